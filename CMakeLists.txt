@@ -1,0 +1,82 @@
+cmake_minimum_required(VERSION 3.20)
+project(decant VERSION 0.1.0 LANGUAGES C)
+
+set(DECANT_OPENVINO_VERSION 2026.4.1)
+option(DECANT_UNIT_TESTS "Build the unit tests, under ASan and UBSan, in place of the product" OFF)
+option(DECANT_BRIDGE "Build libdecant_openvino.so, without which models convert but do not run" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_property(GLOBAL PROPERTY TARGET_MESSAGES OFF)
+
+# Translators and passes share one signature, so unused parameters are normal. Kernels fuse multiply-adds by hand only.
+add_compile_options(-g -Wall -Wextra -Wshadow -Wconversion -Wvla -Wno-unused-parameter -ffp-contract=off)
+add_compile_definitions(_GNU_SOURCE DECANT_VERSION="${PROJECT_VERSION}"
+                        DECANT_OPENVINO_VERSION="${DECANT_OPENVINO_VERSION}")
+if(DECANT_UNIT_TESTS)
+  set(CMAKE_C_FLAGS_RELEASE -O1)
+  add_compile_options(-Werror -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+# The weight op, which both libraries need. Only a kernel file named for an instruction set gets its flags.
+file(GLOB packed_sources CONFIGURE_DEPENDS src/base/*.c src/kernels/*.c src/packed/*.c)
+file(GLOB avx2_sources CONFIGURE_DEPENDS src/kernels/*_avx2.c)
+set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  list(REMOVE_ITEM packed_sources ${avx2_sources})
+endif()
+add_library(decant_packed STATIC ${packed_sources})
+target_include_directories(decant_packed PUBLIC include src)
+target_link_libraries(decant_packed PUBLIC PkgConfig::UTF8PROC m)
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+list(REMOVE_ITEM library_sources ${packed_sources} ${avx2_sources})
+add_library(decant_objects OBJECT ${library_sources})
+target_include_directories(decant_objects PUBLIC bridge)
+target_link_libraries(decant_objects PUBLIC decant_packed PkgConfig::PCRE2 PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+
+if(DECANT_UNIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+  return()
+endif()
+
+add_library(decant SHARED)
+target_include_directories(decant PUBLIC include)
+target_link_libraries(decant PRIVATE decant_objects)
+target_link_options(decant PRIVATE LINKER:--no-undefined)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(decant_cli ${cli_sources})
+set_target_properties(decant_cli PROPERTIES OUTPUT_NAME decant)
+target_link_libraries(decant_cli PRIVATE decant PkgConfig::JANSSON PkgConfig::UTF8PROC)
+
+if(DECANT_BRIDGE)
+  enable_language(CXX)
+  find_package(OpenVINO ${DECANT_OPENVINO_VERSION} EXACT REQUIRED COMPONENTS Runtime Threading)
+  add_library(decant_openvino MODULE bridge/bridge.cpp bridge/weight_op.cpp)
+  target_compile_definitions(decant_openvino PRIVATE IMPLEMENT_OPENVINO_EXTENSION_API)
+  target_link_libraries(decant_openvino PRIVATE decant_packed openvino::runtime TBB::tbb)
+  target_link_options(decant_openvino PRIVATE LINKER:--no-undefined
+                      LINKER:--version-script=${PROJECT_SOURCE_DIR}/bridge/exports.map)
+endif()
+
+add_subdirectory(bench)

@@ -1,0 +1,57 @@
+# The front door. CMake does the building; tools/install.sh fetches what is missing.
+
+export DECANT_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/decant
+OPENVINO := $(DECANT_CACHE)/openvino-2026.4.1
+VENV := $(DECANT_CACHE)/venv
+PYTHON := "$(VENV)/bin/python"
+JOBS ?= $(shell nproc)
+PROMPT ?= The three primary colors are
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test test-unit test-e2e bench lint format clean
+.NOTPARALLEL:
+
+all:
+	@tools/install.sh system build
+	@tools/install.sh openvino "$(OPENVINO)"
+	@cmake -S . -B build --log-level=WARNING -DOpenVINO_DIR="$(OPENVINO)/openvino/cmake" >/dev/null
+	@cmake --build build -j $(JOBS)
+
+demo: all
+ifdef MODEL
+	build/bin/decant run "$(MODEL)" --raw -n 64 -p "$(PROMPT)"
+else
+	@tools/install.sh python "$(VENV)" models
+	model=$$($(PYTHON) -m tools.smollm2 Q8_0) && build/bin/decant run "$$model" --raw -n 64 -p "$(PROMPT)"
+endif
+
+test: test-unit test-e2e
+
+build/checked/CMakeCache.txt:
+	@tools/install.sh system build
+	@tools/install.sh system test
+	@cmake -S . -B build/checked --log-level=WARNING -DDECANT_UNIT_TESTS=ON >/dev/null
+
+test-unit: build/checked/CMakeCache.txt
+	@cmake --build build/checked -j $(JOBS)
+	ctest --test-dir build/checked --output-on-failure --no-tests=error -j $(JOBS)
+
+test-e2e: all
+	@tools/install.sh python "$(VENV)" test
+	$(PYTHON) -m pytest $(PYTEST_ARGS)
+
+bench: all
+	@tools/install.sh python "$(VENV)" oracle
+	$(PYTHON) -m bench.compare $(BENCH_ARGS)
+
+lint: all build/checked/CMakeCache.txt
+	@tools/install.sh system lint
+	@tools/install.sh python "$(VENV)" lint
+	tools/lint.sh "$(VENV)" $(JOBS)
+
+format:
+	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.hpp' | xargs clang-format-14 -i
+	"$(VENV)/bin/ruff" format -q
+
+clean:
+	rm -rf build

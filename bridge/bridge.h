@@ -1,0 +1,66 @@
+/* What libdecant needs of OpenVINO, in C. libdecant_openvino.so implements it, and is loaded on first use.
+ * This is private to one build of the two libraries. No exception crosses it. */
+#ifndef BRIDGE_BRIDGE_H
+#define BRIDGE_BRIDGE_H
+
+#include "decant.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "packed/program.h"
+
+/* In XML that is read from memory, a layer of this type is the constant with the number in its `index`. */
+#define BRIDGE_CONSTANT_TYPE "DecantConstant"
+
+typedef struct {
+    const char *key, *value;
+} BridgeProperty;
+
+typedef struct {
+    const char *xml, *device;
+    const BridgeProperty *properties;
+    size_t property_count;
+    bool paged;                    /* run SDPAToPagedAttention first */
+    const struct Kernels *kernels; /* for weight ops */
+
+    /* A constant is either borrowed for the life of the model or, where that gives NULL, made into memory of ours. */
+    const void *constants;
+    const void *(*borrow)(const void *constants, size_t index);
+    void (*make)(const void *constants, size_t index, void *out);
+} BridgeRecipe;
+
+/* An input, as the compiled model has it. */
+typedef struct {
+    const char *name; /* lasts as long as the model */
+    size_t element_bytes, rank;
+    int64_t dims[4]; /* -1 where dynamic */
+} BridgeInput;
+
+typedef struct BridgeModel BridgeModel; /* a compiled model and one request */
+
+typedef struct {
+    const char *decant_version;
+    const char *built_for;                /* the OpenVINO release, as "2026.4.1" */
+    const char *(*running_version)(void); /* starts with the release */
+
+    BridgeModel *(*compile)(const BridgeRecipe *recipe, decant_error *err);
+    void (*destroy)(BridgeModel *model);
+    int (*threads)(const BridgeModel *model);                                  /* 0 off the CPU */
+    bool (*input)(const BridgeModel *model, size_t index, BridgeInput *input); /* false past the last */
+
+    /* Uses `data`, which has the input's own element type, in place until the input is bound again. */
+    bool (*bind)(BridgeModel *model, const char *name, size_t rank, const size_t *dims, void *data, decant_error *err);
+
+    /* Copies the first output, which must be `count` floats, to `out`. */
+    bool (*infer)(BridgeModel *model, float *out, size_t count, decant_error *err);
+    bool (*reset_state)(BridgeModel *model, decant_error *err);
+} Bridge;
+
+DECANT_API extern const Bridge decant_bridge;
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,118 @@
+#include "weight_op.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+namespace decant {
+
+struct WeightOp::Code {
+    int64_t format = 0;
+    std::string text;
+    std::unique_ptr<Program, decltype(&program_destroy)> program{nullptr, program_destroy};
+};
+
+namespace {
+
+// Inside an inference, these are the threads of OpenVINO's own arena.
+void fork(int threads, void (*work)(void *), void *job) {
+    tbb::parallel_for(
+        0, threads, [=](int) { work(job); }, tbb::static_partitioner());
+}
+
+// Kept from call to call, since fresh memory costs page faults. It grows to what one batch of tokens needs.
+void *scratch(size_t bytes) {
+    thread_local ov::Tensor memory;
+    if (!memory || memory.get_size() < bytes) {
+        memory = {};
+        memory = ov::Tensor(ov::element::u8, {bytes});
+    }
+    return memory.data();
+}
+
+ov::element::Type element_of(PortType type) {
+    return type == PORT_F32 ? ov::element::f32 : type == PORT_I32 ? ov::element::i32 : ov::element::u8;
+}
+
+class WeightOpExtension : public ov::BaseOpExtension {
+public:
+    explicit WeightOpExtension(const Kernels *kernels) : kernels_(kernels) {}
+
+    const ov::DiscreteTypeInfo &get_type_info() const override { return WeightOp::get_type_info_static(); }
+    std::vector<ov::Extension::Ptr> get_attached_extensions() const override { return {}; }
+
+    ov::OutputVector create(const ov::OutputVector &inputs, ov::AttributeVisitor &visitor) const override {
+        auto code = std::make_shared<WeightOp::Code>();
+        visitor.on_attribute("format", code->format);
+        visitor.on_attribute("program", code->text);
+        decant_error err{};
+        code->program.reset(program_parse(code->format, code->text.c_str(), kernels_, &err));
+        OPENVINO_ASSERT(code->program, err.message);
+        return std::make_shared<WeightOp>(inputs, code)->outputs();
+    }
+
+private:
+    const Kernels *kernels_;
+};
+
+} // namespace
+
+WeightOp::WeightOp(const ov::OutputVector &inputs, std::shared_ptr<const Code> code)
+    : Op(inputs), code_(std::move(code)) {
+    constructor_validate_and_infer_types();
+}
+
+void WeightOp::validate_and_infer_types() {
+    size_t count = 0;
+    const Port *ports = program_inputs(code_->program.get(), &count);
+    NODE_VALIDATION_CHECK(this, get_input_size() == count, "the program needs ", count, " inputs");
+    for (size_t i = 0; i < count; i++)
+        NODE_VALIDATION_CHECK(this, get_input_element_type(i) == element_of(ports[i].type), "input ", i, " must be ",
+                              element_of(ports[i].type), "; compile a packed model with INFERENCE_PRECISION_HINT f32");
+
+    const ov::PartialShape &first = get_input_partial_shape(0);
+    ov::Dimension tokens = first.rank().is_static() && first.size() ? first[0] : ov::Dimension();
+    ports = program_outputs(code_->program.get(), &count);
+    for (size_t i = 0; i < count; i++)
+        set_output_type(i, ov::element::f32, {tokens, static_cast<int64_t>(ports[i].width)});
+}
+
+bool WeightOp::visit_attributes(ov::AttributeVisitor &visitor) {
+    int64_t format = code_->format;
+    std::string text = code_->text;
+    visitor.on_attribute("format", format);
+    visitor.on_attribute("program", text);
+    return true;
+}
+
+std::shared_ptr<ov::Node> WeightOp::clone_with_new_inputs(const ov::OutputVector &inputs) const {
+    return std::make_shared<WeightOp>(inputs, code_);
+}
+
+bool WeightOp::evaluate(ov::TensorVector &outputs, const ov::TensorVector &inputs) const {
+    const Program *program = code_->program.get();
+    size_t tokens = inputs[0].get_shape().at(0), count = 0;
+    const Port *ports = program_outputs(program, &count);
+    std::vector<Buffer> buffers;
+    buffers.reserve(inputs.size() + count);
+    for (const ov::Tensor &input : inputs) buffers.push_back({const_cast<void *>(input.data()), input.get_size()});
+    for (size_t i = 0; i < count; i++) {
+        outputs[i].set_shape({tokens, ports[i].width});
+        buffers.push_back({outputs[i].data(), outputs[i].get_size()});
+    }
+
+    // Isolated, so that a waiting thread cannot start another weight op on the same scratch memory.
+    const Team team{tbb::this_task_arena::max_concurrency(), fork};
+    decant_error err{};
+    tbb::this_task_arena::isolate([&] {
+        program_run(program, &team, buffers.data(), tokens, scratch(program_scratch_bytes(program, tokens)), &err);
+    });
+    OPENVINO_ASSERT(err.status == DECANT_OK, err.message);
+    return true;
+}
+
+ov::Extension::Ptr weight_op_extension(const Kernels *kernels) { return std::make_shared<WeightOpExtension>(kernels); }
+
+} // namespace decant
+
+// The entry point for Core::add_extension.
+OPENVINO_CREATE_EXTENSIONS(std::vector<ov::Extension::Ptr>{decant::weight_op_extension(nullptr)});

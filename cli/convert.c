@@ -1,0 +1,28 @@
+/* The convert command. */
+#include <signal.h>
+
+#include "cli.h"
+
+static volatile sig_atomic_t interruption;
+
+static void note_signal(int number) { interruption = number; }
+static bool keep_going(void *user, uint64_t done, uint64_t total) { return !interruption; }
+
+int command_convert(const decant_model *model, const Arguments *args) {
+    /* A signal cancels the work, so that it can clean up, and only then ends the process. */
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT(signals); i++)
+        if (signal(signals[i], note_signal) == SIG_IGN) signal(signals[i], SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit then fails the write, with a message */
+
+    decant_options options = args->options;
+    options.progress = keep_going;
+    decant_error error;
+    if (decant_model_convert(model, args->output, &options, &error) == DECANT_OK) return EXIT_DONE;
+    int status = report(&error);
+    if (interruption) {
+        signal(interruption, SIG_DFL);
+        raise(interruption);
+    }
+    return status;
+}

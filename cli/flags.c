@@ -1,0 +1,140 @@
+/* Every flag, once: for parsing and for --help. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+typedef enum { SWITCH, TEXT, NUMBER, CHOICE } FlagKind;
+
+typedef struct {
+    unsigned commands;
+    char letter;
+    const char *name;
+    const char *value; /* for --help. Of a choice: the words for 1, 2, ..., parted by bars */
+    FlagKind kind;
+    size_t offset; /* in Arguments */
+    int32_t least; /* of a number */
+    const char *help;
+} Flag;
+
+#define AT(field) offsetof(Arguments, field)
+enum { RUNNING = RUN | LOGITS | BENCH, BUILDING = RUNNING | CONVERT, ANY = 0xff };
+
+static const Flag flags[] = {
+    {RUN | TOKENIZE, 'p', "prompt", "TEXT", TEXT, AT(prompt), 0, "the text"},
+    {RUN | TOKENIZE, 'f', "file", "FILE", TEXT, AT(prompt_file), 0, "a UTF-8 file with the text"},
+    {RUN, 'n', "predict", "N", NUMBER, AT(predict), -1, "the most tokens to make (default -1: no limit)"},
+    {RUN, 0, "raw", NULL, SWITCH, AT(raw), 0, "use the text as it is, with no chat template"},
+    {TOKENIZE, 0, "no-bos", NULL, SWITCH, AT(no_bos), 0, "add no BOS token"},
+    {TOKENIZE, 0, "no-parse-special", NULL, SWITCH, AT(no_parse_special), 0, "treat control tokens as plain text"},
+    {LOGITS, 0, "ids", "1,2,3", TEXT, AT(ids), 0, "the tokens"},
+    {LOGITS, 'o', "output", "FILE", TEXT, AT(output), 0, "where the logits go, as [tokens, vocabulary]"},
+    {LOGITS, 0, "prefill", "N", NUMBER, AT(prefill), 0, "feed N tokens at once, the rest singly (default: all)"},
+    {CONVERT, 'o', "output", "DIR", TEXT, AT(output), 0, "the folder to write"},
+    {CONVERT, 0, "form", "stateless|stateful|genai", CHOICE, AT(options.form), 0,
+     "the model's interface (default genai)"},
+    {CONVERT, 0, "force", NULL, SWITCH, AT(options.overwrite), 0, "replace an export that is in the folder"},
+    {BENCH, 'p', "n-prompt", "N", NUMBER, AT(bench_prompt), 0, "tokens to prefill (default 512)"},
+    {BENCH, 'n', "n-gen", "N", NUMBER, AT(bench_generate), 0, "tokens to decode (default 64)"},
+    {BENCH, 'd', "n-depth", "N", NUMBER, AT(depth), 0, "tokens in the context before each test (default 0)"},
+    {BENCH, 'r', "repetitions", "N", NUMBER, AT(repetitions), 1, "runs to average (default 3)"},
+    {INSPECT | BENCH, 0, "json", NULL, SWITCH, AT(json), 0, "print JSON"},
+    {BUILDING | INSPECT, 'c', "ctx-size", "N", NUMBER, AT(options.context_length), 0,
+     "the context length (default: the trained one)"},
+    {BUILDING | INSPECT, 0, "exact", NULL, SWITCH, AT(options.exact), 0, "compute in f32 throughout, cache included"},
+    {BUILDING, 0, "weights", "packed|portable", CHOICE, AT(options.weights), 0,
+     "default: packed to run on the CPU, else portable"},
+    {BUILDING, 0, "attention", "paged|sdpa", CHOICE, AT(options.attention), 0,
+     "when running; default: paged on the CPU, else sdpa"},
+    {BUILDING, 0, "device", "NAME", TEXT, AT(options.device), 0, "the OpenVINO device to run on (default CPU)"},
+    {BUILDING, 't', "threads", "N", NUMBER, AT(options.threads), 0, "threads to run on (default: one for each core)"},
+    {BUILDING, 0, "cpu", "ISA", TEXT, AT(options.cpu), 0, "the kernels to use: see `decant list cpus`"},
+    {BUILDING, 0, "no-fusion", NULL, SWITCH, AT(options.no_fusion), 0, "give each packed product an op of its own"},
+    {BUILDING, 0, "dump-after", "STEP", TEXT, AT(options.dump_after), 0,
+     "print the graph after one of `decant list steps`, or all"},
+    {ANY, 'h', "help", NULL, SWITCH, AT(help), 0, "print this"},
+};
+
+_Static_assert(sizeof(decant_form) == sizeof(int32_t), "choices are stored as numbers");
+
+void print_flags(CommandId command) {
+    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++) {
+        if (!(flag->commands & command)) continue;
+        int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
+        width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
+        printf("%*s%s\n", 40 - width, "", flag->help);
+    }
+}
+
+bool parse_number(const char *text, const char **end, int32_t *number) {
+    char *stop;
+    errno = 0;
+    long long value = strtoll(text, &stop, 10);
+    *end = stop;
+    *number = (int32_t)value;
+    return stop != text && !errno && value == *number;
+}
+
+/* Counted from 1; or 0. */
+static int32_t find_choice(const char *choices, const char *word) {
+    for (int32_t number = 1; *choices; number++) {
+        size_t length = strcspn(choices, "|");
+        if (length == strlen(word) && !strncmp(choices, word, length)) return number;
+        choices += length + (choices[length] == '|');
+    }
+    return 0;
+}
+
+static int store(const Flag *flag, const char *text, Arguments *args) {
+    void *field = (char *)args + flag->offset;
+    const char *end;
+    int32_t number = 0;
+    switch (flag->kind) {
+    case SWITCH: *(bool *)field = true; return EXIT_DONE;
+    case TEXT: *(const char **)field = text; return EXIT_DONE;
+    case NUMBER:
+        if (!parse_number(text, &end, &number) || *end || number < flag->least)
+            return complain(EXIT_USAGE, "--%s takes a whole number from %d up, not '%s'", flag->name, flag->least,
+                            text);
+        break;
+    case CHOICE:
+        number = find_choice(flag->value, text);
+        if (!number) return complain(EXIT_USAGE, "--%s takes %s, not '%s'", flag->name, flag->value, text);
+        break;
+    }
+    memcpy(field, &number, sizeof number);
+    return EXIT_DONE;
+}
+
+/* What getopt_long returns for a flag. */
+static int code_of(const Flag *flag) { return flag->letter ? flag->letter : 256 + (int)(flag - flags); }
+
+static int take(CommandId command, int code, char **argv, Arguments *args) {
+    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++)
+        if (flag->commands & command && code_of(flag) == code) return store(flag, optarg, args);
+    if (code == ':') return complain(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
+    if (optopt > 0 && optopt < 256)
+        return complain(EXIT_USAGE, "unknown flag -%c; see `decant %s --help`", optopt, argv[0]);
+    return complain(EXIT_USAGE, "unknown flag %s; see `decant %s --help`", argv[optind - 1], argv[0]);
+}
+
+int parse_flags(CommandId command, int argc, char **argv, Arguments *args) {
+    struct option longs[COUNT(flags) + 1] = {{0}}, *next_long = longs;
+    char letters[2 * COUNT(flags) + 2] = ":", *next_letter = letters + 1;
+    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++) {
+        if (!(flag->commands & command)) continue;
+        *next_long++ = (struct option){flag->name, flag->value ? required_argument : no_argument, NULL, code_of(flag)};
+        if (flag->letter) *next_letter++ = flag->letter;
+        if (flag->letter && flag->value) *next_letter++ = ':';
+    }
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+        int status = take(command, code, argv, args);
+        if (status) return status;
+    }
+    if (optind < argc) args->operand = argv[optind++];
+    return optind < argc
+               ? complain(EXIT_USAGE, "unexpected argument '%s'; see `decant %s --help`", argv[optind], argv[0])
+               : EXIT_DONE;
+}

@@ -1,0 +1,52 @@
+/* The logits command. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+/* `ids` has room for one in every two characters. */
+static size_t parse_ids(const char *text, int32_t *ids) {
+    for (size_t count = 0; parse_number(text, &text, &ids[count]); text++) {
+        count++;
+        if (*text != ',') return *text ? 0 : count;
+    }
+    return 0;
+}
+
+static int write_file(const char *path, const float *values, size_t count) {
+    FILE *file = fopen(path, "wb");
+    bool written = file && fwrite(values, sizeof *values, count, file) == count;
+    if (file && fclose(file)) written = false;
+    return written ? EXIT_DONE : complain(EXIT_FAILED, "cannot write %s: %s", path, strerror(errno));
+}
+
+static int compute(decant_context *context, const int32_t *ids, size_t count, const Arguments *args) {
+    size_t width = (size_t)decant_context_vocabulary_size(context);
+    float *logits = calloc(count * width, sizeof *logits);
+    if (!logits) return complain(EXIT_FAILED, "out of memory");
+    size_t step = args->prefill < 0 || (size_t)args->prefill > count ? count : (size_t)args->prefill;
+    decant_error error = {0};
+    for (size_t at = 0; at < count && !error.status; at += step, step = 1)
+        decant_context_feed(context, ids + at, step, logits + at * width, step, &error);
+    int status = error.status ? report(&error) : write_file(args->output, logits, count * width);
+    free(logits);
+    return status;
+}
+
+int command_logits(const decant_model *model, const Arguments *args) {
+    int32_t *ids = calloc(strlen(args->ids) / 2 + 1, sizeof *ids);
+    if (!ids) return complain(EXIT_FAILED, "out of memory");
+    size_t count = parse_ids(args->ids, ids);
+    int status;
+    if (count) {
+        decant_error error;
+        decant_context *context = decant_context_create(model, &args->options, &error);
+        status = context ? compute(context, ids, count, args) : report(&error);
+        decant_context_destroy(context);
+    } else {
+        status = complain(EXIT_USAGE, "--ids takes whole numbers parted by commas, as in 1,2,3");
+    }
+    free(ids);
+    return status;
+}

@@ -1,0 +1,98 @@
+/* The commands, their help, and the exit status. */
+#include <errno.h>
+#include <string.h>
+
+#include "cli.h"
+
+typedef struct {
+    CommandId id;
+    const char *name, *usage, *summary;
+    Handler *handler;
+} Command;
+
+static const Command commands[] = {
+    {INSPECT, "inspect", "MODEL [--json]", "Show metadata, tensors, memory, and whatever would stop the model",
+     command_inspect},
+    {CONVERT, "convert", "MODEL -o DIR", "Write the model as OpenVINO IR", command_convert},
+    {RUN, "run", "MODEL --raw -p TEXT | -f FILE", "Continue a text", command_run},
+    {TOKENIZE, "tokenize", "MODEL -p TEXT | -f FILE", "Print a text's token ids as a JSON array", command_tokenize},
+    {LOGITS, "logits", "MODEL --ids 1,2,3 -o FILE", "Write each token's logits as raw f32", command_logits},
+    {BENCH, "bench", "MODEL [-p 512] [-n 64]", "Measure speed and memory", command_bench},
+    {LIST, "list", "architectures|ops|types|steps|cpus", "Name what this build supports", command_list},
+};
+
+static void print_overview(FILE *to) {
+    fprintf(to, "Decant turns GGUF models into OpenVINO models, and runs them.\n\n");
+    for (const Command *c = commands; c < commands + COUNT(commands); c++)
+        fprintf(to, "  decant %-9s%s\n      %s\n", c->name, c->usage, c->summary);
+    fprintf(to, "\n`decant COMMAND --help` lists a command's flags, and `decant --version` gives the version.\n");
+}
+
+int command_list(const decant_model *model, const Arguments *args) {
+    static const char *const kinds[] = {[DECANT_LIST_ARCHITECTURES] = "architectures",
+                                        [DECANT_LIST_OPS] = "ops",
+                                        [DECANT_LIST_TYPES] = "types",
+                                        [DECANT_LIST_STEPS] = "steps",
+                                        [DECANT_LIST_CPUS] = "cpus"};
+    for (decant_list_kind kind = 0; kind < COUNT(kinds); kind++) {
+        if (strcmp(args->operand, kinds[kind]) != 0) continue;
+        for (size_t i = 0; decant_list(kind, i); i++) puts(decant_list(kind, i));
+        return EXIT_DONE;
+    }
+    return complain(EXIT_USAGE, "cannot list '%s'; see `decant list --help`", args->operand);
+}
+
+static void print_dump(void *user, const char *step, const char *text) {
+    fprintf(stderr, "; after %s\n%s", step, text);
+}
+
+static int run_command(const Command *command, int argc, char **argv) {
+    Arguments args = {.options = DECANT_OPTIONS_INIT,
+                      .predict = -1,
+                      .prefill = -1,
+                      .bench_prompt = 512,
+                      .bench_generate = 64,
+                      .repetitions = 3};
+    args.options.dump = print_dump;
+    int status = parse_flags(command->id, argc, argv, &args);
+    if (status) return status;
+    if (args.help) {
+        printf("Usage: decant %s %s\n%s.\n\n", command->name, command->usage, command->summary);
+        print_flags(command->id);
+        return EXIT_DONE;
+    }
+    bool complete = args.operand && (args.output || !(command->id & (CONVERT | LOGITS))) &&
+                    (args.ids || command->id != LOGITS) &&
+                    (!args.prompt != !args.prompt_file || !(command->id & (RUN | TOKENIZE)));
+    if (!complete) return complain(EXIT_USAGE, "usage: decant %s %s", command->name, command->usage);
+    if (command->id == LIST) return command->handler(NULL, &args);
+
+    decant_error error;
+    decant_model *model = decant_model_open(args.operand, &error);
+    status = model ? command->handler(model, &args) : report(&error);
+    decant_model_close(model);
+    return status;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    for (const Command *c = commands; c < commands + COUNT(commands); c++)
+        if (!strcmp(argv[1], c->name)) return run_command(c, argc - 1, argv + 1);
+    if (!strcmp(argv[1], "--version"))
+        printf("decant %s\n", decant_version());
+    else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
+        print_overview(stdout);
+    else
+        return complain(EXIT_USAGE, "unknown command '%s'; see `decant --help`", argv[1]);
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argc, argv);
+    if ((fflush(stdout) || ferror(stdout)) && !status)
+        return complain(EXIT_FAILED, "cannot write the output: %s", strerror(errno));
+    return status;
+}

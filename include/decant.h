@@ -1,0 +1,196 @@
+/* Decant: turn a GGUF model into an OpenVINO model, and run it.
+ *
+ * Conventions
+ * - A call that can fail takes a decant_error, which may be NULL. It returns a status, or NULL in place of a handle.
+ * - _open and _create give ownership; _close and _destroy accept NULL.
+ * - The library never prints, exits or aborts.
+ * - A model and a tokenizer never change once made, so threads may share them. A context serves one thread at a time.
+ */
+#ifndef DECANT_H
+#define DECANT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DECANT_API __attribute__((visibility("default")))
+
+/* ---- Errors ---- */
+
+typedef enum decant_status {
+    DECANT_OK,
+    DECANT_BAD_INPUT,    /* a damaged or inconsistent file, graph or token */
+    DECANT_BAD_ARGUMENT, /* an option or argument that makes no sense */
+    DECANT_UNSUPPORTED,  /* valid, but not something that Decant can do */
+    DECANT_NO_MEMORY,
+    DECANT_FAILED, /* the operating system or OpenVINO refused */
+    DECANT_CANCELLED
+} decant_status;
+
+typedef struct decant_error {
+    decant_status status;
+    char message[1020]; /* names the file, the key, tensor or op, and the way out */
+} decant_error;
+
+/* ---- Options ---- */
+
+typedef enum decant_weights {
+    DECANT_WEIGHTS_DEFAULT, /* packed to run on the CPU; portable to convert, and on other devices */
+    DECANT_WEIGHTS_PACKED,  /* the file's own blocks; needs the CPU and libdecant_openvino.so */
+    DECANT_WEIGHTS_PORTABLE /* standard OpenVINO ops only */
+} decant_weights;
+
+typedef enum decant_attention {
+    DECANT_ATTENTION_DEFAULT, /* paged on the CPU, else SDPA */
+    DECANT_ATTENTION_PAGED,
+    DECANT_ATTENTION_SDPA
+} decant_attention;
+
+typedef enum decant_form {
+    DECANT_FORM_DEFAULT, /* genai for a model, stateless for a graph */
+    DECANT_FORM_STATELESS,
+    DECANT_FORM_STATEFUL,
+    DECANT_FORM_GENAI
+} decant_form;
+
+/* How to convert or run. Start from DECANT_OPTIONS_INIT; zero always means the default, and so does a NULL pointer to
+ * options. Later releases add fields at the end. Strings need to last only for the call. */
+typedef struct decant_options {
+    size_t size; /* sizeof(decant_options) */
+
+    decant_weights weights;
+    int32_t context_length; /* in tokens; the default is the trained length */
+    bool exact;             /* compute in f32 throughout, cache included */
+    bool no_fusion;         /* give each packed product an op of its own */
+
+    /* Converting */
+    bool overwrite; /* replace an export that is already in the folder */
+    decant_form form;
+
+    /* Running */
+    decant_attention attention;
+    int32_t threads;
+    const char *device; /* an OpenVINO device name; the default is "CPU" */
+    const char *cpu;    /* the newest instruction set that packed kernels may use: see DECANT_LIST_CPUS */
+
+    /* Callbacks, each given `user`, on the calling thread */
+    void *user;
+    bool (*progress)(void *user, uint64_t bytes_done, uint64_t bytes_total); /* while converting; false cancels */
+    const char *dump_after;                                                  /* a DECANT_LIST_STEPS name, or "all" */
+    void (*dump)(void *user, const char *step, const char *text);            /* the graph after that step */
+} decant_options;
+
+#define DECANT_OPTIONS_INIT \
+    { .size = sizeof(decant_options) }
+
+/* ---- The library ---- */
+
+typedef enum decant_list_kind {
+    DECANT_LIST_ARCHITECTURES,
+    DECANT_LIST_OPS,
+    DECANT_LIST_TYPES,
+    DECANT_LIST_STEPS, /* the steps of a conversion, in order */
+    DECANT_LIST_CPUS   /* the instruction sets that have kernels */
+} decant_list_kind;
+
+DECANT_API const char *decant_version(void);
+
+/* Entry `index` of a list of what this build supports, or NULL past its end. */
+DECANT_API const char *decant_list(decant_list_kind kind, size_t index);
+
+/* Frees what decant_model_describe and decant_tokenizer_encode return. */
+DECANT_API void decant_free(void *memory);
+
+/* ---- Models ---- */
+
+typedef struct decant_model decant_model;
+
+/* Maps a GGUF file and checks its header. Any architecture opens; each later call asks only for what it uses.
+ * The model must outlive the tokenizers and contexts made from it. */
+DECANT_API decant_model *decant_model_open(const char *path, decant_error *error);
+DECANT_API void decant_model_close(decant_model *model);
+
+/* A JSON object with the metadata, the tensors, the memory needed, and all that would stop the model from running. */
+DECANT_API char *decant_model_describe(const decant_model *model, const decant_options *options, decant_error *error);
+
+/* Writes openvino_model.xml and .bin into `folder`, which must be absent or empty unless `overwrite` is set.
+ * On failure the folder is left as it was. Needs no OpenVINO. */
+DECANT_API decant_status decant_model_convert(const decant_model *model, const char *folder,
+                                              const decant_options *options, decant_error *error);
+
+/* ---- Text ---- */
+
+typedef struct decant_tokenizer decant_tokenizer;
+
+enum {
+    DECANT_ENCODE_NO_BOS = 1,          /* add neither BOS nor EOS, whatever the model asks for */
+    DECANT_ENCODE_NO_PARSE_SPECIAL = 2 /* treat the spelling of a control token as plain text */
+};
+
+DECANT_API decant_tokenizer *decant_tokenizer_create(const decant_model *model, decant_error *error);
+DECANT_API void decant_tokenizer_destroy(decant_tokenizer *tokenizer);
+
+/* The `*count` tokens of `length` bytes of UTF-8. Not NULL on success, even when there are none. */
+DECANT_API int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *text, size_t length,
+                                            unsigned flags, size_t *count, decant_error *error);
+
+/* The `*length` bytes that a token stands for, which may be part of a character, with no terminator. A control token
+ * has none. They belong to the tokenizer. NULL if the token is outside the vocabulary. */
+DECANT_API const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer, int32_t token, size_t *length);
+
+/* ---- Running ---- */
+
+/* A compiled model and the cache of one sequence. */
+typedef struct decant_context decant_context;
+
+DECANT_API decant_context *decant_context_create(const decant_model *model, const decant_options *options,
+                                                 decant_error *error);
+DECANT_API void decant_context_destroy(decant_context *context);
+
+DECANT_API int32_t decant_context_vocabulary_size(const decant_context *context);
+DECANT_API int32_t decant_context_capacity(const decant_context *context); /* the most tokens it can hold */
+DECANT_API int32_t decant_context_length(const decant_context *context);   /* the tokens it holds */
+DECANT_API int32_t decant_context_threads(const decant_context *context);  /* as granted; 0 off the CPU */
+
+/* Appends tokens to the sequence, and writes the logits of the last `logit_rows` of them to `logits`, as
+ * [logit_rows][vocabulary size]. Bad tokens or too many change nothing; after any other failure, reset the context. */
+DECANT_API decant_status decant_context_feed(decant_context *context, const int32_t *tokens, size_t count,
+                                             float *logits, size_t logit_rows, decant_error *error);
+
+/* Empties the sequence. */
+DECANT_API decant_status decant_context_reset(decant_context *context, decant_error *error);
+
+typedef enum decant_stop {
+    DECANT_STOP_END,          /* the model ended its answer */
+    DECANT_STOP_MAX_TOKENS,   /* `max_tokens` were made */
+    DECANT_STOP_CONTEXT_FULL, /* the context has no room for more */
+    DECANT_STOP_CALLER        /* `on_token` returned false */
+} decant_stop;
+
+/* One answer to make. Start from DECANT_GENERATION_INIT. Later releases add fields at the end. */
+typedef struct decant_generation {
+    size_t size; /* sizeof(decant_generation) */
+    const int32_t *prompt;
+    size_t prompt_length; /* at least 1 */
+    size_t max_tokens;    /* 0 for no limit */
+    bool (*on_token)(void *user, int32_t token);
+    void *user;
+} decant_generation;
+
+#define DECANT_GENERATION_INIT \
+    { .size = sizeof(decant_generation) }
+
+/* Appends the prompt, then picks the likeliest token over and over. `stop`, which may be NULL, says why it ended.
+ * The last token picked is not in the context: to carry on, start the next prompt with it. */
+DECANT_API decant_status decant_context_generate(decant_context *context, const decant_tokenizer *tokenizer,
+                                                 const decant_generation *generation, decant_stop *stop,
+                                                 decant_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

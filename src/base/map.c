@@ -1,0 +1,54 @@
+#include "base/map.h"
+
+#include "base/memory.h"
+
+/* Open addressing over a power of two, at most three quarters full. */
+typedef struct MapSlot {
+    Str key; /* no data: the slot is free */
+    uint32_t hash;
+    int32_t value;
+} MapSlot;
+
+static uint32_t hash_of(Str key) {
+    uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+    for (size_t i = 0; i < key.length; i++) hash = (hash ^ (uint8_t)key.data[i]) * 0x100000001b3;
+    return (uint32_t)(hash ^ hash >> 32);
+}
+
+static MapSlot *find(const Map *map, Str key, uint32_t hash) {
+    for (size_t i = hash;; i++) {
+        MapSlot *slot = &map->slots[i & (map->capacity - 1)];
+        if (!slot->key.data || (slot->hash == hash && str_equal(slot->key, key))) return slot;
+    }
+}
+
+static bool grow(Map *map, Error *err) {
+    Map larger = {.count = map->count, .capacity = MAX(map->capacity * 2, 64)};
+    larger.slots = heap_array(larger.capacity, sizeof *larger.slots, err);
+    if (!larger.slots) return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->slots[i].key.data) *find(&larger, map->slots[i].key, map->slots[i].hash) = map->slots[i];
+    free(map->slots);
+    *map = larger;
+    return true;
+}
+
+bool map_put(Map *map, Str key, int32_t value, Error *err) {
+    if (map->count * 4 >= map->capacity * 3 && !grow(map, err)) return false;
+    uint32_t hash = hash_of(key);
+    MapSlot *slot = find(map, key, hash);
+    map->count += !slot->key.data;
+    *slot = (MapSlot){key, hash, value};
+    return true;
+}
+
+int32_t map_get(const Map *map, Str key) {
+    if (!map->count) return MAP_ABSENT;
+    const MapSlot *slot = find(map, key, hash_of(key));
+    return slot->key.data ? slot->value : MAP_ABSENT;
+}
+
+void map_free(Map *map) {
+    free(map->slots);
+    *map = (Map){0};
+}

@@ -1,0 +1,19 @@
+/* A hash map from borrowed strings to numbers. Starts out zeroed. */
+#ifndef BASE_MAP_H
+#define BASE_MAP_H
+
+#include "base/error.h"
+
+typedef struct {
+    struct MapSlot *slots;
+    size_t count, capacity;
+} Map;
+
+enum { MAP_ABSENT = -1 };
+
+/* Sets or replaces. The key's bytes must outlive the map, and the value must not be negative. */
+bool map_put(Map *map, Str key, int32_t value, Error *err);
+int32_t map_get(const Map *map, Str key);
+void map_free(Map *map);
+
+#endif

@@ -1,0 +1,16 @@
+/* Memory from the operating system: a read-only file, or zeroes that cost nothing until they are written. */
+#ifndef BASE_MAPPING_H
+#define BASE_MAPPING_H
+
+#include "base/error.h"
+
+typedef struct {
+    uint8_t *data; /* NULL when the size is 0 */
+    size_t size;
+} Mapping;
+
+bool mapping_open(Mapping *mapping, const char *path, Error *err);
+bool mapping_reserve(Mapping *mapping, size_t size, Error *err);
+void mapping_close(Mapping *mapping);
+
+#endif

@@ -1,0 +1,76 @@
+#include "base/memory.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+
+static void *out_of_memory(size_t count, size_t size, Error *err) {
+    fail(err, DECANT_NO_MEMORY, "out of memory: cannot allocate %.0f bytes", (double)count * (double)size);
+    return NULL;
+}
+
+void *heap_array(size_t count, size_t size, Error *err) {
+    void *memory = calloc(MAX(count, 1), MAX(size, 1));
+    return memory ? memory : out_of_memory(count, size, err);
+}
+
+bool vec_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_size, Error *err) {
+    if (needed <= *capacity) return true;
+    size_t wanted = MAX(needed, *capacity * 2 + 16);
+    void *items;
+    memcpy(&items, items_pointer, sizeof items);
+    items = reallocarray(items, wanted, item_size);
+    if (!items) return out_of_memory(wanted, item_size, err);
+    memcpy(items_pointer, &items, sizeof items);
+    *capacity = wanted;
+    return true;
+}
+
+typedef struct ArenaChunk {
+    struct ArenaChunk *older;
+    size_t used, capacity;
+    alignas(max_align_t) char bytes[];
+} ArenaChunk;
+
+enum { CHUNK_BYTES = 32 << 10 };
+
+void *arena_array(Arena *arena, size_t count, size_t size, Error *err) {
+    if (size && count > SIZE_MAX / 2 / size) return out_of_memory(count, size, err);
+    size_t bytes = round_up(count * size, alignof(max_align_t));
+    ArenaChunk *chunk = arena->newest;
+    if (!chunk || chunk->capacity - chunk->used < bytes) {
+        size_t capacity = MAX(bytes, CHUNK_BYTES);
+        chunk = heap_array(1, sizeof *chunk + capacity, err);
+        if (!chunk) return NULL;
+        chunk->older = arena->newest;
+        chunk->capacity = capacity;
+        arena->newest = chunk;
+    }
+    chunk->used += bytes;
+    return chunk->bytes + chunk->used - bytes;
+}
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size, Error *err) {
+    void *copy = arena_array(arena, 1, size, err);
+    return copy && size ? memcpy(copy, bytes, size) : copy;
+}
+
+const char *arena_format(Arena *arena, Error *err, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    va_end(args);
+    char *text = arena_array(arena, 1, size, err);
+    if (!text) return "";
+    va_start(args, format);
+    vsnprintf(text, size, format, args);
+    va_end(args);
+    return text;
+}
+
+void arena_free(Arena *arena) {
+    while (arena->newest) {
+        ArenaChunk *older = arena->newest->older;
+        free(arena->newest);
+        arena->newest = older;
+    }
+}

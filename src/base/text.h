@@ -1,0 +1,21 @@
+/* A growing string. After a failure, recorded in `err`, appending does nothing. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/memory.h"
+
+typedef struct {
+    Error *err;
+    char *at; /* terminated once anything was appended; release it with free */
+    size_t count, capacity;
+} Text;
+
+void text_append(Text *text, Str more);
+void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
+
+/* Appends `more` with U+FFFD in place of each byte that is not part of a well-formed character. */
+void text_append_utf8(Text *text, Str more);
+
+static inline Str text_str(const Text *text) { return (Str){text->at ? text->at : "", text->count}; }
+
+#endif

@@ -1,0 +1,32 @@
+/* A GGUF file of version 2 or 3, mapped read-only. Once it is open, every tensor of a known type lies inside it. */
+#ifndef GGUF_FILE_H
+#define GGUF_FILE_H
+
+#include "base/mapping.h"
+#include "gguf/metadata.h"
+#include "kernels/types.h"
+
+typedef struct {
+    Str name;
+    uint32_t rank, type_number;
+    int64_t shape[4];       /* innermost first, padded with 1 */
+    const Type *type;       /* NULL if we do not know the number; then `bytes` is 0 */
+    uint64_t offset, bytes; /* from the start of the tensor data */
+    const uint8_t *data;
+} FileTensor;
+
+typedef struct {
+    Mapping mapping;
+    uint32_t version;
+    Metadata meta;
+    VEC(FileTensor) tensors;
+    Map tensor_by_name;
+} ModelFile;
+
+/* `file` starts out zeroed, and needs closing even after a failure. */
+bool file_open(ModelFile *file, const char *path, Error *err);
+void file_close(ModelFile *file);
+
+const FileTensor *file_tensor(const ModelFile *file, const char *name); /* NULL if absent */
+
+#endif

@@ -1,0 +1,140 @@
+#include "gguf/metadata.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+enum { ARRAY_TYPE = 9 };
+
+/* By the file's numbers. */
+static const MetaType types[] = {
+    {"u8", META_INTEGER, 1, false},    {"i8", META_INTEGER, 1, true},
+    {"u16", META_INTEGER, 2, false},   {"i16", META_INTEGER, 2, true},
+    {"u32", META_INTEGER, 4, false},   {"i32", META_INTEGER, 4, true},
+    {"f32", META_REAL, 4, true},       {"bool", META_BOOL, 1, false},
+    {"string", META_STRING, 0, false}, [ARRAY_TYPE + 1] = {"u64", META_INTEGER, 8, false},
+    {"i64", META_INTEGER, 8, true},    {"f64", META_REAL, 8, true},
+};
+
+static bool read_value(MetaEntry *entry, Reader *r) {
+    uint32_t type = read_u32(r);
+    entry->is_array = type == ARRAY_TYPE;
+    if (entry->is_array) type = read_u32(r);
+    if (type == ARRAY_TYPE) return fail(r->err, DECANT_UNSUPPORTED, "arrays of arrays are not supported");
+    if (type >= COUNT(types)) return fail(r->err, DECANT_BAD_INPUT, "unknown value type %u; the file is damaged", type);
+    entry->type = &types[type];
+    entry->count = entry->is_array ? read_u64(r) : 1;
+
+    const uint8_t *start = r->at;
+    if (entry->type->bytes)
+        read_bytes(r, entry->count, entry->type->bytes);
+    else
+        for (size_t i = 0; i < entry->count && read_has_room(r, entry->count - i, sizeof(uint64_t)); i++)
+            read_string(r);
+    entry->items = (Str){(const char *)start, (size_t)(r->at - start)};
+    return !failed(r->err);
+}
+
+bool metadata_read(Metadata *meta, Reader *r, uint64_t count) {
+    for (uint64_t i = 0; i < count; i++) {
+        MetaEntry entry = {.key = read_string(r)};
+        if (failed(r->err)) return false;
+        if (!read_value(&entry, r)) return error_wrap(r->err, "key %.*s", STR_ARGS(entry.key));
+        if (map_get(&meta->by_key, entry.key) != MAP_ABSENT)
+            return fail(r->err, DECANT_BAD_INPUT, "key %.*s appears twice; the file is damaged", STR_ARGS(entry.key));
+        if (!vec_push(&meta->entries, entry, r->err) || !map_put(&meta->by_key, entry.key, (int32_t)i, r->err))
+            return false;
+    }
+    return !failed(r->err);
+}
+
+void metadata_free(Metadata *meta) {
+    free(meta->entries.at);
+    map_free(&meta->by_key);
+}
+
+Reader meta_items(const MetaEntry *entry, Error *err) {
+    const uint8_t *start = (const uint8_t *)entry->items.data;
+    return (Reader){start, start + entry->items.length, err};
+}
+
+MetaItem meta_next(const MetaEntry *entry, Reader *items) {
+    const MetaType *type = entry->type;
+    if (type->kind == META_STRING) return (MetaItem){.string = read_string(items)};
+    union {
+        uint64_t bits;
+        float f32;
+        double f64;
+    } raw = {read_unsigned(items, type->bytes)};
+    if (type->kind == META_REAL) return (MetaItem){.real = type->bytes == 4 ? raw.f32 : raw.f64};
+    size_t spare = 64 - 8 * type->bytes;
+    return (MetaItem){.integer =
+                          type->is_signed ? (int64_t)(raw.bits << spare) >> spare : (int64_t)MIN(raw.bits, INT64_MAX)};
+}
+
+const MetaEntry *meta_find(const Metadata *meta, const char *key) {
+    int32_t index = map_get(&meta->by_key, str_of(key));
+    return index == MAP_ABSENT ? NULL : &meta->entries.at[index];
+}
+
+bool meta_require(const Metadata *meta, const char *key, Error *err) {
+    return meta_find(meta, key) || fail(err, DECANT_BAD_INPUT, "key %s is missing; make the GGUF file again", key);
+}
+
+/* NULL if the key is absent, or of another kind. */
+static const MetaEntry *find_as(const Metadata *meta, const char *key, MetaKind kind, bool is_array, Error *err) {
+    static const char *const kinds[] = {"an integer", "a float", "a bool", "a string"};
+    const MetaEntry *entry = meta_find(meta, key);
+    if (!entry || (entry->type->kind == kind && entry->is_array == is_array)) return entry;
+    fail(err, DECANT_BAD_INPUT, "key %s has type %s%s, but must be %s%s", key, entry->type->name,
+         entry->is_array ? "[]" : "", kinds[kind], is_array ? " array" : "");
+    return NULL;
+}
+
+static MetaItem item_at(const MetaEntry *entry, size_t index, Error *err) {
+    Reader items = meta_items(entry, err);
+    if (index) read_bytes(&items, index, entry->type->bytes);
+    return meta_next(entry, &items);
+}
+
+static int64_t integer_at(const MetaEntry *entry, size_t index, Range range, int64_t fallback, Error *err) {
+    if (!entry) return fallback;
+    int64_t value = item_at(entry, index, err).integer;
+    if (value >= range.least && value <= range.most) return value;
+    fail(err, DECANT_BAD_INPUT, "key %.*s is %" PRId64 ", but must be from %" PRId64 " to %" PRId64,
+         STR_ARGS(entry->key), value, range.least, range.most);
+    return fallback;
+}
+
+int64_t meta_integer(const Metadata *meta, const char *key, Range range, int64_t fallback, Error *err) {
+    return integer_at(find_as(meta, key, META_INTEGER, false, err), 0, range, fallback, err);
+}
+
+int64_t meta_layer_integer(const Metadata *meta, const char *key, size_t layer, Range range, int64_t fallback,
+                           Error *err) {
+    const MetaEntry *entry = meta_find(meta, key);
+    if (!entry || !entry->is_array) return meta_integer(meta, key, range, fallback, err);
+    if (layer >= entry->count) fail(err, DECANT_BAD_INPUT, "key %s has no value for layer %zu", key, layer);
+    return integer_at(meta_array(meta, key, META_INTEGER, err), layer, range, fallback, err);
+}
+
+float meta_real(const Metadata *meta, const char *key, float fallback, Error *err) {
+    const MetaEntry *entry = find_as(meta, key, META_REAL, false, err);
+    double value = entry ? item_at(entry, 0, err).real : fallback;
+    if (value >= 0 && value <= FLT_MAX) return (float)value;
+    fail(err, DECANT_BAD_INPUT, "key %s is %g, but must be finite and not negative", key, value);
+    return fallback;
+}
+
+bool meta_bool(const Metadata *meta, const char *key, bool fallback, Error *err) {
+    const MetaEntry *entry = find_as(meta, key, META_BOOL, false, err);
+    return entry ? item_at(entry, 0, err).integer != 0 : fallback;
+}
+
+Str meta_string(const Metadata *meta, const char *key, const char *fallback, Error *err) {
+    const MetaEntry *entry = find_as(meta, key, META_STRING, false, err);
+    return entry ? item_at(entry, 0, err).string : str_of(fallback);
+}
+
+const MetaEntry *meta_array(const Metadata *meta, const char *key, MetaKind kind, Error *err) {
+    return find_as(meta, key, kind, true, err);
+}

@@ -1,0 +1,64 @@
+/* A GGUF file's keys and values. Everything points into the file's mapping. */
+#ifndef GGUF_METADATA_H
+#define GGUF_METADATA_H
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "gguf/reader.h"
+
+typedef enum { META_INTEGER, META_REAL, META_BOOL, META_STRING } MetaKind;
+
+typedef struct {
+    const char *name;
+    MetaKind kind;
+    size_t bytes; /* 0 for strings */
+    bool is_signed;
+} MetaType;
+
+/* A single value is an entry with one item. */
+typedef struct {
+    Str key, items;
+    const MetaType *type;
+    bool is_array;
+    size_t count;
+} MetaEntry;
+
+typedef struct {
+    VEC(MetaEntry) entries;
+    Map by_key;
+} Metadata;
+
+bool metadata_read(Metadata *meta, Reader *r, uint64_t count);
+void metadata_free(Metadata *meta);
+
+/* ---- Items, in order ---- */
+
+typedef struct {
+    int64_t integer; /* also of a bool; an unsigned value that does not fit becomes INT64_MAX */
+    double real;
+    Str string;
+} MetaItem;
+
+Reader meta_items(const MetaEntry *entry, Error *err);
+MetaItem meta_next(const MetaEntry *entry, Reader *items);
+
+/* ---- Lookups. An absent key gives the fallback. So does a wrong kind or range, which also records an error. ---- */
+
+const MetaEntry *meta_find(const Metadata *meta, const char *key);
+bool meta_require(const Metadata *meta, const char *key, Error *err);
+
+typedef struct {
+    int64_t least, most;
+} Range;
+
+int64_t meta_integer(const Metadata *meta, const char *key, Range range, int64_t fallback, Error *err);
+float meta_real(const Metadata *meta, const char *key, float fallback, Error *err); /* finite and not negative */
+bool meta_bool(const Metadata *meta, const char *key, bool fallback, Error *err);
+Str meta_string(const Metadata *meta, const char *key, const char *fallback, Error *err);
+const MetaEntry *meta_array(const Metadata *meta, const char *key, MetaKind kind, Error *err);
+
+/* For a key that holds either one integer or an array with one for each layer. */
+int64_t meta_layer_integer(const Metadata *meta, const char *key, size_t layer, Range range, int64_t fallback,
+                           Error *err);
+
+#endif

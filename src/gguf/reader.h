@@ -1,0 +1,38 @@
+/* The one way to a file's bytes: a bounded cursor. Past the end it records an error, and from then on gives zeroes. */
+#ifndef GGUF_READER_H
+#define GGUF_READER_H
+
+#include "base/error.h"
+
+typedef struct {
+    const uint8_t *at, *end;
+    Error *err;
+} Reader;
+
+/* Fails unless `count` items of `size` bytes can still follow. */
+static inline bool read_has_room(Reader *r, uint64_t count, size_t size) {
+    if (!failed(r->err) && count <= (size_t)(r->end - r->at) / size) return true;
+    return fail(r->err, DECANT_BAD_INPUT,
+                "the file ends inside its header, so it is cut off or damaged; download it again");
+}
+
+static inline Str read_bytes(Reader *r, uint64_t count, size_t size) {
+    if (!read_has_room(r, count, size)) return str_of("");
+    Str bytes = {(const char *)r->at, count * size};
+    r->at += bytes.length;
+    return bytes;
+}
+
+/* A little-endian number of up to eight bytes. */
+static inline uint64_t read_unsigned(Reader *r, size_t size) {
+    Str bytes = read_bytes(r, 1, size);
+    uint64_t value = 0;
+    memcpy(&value, bytes.data, bytes.length);
+    return value;
+}
+
+static inline uint32_t read_u32(Reader *r) { return (uint32_t)read_unsigned(r, 4); }
+static inline uint64_t read_u64(Reader *r) { return read_unsigned(r, 8); }
+static inline Str read_string(Reader *r) { return read_bytes(r, read_u64(r), 1); }
+
+#endif

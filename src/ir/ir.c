@@ -1,0 +1,191 @@
+#include "ir/ir.h"
+
+#include "packed/program.h"
+
+static const ElementInfo elements[] = {
+    [F32] = {"f32", "FP32", 32},   [F16] = {"f16", "FP16", 16},
+    [BF16] = {"bf16", "BF16", 16}, [I64] = {"i64", "I64", 64},
+    [I32] = {"i32", "I32", 32},    [I8] = {"i8", "I8", 8},
+    [U8] = {"u8", "U8", 8},        [I4] = {"i4", "I4", 4},
+    [U4] = {"u4", "U4", 4},        [BOOLEAN] = {"boolean", "BOOL", 8},
+};
+
+static const struct {
+    const char *name, *opset;
+} ops[] = {
+    {"Poison", NULL},
+#define IR_OP(id, name, opset) {name, opset},
+#include "ir/ops.def"
+};
+
+const ElementInfo *element_info(Element element) { return &elements[element]; }
+const char *ir_op_name(IrOp op) { return ops[op].name; }
+const char *ir_op_opset(IrOp op) { return ops[op].opset; }
+
+Ir *ir_create(const SizeTable *sizes, Error *err) {
+    Ir *g = heap_array(1, sizeof *g, err);
+    if (!g) return NULL;
+    *g = (Ir){.err = err, .sizes.err = err, .origin = ""};
+    sizes_copy(&g->sizes, sizes);
+    IrNode poison = {.outputs = arena_array(&g->arena, 1, sizeof(TensorType), err), .output_count = 1};
+    if (!failed(err) && vec_push(&g->nodes, poison, err)) return g;
+    ir_destroy(g);
+    return NULL;
+}
+
+void ir_destroy(Ir *g) {
+    if (!g) return;
+    arena_free(&g->arena);
+    sizes_free(&g->sizes);
+    map_free(&g->known);
+    free(g->nodes.at);
+    free(g->parameters.at);
+    free(g->roots.at);
+    free(g);
+}
+
+Size ir_dim(const Ir *g, Value v, int axis) {
+    Shape shape = ir_shape(g, v);
+    if (axis < 0) axis += shape.rank;
+    return axis >= 0 && axis < shape.rank ? shape.dims[axis] : 1;
+}
+
+Size ir_count(Ir *g, Shape shape) { return size_product(&g->sizes, shape.dims, shape.rank); }
+bool same_shape(Shape a, Shape b) { return a.rank == b.rank && !memcmp(a.dims, b.dims, (size_t)a.rank * sizeof(Size)); }
+SizeText ir_shape_text(const Ir *g, Shape shape) { return shape_text(&g->sizes, shape.dims, shape.rank); }
+
+Value ir_fail(Ir *g, decant_status status, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    fail_with_list(g->err, status, format, args);
+    va_end(args);
+    return (Value){0};
+}
+
+/* ---- Adding nodes ---- */
+
+enum { SMALL_CONSTANT = 1024 };
+
+static void key_add(Text *key, const void *bytes, size_t size) { text_append(key, (Str){size ? bytes : "", size}); }
+
+static void key_add_shape(Text *key, const Shape *shape) {
+    key_add(key, &shape->rank, sizeof shape->rank);
+    key_add(key, shape->dims, (size_t)shape->rank * sizeof(Size));
+}
+
+/* Bytes that are equal exactly for nodes that compute the same. A large constant counts by its address. */
+static void make_key(Text *key, const IrNode *node) {
+    key_add(key, (uint32_t[]){node->op, node->input_count, node->output_count}, 3 * sizeof(uint32_t));
+    key_add(key, node->inputs, node->input_count * sizeof(Value));
+    for (uint32_t i = 0; i < node->output_count; i++) {
+        key_add(key, &node->outputs[i].element, sizeof(Element));
+        key_add_shape(key, &node->outputs[i].shape);
+    }
+    if (node->op == IR_SIZES) key_add_shape(key, &node->sizes);
+    if (node->op == IR_CONST) {
+        const Blob *blob = &node->blob;
+        bool by_value = blob->bytes && blob->size <= SMALL_CONSTANT;
+        key_add(key, &by_value, sizeof by_value);
+        key_add(key, by_value ? blob->bytes : (const void *)blob, by_value ? blob->size : sizeof *blob);
+    }
+    text_append(key, str_of(node->attributes));
+}
+
+Value ir_add_node(Ir *g, IrNode node) {
+    for (uint32_t i = 0; i < node.input_count; i++)
+        if (!node.inputs[i].node) return ir_fail(g, DECANT_FAILED, "%s lacks input %u", ir_op_name(node.op), i);
+    if (!node.attributes) node.attributes = "";
+    Text key = {.err = g->err};
+    make_key(&key, &node);
+    int32_t index = node.name ? MAP_ABSENT : map_get(&g->known, text_str(&key));
+    if (index == MAP_ABSENT && !failed(g->err)) {
+        index = (int32_t)g->nodes.count;
+        node.origin = g->origin;
+        node.inputs = arena_copy(&g->arena, node.inputs, node.input_count * sizeof(Value), g->err);
+        node.outputs = arena_copy(&g->arena, node.outputs, node.output_count * sizeof(TensorType), g->err);
+        Str kept = {arena_copy(&g->arena, key.at, key.count, g->err), key.count};
+        if (!failed(g->err) && vec_push(&g->nodes, node, g->err)) map_put(&g->known, kept, index, g->err);
+    }
+    free(key.at);
+    return (Value){failed(g->err) ? 0 : (uint32_t)index, 0};
+}
+
+/* ---- Walking and rewriting ---- */
+
+typedef struct {
+    uint32_t node, next_input;
+} Visit;
+
+/* Depth first, without recursion: a graph is as deep as its model. Leaves the parameters out, but marks them. */
+static void walk(const Ir *g, uint32_t root, bool *seen, Visit *stack, NodeList *order) {
+    size_t depth = 0;
+    for (stack[depth++] = (Visit){root, 0}; depth;) {
+        Visit *top = &stack[depth - 1];
+        const IrNode *node = &g->nodes.at[top->node];
+        if (top->next_input == node->input_count) {
+            if (node->op != IR_PARAMETER) order->at[order->count++] = top->node;
+            depth--;
+            continue;
+        }
+        uint32_t input = node->inputs[top->next_input++].node;
+        if (!seen[input]) stack[depth++] = (Visit){input, 0};
+        seen[input] = true;
+    }
+}
+
+/* Puts the parameters that were seen in front of the other nodes. */
+static void prepend_parameters(const Ir *g, bool *seen, NodeList *order) {
+    for (size_t i = g->parameters.count; i--;) {
+        uint32_t parameter = g->parameters.at[i];
+        if (!seen[parameter]) continue;
+        seen[parameter] = false;
+        memmove(order->at + 1, order->at, order->count++ * sizeof *order->at);
+        order->at[0] = parameter;
+    }
+    for (size_t i = 0; i < g->nodes.count; i++)
+        if (seen[i] && g->nodes.at[i].op == IR_PARAMETER)
+            fail(g->err, DECANT_UNSUPPORTED, "input %s is read in a way that only the stateless form allows",
+                 g->nodes.at[i].name);
+}
+
+NodeList ir_order(const Ir *g) {
+    NodeList order = {0};
+    bool *seen = heap_array(g->nodes.count, sizeof *seen, g->err);
+    Visit *stack = heap_array(g->nodes.count, sizeof *stack, g->err);
+    if (!failed(g->err) && vec_reserve(&order, g->nodes.count, g->err)) {
+        for (size_t i = 0; i < g->roots.count; i++) walk(g, g->roots.at[i], seen, stack, &order);
+        prepend_parameters(g, seen, &order);
+    }
+    free(seen);
+    free(stack);
+    if (failed(g->err)) order.count = 0;
+    return order;
+}
+
+void ir_replace(Ir *g, Value old, Value new) {
+    if (ir_element(g, old) != ir_element(g, new) || !same_shape(ir_shape(g, old), ir_shape(g, new)))
+        ir_fail(g, DECANT_UNSUPPORTED, "%s is %s%s where %s%s is needed", ir_node(g, old)->origin,
+                element_info(ir_element(g, old))->name, ir_shape_text(g, ir_shape(g, old)).text,
+                element_info(ir_element(g, new))->name, ir_shape_text(g, ir_shape(g, new)).text);
+    for (size_t n = 0; n < g->nodes.count && !failed(g->err); n++)
+        for (uint32_t i = 0; i < g->nodes.at[n].input_count; i++)
+            if (same_value(g->nodes.at[n].inputs[i], old)) g->nodes.at[n].inputs[i] = new;
+}
+
+static void substitute_in(Ir *g, Shape *shape, Size symbol, Size size) {
+    for (int i = 0; i < shape->rank; i++) shape->dims[i] = size_substitute(&g->sizes, shape->dims[i], symbol, size);
+}
+
+void ir_substitute(Ir *g, Size symbol, Size size) {
+    for (IrNode *node = g->nodes.at; node < g->nodes.at + g->nodes.count; node++) {
+        for (uint32_t i = 0; i < node->output_count; i++) substitute_in(g, &node->outputs[i].shape, symbol, size);
+        if (node->op == IR_SIZES) substitute_in(g, &node->sizes, symbol, size);
+    }
+}
+
+void node_list_remove(NodeList *list, uint32_t node) {
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->at[i] != node) list->at[kept++] = list->at[i];
+    list->count = kept;
+}

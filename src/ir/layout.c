@@ -1,0 +1,144 @@
+/* Builders of the ops that only move data. */
+#include "ir/build.h"
+
+Value ir_unreshaped(const Ir *g, Value x) {
+    while (ir_node(g, x)->op == IR_RESHAPE) x = ir_node(g, x)->inputs[0];
+    return x;
+}
+
+/* A constant pattern spares the model from computing sizes: -1 for one unknown, or 0 to copy each from the source. */
+static Value emit_reshape(Ir *g, Value x, Shape shape) {
+    int64_t inferred[MAX_RANK] = {0}, copied[MAX_RANK] = {0};
+    int unknowns = 0, copies = 0;
+    bool empty = false;
+    for (int i = 0; i < shape.rank; i++) {
+        bool known = size_is_constant(shape.dims[i]);
+        inferred[i] = known ? shape.dims[i] : -1;
+        copied[i] = known ? shape.dims[i] : 0;
+        unknowns += !known;
+        copies += !known && shape.dims[i] == ir_dim(g, x, i);
+        empty |= shape.dims[i] == 0;
+    }
+    TensorType type = {ir_element(g, x), shape};
+    if (unknowns > 1 && unknowns == copies && !empty)
+        return ir_emit(g, IR_RESHAPE, type, "special_zero=\"true\"", INPUTS(x, ir_i64s(g, shape.rank, copied)));
+    Value pattern = unknowns == 1 && !empty ? ir_i64s(g, shape.rank, inferred) : ir_sizes(g, shape);
+    return ir_emit(g, IR_RESHAPE, type, "special_zero=\"false\"", INPUTS(x, pattern));
+}
+
+Value ir_reshape(Ir *g, Value x, Shape shape) {
+    if (ir_count(g, shape) != ir_count(g, ir_shape(g, x)))
+        return ir_fail(g, DECANT_BAD_INPUT, "cannot reshape %s to %s", ir_shape_text(g, ir_shape(g, x)).text,
+                       ir_shape_text(g, shape).text);
+    if (same_shape(ir_shape(g, x), shape)) return x;
+    x = ir_unreshaped(g, x);
+    if (same_shape(ir_shape(g, x), shape)) return x;
+    if (ir_node(g, x)->op == IR_CONST) return ir_blob(g, (TensorType){ir_element(g, x), shape}, ir_node(g, x)->blob);
+    return emit_reshape(g, x, shape);
+}
+
+Value ir_transpose(Ir *g, Value x, const int64_t *order) {
+    Shape shape = ir_shape(g, x);
+    bool moves = false;
+    for (int i = 0; i < shape.rank; i++) {
+        shape.dims[i] = ir_dim(g, x, (int)order[i]);
+        moves |= order[i] != i;
+    }
+    return moves ? ir_emit(g, IR_TRANSPOSE, (TensorType){ir_element(g, x), shape}, NULL,
+                           INPUTS(x, ir_i64s(g, shape.rank, order)))
+                 : x;
+}
+
+/* Broadcasts both ways, so the pattern has a 1 wherever x is long enough. */
+Value ir_broadcast(Ir *g, Value x, Shape shape) {
+    if (same_shape(ir_shape(g, x), shape)) return x;
+    Shape pattern = shape;
+    for (int i = 0; i < shape.rank; i++)
+        if (ir_dim(g, x, i - shape.rank) == shape.dims[i]) pattern.dims[i] = 1;
+    TensorType type = {ir_element(g, x), ir_broadcast_shapes(g, ir_shape(g, x), shape)};
+    return ir_emit(g, IR_BROADCAST, type, "mode=\"bidirectional\"", INPUTS(x, ir_sizes(g, pattern)));
+}
+
+static Shape with_dim(Shape shape, int axis, Size length) {
+    shape.dims[axis] = length;
+    return shape;
+}
+
+Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts) {
+    if (count == 1) return parts[0];
+    Shape shape = with_dim(ir_shape(g, parts[0]), axis, 0), others = shape;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!same_shape(with_dim(ir_shape(g, parts[i]), axis, 0), others))
+            return ir_fail(g, DECANT_BAD_INPUT, "cannot join %s to %s", ir_shape_text(g, ir_shape(g, parts[i])).text,
+                           ir_shape_text(g, ir_shape(g, parts[0])).text);
+        shape.dims[axis] = size_add(&g->sizes, shape.dims[axis], ir_dim(g, parts[i], axis));
+    }
+    return ir_emit(g, IR_CONCAT, (TensorType){ir_element(g, parts[0]), shape},
+                   arena_format(&g->arena, g->err, "axis=\"%d\"", axis), count, parts);
+}
+
+Value ir_slice(Ir *g, Value x, int axis, Size start, Size length) {
+    if (!start && length == ir_dim(g, x, axis)) return x;
+    Value from = ir_sizes(g, SHAPE(start)), to = ir_sizes(g, SHAPE(size_add(&g->sizes, start, length)));
+    TensorType type = {ir_element(g, x), with_dim(ir_shape(g, x), axis, length)};
+    return ir_emit(g, IR_SLICE, type, NULL, INPUTS(x, from, to, ir_sizes(g, SHAPE(1)), ir_sizes(g, SHAPE(axis))));
+}
+
+void ir_halve(Ir *g, Value x, Value halves[2]) {
+    int last = MAX(ir_shape(g, x).rank - 1, 0);
+    Size half = ir_dim(g, x, last) / 2;
+    TensorType type = {ir_element(g, x), with_dim(ir_shape(g, x), last, half)};
+    Value inputs[] = {x, ir_i64(g, -1), ir_sizes(g, SHAPE(half, half))};
+    halves[0] = ir_add_node(g, (IrNode){.op = IR_SPLIT,
+                                        .inputs = inputs,
+                                        .input_count = 3,
+                                        .outputs = (TensorType[]){type, type},
+                                        .output_count = 2});
+    halves[1] = (Value){halves[0].node, halves[0].node ? 1 : 0};
+}
+
+/* `shape` with the `removed` axes from `axis` on replaced by `count` others. */
+static Shape splice(Ir *g, Shape shape, int axis, int removed, const Size *dims, int count) {
+    int tail = shape.rank - axis - removed;
+    if (tail < 0 || count < 0 || axis + count + tail > MAX_RANK) {
+        ir_fail(g, DECANT_UNSUPPORTED, "a tensor would have more than %d axes", MAX_RANK);
+        return SCALAR;
+    }
+    memmove(shape.dims + axis + count, shape.dims + axis + removed, (size_t)tail * sizeof(Size));
+    memcpy(shape.dims + axis, dims, (size_t)count * sizeof(Size));
+    shape.rank += count - removed;
+    return shape;
+}
+
+Value ir_gather(Ir *g, Value x, Value indices, int axis, int batch_axes) {
+    Shape picked = ir_shape(g, indices);
+    TensorType type = {ir_element(g, x),
+                       splice(g, ir_shape(g, x), axis, 1, picked.dims + batch_axes, picked.rank - batch_axes)};
+    const char *attributes = arena_format(&g->arena, g->err, "batch_dims=\"%d\"", batch_axes);
+    return ir_emit(g, IR_GATHER, type, attributes, INPUTS(x, indices, ir_i64(g, axis)));
+}
+
+/* Unsqueeze, Broadcast, Reshape: the one spelling that OpenVINO's attention takes for shared heads. */
+Value ir_repeat(Ir *g, Value x, int axis, Size length, Repeat how) {
+    Size times, own = ir_dim(g, x, axis);
+    if (own == length) return x;
+    if (!size_divides(&g->sizes, own, length, &times))
+        return ir_fail(g, DECANT_BAD_INPUT, "cannot repeat %s to %s", size_text(&g->sizes, own).text,
+                       size_text(&g->sizes, length).text);
+    int added = how == REPEAT_EACH ? axis + 1 : axis;
+    TensorType raised = {ir_element(g, x), splice(g, ir_shape(g, x), added, 0, (Size[]){1}, 1)};
+    Value copies = ir_broadcast(g, ir_emit(g, IR_UNSQUEEZE, raised, NULL, INPUTS(x, ir_i64(g, added))),
+                                with_dim(raised.shape, added, times));
+
+    /* With one unknown length after the axis, this pattern needs no sizes, which a paged cache could not give. */
+    Shape shape = with_dim(ir_shape(g, x), axis, length);
+    int64_t pattern[MAX_RANK] = {0};
+    int unknowns = 0;
+    for (int i = axis; i < shape.rank; i++) {
+        pattern[i] = size_is_constant(shape.dims[i]) ? shape.dims[i] : -1;
+        unknowns += pattern[i] == -1;
+    }
+    if (unknowns != 1) return ir_reshape(g, copies, shape);
+    return ir_emit(g, IR_RESHAPE, (TensorType){raised.element, shape}, "special_zero=\"true\"",
+                   INPUTS(copies, ir_i64s(g, shape.rank, pattern)));
+}

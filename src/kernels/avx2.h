@@ -1,0 +1,44 @@
+/* Small pieces that the AVX2 files share. */
+#ifndef KERNELS_AVX2_H
+#define KERNELS_AVX2_H
+
+#include <immintrin.h>
+
+#include "kernels/isa.h"
+
+/* For helpers whose arrays must become registers, and whose constant arguments must fold. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+INLINE __m256i load_bytes(const void *from) { return _mm256_loadu_si256(from); }
+INLINE void store_bytes(void *to, __m256i bytes) { _mm256_storeu_si256(to, bytes); }
+INLINE __m256i all_bytes(int value) { return _mm256_set1_epi8((char)value); }
+
+INLINE __m256i broadcast_word(const void *from) {
+    int32_t word;
+    memcpy(&word, from, sizeof word);
+    return _mm256_set1_epi32(word);
+}
+
+/* (byte >> shift) & mask, in each byte */
+INLINE __m256i bit_field(__m256i bytes, int shift, int mask) {
+    return _mm256_and_si256(_mm256_srli_epi16(bytes, shift), all_bytes(mask));
+}
+
+/* Adds neighbouring 16-bit lanes, giving floats. */
+INLINE __m256 floats_of_pairs(__m256i pairs) {
+    return _mm256_cvtepi32_ps(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+}
+
+INLINE float sum_lanes(__m256 lanes) {
+    __m128 four = _mm_add_ps(_mm256_castps256_ps128(lanes), _mm256_extractf128_ps(lanes, 1));
+    __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
+}
+
+/* For masked loads and stores of the first `count` floats; all eight if there are more. */
+INLINE __m256i first_lanes(size_t count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)MIN(count, 8)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* Choosing kernels at run time. */
+#include "kernels/isa.h"
+
+typedef struct {
+    const char *name;
+    bool (*available)(void);
+    void (*install[3])(Kernels *kernels);
+} Isa;
+
+static bool always(void) { return true; }
+
+#ifdef __x86_64__
+/* Every CPU with these two also has F16C. */
+static bool has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+#endif
+
+/* Each row overrides those before it. */
+static const Isa isas[] = {
+    {"scalar", always, {install_blocks_c, install_tiles_c}},
+#ifdef __x86_64__
+    {"avx2", has_avx2, {install_blocks_avx2, install_tiles_avx2, install_floats_avx2}},
+#endif
+};
+
+const char *isa_name(size_t index) { return index < COUNT(isas) ? isas[index].name : NULL; }
+
+bool kernels_select(Kernels *kernels, const char *isa, Error *err) {
+    *kernels = (Kernels){0};
+    for (const Isa *row = isas; row < isas + COUNT(isas); row++) {
+        bool named = isa && !strcmp(isa, row->name);
+        if (!row->available()) {
+            if (named) return fail(err, DECANT_UNSUPPORTED, "this CPU lacks %s; it has %s", isa, kernels->name);
+            continue;
+        }
+        kernels->name = row->name;
+        for (size_t i = 0; i < COUNT(row->install) && row->install[i]; i++) row->install[i](kernels);
+        if (named) return true;
+    }
+    return !isa || fail(err, DECANT_BAD_ARGUMENT, "unknown instruction set '%s'; `decant list cpus` names them", isa);
+}
+
+void expand_weights(const Kernels *kernels, const Type *type, const void *blocks, size_t count, float *out) {
+    for (size_t at = 0; at < count; at += SPAN) {
+        const uint8_t *span = (const uint8_t *)blocks + type_bytes(type, at);
+        size_t length = MIN(count - at, SPAN);
+        if (type->bits) {
+            Unpacked unpacked;
+            kernels->unpack[type->id](span, length, &unpacked);
+            kernels->dequantize(type, &unpacked, length, out + at);
+        } else {
+            kernels->widen[type->id](span, length, out + at);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+/* The inner loops of packed weights. Plain C defines each kernel; an instruction set overrides those it can beat.
+ *
+ * Rows are cut into spans. A type's own kernel brings a span to one common form, Unpacked, and the rest is shared:
+ *
+ *   many tokens:  blocks -> unpack -> pack (16 rows) -> tile, with int8 activations
+ *   few tokens:   blocks -> dot, with int8 activations
+ *   in f32:       blocks -> widen, or unpack and dequantize -> tile_f32 or dot_f32
+ */
+#ifndef KERNELS_KERNELS_H
+#define KERNELS_KERNELS_H
+
+#include <stdalign.h>
+
+#include "base/error.h"
+#include "kernels/types.h"
+
+enum {
+    SPAN = 512,     /* a multiple of every block; a panel of one span fits the L1 cache */
+    RUN = 32,       /* activations that share a scale */
+    MIN_GROUP = 16, /* the fewest weights that share a scale */
+    PANEL_ROWS = 16,
+    TILE_TOKENS = 4
+};
+
+/* weight[i] = scales[i / group] * codes[i] - mins[i / group]. Types without a min leave `mins` unset. */
+typedef struct {
+    alignas(32) int8_t codes[SPAN];
+    float scales[SPAN / MIN_GROUP], mins[SPAN / MIN_GROUP];
+} Unpacked;
+
+/* activation[i] = scales[i / RUN] * codes[i], with codes within +-127. */
+typedef struct {
+    alignas(64) int8_t codes[SPAN];
+    float scales[SPAN / RUN];
+    float sums[SPAN / RUN], front_sums[SPAN / RUN]; /* of a run's activations, and of its first half's */
+} Int8Span;
+
+/* What of each code goes into a panel. A tile sums a group in two 16-bit halves, which bounds the codes it can take:
+ * +-16 in groups of 32, and +-32 in groups of 16. */
+typedef enum {
+    PLANE_WHOLE,
+    PLANE_CENTRED, /* code - 16, with the min adjusted */
+    PLANE_HIGH,    /* code >> 4, with 16 times the scale */
+    PLANE_LOW      /* code & 15 */
+} Plane;
+
+/* One span of PANEL_ROWS rows, transposed so that a vector holds four weights from each of several rows. */
+typedef struct {
+    alignas(64) int8_t codes[SPAN / 4][PANEL_ROWS][4];
+    int16_t starts[SPAN / MIN_GROUP][PANEL_ROWS][2]; /* -128 times each half's sum, which cancels the tile's bias */
+    float scales[SPAN / MIN_GROUP][PANEL_ROWS], mins[SPAN / RUN][PANEL_ROWS];
+} Panel;
+
+typedef float PanelSums[PANEL_ROWS]; /* one token's results */
+
+/* Unless said otherwise `count` is at most SPAN, and a whole number of blocks. */
+typedef void Widen(const void *weights, size_t count, float *out);
+typedef void Unpack(const void *blocks, size_t count, Unpacked *out);
+typedef void Dequantize(const Type *type, const Unpacked *in, size_t count, float *out);
+
+/* `biased` adds 128 to each code, making it the unsigned byte that a tile takes. */
+typedef void Quantize(const float *x, size_t count, bool biased, Int8Span *out);
+
+/* A whole row of any length, times as many unbiased spans. */
+typedef float Dot(const Type *type, const void *blocks, size_t count, const Int8Span *x);
+
+typedef void Pack(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, Plane plane, Panel *out);
+
+/* sums[t] += panel * x[t]. `x` is biased, and `tokens` is a multiple of TILE_TOKENS. */
+typedef void Tile(const Type *type, const Panel *panel, size_t count, const Int8Span *x, size_t tokens,
+                  PanelSums *sums);
+
+/* The same for PANEL_ROWS rows that lie SPAN floats apart, and any number of tokens that lie `stride` apart. */
+typedef void TileF32(const float *rows, size_t count, const float *x, size_t stride, size_t tokens, PanelSums *sums);
+
+/* Any count. `out` may be either input. */
+typedef float DotF32(const float *a, const float *b, size_t count);
+typedef void Swiglu(const float *gate, const float *up, size_t count, float *out);
+
+typedef struct Kernels {
+    const char *name;
+    Widen *widen[TYPE_LIMIT];
+    Unpack *unpack[TYPE_LIMIT];
+    Dot *dot[TYPE_LIMIT];
+    Dequantize *dequantize;
+    Quantize *quantize;
+    Pack *pack;
+    Tile *tile;
+    TileF32 *tile_f32;
+    DotF32 *dot_f32;
+    Swiglu *swiglu;
+} Kernels;
+
+/* The instruction sets, oldest first; NULL past the last. */
+const char *isa_name(size_t index);
+
+/* The best kernels for this CPU, or exactly those of the named instruction set. */
+bool kernels_select(Kernels *kernels, const char *isa, Error *err);
+
+/* Any number of weights of any weight type, as f32. */
+void expand_weights(const Kernels *kernels, const Type *type, const void *blocks, size_t count, float *out);
+
+#endif

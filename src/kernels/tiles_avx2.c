@@ -1,0 +1,170 @@
+/* The int8 path for many tokens with AVX2: quantize, pack and tile. */
+#include "kernels/avx2.h"
+
+enum { VECTORS = PANEL_ROWS / 8 };
+
+/* In every lane. Compared as integers, magnitudes keep their order and NaN is the largest. */
+INLINE __m256 largest_magnitude(const __m256 x[4]) {
+    __m256i most = _mm256_setzero_si256();
+    UNROLLED for (int i = 0; i < 4; i++) most =
+        _mm256_max_epi32(most, _mm256_and_si256(_mm256_castps_si256(x[i]), _mm256_set1_epi32(INT32_MAX)));
+    most = _mm256_max_epi32(most, _mm256_permute2x128_si256(most, most, 1));
+    most = _mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0x4e));
+    return _mm256_castsi256_ps(_mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0xb1)));
+}
+
+static void quantize_avx2(const float *x, size_t count, bool biased, Int8Span *out) {
+    for (size_t run = 0; run < count / RUN; run++, x += RUN) {
+        __m256 values[4];
+        UNROLLED for (size_t i = 0; i < 4; i++) values[i] = _mm256_loadu_ps(x + 8 * i);
+        __m256 largest = largest_magnitude(values);
+        __m256 usable = _mm256_cmp_ps(largest, _mm256_set1_ps(SMALLEST_ACTIVATION), _CMP_GT_OQ);
+        __m256 inverse = _mm256_and_ps(_mm256_div_ps(_mm256_set1_ps(127), largest), usable);
+        __m256i words[4];
+        UNROLLED for (int i = 0; i < 4; i++) words[i] = _mm256_cvtps_epi32(_mm256_mul_ps(values[i], inverse));
+        __m256i codes =
+            _mm256_packs_epi16(_mm256_packs_epi32(words[0], words[1]), _mm256_packs_epi32(words[2], words[3]));
+        codes = _mm256_permutevar8x32_epi32(codes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+        __m256i plus_128 = _mm256_xor_si256(codes, all_bytes(128));
+        store_bytes(&out->codes[run * RUN], biased ? plus_128 : codes);
+
+        __m256i quarters = _mm256_sad_epu8(plus_128, _mm256_setzero_si256());
+        __m256i halves = _mm256_add_epi32(quarters, _mm256_shuffle_epi32(quarters, 0x4e));
+        int front = _mm256_extract_epi32(halves, 0) - 128 * RUN / 2,
+            back = _mm256_extract_epi32(halves, 4) - 128 * RUN / 2;
+        float scale = _mm256_cvtss_f32(largest) / 127;
+        out->scales[run] = scale;
+        out->sums[run] = scale * (float)(front + back);
+        out->front_sums[run] = scale * (float)front;
+    }
+}
+
+/* Transposes 8 x 8 words, taken from the same place in eight consecutive Unpacked. */
+INLINE void transpose_words(const void *first, __m256i out[8]) {
+    UNROLLED for (size_t half = 0; half < 2; half++) {
+        __m256i rows[4], pairs[4];
+        UNROLLED for (size_t r = 0; r < 4; r++) {
+            const char *at = (const char *)first + r * sizeof(Unpacked) + 16 * half;
+            rows[r] = _mm256_loadu2_m128i((const void *)(at + 4 * sizeof(Unpacked)), (const void *)at);
+        }
+        UNROLLED for (size_t r = 0; r < 4; r += 2) {
+            pairs[r] = _mm256_unpacklo_epi32(rows[r], rows[r + 1]);
+            pairs[r + 1] = _mm256_unpackhi_epi32(rows[r], rows[r + 1]);
+        }
+        UNROLLED for (size_t r = 0; r < 2; r++) {
+            out[4 * half + 2 * r] = _mm256_unpacklo_epi64(pairs[r], pairs[r + 2]);
+            out[4 * half + 2 * r + 1] = _mm256_unpackhi_epi64(pairs[r], pairs[r + 2]);
+        }
+    }
+}
+
+INLINE __m256i plane_of(__m256i codes, Plane plane) {
+    switch (plane) {
+    case PLANE_CENTRED: return _mm256_sub_epi8(codes, all_bytes(16));
+    case PLANE_HIGH: return _mm256_sub_epi8(bit_field(_mm256_xor_si256(codes, all_bytes(128)), 4, 15), all_bytes(8));
+    case PLANE_LOW: return bit_field(codes, 0, 15);
+    default: return codes;
+    }
+}
+
+/* These two fill rows `r` to `r` + 7 of a panel. */
+static void pack_codes(const Type *type, const Unpacked *rows, size_t r, size_t count, Plane plane, Panel *out) {
+    for (size_t run = 0; run < count / RUN; run++) {
+        __m256i words[8], starts[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
+        transpose_words(&rows[r].codes[run * RUN], words);
+        UNROLLED for (size_t i = 0; i < 8; i++) {
+            __m256i codes = plane_of(words[i], plane);
+            store_bytes(out->codes[8 * run + i][r], codes);
+            starts[i / 4] = _mm256_sub_epi16(starts[i / 4], _mm256_maddubs_epi16(all_bytes(128), codes));
+        }
+        if (type->group == RUN) {
+            store_bytes(out->starts[run][r], _mm256_add_epi16(starts[0], starts[1]));
+        } else {
+            store_bytes(out->starts[2 * run][r], starts[0]);
+            store_bytes(out->starts[2 * run + 1][r], starts[1]);
+        }
+    }
+}
+
+static void pack_factors(const Type *type, const Unpacked *rows, size_t r, size_t count, Plane plane, Panel *out) {
+    __m256 gain = _mm256_set1_ps(plane == PLANE_HIGH ? 16 : 1),
+           centre = _mm256_set1_ps(plane == PLANE_CENTRED ? 16 : 0);
+    size_t groups = count / type->group;
+    for (size_t g = 0; g < groups; g += 8) {
+        __m256i scales[8], mins[8];
+        transpose_words(&rows[r].scales[g], scales);
+        if (type->has_min) transpose_words(&rows[r].mins[g], mins);
+        for (size_t i = 0; i < MIN(groups - g, 8); i++) {
+            __m256 scale = _mm256_castsi256_ps(scales[i]);
+            _mm256_store_ps(&out->scales[g + i][r], _mm256_mul_ps(scale, gain));
+            if (type->has_min)
+                _mm256_store_ps(&out->mins[g + i][r], _mm256_fnmadd_ps(scale, centre, _mm256_castsi256_ps(mins[i])));
+        }
+    }
+}
+
+static void pack_avx2(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, Plane plane, Panel *out) {
+    for (size_t r = 0; r < PANEL_ROWS; r += 8) {
+        pack_codes(type, rows, r, count, plane, out);
+        pack_factors(type, rows, r, count, plane, out);
+    }
+}
+
+/* One group of a panel times four tokens. A whole group is summed in 16 bits, which is what makes this fast: the sums
+ * wrap on the way, as the activations are biased, but they start from minus the bias and so end on the true value. */
+INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Span *x, PanelSums *sums) {
+    __m256i dots[TILE_TOKENS][VECTORS];
+    UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) dots[t][v] =
+        load_bytes(panel->starts[g][8 * v]);
+
+    UNROLLED for (size_t step = 0; step < group / 4; step++) {
+        __m256i w[VECTORS];
+        UNROLLED for (size_t v = 0; v < VECTORS; v++) w[v] = load_bytes(panel->codes[g * group / 4 + step][8 * v]);
+        UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) {
+            __m256i four = broadcast_word(&x[t].codes[g * group + 4 * step]);
+            UNROLLED for (size_t v = 0; v < VECTORS; v++) {
+                dots[t][v] = _mm256_add_epi16(dots[t][v], _mm256_maddubs_epi16(four, w[v]));
+                __asm__ volatile("" : "+x"(dots[t][v])); /* or the compiler regroups the sums, and spills them */
+            }
+        }
+    }
+
+    __m256 scales[VECTORS];
+    UNROLLED for (size_t v = 0; v < VECTORS; v++) scales[v] = _mm256_load_ps(&panel->scales[g][8 * v]);
+    UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) {
+        __m256 x_scale = _mm256_set1_ps(x[t].scales[g * group / RUN]);
+        UNROLLED for (size_t v = 0; v < VECTORS; v++) {
+            float *sum = &sums[t][8 * v];
+            __m256 scale = _mm256_mul_ps(scales[v], x_scale);
+            _mm256_storeu_ps(sum, _mm256_fmadd_ps(floats_of_pairs(dots[t][v]), scale, _mm256_loadu_ps(sum)));
+        }
+    }
+}
+
+INLINE void tile_mins(const Panel *panel, size_t runs, const Int8Span *x, PanelSums *sums) {
+    __m256 totals[TILE_TOKENS][VECTORS];
+    UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
+        _mm256_loadu_ps(&sums[t][8 * v]);
+    for (size_t run = 0; run < runs; run++)
+        UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
+            _mm256_fnmadd_ps(_mm256_load_ps(&panel->mins[run][8 * v]), _mm256_set1_ps(x[t].sums[run]), totals[t][v]);
+    UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++)
+        _mm256_storeu_ps(&sums[t][8 * v], totals[t][v]);
+}
+
+static void tile_avx2(const Type *type, const Panel *panel, size_t count, const Int8Span *x, size_t tokens,
+                      PanelSums *sums) {
+    for (size_t t = 0; t < tokens; t += TILE_TOKENS) {
+        if (type->group == RUN)
+            for (size_t g = 0; g < count / RUN; g++) tile_group(RUN, panel, g, x + t, sums + t);
+        else
+            for (size_t g = 0; g < count / MIN_GROUP; g++) tile_group(MIN_GROUP, panel, g, x + t, sums + t);
+        if (type->has_min) tile_mins(panel, count / RUN, x + t, sums + t);
+    }
+}
+
+void install_tiles_avx2(Kernels *kernels) {
+    kernels->quantize = quantize_avx2;
+    kernels->pack = pack_avx2;
+    kernels->tile = tile_avx2;
+}

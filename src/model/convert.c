@@ -1,0 +1,35 @@
+/* Exporting a model or a graph. */
+#include "arch/arch.h"
+#include "base/options.h"
+#include "model/model.h"
+#include "passes/pipeline.h"
+#include "serialize/export.h"
+
+static void convert(const decant_graph *graph, const char *folder, const Options *options, decant_form default_form,
+                    Error *err) {
+    Target target = {options, options->form ? options->form : default_form,
+                     .packed = options->weights == DECANT_WEIGHTS_PACKED};
+    Ir *ir = pipeline_run(graph, &target, err);
+    if (ir) export_ir(ir, folder, options);
+    ir_destroy(ir);
+}
+
+decant_status decant_graph_convert(const decant_graph *graph, const char *folder, const decant_options *options,
+                                   decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    Options settings;
+    if (options_import(&settings, options, err)) convert(graph, folder, &settings, DECANT_FORM_STATELESS, err);
+    return err->status;
+}
+
+decant_status decant_model_convert(const decant_model *model, const char *folder, const decant_options *options,
+                                   decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    Options settings;
+    ModelFacts facts;
+    decant_graph *graph =
+        options_import(&settings, options, err) ? arch_build(&model->file, &settings, &facts, NULL, err) : NULL;
+    if (graph) convert(graph, folder, &settings, DECANT_FORM_GENAI, err);
+    decant_graph_destroy(graph);
+    return model_blame(model, err);
+}

@@ -1,0 +1,126 @@
+/* A model as JSON. docs/command.md lists the fields. */
+#include <jansson.h>
+#include <math.h>
+
+#include "arch/arch.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "model/model.h"
+#include "tokenizer/tokenizer.h"
+
+enum { SHOWN_ITEMS = 8, MOST_PROBLEMS = 100 };
+
+/* Jansson takes NULL for any argument and then fails, so a lack of memory needs noticing only where values are stored.
+ */
+static void check(int failure, Error *err) {
+    if (failure) fail(err, DECANT_NO_MEMORY, "out of memory");
+}
+
+static json_t *string_json(Str string, Error *err) {
+    Text valid = {.err = err};
+    text_append_utf8(&valid, string);
+    json_t *json = json_stringn(valid.at, valid.count);
+    free(valid.at);
+    return json;
+}
+
+static json_t *item_json(const MetaEntry *entry, Reader *items) {
+    MetaItem item = meta_next(entry, items);
+    switch (entry->type->kind) {
+    case META_INTEGER: return json_integer(item.integer);
+    case META_REAL: return isfinite(item.real) ? json_real(item.real) : json_null();
+    case META_BOOL: return json_boolean(item.integer);
+    default: return string_json(item.string, items->err);
+    }
+}
+
+static json_t *entry_json(const MetaEntry *entry, Error *err) {
+    Reader items = meta_items(entry, err);
+    if (!entry->is_array) return item_json(entry, &items);
+    json_t *first = json_array();
+    for (size_t i = 0; i < MIN(entry->count, SHOWN_ITEMS); i++)
+        check(json_array_append_new(first, item_json(entry, &items)), err);
+    return json_pack("{ss sI so}", "type", entry->type->name, "count", (json_int_t)entry->count, "first", first);
+}
+
+static json_t *metadata_json(const Metadata *meta, Error *err) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < meta->entries.count && !failed(err); i++) {
+        json_t *key = string_json(meta->entries.at[i].key, err);
+        check(json_object_set_new(object, json_string_value(key), entry_json(&meta->entries.at[i], err)), err);
+        json_decref(key);
+    }
+    return object;
+}
+
+static json_t *tensors_json(const ModelFile *file, Error *err) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < file->tensors.count && !failed(err); i++) {
+        const FileTensor *tensor = &file->tensors.at[i];
+        json_t *shape = json_array();
+        for (size_t axis = 0; axis < tensor->rank; axis++)
+            check(json_array_append_new(shape, json_integer(tensor->shape[axis])), err);
+        json_t *type = tensor->type ? json_string(tensor->type->name) : json_sprintf("%u", tensor->type_number);
+        check(json_array_append_new(array, json_pack("{so so so sI}", "name", string_json(tensor->name, err), "type",
+                                                     type, "shape", shape, "bytes", (json_int_t)tensor->bytes)),
+              err);
+    }
+    return array;
+}
+
+typedef struct {
+    json_t *array;
+    Error *err;
+} Problems;
+
+static void add_problem(void *user, const Error *problem) {
+    Problems *problems = user;
+    if (problem->status == DECANT_NO_MEMORY) fail_as(problems->err, problem);
+    if (!failed(problem) || json_array_size(problems->array) == MOST_PROBLEMS) return;
+    json_t *json = json_pack("{ss so}", "kind", problem->status == DECANT_UNSUPPORTED ? "unsupported" : "invalid",
+                             "message", string_json(str_of(problem->message), problems->err));
+    check(json_array_append_new(problems->array, json), problems->err);
+}
+
+/* Tries what running would: the tokenizer and the graph. */
+static ModelFacts find_problems(const ModelFile *file, const Options *options, Problems *problems) {
+    ModelFacts facts = {0};
+    Error first = {0};
+    decant_graph *graph = arch_build(file, options, &facts, &(ProblemSink){add_problem, problems}, &first);
+    decant_graph_destroy(graph);
+    decant_tokenizer_destroy(tokenizer_create(&file->meta, error_clear(&first)));
+    add_problem(problems, &first);
+    return graph ? facts : (ModelFacts){0};
+}
+
+static json_t *memory_json(const ModelFile *file, const ModelFacts *facts) {
+    json_int_t weights = 0;
+    for (size_t i = 0; i < file->tensors.count; i++) weights += (json_int_t)file->tensors.at[i].bytes;
+    if (!facts->context_length) return json_pack("{sI}", "weight_bytes", weights);
+    return json_pack("{sI sI si}", "weight_bytes", weights, "cache_bytes_per_token",
+                     (json_int_t)facts->cache_bytes_per_token, "context_length", facts->context_length);
+}
+
+static int append_text(const char *buffer, size_t size, void *text) {
+    text_append(text, (Str){buffer, size});
+    return 0;
+}
+
+char *decant_model_describe(const decant_model *model, const decant_options *options, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    Options settings;
+    if (!options_import(&settings, options, err)) return NULL;
+    const ModelFile *file = &model->file;
+    Problems problems = {json_array(), err};
+    ModelFacts facts = find_problems(file, &settings, &problems);
+    json_t *root = json_pack("{so si sI so so so so}", "path", string_json(str_of(model->path), err), "gguf_version",
+                             (int)file->version, "file_bytes", (json_int_t)file->mapping.size, "metadata",
+                             metadata_json(&file->meta, err), "tensors", tensors_json(file, err), "memory",
+                             memory_json(file, &facts), "problems", problems.array);
+    Text text = {.err = err};
+    check(json_dump_callback(root, append_text, &text, JSON_INDENT(2) | JSON_REAL_PRECISION(9)), err);
+    json_decref(root);
+    if (model_blame(model, err) == DECANT_OK) return text.at;
+    free(text.at);
+    return NULL;
+}

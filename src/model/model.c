@@ -1,0 +1,52 @@
+/* Opening a model, and what the library can list. */
+#include "model/model.h"
+
+#include "arch/arch.h"
+#include "passes/pipeline.h"
+#include "source/graph.h"
+#include "tokenizer/tokenizer.h"
+
+const char *decant_version(void) { return DECANT_VERSION; }
+
+const char *decant_list(decant_list_kind kind, size_t index) {
+    switch (kind) {
+    case DECANT_LIST_ARCHITECTURES: return arch_name(index);
+    case DECANT_LIST_OPS: return index < OP_COUNT - OP_FIRST ? source_op_name((SourceOp)(OP_FIRST + index)) : NULL;
+    case DECANT_LIST_TYPES: return weight_type_at(index) ? weight_type_at(index)->name : NULL;
+    case DECANT_LIST_STEPS: return pipeline_step_name(index);
+    case DECANT_LIST_CPUS: return isa_name(index);
+    }
+    return NULL;
+}
+
+void decant_free(void *memory) { free(memory); }
+
+decant_status model_blame(const decant_model *model, Error *err) {
+    if (err->status != DECANT_BAD_ARGUMENT) error_wrap(err, "%s", model->path);
+    return err->status;
+}
+
+decant_model *decant_model_open(const char *path, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    size_t path_size = strlen(path) + 1;
+    decant_model *model = heap_array(1, sizeof *model + path_size, err);
+    if (!model) return NULL;
+    memcpy(model->path, path, path_size);
+    if (file_open(&model->file, path, err)) return model;
+    model_blame(model, err);
+    decant_model_close(model);
+    return NULL;
+}
+
+void decant_model_close(decant_model *model) {
+    if (!model) return;
+    file_close(&model->file);
+    free(model);
+}
+
+decant_tokenizer *decant_tokenizer_create(const decant_model *model, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    decant_tokenizer *tokenizer = tokenizer_create(&model->file.meta, err);
+    model_blame(model, err);
+    return tokenizer;
+}

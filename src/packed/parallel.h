@@ -1,0 +1,19 @@
+/* Loops shared among threads that someone else owns. */
+#ifndef PACKED_PARALLEL_H
+#define PACKED_PARALLEL_H
+
+#include <stddef.h>
+
+typedef struct {
+    int threads;
+    /* Calls work(job) `threads` times, at once if it can, and waits for them all. */
+    void (*fork)(int threads, void (*work)(void *job), void *job);
+} Team;
+
+typedef void RangeBody(const void *context, size_t begin, size_t end);
+
+/* Covers [0, count) with calls of `body`. Ranges start long and shrink to `grain`, so threads stream through memory
+ * and still finish together; a thread that starts late just takes less. */
+void parallel_for(const Team *team, size_t count, size_t grain, RangeBody *body, const void *context);
+
+#endif

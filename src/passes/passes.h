@@ -1,0 +1,12 @@
+/* The passes over the IR, one in each file. pipeline.c has their order. Each records its errors in g->err. */
+#ifndef PASSES_PASSES_H
+#define PASSES_PASSES_H
+
+#include "ir/build.h"
+#include "passes/pipeline.h"
+
+typedef void Pass(Ir *g, const Target *target);
+
+Pass pass_make_stateful, pass_adapt_to_genai, pass_lower_set_rows, pass_lower_sizes;
+
+#endif

@@ -1,0 +1,73 @@
+#include "passes/passes.h"
+#include "translate/translate.h"
+
+enum { BUILD, FUSE, TRANSLATE };
+
+static const struct {
+    const char *name;
+    Pass *pass;
+    decant_form from_form;
+} steps[] = {
+    [BUILD] = {.name = "build"},
+    [FUSE] = {.name = "fuse"},
+    [TRANSLATE] = {.name = "translate"},
+    {"make-stateful", pass_make_stateful, DECANT_FORM_STATEFUL}, /* before the cache writes are lowered */
+    {"adapt-to-genai", pass_adapt_to_genai, DECANT_FORM_GENAI},
+    {"lower-set-rows", pass_lower_set_rows, DECANT_FORM_STATELESS},
+    {"lower-sizes", pass_lower_sizes, DECANT_FORM_STATELESS}, /* last, when the inputs are settled */
+};
+
+const char *pipeline_step_name(size_t index) { return index < COUNT(steps) ? steps[index].name : NULL; }
+
+static bool names_step(const char *name, size_t step) {
+    return name && (!strcmp(name, "all") || !strcmp(name, steps[step].name));
+}
+
+static bool check_dump_after(const char *name, Error *err) {
+    for (size_t step = 0; step < COUNT(steps); step++)
+        if (!name || names_step(name, step)) return true;
+    return fail(err, DECANT_BAD_ARGUMENT, "there is no step '%s' to dump after; `decant list steps` names them", name);
+}
+
+static void dump(const Ir *g, const Source *source, const Plan *plan, size_t step, const decant_options *options) {
+    if (!options->dump || !names_step(options->dump_after, step) || failed(g->err)) return;
+    Text text = {.err = g->err};
+    if (step < TRANSLATE)
+        source_dump(source, plan->groups, &text);
+    else
+        ir_dump(g, &text);
+    if (!failed(g->err)) options->dump(options->user, steps[step].name, text_str(&text).data);
+    free(text.at);
+}
+
+static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const Target *target) {
+    if (step == FUSE) {
+        plan_make(plan, source, &g->sizes,
+                  !target->packed              ? FUSE_NOTHING
+                  : target->options->no_fusion ? FUSE_PRODUCTS
+                                               : FUSE_NEIGHBOURS);
+    } else if (step == TRANSLATE) {
+        translate(g, source, plan);
+    } else if (steps[step].pass && target->form >= steps[step].from_form) {
+        g->origin = steps[step].name;
+        steps[step].pass(g, target);
+        free(ir_order(g).at); /* checks that the pass left no loose ends */
+        error_wrap(g->err, "%s", steps[step].name);
+    }
+}
+
+Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
+    fail_as(err, &graph->err);
+    Ir *g = check_dump_after(target->options->dump_after, err) ? ir_create(&graph->sizes, err) : NULL;
+    if (!g) return NULL;
+    g->exact = target->options->exact;
+    Plan plan = {0};
+    for (size_t step = 0; step < COUNT(steps) && !failed(err); step++) {
+        run_step(g, graph, &plan, step, target);
+        dump(g, graph, &plan, step, target->options);
+    }
+    plan_free(&plan);
+    if (!failed(err)) return g;
+    ir_destroy(g);
+    return NULL;
+}

@@ -1,0 +1,19 @@
+/* A source graph's whole way to an IR that OpenVINO can read. */
+#ifndef PASSES_PIPELINE_H
+#define PASSES_PIPELINE_H
+
+#include "ir/ir.h"
+
+typedef struct {
+    const decant_options *options; /* for `exact`, `no_fusion` and dumps */
+    decant_form form;
+    bool packed;
+    bool keep_output_rows; /* in the genai form, where there is otherwise a row of logits for every token */
+} Target;
+
+const char *pipeline_step_name(size_t index); /* NULL past the last */
+
+/* The IR borrows from the graph, and records any later errors in `err` too. */
+Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err);
+
+#endif

@@ -1,0 +1,28 @@
+/* A decoder's source graph, compiled by OpenVINO, with the cache of one sequence. */
+#ifndef RUNTIME_ENGINE_H
+#define RUNTIME_ENGINE_H
+
+#include "base/error.h"
+#include "decant_graph.h"
+
+enum { CHUNK_TOKENS = 512 }; /* the most in one step, which bounds the memory of activations */
+
+typedef struct Engine Engine;
+
+/* The engine borrows the graph, and has room for `capacity` tokens. */
+Engine *engine_create(const decant_graph *graph, int32_t capacity, const decant_options *options, Error *err);
+void engine_destroy(Engine *engine);
+
+int engine_threads(const Engine *engine);
+
+/* Tokens that follow `past` others, with the logits of the last `logit_rows`. */
+typedef struct {
+    const int32_t *tokens;
+    size_t count, past, logit_rows, vocabulary_size;
+    float *logits;
+} Chunk;
+
+bool engine_step(Engine *engine, const Chunk *chunk, Error *err);
+bool engine_reset(Engine *engine, Error *err);
+
+#endif

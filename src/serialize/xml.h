@@ -1,0 +1,28 @@
+/* An IR as OpenVINO's IR v11: the XML, and the list of the constants that it refers to. */
+#ifndef SERIALIZE_XML_H
+#define SERIALIZE_XML_H
+
+#include "ir/ir.h"
+
+typedef enum {
+    CONSTANTS_IN_FILE,  /* by their offset in a .bin file */
+    CONSTANTS_IN_MEMORY /* by their number, through an op that only the bridge knows */
+} ConstantHome;
+
+enum { BLOB_ALIGNMENT = 64 }; /* in a .bin file, each constant is padded to this */
+
+typedef struct {
+    Text xml;
+    VEC(Blob) blobs;
+    size_t bin_size;
+} Document;
+
+/* The document starts out zeroed, borrows from the IR, and always needs freeing. */
+bool document_write(Document *document, const Ir *g, ConstantHome home);
+void document_free(Document *document);
+
+/* Bytes `at` to `at` + `size` of a blob with a `make` function. Both are multiples of blob_row_bytes. */
+void blob_make(const Blob *blob, const Kernels *kernels, size_t at, size_t size, void *out);
+static inline size_t blob_row_bytes(const Blob *blob) { return blob->size / blob->source.height; }
+
+#endif

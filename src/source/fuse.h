@@ -1,0 +1,35 @@
+/* The fusion pass: which nodes of a source graph go together into one weight op, and in what order all of them run. */
+#ifndef SOURCE_FUSE_H
+#define SOURCE_FUSE_H
+
+#include "source/graph.h"
+
+typedef enum {
+    FUSE_NOTHING,   /* no weight ops at all */
+    FUSE_PRODUCTS,  /* one for each use of a weight matrix */
+    FUSE_NEIGHBOURS /* as few as can be, with the steps between products */
+} Fusion;
+
+/* A node brings at most five steps to a program: its own, three inputs and a store. */
+enum { MAX_GROUP_NODES = 32 };
+
+typedef struct {
+    VEC(uint32_t) order; /* the nodes that an output needs, each after its inputs; a group's are next to each other */
+    uint32_t *groups;    /* for each node, its weight op, numbered from 1; or 0 */
+    bool *escapes;       /* for each node, whether it is read from outside its group */
+    VEC(Size) tokens;    /* for group g, at g - 1: how many rows each of its values has */
+} Plan;
+
+/* `sizes` is a copy of the source's, and takes any error. The plan starts out zeroed, and always needs freeing. */
+bool plan_make(Plan *plan, const Source *source, SizeTable *sizes, Fusion fusion);
+void plan_free(Plan *plan);
+
+/* The width of the node as `tokens` rows that consist of whole innermost rows, or 0 if it cannot be seen that way. */
+int64_t row_width(SizeTable *sizes, const SourceNode *node, Size tokens);
+
+/* Whether all of the node lies on its innermost axis. */
+static inline bool is_vector(const SourceNode *node) {
+    return node->shape[1] == 1 && node->shape[2] == 1 && node->shape[3] == 1;
+}
+
+#endif

@@ -1,0 +1,205 @@
+/* Building a source graph: the public API, and the versions of written memory. */
+#include "base/options.h"
+#include "source/infer.h"
+
+typedef struct {
+    const char *name;
+    size_t fewest, most;
+    Infer *infer;
+    size_t params_size;
+} OpInfo;
+
+#define PARAMS_SIZE(member) (sizeof((SourceParams){0}.member) / 4 * 4) /* `none` comes to 0 */
+
+static const OpInfo ops[OP_COUNT] = {
+    {.name = "NONE"},
+    {.name = "INPUT"},
+    {.name = "WEIGHT"},
+#define OP(name, fewest, most, inference, translator, params) \
+    {#name, fewest, most, infer_##inference, PARAMS_SIZE(params)},
+#include "source/ops.def"
+};
+
+const char *source_op_name(SourceOp op) { return ops[op].name; }
+
+decant_graph *decant_graph_create(decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    Source *source = heap_array(1, sizeof *source, err);
+    if (!source) return NULL;
+    source->sizes.err = &source->err;
+    SourceNode none = {.name = "", .type = type_of(TYPE_F32), .shape = {1, 1, 1, 1}};
+    if (vec_push(&source->nodes, none, err)) return source;
+    decant_graph_destroy(source);
+    return NULL;
+}
+
+void decant_graph_destroy(decant_graph *graph) {
+    if (!graph) return;
+    arena_free(&graph->arena);
+    sizes_free(&graph->sizes);
+    free(graph->nodes.at);
+    free(graph->outputs.at);
+    free(graph);
+}
+
+decant_status decant_graph_status(const decant_graph *graph, decant_error *error) {
+    if (error) *error = graph->err;
+    return graph->err.status;
+}
+
+static const char *keep(Source *source, const char *name) {
+    return arena_format(&source->arena, &source->err, "%s", name ? name : "");
+}
+
+/* ---- Sizes ---- */
+
+bool check_sizes(Source *source, const Size *sizes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!size_is_valid(&source->sizes, sizes[i]))
+            return fail(&source->err, DECANT_BAD_INPUT, "a size is negative, or from another graph");
+    return !failed(&source->err);
+}
+
+bool check_shape(Source *source, const Type *type, const Size shape[AXES]) {
+    if (!check_sizes(source, shape, AXES)) return false;
+    return size_divides(&source->sizes, type->block_weights, shape[0], NULL) ||
+           fail(&source->err, DECANT_BAD_INPUT, "rows of %s are not whole %s blocks",
+                size_text(&source->sizes, shape[0]).text, type->name);
+}
+
+decant_size decant_graph_symbol(decant_graph *graph, const char *name) {
+    if (!name || !*name) fail(&graph->err, DECANT_BAD_INPUT, "a symbol needs a name");
+    return size_symbol(&graph->sizes, keep(graph, name));
+}
+
+decant_size decant_graph_sum(decant_graph *graph, decant_size a, decant_size b) {
+    return check_sizes(graph, (Size[]){a, b}, 2) ? size_add(&graph->sizes, a, b) : 1;
+}
+
+decant_size decant_graph_product(decant_graph *graph, decant_size a, decant_size b) {
+    return check_sizes(graph, (Size[]){a, b}, 2) ? size_multiply(&graph->sizes, a, b) : 1;
+}
+
+/* ---- Nodes ---- */
+
+/* Gives 0 after any failure. A node that has no root yet becomes one. */
+static uint32_t append(Source *source, SourceNode node) {
+    uint32_t index = (uint32_t)source->nodes.count;
+    if (!node.root) node.root = node.newest = index;
+    if (!node.is_view) node.layout = dense_layout(&source->sizes, node.type, node.shape);
+    return !failed(&source->err) && vec_push(&source->nodes, node, &source->err) ? index : 0;
+}
+
+static uint32_t node_of(Source *source, decant_value value) {
+    if (value.node < source->nodes.count && !value.port) return value.node;
+    fail(&source->err, DECANT_BAD_INPUT, "a value is not from this graph");
+    return 0;
+}
+
+/* The node for what a node's memory holds now, after all the writes so far. */
+static uint32_t current(Source *source, uint32_t index) {
+    SourceNode node = source->nodes.at[index];
+    uint32_t newest = source->nodes.at[node.root].newest;
+    if (!node.is_view) return newest;
+    if (node.inputs[0] == newest) return index;
+    node.inputs[0] = newest;
+    return append(source, node);
+}
+
+static bool name_is_free(Source *source, const char *name) {
+    bool taken = !*name;
+    for (size_t i = 0; i < source->nodes.count; i++)
+        taken |= source->nodes.at[i].op == OP_INPUT && !strcmp(source->nodes.at[i].name, name);
+    for (size_t i = 0; i < source->outputs.count; i++) taken |= !strcmp(source->outputs.at[i].name, name);
+    return !taken || fail(&source->err, DECANT_BAD_INPUT, "'%s': each input and output needs a name of its own", name);
+}
+
+static decant_value add_leaf(Source *source, SourceNode leaf, decant_type type, const Size shape[AXES]) {
+    leaf.type = type_of(type);
+    memcpy(leaf.shape, shape, sizeof leaf.shape);
+    if (!leaf.type) fail(&source->err, DECANT_UNSUPPORTED, "unknown type %d", type);
+    uint32_t index = leaf.type && check_shape(source, leaf.type, shape) ? append(source, leaf) : 0;
+    error_wrap(&source->err, "%s", leaf.name);
+    return (decant_value){index, 0};
+}
+
+decant_value decant_graph_input(decant_graph *graph, const char *name, decant_type type, const decant_size shape[4],
+                                const decant_input_params *params, size_t params_size) {
+    if (failed(&graph->err)) return (decant_value){0};
+    SourceNode input = {.op = OP_INPUT, .name = keep(graph, name)};
+    if (!name_is_free(graph, input.name)) return (decant_value){0};
+    struct_import(&input.params.input, sizeof input.params.input, params, params_size, &graph->err);
+    if ((unsigned)input.params.input.role > DECANT_ROLE_OUTPUT_ROWS)
+        fail(&graph->err, DECANT_UNSUPPORTED, "unknown role %d", input.params.input.role);
+    return add_leaf(graph, input, type, shape);
+}
+
+decant_value decant_graph_weight(decant_graph *graph, const char *name, decant_type type, const int64_t shape[4],
+                                 const void *data) {
+    if (failed(&graph->err)) return (decant_value){0};
+    if (!data || shape[0] < 1 || shape[1] < 1 || shape[2] < 1 || shape[3] < 1)
+        fail(&graph->err, DECANT_BAD_INPUT, "a weight needs data and a shape of plain, positive numbers");
+    return add_leaf(graph, (SourceNode){.op = OP_WEIGHT, .name = keep(graph, name), .params.data = data}, type, shape);
+}
+
+void decant_graph_output(decant_graph *graph, const char *name, decant_value value) {
+    SourceOutput output = {keep(graph, name), current(graph, node_of(graph, value))};
+    if (!output.node) fail(&graph->err, DECANT_BAD_INPUT, "output %s has no value", output.name);
+    if (!failed(&graph->err) && name_is_free(graph, output.name)) (void)vec_push(&graph->outputs, output, &graph->err);
+}
+
+decant_value decant_graph_name(decant_graph *graph, decant_value value, const char *name) {
+    SourceNode *node = &graph->nodes.at[node_of(graph, value)];
+    if (node->op >= OP_FIRST) node->name = keep(graph, name);
+    return value;
+}
+
+/* A write becomes the newest version of its target's memory, in that memory's own shape. The caller gets the target. */
+static uint32_t add_write(Source *source, SourceNode write, uint32_t target) {
+    write.root = source->nodes.at[target].root;
+    const SourceNode *root = &source->nodes.at[write.root];
+    if (root->op == OP_WEIGHT)
+        fail(&source->err, DECANT_UNSUPPORTED, "%s is a weight, so it cannot be written", root->name);
+    write.type = root->type;
+    memcpy(write.shape, root->shape, sizeof write.shape);
+    uint32_t index = append(source, write);
+    if (!index) return 0;
+    source->nodes.at[write.root].newest = index;
+    return current(source, target);
+}
+
+static uint32_t add_op(Source *source, SourceNode node, const decant_value *inputs, size_t count) {
+    const OpInfo *op = &ops[node.op];
+    for (size_t i = 0; i < MAX(count, op->fewest); i++) {
+        uint32_t input = i < count ? current(source, node_of(source, inputs[i])) : 0;
+        if (!input && i < op->fewest) return fail(&source->err, DECANT_BAD_INPUT, "input %zu is missing", i);
+        if (input && i >= op->most) return fail(&source->err, DECANT_UNSUPPORTED, "input %zu is not supported", i);
+        if (input) node.inputs[i] = input;
+    }
+    const SourceNode *in[MAX_INPUTS];
+    for (size_t i = 0; i < MAX_INPUTS; i++) in[i] = source_input(source, &node, i);
+    node.type = in[0]->type;
+    memcpy(node.shape, in[0]->shape, sizeof node.shape);
+    if (failed(&source->err) || !op->infer(source, &node, in)) return 0;
+
+    if (node.op == OP_SET_ROWS) return add_write(source, node, node.inputs[2]);
+    if (node.is_view) {
+        node.root = in[0]->root;
+        node.inputs[0] = source_version(source, node.inputs[0]);
+    }
+    return append(source, node);
+}
+
+decant_value decant_graph_op(decant_graph *graph, const char *op, const decant_value *inputs, size_t input_count,
+                             const void *params, size_t params_size) {
+    if (failed(&graph->err)) return (decant_value){0};
+    SourceNode node = {.op = OP_FIRST, .name = ""};
+    while (node.op < OP_COUNT && strcmp(ops[node.op].name, op) != 0) node.op++;
+    uint32_t index = 0;
+    if (node.op == OP_COUNT)
+        fail(&graph->err, DECANT_UNSUPPORTED, "this op is not supported; `decant list ops` names those that are");
+    else if (struct_import(&node.params, ops[node.op].params_size, params, params_size, &graph->err))
+        index = add_op(graph, node, inputs, input_count);
+    error_wrap(&graph->err, "%s", op);
+    return (decant_value){index, 0};
+}

@@ -1,0 +1,83 @@
+/* The driver: it walks the plan, prepares each translator's inputs, and names the model's inputs and outputs. */
+#include "translate/translator.h"
+
+static Translator *const translators[OP_COUNT] = {
+#define OP(name, fewest, most, inference, translator, params) [OP_##name] = translate_##translator,
+#include "source/ops.def"
+};
+
+Element element_of(Ir *g, const Type *type) {
+    switch (type->id) {
+    case TYPE_F32: return F32;
+    case TYPE_F16: return F16;
+    case TYPE_BF16: return BF16;
+    case TYPE_I32: return I32;
+    case TYPE_I64: return I64;
+    default: ir_fail(g, DECANT_UNSUPPORTED, "type %s is not supported here", type->name); return F32;
+    }
+}
+
+static Value translate_op(Ir *g, const Translation *t, const SourceNode *n) {
+    bool moves_data = n->is_view || n->op == OP_CONT || n->op == OP_SET_ROWS;
+    Value in[MAX_INPUTS];
+    for (size_t i = 0; i < MAX_INPUTS; i++) {
+        in[i] = t->values[n->inputs[i]];
+        if (!moves_data && source_input(t->source, n, i)->type->is_weight) in[i] = ir_convert(g, in[i], F32);
+    }
+    Value result = translators[n->op](g, t, n, in);
+    return moves_data ? result : ir_convert(g, result, element_of(g, n->type));
+}
+
+static Value translate_node(Ir *g, const Translation *t, const SourceNode *n) {
+    if (n->op == OP_INPUT) return t->values[n->root];
+    return ir_reshape(g, n->op == OP_WEIGHT ? portable_weight(g, n) : translate_op(g, t, n), shape_of(n));
+}
+
+/* All inputs come first and in their order, since even an unread one may give a symbol its value. */
+static void add_parameters(Ir *g, const Translation *t) {
+    for (size_t i = 0; i < t->source->nodes.count && !failed(g->err); i++) {
+        const SourceNode *n = &t->source->nodes.at[i];
+        if (n->op != OP_INPUT) continue;
+        g->origin = n->name;
+        t->values[i] = ir_parameter(g, n->name, (TensorType){element_of(g, n->type), shape_of(n)}, n->params.input);
+        error_wrap(g->err, "input %s", n->name);
+    }
+}
+
+static void add_nodes(Ir *g, const Translation *t) {
+    const uint32_t *order = t->plan->order.at, *groups = t->plan->groups;
+    for (size_t i = 0, count = 1; i < t->plan->order.count && !failed(g->err); i += count) {
+        const SourceNode *n = &t->source->nodes.at[order[i]];
+        uint32_t group = groups[order[i]];
+        for (count = 1; group && i + count < t->plan->order.count && groups[order[i + count]] == group;) count++;
+        g->origin = *n->name ? n->name : source_op_name(n->op);
+        if (group)
+            translate_group(g, t, order + i, count);
+        else
+            t->values[order[i]] = translate_node(g, t, n);
+        error_wrap(g->err, "%s (%s)", *n->name ? n->name : "unnamed", source_op_name(n->op));
+    }
+}
+
+static void add_results(Ir *g, const Translation *t) {
+    const Source *source = t->source;
+    g->origin = "";
+    for (size_t i = 0; i < source->outputs.count; i++)
+        ir_result(g, source->outputs.at[i].name, t->values[source->outputs.at[i].node], (Value){0});
+    for (size_t i = 0; i < source->nodes.count; i++) {
+        const SourceNode *n = &source->nodes.at[i];
+        if (source_is_written_cache(n))
+            ir_result(g, arena_format(&g->arena, g->err, "%s_out", n->name), t->values[n->newest], t->values[i]);
+    }
+    if (!g->roots.count) fail(g->err, DECANT_BAD_INPUT, "the graph has no output, and writes no cache");
+}
+
+bool translate(Ir *g, const Source *source, const Plan *plan) {
+    Translation t = {source, plan, heap_array(source->nodes.count, sizeof(Value), g->err)};
+    if (!t.values) return false;
+    add_parameters(g, &t);
+    add_nodes(g, &t);
+    add_results(g, &t);
+    free(t.values);
+    return !failed(g->err);
+}

@@ -1,0 +1,48 @@
+/* What the translators share.
+ *
+ * Every source node becomes one value of rank 4, with its axes reversed. A translator gets its float inputs as f32,
+ * unless its op only moves data, and may return any shape with the right elements in the right order. */
+#ifndef TRANSLATE_TRANSLATOR_H
+#define TRANSLATE_TRANSLATOR_H
+
+#include "ir/build.h"
+#include "translate/translate.h"
+
+typedef struct {
+    const Source *source;
+    const Plan *plan;
+    Value *values; /* for each source node so far */
+} Translation;
+
+typedef Value Translator(Ir *g, const Translation *t, const SourceNode *n, const Value in[]);
+
+#define OP(name, fewest, most, inference, translator, params) Translator translate_##translator;
+#include "source/ops.def"
+
+/* The one place where ggml's order of axes turns into OpenVINO's. */
+static inline Shape shape_of(const SourceNode *n) { return SHAPE(n->shape[3], n->shape[2], n->shape[1], n->shape[0]); }
+
+static inline Matrix matrix_of(const SourceNode *weight) {
+    const Size *shape = weight->shape;
+    return (Matrix){weight->type, weight->params.data, (size_t)shape[0], (size_t)(shape[1] * shape[2] * shape[3])};
+}
+
+/* Fails for a type that OpenVINO has no tensors of. */
+Element element_of(Ir *g, const Type *type);
+
+/* A weight in standard ops, as a matrix of f32 or of integers. It stays compressed in OpenVINO's CPU plugin. */
+Value portable_weight(Ir *g, const SourceNode *weight);
+
+/* Translates `count` nodes, which are one group of the plan, and sets the values of those that escape it. */
+void translate_group(Ir *g, const Translation *t, const uint32_t *nodes, size_t count);
+
+/* A ROPE's cosines and sines, each as [tokens, 1, 1, pairs]. */
+typedef struct {
+    Value cos, sin;
+} RopeTables;
+RopeTables rope_tables(Ir *g, const decant_rope_params *rope, Value positions, Value factors);
+
+/* The position of each of a view's elements in its root's memory, counted in elements. */
+Value view_indices(Ir *g, const SourceNode *view);
+
+#endif

@@ -1,0 +1,1 @@
+"""Making models, and asking llama.cpp about them: for the demo, the tests and the benchmark."""

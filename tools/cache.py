@@ -1,0 +1,31 @@
+"""Files that take long to make, kept in the user's cache folder."""
+
+import os
+import sys
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+
+def folder() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("DECANT_CACHE") or Path(home) / "decant")
+
+
+def cached_model(name: str, make: Callable[[Path], None]) -> Path:
+    """The model of that name, made first if it is absent or the scripts that make models have changed."""
+    scripts = ("cache.py", "llama_file.py", "smollm2.py")
+    recipe = zlib.crc32(b"".join((Path(__file__).parent / script).read_bytes() for script in scripts))
+    path = folder() / "models" / f"{name}-{recipe:08x}.gguf"
+    if not path.exists():
+        print(f"Making {path}", file=sys.stderr)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for stale in path.parent.glob(f"{name}-{'?' * 8}.gguf"):
+            stale.unlink()
+        partial = path.with_suffix(f".{os.getpid()}.partial")
+        try:
+            make(partial)
+            partial.rename(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    return path

@@ -1,0 +1,68 @@
+#!/bin/sh
+# Installs what a make target lacks. Everything but system packages goes into the cache folder.
+#   install.sh system GROUP   Debian packages: build, test or lint
+#   install.sh openvino DIR   the OpenVINO release that the bridge is built against
+#   install.sh python DIR GROUP   tools/requirements/GROUP.txt, into the virtual environment DIR
+set -eu
+here=$(dirname "$0")
+missing=
+
+want() { # want PACKAGE PROBE...
+    package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing="$missing $package"
+}
+
+install_system() {
+    case $1 in
+    build)
+        want build-essential command -v c++
+        want cmake command -v cmake
+        want pkg-config command -v pkg-config
+        want python3-venv python3 -c 'import ensurepip'
+        want libpcre2-dev pkg-config libpcre2-8
+        want libutf8proc-dev pkg-config libutf8proc
+        want libjansson-dev pkg-config jansson
+        ;;
+    test) want libcmocka-dev pkg-config cmocka ;;
+    lint)
+        want clang-format-14 command -v clang-format-14
+        want clang-tidy-14 command -v clang-tidy-14
+        ;;
+    esac
+    [ -n "$missing" ] || return 0
+    if ! command -v apt-get >/dev/null; then
+        echo "Install your system's equivalent of these Debian packages, then run make again:$missing" >&2
+        exit 1
+    fi
+    echo "Installing system packages:$missing" >&2
+    as_root=
+    [ "$(id -u)" = 0 ] || as_root=sudo
+    $as_root apt-get update -qq
+    # shellcheck disable=SC2086
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing >&2
+}
+
+install_openvino() {
+    [ ! -d "$1" ] || return 0
+    echo "Installing OpenVINO into $1" >&2
+    work=$1.partial
+    rm -rf "$work"
+    python3 -m venv "$work"
+    "$work/bin/pip" install -q --no-deps --no-compile --target "$work/wheel" "openvino==${1##*-}"
+    mv "$work/wheel" "$1"
+    rm -rf "$work"
+}
+
+install_python() {
+    stamp=$1/$2-$(cat "$here"/requirements/*.txt | cksum | cut -d' ' -f1).done
+    [ ! -e "$stamp" ] || return 0
+    echo "Installing Python packages ($2) into $1" >&2
+    [ -x "$1/bin/pip" ] || python3 -m venv "$1"
+    CMAKE_ARGS=-DLLAVA_BUILD=OFF "$1/bin/pip" install -q -r "$here/requirements/$2.txt"
+    touch "$stamp"
+}
+
+what=$1
+shift
+"install_$what" "$@"

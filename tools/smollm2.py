@@ -1,0 +1,84 @@
+"""SmolLM2-135M-Instruct as a GGUF file, with neither llama.cpp nor PyTorch.
+
+`python -m tools.smollm2 Q8_0` prints the file's path. The model is Hugging Face's, under the Apache-2.0 licence.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+import safetensors
+from huggingface_hub import hf_hub_download
+
+from tools import llama_file
+from tools.cache import cached_model
+
+REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def download(name: str) -> bytes:
+    return Path(hf_hub_download(REPOSITORY, name)).read_bytes()
+
+
+def tokenizer_keys(config: dict[str, Any]) -> dict[str, Any]:
+    tokenizer = json.loads(download("tokenizer.json"))
+    ids = tokenizer["model"]["vocab"]
+    tokens = sorted(ids, key=ids.get)
+    control = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    kinds = [gguf.TokenType.CONTROL if token in control else gguf.TokenType.NORMAL for token in tokens]
+    return {
+        "tokenizer.ggml.model": "gpt2",
+        "tokenizer.ggml.pre": "smollm",
+        "tokenizer.ggml.tokens": tokens,
+        "tokenizer.ggml.token_type": [int(kind) for kind in kinds],
+        "tokenizer.ggml.merges": tokenizer["model"]["merges"],
+        "tokenizer.ggml.bos_token_id": config["bos_token_id"],
+        "tokenizer.ggml.eos_token_id": config["eos_token_id"],
+        "tokenizer.ggml.add_bos_token": False,
+        "tokenizer.chat_template": json.loads(download("tokenizer_config.json"))["chat_template"],
+    }
+
+
+def read_tensors(sizes: llama_file.Sizes) -> dict[str, llama_file.Tensor]:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, sizes.layers)
+    tensors = {}
+    for source, stored in sorted(safetensors.deserialize(download("model.safetensors"))):
+        name = names.get_name(source, try_suffixes=[".weight"])
+        if name is None or stored["dtype"] != "BF16":
+            raise ValueError(f"{REPOSITORY} has an unexpected tensor: {source}")
+        tensor = (np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
+        if name.endswith(("attn_q.weight", "attn_k.weight")):
+            # Transformers rotates the two halves of a head together, and GGUF neighbouring rows.
+            tensor = tensor.reshape(-1, 2, sizes.head_size // 2, sizes.width).swapaxes(1, 2)
+        tensors[name] = tensor.reshape(stored["shape"])
+    return tensors
+
+
+def write(path: Path, matrix_type: str) -> None:
+    config = json.loads(download("config.json"))
+    sizes = llama_file.Sizes(
+        layers=config["num_hidden_layers"],
+        width=config["hidden_size"],
+        ffn_width=config["intermediate_size"],
+        heads=config["num_attention_heads"],
+        kv_heads=config["num_key_value_heads"],
+        head_size=config["hidden_size"] // config["num_attention_heads"],
+        vocabulary=config["vocab_size"],
+        context=config["max_position_embeddings"],
+    )
+    keys = sizes.keys() | tokenizer_keys(config)
+    keys["general.name"] = REPOSITORY
+    keys["llama.rope.freq_base"] = float(config["rope_theta"])
+    keys["llama.attention.layer_norm_rms_epsilon"] = config["rms_norm_eps"]
+    llama_file.write(path, keys, read_tensors(sizes), matrix_type)
+
+
+def model(matrix_type: str) -> Path:
+    return cached_model(f"smollm2-135m-{matrix_type}", lambda path: write(path, matrix_type))
+
+
+if __name__ == "__main__":
+    print(model(sys.argv[1]))
