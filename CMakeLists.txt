@@ -53,6 +53,9 @@ add_library(decant_objects OBJECT ${library_sources})
 target_include_directories(decant_objects PUBLIC bridge)
 target_link_libraries(decant_objects PUBLIC decant_packed PkgConfig::PCRE2 PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 
+add_executable(kernel_harness EXCLUDE_FROM_ALL tests/kernels/harness.c)
+target_link_libraries(kernel_harness PRIVATE decant_packed)
+
 if(DECANT_UNIT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 PROMPT ?= The three primary colors are
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-unit test-e2e bench lint format clean
+.PHONY: all demo test test-unit test-e2e bench bench-kernels lint format clean
 .NOTPARALLEL:
 
 all:
@@ -43,6 +43,10 @@ test-e2e: all
 bench: all
 	@tools/install.sh python "$(VENV)" oracle
 	$(PYTHON) -m bench.compare $(BENCH_ARGS)
+
+bench-kernels: all
+	@cmake --build build --target kernel_harness
+	build/bin/kernel_harness --time
 
 lint: all build/checked/CMakeCache.txt
 	@tools/install.sh system lint

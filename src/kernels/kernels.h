@@ -44,6 +44,11 @@ typedef enum {
     PLANE_LOW      /* code & 15 */
 } Plane;
 
+/* A type takes one plane, but for 8-bit codes: PLANE_HIGH and then PLANE_LOW. */
+static inline Plane first_plane(const Type *type) {
+    return type->bits == 8 ? PLANE_HIGH : type->bits == 5 && type->has_min ? PLANE_CENTRED : PLANE_WHOLE;
+}
+
 /* One span of PANEL_ROWS rows, transposed so that a vector holds four weights from each of several rows. */
 typedef struct {
     alignas(64) int8_t codes[SPAN / 4][PANEL_ROWS][4];

@@ -139,6 +139,7 @@ INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Spa
             _mm256_storeu_ps(sum, _mm256_fmadd_ps(floats_of_pairs(dots[t][v]), scale, _mm256_loadu_ps(sum)));
         }
     }
+    __asm__ volatile("" ::: "memory"); /* or the compiler keeps a second copy of the sums, on the stack */
 }
 
 INLINE void tile_mins(const Panel *panel, size_t runs, const Int8Span *x, PanelSums *sums) {

@@ -43,7 +43,7 @@ static void pack_c(const Type *type, const Unpacked rows[PANEL_ROWS], size_t cou
             for (size_t h = 0; h < 2; h++) out->starts[g][r][h] = (int16_t)(-128 * halves[h]); /* may wrap */
             float scale = rows[r].scales[g];
             out->scales[g][r] = plane == PLANE_HIGH ? 16 * scale : scale;
-            if (type->has_min) out->mins[g][r] = rows[r].mins[g] - (plane == PLANE_CENTRED ? 16 * scale : 0);
+            if (type->has_min) out->mins[g][r] = rows[r].mins[g] - (plane == PLANE_CENTRED ? 16.0F : 0) * scale;
         }
     }
 }

@@ -79,7 +79,7 @@ static void tile_span_int8(const Job *job, const Matrix *weights, size_t first, 
     for (size_t r = 0; r < PANEL_ROWS; r++)
         job->kernels->unpack[type->id](panel_row(weights, first + r, at), length, &rows[r]);
 
-    Plane plane = type->bits == 8 ? PLANE_HIGH : type->bits == 5 && type->has_min ? PLANE_CENTRED : PLANE_WHOLE;
+    Plane plane = first_plane(type);
     for (Plane last = plane == PLANE_HIGH ? PLANE_LOW : plane; plane <= last; plane++) {
         Panel panel;
         job->kernels->pack(type, rows, length, plane, &panel);

@@ -1,0 +1,10 @@
+# The speed peer is built only on request, against an installed llama.cpp. The product never links it.
+set(DECANT_LLAMA_HEADERS "" CACHE PATH "The folder of llama.h, for the benchmark's peer")
+set(DECANT_LLAMA_LIBRARIES "" CACHE PATH "The folder of libllama.so, for the benchmark's peer")
+if(DECANT_LLAMA_HEADERS)
+  add_executable(llama_peer EXCLUDE_FROM_ALL llama_peer.c ${PROJECT_SOURCE_DIR}/cli/measure.c)
+  target_include_directories(llama_peer PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+  target_include_directories(llama_peer SYSTEM PRIVATE ${DECANT_LLAMA_HEADERS})
+  target_link_directories(llama_peer PRIVATE ${DECANT_LLAMA_LIBRARIES})
+  target_link_libraries(llama_peer PRIVATE llama)
+endif()

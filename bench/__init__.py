@@ -1,0 +1,1 @@
+"""Decant beside llama.cpp."""

@@ -1,0 +1,48 @@
+import os
+from pathlib import Path
+
+import pytest
+from support import BLOCKY, ROOT, write_tiny
+
+from tools import oracle, smollm2
+from tools.cache import cached_model
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    return write_tiny(tmp_path_factory.mktemp("tiny") / "tiny.gguf")
+
+
+@pytest.fixture(scope="session")
+def blocky(tmp_path_factory):
+    return write_tiny(tmp_path_factory.mktemp("blocky") / "blocky.gguf", sizes=BLOCKY)
+
+
+@pytest.fixture(scope="session")
+def smol_f32():
+    return smollm2.model("F32")
+
+
+@pytest.fixture(scope="session")
+def smol_q4(smol_f32):
+    return cached_model("smollm2-135m-Q4_K_M", lambda path: oracle.quantize(smol_f32, path, "Q4_K_M"))
+
+
+@pytest.fixture(scope="session")
+def smol_q4_expanded(smol_q4):
+    return cached_model("smollm2-135m-Q4_K_M-as-F32", lambda path: oracle.quantize(smol_q4, path, "F32"))
+
+
+@pytest.fixture(scope="session")
+def prose(smol_f32):
+    """SmolLM2's tokens for the start of the licence."""
+    words = (ROOT / "LICENSE").read_bytes().split()
+    with oracle.load(smol_f32, vocabulary_only=True) as model:
+        return oracle.tokenize(model, b" ".join(words))[:192]
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    if not os.environ.get("DECANT_TEST_DATA"):
+        pytest.skip("DECANT_TEST_DATA is not set")
+    return Path(os.environ["DECANT_TEST_DATA"])

@@ -1,0 +1,67 @@
+"""What the end-to-end tests share: the command, tiny models, and the measures of accuracy."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from tools import llama_file
+
+ROOT = Path(__file__).parents[2]
+DECANT = ROOT / "build/bin/decant"
+EXTENSION = ROOT / "build/lib/libdecant_openvino.so"
+
+# The heads are not width / heads wide, and the vocabulary ends inside a panel.
+TINY = llama_file.Sizes(layers=2, width=64, ffn_width=96, heads=4, kv_heads=2, head_size=24, vocabulary=203, context=2048)
+# Rows are whole blocks of 256, and those of ffn_down end inside a span.
+BLOCKY = llama_file.Sizes(layers=2, width=256, ffn_width=768, heads=4, kv_heads=2, head_size=64, vocabulary=203, context=256)
+
+
+def decant(*args, status=0, **options):
+    done = subprocess.run([DECANT, *map(str, args)], capture_output=True, text=True, errors="replace", **options)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def refusal(*args, status):
+    """The one line that a refused command prints."""
+    done = decant(*args, status=status)
+    assert done.stdout == ""
+    (line,) = done.stderr.splitlines()
+    return line
+
+
+def logits(model, ids, *flags):
+    with tempfile.NamedTemporaryFile() as out:
+        decant("logits", model, "--ids", ",".join(map(str, ids)), "-o", out.name, *flags)
+        return np.fromfile(out.name, np.float32).reshape(len(ids), -1)
+
+
+def random_ids(count, seed=0):
+    return np.random.default_rng(seed).integers(TINY.vocabulary, size=count).tolist()
+
+
+def write_tiny(path, keys=None, tensors=None, sizes=TINY):
+    """A random model, with these keys and tensors added, replaced or, where they are None, removed."""
+
+    def merged(base, changes):
+        return {name: value for name, value in (base | (changes or {})).items() if value is not None}
+
+    llama_file.write(path, merged(sizes.keys(), keys), merged(llama_file.random_tensors(sizes, 1), tensors))
+    return path
+
+
+def nmse(actual, reference):
+    assert actual.shape == reference.shape
+    reference = reference.astype(np.float64)
+    return np.square(actual - reference).sum() / np.square(reference).sum()
+
+
+def mean_kl(actual, reference):
+    def log_softmax(rows):
+        rows = rows.astype(np.float64) - rows.max(axis=1, keepdims=True)
+        return rows - np.log(np.exp(rows).sum(axis=1, keepdims=True))
+
+    p, q = log_softmax(reference), log_softmax(actual)
+    return (np.exp(p) * (p - q)).sum(axis=1).mean()

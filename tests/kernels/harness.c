@@ -1,0 +1,205 @@
+/* Checks every kernel of every instruction set against plain C, and with --time says how fast each is.
+ *
+ *   kernel_harness [--time] [SEED]
+ *
+ * Inputs end where their allocation ends, so that under ASan a kernel that reads or writes too far is caught.
+ * The plain C kernels answer to ggml, in the end-to-end tests. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "kernels/kernels.h"
+
+enum { TOKENS = 8 };
+
+/* The inputs of one trial, and room for what any kernel gives. */
+typedef struct {
+    const Type *type;
+    size_t count;    /* weights in a row */
+    uint8_t *blocks; /* one row */
+    float *x;        /* TOKENS rows of `count` */
+    float rows_f32[PANEL_ROWS * SPAN];
+    Unpacked rows[PANEL_ROWS];
+    Panel panel;
+    Int8Span unbiased[3], biased[TOKENS];
+    Plane plane;
+} Trial;
+
+typedef union {
+    Unpacked unpacked;
+    Int8Span span;
+    Panel panel;
+    PanelSums sums[TOKENS];
+    float floats[3 * SPAN];
+} Output;
+
+typedef enum { ANY_TYPE, FLOAT_TYPES, QUANT_TYPES } Scope;
+
+typedef struct {
+    const char *name;
+    Scope scope;
+    size_t longest, reuse; /* the most weights in a row, and how often each is used */
+    double tolerance;      /* relative to the largest result; 0 to compare bytes */
+    void (*run)(const Kernels *k, const Trial *t, Output *out);
+} Case;
+
+static void run_widen(const Kernels *k, const Trial *t, Output *out) { k->widen[t->type->id](t->blocks, t->count, out->floats); }
+static void run_unpack(const Kernels *k, const Trial *t, Output *out) { k->unpack[t->type->id](t->blocks, t->count, &out->unpacked); }
+static void run_dequantize(const Kernels *k, const Trial *t, Output *out) { k->dequantize(t->type, t->rows, t->count, out->floats); }
+static void run_quantize(const Kernels *k, const Trial *t, Output *out) { k->quantize(t->x, t->count, t->count / RUN % 2, &out->span); }
+static void run_pack(const Kernels *k, const Trial *t, Output *out) { k->pack(t->type, t->rows, t->count, t->plane, &out->panel); }
+static void run_tile(const Kernels *k, const Trial *t, Output *out) { k->tile(t->type, &t->panel, t->count, t->biased, TOKENS, out->sums); }
+static void run_tile_f32(const Kernels *k, const Trial *t, Output *out) { k->tile_f32(t->rows_f32, t->count, t->x, t->count, TOKENS, out->sums); }
+static void run_swiglu(const Kernels *k, const Trial *t, Output *out) { k->swiglu(t->x, t->x + t->count * (TOKENS - 1), t->count, out->floats); }
+
+/* One sum may cancel to nearly nothing, so these two also give the size of its terms to measure it by. */
+static void run_dot(const Kernels *k, const Trial *t, Output *out) {
+    out->floats[0] = k->dot[t->type->id](t->type, t->blocks, t->count, t->unbiased);
+    out->floats[1] = 1e4F;
+}
+
+static void run_dot_f32(const Kernels *k, const Trial *t, Output *out) {
+    out->floats[0] = k->dot_f32(t->x, t->x + t->count * (TOKENS - 1), t->count);
+    out->floats[1] = 1e4F;
+}
+
+static const Case cases[] = {
+    {"widen", FLOAT_TYPES, SPAN, 1, 0, run_widen},
+    {"unpack", QUANT_TYPES, SPAN, 1, 0, run_unpack},
+    {"dequantize", QUANT_TYPES, SPAN, 1, 0, run_dequantize},
+    {"dot", QUANT_TYPES, (size_t)3 * SPAN, 1, 2e-5, run_dot},
+    {"pack", QUANT_TYPES, SPAN, PANEL_ROWS, 0, run_pack},
+    {"tile", QUANT_TYPES, SPAN, (size_t)PANEL_ROWS *TOKENS, 1e-5, run_tile},
+    {"quantize", ANY_TYPE, SPAN, 1, 0, run_quantize},
+    {"dot_f32", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-5, run_dot_f32},
+    {"tile_f32", ANY_TYPE, SPAN, (size_t)PANEL_ROWS *TOKENS, 1e-5, run_tile_f32},
+    {"swiglu", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu},
+};
+
+/* ---- Inputs ---- */
+
+static unsigned short seed[3];
+static Kernels plain;
+
+static size_t below(size_t limit) { return (size_t)nrand48(seed) % limit; }
+
+/* Random, or all alike at an extreme, which is where narrow sums overflow. */
+typedef enum { RANDOM, HIGHEST, LOWEST, ZERO, FLAVOURS } Flavour;
+
+/* Makes the float that ends at this byte small and finite. */
+static void tame(uint8_t *top_byte) { *top_byte = (uint8_t)(below(2) << 7 | below(0x28)); }
+
+static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size_t count) {
+    const uint8_t extremes[] = {[HIGHEST] = 0xff, [LOWEST] = type->bits == 8 ? 0x80 : 0, [ZERO] = 0};
+    for (uint8_t *block = blocks; block < blocks + type_bytes(type, count); block += type->block_bytes) {
+        for (size_t i = 0; i < type->block_bytes; i++) block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
+        if (flavour == ZERO) continue;
+        tame(&block[type->id == TYPE_Q6_K || !type->bits ? type->block_bytes - 1 : 1]);
+        if (type->has_min) tame(&block[3]);
+    }
+}
+
+static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
+    Flavour weights = round % FLAVOURS, activations = round / FLAVOURS % FLAVOURS;
+    *t = (Trial){type, count, malloc(type_bytes(type, count)), malloc(TOKENS * count * sizeof(float)), .plane = PLANE_WHOLE};
+    if (!t->blocks || !t->x) abort();
+    const float extremes[] = {[HIGHEST] = 100, [LOWEST] = -100, [ZERO] = 0};
+    for (size_t i = 0; i < TOKENS * count; i++) t->x[i] = activations == RANDOM ? (float)(erand48(seed) * 16 - 8) : extremes[activations];
+    for (size_t i = 0; i < COUNT(t->rows_f32); i++) t->rows_f32[i] = (float)erand48(seed) - 0.5F;
+    size_t span = MIN(count, SPAN);
+    for (size_t r = 0; r < PANEL_ROWS; r++) {
+        fill_blocks(type, weights, t->blocks, count);
+        if (type->bits) plain.unpack[type->id](t->blocks, span, &t->rows[r]);
+    }
+    if (!type->bits) return;
+    t->plane = first_plane(type) == PLANE_HIGH && below(2) ? PLANE_LOW : first_plane(type);
+    plain.pack(type, t->rows, span, t->plane, &t->panel);
+    for (size_t token = 0; token < TOKENS; token++) plain.quantize(t->x + token * count, span, true, &t->biased[token]);
+    for (size_t at = 0; at < count; at += SPAN) plain.quantize(t->x + at, MIN(count - at, SPAN), false, &t->unbiased[at / SPAN]);
+}
+
+static void free_trial(Trial *t) {
+    free(t->blocks);
+    free(t->x);
+}
+
+/* ---- Checking and timing ---- */
+
+static bool agree(const Output *a, const Output *b, double tolerance) {
+    if (tolerance == 0) return !memcmp((const char *)a, (const char *)b, sizeof *a);
+    double largest = 0;
+    for (size_t i = 0; i < COUNT(a->floats); i++) largest = fmax(largest, fabsf(a->floats[i]));
+    for (size_t i = 0; i < COUNT(a->floats); i++)
+        if (!(fabsf(a->floats[i] - b->floats[i]) <= tolerance * largest)) return false;
+    return true;
+}
+
+static Trial trial;
+static Output expected, actual;
+
+static bool check(const Case *c, const Kernels *kernels, const Type *type) {
+    size_t step = c->run == run_quantize ? RUN : type->block_weights, steps = c->longest / step;
+    for (size_t round = 0; round < 96; round++) {
+        size_t count = step * (round < 16 ? steps : round < 32 ? 1 : 1 + below(steps));
+        fill_trial(&trial, type, count, round);
+        memset(&expected, 0, sizeof expected);
+        memset(&actual, 0, sizeof actual);
+        c->run(&plain, &trial, &expected);
+        c->run(kernels, &trial, &actual);
+        free_trial(&trial);
+        if (agree(&expected, &actual, c->tolerance)) continue;
+        printf("FAILED with %zu weights, in round %zu", count, round);
+        return false;
+    }
+    printf("ok");
+    return true;
+}
+
+/* In billions of weights or multiplications a second, on data in the cache. */
+static double speed(const Case *c, const Kernels *kernels, const Type *type) {
+    fill_trial(&trial, type, c->longest, 0);
+    size_t calls = 0;
+    clock_t start = clock();
+    for (; clock() - start < CLOCKS_PER_SEC / 10; calls += 1000)
+        for (int i = 0; i < 1000; i++) c->run(kernels, &trial, &actual);
+    free_trial(&trial);
+    return (double)(calls * c->longest * c->reuse) * CLOCKS_PER_SEC / (double)(clock() - start) * 1e-9;
+}
+
+typedef struct {
+    int passed, failed, skipped;
+} Tally;
+
+static void run_cases(const Kernels *kernels, bool timed, Tally *tally) {
+    for (const Case *c = cases; c < cases + COUNT(cases); c++) {
+        const Type *type;
+        for (size_t i = 0; (type = weight_type_at(i)); i++) {
+            if (c->scope == ANY_TYPE ? type->id != TYPE_F32 : (c->scope == QUANT_TYPES) != (type->bits > 0)) continue;
+            printf("%-8s%-12s%-6s", kernels->name, c->name, type->name);
+            ++*(check(c, kernels, type) ? &tally->passed : &tally->failed);
+            if (timed) printf("  %6.1f G/s, against %4.1f in plain C", speed(c, kernels, type), speed(c, &plain, type));
+            printf("\n");
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    bool timed = argc > 1 && !strcmp(argv[1], "--time");
+    seed[1] = (unsigned short)(argc > 1 + timed ? strtoul(argv[1 + timed], NULL, 10) : 1);
+    printf("seed %d\n", seed[1]);
+    Error err = {0};
+    if (!kernels_select(&plain, isa_name(0), &err)) return 1;
+    Tally tally = {0};
+    for (size_t i = 1; isa_name(i); i++) {
+        Kernels kernels;
+        if (kernels_select(&kernels, isa_name(i), error_clear(&err))) {
+            run_cases(&kernels, timed, &tally);
+        } else {
+            printf("%-8sskipped: %s\n", isa_name(i), err.message);
+            tally.skipped++;
+        }
+    }
+    printf("kernels: %d passed, %d failed, %d skipped\n", tally.passed, tally.failed, tally.skipped);
+    return tally.failed ? 1 : tally.passed ? 0 : 77; /* 77 is a skip to CTest */
+}
