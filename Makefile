@@ -5,7 +5,7 @@ OPENVINO := $(DECANT_CACHE)/openvino-2026.4.1
 VENV := $(DECANT_CACHE)/venv
 PYTHON := "$(VENV)/bin/python"
 JOBS ?= $(shell nproc)
-PROMPT ?= The three primary colors are
+PROMPT ?= Once upon a time, in a village by the sea,
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all demo test test-unit test-e2e bench bench-kernels lint format clean

@@ -108,6 +108,6 @@ def test_a_full_standard_output_is_a_failure():
 
 
 def test_only_our_own_names_are_exported():
-    names = subprocess.check_output(["nm", "-DUj", ROOT / "build/lib/libdecant.so"], text=True).split()
+    names = subprocess.check_output(["nm", "-D", "--defined-only", ROOT / "build/lib/libdecant.so"], text=True).split()[2::3]
     assert "decant_model_open" in names
     assert all(name.startswith("decant_") for name in names)

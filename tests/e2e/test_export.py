@@ -61,7 +61,9 @@ def test_a_portable_export_fuses(tmp_path, smol_q4):
     assert counts["RMS"] == 2 * layers + 1
     assert counts["RoPE"] == 2 * layers
     assert counts["ScaledDotProductAttention"] == layers
-    assert not counts["MatMul"] + counts["Softmax"] + counts["MemoryInput"]
+    assert not counts["MatMul"] + counts["Softmax"]
+    attention = [node for kind, node in nodes if kind == "ScaledDotProductAttention"]
+    assert all(node.get_output_size() == 3 for node in attention)  # with its two caches
     weights = {node.get_input_element_type(1).get_type_name() for kind, node in nodes if kind == "FullyConnected"}
     assert weights == {"i8", "u4"}
 

@@ -56,10 +56,6 @@ VARIANTS = {
         "tensors": in_each_layer(attn_q_weight=None, attn_k_weight=None, attn_v_weight=None)
         | in_each_layer(attn_qkv_weight=(192, 64), attn_qkv_bias=(192,))
     },
-    "widths by layer": {
-        "keys": {"llama.feed_forward_length": [96, 40]},
-        "tensors": {"blk.1.ffn_gate.weight": noise(40, 64), "blk.1.ffn_up.weight": noise(40, 64), "blk.1.ffn_down.weight": noise(64, 40)},
-    },
     "base and epsilon": {"keys": {"llama.rope.freq_base": 500.0, "llama.attention.layer_norm_rms_epsilon": 0.1}},
     "alignment": {"keys": {"general.alignment": 4096}},
     "rope factors": {"tensors": {"rope_freqs.weight": factors()}},

@@ -53,7 +53,8 @@ def test_greedy_text_is_llama_cpps(smol_f32):
 
 
 def test_an_answer_ends_by_itself():
-    prompt = "<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\n"
+    prompt = "<|im_start|>system\nYou are a helpful AI assistant named SmolLM, trained by Hugging Face<|im_end|>\n"
+    prompt += "<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\n"
     done = decant("run", smollm2.model("Q8_0"), "--raw", "-p", prompt, "-c", 200)
     assert "Paris" in done.stdout
     assert "<|" not in done.stdout

@@ -44,14 +44,30 @@ typedef struct {
     void (*run)(const Kernels *k, const Trial *t, Output *out);
 } Case;
 
-static void run_widen(const Kernels *k, const Trial *t, Output *out) { k->widen[t->type->id](t->blocks, t->count, out->floats); }
-static void run_unpack(const Kernels *k, const Trial *t, Output *out) { k->unpack[t->type->id](t->blocks, t->count, &out->unpacked); }
-static void run_dequantize(const Kernels *k, const Trial *t, Output *out) { k->dequantize(t->type, t->rows, t->count, out->floats); }
-static void run_quantize(const Kernels *k, const Trial *t, Output *out) { k->quantize(t->x, t->count, t->count / RUN % 2, &out->span); }
-static void run_pack(const Kernels *k, const Trial *t, Output *out) { k->pack(t->type, t->rows, t->count, t->plane, &out->panel); }
-static void run_tile(const Kernels *k, const Trial *t, Output *out) { k->tile(t->type, &t->panel, t->count, t->biased, TOKENS, out->sums); }
-static void run_tile_f32(const Kernels *k, const Trial *t, Output *out) { k->tile_f32(t->rows_f32, t->count, t->x, t->count, TOKENS, out->sums); }
-static void run_swiglu(const Kernels *k, const Trial *t, Output *out) { k->swiglu(t->x, t->x + t->count * (TOKENS - 1), t->count, out->floats); }
+static void run_widen(const Kernels *k, const Trial *t, Output *out) {
+    k->widen[t->type->id](t->blocks, t->count, out->floats);
+}
+static void run_unpack(const Kernels *k, const Trial *t, Output *out) {
+    k->unpack[t->type->id](t->blocks, t->count, &out->unpacked);
+}
+static void run_dequantize(const Kernels *k, const Trial *t, Output *out) {
+    k->dequantize(t->type, t->rows, t->count, out->floats);
+}
+static void run_quantize(const Kernels *k, const Trial *t, Output *out) {
+    k->quantize(t->x, t->count, t->count / RUN % 2, &out->span);
+}
+static void run_pack(const Kernels *k, const Trial *t, Output *out) {
+    k->pack(t->type, t->rows, t->count, t->plane, &out->panel);
+}
+static void run_tile(const Kernels *k, const Trial *t, Output *out) {
+    k->tile(t->type, &t->panel, t->count, t->biased, TOKENS, out->sums);
+}
+static void run_tile_f32(const Kernels *k, const Trial *t, Output *out) {
+    k->tile_f32(t->rows_f32, t->count, t->x, t->count, TOKENS, out->sums);
+}
+static void run_swiglu(const Kernels *k, const Trial *t, Output *out) {
+    k->swiglu(t->x, t->x + t->count * (TOKENS - 1), t->count, out->floats);
+}
 
 /* One sum may cancel to nearly nothing, so these two also give the size of its terms to measure it by. */
 static void run_dot(const Kernels *k, const Trial *t, Output *out) {
@@ -93,7 +109,8 @@ static void tame(uint8_t *top_byte) { *top_byte = (uint8_t)(below(2) << 7 | belo
 static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size_t count) {
     const uint8_t extremes[] = {[HIGHEST] = 0xff, [LOWEST] = type->bits == 8 ? 0x80 : 0, [ZERO] = 0};
     for (uint8_t *block = blocks; block < blocks + type_bytes(type, count); block += type->block_bytes) {
-        for (size_t i = 0; i < type->block_bytes; i++) block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
+        for (size_t i = 0; i < type->block_bytes; i++)
+            block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
         if (flavour == ZERO) continue;
         tame(&block[type->id == TYPE_Q6_K || !type->bits ? type->block_bytes - 1 : 1]);
         if (type->has_min) tame(&block[3]);
@@ -102,10 +119,12 @@ static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size
 
 static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     Flavour weights = round % FLAVOURS, activations = round / FLAVOURS % FLAVOURS;
-    *t = (Trial){type, count, malloc(type_bytes(type, count)), malloc(TOKENS * count * sizeof(float)), .plane = PLANE_WHOLE};
+    *t = (Trial){type, count, malloc(type_bytes(type, count)), malloc(TOKENS * count * sizeof(float)),
+                 .plane = PLANE_WHOLE};
     if (!t->blocks || !t->x) abort();
     const float extremes[] = {[HIGHEST] = 100, [LOWEST] = -100, [ZERO] = 0};
-    for (size_t i = 0; i < TOKENS * count; i++) t->x[i] = activations == RANDOM ? (float)(erand48(seed) * 16 - 8) : extremes[activations];
+    for (size_t i = 0; i < TOKENS * count; i++)
+        t->x[i] = activations == RANDOM ? (float)(erand48(seed) * 16 - 8) : extremes[activations];
     for (size_t i = 0; i < COUNT(t->rows_f32); i++) t->rows_f32[i] = (float)erand48(seed) - 0.5F;
     size_t span = MIN(count, SPAN);
     for (size_t r = 0; r < PANEL_ROWS; r++) {
@@ -116,7 +135,8 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     t->plane = first_plane(type) == PLANE_HIGH && below(2) ? PLANE_LOW : first_plane(type);
     plain.pack(type, t->rows, span, t->plane, &t->panel);
     for (size_t token = 0; token < TOKENS; token++) plain.quantize(t->x + token * count, span, true, &t->biased[token]);
-    for (size_t at = 0; at < count; at += SPAN) plain.quantize(t->x + at, MIN(count - at, SPAN), false, &t->unbiased[at / SPAN]);
+    for (size_t at = 0; at < count; at += SPAN)
+        plain.quantize(t->x + at, MIN(count - at, SPAN), false, &t->unbiased[at / SPAN]);
 }
 
 static void free_trial(Trial *t) {

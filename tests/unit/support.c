@@ -35,14 +35,18 @@ static bool must_fail(void) {
 void *__real_calloc(size_t count, size_t size);
 void *__real_reallocarray(void *old, size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size) { return must_fail() ? NULL : __real_calloc(count, size); }
-void *__wrap_reallocarray(void *old, size_t count, size_t size) { return must_fail() ? NULL : __real_reallocarray(old, count, size); }
+void *__wrap_reallocarray(void *old, size_t count, size_t size) {
+    return must_fail() ? NULL : __real_reallocarray(old, count, size);
+}
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* ---- Files ---- */
 
 static char scratch[] = P_tmpdir "/decant-test-XXXXXX";
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) { return remove(path); }
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    return remove(path);
+}
 
 int enter_scratch_folder(void **state) { return mkdtemp(scratch) ? chdir(scratch) : -1; }
 int leave_scratch_folder(void **state) { return nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
@@ -99,10 +103,12 @@ static const struct {
     TypeId type;
     uint64_t height;
 } tensors[] = {
-    {"token_embd.weight", TYPE_Q8_0, 6},      {"output_norm.weight", TYPE_F32, 1},      {"blk.0.attn_norm.weight", TYPE_F32, 1},
-    {"blk.0.attn_q.weight", TYPE_Q4_0, 32},   {"blk.0.attn_k.weight", TYPE_Q5_0, 16},   {"blk.0.attn_v.weight", TYPE_F16, 16},
-    {"blk.0.attn_output.weight", TYPE_Q4_0, 32}, {"blk.0.ffn_norm.weight", TYPE_F32, 1}, {"blk.0.ffn_gate.weight", TYPE_Q4_0, 32},
-    {"blk.0.ffn_up.weight", TYPE_Q4_0, 32},   {"blk.0.ffn_down.weight", TYPE_Q4_0, 32},
+    {"token_embd.weight", TYPE_Q8_0, 6},         {"output_norm.weight", TYPE_F32, 1},
+    {"blk.0.attn_norm.weight", TYPE_F32, 1},     {"blk.0.attn_q.weight", TYPE_Q4_0, 32},
+    {"blk.0.attn_k.weight", TYPE_Q5_0, 16},      {"blk.0.attn_v.weight", TYPE_F16, 16},
+    {"blk.0.attn_output.weight", TYPE_Q4_0, 32}, {"blk.0.ffn_norm.weight", TYPE_F32, 1},
+    {"blk.0.ffn_gate.weight", TYPE_Q4_0, 32},    {"blk.0.ffn_up.weight", TYPE_Q4_0, 32},
+    {"blk.0.ffn_down.weight", TYPE_Q4_0, 32},
 };
 
 static void put_keys(Text *out) {

@@ -28,9 +28,15 @@ static const char *dump_after(const char *step, decant_form form) {
     return text_str(&dumped).data;
 }
 
-static Tensor input(const char *name, decant_role role, decant_type type, decant_size n0, decant_size n1) { return sg_input(g, name, role, type, (decant_size[]){n0, n1, 1, 1}); }
-static Tensor data(const char *name, decant_size n0, decant_size n1) { return input(name, DECANT_ROLE_DATA, DECANT_TYPE_F32, n0, n1); }
-static Tensor weight(const char *name) { return decant_graph_weight(g, name, DECANT_TYPE_F32, (int64_t[]){8, 8, 1, 1}, zeroes); }
+static Tensor input(const char *name, decant_role role, decant_type type, decant_size n0, decant_size n1) {
+    return sg_input(g, name, role, type, (decant_size[]){n0, n1, 1, 1});
+}
+static Tensor data(const char *name, decant_size n0, decant_size n1) {
+    return input(name, DECANT_ROLE_DATA, DECANT_TYPE_F32, n0, n1);
+}
+static Tensor weight(const char *name) {
+    return decant_graph_weight(g, name, DECANT_TYPE_F32, (int64_t[]){8, 8, 1, 1}, zeroes);
+}
 
 /* As in a live graph, where attention's view of the cache may be made before the write that it must see. */
 static void a_view_sees_the_writes_before_its_reader(void **state) {

@@ -59,7 +59,8 @@ static void fill(const Port *port, Buffer buffer, bool is_f32) {
     for (size_t i = 0; i < buffer.elements; i++) {
         if (port->type == PORT_I32) ((int32_t *)buffer.data)[i] = (int32_t)(i * 5 % 7);
         if (port->type == PORT_F32) ((float *)buffer.data)[i] = sinf((float)i);
-        if (port->type == PORT_U8) ((uint8_t *)buffer.data)[i] = (uint8_t)(i % 2 ? (is_f32 ? 0x3c : 0x20) + i % 3 : i * 37);
+        if (port->type == PORT_U8)
+            ((uint8_t *)buffer.data)[i] = (uint8_t)(i % 2 ? (is_f32 ? 0x3c : 0x20) + i % 3 : i * 37);
     }
 }
 
@@ -86,7 +87,8 @@ static void a_batch_equals_its_tokens_one_by_one(void **state) {
 
     float results[2][544];
     for (size_t t = 0; t < TOKENS; t++) {
-        for (size_t i = 0; i < PORTS; i++) one[i] = ports[i].per_token ? (Buffer){(float *)all[i].data + t * ports[i].width, ports[i].width} : all[i];
+        for (size_t i = 0; i < PORTS; i++)
+            one[i] = ports[i].per_token ? (Buffer){(float *)all[i].data + t * ports[i].width, ports[i].width} : all[i];
         const float *batched = one[inputs].data;
         one[inputs].data = results[0];
         one[inputs + 1].data = results[1];
