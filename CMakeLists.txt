@@ -4,6 +4,7 @@ project(decant VERSION 0.1.0 LANGUAGES C)
 set(DECANT_OPENVINO_VERSION 2026.4.1)
 option(DECANT_UNIT_TESTS "Build the unit tests, under ASan and UBSan, in place of the product" OFF)
 option(DECANT_BRIDGE "Build libdecant_openvino.so, without which models convert but do not run" ON)
+option(DECANT_PLUGIN "Build libggml-decant.so, the backend for llama.cpp" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -75,11 +76,31 @@ target_link_libraries(decant_cli PRIVATE decant PkgConfig::JANSSON PkgConfig::UT
 if(DECANT_BRIDGE)
   enable_language(CXX)
   find_package(OpenVINO ${DECANT_OPENVINO_VERSION} EXACT REQUIRED COMPONENTS Runtime Threading)
-  add_library(decant_openvino MODULE bridge/bridge.cpp bridge/weight_op.cpp)
+  # The frontend converts by itself, so this library has the C code too and works with no libdecant beside it.
+  file(GLOB bridge_sources CONFIGURE_DEPENDS bridge/*.cpp)
+  add_library(decant_openvino MODULE ${bridge_sources})
   target_compile_definitions(decant_openvino PRIVATE IMPLEMENT_OPENVINO_EXTENSION_API)
-  target_link_libraries(decant_openvino PRIVATE decant_packed openvino::runtime TBB::tbb)
-  target_link_options(decant_openvino PRIVATE LINKER:--no-undefined
+  target_link_libraries(decant_openvino PRIVATE decant_objects openvino::runtime TBB::tbb)
+  target_link_options(decant_openvino PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/bridge/exports.map)
+
+  add_executable(own_frontend_pass EXCLUDE_FROM_ALL bridge/examples/own_frontend_pass.cpp)
+  target_link_libraries(own_frontend_pass PRIVATE openvino::runtime)
+  add_executable(own_pass EXCLUDE_FROM_ALL examples/own_pass.c)
+  add_executable(graph EXCLUDE_FROM_ALL examples/graph.c)
+  target_link_libraries(own_pass PRIVATE decant)
+  target_link_libraries(graph PRIVATE decant)
+  add_custom_target(examples DEPENDS own_frontend_pass own_pass graph)
+endif()
+
+if(DECANT_PLUGIN)
+  if(NOT DECANT_BRIDGE)
+    message(FATAL_ERROR "The plug-in runs on OpenVINO, so DECANT_PLUGIN needs DECANT_BRIDGE")
+  endif()
+  file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)
+  add_library(ggml-decant MODULE ${plugin_sources})
+  target_link_libraries(ggml-decant PRIVATE decant ${CMAKE_DL_LIBS})
+  target_link_options(ggml-decant PRIVATE LINKER:--no-undefined)
 endif()
 
 add_subdirectory(bench)

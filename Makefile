@@ -8,13 +8,16 @@ JOBS ?= $(shell nproc)
 PROMPT ?= Once upon a time, in a village by the sea,
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-unit test-e2e bench bench-kernels lint format clean
+.PHONY: all plugin demo test test-unit test-e2e bench bench-kernels lint format clean
 .NOTPARALLEL:
 
-all:
+.DEFAULT_GOAL := all
+
+plugin: CMAKE_FLAGS = -DDECANT_PLUGIN=ON
+all plugin:
 	@tools/install.sh system build
 	@tools/install.sh openvino "$(OPENVINO)"
-	@cmake -S . -B build --log-level=WARNING -DOpenVINO_DIR="$(OPENVINO)/openvino/cmake" >/dev/null
+	@cmake -S . -B build --log-level=WARNING -DOpenVINO_DIR="$(OPENVINO)/openvino/cmake" $(CMAKE_FLAGS) >/dev/null
 	@cmake --build build -j $(JOBS)
 
 demo: all
@@ -36,7 +39,8 @@ test-unit: build/checked/CMakeCache.txt
 	@cmake --build build/checked -j $(JOBS)
 	ctest --test-dir build/checked --output-on-failure --no-tests=error -j $(JOBS)
 
-test-e2e: all
+test-e2e: plugin
+	@cmake --build build -j $(JOBS) --target examples
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m pytest $(PYTEST_ARGS)
 
@@ -48,7 +52,7 @@ bench-kernels: all
 	@cmake --build build --target kernel_harness
 	build/bin/kernel_harness --time
 
-lint: all build/checked/CMakeCache.txt
+lint: plugin build/checked/CMakeCache.txt
 	@tools/install.sh system lint
 	@tools/install.sh python "$(VENV)" lint
 	tools/lint.sh "$(VENV)" $(JOBS)

@@ -2,18 +2,20 @@
 #include <cstdio>
 #include <cstring>
 
-#include <openvino/op/constant.hpp>
 #include <openvino/openvino.hpp>
 #include <openvino/pass/manager.hpp>
 #include <openvino/pass/sdpa_to_paged_attention.hpp>
 
-#include "weight_op.hpp"
+#include "reader.hpp"
 
 struct BridgeModel {
     ov::Core core;
     ov::InferRequest request;
     std::vector<ov::Output<const ov::Node>> inputs;
-    std::vector<std::string> names; // of the inputs
+    std::vector<std::string> names;                  // of the inputs
+    std::vector<ov::Tensor> bound;                   // to the inputs
+    std::unordered_map<std::string, size_t> outputs; // their numbers
+    std::vector<ov::Tensor> results;
     int threads = 0;
 };
 
@@ -37,39 +39,8 @@ template <class Action> bool guarded(decant_error *err, Action action) noexcept 
     }
 }
 
-// Lets constants lie anywhere in memory, where OpenVINO's own reader wants them all in one buffer.
-class ConstantExtension : public ov::BaseOpExtension {
-public:
-    explicit ConstantExtension(const BridgeRecipe &recipe) : recipe_(recipe) {}
-
-    const ov::DiscreteTypeInfo &get_type_info() const override {
-        static const ov::DiscreteTypeInfo info{BRIDGE_CONSTANT_TYPE, WEIGHT_OP_OPSET};
-        return info;
-    }
-    std::vector<ov::Extension::Ptr> get_attached_extensions() const override { return {}; }
-
-    ov::OutputVector create(const ov::OutputVector &, ov::AttributeVisitor &visitor) const override {
-        ov::element::Type type;
-        ov::Shape shape;
-        int64_t index = 0;
-        visitor.on_attribute("element_type", type);
-        visitor.on_attribute("shape", shape);
-        visitor.on_attribute("index", index);
-        if (const void *bytes = recipe_.borrow(recipe_.constants, static_cast<size_t>(index)))
-            return {std::make_shared<ov::op::v0::Constant>(type, shape, bytes, nullptr)};
-        ov::Tensor made(type, shape);
-        recipe_.make(recipe_.constants, static_cast<size_t>(index), made.data());
-        return {std::make_shared<ov::op::v0::Constant>(made)};
-    }
-
-private:
-    BridgeRecipe recipe_;
-};
-
 void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
-    model.core.add_extension(
-        {decant::weight_op_extension(recipe.kernels), std::make_shared<ConstantExtension>(recipe)});
-    std::shared_ptr<ov::Model> graph = model.core.read_model(std::string(recipe.xml), ov::Tensor());
+    std::shared_ptr<ov::Model> graph = decant::read_document(model.core, *recipe.document);
     if (recipe.paged) {
         ov::pass::Manager manager;
         manager.register_pass<ov::pass::SDPAToPagedAttention>();
@@ -81,7 +52,11 @@ void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
     ov::CompiledModel compiled = model.core.compile_model(graph, recipe.device, properties);
     model.request = compiled.create_infer_request();
     model.inputs = compiled.inputs();
-    for (const auto &input : model.inputs) model.names.push_back(input.get_any_name());
+    for (const auto &input : model.inputs) model.names.push_back(input.get_node()->get_friendly_name());
+    model.bound.resize(model.inputs.size());
+    model.results.resize(compiled.outputs().size());
+    for (size_t i = 0; i < model.results.size(); i++)
+        for (const std::string &name : compiled.output(i).get_names()) model.outputs.emplace(name, i);
     if (!std::strcmp(recipe.device, "CPU")) model.threads = compiled.get_property(ov::inference_num_threads);
 }
 
@@ -115,17 +90,39 @@ bool bind(BridgeModel *model, const char *name, size_t rank, const size_t *dims,
     return guarded(err, [&] {
         auto found = std::find(model->names.begin(), model->names.end(), name);
         OPENVINO_ASSERT(found != model->names.end(), "the model has no input ", name);
-        const auto &port = model->inputs[static_cast<size_t>(found - model->names.begin())];
-        model->request.set_tensor(port, ov::Tensor(port.get_element_type(), ov::Shape(dims, dims + rank), data));
+        auto index = static_cast<size_t>(found - model->names.begin());
+        model->bound[index] = ov::Tensor(model->inputs[index].get_element_type(), ov::Shape(dims, dims + rank), data);
+        model->request.set_tensor(model->inputs[index], model->bound[index]);
     });
 }
 
-bool infer(BridgeModel *model, float *out, size_t count, decant_error *err) {
+// An output that is just a part of an input lies in that input's memory, which the caller may be about to overwrite.
+ov::Tensor detached(const ov::Tensor &output, const std::vector<ov::Tensor> &inputs) {
+    auto address = [](const ov::Tensor &tensor) { return reinterpret_cast<uintptr_t>(tensor.data()); };
+    for (const ov::Tensor &input : inputs) {
+        if (!input || address(output) - address(input) >= input.get_byte_size()) continue;
+        ov::Tensor copy(output.get_element_type(), output.get_shape());
+        output.copy_to(copy);
+        return copy;
+    }
+    return output;
+}
+
+bool infer(BridgeModel *model, decant_error *err) {
     return guarded(err, [&] {
         model->request.infer();
-        ov::Tensor output = model->request.get_output_tensor(0);
-        OPENVINO_ASSERT(output.get_size() == count, "the model gave ", output.get_size(), " values instead of ", count);
-        if (count) std::memcpy(out, output.data<float>(), count * sizeof *out);
+        for (size_t i = 0; i < model->results.size(); i++)
+            model->results[i] = detached(model->request.get_output_tensor(i), model->bound);
+    });
+}
+
+bool read(BridgeModel *model, const char *name, void *out, size_t count, decant_error *err) {
+    return guarded(err, [&] {
+        auto found = model->outputs.find(name);
+        OPENVINO_ASSERT(found != model->outputs.end(), "the model has no output ", name);
+        const ov::Tensor &output = model->results[found->second];
+        OPENVINO_ASSERT(output.get_size() == count, name, " has ", output.get_size(), " values instead of ", count);
+        if (count) std::memcpy(out, output.data(), output.get_byte_size());
     });
 }
 
@@ -138,5 +135,5 @@ const char *running_version() { return ov::get_openvino_version().buildNumber; }
 } // namespace
 
 const Bridge decant_bridge = {
-    DECANT_VERSION, DECANT_OPENVINO_VERSION, running_version, compile, destroy, threads, input, bind, infer,
+    DECANT_VERSION, DECANT_OPENVINO_VERSION, running_version, compile, destroy, threads, input, bind, infer, read,
     reset_state};

@@ -19,16 +19,21 @@ typedef struct {
 } BridgeProperty;
 
 typedef struct {
-    const char *xml, *device;
-    const BridgeProperty *properties;
-    size_t property_count;
-    bool paged;                    /* run SDPAToPagedAttention first */
+    const char *xml;
     const struct Kernels *kernels; /* for weight ops */
 
     /* A constant is either borrowed for the life of the model or, where that gives NULL, made into memory of ours. */
     const void *constants;
     const void *(*borrow)(const void *constants, size_t index);
     void (*make)(const void *constants, size_t index, void *out);
+} BridgeDocument;
+
+typedef struct {
+    const BridgeDocument *document;
+    const char *device;
+    const BridgeProperty *properties;
+    size_t property_count;
+    bool paged; /* run SDPAToPagedAttention first */
 } BridgeRecipe;
 
 /* An input, as the compiled model has it. */
@@ -53,8 +58,10 @@ typedef struct {
     /* Uses `data`, which has the input's own element type, in place until the input is bound again. */
     bool (*bind)(BridgeModel *model, const char *name, size_t rank, const size_t *dims, void *data, decant_error *err);
 
-    /* Copies the first output, which must be `count` floats, to `out`. */
-    bool (*infer)(BridgeModel *model, float *out, size_t count, decant_error *err);
+    bool (*infer)(BridgeModel *model, decant_error *err);
+
+    /* Copies an output, which must have `count` elements, to `out`. */
+    bool (*read)(BridgeModel *model, const char *name, void *out, size_t count, decant_error *err);
     bool (*reset_state)(BridgeModel *model, decant_error *err);
 } Bridge;
 

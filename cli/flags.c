@@ -35,6 +35,8 @@ static const Flag flags[] = {
     {CONVERT, 'o', "output", "DIR", TEXT, AT(output), 0, "the folder to write"},
     {CONVERT, 0, "form", "stateless|stateful|genai", CHOICE, AT(options.form), 0,
      "the model's interface (default genai)"},
+    {CONVERT, 0, "keep-caches", "NAME,NAME", TEXT, AT(options.keep_caches), 0,
+     "caches that stay inputs and outputs in any form"},
     {CONVERT, 0, "force", NULL, SWITCH, AT(options.overwrite), 0, "replace an export that is in the folder"},
     {BENCH, 'p', "n-prompt", "N", NUMBER, AT(bench_prompt), 0, "tokens to prefill (default 512)"},
     {BENCH, 'n', "n-gen", "N", NUMBER, AT(bench_generate), 0, "tokens to decode (default 64)"},

@@ -57,6 +57,8 @@ typedef enum decant_form {
     DECANT_FORM_GENAI
 } decant_form;
 
+typedef struct decant_ir decant_ir;
+
 /* How to convert or run. Start from DECANT_OPTIONS_INIT; zero always means the default, and so does a NULL pointer to
  * options. Later releases add fields at the end. Strings need to last only for the call. */
 typedef struct decant_options {
@@ -70,6 +72,7 @@ typedef struct decant_options {
     /* Converting */
     bool overwrite; /* replace an export that is already in the folder */
     decant_form form;
+    const char *keep_caches; /* caches and states, parted by commas, that stay inputs and outputs in every form */
 
     /* Running */
     decant_attention attention;
@@ -82,6 +85,7 @@ typedef struct decant_options {
     bool (*progress)(void *user, uint64_t bytes_done, uint64_t bytes_total); /* while converting; false cancels */
     const char *dump_after;                                                  /* a DECANT_LIST_STEPS name, or "all" */
     void (*dump)(void *user, const char *step, const char *text);            /* the graph after that step */
+    void (*pass)(void *user, decant_ir *ir);                                 /* see decant_pass.h */
 } decant_options;
 
 #define DECANT_OPTIONS_INIT \
@@ -102,7 +106,7 @@ DECANT_API const char *decant_version(void);
 /* Entry `index` of a list of what this build supports, or NULL past its end. */
 DECANT_API const char *decant_list(decant_list_kind kind, size_t index);
 
-/* Frees what decant_model_describe and decant_tokenizer_encode return. */
+/* Frees a text or an array that a function of ours returned. */
 DECANT_API void decant_free(void *memory);
 
 /* ---- Models ---- */

@@ -9,6 +9,7 @@
 #define DECANT_GRAPH_H
 
 #include "decant.h"
+#include "decant_ops.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,42 +21,41 @@ DECANT_API decant_graph *decant_graph_create(decant_error *error);
 DECANT_API void decant_graph_destroy(decant_graph *graph);
 DECANT_API decant_status decant_graph_status(const decant_graph *graph, decant_error *error);
 
+/* The graph as text, with a line for each node. Release it with decant_free. */
+DECANT_API char *decant_graph_text(const decant_graph *graph, decant_error *error);
+
 /* As decant_model_convert. */
 DECANT_API decant_status decant_graph_convert(const decant_graph *graph, const char *folder,
                                               const decant_options *options, decant_error *error);
 
 /* ---- Sizes ---- */
 
-/* A length, stride or offset. From 0 up it is a plain number. Otherwise it is a handle from the functions below, known
- * only when the model runs. Two sizes of one graph are the same expression exactly when they compare equal. */
-typedef int64_t decant_size;
-
 /* The symbol of that name. It takes its value from an input that has it as an axis. Where there is none, as for the
  * offset of a view, the model gains an i64 [1] input with the symbol's name. */
 DECANT_API decant_size decant_graph_symbol(decant_graph *graph, const char *name);
 DECANT_API decant_size decant_graph_sum(decant_graph *graph, decant_size a, decant_size b);
+DECANT_API decant_size decant_graph_difference(decant_graph *graph, decant_size a, decant_size b);
 DECANT_API decant_size decant_graph_product(decant_graph *graph, decant_size a, decant_size b);
 
 /* ---- Tensors ---- */
 
-/* One output of one node. All zero means none, which is how an optional input is left out. */
+/* One output of one node. All zero means none, which is how an optional input is left out.
+ * Every op has port 0. A recurrence, whose result in ggml holds its outputs and then its states, also has those two
+ * parts as ports 1 and 2. */
 typedef struct decant_value {
     uint32_t node, port;
 } decant_value;
 
-/* Any of ggml's type numbers; these are the ones that are not weight formats alone. */
-typedef int32_t decant_type;
-enum { DECANT_TYPE_F32 = 0, DECANT_TYPE_F16 = 1, DECANT_TYPE_I32 = 26, DECANT_TYPE_I64 = 27 };
-
 /* What an input means. The stateful and genai forms go by roles, never by names. */
 typedef enum decant_role {
-    DECANT_ROLE_DATA,       /* anything else */
-    DECANT_ROLE_TOKENS,     /* i32 [tokens, sequences] */
-    DECANT_ROLE_POSITIONS,  /* i32, one for each token */
-    DECANT_ROLE_MASK,       /* [cells, tokens, 1, sequences], added to the attention scores */
-    DECANT_ROLE_CACHE,      /* memory that the graph writes; its last version is an output, named with "_out" */
-    DECANT_ROLE_CACHE_ROWS, /* the cells that the new tokens go to */
-    DECANT_ROLE_OUTPUT_ROWS /* i32: the tokens whose results are wanted */
+    DECANT_ROLE_DATA,        /* anything else */
+    DECANT_ROLE_TOKENS,      /* i32 [tokens, sequences] */
+    DECANT_ROLE_POSITIONS,   /* i32, one for each token */
+    DECANT_ROLE_MASK,        /* [cells, tokens, 1, sequences], added to the attention scores */
+    DECANT_ROLE_CACHE,       /* memory that the graph writes; its last version is an output, named with "_out" */
+    DECANT_ROLE_CACHE_ROWS,  /* the cells that the new tokens go to */
+    DECANT_ROLE_OUTPUT_ROWS, /* i32: the tokens whose results are wanted */
+    DECANT_ROLE_STATE        /* like a cache, but of a fixed size that starts as zeroes, with any sequences on axis 3 */
 } decant_role;
 
 typedef struct decant_input_params {
@@ -76,51 +76,42 @@ DECANT_API decant_value decant_graph_weight(decant_graph *graph, const char *nam
 /* Makes what `value` holds at this point an output of the model. */
 DECANT_API void decant_graph_output(decant_graph *graph, const char *name, decant_value value);
 
+/* A value's type, with its shape in `shape`. */
+DECANT_API decant_type decant_graph_describe(decant_graph *graph, decant_value value, decant_size shape[4]);
+
 /* Names a value, for dumps, messages and OpenVINO's layers. Returns it. */
 DECANT_API decant_value decant_graph_name(decant_graph *graph, decant_value value, const char *name);
 
 /* ---- Ops ---- */
 
-/* Appends an op: one of DECANT_LIST_OPS, with the parameters that are declared for it below.
+/* Appends an op: one of DECANT_LIST_OPS, with the parameters that decant_ops.h declares for it.
  *
  * Ops take effect in the order of these calls, as if on memory. A view shares its source's memory, and a write
- * (SET_ROWS) is seen by every later op that reads this memory, through any view, made before or after. */
+ * (SET_ROWS, or CPY with a target) is seen by every later op that reads this memory, through any view, made before or
+ * after. No other op works in place: follow it with a CPY. */
 DECANT_API decant_value decant_graph_op(decant_graph *graph, const char *op, const decant_value *inputs,
                                         size_t input_count, const void *params, size_t params_size);
 
-/* RESHAPE, CONT */
-typedef struct decant_shape_params {
-    decant_size shape[4];
-} decant_shape_params;
+/* ---- Running ---- */
 
-/* VIEW. Strides and the offset, which counts from the source's own, are in bytes. Where sizes are symbolic the caller
- * vouches that the view stays inside the memory, and that an axis ends before the next larger stride begins. */
-typedef struct decant_view_params {
-    decant_size shape[4], strides[4], offset;
-} decant_view_params;
+/* A graph in the stateless form, compiled. It borrows the graph, and serves one thread at a time. */
+typedef struct decant_runner decant_runner;
 
-/* PERMUTE: axis i of the source becomes axis axes[i]. */
-typedef struct decant_permute_params {
-    int32_t axes[4];
-} decant_permute_params;
+DECANT_API decant_runner *decant_runner_create(const decant_graph *graph, const decant_options *options,
+                                               decant_error *error);
+DECANT_API void decant_runner_destroy(decant_runner *runner);
 
-/* RMS_NORM */
-typedef struct decant_norm_params {
-    float epsilon;
-} decant_norm_params;
+/* The caller's memory for an input or an output: contiguous, and of that tensor's own type. */
+typedef struct decant_binding {
+    const char *name;
+    int64_t shape[4];
+    void *data;
+} decant_binding;
 
-/* ROPE(x, positions, frequency factors or none) */
-enum { DECANT_ROPE_NORMAL = 0, DECANT_ROPE_NEOX = 2 };
-typedef struct decant_rope_params {
-    int32_t mode, dims, original_context;
-    float base, frequency_scale, magnitude;
-    float yarn_mix, yarn_beta_fast, yarn_beta_slow; /* a mix of 0 turns YaRN off */
-} decant_rope_params;
-
-/* FLASH_ATTN_EXT(q, k, v, mask or none) */
-typedef struct decant_attention_params {
-    float scale;
-} decant_attention_params;
+/* Every input that the graph reads needs a binding. Outputs are written when all else is done and in the order given,
+ * so one may share memory with an input, as the two ends of a cache do. */
+DECANT_API decant_status decant_runner_run(decant_runner *runner, const decant_binding *inputs, size_t input_count,
+                                           const decant_binding *outputs, size_t output_count, decant_error *error);
 
 #ifdef __cplusplus
 }

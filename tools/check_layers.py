@@ -24,11 +24,11 @@ LAYERS = [
     "model",
 ]
 # What of src/ the other folders may see.
-OUTSIDE: dict[str, list[str]] = {"cli": [], "include": [], "bridge": ["packed"]}
+OUTSIDE: dict[str, list[str]] = {"cli": [], "include": [], "plugin": [], "bridge": ["packed", "model"]}
 
 
 def faults(folder: Path, allowed: list[str]) -> Iterator[str]:
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.glob("*.*")):
         for layer in re.findall(r'^#include "(.+)/', path.read_text(), re.MULTILINE):
             if layer not in allowed:
                 yield f"{path.relative_to(ROOT)} must not include from {layer}/"

@@ -1,6 +1,7 @@
 """The real llama.cpp, through llama-cpp-python: the oracle of the tests."""
 
 import ctypes
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,14 +14,24 @@ from numpy.typing import NDArray
 LIBRARIES = Path(llama_cpp.__file__).parent / "lib"
 HEADERS = Path(llama_cpp.__file__).parent.parent / "include"
 
-_quiet = llama_cpp.llama_log_callback(lambda level, text, user: None)
-llama_cpp.llama_log_set(_quiet, ctypes.c_void_p())
+
+def _log(level: int, text: bytes, user: Any) -> None:
+    if level == _ERROR:
+        sys.stderr.write(text.decode(errors="replace"))
+
+
+_ERROR = 4
+_callback = llama_cpp.llama_log_callback(_log)
+llama_cpp.llama_log_set(_callback, ctypes.c_void_p())
 llama_cpp.llama_backend_init()
 
 
 @contextmanager
-def load(path: Path, vocabulary_only: bool = False) -> Iterator[Any]:
+def load(path: Path, vocabulary_only: bool = False, device: int = 0) -> Iterator[Any]:
+    """On the CPU backend alone, whatever else is loaded, unless `device` is one of ggml's."""
     params = llama_cpp.llama_model_default_params()
+    devices = (ctypes.c_void_p * 2)(device or None, None)
+    params.devices = ctypes.addressof(devices)
     params.vocab_only = vocabulary_only
     params.use_extra_bufts = False  # no repacking
     model = llama_cpp.llama_model_load_from_file(bytes(path), params)
@@ -32,26 +43,35 @@ def load(path: Path, vocabulary_only: bool = False) -> Iterator[Any]:
         llama_cpp.llama_model_free(model)
 
 
-def logits(path: Path, ids: Sequence[int], context_length: int = 0) -> NDArray[np.float32]:
-    """A row for each id, from one batch, with an f32 cache and no flash attention."""
+def decode(context: Any, ids: Sequence[int], width: int) -> NDArray[np.float32]:
+    tokens = (ctypes.c_int32 * len(ids))(*ids)  # the batch only points at these
+    batch = llama_cpp.llama_batch_get_one(tokens, len(ids))
+    batch.logits = (ctypes.c_int8 * len(ids))(*[1] * len(ids))
+    if llama_cpp.llama_decode(context, batch):
+        raise ValueError("llama.cpp cannot run the model")
+    return np.array(np.ctypeslib.as_array(llama_cpp.llama_get_logits(context), (len(ids), width)))
+
+
+def logits(
+    path: Path, ids: Sequence[int], context_length: int = 0, prefill: int = 0, flash: bool = False, device: int = 0
+) -> NDArray[np.float32]:
+    """A row for each id, with an f32 cache: from one batch, or from one of `prefill` ids and then one by one."""
     params = llama_cpp.llama_context_default_params()
     params.n_ctx = context_length
     params.n_batch = len(ids)
     params.n_threads = params.n_threads_batch = 2
     params.type_k = params.type_v = llama_cpp.GGML_TYPE_F32
-    params.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
-    with load(path) as model:
+    params.flash_attn_type = (
+        llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED if flash else llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    )
+    batches = [ids[:prefill], *([token] for token in ids[prefill:])] if prefill else [ids]
+    with load(path, device=device) as model:
         context = llama_cpp.llama_init_from_model(model, params)
         if not context:
             raise ValueError(f"llama.cpp cannot make a context for {path}")
-        tokens = (ctypes.c_int32 * len(ids))(*ids)  # the batch only points at these
-        batch = llama_cpp.llama_batch_get_one(tokens, len(ids))
-        batch.logits = (ctypes.c_int8 * len(ids))(*[1] * len(ids))
         try:
-            if llama_cpp.llama_decode(context, batch):
-                raise ValueError(f"llama.cpp cannot run {path}")
             width = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
-            return np.array(np.ctypeslib.as_array(llama_cpp.llama_get_logits(context), (len(ids), width)))
+            return np.concatenate([decode(context, batch, width) for batch in batches])
         finally:
             llama_cpp.llama_free(context)
 

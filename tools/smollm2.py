@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import gguf
 import numpy as np
 import safetensors
 from huggingface_hub import hf_hub_download
 
+import gguf
 from tools import llama_file
 from tools.cache import cached_model
 
@@ -45,7 +45,7 @@ def tokenizer_keys(config: dict[str, Any]) -> dict[str, Any]:
 def read_tensors(sizes: llama_file.Sizes) -> dict[str, llama_file.Tensor]:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, sizes.layers)
     tensors = {}
-    for source, stored in sorted(safetensors.deserialize(download("model.safetensors"))):
+    for source, stored in sorted(safetensors.deserialize(download("model.safetensors"))):  # type: ignore[no-untyped-call]
         name = names.get_name(source, try_suffixes=[".weight"])
         if name is None or stored["dtype"] != "BF16":
             raise ValueError(f"{REPOSITORY} has an unexpected tensor: {source}")

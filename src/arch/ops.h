@@ -43,7 +43,7 @@ static inline Tensor sg_swap_middle(decant_graph *g, Tensor x) {
 }
 
 static inline Tensor sg_rms_norm(decant_graph *g, Tensor x, float epsilon) {
-    return decant_graph_op(g, "RMS_NORM", &x, 1, &(decant_norm_params){epsilon}, sizeof(decant_norm_params));
+    return decant_graph_op(g, "RMS_NORM", &x, 1, &(decant_norm_params){.epsilon = epsilon}, sizeof(decant_norm_params));
 }
 
 static inline Tensor sg_rope(decant_graph *g, Tensor x, Tensor positions, Tensor factors,
@@ -56,8 +56,8 @@ static inline Tensor sg_set_rows(decant_graph *g, Tensor target, Tensor rows, Te
 }
 
 static inline Tensor sg_attention(decant_graph *g, Tensor q, Tensor k, Tensor v, Tensor mask, float scale) {
-    return decant_graph_op(g, "FLASH_ATTN_EXT", (Tensor[]){q, k, v, mask}, 4, &(decant_attention_params){scale},
-                           sizeof(decant_attention_params));
+    return decant_graph_op(g, "FLASH_ATTN_EXT", (Tensor[]){q, k, v, mask}, 4,
+                           &(decant_attention_params){.scale = scale}, sizeof(decant_attention_params));
 }
 
 #endif

@@ -83,6 +83,8 @@ Size size_subtract(SizeTable *sizes, Size a, Size b) {
     return multiply_add(sizes, a, size_polynomial(sizes, b), (Polynomial){{{.coefficient = -1}}});
 }
 
+bool size_exceeds(SizeTable *sizes, Size a, Size b) { return size_subtract(sizes, a, b) > 0; }
+
 Size size_multiply(SizeTable *sizes, Size a, Size b) {
     return multiply_add(sizes, 0, size_polynomial(sizes, a), size_polynomial(sizes, b));
 }
@@ -92,6 +94,8 @@ Size size_product(SizeTable *sizes, const Size *factors, int count) {
     for (int i = 0; i < count; i++) product = size_multiply(sizes, product, factors[i]);
     return product;
 }
+
+Size size_of_integer(SizeTable *sizes, int64_t value) { return intern(sizes, &(Polynomial){{{.coefficient = value}}}); }
 
 Size size_of_symbol(SizeTable *sizes, uint16_t number) { return intern(sizes, &(Polynomial){{{1, {number}}}}); }
 

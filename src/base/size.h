@@ -33,11 +33,15 @@ void sizes_free(SizeTable *sizes);
 static inline bool size_is_constant(Size size) { return size >= 0; }
 static inline bool size_is_valid(const SizeTable *sizes, Size size) { return size >= -(Size)sizes->polynomials.count; }
 
+Size size_of_integer(SizeTable *sizes, int64_t value); /* which may be negative */
 Size size_symbol(SizeTable *sizes, const char *name);
 Size size_add(SizeTable *sizes, Size a, Size b);
 Size size_subtract(SizeTable *sizes, Size a, Size b);
 Size size_multiply(SizeTable *sizes, Size a, Size b);
 Size size_product(SizeTable *sizes, const Size *factors, int count);
+
+/* Whether a > b whatever the symbols are, which is known only where the two differ by a constant. */
+bool size_exceeds(SizeTable *sizes, Size a, Size b);
 
 /* The part of `a` that `b` divides, term by term, so that a = quotient * b + *remainder. */
 Size size_divide(SizeTable *sizes, Size a, Size b, Size *remainder);

@@ -42,3 +42,12 @@ void text_append_utf8(Text *text, Str more) {
     }
     text_append(text, (Str){more.data + start, at - start});
 }
+
+void text_append_xml(Text *text, Str more) {
+    for (const char *c = more.data; c < more.data + more.length; c++) {
+        if ((unsigned char)*c < ' ' || strchr("<>&\"", *c))
+            text_format(text, "&#%d;", *c);
+        else
+            text_append(text, (Str){c, 1});
+    }
+}

@@ -16,6 +16,9 @@ void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
 /* Appends `more` with U+FFFD in place of each byte that is not part of a well-formed character. */
 void text_append_utf8(Text *text, Str more);
 
+/* Appends `more` as it must stand inside an XML attribute. */
+void text_append_xml(Text *text, Str more);
+
 static inline Str text_str(const Text *text) { return (Str){text->at ? text->at : "", text->count}; }
 
 #endif

@@ -21,7 +21,7 @@ static void dump_small_constant(const IrNode *node, Text *text) {
 }
 
 static void dump_node(const Ir *g, const IrNode *node, const uint32_t *numbers, Text *text) {
-    text_format(text, "%s%s%s", ir_op_name(node->op), node->name ? " " : "", node->name ? node->name : "");
+    text_format(text, "%s%s%s", ir_op_name(node).type, node->name ? " " : "", node->name ? node->name : "");
     for (uint32_t i = 0; i < node->input_count; i++) {
         text_format(text, "%s %%%u", i ? "," : "", numbers[node->inputs[i].node]);
         if (node->inputs[i].port) text_format(text, ".%u", node->inputs[i].port);

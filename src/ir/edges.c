@@ -15,15 +15,14 @@ static Value listed(Ir *g, NodeList *list, Value v) {
 }
 
 Value ir_parameter(Ir *g, const char *name, TensorType type, decant_input_params role) {
-    for (size_t i = 0; i < g->parameters.count; i++)
-        if (!strcmp(g->nodes.at[g->parameters.at[i]].name, name))
-            return ir_fail(g, DECANT_BAD_INPUT, "two inputs would be named %s", name);
+    if (ir_find(g, &g->parameters, name).node)
+        return ir_fail(g, DECANT_BAD_INPUT, "two inputs would be named %s", name);
     IrNode node = {.op = IR_PARAMETER, .outputs = &type, .output_count = 1, .name = name, .input = role};
     return listed(g, &g->parameters, ir_add_node(g, node));
 }
 
-void ir_result(Ir *g, const char *name, Value x, Value next_version_of) {
-    IrNode node = {.op = IR_RESULT, .inputs = &x, .input_count = 1, .name = name, .cache = next_version_of.node};
+void ir_result(Ir *g, const char *name, Value x) {
+    IrNode node = {.op = IR_RESULT, .inputs = &x, .input_count = 1, .name = name};
     listed(g, &g->roots, ir_add_node(g, node));
 }
 

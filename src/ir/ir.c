@@ -3,24 +3,30 @@
 #include "packed/program.h"
 
 static const ElementInfo elements[] = {
-    [F32] = {"f32", "FP32", 32},   [F16] = {"f16", "FP16", 16},
-    [BF16] = {"bf16", "BF16", 16}, [I64] = {"i64", "I64", 64},
-    [I32] = {"i32", "I32", 32},    [I8] = {"i8", "I8", 8},
-    [U8] = {"u8", "U8", 8},        [I4] = {"i4", "I4", 4},
-    [U4] = {"u4", "U4", 4},        [BOOLEAN] = {"boolean", "BOOL", 8},
+    [F32] = {"f32", "FP32", 32},
+    [F16] = {"f16", "FP16", 16},
+    [BF16] = {"bf16", "BF16", 16},
+    [I64] = {"i64", "I64", 64},
+    [I32] = {"i32", "I32", 32},
+    [I16] = {"i16", "I16", 16},
+    [I8] = {"i8", "I8", 8},
+    [U8] = {"u8", "U8", 8},
+    [I4] = {"i4", "I4", 4},
+    [U4] = {"u4", "U4", 4},
+    [BOOLEAN] = {"boolean", "BOOL", 8},
 };
 
 static const struct {
-    const char *name, *opset;
+    OpName name;
+    const char *attributes;
 } ops[] = {
-    {"Poison", NULL},
-#define IR_OP(id, name, opset) {name, opset},
+    {{"Poison", NULL}, ""},
+#define IR_OP(id, type, opset, attributes) {{type, opset}, attributes},
 #include "ir/ops.def"
 };
 
 const ElementInfo *element_info(Element element) { return &elements[element]; }
-const char *ir_op_name(IrOp op) { return ops[op].name; }
-const char *ir_op_opset(IrOp op) { return ops[op].opset; }
+OpName ir_op_name(const IrNode *node) { return node->op == IR_FOREIGN ? node->foreign : ops[node->op].name; }
 
 Ir *ir_create(const SizeTable *sizes, Error *err) {
     Ir *g = heap_array(1, sizeof *g, err);
@@ -41,6 +47,7 @@ void ir_destroy(Ir *g) {
     free(g->nodes.at);
     free(g->parameters.at);
     free(g->roots.at);
+    free(g->pairs.at);
     free(g);
 }
 
@@ -93,8 +100,8 @@ static void make_key(Text *key, const IrNode *node) {
 
 Value ir_add_node(Ir *g, IrNode node) {
     for (uint32_t i = 0; i < node.input_count; i++)
-        if (!node.inputs[i].node) return ir_fail(g, DECANT_FAILED, "%s lacks input %u", ir_op_name(node.op), i);
-    if (!node.attributes) node.attributes = "";
+        if (!node.inputs[i].node) return ir_fail(g, DECANT_FAILED, "%s lacks input %u", ir_op_name(&node).type, i);
+    if (!node.attributes) node.attributes = ops[node.op].attributes;
     Text key = {.err = g->err};
     make_key(&key, &node);
     int32_t index = node.name ? MAP_ABSENT : map_get(&g->known, text_str(&key));
@@ -116,14 +123,15 @@ typedef struct {
     uint32_t node, next_input;
 } Visit;
 
-/* Depth first, without recursion: a graph is as deep as its model. Leaves the parameters out, but marks them. */
+/* Depth first, without recursion: a graph is as deep as its model. `stack` and `order` have room for every node. */
 static void walk(const Ir *g, uint32_t root, bool *seen, Visit *stack, NodeList *order) {
     size_t depth = 0;
-    for (stack[depth++] = (Visit){root, 0}; depth;) {
+    if (!seen[root]) stack[depth++] = (Visit){root, 0};
+    for (seen[root] = true; depth;) {
         Visit *top = &stack[depth - 1];
         const IrNode *node = &g->nodes.at[top->node];
         if (top->next_input == node->input_count) {
-            if (node->op != IR_PARAMETER) order->at[order->count++] = top->node;
+            order->at[order->count++] = top->node;
             depth--;
             continue;
         }
@@ -133,33 +141,42 @@ static void walk(const Ir *g, uint32_t root, bool *seen, Visit *stack, NodeList 
     }
 }
 
-/* Puts the parameters that were seen in front of the other nodes. */
-static void prepend_parameters(const Ir *g, bool *seen, NodeList *order) {
-    for (size_t i = g->parameters.count; i--;) {
-        uint32_t parameter = g->parameters.at[i];
-        if (!seen[parameter]) continue;
-        seen[parameter] = false;
-        memmove(order->at + 1, order->at, order->count++ * sizeof *order->at);
-        order->at[0] = parameter;
-    }
-    for (size_t i = 0; i < g->nodes.count; i++)
-        if (seen[i] && g->nodes.at[i].op == IR_PARAMETER)
-            fail(g->err, DECANT_UNSUPPORTED, "input %s is read in a way that only the stateless form allows",
-                 g->nodes.at[i].name);
-}
-
-NodeList ir_order(const Ir *g) {
+NodeList ir_sources(const Ir *g, size_t count, const Value *values) {
     NodeList order = {0};
     bool *seen = heap_array(g->nodes.count, sizeof *seen, g->err);
     Visit *stack = heap_array(g->nodes.count, sizeof *stack, g->err);
-    if (!failed(g->err) && vec_reserve(&order, g->nodes.count, g->err)) {
-        for (size_t i = 0; i < g->roots.count; i++) walk(g, g->roots.at[i], seen, stack, &order);
-        prepend_parameters(g, seen, &order);
-    }
+    if (!failed(g->err) && vec_reserve(&order, g->nodes.count, g->err))
+        for (size_t i = 0; i < count; i++) walk(g, values[i].node, seen, stack, &order);
     free(seen);
     free(stack);
+    return order;
+}
+
+NodeList ir_order(const Ir *g) {
+    Value *roots = heap_array(g->roots.count, sizeof *roots, g->err);
+    for (size_t i = 0; roots && i < g->roots.count; i++) roots[i].node = g->roots.at[i];
+    NodeList reached = ir_sources(g, g->roots.count, roots), order = {0};
+    for (size_t i = 0; i < g->parameters.count; i++)
+        if (node_list_has(&reached, g->parameters.at[i])) (void)vec_push(&order, g->parameters.at[i], g->err);
+    for (size_t i = 0; i < reached.count; i++) {
+        const IrNode *node = &g->nodes.at[reached.at[i]];
+        if (node->op != IR_PARAMETER)
+            (void)vec_push(&order, reached.at[i], g->err);
+        else if (!node_list_has(&g->parameters, reached.at[i]))
+            fail(g->err, DECANT_UNSUPPORTED, "input %s is read in a way that only the stateless form allows",
+                 node->name);
+    }
+    free(roots);
+    free(reached.at);
     if (failed(g->err)) order.count = 0;
     return order;
+}
+
+Value ir_find(const Ir *g, const NodeList *list, const char *name) {
+    for (size_t i = 0; i < list->count; i++)
+        if (g->nodes.at[list->at[i]].op != IR_ASSIGN && !strcmp(g->nodes.at[list->at[i]].name, name))
+            return (Value){list->at[i], 0};
+    return (Value){0};
 }
 
 void ir_replace(Ir *g, Value old, Value new) {
@@ -181,6 +198,12 @@ void ir_substitute(Ir *g, Size symbol, Size size) {
         for (uint32_t i = 0; i < node->output_count; i++) substitute_in(g, &node->outputs[i].shape, symbol, size);
         if (node->op == IR_SIZES) substitute_in(g, &node->sizes, symbol, size);
     }
+}
+
+bool node_list_has(const NodeList *list, uint32_t node) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->at[i] == node) return true;
+    return false;
 }
 
 void node_list_remove(NodeList *list, uint32_t node) {

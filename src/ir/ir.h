@@ -17,7 +17,7 @@ typedef enum {
 #include "ir/ops.def"
 } IrOp;
 
-typedef enum { F32, F16, BF16, I64, I32, I8, U8, I4, U4, BOOLEAN } Element;
+typedef enum { F32, F16, BF16, I64, I32, I16, I8, U8, I4, U4, BOOLEAN } Element;
 
 typedef struct {
     const char *name, *precision; /* OpenVINO's two spellings */
@@ -25,8 +25,6 @@ typedef struct {
 } ElementInfo;
 
 const ElementInfo *element_info(Element element);
-const char *ir_op_name(IrOp op);
-const char *ir_op_opset(IrOp op);
 
 enum { MAX_RANK = 5 };
 
@@ -37,6 +35,11 @@ typedef struct {
 
 #define SHAPE(...) ((Shape){(int)COUNT(((Size[]){__VA_ARGS__})), {__VA_ARGS__}})
 #define SCALAR ((Shape){0})
+
+static inline Shape shape_with(Shape shape, int axis, Size length) {
+    shape.dims[axis] = length;
+    return shape;
+}
 
 typedef struct {
     Element element;
@@ -49,6 +52,8 @@ typedef struct {
 
 static inline bool same_value(Value a, Value b) { return a.node == b.node && a.port == b.port; }
 
+static inline Value ir_port(Value v, uint32_t port) { return (Value){v.node, v.node ? port : 0}; }
+
 /* A constant's bytes. Either they lie somewhere, or `make` derives them from a matrix when they are needed, some rows
  * at a time, so that converting never holds a model in memory. */
 typedef struct Blob {
@@ -58,6 +63,18 @@ typedef struct Blob {
     void (*make)(const Kernels *kernels, const Matrix *source, size_t row, void *out); /* size / source.height bytes */
 } Blob;
 
+enum { MAX_SCAN_INPUTS = 8 };
+
+/* One step of a scan. Input 0 is the state, and the outputs are the step's result and the next state. */
+typedef struct {
+    Value inputs[MAX_SCAN_INPUTS], outputs[2];
+    bool sliced[MAX_SCAN_INPUTS]; /* or else the same in every step */
+} Body;
+
+typedef struct {
+    const char *type, *opset; /* no opset for an op that a pass must lower */
+} OpName;
+
 typedef struct {
     IrOp op;
     Value *inputs;
@@ -65,18 +82,27 @@ typedef struct {
     uint32_t input_count, output_count;
     const char *attributes; /* as XML, and never text from outside */
     const char *origin;     /* the source node that it came from */
-    const char *name;       /* of a Parameter, a Result or a variable */
+    const char *name;       /* of a Parameter, a Result or a variable. A node with a name is never shared */
     union {
         Blob blob;                 /* Const */
         Shape sizes;               /* Sizes */
         decant_input_params input; /* Parameter */
-        uint32_t cache;            /* Result: the Parameter whose next version it is, or 0 */
+        const char *cache;         /* SetRows: the input whose memory it writes, if that is a cache */
+        const Body *body;          /* a scan */
+        OpName foreign;
     };
 } IrNode;
 
 typedef VEC(uint32_t) NodeList;
 
+/* A cache or a recurrent state that is an input and an output. These are part of the model's rt_info. */
 typedef struct {
+    const char *input, *output;
+    decant_role role;
+    bool kept; /* the caller wants it to stay so */
+} Pair;
+
+typedef struct decant_ir {
     Error *err;
     Arena arena;
     SizeTable sizes;
@@ -84,11 +110,12 @@ typedef struct {
     Map known;
     NodeList parameters; /* in the model's order */
     NodeList roots;      /* Results, in the model's order, and Assigns */
-    const char *origin;  /* for new nodes */
+    VEC(Pair) pairs;
+    const char *origin; /* for new nodes */
 
     /* What OpenVINO should assume unless its caller says otherwise. */
     const char *cache_precision;
-    bool exact;
+    bool exact_products; /* no int8 activations */
 } Ir;
 
 /* The IR starts from a copy of `sizes`, and borrows their names. */
@@ -97,12 +124,15 @@ void ir_destroy(Ir *g);
 
 /* The pointer lasts until the next node is made. */
 static inline const IrNode *ir_node(const Ir *g, Value v) { return &g->nodes.at[v.node]; }
+static inline TensorType ir_type(const Ir *g, Value v) { return ir_node(g, v)->outputs[v.port]; }
 static inline Element ir_element(const Ir *g, Value v) { return ir_node(g, v)->outputs[v.port].element; }
 static inline Shape ir_shape(const Ir *g, Value v) { return ir_node(g, v)->outputs[v.port].shape; }
 Size ir_dim(const Ir *g, Value v, int axis); /* a negative axis counts from the end */
 Size ir_count(Ir *g, Shape shape);
 bool same_shape(Shape a, Shape b);
 SizeText ir_shape_text(const Ir *g, Shape shape);
+
+OpName ir_op_name(const IrNode *node);
 
 /* Records an error, and returns poison. */
 Value ir_fail(Ir *g, decant_status status, const char *format, ...) PRINTF_LIKE(3);
@@ -115,13 +145,20 @@ Value ir_add_node(Ir *g, IrNode node);
 /* The nodes that the roots reach, each after its inputs, with the parameters first. Free `.at`. */
 NodeList ir_order(const Ir *g);
 
+/* The same for the nodes that some values are computed from, with any parameters left where they are met. */
+NodeList ir_sources(const Ir *g, size_t count, const Value *values);
+
 /* Makes all readers of `old` read `new`, which has its type and must not depend on it. */
 void ir_replace(Ir *g, Value old, Value new);
 
 /* Puts `size` in place of a symbol everywhere. */
 void ir_substitute(Ir *g, Size symbol, Size size);
 
+bool node_list_has(const NodeList *list, uint32_t node);
 void node_list_remove(NodeList *list, uint32_t node);
+
+/* The Parameter or the Result of that name in `list`, or poison. */
+Value ir_find(const Ir *g, const NodeList *list, const char *name);
 
 /* One line for each node, numbered as ir_order has them. */
 void ir_dump(const Ir *g, Text *text);

@@ -37,6 +37,8 @@ Value ir_reshape(Ir *g, Value x, Shape shape) {
     return emit_reshape(g, x, shape);
 }
 
+Value ir_flatten(Ir *g, Value x) { return ir_reshape(g, x, SHAPE(ir_count(g, ir_shape(g, x)))); }
+
 Value ir_transpose(Ir *g, Value x, const int64_t *order) {
     Shape shape = ir_shape(g, x);
     bool moves = false;
@@ -56,45 +58,66 @@ Value ir_broadcast(Ir *g, Value x, Shape shape) {
     for (int i = 0; i < shape.rank; i++)
         if (ir_dim(g, x, i - shape.rank) == shape.dims[i]) pattern.dims[i] = 1;
     TensorType type = {ir_element(g, x), ir_broadcast_shapes(g, ir_shape(g, x), shape)};
-    return ir_emit(g, IR_BROADCAST, type, "mode=\"bidirectional\"", INPUTS(x, ir_sizes(g, pattern)));
-}
-
-static Shape with_dim(Shape shape, int axis, Size length) {
-    shape.dims[axis] = length;
-    return shape;
+    return ir_emit(g, IR_BROADCAST, type, NULL, INPUTS(x, ir_sizes(g, pattern)));
 }
 
 Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts) {
-    if (count == 1) return parts[0];
-    Shape shape = with_dim(ir_shape(g, parts[0]), axis, 0), others = shape;
+    Shape shape = shape_with(ir_shape(g, parts[0]), axis, 0), others = shape;
+    uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (!same_shape(with_dim(ir_shape(g, parts[i]), axis, 0), others))
+        if (!same_shape(shape_with(ir_shape(g, parts[i]), axis, 0), others))
             return ir_fail(g, DECANT_BAD_INPUT, "cannot join %s to %s", ir_shape_text(g, ir_shape(g, parts[i])).text,
                            ir_shape_text(g, ir_shape(g, parts[0])).text);
         shape.dims[axis] = size_add(&g->sizes, shape.dims[axis], ir_dim(g, parts[i], axis));
+        if (ir_dim(g, parts[i], axis)) parts[kept++] = parts[i];
     }
+    if (kept < 2) return parts[0];
     return ir_emit(g, IR_CONCAT, (TensorType){ir_element(g, parts[0]), shape},
-                   arena_format(&g->arena, g->err, "axis=\"%d\"", axis), count, parts);
+                   arena_format(&g->arena, g->err, "axis=\"%d\"", axis), kept, parts);
+}
+
+/* If `x` is vectors joined, the one that is exactly this range; or poison. */
+static Value part_at(Ir *g, Value x, Size start, Size length) {
+    if (ir_node(g, x)->op != IR_CONCAT || ir_shape(g, x).rank != 1) return (Value){0};
+    Size at = 0;
+    for (uint32_t i = 0; i < ir_node(g, x)->input_count; i++) {
+        Value part = ir_node(g, x)->inputs[i];
+        if (at == start && ir_dim(g, part, 0) == length) return part;
+        at = size_add(&g->sizes, at, ir_dim(g, part, 0));
+    }
+    return (Value){0};
 }
 
 Value ir_slice(Ir *g, Value x, int axis, Size start, Size length) {
     if (!start && length == ir_dim(g, x, axis)) return x;
+    Value part = part_at(g, x, start, length);
+    if (part.node) return part;
     Value from = ir_sizes(g, SHAPE(start)), to = ir_sizes(g, SHAPE(size_add(&g->sizes, start, length)));
-    TensorType type = {ir_element(g, x), with_dim(ir_shape(g, x), axis, length)};
+    TensorType type = {ir_element(g, x), shape_with(ir_shape(g, x), axis, length)};
     return ir_emit(g, IR_SLICE, type, NULL, INPUTS(x, from, to, ir_sizes(g, SHAPE(1)), ir_sizes(g, SHAPE(axis))));
+}
+
+Value ir_pad(Ir *g, Value x, int axis, Size before, Size after, float value) {
+    if (!before && !after) return x;
+    TensorType type = ir_type(g, x);
+    Shape none = {.rank = type.shape.rank};
+    type.shape.dims[axis] = size_add(&g->sizes, type.shape.dims[axis], size_add(&g->sizes, before, after));
+    return ir_emit(g, IR_PAD, type, NULL,
+                   INPUTS(x, ir_sizes(g, shape_with(none, axis, before)), ir_sizes(g, shape_with(none, axis, after)),
+                          ir_f32(g, value)));
 }
 
 void ir_halve(Ir *g, Value x, Value halves[2]) {
     int last = MAX(ir_shape(g, x).rank - 1, 0);
     Size half = ir_dim(g, x, last) / 2;
-    TensorType type = {ir_element(g, x), with_dim(ir_shape(g, x), last, half)};
+    TensorType type = {ir_element(g, x), shape_with(ir_shape(g, x), last, half)};
     Value inputs[] = {x, ir_i64(g, -1), ir_sizes(g, SHAPE(half, half))};
     halves[0] = ir_add_node(g, (IrNode){.op = IR_SPLIT,
                                         .inputs = inputs,
                                         .input_count = 3,
                                         .outputs = (TensorType[]){type, type},
                                         .output_count = 2});
-    halves[1] = (Value){halves[0].node, halves[0].node ? 1 : 0};
+    halves[1] = ir_port(halves[0], 1);
 }
 
 /* `shape` with the `removed` axes from `axis` on replaced by `count` others. */
@@ -128,10 +151,10 @@ Value ir_repeat(Ir *g, Value x, int axis, Size length, Repeat how) {
     int added = how == REPEAT_EACH ? axis + 1 : axis;
     TensorType raised = {ir_element(g, x), splice(g, ir_shape(g, x), added, 0, (Size[]){1}, 1)};
     Value copies = ir_broadcast(g, ir_emit(g, IR_UNSQUEEZE, raised, NULL, INPUTS(x, ir_i64(g, added))),
-                                with_dim(raised.shape, added, times));
+                                shape_with(raised.shape, added, times));
 
     /* With one unknown length after the axis, this pattern needs no sizes, which a paged cache could not give. */
-    Shape shape = with_dim(ir_shape(g, x), axis, length);
+    Shape shape = shape_with(ir_shape(g, x), axis, length);
     int64_t pattern[MAX_RANK] = {0};
     int unknowns = 0;
     for (int i = axis; i < shape.rank; i++) {

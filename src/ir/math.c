@@ -32,7 +32,7 @@ Value ir_unary(Ir *g, IrOp op, Value x) {
 
 Value ir_binary(Ir *g, IrOp op, Value a, Value b) {
     TensorType type = {common_element(g, a, b), ir_broadcast_shapes(g, ir_shape(g, a), ir_shape(g, b))};
-    if (op == IR_LESS_EQUAL) type.element = BOOLEAN;
+    if (op == IR_EQUAL || op == IR_GREATER || op == IR_LESS_EQUAL) type.element = BOOLEAN;
     return ir_emit(g, op, type, NULL, INPUTS(a, b));
 }
 
@@ -42,34 +42,68 @@ Value ir_select(Ir *g, Value condition, Value a, Value b) {
     return ir_emit(g, IR_SELECT, (TensorType){common_element(g, a, b), shape}, NULL, INPUTS(condition, a, b));
 }
 
-static Shape with_last(Shape shape, Size length) {
-    if (shape.rank) shape.dims[shape.rank - 1] = length;
-    return shape;
-}
+Value ir_scale(Ir *g, Value x, float factor) { return factor == 1 ? x : ir_mul(g, x, ir_f32(g, factor)); }
+Value ir_shift(Ir *g, Value x, float addend) { return addend == 0 ? x : ir_add(g, x, ir_f32(g, addend)); }
 
-Value ir_mean(Ir *g, Value x) {
-    TensorType type = {ir_element(g, x), with_last(ir_shape(g, x), 1)};
-    return ir_emit(g, IR_REDUCE_MEAN, type, "keep_dims=\"true\"", INPUTS(x, ir_i64s(g, 1, (int64_t[]){-1})));
-}
+static Shape with_last(Shape shape, Size length) { return shape_with(shape, MAX(shape.rank - 1, 0), length); }
 
-Value ir_mat_mul(Ir *g, Value a, Value b) {
-    Shape left = ir_shape(g, a), right = ir_shape(g, b);
-    if (left.rank < 2 || right.rank < 2 || ir_dim(g, a, -1) != ir_dim(g, b, -1))
-        return ir_fail(g, DECANT_BAD_INPUT, "cannot multiply %s by %s", ir_shape_text(g, left).text,
-                       ir_shape_text(g, right).text);
-    right.dims[right.rank - 2] = 1;
-    Shape shape = ir_broadcast_shapes(g, with_last(left, 1), with_last(right, ir_dim(g, b, -2)));
-    return ir_emit(g, IR_MAT_MUL, (TensorType){common_element(g, a, b), shape},
-                   "transpose_a=\"false\" transpose_b=\"true\"", INPUTS(a, b));
-}
-
-Value ir_attention(Ir *g, Value q, Value k, Value v, Value mask, float scale) {
-    ir_broadcast_shapes(g, with_last(ir_shape(g, q), ir_dim(g, k, -2)), ir_shape(g, mask));
-    TensorType type = {common_element(g, q, k), with_last(ir_shape(g, q), ir_dim(g, v, -1))};
-    return ir_emit(g, IR_ATTENTION, type, "causal=\"false\"", INPUTS(q, k, v, mask, ir_f32(g, scale)));
+Value ir_reduce(Ir *g, IrOp op, Value x, int axis) {
+    TensorType type = ir_type(g, x);
+    type.shape.dims[MAX(axis < 0 ? axis + type.shape.rank : axis, 0)] = 1;
+    return ir_emit(g, op, type, NULL, INPUTS(x, ir_i64s(g, 1, (int64_t[]){axis})));
 }
 
 Value ir_range(Ir *g, Size start, Size end) {
     TensorType type = {I64, SHAPE(size_subtract(&g->sizes, end, start))};
-    return ir_emit(g, IR_RANGE, type, "output_type=\"i64\"", INPUTS(ir_size(g, start), ir_size(g, end), ir_i64(g, 1)));
+    return ir_emit(g, IR_RANGE, type, NULL, INPUTS(ir_size(g, start), ir_size(g, end), ir_i64(g, 1)));
+}
+
+static const char *truth(bool value) { return value ? "true" : "false"; }
+
+Value ir_mat_mul(Ir *g, Value a, Value b, Transposed which) {
+    Shape left = ir_shape(g, a), right = ir_shape(g, b);
+    int inner_a = which == TRANSPOSE_A ? -2 : -1, inner_b = which == TRANSPOSE_B ? -1 : -2;
+    if (left.rank < 2 || right.rank < 2 || ir_dim(g, a, inner_a) != ir_dim(g, b, inner_b))
+        return ir_fail(g, DECANT_BAD_INPUT, "cannot multiply %s by %s", ir_shape_text(g, left).text,
+                       ir_shape_text(g, right).text);
+    left = with_last(shape_with(left, left.rank - 2, ir_dim(g, a, -3 - inner_a)), 1);
+    right = with_last(shape_with(right, right.rank - 2, 1), ir_dim(g, b, -3 - inner_b));
+    const char *attributes = arena_format(&g->arena, g->err, "transpose_a=\"%s\" transpose_b=\"%s\"",
+                                          truth(which == TRANSPOSE_A), truth(which == TRANSPOSE_B));
+    return ir_emit(g, IR_MAT_MUL, (TensorType){common_element(g, a, b), ir_broadcast_shapes(g, left, right)},
+                   attributes, INPUTS(a, b));
+}
+
+Value ir_attention(Ir *g, Value q, Value k, Value v, Value mask, float scale, Value sinks) {
+    ir_broadcast_shapes(g, with_last(ir_shape(g, q), ir_dim(g, k, -2)), ir_shape(g, mask));
+    TensorType type = {common_element(g, q, k), with_last(ir_shape(g, q), ir_dim(g, v, -1))};
+    return ir_emit(g, IR_ATTENTION, type, NULL, sinks.node ? 6 : 5, (Value[]){q, k, v, mask, ir_f32(g, scale), sinks});
+}
+
+Value ir_convolve(Ir *g, IrOp op, Value x, Value kernels, const decant_window_params *window, Shape result) {
+    static const char *const names[] = {"strides", "dilations", "pads_begin", "pads_end"};
+    const int32_t *lists[] = {window->stride, window->dilation, window->padding, window->padding};
+    Text text = {.err = g->err};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        text_format(&text, "%s=\"", names[i]);
+        for (int axis = result.rank - 3; axis >= 0; axis--)
+            text_format(&text, "%d%s", lists[i][axis], axis ? "," : "\" ");
+    }
+    const char *attributes = arena_format(&g->arena, g->err, "%sauto_pad=\"explicit\"", text_str(&text).data);
+    free(text.at);
+    return ir_emit(g, op, (TensorType){common_element(g, x, kernels), result}, attributes, INPUTS(x, kernels));
+}
+
+Sorted ir_sort(Ir *g, Value x, Size k, bool descending) {
+    Shape shape = with_last(ir_shape(g, x), k);
+    const char *attributes = arena_format(
+        &g->arena, g->err, "axis=\"-1\" mode=\"%s\" sort=\"value\" stable=\"true\" index_element_type=\"i32\"",
+        descending ? "max" : "min");
+    Value sorted = ir_add_node(g, (IrNode){.op = IR_TOP_K,
+                                           .inputs = (Value[]){x, ir_size(g, k)},
+                                           .input_count = 2,
+                                           .outputs = (TensorType[]){{ir_element(g, x), shape}, {I32, shape}},
+                                           .output_count = 2,
+                                           .attributes = attributes});
+    return (Sorted){sorted, ir_port(sorted, 1)};
 }

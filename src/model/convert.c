@@ -7,8 +7,7 @@
 
 static void convert(const decant_graph *graph, const char *folder, const Options *options, decant_form default_form,
                     Error *err) {
-    Target target = {options, options->form ? options->form : default_form,
-                     .packed = options->weights == DECANT_WEIGHTS_PACKED};
+    Target target = export_target(options, default_form);
     Ir *ir = pipeline_run(graph, &target, err);
     if (ir) export_ir(ir, folder, options);
     ir_destroy(ir);

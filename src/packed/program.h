@@ -10,6 +10,7 @@
 
 #define WEIGHT_OP_TYPE "DecantWeight"
 #define WEIGHT_OP_OPSET "decant"
+#define SET_ROWS_TYPE "SetRows" /* of the same opset, but never stored */
 enum { PROGRAM_FORMAT = 1 };
 
 typedef struct Program Program;

@@ -52,8 +52,8 @@ static void shape_logits(Ir *g, const GenaiInputs *in) {
     Size vocabulary = ir_dim(g, g->nodes.at[result].inputs[0], -1);
     const Value *head = ir_node(g, logits)->inputs;
     if (ir_node(g, logits)->op == IR_MAT_MUL && ir_shape(g, head[1]).rank == 2)
-        logits =
-            ir_mat_mul(g, ir_reshape(g, head[0], SHAPE(in->sequences, in->tokens, ir_dim(g, head[0], -1))), head[1]);
+        logits = ir_mat_mul(g, ir_reshape(g, head[0], SHAPE(in->sequences, in->tokens, ir_dim(g, head[0], -1))),
+                            head[1], TRANSPOSE_B);
     logits = ir_reshape(g, logits, SHAPE(in->sequences, in->tokens, vocabulary));
     g->nodes.at[result].inputs[0] = logits;
     g->nodes.at[result].name = "logits";

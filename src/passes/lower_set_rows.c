@@ -2,15 +2,12 @@
 #include "passes/passes.h"
 
 static Value scatter(Ir *g, Value target, Value rows, Value ids) {
-    TensorType type = {ir_element(g, target), ir_shape(g, target)};
-    Size count = ir_dim(g, ids, 3);
+    TensorType type = ir_type(g, target);
     rows = ir_convert(g, rows, type.element);
-    if (ir_count(g, ir_shape(g, ids)) == count)
-        return ir_emit(g, IR_SCATTER, type, NULL, INPUTS(target, ir_reshape(g, ids, SHAPE(count)), rows, ir_i64(g, 2)));
+    if (ir_dim(g, ids, 0) == 1 && ir_dim(g, ids, 1) == 1)
+        return ir_emit(g, IR_SCATTER, type, NULL, INPUTS(target, ir_flatten(g, ids), rows, ir_i64(g, 2)));
 
     /* Each sequence has ids of its own, and OpenVINO can then only scatter element by element. */
-    ids = ir_reshape(g, ids, SHAPE(ir_dim(g, ids, 1), ir_dim(g, ids, 2), count, 1));
-    for (int axis = 0; axis < 2; axis++) ids = ir_repeat(g, ids, axis, ir_dim(g, rows, axis), REPEAT_ALL);
     return ir_emit(g, IR_SCATTER_ELEMENTS, type, NULL,
                    INPUTS(target, ir_broadcast(g, ids, ir_shape(g, rows)), rows, ir_i64(g, 2)));
 }
@@ -19,7 +16,7 @@ void pass_lower_set_rows(Ir *g, const Target *target) {
     NodeList order = ir_order(g);
     for (size_t i = 0; i < order.count; i++) {
         const IrNode *node = &g->nodes.at[order.at[i]];
-        if (node->op == IR_SET_ROWS)
+        if (node->op == IR_SET_ROWS && !(node->cache && target->keep_cache_writes))
             ir_replace(g, (Value){order.at[i], 0}, scatter(g, node->inputs[0], node->inputs[1], node->inputs[2]));
     }
     free(order.at);

@@ -12,8 +12,7 @@ static Value symbol_value(Ir *g, Size symbol) {
         if (ir_node(g, input)->name == name) return input;
         for (int axis = 0; axis < shape.rank; axis++) {
             if (shape.dims[axis] != symbol) continue;
-            Value dims =
-                ir_emit(g, IR_SHAPE_OF, (TensorType){I64, SHAPE(shape.rank)}, "output_type=\"i64\"", INPUTS(input));
+            Value dims = ir_emit(g, IR_SHAPE_OF, (TensorType){I64, SHAPE(shape.rank)}, NULL, INPUTS(input));
             return ir_gather(g, dims, number(g, axis), 0, 0);
         }
     }

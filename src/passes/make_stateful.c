@@ -1,4 +1,6 @@
-/* Turns each cache into a variable that grows by the new rows:
+/* Turns the caches and recurrent states that the IR lists as pairs into variables.
+ *
+ * A state is read whole and assigned whole. A cache becomes a variable that grows by the new rows:
  *
  *   Parameter -> SetRows -> Reshape, Transpose, Convert -> attention
  *   ReadValue -> Gather(beam_idx) -> Concat(the new rows, laid out likewise) -> attention, and Assign
@@ -42,56 +44,79 @@ static Value replay(Ir *g, Value step, Value rows, Size cells, Size tokens) {
     return ir_reshape(g, rows, after);
 }
 
-static void make_variable(Ir *g, const NodeList *order, Value write, Value cache, Value *beams) {
+/* What the variable holds, with its sequences in the order that beam_idx asks for. It starts as zeroes. */
+static Value read_variable(Ir *g, const char *name, TensorType type, Shape initial) {
+    Value zeroes = ir_broadcast(g, ir_convert(g, ir_f32(g, 0), type.element), initial);
+    Value beams = ir_find(g, &g->parameters, "beam_idx");
+    if (!beams.node)
+        beams = ir_parameter(g, "beam_idx", (TensorType){I32, SHAPE(type.shape.dims[0])}, (decant_input_params){0});
+    return ir_gather(g, ir_read_value(g, name, zeroes, type.shape), beams, 0, 0);
+}
+
+/* `last` is the cache's last version. */
+static void make_growing_variable(Ir *g, const NodeList *order, Value cache, Value last) {
     const char *name = ir_node(g, cache)->name;
-    Size sequences = ir_dim(g, write, 1), cells = ir_dim(g, write, 2);
-    Value read = write, rows = ir_node(g, write)->inputs[1];
-    Size tokens = ir_dim(g, rows, 2);
-    while (size_name(&g->sizes, cells)) {
+    Value write = ir_unreshaped(g, last), read = write;
+    bool written_once =
+        ir_node(g, write)->op == IR_SET_ROWS && same_value(ir_unreshaped(g, ir_node(g, write)->inputs[0]), cache);
+    Value rows = written_once ? ir_node(g, write)->inputs[1] : (Value){0};
+    Size sequences = ir_dim(g, write, 1), cells = ir_dim(g, write, 2), tokens = ir_dim(g, rows, 2);
+    while (written_once && size_name(&g->sizes, cells)) {
         Value step = only_reader(g, order, read), replayed = replay(g, step, rows, cells, tokens);
         if (!replayed.node) break;
         read = step;
         rows = replayed;
     }
-    Shape past = ir_shape(g, read), empty = past;
-    int axis = axis_of(past, cells);
-    if (!size_name(&g->sizes, cells) || axis < 1 || past.dims[0] != sequences) {
+    TensorType past = ir_type(g, read);
+    int axis = axis_of(past.shape, cells);
+    if (!written_once || !size_name(&g->sizes, cells) || axis < 1 || past.shape.dims[0] != sequences) {
         ir_fail(g, DECANT_UNSUPPORTED,
-                "cache %s is not read whole, by sequence and with a symbolic length; use the stateless form", name);
+                "cache %s is not written once and read whole, by sequence and with a symbolic length; keep it, or use "
+                "the stateless form",
+                name);
         return;
     }
-    past.dims[axis] = size_subtract(&g->sizes, cells, tokens);
-    empty.dims[axis] = 0;
-
-    if (!beams->node)
-        *beams = ir_parameter(g, "beam_idx", (TensorType){I32, SHAPE(sequences)}, (decant_input_params){0});
-    Element element = ir_element(g, read);
-    Value kept = ir_read_value(g, name, ir_broadcast(g, ir_convert(g, ir_f32(g, 0), element), empty), past);
-    Value grown = ir_concat(g, axis, INPUTS(ir_gather(g, kept, *beams, 0, 0), ir_convert(g, rows, element)));
+    past.shape.dims[axis] = size_subtract(&g->sizes, cells, tokens);
+    Value kept = read_variable(g, name, past, shape_with(past.shape, axis, 0));
+    Value grown = ir_concat(g, axis, INPUTS(kept, ir_convert(g, rows, past.element)));
     ir_replace(g, read, grown);
     ir_assign(g, name, grown);
     g->cache_precision = element_info(ir_element(g, cache))->name;
 }
 
-void pass_make_stateful(Ir *g, const Target *target) {
-    for (size_t i = g->roots.count; i--;)
-        if (g->nodes.at[g->roots.at[i]].cache) node_list_remove(&g->roots, g->roots.at[i]);
+/* Takes the pair's two ends out of the model, and gives what went to its output. */
+static Value unhook(Ir *g, const Pair *pair, Value *input) {
+    *input = ir_find(g, &g->parameters, pair->input);
+    Value result = ir_find(g, &g->roots, pair->output);
+    node_list_remove(&g->roots, result.node);
+    return result.node ? ir_node(g, result)->inputs[0] : result;
+}
 
+void pass_make_stateful(Ir *g, const Target *target) {
+    size_t count = g->pairs.count;
+    Value *inputs = heap_array(2 * count, sizeof *inputs, g->err), *outputs = inputs + count;
+    for (size_t i = 0; i < count && inputs; i++) {
+        const Pair *pair = &g->pairs.at[i];
+        if (!pair->kept) outputs[i] = unhook(g, pair, &inputs[i]);
+        if (pair->kept || pair->role != DECANT_ROLE_STATE) continue;
+        ir_assign(g, pair->input, outputs[i]);
+        ir_replace(g, inputs[i], read_variable(g, pair->input, ir_type(g, inputs[i]), ir_shape(g, inputs[i])));
+    }
     NodeList order = ir_order(g);
-    Value beams = {0};
-    for (size_t i = 0; i < order.count && !failed(g->err); i++) {
-        Value write = {order.at[i], 0};
-        if (ir_node(g, write)->op != IR_SET_ROWS) continue;
-        Value cache = ir_unreshaped(g, ir_node(g, write)->inputs[0]);
-        if (ir_node(g, cache)->op == IR_PARAMETER && ir_node(g, cache)->input.role == DECANT_ROLE_CACHE)
-            make_variable(g, &order, write, cache, &beams);
+    g->pairs.count = 0;
+    for (size_t i = 0; i < count && !failed(g->err); i++) {
+        Pair pair = g->pairs.at[i];
+        if (pair.kept)
+            g->pairs.at[g->pairs.count++] = pair;
+        else if (pair.role == DECANT_ROLE_CACHE)
+            make_growing_variable(g, &order, inputs[i], outputs[i]);
+        node_list_remove(&g->parameters, inputs[i].node);
     }
     free(order.at);
+    free(inputs);
 
-    /* If anything still reads one of these, the pipeline's check reports it. */
-    for (size_t i = g->parameters.count; i--;) {
-        decant_role role = g->nodes.at[g->parameters.at[i]].input.role;
-        if (role == DECANT_ROLE_CACHE || role == DECANT_ROLE_CACHE_ROWS)
+    /* If anything still reads these, the pipeline's check reports it. */
+    for (size_t i = g->parameters.count; !g->pairs.count && i--;)
+        if (g->nodes.at[g->parameters.at[i]].input.role == DECANT_ROLE_CACHE_ROWS)
             node_list_remove(&g->parameters, g->parameters.at[i]);
-    }
 }

@@ -11,6 +11,7 @@ static const struct {
     [BUILD] = {.name = "build"},
     [FUSE] = {.name = "fuse"},
     [TRANSLATE] = {.name = "translate"},
+    {"caller", pass_call_back, DECANT_FORM_STATELESS},
     {"make-stateful", pass_make_stateful, DECANT_FORM_STATEFUL}, /* before the cache writes are lowered */
     {"adapt-to-genai", pass_adapt_to_genai, DECANT_FORM_GENAI},
     {"lower-set-rows", pass_lower_set_rows, DECANT_FORM_STATELESS},
@@ -47,7 +48,7 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
                   : target->options->no_fusion ? FUSE_PRODUCTS
                                                : FUSE_NEIGHBOURS);
     } else if (step == TRANSLATE) {
-        translate(g, source, plan);
+        translate(g, source, plan, target->options->exact, target->form == DECANT_FORM_GENAI);
     } else if (steps[step].pass && target->form >= steps[step].from_form) {
         g->origin = steps[step].name;
         steps[step].pass(g, target);
@@ -56,11 +57,15 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
     }
 }
 
+Target export_target(const decant_options *options, decant_form default_form) {
+    return (Target){options, options->form ? options->form : default_form,
+                    .packed = options->weights == DECANT_WEIGHTS_PACKED};
+}
+
 Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
     fail_as(err, &graph->err);
     Ir *g = check_dump_after(target->options->dump_after, err) ? ir_create(&graph->sizes, err) : NULL;
     if (!g) return NULL;
-    g->exact = target->options->exact;
     Plan plan = {0};
     for (size_t step = 0; step < COUNT(steps) && !failed(err); step++) {
         run_step(g, graph, &plan, step, target);

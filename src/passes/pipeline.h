@@ -5,11 +5,15 @@
 #include "ir/ir.h"
 
 typedef struct {
-    const decant_options *options; /* for `exact`, `no_fusion` and dumps */
+    const decant_options *options; /* for `exact`, `no_fusion`, `keep_caches`, the pass and dumps */
     decant_form form;
     bool packed;
-    bool keep_output_rows; /* in the genai form, where there is otherwise a row of logits for every token */
+    bool keep_output_rows;  /* in the genai form, where there is otherwise a row of logits for every token */
+    bool keep_cache_writes; /* as SetRows ops, for the frontend to lower */
 } Target;
+
+/* For a model that someone else will run. */
+Target export_target(const decant_options *options, decant_form default_form);
 
 const char *pipeline_step_name(size_t index); /* NULL past the last */
 

@@ -10,17 +10,21 @@ typedef struct {
     Text *xml;
     ConstantHome home;
     uint32_t *ids; /* of each node's layer */
+    bool in_body;
 } Writer;
 
-/* Any text, inside an attribute. In a list of tensor names, a comma needs escaping too. */
-static void write_escaped(Text *xml, const char *text, bool in_list) {
-    for (; *text; text++) {
-        if (in_list && *text == ',') text_append(xml, str_of("\\"));
-        if ((unsigned char)*text < ' ' || strchr("<>&\"", *text))
-            text_format(xml, "&#%d;", *text);
-        else
-            text_append(xml, (Str){text, 1});
+/* In a list of tensor names, a comma needs escaping too. */
+static void write_listed(Text *xml, const char *name) {
+    for (; *name; name++) {
+        if (*name == ',') text_append(xml, str_of("\\"));
+        text_append_xml(xml, (Str){name, 1});
     }
+}
+
+static void write_attribute(Text *xml, const char *key, const char *value) {
+    text_format(xml, " %s=\"", key);
+    text_append_xml(xml, str_of(value));
+    text_append(xml, str_of("\""));
 }
 
 static void write_type(Text *xml, const char *element_key, const char *shape_key, const TensorType *type) {
@@ -47,14 +51,12 @@ static void write_constant(Writer *w, const Blob *blob) {
 
 static void write_data(Writer *w, const IrNode *node) {
     text_format(w->xml, "\t\t\t<data%s%s", *node->attributes ? " " : "", node->attributes);
-    if (node->op == IR_PARAMETER || node->op == IR_CONST) write_type(w->xml, "element_type", "shape", node->outputs);
+    if (node->op == IR_PARAMETER || node->op == IR_STEP_INPUT || node->op == IR_CONST)
+        write_type(w->xml, "element_type", "shape", node->outputs);
     if (node->op == IR_CONST) write_constant(w, &node->blob);
     if (node->op == IR_READ_VALUE) write_type(w->xml, "variable_type", "variable_shape", node->outputs);
-    if (node->op == IR_READ_VALUE || node->op == IR_ASSIGN) {
-        text_format(w->xml, " variable_id=\"");
-        write_escaped(w->xml, node->name, false);
-        text_format(w->xml, "\"");
-    }
+    if (node->op == IR_READ_VALUE || node->op == IR_ASSIGN) write_attribute(w->xml, "variable_id", node->name);
+    if (node->op == IR_SET_ROWS) write_attribute(w->xml, "cache", node->cache);
     text_format(w->xml, "/>\n");
 
     /* Without this mark, OpenVINO expands 16-bit weights to f32 when it compiles. */
@@ -68,11 +70,11 @@ static void write_data(Writer *w, const IrNode *node) {
 static void write_tensor_names(Writer *w, Value value) {
     const Ir *g = w->g;
     size_t count = 0;
-    for (size_t i = 0; i <= g->roots.count; i++) {
+    for (size_t i = 0; i <= g->roots.count && !w->in_body; i++) {
         const IrNode *node = i < g->roots.count ? &g->nodes.at[g->roots.at[i]] : ir_node(g, value);
         if (node->op != IR_PARAMETER && !(node->op == IR_RESULT && same_value(node->inputs[0], value))) continue;
         text_append(w->xml, str_of(count++ ? "," : " names=\""));
-        write_escaped(w->xml, node->name, true);
+        write_listed(w->xml, node->name);
     }
     if (count) text_append(w->xml, str_of("\""));
 }
@@ -94,54 +96,113 @@ static void write_ports(Writer *w, uint32_t index) {
     }
 }
 
+static void write_body(const Writer *outer, const IrNode *scan);
+
 static void write_layer(Writer *w, uint32_t index) {
     const IrNode *node = &w->g->nodes.at[index];
-    const char *type = ir_op_name(node->op), *opset = ir_op_opset(node->op);
-    if (!opset) fail(w->g->err, DECANT_FAILED, "%s, from %s, was never lowered", type, node->origin);
+    OpName op = ir_op_name(node);
+    if (!op.opset) fail(w->g->err, DECANT_FAILED, "%s, from %s, was never lowered", op.type, node->origin);
     text_format(w->xml, "\t\t<layer id=\"%u\" name=\"", w->ids[index]);
-    write_escaped(w->xml, node->name ? node->name : node->origin, false);
-    if (node->op != IR_PARAMETER) text_format(w->xml, "/%s_%u", type, w->ids[index]);
-    bool borrowed = node->op == IR_CONST && w->home == CONSTANTS_IN_MEMORY;
-    text_format(w->xml, "\" type=\"%s\" version=\"%s\">\n", borrowed ? BRIDGE_CONSTANT_TYPE : type,
-                borrowed ? WEIGHT_OP_OPSET
-                : opset  ? opset
-                         : "");
+    text_append_xml(w->xml, str_of(node->name ? node->name : node->origin));
+    if (node->op != IR_PARAMETER) text_format(w->xml, "/%s_%u", op.type, w->ids[index]);
+    if (node->op == IR_CONST && w->home == CONSTANTS_IN_MEMORY) op = (OpName){BRIDGE_CONSTANT_TYPE, WEIGHT_OP_OPSET};
+    text_format(w->xml, "\" type=\"%s\" version=\"%s\">\n", op.type, op.opset ? op.opset : "");
     write_data(w, node);
     write_ports(w, index);
+    if (node->op == IR_SCAN) write_body(w, node);
     text_format(w->xml, "\t\t</layer>\n");
 }
 
-static void write_edges(Writer *w, uint32_t index) {
-    const IrNode *node = &w->g->nodes.at[index];
-    for (uint32_t i = 0; i < node->input_count; i++) {
-        Value from = node->inputs[i];
-        text_format(w->xml, "\t\t<edge from-layer=\"%u\" from-port=\"%u\" to-layer=\"%u\" to-port=\"%u\"/>\n",
-                    w->ids[from.node], ir_node(w->g, from)->input_count + from.port, w->ids[index], i);
-    }
+static void write_edge(Writer *w, Value from, size_t layer, uint32_t port) {
+    text_format(w->xml, "\t\t<edge from-layer=\"%u\" from-port=\"%u\" to-layer=\"%zu\" to-port=\"%u\"/>\n",
+                w->ids[from.node], ir_node(w->g, from)->input_count + from.port, layer, port);
 }
 
-static void write_runtime_options(const Ir *g, Text *xml) {
-    if (!g->cache_precision && !g->exact) return;
-    text_format(xml, "\t<rt_info>\n\t\t<runtime_options>\n");
-    if (g->cache_precision) text_format(xml, "\t\t\t<KV_CACHE_PRECISION value=\"%s\"/>\n", g->cache_precision);
-    if (g->exact) text_format(xml, "\t\t\t<DYNAMIC_QUANTIZATION_GROUP_SIZE value=\"0\"/>\n");
-    text_format(xml, "\t\t</runtime_options>\n\t</rt_info>\n");
+/* The nodes, numbered in their order, and after them a Result for each of `results`. */
+static void write_graph(Writer *w, const NodeList *order, size_t result_count, const Value *results) {
+    for (uint32_t i = 0; i < order->count; i++) w->ids[order->at[i]] = i;
+    text_format(w->xml, "\t<layers>\n");
+    for (size_t i = 0; i < order->count; i++) write_layer(w, order->at[i]);
+    for (size_t i = 0; i < result_count; i++)
+        text_format(w->xml,
+                    "\t\t<layer id=\"%zu\" name=\"result_%zu\" type=\"Result\" version=\"opset1\">"
+                    "<input><port id=\"0\"/></input></layer>\n",
+                    order->count + i, i);
+    text_format(w->xml, "\t</layers>\n\t<edges>\n");
+    for (size_t i = 0; i < order->count; i++) {
+        const IrNode *node = &w->g->nodes.at[order->at[i]];
+        for (uint32_t port = 0; port < node->input_count; port++) write_edge(w, node->inputs[port], i, port);
+    }
+    for (size_t i = 0; i < result_count; i++) write_edge(w, results[i], order->count + i, 0);
+    text_format(w->xml, "\t</edges>\n");
+}
+
+/* The body's inputs are its first layers, so layer i is fed from port i. */
+static void write_body(const Writer *outer, const IrNode *scan) {
+    static const char sliced[] = " axis=\"0\" start=\"0\" end=\"-1\" stride=\"1\" part_size=\"1\"";
+    const Body *body = scan->body;
+    uint32_t count = scan->input_count;
+    Value ends[MAX_SCAN_INPUTS + COUNT(body->outputs)];
+    memcpy(ends, body->inputs, count * sizeof *ends);
+    memcpy(ends + count, body->outputs, sizeof body->outputs);
+    NodeList order = ir_sources(outer->g, count + COUNT(body->outputs), ends);
+    Writer w = *outer;
+    w.in_body = true;
+    w.ids = heap_array(w.g->nodes.count, sizeof *w.ids, w.g->err);
+
+    text_format(w.xml, "\t\t\t<port_map>\n");
+    for (uint32_t i = 0; i < count; i++)
+        text_format(w.xml, "\t\t\t\t<input external_port_id=\"%u\" internal_layer_id=\"%u\"%s/>\n", i, i,
+                    body->sliced[i] ? sliced : "");
+    for (uint32_t i = 0; i < COUNT(body->outputs); i++)
+        text_format(w.xml, "\t\t\t\t<output external_port_id=\"%u\" internal_layer_id=\"%zu\"%s/>\n", count + i,
+                    order.count + i, i ? "" : sliced);
+    text_format(
+        w.xml,
+        "\t\t\t</port_map>\n\t\t\t<back_edges><edge from-layer=\"%zu\" to-layer=\"0\"/></back_edges>\n\t\t\t<body>\n",
+        order.count + 1);
+    if (w.ids) write_graph(&w, &order, COUNT(body->outputs), body->outputs);
+    text_format(w.xml, "\t\t\t</body>\n");
+    free(w.ids);
+    free(order.at);
+}
+
+/* A map from each input's name to its output's. */
+static void write_pairs(const Ir *g, Text *xml, const char *key, decant_role role) {
+    size_t count = 0;
+    for (const Pair *pair = g->pairs.at; pair < g->pairs.at + g->pairs.count; pair++) {
+        if (pair->role != role) continue;
+        if (!count++) text_format(xml, "\t\t<%s>\n", key);
+        text_format(xml, "\t\t\t<info");
+        write_attribute(xml, "name", pair->input);
+        write_attribute(xml, "value", pair->output);
+        text_format(xml, "/>\n");
+    }
+    if (count) text_format(xml, "\t\t</%s>\n", key);
+}
+
+static void write_rt_info(const Ir *g, Text *xml) {
+    text_format(xml, "\t<rt_info>\n");
+    write_pairs(g, xml, "decant_caches", DECANT_ROLE_CACHE);
+    write_pairs(g, xml, "decant_states", DECANT_ROLE_STATE);
+    if (g->cache_precision || g->exact_products) {
+        text_format(xml, "\t\t<runtime_options>\n");
+        if (g->cache_precision) text_format(xml, "\t\t\t<KV_CACHE_PRECISION value=\"%s\"/>\n", g->cache_precision);
+        if (g->exact_products) text_format(xml, "\t\t\t<DYNAMIC_QUANTIZATION_GROUP_SIZE value=\"0\"/>\n");
+        text_format(xml, "\t\t</runtime_options>\n");
+    }
+    text_format(xml, "\t</rt_info>\n");
 }
 
 bool document_write(Document *document, const Ir *g, ConstantHome home) {
     Text *xml = &document->xml;
     xml->err = g->err;
-    Writer w = {g, document, xml, home, heap_array(g->nodes.count, sizeof *w.ids, g->err)};
+    Writer w = {g, document, xml, home, heap_array(g->nodes.count, sizeof *w.ids, g->err), false};
     if (!w.ids) return false;
     NodeList order = ir_order(g);
-    for (uint32_t i = 0; i < order.count; i++) w.ids[order.at[i]] = i;
-
-    text_format(xml, "<?xml version=\"1.0\"?>\n<net name=\"decant\" version=\"11\">\n\t<layers>\n");
-    for (size_t i = 0; i < order.count; i++) write_layer(&w, order.at[i]);
-    text_format(xml, "\t</layers>\n\t<edges>\n");
-    for (size_t i = 0; i < order.count; i++) write_edges(&w, order.at[i]);
-    text_format(xml, "\t</edges>\n");
-    write_runtime_options(g, xml);
+    text_format(xml, "<?xml version=\"1.0\"?>\n<net name=\"decant\" version=\"11\">\n");
+    write_graph(&w, &order, 0, NULL);
+    write_rt_info(g, xml);
     text_format(xml, "</net>\n");
     free(order.at);
     free(w.ids);

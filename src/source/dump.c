@@ -1,30 +1,17 @@
 /* A source graph as text:  %7 = RMS_NORM %6 epsilon=1e-05 : F32[576,tokens,1,1]  ; attn_norm-0 */
-#include "source/graph.h"
+#include "source/infer.h"
 
 static void dump_params(const Source *source, const SourceNode *node, Text *text) {
-    static const char *const roles[] = {"data", "tokens", "positions", "mask", "cache", "cache_rows", "output_rows"};
-    const SourceParams *params = &node->params;
+    static const char *const roles[] = {"data",  "tokens",     "positions",   "mask",
+                                        "cache", "cache_rows", "output_rows", "state"};
     if (node->is_view)
         text_format(text, " strides=%s offset=%s", shape_text(&source->sizes, node->layout.strides, AXES).text,
                     size_text(&source->sizes, node->layout.offset).text);
-    switch (node->op) {
-    case OP_INPUT:
-        text_format(text, " role=%s", roles[params->input.role]);
-        if (params->input.window) text_format(text, " window=%d", params->input.window);
-        break;
-    case OP_RMS_NORM: text_format(text, " epsilon=%g", params->norm.epsilon); break;
-    case OP_FLASH_ATTN_EXT: text_format(text, " scale=%g", params->attention.scale); break;
-    case OP_ROPE: {
-        const decant_rope_params *rope = &params->rope;
-        text_format(text, " mode=%d dims=%d base=%g frequency_scale=%g magnitude=%g", rope->mode, rope->dims,
-                    rope->base, rope->frequency_scale, rope->magnitude);
-        if (rope->yarn_mix != 0)
-            text_format(text, " yarn=%g,%g,%g,%d", rope->yarn_mix, rope->yarn_beta_fast, rope->yarn_beta_slow,
-                        rope->original_context);
-        break;
-    }
-    default: break;
-    }
+    else if (node->op == OP_INPUT)
+        text_format(text, node->input.window ? " role=%s window=%d" : " role=%s", roles[node->input.role],
+                    node->input.window);
+    else
+        params_dump(source, node, text);
 }
 
 void source_dump(const Source *source, const uint32_t *groups, Text *text) {
@@ -40,4 +27,14 @@ void source_dump(const Source *source, const uint32_t *groups, Text *text) {
     }
     for (size_t i = 0; i < source->outputs.count; i++)
         text_format(text, "output %s = %%%u\n", source->outputs.at[i].name, source->outputs.at[i].node);
+}
+
+char *decant_graph_text(const decant_graph *graph, decant_error *error) {
+    Text text = {.err = ERROR_BEGIN(error)};
+    fail_as(text.err, &graph->err);
+    text_append(&text, str_of(""));
+    source_dump(graph, NULL, &text);
+    if (!failed(text.err)) return text.at;
+    free(text.at);
+    return NULL;
 }

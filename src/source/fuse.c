@@ -25,8 +25,8 @@ int64_t row_width(SizeTable *sizes, const SourceNode *node, Size tokens) {
 
 static bool uses_weight_matrix(const Source *source, const SourceNode *node) {
     const SourceNode *weight = source_input(source, node, 0);
-    return (node->op == OP_MUL_MAT || node->op == OP_GET_ROWS) && weight->op == OP_WEIGHT && weight->shape[2] == 1 &&
-           weight->shape[3] == 1 && weight->shape[1] <= INT32_MAX;
+    return (node->op == OP_MUL_MAT || node->op == OP_GET_ROWS) && weight->op == OP_WEIGHT && weight->type->is_weight &&
+           weight->shape[2] == 1 && weight->shape[3] == 1 && weight->shape[1] <= INT32_MAX;
 }
 
 /* Whether a step of a program can stand for the node, with that many tokens. */
@@ -39,13 +39,15 @@ static bool is_step(const Fuser *f, const SourceNode *node, Size tokens) {
 
     const SourceNode *second = source_input(f->source, node, 1);
     switch (node->op) {
-    case OP_RMS_NORM:
-    case OP_SWIGLU: return true;
+    case OP_RMS_NORM: return true;
+    case OP_SWIGLU: return second->op != OP_NONE;
     case OP_ADD:
     case OP_MUL:
         return !memcmp(second->shape, node->shape, sizeof node->shape) ||
                (is_vector(second) && f->states[node->inputs[1]] != MEMBER);
-    case OP_ROPE: return node->shape[2] == tokens && node->shape[3] == 1 && f->states[node->inputs[2]] != MEMBER;
+    case OP_ROPE:
+        return node->shape[2] == tokens && node->shape[3] == 1 && !node->params.rope.offset &&
+               f->states[node->inputs[2]] != MEMBER;
     default: return false;
     }
 }

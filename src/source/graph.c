@@ -1,26 +1,7 @@
 /* Building a source graph: the public API, and the versions of written memory. */
 #include "base/options.h"
 #include "source/infer.h"
-
-typedef struct {
-    const char *name;
-    size_t fewest, most;
-    Infer *infer;
-    size_t params_size;
-} OpInfo;
-
-#define PARAMS_SIZE(member) (sizeof((SourceParams){0}.member) / 4 * 4) /* `none` comes to 0 */
-
-static const OpInfo ops[OP_COUNT] = {
-    {.name = "NONE"},
-    {.name = "INPUT"},
-    {.name = "WEIGHT"},
-#define OP(name, fewest, most, inference, translator, params) \
-    {#name, fewest, most, infer_##inference, PARAMS_SIZE(params)},
-#include "source/ops.def"
-};
-
-const char *source_op_name(SourceOp op) { return ops[op].name; }
+#include "source/signature.h"
 
 decant_graph *decant_graph_create(decant_error *error) {
     Error *err = ERROR_BEGIN(error);
@@ -53,20 +34,6 @@ static const char *keep(Source *source, const char *name) {
 
 /* ---- Sizes ---- */
 
-bool check_sizes(Source *source, const Size *sizes, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!size_is_valid(&source->sizes, sizes[i]))
-            return fail(&source->err, DECANT_BAD_INPUT, "a size is negative, or from another graph");
-    return !failed(&source->err);
-}
-
-bool check_shape(Source *source, const Type *type, const Size shape[AXES]) {
-    if (!check_sizes(source, shape, AXES)) return false;
-    return size_divides(&source->sizes, type->block_weights, shape[0], NULL) ||
-           fail(&source->err, DECANT_BAD_INPUT, "rows of %s are not whole %s blocks",
-                size_text(&source->sizes, shape[0]).text, type->name);
-}
-
 decant_size decant_graph_symbol(decant_graph *graph, const char *name) {
     if (!name || !*name) fail(&graph->err, DECANT_BAD_INPUT, "a symbol needs a name");
     return size_symbol(&graph->sizes, keep(graph, name));
@@ -74,6 +41,10 @@ decant_size decant_graph_symbol(decant_graph *graph, const char *name) {
 
 decant_size decant_graph_sum(decant_graph *graph, decant_size a, decant_size b) {
     return check_sizes(graph, (Size[]){a, b}, 2) ? size_add(&graph->sizes, a, b) : 1;
+}
+
+decant_size decant_graph_difference(decant_graph *graph, decant_size a, decant_size b) {
+    return check_sizes(graph, (Size[]){a, b}, 2) ? size_subtract(&graph->sizes, a, b) : 1;
 }
 
 decant_size decant_graph_product(decant_graph *graph, decant_size a, decant_size b) {
@@ -90,10 +61,24 @@ static uint32_t append(Source *source, SourceNode node) {
     return !failed(&source->err) && vec_push(&source->nodes, node, &source->err) ? index : 0;
 }
 
+/* A port after the first is a view of the node's result. */
 static uint32_t node_of(Source *source, decant_value value) {
-    if (value.node < source->nodes.count && !value.port) return value.node;
-    fail(&source->err, DECANT_BAD_INPUT, "a value is not from this graph");
-    return 0;
+    if (value.node >= source->nodes.count || value.port > source->nodes.at[value.node].part_count)
+        return fail(&source->err, DECANT_BAD_INPUT, "a value is not from this graph");
+    if (!value.port) return value.node;
+    const SourceNode *whole = &source->nodes.at[value.node];
+    SourceNode part = {.op = OP_VIEW,
+                       .name = whole->name,
+                       .type = whole->type,
+                       .inputs = {value.node},
+                       .is_view = true,
+                       .root = value.node};
+    memcpy(part.shape, whole->parts[value.port - 1], sizeof part.shape);
+    part.layout = dense_layout(&source->sizes, part.type, part.shape);
+    if (value.port == 2)
+        part.layout.offset =
+            size_multiply(&source->sizes, size_product(&source->sizes, whole->parts[0], AXES), part.type->block_bytes);
+    return append(source, part);
 }
 
 /* The node for what a node's memory holds now, after all the writes so far. */
@@ -118,6 +103,7 @@ static decant_value add_leaf(Source *source, SourceNode leaf, decant_type type, 
     leaf.type = type_of(type);
     memcpy(leaf.shape, shape, sizeof leaf.shape);
     if (!leaf.type) fail(&source->err, DECANT_UNSUPPORTED, "unknown type %d", type);
+    if (leaf.op == OP_INPUT) gives_type(source, &leaf, type);
     uint32_t index = leaf.type && check_shape(source, leaf.type, shape) ? append(source, leaf) : 0;
     error_wrap(&source->err, "%s", leaf.name);
     return (decant_value){index, 0};
@@ -128,9 +114,9 @@ decant_value decant_graph_input(decant_graph *graph, const char *name, decant_ty
     if (failed(&graph->err)) return (decant_value){0};
     SourceNode input = {.op = OP_INPUT, .name = keep(graph, name)};
     if (!name_is_free(graph, input.name)) return (decant_value){0};
-    struct_import(&input.params.input, sizeof input.params.input, params, params_size, &graph->err);
-    if ((unsigned)input.params.input.role > DECANT_ROLE_OUTPUT_ROWS)
-        fail(&graph->err, DECANT_UNSUPPORTED, "unknown role %d", input.params.input.role);
+    struct_import(&input.input, sizeof input.input, params, params_size, &graph->err);
+    if ((unsigned)input.input.role > DECANT_ROLE_STATE)
+        fail(&graph->err, DECANT_UNSUPPORTED, "unknown role %d", input.input.role);
     return add_leaf(graph, input, type, shape);
 }
 
@@ -139,7 +125,7 @@ decant_value decant_graph_weight(decant_graph *graph, const char *name, decant_t
     if (failed(&graph->err)) return (decant_value){0};
     if (!data || shape[0] < 1 || shape[1] < 1 || shape[2] < 1 || shape[3] < 1)
         fail(&graph->err, DECANT_BAD_INPUT, "a weight needs data and a shape of plain, positive numbers");
-    return add_leaf(graph, (SourceNode){.op = OP_WEIGHT, .name = keep(graph, name), .params.data = data}, type, shape);
+    return add_leaf(graph, (SourceNode){.op = OP_WEIGHT, .name = keep(graph, name), .data = data}, type, shape);
 }
 
 void decant_graph_output(decant_graph *graph, const char *name, decant_value value) {
@@ -148,8 +134,14 @@ void decant_graph_output(decant_graph *graph, const char *name, decant_value val
     if (!failed(&graph->err) && name_is_free(graph, output.name)) (void)vec_push(&graph->outputs, output, &graph->err);
 }
 
+decant_type decant_graph_describe(decant_graph *graph, decant_value value, decant_size shape[4]) {
+    uint32_t index = node_of(graph, value);
+    memcpy(shape, graph->nodes.at[index].shape, AXES * sizeof *shape);
+    return (decant_type)graph->nodes.at[index].type->id;
+}
+
 decant_value decant_graph_name(decant_graph *graph, decant_value value, const char *name) {
-    SourceNode *node = &graph->nodes.at[node_of(graph, value)];
+    SourceNode *node = &graph->nodes.at[node_of(graph, (decant_value){value.node, 0})];
     if (node->op >= OP_FIRST) node->name = keep(graph, name);
     return value;
 }
@@ -169,20 +161,18 @@ static uint32_t add_write(Source *source, SourceNode write, uint32_t target) {
 }
 
 static uint32_t add_op(Source *source, SourceNode node, const decant_value *inputs, size_t count) {
-    const OpInfo *op = &ops[node.op];
-    for (size_t i = 0; i < MAX(count, op->fewest); i++) {
-        uint32_t input = i < count ? current(source, node_of(source, inputs[i])) : 0;
-        if (!input && i < op->fewest) return fail(&source->err, DECANT_BAD_INPUT, "input %zu is missing", i);
-        if (input && i >= op->most) return fail(&source->err, DECANT_UNSUPPORTED, "input %zu is not supported", i);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t input = current(source, node_of(source, inputs[i]));
+        if (input && i >= MAX_INPUTS) return fail(&source->err, DECANT_UNSUPPORTED, "input %zu is not supported", i);
         if (input) node.inputs[i] = input;
     }
     const SourceNode *in[MAX_INPUTS];
     for (size_t i = 0; i < MAX_INPUTS; i++) in[i] = source_input(source, &node, i);
-    node.type = in[0]->type;
-    memcpy(node.shape, in[0]->shape, sizeof node.shape);
-    if (failed(&source->err) || !op->infer(source, &node, in)) return 0;
+    const OpInfo *op = op_info(node.op);
+    if (failed(&source->err) || !signature_apply(source, op->signature, &node, in) || !op->infer(source, &node, in))
+        return 0;
 
-    if (node.op == OP_SET_ROWS) return add_write(source, node, node.inputs[2]);
+    if (source_target(&node)) return add_write(source, node, source_target(&node));
     if (node.is_view) {
         node.root = in[0]->root;
         node.inputs[0] = source_version(source, node.inputs[0]);
@@ -193,12 +183,11 @@ static uint32_t add_op(Source *source, SourceNode node, const decant_value *inpu
 decant_value decant_graph_op(decant_graph *graph, const char *op, const decant_value *inputs, size_t input_count,
                              const void *params, size_t params_size) {
     if (failed(&graph->err)) return (decant_value){0};
-    SourceNode node = {.op = OP_FIRST, .name = ""};
-    while (node.op < OP_COUNT && strcmp(ops[node.op].name, op) != 0) node.op++;
+    SourceNode node = {.op = op_named(op), .name = ""};
     uint32_t index = 0;
-    if (node.op == OP_COUNT)
+    if (node.op == OP_NONE)
         fail(&graph->err, DECANT_UNSUPPORTED, "this op is not supported; `decant list ops` names those that are");
-    else if (struct_import(&node.params, ops[node.op].params_size, params, params_size, &graph->err))
+    else if (params_import(graph, &node, params, params_size))
         index = add_op(graph, node, inputs, input_count);
     error_wrap(&graph->err, "%s", op);
     return (decant_value){index, 0};

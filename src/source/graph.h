@@ -9,7 +9,7 @@
 #include "decant_graph.h"
 #include "kernels/types.h"
 
-enum { AXES = 4, MAX_INPUTS = 4 };
+enum { AXES = 4, MAX_INPUTS = 7 };
 
 typedef enum {
     OP_NONE, /* node 0, which stands for a missing or failed value */
@@ -20,18 +20,6 @@ typedef enum {
     OP_COUNT,
     OP_FIRST = OP_WEIGHT + 1
 } SourceOp;
-
-typedef union {
-    char none;
-    const void *data; /* of a weight */
-    decant_input_params input;
-    decant_shape_params shape;
-    decant_view_params view;
-    decant_permute_params permute;
-    decant_norm_params norm;
-    decant_rope_params rope;
-    decant_attention_params attention;
-} SourceParams;
 
 /* Where a tensor's elements lie in its root's memory, in bytes. */
 typedef struct {
@@ -45,7 +33,13 @@ typedef struct {
     Size shape[AXES];
     /* Node numbers, with 0 for none. A view's only input is the version that it reads. */
     uint32_t inputs[MAX_INPUTS];
-    SourceParams params;
+    union {
+        decant_op_params params;
+        decant_input_params input;
+        const void *data; /* of a weight */
+    };
+    Size parts[2][AXES]; /* the shapes of the ports after 0, which lie one after the other in it */
+    uint32_t part_count;
 
     bool is_view;
     Layout layout;
@@ -77,9 +71,37 @@ static inline uint32_t source_version(const Source *source, uint32_t node) {
     return source->nodes.at[node].is_view ? source->nodes.at[node].inputs[0] : node;
 }
 
+/* Whether it is a cache or a state, and gets a new version. */
 static inline bool source_is_written_cache(const SourceNode *node) {
-    return node->op == OP_INPUT && node->params.input.role == DECANT_ROLE_CACHE && node->newest != node->root;
+    return node->op == OP_INPUT && (node->input.role == DECANT_ROLE_CACHE || node->input.role == DECANT_ROLE_STATE) &&
+           node->newest != node->root;
 }
+
+/* The node that a write goes to, or 0 for any other node. */
+static inline uint32_t source_target(const SourceNode *node) {
+    return node->op == OP_SET_ROWS ? node->inputs[2] : node->op == OP_CPY ? node->inputs[1] : 0;
+}
+
+static inline Size rope_pairs(const decant_rope_params *rope) {
+    return rope->mode == DECANT_ROPE_VISION ? rope->dims : rope->dims / 2;
+}
+static inline Size rope_positions(const decant_rope_params *rope) { return rope->mode & DECANT_ROPE_MROPE ? 4 : 1; }
+
+/* Along how many axes an op slides its window. */
+static inline int window_axes(const SourceNode *node) {
+    switch (node->op) {
+    case OP_IM2COL: return node->params.window.is_2d ? 2 : 1;
+    case OP_POOL_1D:
+    case OP_COL2IM_1D:
+    case OP_CONV_TRANSPOSE_1D: return 1;
+    case OP_IM2COL_3D:
+    case OP_CONV_3D: return 3;
+    default: return 2;
+    }
+}
+
+/* The view of its first input that a SET or an ACC changes. */
+SourceNode source_region(const SourceNode *node, const SourceNode *part);
 
 /* These take the sizes apart from the graph, as later steps compute in a copy of their own. */
 Layout dense_layout(SizeTable *sizes, const Type *type, const Size shape[AXES]);

@@ -1,111 +1,141 @@
-/* The rules of the ops that compute. They are ggml's, but for sizes that may be symbolic. */
+/* What rules share, and the rules of the plainer ops. They are ggml's, but for sizes that may be symbolic. */
 #include "source/infer.h"
 
 #include <math.h>
 
-static bool misfit(Source *source, const SourceNode *a, const SourceNode *b) {
+#include "source/signature.h"
+
+bool check_sizes(Source *source, const Size *sizes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!size_is_valid(&source->sizes, sizes[i]))
+            return fail(&source->err, DECANT_BAD_INPUT, "a size is negative, or from another graph");
+    return !failed(&source->err);
+}
+
+bool check_shape(Source *source, const Type *type, const Size shape[AXES]) {
+    if (!check_sizes(source, shape, AXES)) return false;
+    for (int i = 0; i < AXES; i++)
+        if (size_exceeds(&source->sizes, 0, shape[i]))
+            return fail(&source->err, DECANT_BAD_INPUT, "the shape %s is negative",
+                        shape_text(&source->sizes, shape, AXES).text);
+    return size_divides(&source->sizes, type->block_weights, shape[0], NULL) ||
+           fail(&source->err, DECANT_BAD_INPUT, "rows of %s are not whole %s blocks",
+                size_text(&source->sizes, shape[0]).text, type->name);
+}
+
+bool misfit(Source *source, const SourceNode *a, const SourceNode *b) {
     return fail(&source->err, DECANT_BAD_INPUT, "%s %s%s does not fit %s %s%s", a->name, a->type->name,
                 shape_text(&source->sizes, a->shape, AXES).text, b->name, b->type->name,
                 shape_text(&source->sizes, b->shape, AXES).text);
 }
 
-static bool wrong_type(Source *source, const SourceNode *node, const char *wanted) {
-    return fail(&source->err, DECANT_UNSUPPORTED, "input %s is %s, but must be %s", node->name, node->type->name,
-                wanted);
+bool require(Source *source, bool condition, const char *what) {
+    return condition || fail(&source->err, DECANT_BAD_INPUT, "it needs %s", what);
 }
 
-static bool is_float(Source *source, const SourceNode *node) {
-    return (node->type->is_weight && !node->type->bits) || wrong_type(source, node, "a float type");
-}
-
-static bool is_numeric(Source *source, const SourceNode *node) {
-    return node->type->is_weight || wrong_type(source, node, "one of `decant list types`");
-}
-
-static bool is_index(Source *source, const SourceNode *node) {
-    return node->type->id == TYPE_I32 || node->type->id == TYPE_I64 || wrong_type(source, node, "an integer type");
-}
-
-/* From axis `first` on, `part` goes into `whole` a whole number of times. */
-static bool repeats(Source *source, const SourceNode *part, const SourceNode *whole, int first) {
-    for (int i = first; i < AXES; i++)
-        if (part->shape[i] != whole->shape[i] && !size_divides(&source->sizes, part->shape[i], whole->shape[i], NULL))
-            return false;
-    return true;
-}
-
-static bool gives_f32(SourceNode *node, Size n0, Size n1, Size n2, Size n3) {
-    node->type = type_of(TYPE_F32);
+bool gives(Source *source, SourceNode *node, Size n0, Size n1, Size n2, Size n3) {
     memcpy(node->shape, (Size[]){n0, n1, n2, n3}, sizeof node->shape);
+    return check_shape(source, node->type, node->shape);
+}
+
+bool gives_type(Source *source, SourceNode *node, decant_type number) {
+    const Type *type = type_of(number);
+    if (!type || !type_is_plain(type))
+        return fail(&source->err, DECANT_UNSUPPORTED, "only a weight can be of type %s", type ? type->name : "unknown");
+    node->type = type;
     return true;
 }
 
-bool infer_repeating(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    return is_float(source, node) && is_float(source, in[1]) &&
-           (repeats(source, in[1], in[0], 0) || misfit(source, in[1], in[0]));
+bool infer_none(Source *source, SourceNode *node, const SourceNode *const in[]) { return true; }
+
+/* ---- Rearranging ---- */
+
+bool infer_repeat(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    const Size *shape = node->params.shape.shape;
+    if (!gives(source, node, shape[0], shape[1], shape[2], shape[3])) return false;
+    for (int i = 0; i < AXES; i++)
+        if (!size_divides(&source->sizes, in[0]->shape[i], shape[i], NULL)) return misfit(source, in[0], node);
+    return true;
 }
 
-bool infer_glu(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    return is_float(source, node) && is_float(source, in[1]) &&
-           (!memcmp(in[0]->shape, in[1]->shape, sizeof node->shape) || misfit(source, in[1], in[0]));
+bool infer_concat(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    int axis = node->params.concat.axis;
+    if (!require(source, axis >= 0 && axis < AXES, "an axis from 0 to 3")) return false;
+    for (int i = 0; i < AXES; i++)
+        if (in[0]->type != in[1]->type || (i != axis && in[0]->shape[i] != in[1]->shape[i]))
+            return misfit(source, in[1], in[0]);
+    node->shape[axis] = size_add(&source->sizes, in[0]->shape[axis], in[1]->shape[axis]);
+    return true;
 }
 
-bool infer_norm(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    return is_float(source, in[0]) &&
-           (node->params.norm.epsilon >= 0 || fail(&source->err, DECANT_BAD_INPUT, "epsilon is negative"));
+bool infer_pad(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    const decant_pad_params *pad = &node->params.pad;
+    SizeTable *sizes = &source->sizes;
+    for (int i = 0; i < AXES; i++) {
+        Size most = i ? 0 : size_subtract(sizes, node->shape[0], 1);
+        bool too_wide = size_exceeds(sizes, pad->before[i], most) || size_exceeds(sizes, pad->after[i], most);
+        if (node->op == OP_PAD_REFLECT_1D && !require(source, !too_wide, "padding on axis 0 alone, shorter than a row"))
+            return false;
+        node->shape[i] = size_add(sizes, node->shape[i], size_add(sizes, pad->before[i], pad->after[i]));
+    }
+    return check_shape(source, node->type, node->shape);
 }
 
-bool infer_mul_mat(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const SourceNode *w = in[0], *x = in[1];
-    if (!is_numeric(source, w) || !is_float(source, x)) return false;
-    if (w->shape[0] != x->shape[0] || !repeats(source, w, x, 2)) return misfit(source, w, x);
-    return gives_f32(node, w->shape[1], x->shape[1], x->shape[2], x->shape[3]);
+bool infer_tri(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    return require(source, (uint32_t)node->params.tri.part <= DECANT_TRI_LOWER, "one of the four parts");
 }
 
 bool infer_get_rows(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const SourceNode *table = in[0], *ids = in[1];
-    if (!is_numeric(source, table) || !is_index(source, ids)) return false;
-    if (table->shape[2] != ids->shape[1] || table->shape[3] != ids->shape[2] || ids->shape[3] != 1)
-        return misfit(source, ids, table);
-    return gives_f32(node, table->shape[0], ids->shape[0], ids->shape[1], ids->shape[2]);
+    if (!in[0]->type->is_weight) node->type = in[0]->type;
+    return true;
 }
 
-bool infer_set_rows(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const SourceNode *rows = node, *ids = in[1], *target = in[2];
-    if (!is_float(source, in[0]) || !is_index(source, ids) || !is_float(source, target)) return false;
-    if (rows->shape[0] != target->shape[0] || rows->shape[2] != target->shape[2] || rows->shape[3] != target->shape[3])
-        return misfit(source, in[0], target);
-    SourceNode one_each = {.shape = {1, ids->shape[0], ids->shape[1], ids->shape[2]}};
-    return (ids->shape[0] == rows->shape[1] && ids->shape[3] == 1 && repeats(source, &one_each, rows, 2)) ||
-           misfit(source, ids, in[0]);
+/* ---- Arithmetic ---- */
+
+bool infer_arange(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    return gives(source, node, node->params.arange.count, 1, 1, 1);
 }
 
-bool infer_rope(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const decant_rope_params *rope = &node->params.rope;
-    const SourceNode *x = in[0], *positions = in[1], *factors = in[2];
-    if (rope->mode != DECANT_ROPE_NORMAL && rope->mode != DECANT_ROPE_NEOX)
-        return fail(&source->err, DECANT_UNSUPPORTED, "mode %d is not supported", rope->mode);
-    if (rope->dims < 2 || rope->dims % 2 || rope->dims > x->shape[0])
-        return fail(&source->err, DECANT_BAD_INPUT, "cannot rotate %d of %s values in pairs", rope->dims,
-                    size_text(&source->sizes, x->shape[0]).text);
-    if (!isgreater(rope->base, 0) || !isgreater(rope->frequency_scale, 0))
-        return fail(&source->err, DECANT_BAD_INPUT, "the base and the frequency scale must be positive");
-    if (!is_float(source, x) || !is_index(source, positions)) return false;
-    if (size_product(&source->sizes, positions->shape, AXES) != x->shape[2]) return misfit(source, positions, x);
-    if (factors->op == OP_NONE) return true;
-    return is_float(source, factors) &&
-           (size_product(&source->sizes, factors->shape, AXES) >= rope->dims / 2 || misfit(source, factors, x));
+bool infer_timestep(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    const decant_timestep_params *p = &node->params.timestep;
+    return require(source, p->width >= 2 && p->max_period > 0, "a width of 2 or more, and a period") &&
+           gives_type(source, node, TYPE_F32) && gives(source, node, p->width, in[0]->shape[0], 1, 1);
 }
 
-/* q is [size, tokens, heads, sequences]; k and v are [size, cells, fewer heads, sequences]. */
-bool infer_attention(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const SourceNode *q = in[0], *k = in[1], *v = in[2], *mask = in[3];
-    if (!is_float(source, q) || !is_numeric(source, k) || !is_numeric(source, v) || !is_float(source, mask))
-        return false;
-    if (k->shape[0] != q->shape[0] || !repeats(source, k, q, 2)) return misfit(source, k, q);
-    if (v->shape[1] != k->shape[1] || !repeats(source, v, q, 2)) return misfit(source, v, k);
-    if (mask->op != OP_NONE &&
-        (mask->shape[0] != k->shape[1] || mask->shape[1] != q->shape[1] || !repeats(source, mask, q, 2)))
-        return misfit(source, mask, q);
-    return gives_f32(node, v->shape[0], q->shape[2], q->shape[1], q->shape[3]);
+bool infer_glu(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    return in[1]->op != OP_NONE ||
+           require(source, size_divides(&source->sizes, 2, in[0]->shape[0], node->shape), "rows of even length");
+}
+
+bool infer_norm(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    return node->params.norm.epsilon >= 0 || fail(&source->err, DECANT_BAD_INPUT, "epsilon is negative");
+}
+
+bool infer_group_norm(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    return infer_norm(source, node, in) &&
+           require(source, node->params.norm.groups > 0 && node->shape[2] > 0, "groups, and a plain count of channels");
+}
+
+bool infer_top_k(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    Size k = node->params.top_k.k;
+    return require(source, !size_exceeds(&source->sizes, k, in[0]->shape[0]), "a k of at most the length of a row") &&
+           gives(source, node, k, node->shape[1], node->shape[2], node->shape[3]);
+}
+
+/* ---- Hyper-connections, of H streams ---- */
+
+/* A token has H weights before, H after, and then the H * H that are mixed here. */
+bool infer_hyper_mix(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    Size width = in[0]->shape[0], streams = width > 0 ? (Size)sqrt((double)width) : 1;
+    int32_t iterations = node->params.hyper.iterations;
+    return require(source, streams * (streams + 2) == width && in[1]->shape[0] >= 3,
+                   "H * (H + 2) mixes, and 3 scales") &&
+           require(source, iterations > 0 && iterations <= 1000, "from 1 to 1000 iterations") &&
+           gives(source, node, streams, streams, in[0]->shape[1], 1);
+}
+
+bool infer_hyper_pre(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    const Size *x = in[0]->shape, per_stream[AXES] = {x[1], x[2], 1, 1};
+    return !memcmp(in[1]->shape, node->params.hyper.gated ? x : per_stream, sizeof per_stream) ||
+           misfit(source, in[1], in[0]);
 }

@@ -1,4 +1,4 @@
-/* Layouts, and the ops that only look at memory another way. */
+/* Layouts, and the rules of the ops that look at memory another way or copy to it. */
 #include "source/infer.h"
 
 Layout dense_layout(SizeTable *sizes, const Type *type, const Size shape[AXES]) {
@@ -59,28 +59,55 @@ bool infer_permute(Source *source, SourceNode *node, const SourceNode *const in[
     return true;
 }
 
-/* Only a view of known extent, on memory of known size, can be seen to overrun. */
-static bool overruns(Source *source, const SourceNode *view, const SourceNode *root) {
+bool infer_transpose(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    node->params.permute = (decant_permute_params){{1, 0, 2, 3}};
+    return infer_permute(source, node, in);
+}
+
+/* With symbolic sizes, only some overruns can be seen. */
+static bool check_inside(Source *source, const SourceNode *view, const SourceNode *root) {
     SizeTable *sizes = &source->sizes;
-    if (!size_product(sizes, view->shape, AXES)) return false;
+    if (!count_of(source, view)) return true;
+    bool backwards = size_exceeds(sizes, 0, view->layout.offset);
+    for (int i = 0; i < AXES; i++) backwards |= size_exceeds(sizes, 0, view->layout.strides[i]);
+    if (!require(source, !backwards, "strides and an offset that are not negative")) return false;
     Size end = size_add(sizes, view->layout.offset, view->type->block_bytes), length;
     for (int i = 0; i < AXES; i++) {
         size_divides(sizes, i ? 1 : view->type->block_weights, view->shape[i], &length);
         end = size_add(sizes, end, size_multiply(sizes, size_subtract(sizes, length, 1), view->layout.strides[i]));
     }
-    Size bytes = size_multiply(sizes, root->layout.strides[AXES - 1], root->shape[AXES - 1]);
-    return size_is_constant(end) && size_is_constant(bytes) && end > bytes;
+    Size bytes =
+        size_multiply(sizes, dense_layout(sizes, root->type, root->shape).strides[AXES - 1], root->shape[AXES - 1]);
+    return !size_exceeds(sizes, end, bytes) ||
+           fail(&source->err, DECANT_BAD_INPUT, "the view ends past its source's memory");
 }
 
 bool infer_view(Source *source, SourceNode *node, const SourceNode *const in[]) {
     const decant_view_params *view = &node->params.view;
-    if (!check_shape(source, node->type, view->shape) || !check_sizes(source, view->strides, AXES) ||
-        !check_sizes(source, &view->offset, 1))
-        return false;
+    if (!check_shape(source, node->type, view->shape)) return false;
     node->is_view = true;
     memcpy(node->shape, view->shape, sizeof node->shape);
     memcpy(node->layout.strides, view->strides, sizeof view->strides);
     node->layout.offset = size_add(&source->sizes, in[0]->layout.offset, view->offset);
-    return !overruns(source, node, &source->nodes.at[in[0]->root]) ||
-           fail(&source->err, DECANT_BAD_INPUT, "the view ends past its source's memory");
+    return check_inside(source, node, &source->nodes.at[in[0]->root]);
+}
+
+bool infer_cpy(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    if (in[1]->op == OP_NONE) return gives_type(source, node, node->params.cast.type);
+    return same_count(&source->sizes, in[0], in[1]) || misfit(source, in[0], in[1]);
+}
+
+SourceNode source_region(const SourceNode *node, const SourceNode *part) {
+    const decant_view_params *view = &node->params.view;
+    SourceNode region = {
+        .type = node->type,
+        .is_view = true,
+        .layout = {{node->type->block_bytes, view->strides[1], view->strides[2], view->strides[3]}, view->offset}};
+    memcpy(region.shape, part->shape, sizeof region.shape);
+    return region;
+}
+
+bool infer_region(Source *source, SourceNode *node, const SourceNode *const in[]) {
+    SourceNode region = source_region(node, in[1]);
+    return (in[0]->type == in[1]->type || misfit(source, in[1], in[0])) && check_inside(source, &region, node);
 }

@@ -1,81 +1,124 @@
-/* RoPE and attention. */
+/* Attention, and the ops that make its masks. Scores are [sequences, heads, tokens, cells]. */
+#include <float.h>
 #include <math.h>
 
 #include "translate/translator.h"
 
-/* The pair that turns `rotations` times over the original context. */
-static float yarn_pair(const decant_rope_params *rope, float rotations) {
-    return (float)rope->dims * logf((float)rope->original_context / (rotations * 2 * (float)M_PI)) /
-           (2 * logf(rope->base));
+/* ALiBi: a geometric series over the largest power of two of the heads, and the steps between for the others. */
+static Value alibi_slopes(Ir *g, Size heads, float max_bias) {
+    Size whole = 1;
+    while (2 * whole <= heads) whole *= 2;
+    float *slopes = ir_scratch(g, heads);
+    for (Size h = 0; slopes && h < heads; h++)
+        slopes[h] = exp2f(-max_bias * (h < whole ? (float)(h + 1) : (float)(h - whole) + 0.5F) / (float)whole);
+    return ir_table(g, F32, SHAPE(heads, 1, 1), slopes);
 }
 
-/* The angle of each pair at position 1. YaRN leaves the fast pairs unscaled, and blends towards the slow ones. */
-static Value rope_frequencies(Ir *g, const decant_rope_params *rope) {
-    int pairs = rope->dims / 2;
-    float *frequencies = arena_array(&g->arena, (size_t)pairs, sizeof(float), g->err);
-    if (!frequencies) return (Value){0};
-    float fast = fmaxf(floorf(yarn_pair(rope, rope->yarn_beta_fast)), 0);
-    float slow = fminf(ceilf(yarn_pair(rope, rope->yarn_beta_slow)), (float)rope->dims - 1);
-    float frequency = 1, ratio = powf(rope->base, -2 / (float)rope->dims);
-    for (int i = 0; i < pairs; i++) {
-        float slowness = fminf(fmaxf(((float)i - fast) / fmaxf(slow - fast, 0.001F), 0), 1);
-        float unscaled = (1 - slowness) * rope->yarn_mix;
-        frequencies[i] = frequency * (rope->frequency_scale * (1 - unscaled) + unscaled);
-        frequency *= ratio; /* step by step, to round as ggml does */
-    }
-    return ir_blob(g, (TensorType){F32, SHAPE(1, 1, 1, pairs)}, (Blob){.bytes = frequencies});
+/* What a mask adds to the scores of the queries in `x`. */
+static Value mask_bias(Ir *g, const SourceNode *n, Value mask, Value x) {
+    Shape shape = ir_shape(g, x);
+    shape.dims[3] = ir_dim(g, mask, 3);
+    mask = tiled_to(g, ir_slice(g, mask, 2, 0, shape.dims[2]), shape);
+    float max_bias = n->params.attention.max_bias;
+    return max_bias > 0 ? ir_mul(g, mask, alibi_slopes(g, shape.dims[1], max_bias)) : mask;
 }
 
-RopeTables rope_tables(Ir *g, const decant_rope_params *rope, Value positions, Value factors) {
-    Value frequencies = rope_frequencies(g, rope);
-    if (factors.node) {
-        factors = ir_reshape(g, ir_convert(g, factors, F32), SHAPE(1, 1, 1, ir_count(g, ir_shape(g, factors))));
-        frequencies = ir_div(g, frequencies, ir_slice(g, factors, 3, 0, rope->dims / 2));
-    }
-    positions = ir_reshape(g, positions, SHAPE(ir_count(g, ir_shape(g, positions)), 1, 1, 1));
-    Value angles = ir_mul(g, ir_convert(g, positions, F32), frequencies);
-    RopeTables tables = {ir_unary(g, IR_COS, angles), ir_unary(g, IR_SIN, angles)};
-    float magnitude = rope->magnitude * (rope->yarn_mix != 0 ? 1 + 0.1F * logf(1 / rope->frequency_scale) : 1);
-    if (magnitude == 1) return tables;
-    return (RopeTables){ir_mul(g, tables.cos, ir_f32(g, magnitude)), ir_mul(g, tables.sin, ir_f32(g, magnitude))};
+static Value by_head(Ir *g, Value sinks) { return ir_reshape(g, sinks, SHAPE(1, ir_dim(g, sinks, 3), 1, 1)); }
+
+/* A sink is one more score, whose share is thrown away. */
+static Value soft_max(Ir *g, Value scores, Value sinks) {
+    if (!sinks.node) return ir_unary(g, IR_SOFTMAX, scores);
+    Value column = ir_broadcast(g, by_head(g, sinks), shape_with(ir_shape(g, scores), 3, 1));
+    return ir_slice(g, ir_unary(g, IR_SOFTMAX, ir_concat(g, 3, INPUTS(scores, column))), 3, 0, ir_dim(g, scores, 3));
 }
 
-/* Reads the last axis as a matrix with that many rows, and transposes it. */
-static Value transpose_last(Ir *g, Value x, Size rows) {
-    Value matrices = ir_reshape(g, x, SHAPE(ir_dim(g, x, 0), ir_dim(g, x, 1), rows, ir_dim(g, x, 3) / rows));
-    return ir_reshape(g, ir_transpose(g, matrices, (int64_t[]){0, 1, 3, 2}), ir_shape(g, x));
+Value translate_soft_max(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    Value scores = ir_scale(g, in[0], n->params.attention.scale);
+    return soft_max(g, in[1].node ? ir_add(g, scores, mask_bias(g, n, in[1], scores)) : scores, in[2]);
 }
 
-/* The CPU plugin fuses only the NEOX pairing, of halves, into RoPE. So neighbouring pairs are parted first, and joined
- * again after. Each token is a batch of its own, which needs no transposing and is also the paged layout. */
-Value translate_rope(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    const decant_rope_params *rope = &n->params.rope;
-    RopeTables tables = rope_tables(g, rope, in[1], in[2]);
-    Size rows = size_multiply(&g->sizes, n->shape[2], n->shape[3]);
-    Value cos = ir_repeat(g, tables.cos, 0, rows, REPEAT_ALL), sin = ir_repeat(g, tables.sin, 0, rows, REPEAT_ALL);
-    Value x = ir_reshape(g, in[0], SHAPE(rows, n->shape[1], 1, n->shape[0]));
-
-    Value pairs = ir_slice(g, x, 3, 0, rope->dims), half[2];
-    bool neighbours = rope->mode == DECANT_ROPE_NORMAL;
-    ir_halve(g, neighbours ? transpose_last(g, pairs, rope->dims / 2) : pairs, half);
-    Value first = ir_add(g, ir_mul(g, half[0], cos), ir_mul(g, ir_mul(g, half[1], sin), ir_f32(g, -1)));
-    Value second = ir_add(g, ir_mul(g, half[1], cos), ir_mul(g, half[0], sin));
-    Value turned = ir_concat(g, 3, INPUTS(first, second));
-    if (neighbours) turned = transpose_last(g, turned, 2);
-    if (rope->dims == n->shape[0]) return turned;
-    return ir_concat(g, 3, INPUTS(turned, ir_slice(g, x, 3, rope->dims, n->shape[0] - rope->dims)));
+static Value is_from_zero(Ir *g, Value index) {
+    return ir_binary(g, IR_GREATER, ir_convert(g, index, I64), ir_i64(g, -1));
 }
 
-static Value shared_heads(Ir *g, Value x, Value q) {
-    return ir_repeat(g, ir_repeat(g, x, 0, ir_dim(g, q, 0), REPEAT_EACH), 1, ir_dim(g, q, 1), REPEAT_EACH);
+/* The CPU plugin's maximum of a row is never below -FLT_MAX, so that counts as hidden too. */
+static Value is_visible(Ir *g, Value score) { return ir_binary(g, IR_GREATER, score, ir_f32(g, -FLT_MAX)); }
+
+/* Each sequence's own rows of one shared cache. `rows` is [sequences, cells]. */
+static Value pick_cells(Ir *g, Value cache, Value rows) {
+    Value heads = ir_reshape(g, cache, SHAPE(ir_dim(g, cache, 1), ir_dim(g, cache, 2), ir_dim(g, cache, 3)));
+    Value valid = ir_binary(g, IR_MAXIMUM, ir_convert(g, rows, I64), ir_i64(g, 0));
+    return ir_transpose(g, ir_gather(g, heads, valid, 1, 0), (int64_t[]){1, 0, 2, 3});
+}
+
+/* OpenVINO's attention has no cap. */
+static Value attend(Ir *g, const decant_attention_params *p, Value q, Value k, Value v, Value bias, Value sinks) {
+    if (p->soft_cap == 0) return ir_attention(g, q, k, v, bias, p->scale, sinks.node ? by_head(g, sinks) : sinks);
+    Value scores = ir_scale(g, ir_mat_mul(g, q, k, TRANSPOSE_B), p->scale / p->soft_cap);
+    scores = ir_add(g, ir_scale(g, ir_unary(g, IR_TANH, scores), p->soft_cap), bias);
+    return ir_mat_mul(g, soft_max(g, scores, sinks), v, TRANSPOSE_NEITHER);
 }
 
 Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Value q = in[0],
-          mask = in[3].node ? in[3] : ir_broadcast(g, ir_f32(g, 0), SHAPE(1, 1, ir_dim(g, q, 2), ir_dim(g, in[1], 2)));
-    for (int axis = 0; axis < 2; axis++)
-        if (ir_dim(g, mask, axis) != 1) mask = ir_repeat(g, mask, axis, ir_dim(g, q, axis), REPEAT_ALL);
-    Value heads =
-        ir_attention(g, q, shared_heads(g, in[1], q), shared_heads(g, in[2], q), mask, n->params.attention.scale);
+    Value q = in[0], k = in[1], v = in[2], mask = in[3], rows = in[5];
+    Value bias = mask.node ? mask_bias(g, n, mask, q)
+                           : ir_broadcast(g, ir_f32(g, 0), SHAPE(1, 1, ir_dim(g, q, 2), ir_dim(g, k, 2)));
+    if (rows.node) {
+        Size sequences = ir_dim(g, rows, 2), cells = ir_dim(g, rows, 3);
+        k = pick_cells(g, k, ir_reshape(g, rows, SHAPE(sequences, cells)));
+        v = pick_cells(g, v, ir_reshape(g, rows, SHAPE(sequences, cells)));
+        bias = ir_select(g, is_from_zero(g, ir_reshape(g, rows, SHAPE(sequences, 1, 1, cells))), bias,
+                         ir_f32(g, -INFINITY));
+    }
+    Value heads = attend(g, &n->params.attention, q, shared_by(g, k, q), shared_by(g, v, q), bias, in[4]);
+
+    /* A token that sees no key gets zeroes. With the mask that adapt-to-genai makes, every token sees one. */
+    const SourceNode *given = source_input(t->source, n, 3);
+    if (mask.node && !(t->makes_masks && given->op == OP_INPUT && given->input.role == DECANT_ROLE_MASK))
+        heads = ir_select(g, is_visible(g, ir_reduce(g, IR_REDUCE_MAX, bias, -1)), heads, ir_f32(g, 0));
     return ir_transpose(g, heads, (int64_t[]){0, 2, 1, 3});
+}
+
+/* ---- Sparse attention ---- */
+
+/* A key's score is the weighted sum, over the heads, of what is positive of its product with the query. */
+Value translate_indexer(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    Size cells = n->shape[0], tokens = n->shape[1], sequences = n->shape[3];
+    Value keys = ir_reshape(g, in[1], SHAPE(sequences, 1, cells, ir_dim(g, in[1], 3)));
+    Value products = ir_unary(g, IR_RELU, ir_mat_mul(g, in[0], keys, TRANSPOSE_B));
+    Value weights = ir_reshape(g, in[2], SHAPE(sequences, tokens, 1, ir_dim(g, in[2], 3)));
+    Value scores = ir_reshape(g, ir_mat_mul(g, weights, products, TRANSPOSE_NEITHER), shape_of(n));
+    return ir_add(g, scores, tiled_to(g, in[3], shape_of(n)));
+}
+
+static Value is_below(Ir *g, Value index, Size limit) {
+    return ir_binary(g, IR_LOGICAL_AND, is_from_zero(g, index), ir_binary(g, IR_GREATER, ir_size(g, limit), index));
+}
+
+/* The cells that the picks stand for, with -1 for a pick that is out of range or has no score. */
+static Value picked_cells(Ir *g, Value picks, Value scores, Value blocks) {
+    if (!scores.node && !blocks.node) return picks;
+    Value valid = is_below(g, picks, blocks.node ? ir_dim(g, blocks, 2) : ir_dim(g, scores, 3));
+    picks = ir_select(g, valid, picks, ir_i64(g, 0));
+    if (scores.node) valid = ir_binary(g, IR_LOGICAL_AND, valid, is_visible(g, ir_gather(g, scores, picks, 3, 3)));
+    if (!blocks.node) return ir_select(g, valid, picks, ir_i64(g, -1));
+
+    Shape shape = ir_shape(g, picks);
+    Size block = ir_dim(g, blocks, 3);
+    Value table = ir_reshape(g, ir_convert(g, blocks, I64), SHAPE(ir_dim(g, blocks, 2), block));
+    Value cells = ir_select(g, ir_reshape(g, valid, SHAPE(ir_count(g, shape), 1)),
+                            ir_gather(g, table, ir_flatten(g, picks), 0, 0), ir_i64(g, -1));
+    return ir_reshape(g, cells, shape_with(shape, 3, size_multiply(&g->sizes, shape.dims[3], block)));
+}
+
+/* Keeps the mask at the picked and the extra cells. Those out of range mark one spare cell at the end. */
+Value translate_top_k_mask(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    Size width = n->shape[0];
+    Value cells = picked_cells(g, ir_convert(g, in[1], I64), in[2], in[3]);
+    if (in[4].node) cells = ir_concat(g, 3, INPUTS(cells, ir_convert(g, in[4], I64)));
+    cells = ir_select(g, is_below(g, cells, width), cells, ir_size(g, width));
+    Value hidden = ir_broadcast(g, ir_f32(g, -INFINITY), shape_with(shape_of(n), 3, size_add(&g->sizes, width, 1)));
+    Value marks = ir_emit(g, IR_SCATTER_ELEMENTS, ir_type(g, hidden), NULL,
+                          INPUTS(hidden, cells, ir_broadcast(g, ir_f32(g, 0), ir_shape(g, cells)), ir_i64(g, 3)));
+    return ir_add(g, ir_slice(g, marks, 3, 0, width), tiled_to(g, in[0], shape_of(n)));
 }

@@ -67,7 +67,8 @@ static uint32_t weight(Group *group, const SourceNode *n) {
 static uint32_t weight_step(Group *group, const SourceNode *n) {
     if (n->op == OP_MUL_MAT) {
         uint32_t x = rows(group, n, 1, source_input(group->t->source, n, 1)->shape[0]);
-        return compute(group, (Step){STEP_PRODUCT, {weight(group, n), x}, .params = {group->g->exact}});
+        return compute(
+            group, (Step){STEP_PRODUCT, {weight(group, n), x}, .params = {group->t->exact || n->params.product.exact}});
     }
     Value ids = ir_reshape(group->g, ir_convert(group->g, group->t->values[n->inputs[1]], I32), SHAPE(group->tokens));
     uint32_t loaded = add_step(group, (Step){.kind = STEP_IDS}, ids);
@@ -77,9 +78,9 @@ static uint32_t weight_step(Group *group, const SourceNode *n) {
 static uint32_t rope_step(Group *group, const SourceNode *n, uint32_t x) {
     const decant_rope_params *rope = &n->params.rope;
     RopeTables tables = rope_tables(group->g, rope, group->t->values[n->inputs[1]], group->t->values[n->inputs[2]]);
-    uint32_t cos = load(group, tables.cos, rope->dims / 2), sin = load(group, tables.sin, rope->dims / 2);
+    uint32_t cos = load(group, tables.cos, rope_pairs(rope)), sin = load(group, tables.sin, rope_pairs(rope));
     return compute(group,
-                   (Step){STEP_ROPE, {x, cos, sin}, .rope = {(uint32_t)n->shape[0], rope->mode == DECANT_ROPE_NEOX}});
+                   (Step){STEP_ROPE, {x, cos, sin}, .rope = {(uint32_t)n->shape[0], rope->mode != DECANT_ROPE_NORMAL}});
 }
 
 static uint32_t step_for(Group *group, const SourceNode *n) {

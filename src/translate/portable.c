@@ -46,20 +46,27 @@ static void make_zero_points(const Kernels *kernels, const Matrix *matrix, size_
     make_factors(kernels, matrix, row, true, out);
 }
 
-Value portable_weight(Ir *g, const SourceNode *weight) {
+/* `rows` with one more axis. */
+static Shape extended(Shape rows, Size length) {
+    rows.dims[rows.rank++] = length;
+    return rows;
+}
+
+Value portable_weight(Ir *g, const SourceNode *weight, int rank) {
     Matrix matrix = matrix_of(weight);
     const Type *type = matrix.type;
-    Size height = (Size)matrix.height, width = (Size)matrix.width;
+    Size width = (Size)matrix.width;
+    Shape rows = rank == 2 ? SHAPE((Size)matrix.height) : SHAPE(weight->shape[2], weight->shape[1]);
     if (!type->bits) {
-        Value plain = ir_blob(g, (TensorType){element_of(g, type), SHAPE(height, width)}, (Blob){.bytes = matrix.data});
+        Value plain = ir_table(g, element_of(g, type), extended(rows, width), matrix.data);
         return type->is_weight ? ir_convert(g, plain, F32) : plain;
     }
 
     Element element = in_nibbles(type) ? (type->has_min ? U4 : I4) : (type->has_min ? U8 : I8);
-    TensorType codes = {element, SHAPE(height, width / type->group, type->group)},
-               factors = {F32, SHAPE(height, width / type->group, 1)};
+    Shape groups = extended(rows, width / type->group);
+    TensorType codes = {element, extended(groups, type->group)}, factors = {F32, extended(groups, 1)};
     Value x = ir_convert(g, ir_blob(g, codes, (Blob){.source = matrix, .make = make_codes}), F32);
     if (type->has_min) x = ir_sub(g, x, ir_blob(g, factors, (Blob){.source = matrix, .make = make_zero_points}));
-    return ir_reshape(g, ir_mul(g, x, ir_blob(g, factors, (Blob){.source = matrix, .make = make_scales})),
-                      SHAPE(height, width));
+    x = ir_mul(g, x, ir_blob(g, factors, (Blob){.source = matrix, .make = make_scales}));
+    return ir_reshape(g, x, extended(rows, width));
 }

@@ -1,23 +1,61 @@
-/* Reading and writing rows by number. */
+/* The ops that rearrange elements, or pick them by number. */
 #include "translate/translator.h"
+
+Value translate_repeat(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    return ir_broadcast(g, tiled_to(g, in[0], shape_of(n)), shape_of(n));
+}
+
+Value translate_concat(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    return ir_concat(g, flipped(n->params.concat.axis), INPUTS(in[0], in[1]));
+}
+
+/* `length` elements from `before` ahead of the first on, going round. */
+static Value wrapped(Ir *g, Value x, int axis, Size before, Size length) {
+    if (!before && length == ir_dim(g, x, axis)) return x;
+    Value places = ir_sub(g, ir_range(g, 0, length), ir_size(g, before));
+    return ir_gather(g, x, ir_binary(g, IR_FLOOR_MOD, places, ir_size(g, ir_dim(g, x, axis))), axis, 0);
+}
+
+Value translate_pad(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    const decant_pad_params *pad = &n->params.pad;
+    if (n->op == OP_PAD_REFLECT_1D)
+        return ir_emit(
+            g, IR_REFLECT, (TensorType){F32, shape_of(n)}, NULL,
+            INPUTS(in[0], ir_sizes(g, SHAPE(0, 0, 0, pad->before[0])), ir_sizes(g, SHAPE(0, 0, 0, pad->after[0]))));
+    Value x = in[0];
+    for (int i = 0; i < AXES; i++)
+        x = pad->circular ? wrapped(g, x, flipped(i), pad->before[i], n->shape[i])
+                          : ir_pad(g, x, flipped(i), pad->before[i], pad->after[i], 0);
+    return x;
+}
+
+Value translate_roll(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    Value x = in[0];
+    for (int i = 0; i < AXES; i++)
+        x = wrapped(g, x, flipped(i), size_of_integer(&g->sizes, n->params.roll.shifts[i]), n->shape[i]);
+    return x;
+}
+
+Value compare_places(Ir *g, IrOp comparison, Size side, bool row_first) {
+    Value columns = ir_range(g, 0, side), rows = ir_reshape(g, columns, SHAPE(side, 1));
+    return ir_binary(g, comparison, row_first ? rows : columns, row_first ? columns : rows);
+}
+
+Value translate_diag(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    return ir_select(g, compare_places(g, IR_EQUAL, n->shape[0], true), in[0], ir_f32(g, 0));
+}
+
+Value translate_tri(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    int32_t part = n->params.tri.part;
+    bool with_diagonal = part == DECANT_TRI_UPPER_DIAG || part == DECANT_TRI_LOWER_DIAG;
+    Value kept = compare_places(g, with_diagonal ? IR_LESS_EQUAL : IR_GREATER, n->shape[0],
+                                part == DECANT_TRI_UPPER_DIAG || part == DECANT_TRI_LOWER);
+    return ir_select(g, kept, in[0], ir_f32(g, 0));
+}
 
 Value translate_get_rows(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     Value table = in[0], ids = in[1];
     if (n->shape[2] == 1 && n->shape[3] == 1) /* at rank 2, a compressed table stays compressed */
-        return ir_gather(g, ir_reshape(g, table, SHAPE(ir_dim(g, table, 2), n->shape[0])),
-                         ir_reshape(g, ids, SHAPE(n->shape[1])), 0, 0);
+        return ir_gather(g, ir_reshape(g, table, SHAPE(ir_dim(g, table, 2), n->shape[0])), ir_flatten(g, ids), 0, 0);
     return ir_gather(g, table, ir_reshape(g, ids, SHAPE(n->shape[3], n->shape[2], n->shape[1])), 2, 2);
-}
-
-/* Gives the next version of the target's whole memory. The write itself is left for a pass, which may make it state. */
-Value translate_set_rows(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    const SourceNode *view = source_input(t->source, n, 2);
-    Value target = in[2], written = ir_emit(g, IR_SET_ROWS, (TensorType){ir_element(g, target), ir_shape(g, target)},
-                                            NULL, INPUTS(target, in[0], in[1]));
-    if (!view->is_view || source_is_reshape(t->source, &g->sizes, view)) return written;
-
-    Shape flat = SHAPE(ir_count(g, shape_of(n)));
-    Value memory = ir_reshape(g, t->values[view->inputs[0]], flat);
-    return ir_emit(g, IR_SCATTER, (TensorType){ir_element(g, memory), flat}, NULL,
-                   INPUTS(memory, view_indices(g, view), written, ir_i64(g, 0)));
 }

@@ -2,7 +2,7 @@
 #include "translate/translator.h"
 
 static Translator *const translators[OP_COUNT] = {
-#define OP(name, fewest, most, inference, translator, params) [OP_##name] = translate_##translator,
+#define OP(name, signature, rule, translator, params) [OP_##name] = translate_##translator,
 #include "source/ops.def"
 };
 
@@ -11,6 +11,8 @@ Element element_of(Ir *g, const Type *type) {
     case TYPE_F32: return F32;
     case TYPE_F16: return F16;
     case TYPE_BF16: return BF16;
+    case TYPE_I8: return I8;
+    case TYPE_I16: return I16;
     case TYPE_I32: return I32;
     case TYPE_I64: return I64;
     default: ir_fail(g, DECANT_UNSUPPORTED, "type %s is not supported here", type->name); return F32;
@@ -18,7 +20,7 @@ Element element_of(Ir *g, const Type *type) {
 }
 
 static Value translate_op(Ir *g, const Translation *t, const SourceNode *n) {
-    bool moves_data = n->is_view || n->op == OP_CONT || n->op == OP_SET_ROWS;
+    bool moves_data = n->is_view || n->op == OP_CONT || n->op == OP_CPY || n->op == OP_SET_ROWS;
     Value in[MAX_INPUTS];
     for (size_t i = 0; i < MAX_INPUTS; i++) {
         in[i] = t->values[n->inputs[i]];
@@ -30,7 +32,8 @@ static Value translate_op(Ir *g, const Translation *t, const SourceNode *n) {
 
 static Value translate_node(Ir *g, const Translation *t, const SourceNode *n) {
     if (n->op == OP_INPUT) return t->values[n->root];
-    return ir_reshape(g, n->op == OP_WEIGHT ? portable_weight(g, n) : translate_op(g, t, n), shape_of(n));
+    if (!ir_count(g, shape_of(n))) return ir_table(g, n->type->bits ? F32 : element_of(g, n->type), shape_of(n), "");
+    return ir_reshape(g, n->op == OP_WEIGHT ? portable_weight(g, n, 2) : translate_op(g, t, n), shape_of(n));
 }
 
 /* All inputs come first and in their order, since even an unread one may give a symbol its value. */
@@ -39,7 +42,7 @@ static void add_parameters(Ir *g, const Translation *t) {
         const SourceNode *n = &t->source->nodes.at[i];
         if (n->op != OP_INPUT) continue;
         g->origin = n->name;
-        t->values[i] = ir_parameter(g, n->name, (TensorType){element_of(g, n->type), shape_of(n)}, n->params.input);
+        t->values[i] = ir_parameter(g, n->name, (TensorType){element_of(g, n->type), shape_of(n)}, n->input);
         error_wrap(g->err, "input %s", n->name);
     }
 }
@@ -62,18 +65,25 @@ static void add_nodes(Ir *g, const Translation *t) {
 static void add_results(Ir *g, const Translation *t) {
     const Source *source = t->source;
     g->origin = "";
-    for (size_t i = 0; i < source->outputs.count; i++)
-        ir_result(g, source->outputs.at[i].name, t->values[source->outputs.at[i].node], (Value){0});
+    for (const SourceOutput *output = source->outputs.at; output < source->outputs.at + source->outputs.count; output++)
+        ir_result(g, output->name,
+                  ir_convert(g, t->values[output->node], element_of(g, source->nodes.at[output->node].type)));
     for (size_t i = 0; i < source->nodes.count; i++) {
         const SourceNode *n = &source->nodes.at[i];
-        if (source_is_written_cache(n))
-            ir_result(g, arena_format(&g->arena, g->err, "%s_out", n->name), t->values[n->newest], t->values[i]);
+        if (!source_is_written_cache(n)) continue;
+        Pair pair = {
+            .input = n->name, .output = arena_format(&g->arena, g->err, "%s_out", n->name), .role = n->input.role};
+        if (ir_find(g, &g->roots, pair.output).node)
+            fail(g->err, DECANT_BAD_INPUT, "two outputs would be named %s", pair.output);
+        ir_result(g, pair.output, t->values[n->newest]);
+        (void)vec_push(&g->pairs, pair, g->err);
     }
     if (!g->roots.count) fail(g->err, DECANT_BAD_INPUT, "the graph has no output, and writes no cache");
 }
 
-bool translate(Ir *g, const Source *source, const Plan *plan) {
-    Translation t = {source, plan, heap_array(source->nodes.count, sizeof(Value), g->err)};
+bool translate(Ir *g, const Source *source, const Plan *plan, bool exact, bool makes_masks) {
+    Translation t = {source, plan, heap_array(source->nodes.count, sizeof(Value), g->err), exact, makes_masks};
+    g->exact_products = exact;
     if (!t.values) return false;
     add_parameters(g, &t);
     add_nodes(g, &t);

@@ -5,7 +5,8 @@
 #include "ir/ir.h"
 #include "source/fuse.h"
 
-/* Fills an empty IR. The plan's groups become weight ops, and all other nodes standard ones. */
-bool translate(Ir *g, const Source *source, const Plan *plan);
+/* Fills an empty IR. The plan's groups become weight ops, and all other nodes standard ones.
+ * `makes_masks` promises that adapt-to-genai follows. */
+bool translate(Ir *g, const Source *source, const Plan *plan, bool exact, bool makes_masks);
 
 #endif

@@ -12,26 +12,38 @@ typedef struct {
     const Source *source;
     const Plan *plan;
     Value *values; /* for each source node so far */
+    bool exact;
+    bool makes_masks; /* a later pass builds each input that has the role of a mask */
 } Translation;
 
 typedef Value Translator(Ir *g, const Translation *t, const SourceNode *n, const Value in[]);
 
-#define OP(name, fewest, most, inference, translator, params) Translator translate_##translator;
+#define OP(name, signature, rule, translator, params) Translator translate_##translator;
 #include "source/ops.def"
 
 /* The one place where ggml's order of axes turns into OpenVINO's. */
+static inline int flipped(int axis) { return AXES - 1 - axis; }
 static inline Shape shape_of(const SourceNode *n) { return SHAPE(n->shape[3], n->shape[2], n->shape[1], n->shape[0]); }
 
 static inline Matrix matrix_of(const SourceNode *weight) {
     const Size *shape = weight->shape;
-    return (Matrix){weight->type, weight->params.data, (size_t)shape[0], (size_t)(shape[1] * shape[2] * shape[3])};
+    return (Matrix){weight->type, weight->data, (size_t)shape[0], (size_t)(shape[1] * shape[2] * shape[3])};
 }
 
 /* Fails for a type that OpenVINO has no tensors of. */
 Element element_of(Ir *g, const Type *type);
 
-/* A weight in standard ops, as a matrix of f32 or of integers. It stays compressed in OpenVINO's CPU plugin. */
-Value portable_weight(Ir *g, const SourceNode *weight);
+/* A weight in standard ops, as f32 or integers. It stays compressed in OpenVINO's CPU plugin. Of rank 2 it is one
+ * matrix, and of rank 3 one for each expert. */
+Value portable_weight(Ir *g, const SourceNode *weight, int rank);
+
+/* ggml's two ways to stretch an operand: any axis by tiling it, and the outer two so that neighbours share a matrix.
+ * The first leaves axes of length 1 to OpenVINO's broadcasting. */
+Value tiled_to(Ir *g, Value x, Shape shape);
+Value shared_by(Ir *g, Value x, Value by);
+
+/* A square of booleans, which compares each element's row with its column, or its column with its row. */
+Value compare_places(Ir *g, IrOp comparison, Size side, bool row_first);
 
 /* Translates `count` nodes, which are one group of the plan, and sets the values of those that escape it. */
 void translate_group(Ir *g, const Translation *t, const uint32_t *nodes, size_t count);
@@ -42,7 +54,9 @@ typedef struct {
 } RopeTables;
 RopeTables rope_tables(Ir *g, const decant_rope_params *rope, Value positions, Value factors);
 
-/* The position of each of a view's elements in its root's memory, counted in elements. */
+/* A view's elements; and the position in its root's memory of the first of them, and of each. */
+Value read_view(Ir *g, Value memory, const SourceNode *view);
+Size view_start(Ir *g, const SourceNode *view);
 Value view_indices(Ir *g, const SourceNode *view);
 
 #endif

@@ -12,15 +12,17 @@ static Size in_elements(Ir *g, const Type *type, Size bytes) {
 
 /* The step of an axis, in elements. `axis` is OpenVINO's. */
 static Size stride_of(Ir *g, const SourceNode *view, int axis) {
-    Size bytes = view->layout.strides[AXES - 1 - axis];
+    Size bytes = view->layout.strides[flipped(axis)];
     if (axis < AXES - 1 || view->type->block_weights == 1) return in_elements(g, view->type, bytes);
     if (bytes != view->type->block_bytes)
         ir_fail(g, DECANT_UNSUPPORTED, "a view must keep the rows of %s in order", view->type->name);
     return 1;
 }
 
+Size view_start(Ir *g, const SourceNode *view) { return in_elements(g, view->type, view->layout.offset); }
+
 Value view_indices(Ir *g, const SourceNode *view) {
-    Value indices = ir_reshape(g, ir_size(g, in_elements(g, view->type, view->layout.offset)), SHAPE(1, 1, 1, 1));
+    Value indices = ir_reshape(g, ir_size(g, view_start(g, view)), SHAPE(1, 1, 1, 1));
     for (int axis = 0; axis < AXES; axis++) {
         Shape along = SHAPE(1, 1, 1, 1);
         along.dims[axis] = shape_of(view).dims[axis];
@@ -68,15 +70,13 @@ static bool nest(Ir *g, Cut cuts[], int count, Size total, Size offset) {
     return true;
 }
 
-Value translate_view(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    if (source_is_reshape(t->source, &g->sizes, n)) return in[0];
-    Size total = ir_count(g, ir_shape(g, in[0]));
+static Value cut_out(Ir *g, Value memory, const SourceNode *view) {
     Cut cuts[AXES + 1];
-    int axes = sort_axes(g, n, cuts), count = axes;
+    int axes = sort_axes(g, view, cuts), count = axes;
     if (!axes || cuts[axes - 1].stride != 1)
         cuts[count++] = (Cut){.stride = 1, .length = 1}; /* one of every few elements */
-    if (!nest(g, cuts, count, total, in_elements(g, n->type, n->layout.offset)))
-        return ir_gather(g, ir_reshape(g, in[0], SHAPE(total)), view_indices(g, n), 0, 0);
+    if (!nest(g, cuts, count, ir_dim(g, memory, 0), view_start(g, view)))
+        return ir_gather(g, memory, view_indices(g, view), 0, 0);
 
     Shape extents = {.rank = count}, lengths = {.rank = axes};
     int64_t order[AXES] = {0};
@@ -87,10 +87,19 @@ Value translate_view(Ir *g, const Translation *t, const SourceNode *n, const Val
         for (int j = 0; j < axes; j++) place += cuts[j].axis < cuts[i].axis;
         order[place] = i;
     }
-    Value x = ir_reshape(g, in[0], extents);
+    Value x = ir_reshape(g, memory, extents);
     for (int i = 0; i < count; i++) x = ir_slice(g, x, i, cuts[i].start, cuts[i].length);
     return ir_transpose(g, ir_reshape(g, x, lengths), order);
 }
 
-/* Every value is contiguous already. */
-Value translate_cont(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) { return in[0]; }
+Value read_view(Ir *g, Value memory, const SourceNode *view) {
+    memory = ir_flatten(g, memory);
+    Value x = source_is_dense(&g->sizes, view)
+                  ? ir_slice(g, memory, 0, view_start(g, view), ir_count(g, shape_of(view)))
+                  : cut_out(g, memory, view);
+    return ir_reshape(g, x, shape_of(view));
+}
+
+Value translate_view(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    return read_view(g, in[0], n);
+}

@@ -11,11 +11,17 @@ from tools import llama_file
 ROOT = Path(__file__).parents[2]
 DECANT = ROOT / "build/bin/decant"
 EXTENSION = ROOT / "build/lib/libdecant_openvino.so"
+PLUGIN = ROOT / "build/lib/libggml-decant.so"
+F32 = {"INFERENCE_PRECISION_HINT": "f32"}
 
 # The heads are not width / heads wide, and the vocabulary ends inside a panel.
-TINY = llama_file.Sizes(layers=2, width=64, ffn_width=96, heads=4, kv_heads=2, head_size=24, vocabulary=203, context=2048)
+TINY = llama_file.Sizes(
+    layers=2, width=64, ffn_width=96, heads=4, kv_heads=2, head_size=24, vocabulary=203, context=2048
+)
 # Rows are whole blocks of 256, and those of ffn_down end inside a span.
-BLOCKY = llama_file.Sizes(layers=2, width=256, ffn_width=768, heads=4, kv_heads=2, head_size=64, vocabulary=203, context=256)
+BLOCKY = llama_file.Sizes(
+    layers=2, width=256, ffn_width=768, heads=4, kv_heads=2, head_size=64, vocabulary=203, context=256
+)
 
 
 def decant(*args, status=0, **options):

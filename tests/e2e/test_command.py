@@ -5,11 +5,11 @@ import json
 import shutil
 import subprocess
 
-import gguf
 import numpy as np
 import pytest
 from support import DECANT, ROOT, TINY, decant, refusal, write_tiny
 
+import gguf
 from tools import oracle
 
 
@@ -31,7 +31,9 @@ def test_inspect_lists_every_problem_and_no_escape_sequence(tmp_path):
     tensors = {"blk.0.attn_q.weight": None, "blk.1.ffn_up.weight": None, "odd\x1b[2J": np.zeros(1, np.float32)}
     text = decant("inspect", write_tiny(tmp_path / "model.gguf", {"general.name": "\x1b[2J\x9b2J"}, tensors)).stdout
     problems = text.split("Problems\n")[1].splitlines()
-    for line, cause in zip(problems, ["blk.0.attn_q", "blk.1.ffn_up", "tensor odd", "tokenizer 'no_vocab'"], strict=True):
+    for line, cause in zip(
+        problems, ["blk.0.attn_q", "blk.1.ffn_up", "tensor odd", "tokenizer 'no_vocab'"], strict=True
+    ):
         assert cause in line
     assert not {"\x1b", "\x9b"} & set(text)
 
@@ -50,13 +52,24 @@ def test_every_type_has_ggmls_name_and_size(tmp_path):
     writer.close()
     tensors = json.loads(decant("inspect", tmp_path / "types.gguf", "--json").stdout)["tensors"]
     assert [(tensor["type"], tensor["bytes"]) for tensor in tensors] == [
-        (ggml.ggml_type_name(number).decode().upper(), ggml.ggml_row_size(number, ctypes.c_int64(256))) for number in numbers
+        (ggml.ggml_type_name(number).decode().upper(), ggml.ggml_row_size(number, ctypes.c_int64(256)))
+        for number in numbers
     ]
 
 
 def test_list():
     assert decant("list", "architectures").stdout == "llama\n"
-    assert set(decant("list", "types").stdout.split()) == {"F32", "F16", "BF16", "Q4_0", "Q5_0", "Q8_0", "Q4_K", "Q5_K", "Q6_K"}
+    assert set(decant("list", "types").stdout.split()) == {
+        "F32",
+        "F16",
+        "BF16",
+        "Q4_0",
+        "Q5_0",
+        "Q8_0",
+        "Q4_K",
+        "Q5_K",
+        "Q6_K",
+    }
     assert "MUL_MAT" in decant("list", "ops").stdout.split()
     assert "cannot list 'novel'" in refusal("list", "novel", status=2)
 
@@ -108,6 +121,8 @@ def test_a_full_standard_output_is_a_failure():
 
 
 def test_only_our_own_names_are_exported():
-    names = subprocess.check_output(["nm", "-D", "--defined-only", ROOT / "build/lib/libdecant.so"], text=True).split()[2::3]
+    names = subprocess.check_output(["nm", "-D", "--defined-only", ROOT / "build/lib/libdecant.so"], text=True).split()[
+        2::3
+    ]
     assert "decant_model_open" in names
     assert all(name.startswith("decant_") for name in names)

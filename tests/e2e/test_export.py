@@ -8,11 +8,9 @@ from xml.etree import ElementTree
 import numpy as np
 import openvino as ov
 import pytest
-from support import BLOCKY, EXTENSION, TINY, decant, logits, nmse, random_ids
+from support import BLOCKY, EXTENSION, F32, TINY, decant, logits, nmse
 
 from tools import oracle
-
-F32 = {"INFERENCE_PRECISION_HINT": "f32"}
 
 # A process of its own, to be sure that none of our code is in it.
 STOCK = """
@@ -83,56 +81,6 @@ def test_our_shapes_are_openvinos(tmp_path, tiny, form):
         for port, output in zip(layer.findall("output/port"), inferred[layer.get("name")].outputs(), strict=False):
             ours = ov.PartialShape([int(dim.text) for dim in port])
             assert ours.compatible(output.get_partial_shape()), layer.get("name")
-
-
-def ggml_inputs(ids, start, end, cells):
-    """The inputs of the stateless and stateful forms, for one sequence."""
-    positions = np.arange(start, end, dtype=np.int32)
-    inputs = {
-        "tokens": np.array(ids[start:end], np.int32),
-        "positions": positions,
-        "mask": np.where(np.arange(cells) <= positions[:, None], 0, -np.inf).astype(np.float32),
-        "output_rows": positions - np.int32(start),
-    }
-    return {name: value.reshape(1, 1, -1, value.shape[-1]) for name, value in inputs.items()}
-
-
-STEPS = [(0, 9), (9, 10), (10, 14)]
-
-
-def test_the_stateless_form(tmp_path, tiny):
-    model, ids = ov.compile_model(export(tiny, tmp_path / "out", "--form", "stateless", "--exact"), "CPU", F32), random_ids(14)
-    names = [f"cache_{kind}.{layer}" for layer in range(TINY.layers) for kind in "kv"]
-    caches, rows = {name: np.zeros((1, 1, 16, TINY.kv_heads * TINY.head_size), np.float32) for name in names}, []
-    for start, end in STEPS:
-        out = model(ggml_inputs(ids, start, end, 16) | caches | {"cache_rows": np.arange(start, end).reshape(1, 1, 1, -1)})
-        caches = {name: out[f"{name}_out"] for name in names}
-        rows.append(out["logits"][0, 0])
-    assert nmse(np.concatenate(rows), oracle.logits(tiny, ids)) <= 1e-10
-
-
-def test_the_stateful_form(tmp_path, tiny):
-    xml, ids = export(tiny, tmp_path / "out", "--form", "stateful", "--exact"), random_ids(14)
-    request = ov.compile_model(xml, "CPU", F32).create_infer_request()
-    beam = {"beam_idx": np.zeros(1, np.int32)}
-    rows = [request.infer(ggml_inputs(ids, start, end, end) | beam)["logits"][0, 0] for start, end in STEPS]
-    assert nmse(np.concatenate(rows), oracle.logits(tiny, ids)) <= 1e-10
-
-
-@pytest.mark.parametrize("weights", ["packed", "portable"])
-def test_the_genai_form_takes_padding_and_beams(tmp_path, tiny, weights):
-    core = ov.Core()
-    core.add_extension(str(EXTENSION))
-    model = core.compile_model(export(tiny, tmp_path / "out", "--exact", "--weights", weights), "CPU", F32)
-    assert [port.get_any_name() for port in model.inputs] == ["input_ids", "attention_mask", "position_ids", "beam_idx"]
-    request, long, short = model.create_infer_request(), random_ids(7, 1), random_ids(4, 2)
-
-    mask = np.array([[1] * 7, [0] * 3 + [1] * 4])
-    first = request.infer([np.array([long, [0] * 3 + short]), mask, np.maximum(mask.cumsum(1) - 1, 0), np.array([0, 1], np.int32)])["logits"]
-    mask = np.hstack([mask[::-1], [[1], [1]]])
-    second = request.infer([np.array([[5], [6]]), mask, np.array([[4], [7]]), np.array([1, 0], np.int32)])["logits"]
-    assert nmse(np.vstack([first[0], second[1]]), oracle.logits(tiny, [*long, 6])) <= 1e-10
-    assert nmse(np.vstack([first[1, 3:], second[0]]), oracle.logits(tiny, [*short, 5])) <= 1e-10
 
 
 def test_a_packed_export_has_one_op_for_each_layer_and_a_format(tmp_path, tiny):

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-import gguf
 import numpy as np
 import pytest
 from support import TINY, decant, logits, nmse, random_ids, write_tiny
 
+import gguf
 from tools import oracle
 
 BOUND = 1e-10

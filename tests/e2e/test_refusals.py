@@ -8,11 +8,11 @@ import subprocess
 import time
 from pathlib import Path
 
-import gguf
 import numpy as np
 import pytest
 from support import DECANT, decant, refusal, write_tiny
 
+import gguf
 
 
 def with_bytes(change):
@@ -47,7 +47,11 @@ UNUSABLE = {
     "weight type": (with_type(gguf.GGMLQuantizationType.IQ4_NL), 3, "blk.1.ffn_up.weight has weight type IQ4_NL"),
     "unknown weight type": (with_type(999), 3, "blk.1.ffn_up.weight has weight type number 999"),
     "missing tensor": (with_tensor("blk.1.attn_k.weight", None), 1, "tensor blk.1.attn_k.weight is missing"),
-    "misshapen tensor": (with_tensor("blk.0.ffn_down.weight", (96, 64)), 1, "blk.0.ffn_down.weight has shape [64, 96], but the model's keys call for [96, 64]"),
+    "misshapen tensor": (
+        with_tensor("blk.0.ffn_down.weight", (96, 64)),
+        1,
+        "blk.0.ffn_down.weight has shape [64, 96], but the model's keys call for [96, 64]",
+    ),
     "extra tensor": (with_tensor("blk.0.ffn_up.scale", (1,)), 3, "tensor blk.0.ffn_up.scale is not part"),
     "missing key": (with_keys({"llama.block_count": None}), 1, "key llama.block_count is missing"),
     "mistyped key": (with_keys({"llama.block_count": "2"}), 1, "key llama.block_count has type string"),
@@ -107,7 +111,12 @@ def test_run_needs_raw(smol_q4):
 
 def test_logits_that_are_not_numbers_are_not_sampled(tmp_path):
     words = [f"w{index}" for index in range(203)]
-    keys = {"tokenizer.ggml.model": "gpt2", "tokenizer.ggml.pre": "llama3", "tokenizer.ggml.tokens": words, "tokenizer.ggml.merges": ["a b"]}
+    keys = {
+        "tokenizer.ggml.model": "gpt2",
+        "tokenizer.ggml.pre": "llama3",
+        "tokenizer.ggml.tokens": words,
+        "tokenizer.ggml.merges": ["a b"],
+    }
     model = write_tiny(tmp_path / "model.gguf", keys, {"output_norm.weight": np.full(64, np.nan, np.float32)})
     assert "not numbers" in refusal("run", model, "--raw", "-p", "", status=1)
 
@@ -144,7 +153,9 @@ def test_a_failed_write_leaves_nothing(tmp_path, tiny):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    assert "File too large" in decant("convert", tiny, "-o", tmp_path / "out", status=1, preexec_fn=limit_file_size).stderr
+    assert (
+        "File too large" in decant("convert", tiny, "-o", tmp_path / "out", status=1, preexec_fn=limit_file_size).stderr
+    )
     assert not any(tmp_path.iterdir())
 
 

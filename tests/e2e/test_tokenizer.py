@@ -3,17 +3,79 @@
 import json
 import random
 
-import gguf
 import pytest
 from support import decant, refusal
 
+import gguf
 from tools import llama_file, oracle
 
 FRAGMENTS = [
-    *"the The THE don't I'LL we'Re it's 'm x naïve Привет 你好 こんにちは مرحبا हिन्दी ǅ e\u0301 1 12 1234567 ٣٤ ½ Ⅷ".split(),
-    *". ... !? ( ) { } -> _ $ € © 🙂 👩‍👩‍👧 \x01 \x1c \x7f \u200b \u180e \ufeff <|im_end|> <|im_start|> <|endoftext|> <|im_".split(" "),
-    *[" "] * 12, "  ", "     ", "\t", "\n", "\n\n", "\r\n", " \n ", "\x0b", "\x85", "\xa0", "\u2003", "\u2028", "\u3000",
-]  # fmt: skip
+    *[
+        "the",
+        "The",
+        "THE",
+        "don't",
+        "I'LL",
+        "we'Re",
+        "it's",
+        "'m",
+        "x",
+        "naïve",
+        "Привет",
+        "你好",
+        "こんにちは",
+        "مرحبا",
+        "हिन्दी",
+        "ǅ",
+        "é",
+        "1",
+        "12",
+        "1234567",
+        "٣٤",
+        "½",
+        "Ⅷ",
+    ],
+    *[
+        ".",
+        "...",
+        "!?",
+        "(",
+        ")",
+        "{",
+        "}",
+        "->",
+        "_",
+        "$",
+        "€",
+        "©",
+        "🙂",
+        "👩\u200d👩\u200d👧",
+        "\x01",
+        "\x1c",
+        "\x7f",
+        "\u200b",
+        "\u180e",
+        "\ufeff",
+        "<|im_end|>",
+        "<|im_start|>",
+        "<|endoftext|>",
+        "<|im_",
+    ],
+    *[" "] * 12,
+    "  ",
+    "     ",
+    "\t",
+    "\n",
+    "\n\n",
+    "\r\n",
+    " \n ",
+    "\x0b",
+    "\x85",
+    "\xa0",
+    "\u2003",
+    "\u2028",
+    "\u3000",
+]
 
 
 def tokenize(model, tmp_path, text, *flags):
@@ -47,7 +109,9 @@ def test_random_text(tmp_path, keys, split):
     text = "x" + "".join(random.Random(split).choices(FRAGMENTS, k=20000))
     with oracle.load(model, vocabulary_only=True) as theirs:
         assert tokenize(model, tmp_path, text) == oracle.tokenize(theirs, text.encode())
-        assert tokenize(model, tmp_path, text, "--no-bos", "--no-parse-special") == oracle.tokenize(theirs, text.encode(), False, False)
+        assert tokenize(model, tmp_path, text, "--no-bos", "--no-parse-special") == oracle.tokenize(
+            theirs, text.encode(), False, False
+        )
         assert tokenize(model, tmp_path, "") == oracle.tokenize(theirs, b"")
 
 

@@ -61,7 +61,7 @@ static void a_view_sees_the_writes_before_its_reader(void **state) {
     assert_non_null(strstr(dump_after("lower-sizes", DECANT_FORM_STATELESS), "Parameter slot : i64[1]"));
     assert_non_null(strstr(dumped.at, "Result cache_out"));
     dump_after(NULL, DECANT_FORM_STATEFUL);
-    assert_error(&err, DECANT_UNSUPPORTED, "make-stateful: cache cache is not read whole");
+    assert_error(&err, DECANT_UNSUPPORTED, "make-stateful: cache cache is not written once and read whole");
 }
 
 static void the_first_error_stays(void **state) {

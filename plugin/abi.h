@@ -1,0 +1,90 @@
+/* What a ggml backend must know of ggml's memory layouts. The plug-in uses none of ggml's headers or libraries, so that
+ * one binary serves whichever llama.cpp loads it. host.c checks that they hold before any is used. */
+#ifndef PLUGIN_ABI_H
+#define PLUGIN_ABI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { AXES = 4, MAX_SOURCES = 10, PARAM_WORDS = 16 };
+enum { FLAG_INPUT = 1, FLAG_OUTPUT = 2, FLAG_COMPUTE = 16 };
+enum { STATUS_FAILED = -1, STATUS_SUCCESS = 0 };
+enum { DEVICE_CPU = 0, DEVICE_GPU = 1 };
+enum { USAGE_WEIGHTS = 1 };
+enum { LOG_WARNING = 3, LOG_ERROR = 4 };
+
+typedef struct HostBuffer HostBuffer;
+typedef struct HostBufferType HostBufferType;
+typedef struct HostContext HostContext;
+typedef struct HostGraph HostGraph;
+
+typedef struct Tensor {
+    int32_t type;
+    HostBuffer *buffer;
+    int64_t shape[AXES];
+    size_t strides[AXES];
+    int32_t op, params[PARAM_WORDS], flags;
+    struct Tensor *sources[MAX_SOURCES];
+    struct Tensor *owner; /* of the memory, if this is a view or works in place */
+    size_t offset;        /* in that memory */
+    void *data;
+    char name[64];
+} Tensor;
+
+typedef struct {
+    size_t bytes;
+    void *memory;
+    bool no_data;
+} ContextParams;
+
+typedef struct Registry Registry;
+typedef struct Device Device;
+typedef struct Backend Backend;
+typedef void (*Function)(void);
+
+struct Registry {
+    int api_version;
+    const char *(*name)(Registry *);
+    size_t (*device_count)(Registry *);
+    Device *(*device)(Registry *, size_t index);
+    Function (*function)(Registry *, const char *name);
+    void *context;
+};
+
+typedef struct {
+    const char *name, *description;
+    size_t free_memory, total_memory;
+    int32_t type;
+    const char *id;
+    bool asynchronous, host_buffers, buffers_from_pointers, events, mapping;
+} DeviceProperties;
+
+struct Device {
+    const char *(*name)(Device *);
+    const char *(*description)(Device *);
+    void (*memory)(Device *, size_t *free_bytes, size_t *total_bytes);
+    int32_t (*type)(Device *);
+    void (*properties)(Device *, DeviceProperties *);
+    Backend *(*create_backend)(Device *, const char *params);
+    HostBufferType *(*buffer_type)(Device *);
+    Function unused_7_8[2];
+    bool (*supports_op)(Device *, const Tensor *);
+    bool (*supports_buffer_type)(Device *, HostBufferType *);
+    Function unused_11_14[4];
+    Registry *registry;
+    void *context;
+};
+
+struct Backend {
+    const uint8_t (*guid)[16];
+    const char *(*name)(Backend *);
+    void (*destroy)(Backend *);
+    Function unused_2_11[10];
+    int32_t (*compute)(Backend *, HostGraph *);
+    Function unused_13_15[3];
+    Device *device;
+    void *context;
+};
+
+#endif

@@ -1,0 +1,35 @@
+#include "model/conversion.h"
+
+#include "arch/arch.h"
+#include "base/options.h"
+#include "model/model.h"
+#include "runtime/compiled.h"
+
+struct Conversion {
+    decant_graph *graph;
+    Draft draft;
+};
+
+Conversion *conversion_create(const decant_model *model, const decant_options *options, bool keep_cache_writes,
+                              Error *err) {
+    Options settings;
+    Conversion *conversion = options_import(&settings, options, err) ? heap_array(1, sizeof *conversion, err) : NULL;
+    if (!conversion) return NULL;
+    ModelFacts facts;
+    Target target = export_target(&settings, DECANT_FORM_STATELESS);
+    target.keep_cache_writes = keep_cache_writes;
+    conversion->graph = arch_build(&model->file, &settings, &facts, NULL, err);
+    if (conversion->graph && draft_make(&conversion->draft, conversion->graph, &target, err)) return conversion;
+    model_blame(model, err);
+    conversion_destroy(conversion);
+    return NULL;
+}
+
+void conversion_destroy(Conversion *conversion) {
+    if (!conversion) return;
+    draft_free(&conversion->draft);
+    decant_graph_destroy(conversion->graph);
+    free(conversion);
+}
+
+const BridgeDocument *conversion_document(const Conversion *conversion) { return &conversion->draft.bridged; }

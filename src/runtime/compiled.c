@@ -1,0 +1,78 @@
+#include "runtime/compiled.h"
+
+#include <stdio.h>
+
+#include "runtime/loader.h"
+
+/* OpenVINO's messages come in lines, the first of which only say where they were thrown. */
+bool fail_in_openvino(const Error *theirs, const char *doing, Error *err) {
+    const char *reason = theirs->message;
+    for (const char *end; (end = strchr(reason, '\n')) && end[1] &&
+                          (!strncmp(reason, "Exception from ", 15) || !strncmp(reason, "Check '", 7));)
+        reason = end + 1;
+    return fail(err, theirs->status, "OpenVINO cannot %s: %s", doing, reason);
+}
+
+static const void *borrow_constant(const void *draft, size_t index) {
+    return ((const Draft *)draft)->document.blobs.at[index].bytes;
+}
+
+static void make_constant(const void *context, size_t index, void *out) {
+    const Draft *draft = context;
+    const Blob *blob = &draft->document.blobs.at[index];
+    blob_make(blob, &draft->kernels, 0, blob->size, out);
+}
+
+bool draft_make(Draft *draft, const decant_graph *graph, const Target *target, Error *err) {
+    bool made = kernels_select(&draft->kernels, target->options->cpu, err) &&
+                (draft->ir = pipeline_run(graph, target, err)) &&
+                document_write(&draft->document, draft->ir, CONSTANTS_IN_MEMORY);
+    draft->bridged = (BridgeDocument){draft->document.xml.at, &draft->kernels, draft, borrow_constant, make_constant};
+    return made;
+}
+
+void draft_free(Draft *draft) {
+    document_free(&draft->document);
+    ir_destroy(draft->ir);
+}
+
+bool runs_on_cpu(const decant_options *options) { return !options->device || !strcmp(options->device, "CPU"); }
+
+static bool compile(Compiled *compiled, const decant_options *options, bool paged, Error *err) {
+    const char *cache_precision = compiled->draft.ir->cache_precision;
+    char threads[16];
+    snprintf(threads, sizeof threads, "%d", options->threads);
+    BridgeProperty properties[5];
+    size_t count = 0;
+    if (runs_on_cpu(options) || options->exact)
+        properties[count++] = (BridgeProperty){"INFERENCE_PRECISION_HINT", "f32"};
+    if (runs_on_cpu(options)) {
+        if (cache_precision) properties[count++] = (BridgeProperty){"KV_CACHE_PRECISION", cache_precision};
+        properties[count++] = (BridgeProperty){"ENABLE_CPU_PINNING", "NO"}; /* or two processes would share a core */
+        properties[count++] = (BridgeProperty){"INFERENCE_NUM_THREADS", threads};
+        if (options->threads) properties[count++] = (BridgeProperty){"ENABLE_HYPER_THREADING", "YES"};
+    }
+    BridgeRecipe recipe = {&compiled->draft.bridged, runs_on_cpu(options) ? "CPU" : options->device, properties, count,
+                           paged};
+    Error theirs = {0};
+    compiled->model = compiled->bridge->compile(&recipe, &theirs);
+    return compiled->model || fail_in_openvino(&theirs, "compile the model", err);
+}
+
+bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, bool paged, Error *err) {
+    const decant_options *options = target.options;
+    if (!runs_on_cpu(options) &&
+        (options->weights == DECANT_WEIGHTS_PACKED || options->attention == DECANT_ATTENTION_PAGED))
+        return fail(
+            err, DECANT_UNSUPPORTED,
+            "packed weights and paged attention run only on the CPU; on %s use --weights portable and --attention sdpa",
+            options->device);
+    target.packed = runs_on_cpu(options) && options->weights != DECANT_WEIGHTS_PORTABLE;
+    return draft_make(&compiled->draft, graph, &target, err) && (compiled->bridge = bridge_load(err)) &&
+           compile(compiled, options, paged, err);
+}
+
+void compiled_free(Compiled *compiled) {
+    if (compiled->model) compiled->bridge->destroy(compiled->model);
+    draft_free(&compiled->draft);
+}

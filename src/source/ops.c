@@ -1,0 +1,71 @@
+/* The table of ops, and their parameters field by field. */
+#include "source/infer.h"
+
+#include "base/options.h"
+
+typedef enum { INTEGER, REAL, SIZE } FieldKind;
+
+typedef struct Field {
+    const char *name; /* NULL past the last */
+    FieldKind kind;
+    size_t offset, bytes; /* an array is one field */
+} Field;
+
+static const decant_op_params model;
+
+/* clang-format off */
+#define KIND_OF(x) _Generic((x), float: REAL, decant_size: SIZE, const decant_size *: SIZE, default: INTEGER)
+#define FIELD(member, name) \
+    {#name, KIND_OF(model.member.name), offsetof(decant_op_params, member.name), sizeof model.member.name}
+#define PARAMS(member, ...) static const Field member##_fields[] = {__VA_ARGS__, {0}};
+/* clang-format on */
+#include "source/params.def"
+static const Field none_fields[] = {{0}};
+
+static const OpInfo ops[OP_COUNT] = {
+    {"NONE", .fields = none_fields},
+    {"INPUT", .fields = none_fields},
+    {"WEIGHT", .fields = none_fields},
+#define OP(name, signature, rule, translator, params) {#name, signature, infer_##rule, params##_fields},
+#include "source/ops.def"
+};
+
+const OpInfo *op_info(SourceOp op) { return &ops[op]; }
+const char *source_op_name(SourceOp op) { return ops[op].name; }
+
+SourceOp op_named(const char *name) {
+    for (SourceOp op = OP_FIRST; op < OP_COUNT; op++)
+        if (!strcmp(ops[op].name, name)) return op;
+    return OP_NONE;
+}
+
+bool params_import(Source *source, SourceNode *node, const void *params, size_t size) {
+    const Field *fields = ops[node->op].fields;
+    size_t known = 0;
+    for (const Field *field = fields; field->name; field++) known = field->offset + field->bytes;
+    /* A struct that ends in padding is taken whole. */
+    for (const Field *field = fields; field->name; field++)
+        if (field->kind == SIZE) known = round_up(known, sizeof(Size));
+    if (!struct_import(&node->params, known, params, size, &source->err)) return false;
+    for (const Field *field = fields; field->name; field++)
+        if (field->kind == SIZE)
+            check_sizes(source, (const Size *)((const char *)&node->params + field->offset),
+                        field->bytes / sizeof(Size));
+    return !failed(&source->err);
+}
+
+void params_dump(const Source *source, const SourceNode *node, Text *text) {
+    for (const Field *field = ops[node->op].fields; field->name; field++) {
+        const char *start = (const char *)&node->params + field->offset;
+        if (!memcmp(start, &model, field->bytes)) continue;
+        text_format(text, " %s=", field->name);
+        for (const char *at = start; at < start + field->bytes; at += field->kind == SIZE ? sizeof(Size) : 4) {
+            if (at != start) text_format(text, ",");
+            switch (field->kind) {
+            case INTEGER: text_format(text, "%d", *(const int32_t *)at); break;
+            case REAL: text_format(text, "%g", *(const float *)at); break;
+            case SIZE: text_format(text, "%s", size_text(&source->sizes, *(const Size *)at).text); break;
+            }
+        }
+    }
+}

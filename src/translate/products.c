@@ -1,0 +1,96 @@
+/* Products of matrices. */
+#include "translate/translator.h"
+
+Value shared_by(Ir *g, Value x, Value by) {
+    return ir_repeat(g, ir_repeat(g, x, 0, ir_dim(g, by, 0), REPEAT_EACH), 1, ir_dim(g, by, 1), REPEAT_EACH);
+}
+
+/* A single matrix must have rank 2 to become FullyConnected. Of several, each serves consecutive batches. */
+static Value batched(Ir *g, Value w, Value x) {
+    if (ir_dim(g, w, 0) == 1 && ir_dim(g, w, 1) == 1) return ir_reshape(g, w, SHAPE(ir_dim(g, w, 2), ir_dim(g, w, 3)));
+    for (int axis = 0; axis < 2; axis++)
+        if (ir_dim(g, w, axis) != 1) w = ir_repeat(g, w, axis, ir_dim(g, x, axis), REPEAT_EACH);
+    return w;
+}
+
+Value translate_mul_mat(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    g->exact_products |= n->params.product.exact;
+    return ir_mat_mul(g, in[1], batched(g, in[0], in[1]), TRANSPOSE_B);
+}
+
+Value translate_out_prod(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    return ir_mat_mul(g, in[1], batched(g, in[0], in[1]), TRANSPOSE_A);
+}
+
+/* ---- Experts. An id of -1 chooses none. ---- */
+
+static Value chosen(Ir *g, Value ids) { return ir_binary(g, IR_MAXIMUM, ir_convert(g, ids, I64), ir_i64(g, 0)); }
+
+/* `rows` is [ids, width]. */
+static Value unless_skipped(Ir *g, Value ids, Value rows) {
+    Value column = ir_reshape(g, ir_convert(g, ids, I64), SHAPE(ir_dim(g, rows, 0), 1));
+    return ir_select(g, ir_binary(g, IR_GREATER, column, ir_i64(g, -1)), rows, ir_f32(g, 0));
+}
+
+/* Only the chosen experts run, and stay compressed, in a GroupedMatMul. That wants the rows sorted by expert. */
+static Value grouped_product(Ir *g, Value experts, Value rows, Value ids) {
+    Size count = ir_dim(g, ids, 0), expert_count = ir_dim(g, experts, 0);
+    Value order = ir_sort(g, ids, count, false).indices;
+    Value up_to = ir_binary(g, IR_LESS_EQUAL, ids, ir_reshape(g, ir_range(g, 0, expert_count), SHAPE(expert_count, 1)));
+    Value ends = ir_flatten(g, ir_reduce(g, IR_REDUCE_SUM, ir_convert(g, up_to, I32), -1));
+    Value sorted = ir_emit(g, IR_GROUPED_MAT_MUL, (TensorType){F32, SHAPE(count, ir_dim(g, experts, 1))}, NULL,
+                           INPUTS(ir_gather(g, rows, order, 0, 0), experts, ends));
+    return ir_gather(g, sorted, ir_sort(g, order, count, false).indices, 0, 0);
+}
+
+Value translate_mul_mat_id(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    g->exact_products |= n->params.product.exact;
+    const SourceNode *matrices = source_input(t->source, n, 0);
+    Size width = matrices->shape[0], count = size_multiply(&g->sizes, n->shape[1], n->shape[2]);
+    Value ids = ir_flatten(g, chosen(g, in[2]));
+    Value rows = ir_reshape(g, ir_repeat(g, in[1], 2, n->shape[1], REPEAT_ALL), SHAPE(count, width));
+    if (matrices->shape[2] == 1)
+        return unless_skipped(g, in[2], ir_mat_mul(g, rows, batched(g, in[0], rows), TRANSPOSE_B));
+    if (matrices->op == OP_WEIGHT)
+        return unless_skipped(g, in[2], grouped_product(g, portable_weight(g, matrices, 3), rows, ids));
+
+    Value each = ir_gather(g, ir_reshape(g, in[0], SHAPE(matrices->shape[2], n->shape[0], width)), ids, 0, 0);
+    Value products = ir_mat_mul(g, ir_reshape(g, rows, SHAPE(count, 1, width)), each, TRANSPOSE_B);
+    return unless_skipped(g, in[2], ir_reshape(g, products, SHAPE(count, n->shape[0])));
+}
+
+Value translate_add_id(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    Value table = ir_reshape(g, in[1], SHAPE(ir_dim(g, in[1], 2), n->shape[0]));
+    Value biases = unless_skipped(g, in[2], ir_gather(g, table, ir_flatten(g, chosen(g, in[2])), 0, 0));
+    return ir_add(g, in[0], ir_reshape(g, biases, SHAPE(n->shape[2], n->shape[1], n->shape[0])));
+}
+
+/* ---- Hyper-connections ---- */
+
+static Value normalized(Ir *g, Value x, int axis, float epsilon) {
+    return ir_div(g, x, ir_shift(g, ir_reduce(g, IR_REDUCE_SUM, x, axis), epsilon));
+}
+
+/* Sinkhorn's iteration, towards matrices whose rows and columns all sum to 1. */
+Value translate_hyper_mix(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    const decant_hyper_params *p = &n->params.hyper;
+    Size streams = n->shape[0], first = 2 * streams, count = streams * streams;
+    Value logits = ir_add(g, ir_mul(g, ir_slice(g, in[0], 3, first, count), ir_slice(g, in[1], 3, 2, 1)),
+                          ir_slice(g, in[2], 3, first, count));
+    Value mix = ir_shift(g, ir_unary(g, IR_SOFTMAX, ir_reshape(g, logits, shape_of(n))), p->epsilon);
+    for (int32_t i = 0; i < p->iterations; i++)
+        mix = normalized(g, i ? normalized(g, mix, -1, p->epsilon) : mix, -2, p->epsilon);
+    return mix;
+}
+
+Value translate_hyper_pre(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    Value weights = n->params.hyper.gated ? ir_unary(g, IR_SIGMOID, in[1])
+                                          : ir_reshape(g, in[1], SHAPE(n->shape[1], ir_dim(g, in[0], 2), 1));
+    return ir_scale(g, ir_reduce(g, IR_REDUCE_SUM, ir_mul(g, in[0], weights), -2), n->params.hyper.scale);
+}
+
+Value translate_hyper_post(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    Value x = ir_reshape(g, in[0], SHAPE(n->shape[2], 1, n->shape[0]));
+    Value spread = ir_mul(g, x, ir_reshape(g, in[2], SHAPE(n->shape[2], n->shape[1], 1)));
+    return ir_add(g, spread, in[3].node ? ir_mat_mul(g, in[3], in[1], TRANSPOSE_A) : in[1]);
+}

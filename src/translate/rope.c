@@ -1,0 +1,94 @@
+/* Rotary position embeddings. */
+#include <math.h>
+
+#include "translate/translator.h"
+
+/* The pair that turns `rotations` times over the original context. */
+static float yarn_pair(const decant_rope_params *rope, float rotations) {
+    return (float)rope->dims * logf((float)rope->original_context / (rotations * 2 * (float)M_PI)) /
+           (2 * logf(rope->base));
+}
+
+/* What a pair's frequency is multiplied by. YaRN leaves the fast pairs unscaled, and blends towards the slow ones. */
+static float pair_scale(const decant_rope_params *rope, Size pair) {
+    if (rope->yarn_mix == 0) return rope->frequency_scale;
+    float fast = yarn_pair(rope, rope->yarn_beta_fast), slow = yarn_pair(rope, rope->yarn_beta_slow);
+    fast = fmaxf(rope->yarn_unrounded ? fast : floorf(fast), 0);
+    slow = fminf(rope->yarn_unrounded ? slow : ceilf(slow), (float)rope->dims - 1);
+    float slowness = fminf(fmaxf(((float)pair - fast) / fmaxf(slow - fast, 0.001F), 0), 1);
+    float unscaled = (1 - slowness) * rope->yarn_mix;
+    return rope->frequency_scale * (1 - unscaled) + unscaled;
+}
+
+/* Which of its token's four positions a pair follows, and how many pairs of that section come before it. */
+static int section_of(const decant_rope_params *rope, Size pair, Size *place) {
+    const int32_t *sections = rope->sections;
+    *place = pair % (sections[0] + sections[1] + sections[2] + sections[3]);
+    if (rope->mode == DECANT_ROPE_IMROPE) return *place / 3 < sections[*place % 3] ? (int)(*place % 3) : 3;
+    int section = 0;
+    while (*place >= sections[section]) *place -= sections[section++];
+    return section;
+}
+
+/* The angle of each pair at position 1. */
+static Value rope_frequencies(Ir *g, const decant_rope_params *rope) {
+    float *frequencies = ir_scratch(g, rope_pairs(rope)), frequency = 1,
+          ratio = powf(rope->base, -2 / (float)rope->dims);
+    for (Size i = 0; frequencies && i < rope_pairs(rope); i++) {
+        Size place = i;
+        if (rope->mode == DECANT_ROPE_VISION) section_of(rope, i, &place);
+        frequency = place ? frequency * ratio : 1; /* step by step, to round as ggml does */
+        frequencies[i] = frequency * pair_scale(rope, i);
+    }
+    return ir_table(g, F32, SHAPE(1, 1, 1, rope_pairs(rope)), frequencies);
+}
+
+/* As [tokens, 1, 1, 1 or pairs]. */
+static Value pair_positions(Ir *g, const decant_rope_params *rope, Value positions) {
+    Size tokens, place;
+    size_divides(&g->sizes, rope_positions(rope), ir_count(g, ir_shape(g, positions)), &tokens);
+    positions = ir_convert(g, positions, F32);
+    if (rope_positions(rope) == 1) return ir_reshape(g, positions, SHAPE(tokens, 1, 1, 1));
+    int32_t *sections = ir_scratch(g, rope_pairs(rope));
+    for (Size i = 0; sections && i < rope_pairs(rope); i++) sections[i] = section_of(rope, i, &place);
+    Value by_token = ir_transpose(g, ir_reshape(g, positions, SHAPE(4, tokens, 1, 1)), (int64_t[]){1, 2, 3, 0});
+    return ir_gather(g, by_token, ir_table(g, I32, SHAPE(rope_pairs(rope)), sections), 3, 0);
+}
+
+RopeTables rope_tables(Ir *g, const decant_rope_params *rope, Value positions, Value factors) {
+    Value frequencies = rope_frequencies(g, rope);
+    if (factors.node)
+        frequencies =
+            ir_div(g, frequencies, ir_slice(g, ir_flatten(g, ir_convert(g, factors, F32)), 0, 0, rope_pairs(rope)));
+    Value angles = ir_mul(g, pair_positions(g, rope, positions), frequencies);
+    float magnitude = rope->magnitude * (rope->yarn_mix != 0 ? 1 + 0.1F * logf(1 / rope->frequency_scale) : 1);
+    return (RopeTables){ir_scale(g, ir_unary(g, IR_COS, angles), magnitude),
+                        ir_scale(g, ir_unary(g, IR_SIN, angles), magnitude)};
+}
+
+/* Reads the last axis as a matrix with that many rows, and transposes it. */
+static Value transpose_last(Ir *g, Value x, Size rows) {
+    Value matrices = ir_reshape(g, x, SHAPE(ir_dim(g, x, 0), ir_dim(g, x, 1), rows, ir_dim(g, x, 3) / rows));
+    return ir_reshape(g, ir_transpose(g, matrices, (int64_t[]){0, 1, 3, 2}), ir_shape(g, x));
+}
+
+/* The CPU plugin fuses only the NEOX pairing, of halves, into RoPE. So neighbouring pairs are parted first, and joined
+ * again after. Each token is a batch of its own, which needs no transposing and is also the paged layout. */
+Value translate_rope(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
+    const decant_rope_params *rope = &n->params.rope;
+    RopeTables tables = rope_tables(g, rope, in[1], in[2]);
+    if (n->op == OP_ROPE_BACK) tables.sin = ir_scale(g, tables.sin, -1);
+    Size rows = size_multiply(&g->sizes, n->shape[2], n->shape[3]), end = rope->offset + 2 * rope_pairs(rope);
+    Value cos = ir_repeat(g, tables.cos, 0, rows, REPEAT_ALL), sin = ir_repeat(g, tables.sin, 0, rows, REPEAT_ALL);
+    Value x = ir_reshape(g, in[0], SHAPE(rows, n->shape[1], 1, n->shape[0]));
+
+    Value pairs = ir_slice(g, x, 3, rope->offset, end - rope->offset), half[2];
+    bool neighbours = rope->mode == DECANT_ROPE_NORMAL;
+    ir_halve(g, neighbours ? transpose_last(g, pairs, rope_pairs(rope)) : pairs, half);
+    Value first = ir_add(g, ir_mul(g, half[0], cos), ir_scale(g, ir_mul(g, half[1], sin), -1));
+    Value second = ir_add(g, ir_mul(g, half[1], cos), ir_mul(g, half[0], sin));
+    Value turned = ir_concat(g, 3, INPUTS(first, second));
+    if (neighbours) turned = transpose_last(g, turned, 2);
+    return ir_concat(g, 3,
+                     INPUTS(ir_slice(g, x, 3, 0, rope->offset), turned, ir_slice(g, x, 3, end, n->shape[0] - end)));
+}
