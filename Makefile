@@ -54,6 +54,7 @@ bench-kernels: all
 
 lint: plugin build/checked/CMakeCache.txt
 	@tools/install.sh system lint
+	@tools/install.sh python "$(VENV)" test
 	@tools/install.sh python "$(VENV)" lint
 	tools/lint.sh "$(VENV)" $(JOBS)
 

@@ -23,8 +23,15 @@ static const char *setting(const char *name) {
     return value && *value ? value : NULL;
 }
 
-static bool setting_is(const char *name, const char *value) { return setting(name) && !strcmp(getenv(name), value); }
-static char *copy_setting(const char *name) { return setting(name) ? strdup(getenv(name)) : NULL; }
+static bool setting_is(const char *name, const char *wanted) {
+    const char *value = setting(name);
+    return value && !strcmp(value, wanted);
+}
+
+static char *copy_setting(const char *name) {
+    const char *value = setting(name);
+    return value ? strdup(value) : NULL;
+}
 
 bool fallback_is_on(void) { return !setting_is("DECANT_FALLBACK", "0"); }
 

@@ -43,8 +43,8 @@ static Entry *entry_of(Builder *b, const Tensor *tensor) {
 }
 
 /* ggml's names repeat, so each gets a number. */
-static const char *bind(Builder *b, Bindings *list, const Tensor *root, const int64_t shape[AXES], const char *format,
-                        size_t number) {
+static const char *add_port(Builder *b, Bindings *list, const Tensor *root, const int64_t shape[AXES],
+                            const char *format, size_t number) {
     decant_binding *binding = &list->at[list->count];
     char *name;
     if (asprintf(&name, format, root->name, number) < 0) {
@@ -92,8 +92,8 @@ static decant_value import_input(Builder *b, const Entry *entry, decant_role rol
     const int64_t flat[AXES] = {(int64_t)(host.nbytes(root) / host.type_size(root->type)), 1, 1, 1};
     const int64_t *shape = host.is_contiguous(root) || host.is_empty(root) ? root->shape : flat;
     size_t number = b->capture->inputs.count;
-    const char *name = bind(b, &b->capture->inputs, root, shape, "%s#%zu", number);
-    if (entry->written) bind(b, &b->capture->outputs, root, shape, "%s#%zu_out", number);
+    const char *name = add_port(b, &b->capture->inputs, root, shape, "%s#%zu", number);
+    if (entry->written) add_port(b, &b->capture->outputs, root, shape, "%s#%zu_out", number);
     decant_input_params params = {.role = entry->written ? entry->written : role};
     return decant_graph_input(b->g, name, root->type, shape, &params, sizeof params);
 }
@@ -183,7 +183,7 @@ static void add_outputs(Builder *b, Tensor *const *nodes, size_t count) {
         for (size_t later = i + 1; later < count && survives; later++)
             survives = nodes[later]->owner || !overlap(nodes[i], nodes[later]);
         if (survives)
-            decant_graph_output(b->g, bind(b, &b->capture->outputs, nodes[i], nodes[i]->shape, "%s@%zu", i),
+            decant_graph_output(b->g, add_port(b, &b->capture->outputs, nodes[i], nodes[i]->shape, "%s@%zu", i),
                                 entry_of(b, nodes[i])->memory);
     }
 }

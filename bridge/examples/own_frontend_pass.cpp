@@ -36,7 +36,8 @@ int main(int argc, char **argv) try {
     manager.register_front_end("decant", std::string(argv[4]));
     auto frontend = manager.load_by_framework("decant");
     frontend->add_extension(std::make_shared<ov::frontend::DecoderTransformationExtension>(take_over));
-    auto input = frontend->load(ov::AnyMap{{"path", argv[1]}, {"form", argv[3]}, {"exact", true}});
+    std::string path = argv[1], form = argv[3];
+    auto input = frontend->load(ov::AnyMap{{"path", path}, {"form", form}, {"exact", true}});
     ov::save_model(frontend->convert(input), std::string(argv[2]) + "/openvino_model.xml", false);
     return 0;
 } catch (const std::exception &exception) {

@@ -15,8 +15,10 @@ static const decant_op_params model;
 
 /* clang-format off */
 #define KIND_OF(x) _Generic((x), float: REAL, decant_size: SIZE, const decant_size *: SIZE, default: INTEGER)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are the names of members */
 #define FIELD(member, name) \
     {#name, KIND_OF(model.member.name), offsetof(decant_op_params, member.name), sizeof model.member.name}
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define PARAMS(member, ...) static const Field member##_fields[] = {__VA_ARGS__, {0}};
 /* clang-format on */
 #include "source/params.def"

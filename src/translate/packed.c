@@ -38,7 +38,7 @@ static uint32_t compute(Group *group, Step step) { return add_step(group, step, 
 
 static uint32_t load(Group *group, Value x, Size width) {
     x = ir_reshape(group->g, ir_convert(group->g, x, F32), SHAPE(group->tokens, width));
-    return add_step(group, (Step){STEP_LOAD, .input = {(uint32_t)width}}, x);
+    return add_step(group, (Step){STEP_LOAD, .input.width = (uint32_t)width}, x);
 }
 
 /* The step that has input `index` of `n`, as rows of that width. */
@@ -53,7 +53,7 @@ static uint32_t rows_or_vector(Group *group, const SourceNode *n, size_t index, 
     if (same_shape(shape_of(operand), shape_of(n))) return rows(group, n, index, width);
     Value vector =
         ir_reshape(group->g, ir_convert(group->g, group->t->values[n->inputs[index]], F32), SHAPE(operand->shape[0]));
-    return add_step(group, (Step){STEP_VECTOR, .input = {(uint32_t)operand->shape[0]}}, vector);
+    return add_step(group, (Step){STEP_VECTOR, .input.width = (uint32_t)operand->shape[0]}, vector);
 }
 
 static uint32_t weight(Group *group, const SourceNode *n) {

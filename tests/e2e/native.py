@@ -18,7 +18,7 @@ SCALARS = {
 def c_type(declaration, structs):
     words = [word for word in re.findall(r"\w+", declaration) if word not in ("const", "struct", "enum")]
     stars = declaration.count("*") + declaration.count("[")
-    if stars or words[0].endswith("_t") and words[0].startswith("ggml_"):
+    if stars or (words[0].endswith("_t") and words[0].startswith("ggml_")):
         return ctypes.c_char_p if (words[0], stars) == ("char", 1) else ctypes.c_void_p
     return (SCALARS | structs).get(words[0], ctypes.c_int32)
 

@@ -22,9 +22,9 @@ def frontend():
     return manager.load_by_framework("decant")
 
 
-def convert(path, **options):
+def convert(model, **options):
     converter = frontend()
-    return converter.convert(converter.load({"path": str(path), "exact": True} | options))
+    return converter.convert(converter.load({"path": str(model), "exact": True} | options))
 
 
 def names(ports):

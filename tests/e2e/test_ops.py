@@ -47,9 +47,7 @@ def test_every_op_has_a_test_and_a_place_in_the_manual():
 def test_no_op_of_ggmls_is_missing():
     header, names = (oracle.HEADERS / "ggml.h").read_text(), set()
     for kind in "op", "unary_op", "glu_op":
-        count = (
-            re.search(rf"enum ggml_{kind} {{(.*?)_COUNT,\s*}}", header, re.DOTALL)[1].count(f"GGML_{kind.upper()}_") - 1
-        )
+        count = len(re.findall(r"^\s*GGML_", re.search(rf"enum ggml_{kind} {{(.*?)}}", header, re.DOTALL)[1], re.M)) - 1
         names |= {getattr(ggml, f"{kind}_name")(number).decode() for number in range(count)}
     left_out = r"NONE|UNARY|GLU|SLEEP|OPT_STEP_.*|CROSS_ENTROPY_LOSS|(MAP_)?CUSTOM\d?|(?!ROPE).*_BACK"
     assert set(OPS) == {name for name in names if not re.fullmatch(left_out, name)}
