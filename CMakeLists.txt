@@ -71,7 +71,7 @@ target_link_options(decant PRIVATE LINKER:--no-undefined)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(decant_cli ${cli_sources})
 set_target_properties(decant_cli PROPERTIES OUTPUT_NAME decant)
-target_link_libraries(decant_cli PRIVATE decant PkgConfig::JANSSON PkgConfig::UTF8PROC)
+target_link_libraries(decant_cli PRIVATE decant PkgConfig::JANSSON PkgConfig::UTF8PROC m)
 
 if(DECANT_BRIDGE)
   enable_language(CXX)

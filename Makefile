@@ -42,7 +42,7 @@ test-unit: build/checked/CMakeCache.txt
 test-e2e: plugin
 	@cmake --build build -j $(JOBS) --target examples
 	@tools/install.sh python "$(VENV)" test
-	$(PYTHON) -m pytest $(PYTEST_ARGS)
+	$(PYTHON) -m pytest -n $(JOBS) $(PYTEST_ARGS)
 
 bench: all
 	@tools/install.sh python "$(VENV)" oracle

@@ -86,6 +86,10 @@ bool input(const BridgeModel *model, size_t index, BridgeInput *input) {
            });
 }
 
+bool has_input(const BridgeModel *model, const char *name) {
+    return std::find(model->names.begin(), model->names.end(), name) != model->names.end();
+}
+
 bool bind(BridgeModel *model, const char *name, size_t rank, const size_t *dims, void *data, decant_error *err) {
     return guarded(err, [&] {
         auto found = std::find(model->names.begin(), model->names.end(), name);
@@ -135,5 +139,5 @@ const char *running_version() { return ov::get_openvino_version().buildNumber; }
 } // namespace
 
 const Bridge decant_bridge = {
-    DECANT_VERSION, DECANT_OPENVINO_VERSION, running_version, compile, destroy, threads, input, bind, infer, read,
+    DECANT_VERSION, DECANT_OPENVINO_VERSION, running_version, compile, destroy, threads, input, has_input, bind, infer, read,
     reset_state};

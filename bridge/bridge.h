@@ -54,6 +54,7 @@ typedef struct {
     void (*destroy)(BridgeModel *model);
     int (*threads)(const BridgeModel *model);                                  /* 0 off the CPU */
     bool (*input)(const BridgeModel *model, size_t index, BridgeInput *input); /* false past the last */
+    bool (*has_input)(const BridgeModel *model, const char *name);
 
     /* Uses `data`, which has the input's own element type, in place until the input is bound again. */
     bool (*bind)(BridgeModel *model, const char *name, size_t rank, const size_t *dims, void *data, decant_error *err);

@@ -10,19 +10,19 @@
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_UNSUPPORTED };
 
-typedef enum { INSPECT = 1, CONVERT = 2, RUN = 4, TOKENIZE = 8, LOGITS = 16, BENCH = 32, LIST = 64 } CommandId;
+typedef enum { INSPECT = 1, CONVERT = 2, RUN = 4, TOKENIZE = 8, LOGITS = 16, BENCH = 32, LIST = 64, EMBED = 128 } CommandId;
 
 typedef struct {
     const char *operand; /* the model, or what to list */
     decant_options options;
     const char *prompt, *prompt_file, *output, *ids;
-    int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions;
+    int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, normalize;
     bool help, json, raw, no_bos, no_parse_special;
 } Arguments;
 
 /* Each returns the exit status. `model` is NULL for `list`. */
 typedef int Handler(const decant_model *model, const Arguments *args);
-Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list;
+Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list, command_embed;
 
 /* ---- flags.c ---- */
 
@@ -37,11 +37,27 @@ bool parse_number(const char *text, const char **end, int32_t *number);
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int report(const decant_error *error);
 
-/* The text of -p or -f, as tokens. It starts out zeroed, and always needs freeing. */
+/* The text of -p or -f. It starts out zeroed, and `text` always needs freeing. */
+typedef struct {
+    char *text; /* terminated */
+    size_t length;
+} Input;
+
+int input_read(Input *input, const Arguments *args);
+
+/* These start out zeroed too, and `ids` always needs freeing. */
+typedef struct {
+    int32_t *ids;
+    size_t count;
+} Tokens;
+
+int tokens_parse(Tokens *tokens, const char *list);
+int tokens_encode(Tokens *tokens, const decant_tokenizer *tokenizer, const char *text, size_t length, const Arguments *args);
+
+/* The input as tokens. */
 typedef struct {
     decant_tokenizer *tokenizer;
-    int32_t *tokens;
-    size_t count;
+    Tokens tokens;
 } Prompt;
 
 int prompt_read(Prompt *prompt, const decant_model *model, const Arguments *args);

@@ -20,18 +20,21 @@ typedef struct {
 } Flag;
 
 #define AT(field) offsetof(Arguments, field)
-enum { RUNNING = RUN | LOGITS | BENCH, BUILDING = RUNNING | CONVERT, ANY = 0xff };
+enum { RUNNING = RUN | LOGITS | BENCH | EMBED, BUILDING = RUNNING | CONVERT, ANY = 0xffff };
 
 static const Flag flags[] = {
-    {RUN | TOKENIZE, 'p', "prompt", "TEXT", TEXT, AT(prompt), 0, "the text"},
-    {RUN | TOKENIZE, 'f', "file", "FILE", TEXT, AT(prompt_file), 0, "a UTF-8 file with the text"},
+    {RUN | TOKENIZE | EMBED, 'p', "prompt", "TEXT", TEXT, AT(prompt), 0, "the text"},
+    {RUN | TOKENIZE | EMBED, 'f', "file", "FILE", TEXT, AT(prompt_file), 0, "a UTF-8 file with the text"},
     {RUN, 'n', "predict", "N", NUMBER, AT(predict), -1, "the most tokens to make (default -1: no limit)"},
     {RUN, 0, "raw", NULL, SWITCH, AT(raw), 0, "use the text as it is, with no chat template"},
     {TOKENIZE, 0, "no-bos", NULL, SWITCH, AT(no_bos), 0, "add no BOS token"},
     {TOKENIZE, 0, "no-parse-special", NULL, SWITCH, AT(no_parse_special), 0, "treat control tokens as plain text"},
-    {LOGITS, 0, "ids", "1,2,3", TEXT, AT(ids), 0, "the tokens"},
+    {RUN | TOKENIZE | EMBED | CONVERT | INSPECT, 0, "pretokenizer", "NAME", TEXT, AT(options.pretokenizer), 0, "one of `decant list pretokenizers`, in place of the file's"},
+    {LOGITS | EMBED, 0, "ids", "1,2,3", TEXT, AT(ids), 0, "the tokens"},
     {LOGITS, 'o', "output", "FILE", TEXT, AT(output), 0, "where the logits go, as [tokens, vocabulary]"},
     {LOGITS, 0, "prefill", "N", NUMBER, AT(prefill), 0, "feed N tokens at once, the rest singly (default: all)"},
+    {EMBED | CONVERT, 0, "pooling", "none|mean|cls|last", CHOICE, AT(options.pooling), 0, "make embeddings, pooled so (default: as the file says)"},
+    {EMBED, 0, "embd-normalize", "N", NUMBER, AT(normalize), -1, "the order of the norm to divide by, or -1 for none (default 2)"},
     {CONVERT, 'o', "output", "DIR", TEXT, AT(output), 0, "the folder to write"},
     {CONVERT, 0, "form", "stateless|stateful|genai", CHOICE, AT(options.form), 0,
      "the model's interface (default genai)"},

@@ -61,7 +61,8 @@ static void print_tensors(const json_t *tensors) {
 static void print_memory(const json_t *memory) {
     printf("\nMemory\n  weights %10.1f MiB, mapped from the file\n", mib(number_at(memory, "weight_bytes")));
     double tokens = number_at(memory, "context_length"), per_token = number_at(memory, "cache_bytes_per_token");
-    if (tokens > 0)
+    if (number_at(memory, "state_bytes") > 0) printf("  states  %10.1f MiB\n", mib(number_at(memory, "state_bytes")));
+    if (per_token > 0)
         printf("  cache   %10.1f MiB at the full context of %.0f tokens; it grows by %.1f KiB a token\n",
                mib(tokens * per_token), tokens, per_token / 1024);
 }

@@ -52,30 +52,50 @@ static int check_utf8(const char *path, const char *text, size_t length) {
     return EXIT_DONE;
 }
 
-static int encode(Prompt *prompt, const Arguments *args, const char *text, size_t length) {
+int input_read(Input *input, const Arguments *args) {
+    if (args->prompt) {
+        *input = (Input){strdup(args->prompt), strlen(args->prompt)};
+        return input->text ? EXIT_DONE : complain(EXIT_FAILED, "out of memory");
+    }
+    int status = read_file(args->prompt_file, &input->text, &input->length);
+    if (!status) status = check_utf8(args->prompt_file, input->text, input->length);
+    if (!status && !strncmp(input->text, "\xef\xbb\xbf", 3)) { /* a byte-order mark is not text */
+        input->length -= 3;
+        memmove(input->text, input->text + 3, input->length + 1);
+    }
+    return status;
+}
+
+int tokens_parse(Tokens *tokens, const char *list) {
+    tokens->ids = calloc(strlen(list) / 2 + 1, sizeof *tokens->ids);
+    if (!tokens->ids) return complain(EXIT_FAILED, "out of memory");
+    while (parse_number(list, &list, &tokens->ids[tokens->count++])) {
+        if (!*list) return EXIT_DONE;
+        if (*list++ != ',') break;
+    }
+    return complain(EXIT_USAGE, "--ids takes whole numbers parted by commas, as in 1,2,3");
+}
+
+int tokens_encode(Tokens *tokens, const decant_tokenizer *tokenizer, const char *text, size_t length,
+                  const Arguments *args) {
     unsigned flags =
         (args->no_bos ? DECANT_ENCODE_NO_BOS : 0) | (args->no_parse_special ? DECANT_ENCODE_NO_PARSE_SPECIAL : 0);
     decant_error error;
-    prompt->tokens = decant_tokenizer_encode(prompt->tokenizer, text, length, flags, &prompt->count, &error);
-    return prompt->tokens ? EXIT_DONE : report(&error);
+    tokens->ids = decant_tokenizer_encode(tokenizer, text, length, flags, &tokens->count, &error);
+    return tokens->ids ? EXIT_DONE : report(&error);
 }
 
 void prompt_free(Prompt *prompt) {
-    decant_free(prompt->tokens);
+    decant_free(prompt->tokens.ids);
     decant_tokenizer_destroy(prompt->tokenizer);
 }
 
 int prompt_read(Prompt *prompt, const decant_model *model, const Arguments *args) {
     decant_error error;
-    prompt->tokenizer = decant_tokenizer_create(model, &error);
-    if (!prompt->tokenizer) return report(&error);
-    if (args->prompt) return encode(prompt, args, args->prompt, strlen(args->prompt));
-    char *text = NULL;
-    size_t length = 0;
-    int status = read_file(args->prompt_file, &text, &length);
-    if (!status) status = check_utf8(args->prompt_file, text, length);
-    size_t mark = length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0; /* a byte-order mark is not text */
-    if (!status) status = encode(prompt, args, text + mark, length - mark);
-    free(text);
+    prompt->tokenizer = decant_tokenizer_create(model, &args->options, &error);
+    Input input = {0};
+    int status = prompt->tokenizer ? input_read(&input, args) : report(&error);
+    if (!status) status = tokens_encode(&prompt->tokens, prompt->tokenizer, input.text, input.length, args);
+    free(input.text);
     return status;
 }

@@ -5,15 +5,6 @@
 
 #include "cli.h"
 
-/* `ids` has room for one in every two characters. */
-static size_t parse_ids(const char *text, int32_t *ids) {
-    for (size_t count = 0; parse_number(text, &text, &ids[count]); text++) {
-        count++;
-        if (*text != ',') return *text ? 0 : count;
-    }
-    return 0;
-}
-
 static int write_file(const char *path, const float *values, size_t count) {
     FILE *file = fopen(path, "wb");
     bool written = file && fwrite(values, sizeof *values, count, file) == count;
@@ -35,18 +26,14 @@ static int compute(decant_context *context, const int32_t *ids, size_t count, co
 }
 
 int command_logits(const decant_model *model, const Arguments *args) {
-    int32_t *ids = calloc(strlen(args->ids) / 2 + 1, sizeof *ids);
-    if (!ids) return complain(EXIT_FAILED, "out of memory");
-    size_t count = parse_ids(args->ids, ids);
-    int status;
-    if (count) {
+    Tokens tokens = {0};
+    int status = tokens_parse(&tokens, args->ids);
+    if (!status) {
         decant_error error;
         decant_context *context = decant_context_create(model, &args->options, &error);
-        status = context ? compute(context, ids, count, args) : report(&error);
+        status = context ? compute(context, tokens.ids, tokens.count, args) : report(&error);
         decant_context_destroy(context);
-    } else {
-        status = complain(EXIT_USAGE, "--ids takes whole numbers parted by commas, as in 1,2,3");
     }
-    free(ids);
+    free(tokens.ids);
     return status;
 }

@@ -6,7 +6,7 @@ int command_tokenize(const decant_model *model, const Arguments *args) {
     int status = prompt_read(&prompt, model, args);
     if (!status) {
         printf("[");
-        for (size_t i = 0; i < prompt.count; i++) printf("%s%d", i ? ", " : "", prompt.tokens[i]);
+        for (size_t i = 0; i < prompt.tokens.count; i++) printf("%s%d", i ? ", " : "", prompt.tokens.ids[i]);
         printf("]\n");
     }
     prompt_free(&prompt);
@@ -20,11 +20,11 @@ static bool print_piece(void *tokenizer, int32_t token) {
 }
 
 static int answer(decant_context *context, const Prompt *prompt, const Arguments *args) {
-    if (!prompt->count)
+    if (!prompt->tokens.count)
         return complain(EXIT_FAILED, "the prompt is empty, and this model has no BOS token to start from");
     decant_generation generation = DECANT_GENERATION_INIT;
-    generation.prompt = prompt->tokens;
-    generation.prompt_length = prompt->count;
+    generation.prompt = prompt->tokens.ids;
+    generation.prompt_length = prompt->tokens.count;
     generation.max_tokens = args->predict < 0 ? 0 : (size_t)args->predict;
     generation.on_token = print_piece;
     generation.user = prompt->tokenizer;

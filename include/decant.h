@@ -45,7 +45,7 @@ typedef enum decant_weights {
 } decant_weights;
 
 typedef enum decant_attention {
-    DECANT_ATTENTION_DEFAULT, /* paged on the CPU, else SDPA */
+    DECANT_ATTENTION_DEFAULT, /* paged on the CPU, for a model that can be; else SDPA */
     DECANT_ATTENTION_PAGED,
     DECANT_ATTENTION_SDPA
 } decant_attention;
@@ -56,6 +56,15 @@ typedef enum decant_form {
     DECANT_FORM_STATEFUL,
     DECANT_FORM_GENAI
 } decant_form;
+
+/* How the vectors of a text's tokens become one. */
+typedef enum decant_pooling {
+    DECANT_POOLING_DEFAULT, /* as the file says */
+    DECANT_POOLING_NONE,
+    DECANT_POOLING_MEAN,
+    DECANT_POOLING_CLS, /* the first token's */
+    DECANT_POOLING_LAST
+} decant_pooling;
 
 typedef struct decant_ir decant_ir;
 
@@ -74,6 +83,10 @@ typedef struct decant_options {
     decant_form form;
     const char *keep_caches; /* caches and states, parted by commas, that stay inputs and outputs in every form */
 
+    decant_pooling pooling; /* of an embedder; and any but the default converts a model for embeddings */
+
+    const char *pretokenizer; /* a DECANT_LIST_PRETOKENIZERS name, in place of the one in the file */
+
     /* Running */
     decant_attention attention;
     int32_t threads;
@@ -86,6 +99,7 @@ typedef struct decant_options {
     const char *dump_after;                                                  /* a DECANT_LIST_STEPS name, or "all" */
     void (*dump)(void *user, const char *step, const char *text);            /* the graph after that step */
     void (*pass)(void *user, decant_ir *ir);                                 /* see decant_pass.h */
+    void (*notice)(void *user, const char *text); /* a limit of an export that its user should know */
 } decant_options;
 
 #define DECANT_OPTIONS_INIT \
@@ -98,7 +112,8 @@ typedef enum decant_list_kind {
     DECANT_LIST_OPS,
     DECANT_LIST_TYPES,
     DECANT_LIST_STEPS, /* the steps of a conversion, in order */
-    DECANT_LIST_CPUS   /* the instruction sets that have kernels */
+    DECANT_LIST_CPUS,   /* the instruction sets that have kernels */
+    DECANT_LIST_PRETOKENIZERS
 } decant_list_kind;
 
 DECANT_API const char *decant_version(void);
@@ -135,7 +150,7 @@ enum {
     DECANT_ENCODE_NO_PARSE_SPECIAL = 2 /* treat the spelling of a control token as plain text */
 };
 
-DECANT_API decant_tokenizer *decant_tokenizer_create(const decant_model *model, decant_error *error);
+DECANT_API decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options, decant_error *error);
 DECANT_API void decant_tokenizer_destroy(decant_tokenizer *tokenizer);
 
 /* The `*count` tokens of `length` bytes of UTF-8. Not NULL on success, even when there are none. */
@@ -193,6 +208,22 @@ typedef struct decant_generation {
 DECANT_API decant_status decant_context_generate(decant_context *context, const decant_tokenizer *tokenizer,
                                                  const decant_generation *generation, decant_stop *stop,
                                                  decant_error *error);
+
+/* ---- Embeddings ---- */
+
+/* A compiled model that takes whole texts, and keeps nothing. It serves one thread at a time. */
+typedef struct decant_embedder decant_embedder;
+
+DECANT_API decant_embedder *decant_embedder_create(const decant_model *model, const decant_options *options,
+                                                   decant_error *error);
+DECANT_API void decant_embedder_destroy(decant_embedder *embedder);
+
+DECANT_API int32_t decant_embedder_size(const decant_embedder *embedder);           /* of a vector */
+DECANT_API decant_pooling decant_embedder_pooling(const decant_embedder *embedder); /* never the default */
+
+/* One vector, not normalized; or with no pooling, one for each token. Release it with decant_free. */
+DECANT_API float *decant_embedder_embed(decant_embedder *embedder, const int32_t *tokens, size_t count,
+                                        decant_error *error);
 
 #ifdef __cplusplus
 }

@@ -55,12 +55,24 @@ typedef enum decant_role {
     DECANT_ROLE_CACHE,       /* memory that the graph writes; its last version is an output, named with "_out" */
     DECANT_ROLE_CACHE_ROWS,  /* the cells that the new tokens go to */
     DECANT_ROLE_OUTPUT_ROWS, /* i32: the tokens whose results are wanted */
-    DECANT_ROLE_STATE        /* like a cache, but of a fixed size that starts as zeroes, with any sequences on axis 3 */
+    DECANT_ROLE_STATE,       /* like a cache, but of a fixed size that starts as zeroes, with any sequences on axis 3 */
+    DECANT_ROLE_PRESENCE     /* f32 [1, tokens, sequences]: 0 for padding, and 1 for any other token */
 } decant_role;
+
+/* The keys that a mask lets a token see. */
+typedef enum decant_reach {
+    DECANT_REACH_BACK,     /* its own and those before it: all, or `window` in all */
+    DECANT_REACH_CHUNK,    /* those of them from the last multiple of `window` on */
+    DECANT_REACH_BOTH_WAYS /* all, or half of `window` on each side */
+} decant_reach;
 
 typedef struct decant_input_params {
     decant_role role;
-    int32_t window; /* of a mask: how many keys a token sees, itself included; 0 for all before it */
+
+    /* Of a mask */
+    int32_t window; /* or 0 for none */
+    decant_reach reach;
+    int32_t distances; /* a key that is seen gets minus its distance and not 0, for ALiBi */
 } decant_input_params;
 
 /* Parameters travel with their size, so that later releases can add fields, for which zero keeps today's meaning.

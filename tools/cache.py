@@ -1,5 +1,6 @@
 """Files that take long to make, kept in the user's cache folder."""
 
+import fcntl
 import os
 import sys
 import zlib
@@ -14,12 +15,17 @@ def folder() -> Path:
 
 def cached_model(name: str, make: Callable[[Path], None]) -> Path:
     """The model of that name, made first if it is absent or the scripts that make models have changed."""
-    scripts = ("cache.py", "llama_file.py", "smollm2.py")
+    scripts = ("cache.py", "llama_file.py", "published.py", "smollm2.py")
     recipe = zlib.crc32(b"".join((Path(__file__).parent / script).read_bytes() for script in scripts))
     path = folder() / "models" / f"{name}-{recipe:08x}.gguf"
-    if not path.exists():
+    if path.exists():
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (path.parent / f"{name}.lock").open("w") as lock:  # tests run side by side
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if path.exists():
+            return path
         print(f"Making {path}", file=sys.stderr)
-        path.parent.mkdir(parents=True, exist_ok=True)
         for stale in path.parent.glob(f"{name}-{'?' * 8}.gguf"):
             stale.unlink()
         partial = path.with_suffix(f".{os.getpid()}.partial")

@@ -1,5 +1,7 @@
-"""Writes GGUF files of the llama architecture, from given or random weights."""
+"""Writes GGUF files, and makes random weights for the llama architecture."""
 
+import math
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,16 +72,23 @@ def random_tensors(sizes: Sizes, seed: int, matrix_type: type = np.float32) -> d
     return tensors
 
 
-def write(path: Path, keys: Mapping[str, Any], tensors: Mapping[str, Tensor], matrix_type: str | None = None) -> None:
-    """`matrix_type` names a type that the gguf package can make, such as Q8_0. By default matrices stay as they are."""
+def start(path: Path, keys: Mapping[str, Any]) -> gguf.GGUFWriter:
     writer = gguf.GGUFWriter(path, keys.get("general.architecture", "llama"))
     for key, value in keys.items():
         if key == "general.alignment":
             writer.add_custom_alignment(value)
         elif type(value) is int:
             writer.add_uint32(key, value)
+        elif isinstance(value, bytes):
+            writer.add_array(key, value)
         elif key != "general.architecture":
             writer.add_key_value(key, value, gguf.GGUFValueType.get_type(value))
+    return writer
+
+
+def write(path: Path, keys: Mapping[str, Any], tensors: Mapping[str, Tensor], matrix_type: str | None = None) -> None:
+    """`matrix_type` names a type that the gguf package can make, such as Q8_0. By default matrices stay as they are."""
+    writer = start(path, keys)
     for name, tensor in tensors.items():
         if matrix_type and tensor.ndim == 2:
             kind = gguf.GGMLQuantizationType[matrix_type]
@@ -90,3 +99,23 @@ def write(path: Path, keys: Mapping[str, Any], tensors: Mapping[str, Tensor], ma
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()  # type: ignore[no-untyped-call, unused-ignore]
+
+
+def write_sparse(
+    path: Path, keys: Mapping[str, Any], shapes: Mapping[str, tuple[int, ...]], matrix_type: str = "F32"
+) -> None:
+    """A real header, and a hole for the weights. Matrices whose rows are whole blocks get `matrix_type`."""
+    writer, total = start(path, keys), 0
+    for name, shape in shapes.items():
+        kind = gguf.GGMLQuantizationType[matrix_type]
+        if len(shape) == 1 or "norm" in name or shape[-1] % gguf.GGML_QUANT_SIZES[kind][0]:
+            kind = gguf.GGMLQuantizationType.F32
+        weights, size = gguf.GGML_QUANT_SIZES[kind]
+        size *= math.prod(shape) // weights
+        writer.add_tensor_info(name, shape, np.dtype(np.float32), size, kind)
+        total += writer.ggml_pad(size, writer.data_alignment)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    writer.close()  # type: ignore[no-untyped-call, unused-ignore]
+    os.truncate(path, writer.ggml_pad(path.stat().st_size, writer.data_alignment) + total)

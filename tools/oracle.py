@@ -1,7 +1,7 @@
 """The real llama.cpp, through llama-cpp-python: the oracle of the tests."""
 
 import ctypes
-import sys
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,13 +17,20 @@ HEADERS = Path(llama_cpp.__file__).parent.parent / "include"
 
 def _log(level: int, text: bytes, user: Any) -> None:
     if level == _ERROR:
-        sys.stderr.write(text.decode(errors="replace"))
+        _errors.append(text.decode(errors="replace"))
 
 
 _ERROR = 4
+_errors: list[str] = []
 _callback = llama_cpp.llama_log_callback(_log)
 llama_cpp.llama_log_set(_callback, ctypes.c_void_p())
 llama_cpp.llama_backend_init()
+
+
+def _failure(doing: str) -> ValueError:
+    reasons = "".join(_errors)
+    _errors.clear()
+    return ValueError(f"llama.cpp cannot {doing}: {reasons}")
 
 
 @contextmanager
@@ -36,19 +43,79 @@ def load(path: Path, vocabulary_only: bool = False, device: int = 0) -> Iterator
     params.use_extra_bufts = False  # no repacking
     model = llama_cpp.llama_model_load_from_file(bytes(path), params)
     if not model:
-        raise ValueError(f"llama.cpp cannot load {path}")
+        raise _failure(f"load {path}")
     try:
         yield model
     finally:
         llama_cpp.llama_model_free(model)
 
 
-def decode(context: Any, ids: Sequence[int], width: int) -> NDArray[np.float32]:
+class _TensorHead(ctypes.Structure):
+    _fields_ = [("type", ctypes.c_int32), ("buffer", ctypes.c_void_p), ("shape", ctypes.c_int64 * 4)]
+
+
+class _GgufParams(ctypes.Structure):
+    _fields_ = [("no_alloc", ctypes.c_bool), ("context", ctypes.c_void_p)]
+
+
+def tensor_shapes(header: Path) -> dict[str, tuple[int, ...]]:
+    """Every tensor, optional ones too, of the model that a file's keys describe. Axes are in NumPy's order."""
+    ggml, llama = ctypes.CDLL(str(LIBRARIES / "libggml-base.so")), ctypes.CDLL(str(LIBRARIES / "libllama.so"))
+    ggml.gguf_init_from_file.restype = llama.llama_model_init_from_user.restype = ctypes.c_void_p
+    ggml.ggml_get_name.restype = ctypes.c_char_p
+    shapes = {}
+
+    def note(tensor: Any, user: Any) -> None:
+        axes = tensor.contents.shape[: ggml.ggml_n_dims(tensor)]
+        shapes[ggml.ggml_get_name(tensor).decode()] = tuple(reversed(axes))
+
+    callback = ctypes.CFUNCTYPE(None, ctypes.POINTER(_TensorHead), ctypes.c_void_p)(note)
+    metadata = ctypes.c_void_p(ggml.gguf_init_from_file(bytes(header), _GgufParams(True, None)))
+    params = llama_cpp.llama_model_default_params()
+    devices = (ctypes.c_void_p * 1)(None)
+    params.devices = ctypes.addressof(devices)
+    model = llama.llama_model_init_from_user(metadata, callback, None, params)
+    if model:
+        llama_cpp.llama_model_free(model)
+    ggml.gguf_free(metadata)
+    if not model:
+        raise _failure(f"make a model of the keys in {header}")
+    return shapes
+
+
+def _context_params(ids: Sequence[int], context_length: int = 0, flash: bool = False) -> Any:
+    params = llama_cpp.llama_context_default_params()
+    params.n_ctx = context_length
+    params.n_batch = len(ids)
+    params.n_threads = params.n_threads_batch = 1 if "PYTEST_XDIST_WORKER" in os.environ else 2
+    params.type_k = params.type_v = llama_cpp.GGML_TYPE_F32
+    params.flash_attn_type = (
+        llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED if flash else llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    )
+    return params
+
+
+@contextmanager
+def _context(model: Any, params: Any) -> Iterator[Any]:
+    context = llama_cpp.llama_init_from_model(model, params)
+    if not context:
+        raise _failure("make a context")
+    try:
+        yield context
+    finally:
+        llama_cpp.llama_free(context)
+
+
+def _run(context: Any, ids: Sequence[int]) -> None:
     tokens = (ctypes.c_int32 * len(ids))(*ids)  # the batch only points at these
     batch = llama_cpp.llama_batch_get_one(tokens, len(ids))
     batch.logits = (ctypes.c_int8 * len(ids))(*[1] * len(ids))
     if llama_cpp.llama_decode(context, batch):
-        raise ValueError("llama.cpp cannot run the model")
+        raise _failure("run the model")
+
+
+def decode(context: Any, ids: Sequence[int], width: int) -> NDArray[np.float32]:
+    _run(context, ids)
     return np.array(np.ctypeslib.as_array(llama_cpp.llama_get_logits(context), (len(ids), width)))
 
 
@@ -56,24 +123,23 @@ def logits(
     path: Path, ids: Sequence[int], context_length: int = 0, prefill: int = 0, flash: bool = False, device: int = 0
 ) -> NDArray[np.float32]:
     """A row for each id, with an f32 cache: from one batch, or from one of `prefill` ids and then one by one."""
-    params = llama_cpp.llama_context_default_params()
-    params.n_ctx = context_length
-    params.n_batch = len(ids)
-    params.n_threads = params.n_threads_batch = 2
-    params.type_k = params.type_v = llama_cpp.GGML_TYPE_F32
-    params.flash_attn_type = (
-        llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED if flash else llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
-    )
     batches = [ids[:prefill], *([token] for token in ids[prefill:])] if prefill else [ids]
-    with load(path, device=device) as model:
-        context = llama_cpp.llama_init_from_model(model, params)
-        if not context:
-            raise ValueError(f"llama.cpp cannot make a context for {path}")
-        try:
-            width = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
-            return np.concatenate([decode(context, batch, width) for batch in batches])
-        finally:
-            llama_cpp.llama_free(context)
+    with load(path, device=device) as model, _context(model, _context_params(ids, context_length, flash)) as context:
+        width = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
+        return np.concatenate([decode(context, batch, width) for batch in batches])
+
+
+def embeddings(path: Path, ids: Sequence[int], pooling: str = "UNSPECIFIED") -> NDArray[np.float32]:
+    """One vector, pooled as the file says or as `pooling` does; or for NONE, one for each id."""
+    params = _context_params(ids)
+    params.embeddings = True
+    params.pooling_type = getattr(llama_cpp, f"LLAMA_POOLING_TYPE_{pooling}")
+    with load(path) as model, _context(model, params) as context:
+        _run(context, ids)
+        width = llama_cpp.llama_model_n_embd_out(model)
+        if pooling == "NONE":
+            return np.array(np.ctypeslib.as_array(llama_cpp.llama_get_embeddings(context), (len(ids), width)))
+        return np.array(np.ctypeslib.as_array(llama_cpp.llama_get_embeddings_seq(context, 0), (width,)))
 
 
 def tokenize(model: Any, text: bytes, add_special: bool = True, parse_special: bool = True) -> list[int]:
@@ -95,4 +161,4 @@ def quantize(source: Path, target: Path, preset: str, pure: bool = False) -> Non
     params.allow_requantize = True
     params.pure = pure
     if llama_cpp.llama_model_quantize(bytes(source), bytes(target), ctypes.pointer(params)):
-        raise ValueError(f"llama.cpp cannot make {preset} of {source}")
+        raise _failure(f"make {preset} of {source}")

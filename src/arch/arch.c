@@ -1,11 +1,7 @@
-/* The table of architectures. */
-#include "arch/decoder.h"
+/* Finding a file's architecture, and running the builder on it. */
+#include "arch/builder.h"
 
-static const Arch archs[] = {
-    {.name = "llama", .rope_mode = DECANT_ROPE_NORMAL},
-};
-
-const char *arch_name(size_t index) { return index < COUNT(archs) ? archs[index].name : NULL; }
+const char *arch_name(size_t index) { return arch_at(index) ? arch_at(index)->name : NULL; }
 
 static const Arch *find_arch(const Metadata *meta, Error *err) {
     if (meta_integer(meta, "split.count", (Range){0, INT32_MAX}, 1, err) > 1)
@@ -13,23 +9,22 @@ static const Arch *find_arch(const Metadata *meta, Error *err) {
              "this is one shard of a split model, which is not supported; join them with `llama-gguf-split --merge`");
     meta_require(meta, "general.architecture", err);
     Str name = meta_string(meta, "general.architecture", "", err);
-    for (size_t i = 0; i < COUNT(archs) && !failed(err); i++)
-        if (str_is(name, archs[i].name)) return &archs[i];
+    for (size_t i = 0; arch_at(i) && !failed(err); i++)
+        if (str_is(name, arch_at(i)->name)) return arch_at(i);
     fail(err, DECANT_UNSUPPORTED,
          "architecture '%.*s' is not supported; `decant list architectures` names those that are", STR_ARGS(name));
     return NULL;
 }
 
-decant_graph *arch_build(const ModelFile *file, const decant_options *options, ModelFacts *facts,
+decant_graph *arch_build(const ModelFile *file, Purpose purpose, const decant_options *options, ModelFacts *facts,
                          const ProblemSink *sink, Error *err) {
     Loader loader = {.file = file, .meta = &file->meta, .sink = sink};
     loader.graph = decant_graph_create(&loader.err);
-    loader.used = heap_array(file->tensors.count, sizeof *loader.used, &loader.err);
     loader.arch = find_arch(loader.meta, &loader.err);
-    if (!failed(&loader.err)) build_decoder(&loader, options, facts);
-    if (!failed(&loader.err) && decant_graph_status(loader.graph, &loader.err) == DECANT_OK)
-        refuse_unused_tensors(&loader);
-    free(loader.used);
+    if (!failed(&loader.err) && loader_start(&loader)) build_model(&loader, purpose, options, facts);
+    if (!failed(&loader.err) && !failed(&loader.first_tensor)) decant_graph_status(loader.graph, &loader.err);
+    if (!failed(&loader.err)) refuse_unused_tensors(&loader);
+    loader_free(&loader);
 
     if (sink && failed(&loader.err)) sink->add(sink->user, &loader.err);
     fail_as(err, &loader.first_tensor);

@@ -5,16 +5,27 @@
 #include "decant_graph.h"
 #include "gguf/file.h"
 
+/* What the graph gives for each token. */
+typedef enum {
+    FOR_LOGITS,     /* "logits", from a graph with caches, for one sequence */
+    FOR_EMBEDDINGS, /* "embeddings", from a graph that takes whole texts and keeps nothing */
+    FOR_EXPORT      /* embeddings if the model makes no text, or if the file or the options name a pooling; else logits.
+ * Its sequences may have padding */
+} Purpose;
+
 typedef struct {
     int32_t vocabulary_size, context_length;
-    int64_t cache_bytes_per_token;
+    bool context_is_fixed;  /* as the model has an embedding for each position, and no more */
+    int32_t embedding_size; /* 0 if the graph gives logits */
+    decant_pooling pooling; /* of embeddings; never the default */
+    int64_t cache_bytes_per_token, state_bytes;
 } ModelFacts;
 
 const char *arch_name(size_t index); /* NULL past the last */
 
-/* The graph borrows the file's weights. Of the options, `context_length` and `exact` count. With a `sink`, building
- * goes on past a bad tensor, and the sink hears of every problem; `err` gets the first either way. */
-decant_graph *arch_build(const ModelFile *file, const decant_options *options, ModelFacts *facts,
+/* The graph borrows the file's weights. Of the options, `context_length`, `exact` and `pooling` count. With a `sink`,
+ * building goes on past a bad tensor, and the sink hears of every problem; `err` gets the first either way. */
+decant_graph *arch_build(const ModelFile *file, Purpose purpose, const decant_options *options, ModelFacts *facts,
                          const ProblemSink *sink, Error *err);
 
 #endif

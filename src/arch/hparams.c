@@ -1,96 +1,177 @@
 #include "arch/hparams.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-static const Range length = {1, 1 << 24}, token_count = {1, INT32_MAX}, any_count = {0, INT32_MAX};
+static const Range sizes = {1, 1 << 24}, token_counts = {1, INT32_MAX};
 
-LayerHparams read_layer_hparams(Loader *loader, size_t layer) {
-    const Metadata *meta = loader->meta;
-    Error *err = &loader->err;
-    LayerHparams hp;
-    hp.heads = meta_layer_integer(meta, required_key(loader, "attention.head_count"), layer, length, 1, err);
-    hp.ffn_width = meta_layer_integer(meta, required_key(loader, "feed_forward_length"), layer, length, 1, err);
-    hp.kv_heads = meta_layer_integer(meta, arch_key(loader, "attention.head_count_kv"), layer, length, hp.heads, err);
-    if (hp.heads % hp.kv_heads)
-        fail(err, DECANT_BAD_INPUT, "key %s is %" PRId64 ", which does not divide the %" PRId64 " heads", loader->key,
-             hp.kv_heads, hp.heads);
-    return hp;
-}
+static bool reads(const Loader *loader, OptionalKey key) { return loader->arch->keys & key; }
 
-/* Keys that llama.cpp acts on, in ways that we do not. */
-static void refuse_variants(Loader *loader) {
-    const Metadata *meta = loader->meta;
-    Error *err = &loader->err;
-    const char *key = NULL;
-    if (meta_integer(meta, arch_key(loader, "expert_count"), any_count, 0, err) ||
-        meta_integer(meta, arch_key(loader, "nextn_predict_layers"), any_count, 0, err) ||
-        !meta_bool(meta, arch_key(loader, "attention.causal"), true, err))
-        key = loader->key;
-    else if (meta_find(meta, "prism.hadamard.version"))
-        key = "prism.hadamard.version";
-    if (key)
-        fail(err, DECANT_UNSUPPORTED,
-             "key %s asks for a variant of %s that is not supported; only dense, causal models are", key,
-             loader->arch->name);
-}
-
-/* A key that repeats the head size, as the architecture has no room for another value. */
-static void expect_head_size(Loader *loader, const char *suffix, int64_t fallback, int64_t head_size) {
-    int64_t value = meta_integer(loader->meta, arch_key(loader, suffix), length, fallback, &loader->err);
-    if (value != head_size)
-        fail(&loader->err, DECANT_BAD_INPUT, "key %s is %" PRId64 ", but must equal the head size, %" PRId64,
-             loader->key, value, head_size);
-}
-
-static void read_rope(Loader *loader, Hparams *hp, int64_t trained_context) {
-    const Metadata *meta = loader->meta;
-    Error *err = &loader->err;
-    Str scaling = meta_string(meta, arch_key(loader, "rope.scaling.type"), "linear", err);
-    hp->long_rope = str_is(scaling, "longrope");
-    if (!hp->long_rope && !str_is(scaling, "none") && !str_is(scaling, "linear") && !str_is(scaling, "yarn"))
-        fail(err, DECANT_UNSUPPORTED, "key %s is '%.*s'; none, linear, yarn and longrope are supported", loader->key,
-             STR_ARGS(scaling));
-
-    float factor = meta_real(meta, arch_key(loader, "rope.scale_linear"), 0, err);
-    factor = meta_real(meta, arch_key(loader, "rope.scaling.factor"), factor, err);
-    int64_t original = meta_integer(meta, arch_key(loader, "rope.scaling.original_context_length"), any_count, 0, err);
-    hp->rope = (decant_rope_params){
-        .mode = loader->arch->rope_mode,
-        .dims = (int32_t)hp->head_size,
-        .original_context = (int32_t)(original ? original : trained_context),
-        .frequency_scale = factor == 0 || str_is(scaling, "none") ? 1 : 1 / factor,
-        .yarn_mix = str_is(scaling, "yarn") ? 1 : 0,
-        .yarn_beta_fast = 32,
-        .yarn_beta_slow = 1,
-    };
-    hp->rope.base = meta_real(meta, arch_key(loader, "rope.freq_base"), 10000, err);
-    hp->rope.magnitude = meta_real(meta, arch_key(loader, "rope.scaling.attn_factor"), 1, err);
-}
+/* ---- The whole model ---- */
 
 static int64_t read_vocabulary_size(Loader *loader) {
     const MetaEntry *tokens = meta_find(loader->meta, "tokenizer.ggml.tokens");
     if (tokens && tokens->is_array && tokens->count) return (int64_t)MIN(tokens->count, INT32_MAX);
     const FileTensor *table = file_tensor(loader->file, "token_embd.weight");
     int64_t rows = table ? MIN(MAX(table->shape[1], 1), INT32_MAX) : 1;
-    return meta_integer(loader->meta, arch_key(loader, "vocab_size"), token_count, rows, &loader->err);
+    return meta_integer(loader->meta, arch_key(loader, "vocab_size"), token_counts, rows, &loader->err);
+}
+
+static float read_epsilon(Loader *loader) {
+    const char *rms = "attention.layer_norm_rms_epsilon", *plain = "attention.layer_norm_epsilon";
+    bool stands_in = !meta_find(loader->meta, arch_key(loader, rms)) && meta_find(loader->meta, arch_key(loader, plain));
+    const char *key = required_key(loader, loader->arch->traits & LAYER_NORM || stands_in ? plain : rms);
+    return meta_real(loader->meta, key, 0, &loader->err);
+}
+
+/* For a key whose 0 means "off". */
+static float read_factor(Loader *loader, const char *suffix) {
+    float factor = key_real(loader, suffix, 0);
+    return factor == 0 ? 1 : factor;
+}
+
+static void read_scales(Loader *loader, Hparams *hp) {
+    hp->embedding_scale = loader->arch->traits & SCALED_EMBEDDING ? sqrtf((float)hp->width) : 1;
+    hp->residual_scale = hp->logit_scale = 1;
+    if (reads(loader, KEY_SCALES)) {
+        hp->embedding_scale = read_factor(loader, "embedding_scale");
+        hp->residual_scale = read_factor(loader, "residual_scale");
+        hp->logit_scale = 1 / read_factor(loader, "logit_scale");
+    }
+    if (reads(loader, KEY_LOGIT_FACTOR)) hp->logit_scale = read_factor(loader, "logit_scale");
+    if (reads(loader, KEY_LOGIT_CAP)) hp->logit_cap = key_real(loader, "final_logit_softcapping", 30);
+    if (reads(loader, KEY_ATTENTION_SCALE)) hp->attention_scale = key_real(loader, "attention.scale", 0);
+    if (reads(loader, KEY_ATTENTION_CAP)) hp->attention_cap = key_real(loader, "attn_logit_softcapping", 50);
+    if (reads(loader, KEY_CLAMP)) hp->qkv_clamp = key_real(loader, "attention.clamp_kqv", 0);
+    hp->alibi = loader->arch->traits & ALIBI ? 8.0F : 0;
+    if (reads(loader, KEY_ALIBI)) hp->alibi = key_real(loader, "attention.max_alibi_bias", 0);
+}
+
+/* Only the first size counts in a model with no heads, and Mamba's files give it as 0. */
+static int64_t read_head_size(Loader *loader, const char *suffix, int64_t fallback) {
+    Range range = {loader->arch->recurrent ? 0 : 1, sizes.most};
+    int64_t size = meta_integer(loader->meta, arch_key(loader, suffix), range, fallback, &loader->err);
+    return size ? size : fallback;
+}
+
+static void read_heads(Loader *loader, Hparams *hp) {
+    int64_t heads = key_layer_count(loader, "attention.head_count", 0, 0), share = MAX(hp->width / MAX(heads, 1), 1);
+    hp->full.key_size = read_head_size(loader, "attention.key_length", share);
+    hp->full.value_size = read_head_size(loader, "attention.value_length", share);
+    if (has_kind(loader, "attn_k_b.weight")) { /* the plain keys then describe the latent cache */
+        hp->full.key_size = key_length(loader, "attention.key_length_mla");
+        hp->full.value_size = key_length(loader, "attention.value_length_mla");
+    }
+    hp->sliding.key_size = read_head_size(loader, "attention.key_length_swa", hp->full.key_size);
+    hp->sliding.value_size = read_head_size(loader, "attention.value_length_swa", hp->full.value_size);
+}
+
+static void read_window(Loader *loader, Hparams *hp) {
+    const Sliding *sliding = &loader->arch->sliding;
+    if (!sliding->period) return;
+    hp->window = sliding->length == WINDOW_FROM_KEY ? key_length(loader, "attention.sliding_window")
+                                                    : key_count(loader, "attention.sliding_window", sliding->length);
+    if (!hp->window && sliding->length) refuse_key(loader, "a window of no tokens");
+    const MetaEntry *pattern = meta_find(loader->meta, arch_key(loader, "attention.sliding_window_pattern"));
+    if (!pattern || !pattern->is_array)
+        hp->window_period = key_count(loader, "attention.sliding_window_pattern", sliding->period);
+}
+
+static Routing read_routing(Loader *loader) {
+    const Arch *arch = loader->arch;
+    Routing routing = {.gating = arch->gating ? arch->gating : GATING_SOFTMAX, .scale = 1};
+    routing.experts = meta_integer(loader->meta, arch_key(loader, "expert_count"), (Range){0, 1 << 16}, 0, &loader->err);
+    if (!routing.experts) return routing;
+    routing.normalizes = !(arch->traits & RAW_WEIGHTS);
+    if (reads(loader, KEY_EXPERT_NORM)) routing.normalizes = key_flag(loader, "expert_weights_norm", routing.normalizes);
+    if (reads(loader, KEY_EXPERT_SCALE)) routing.scale = read_factor(loader, "expert_weights_scale");
+    if (reads(loader, KEY_GATING)) {
+        int64_t named = arch->gating == GATING_FROM_KEY ? key_length(loader, "expert_gating_func")
+                                                        : key_count(loader, "expert_gating_func", 0);
+        if (named > GATING_SQRT_SOFTPLUS) refuse_key(loader, "the known gating functions are 1 to 4");
+        if (named) routing.gating = (Gating)named;
+    }
+    routing.groups = key_count(loader, "expert_group_count", 0);
+    if (routing.groups < 2) return routing;
+    if (routing.experts % routing.groups || routing.experts == routing.groups)
+        fail(&loader->err, DECANT_BAD_INPUT, "key %s does not part the experts into equal groups of two or more",
+             loader->key);
+    routing.groups_used = meta_integer(loader->meta, required_key(loader, "expert_group_used_count"),
+                                       (Range){1, routing.groups}, 1, &loader->err);
+    return routing;
 }
 
 Hparams read_hparams(Loader *loader, int32_t context_length) {
     const Metadata *meta = loader->meta;
-    Error *err = &loader->err;
-    refuse_variants(loader);
-    Hparams hp = {0};
-    hp.layers = meta_integer(meta, required_key(loader, "block_count"), (Range){1, 1024}, 1, err);
-    hp.width = meta_integer(meta, required_key(loader, "embedding_length"), length, 1, err);
+    if (meta_find(meta, "prism.hadamard.version"))
+        fail(&loader->err, DECANT_UNSUPPORTED,
+             "key prism.hadamard.version says that the weights are rotated, which is not supported; use another file "
+             "of the model");
+    Hparams hp = {.layers = loader->layers, .owning_layers = loader->layers, .ffn_divisor = 1};
+    hp.width = key_length(loader, "embedding_length");
     hp.vocabulary_size = read_vocabulary_size(loader);
-    hp.norm_epsilon = meta_real(meta, required_key(loader, "attention.layer_norm_rms_epsilon"), 0, err);
-    int64_t trained_context = meta_integer(meta, required_key(loader, "context_length"), token_count, 1, err);
-    hp.context_length = context_length ? context_length : trained_context;
-
-    int64_t even_share = MAX(hp.width / read_layer_hparams(loader, 0).heads, 1);
-    hp.head_size = meta_integer(meta, arch_key(loader, "attention.key_length"), length, even_share, err);
-    expect_head_size(loader, "attention.value_length", even_share, hp.head_size);
-    expect_head_size(loader, "rope.dimension_count", hp.head_size, hp.head_size);
-    read_rope(loader, &hp, trained_context);
+    hp.trained_context = meta_integer(meta, required_key(loader, "context_length"), token_counts, 1, &loader->err);
+    hp.context_length = context_length ? context_length : hp.trained_context;
+    if (has_kind(loader, "position_embd.weight")) hp.context_length = MIN(hp.context_length, hp.trained_context);
+    hp.causal = key_flag(loader, "attention.causal", true);
+    if (!hp.causal && loader->arch->recurrent) refuse_key(loader, "a recurrent model can only look back");
+    hp.parallel = loader->arch->traits & PARALLEL;
+    hp.norm_epsilon = hp.post_norm_epsilon = read_epsilon(loader);
+    read_scales(loader, &hp);
+    read_heads(loader, &hp);
+    read_window(loader, &hp);
+    read_rope(loader, &hp);
+    hp.routing = read_routing(loader);
+    if (loader->arch->quirk && !failed(&loader->err)) loader->arch->quirk(loader, &hp);
     return hp;
+}
+
+/* ---- One layer ---- */
+
+static bool ends_period(int64_t index, int64_t period) { return period && (index + 1) % period == 0; }
+
+static bool is_recurrent(Loader *loader, const Layer *layer) {
+    const Arch *arch = loader->arch;
+    if (!arch->recurrent) return false;
+    if (arch->traits & TWO_MIXERS) return true;
+    if (!reads(loader, KEY_RECURRENT)) return !layer->kv_heads && !(arch->traits & ONE_BLOCK && layer->ffn_width);
+    bool by_interval = !ends_period(layer->index, key_count(loader, "full_attention_interval", 4));
+    return meta_layer_bool(loader->meta, arch_key(loader, "attention.recurrent_layers"), (size_t)layer->index,
+                           by_interval, &loader->err);
+}
+
+static bool slides(Loader *loader, const Hparams *hp, int64_t index) {
+    const MetaEntry *pattern = meta_find(loader->meta, arch_key(loader, "attention.sliding_window_pattern"));
+    if (!hp->window) return false;
+    if (!pattern || !pattern->is_array) return !ends_period(index, hp->window_period);
+    return meta_layer_bool(loader->meta, loader->key, (size_t)index, false, &loader->err);
+}
+
+/* For a count that this layer cannot do without. */
+static int64_t positive(Loader *loader, const char *suffix, int64_t index) {
+    return meta_layer_integer(loader->meta, required_key(loader, suffix), (size_t)index, sizes, 1, &loader->err);
+}
+
+Layer read_layer(Loader *loader, const Hparams *hp, int64_t index) {
+    unsigned traits = loader->arch->traits;
+    Layer layer = {.index = index, .slides = slides(loader, hp, index)};
+    layer.heads = key_layer_count(loader, "attention.head_count", index, 0);
+    layer.kv_heads = key_layer_count(loader, "attention.head_count_kv", index, layer.heads);
+    layer.ffn_width = key_layer_count(loader, "feed_forward_length", index, 0) / hp->ffn_divisor;
+    if (!layer.ffn_width && !hp->routing.experts && !loader->arch->recurrent && !(traits & PRUNED))
+        positive(loader, "feed_forward_length", index);
+
+    layer.recurrent = is_recurrent(loader, &layer);
+    layer.attends = traits & TWO_MIXERS || (!layer.recurrent && !(traits & ONE_BLOCK && layer.ffn_width));
+    if (traits & PRUNED) layer.attends = layer.kv_heads;
+    if (layer.attends && !layer.heads) layer.heads = positive(loader, "attention.head_count", index);
+    if (layer.attends && !layer.kv_heads) layer.kv_heads = positive(loader, "attention.head_count_kv", index);
+    if (layer.attends && layer.heads % layer.kv_heads)
+        fail(&loader->err, DECANT_BAD_INPUT, "key %s is %" PRId64 ", which does not divide the %" PRId64 " heads",
+             arch_key(loader, "attention.head_count_kv"), layer.kv_heads, layer.heads);
+
+    layer.head = layer.slides ? hp->sliding : hp->full;
+    layer.rotates = layer.head.rope.dims && !ends_period(index, hp->rope_gap) &&
+                    (layer.slides || !hp->window || !loader->arch->sliding.rope_only_here);
+    return layer;
 }

@@ -1,22 +1,70 @@
-/* A decoder's sizes and constants, from the file's keys, with llama.cpp's defaults. */
+/* A model's sizes and constants, from the file's keys, with llama.cpp's defaults. */
 #ifndef ARCH_HPARAMS_H
 #define ARCH_HPARAMS_H
 
 #include "arch/loader.h"
 
 typedef struct {
-    int64_t layers, width, head_size, vocabulary_size, context_length;
-    float norm_epsilon;
-    decant_rope_params rope;
-    bool long_rope; /* the file has one set of frequency factors for short contexts and one for long */
-} Hparams;
+    int64_t key_size, value_size;
+    decant_rope_params rope; /* with `dims` 0 for none */
+} Heads;
 
 typedef struct {
-    int64_t heads, kv_heads, ffn_width;
-} LayerHparams;
+    int64_t experts, groups, groups_used;
+    Gating gating;
+    bool normalizes; /* the chosen experts' weights */
+    float scale;
+} Routing;
 
-/* After an error in loader->err the values are still positive. A `context_length` of 0 means the trained one. */
+/* Queries are scaled by 1 + scale * ln(1 + floor((position + offset) / length)). */
+typedef struct {
+    float scale, offset;
+    int64_t length;
+    bool spares_rotated; /* in layers with RoPE they are not */
+} Temperature;
+
+/* A scale of 1, a cap or a clamp of 0, and a period of 0 do nothing. */
+struct Hparams {
+    int64_t layers, width, vocabulary_size, trained_context, context_length;
+    bool causal, parallel;
+    float norm_epsilon, post_norm_epsilon;
+    float embedding_scale, residual_scale, logit_scale, logit_cap;
+
+    Heads full, sliding; /* for the layers that see every token, and for the others */
+    int64_t window;
+    int64_t window_period; /* every so many layers, one is full. Here 0 means that none is */
+    bool chunked;          /* windows lie end to end, and do not slide */
+    int64_t rope_gap;      /* every so many layers, one has no RoPE */
+    int64_t owning_layers; /* the layers from here on read an earlier one's keys and values */
+    float attention_scale; /* or 0 for the inverse root of the key size */
+    float attention_cap, qkv_clamp, alibi;
+    bool bare_qk_norm; /* with no weights, in the layers that have RoPE */
+    Temperature temperature;
+
+    int64_t ffn_divisor;   /* of feed_forward_length */
+    int64_t sparse_layers; /* so many first layers keep only their largest gates */
+    int64_t layer_input_width;
+    Routing routing;
+};
+
+typedef struct {
+    int64_t index, heads, kv_heads, ffn_width;
+    bool recurrent, attends, slides, rotates;
+    Heads head;
+} Layer;
+
+/* After an error in loader->err, what must be positive still is. A `context_length` of 0 means the trained one. */
 Hparams read_hparams(Loader *loader, int32_t context_length);
-LayerHparams read_layer_hparams(Loader *loader, size_t layer);
+Layer read_layer(Loader *loader, const Hparams *hp, int64_t index);
+
+/* ---- rope.c ---- */
+
+void read_rope(Loader *loader, Hparams *hp);
+
+/* 1 + 0.1 * weight * ln(factor): how much YaRN lengthens vectors. */
+float yarn_growth(const decant_rope_params *rope, float weight);
+
+/* The divisors of a layer's frequencies, if the file has any. */
+decant_value load_rope_factors(Loader *loader, const Hparams *hp, const Layer *layer);
 
 #endif

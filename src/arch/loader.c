@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* ---- Keys ---- */
+
+static const Range counts = {0, INT32_MAX};
+
 const char *arch_key(Loader *loader, const char *suffix) {
     snprintf(loader->key, sizeof loader->key, "%s.%s", loader->arch->name, suffix);
     return loader->key;
@@ -13,6 +17,35 @@ const char *required_key(Loader *loader, const char *suffix) {
     return loader->key;
 }
 
+/* Lengths are small enough that a few products of two can be added up. */
+int64_t key_length(Loader *loader, const char *suffix) {
+    return meta_integer(loader->meta, required_key(loader, suffix), (Range){1, 1 << 24}, 1, &loader->err);
+}
+
+int64_t key_count(Loader *loader, const char *suffix, int64_t fallback) {
+    return meta_integer(loader->meta, arch_key(loader, suffix), counts, fallback, &loader->err);
+}
+
+int64_t key_layer_count(Loader *loader, const char *suffix, int64_t layer, int64_t fallback) {
+    return meta_layer_integer(loader->meta, arch_key(loader, suffix), (size_t)layer, (Range){0, 1 << 24}, fallback,
+                              &loader->err);
+}
+
+float key_real(Loader *loader, const char *suffix, float fallback) {
+    return meta_real(loader->meta, arch_key(loader, suffix), fallback, &loader->err);
+}
+
+bool key_flag(Loader *loader, const char *suffix, bool fallback) {
+    return meta_bool(loader->meta, arch_key(loader, suffix), fallback, &loader->err);
+}
+
+void refuse_key(Loader *loader, const char *because) {
+    fail(&loader->err, DECANT_UNSUPPORTED, "key %s has a value that is not supported: %s; use another file of the model",
+         loader->key, because);
+}
+
+/* ---- Names ---- */
+
 Name name_of(const char *format, ...) {
     Name name;
     va_list args;
@@ -21,6 +54,53 @@ Name name_of(const char *format, ...) {
     va_end(args);
     return name;
 }
+
+/* Takes "blk.N." off the name, and gives N; or -1. */
+static int64_t take_layer(Str *name) {
+    int64_t layer = 0;
+    size_t at = strlen("blk.");
+    if (!str_starts(*name, "blk.")) return -1;
+    for (; at < name->length && name->data[at] >= '0' && name->data[at] <= '9' && layer < MAX_LAYERS; at++)
+        layer = 10 * layer + (name->data[at] - '0');
+    if (at == name->length || name->data[at] != '.') return -1;
+    *name = str_from(*name, at + 1);
+    return layer;
+}
+
+/* Some scales only say how llama.cpp may round activations and caches, and a classifier only serves reranking. */
+static bool is_ignored(const Arch *arch, Str kind) {
+    return str_is_among(kind, arch->ignores) || str_ends(kind, ".input_scale") || str_is_among(kind, "attn_k.k_scale attn_v.v_scale") || str_starts(kind, "cls.");
+}
+
+bool loader_start(Loader *loader) {
+    int64_t stored =
+        meta_integer(loader->meta, required_key(loader, "block_count"), (Range){1, MAX_LAYERS}, 1, &loader->err);
+    loader->layers = stored - meta_integer(loader->meta, arch_key(loader, "nextn_predict_layers"),
+                                           (Range){0, stored - 1}, 0, &loader->err);
+    loader->used = heap_array(loader->file->tensors.count, sizeof *loader->used, &loader->err);
+    for (size_t i = 0; i < loader->file->tensors.count && !failed(&loader->err); i++) {
+        Str kind = loader->file->tensors.at[i].name;
+        int64_t layer = take_layer(&kind);
+        loader->used[i] = (layer >= loader->layers && layer < stored) || is_ignored(loader->arch, kind);
+        if (!loader->used[i] && layer < loader->layers) map_put(&loader->kinds, kind, 0, &loader->err);
+    }
+    return !failed(&loader->err);
+}
+
+void loader_free(Loader *loader) {
+    free(loader->used);
+    map_free(&loader->kinds);
+}
+
+bool has_kind(const Loader *loader, const char *kind) { return map_get(&loader->kinds, str_of(kind)) != MAP_ABSENT; }
+
+const FileTensor *find_tensor(const Loader *loader, Name name) {
+    Str kind = str_of(name.text);
+    take_layer(&kind);
+    return has_kind(loader, kind.data) ? file_tensor(loader->file, name.text) : NULL;
+}
+
+/* ---- Loading ---- */
 
 PRINTF_LIKE(3) static bool report(Loader *loader, decant_status status, const char *format, ...) {
     if (failed(&loader->err)) return false; /* the shapes asked for are then guesses */
@@ -46,8 +126,9 @@ static bool check_type(Loader *loader, const FileTensor *tensor) {
 }
 
 static Name shape_name(const int64_t shape[4]) {
-    if (shape[2] != 1 || shape[3] != 1)
+    if (shape[3] != 1)
         return name_of("[%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 "]", shape[0], shape[1], shape[2], shape[3]);
+    if (shape[2] != 1) return name_of("[%" PRId64 ", %" PRId64 ", %" PRId64 "]", shape[0], shape[1], shape[2]);
     return shape[1] == 1 ? name_of("[%" PRId64 "]", shape[0])
                          : name_of("[%" PRId64 ", %" PRId64 "]", shape[0], shape[1]);
 }
@@ -63,17 +144,37 @@ static bool check_tensor(Loader *loader, const char *name, const FileTensor *ten
     return check_type(loader, tensor);
 }
 
-decant_value load_tensor(Loader *loader, Name name, int64_t width, int64_t height) {
-    const int64_t shape[4] = {width, height, 1, 1};
-    const FileTensor *tensor = file_tensor(loader->file, name.text);
-    if (check_tensor(loader, name.text, tensor, shape))
-        return decant_graph_weight(loader->graph, name.text, (decant_type)tensor->type->id, shape, tensor->data);
-    return decant_graph_weight(loader->graph, name.text, DECANT_TYPE_F32, shape,
-                               "never read: the graph is thrown away");
+/* The weight of shape `wanted` that starts at element `first` of a tensor of shape `whole`. */
+static decant_value load(Loader *loader, Name name, const int64_t whole[4], const int64_t wanted[4], int64_t first) {
+    const FileTensor *tensor = find_tensor(loader, name);
+    if (!check_tensor(loader, name.text, tensor, whole))
+        return decant_graph_weight(loader->graph, name.text, DECANT_TYPE_F32, wanted,
+                                   "never read: the graph is thrown away");
+    if (first % tensor->type->block_weights)
+        report(loader, DECANT_UNSUPPORTED, "tensor %s cannot be cut inside a block; store it as F32", name.text);
+    return decant_graph_weight(loader->graph, name.text, (decant_type)tensor->type->id, wanted,
+                               tensor->data + type_bytes(tensor->type, (size_t)first));
 }
 
-decant_value load_optional(Loader *loader, Name name, int64_t width, int64_t height) {
-    return file_tensor(loader->file, name.text) ? load_tensor(loader, name, width, height) : (decant_value){0};
+decant_value load_tensor(Loader *loader, Name name, int64_t width, int64_t height, int64_t depth) {
+    const int64_t shape[4] = {width, height, depth, 1};
+    return load(loader, name, shape, shape, 0);
+}
+
+decant_value load_rows(Loader *loader, Name name, int64_t width, Part rows) {
+    int64_t first = 0;
+    __builtin_mul_overflow(width, rows.first, &first); /* no tensor fits a shape so large */
+    return load(loader, name, (int64_t[]){width, rows.total, 1, 1}, (int64_t[]){width, rows.count, 1, 1}, first);
+}
+
+decant_value load_elements(Loader *loader, Name name, Part elements) {
+    return load(loader, name, (int64_t[]){elements.total, 1, 1, 1}, (int64_t[]){elements.count, 1, 1, 1},
+                elements.first);
+}
+
+void allow_tensors(Loader *loader, Name prefix) {
+    for (size_t i = 0; i < loader->file->tensors.count; i++)
+        loader->used[i] |= str_starts(loader->file->tensors.at[i].name, prefix.text);
 }
 
 void refuse_unused_tensors(Loader *loader) {

@@ -3,14 +3,11 @@
 #define ARCH_LOADER_H
 
 #include "arch/arch.h"
+#include "arch/table.h"
 
-/* An architecture holds only what its files cannot tell us. Zero is the common case. */
-typedef struct {
-    const char *name;
-    int32_t rope_mode;
-} Arch;
+enum { MAX_LAYERS = 1024 };
 
-typedef struct {
+struct Loader {
     const Arch *arch;
     const ModelFile *file;
     const Metadata *meta;
@@ -18,14 +15,33 @@ typedef struct {
     Error err;          /* a fault that ends the building */
     Error first_tensor; /* the first bad tensor, which does not */
     const ProblemSink *sink;
+
+    int64_t layers;                /* those that run; the file may go on with some that only draft tokens */
     bool *used;                    /* for each tensor */
+    Map kinds;                     /* the tensors' names, without their layers' numbers */
     bool type_refused[TYPE_LIMIT]; /* so that a type is reported once */
     char key[128];
-} Loader;
+};
 
-/* "<architecture>.<suffix>", valid until the next call. */
+bool loader_start(Loader *loader);
+void loader_free(Loader *loader);
+
+/* ---- Keys. Each takes what follows the architecture's name. ---- */
+
+/* The whole key, valid until the next call. */
 const char *arch_key(Loader *loader, const char *suffix);
 const char *required_key(Loader *loader, const char *suffix);
+
+int64_t key_length(Loader *loader, const char *suffix);                  /* required and positive */
+int64_t key_count(Loader *loader, const char *suffix, int64_t fallback); /* not negative */
+int64_t key_layer_count(Loader *loader, const char *suffix, int64_t layer, int64_t fallback);
+float key_real(Loader *loader, const char *suffix, float fallback);
+bool key_flag(Loader *loader, const char *suffix, bool fallback);
+
+/* Refuses the value of the key that was read last. */
+void refuse_key(Loader *loader, const char *because);
+
+/* ---- Tensors ---- */
 
 /* A tensor's name, in a buffer of its own. */
 typedef struct {
@@ -33,11 +49,24 @@ typedef struct {
 } Name;
 Name name_of(const char *format, ...) PRINTF_LIKE(1);
 
-/* A [width, height] weight. If it is missing or wrong, that is reported, and a stand-in of the right shape returned. */
-decant_value load_tensor(Loader *loader, Name name, int64_t width, int64_t height);
+/* Whether any layer, or the model as a whole, has a tensor such as "attn_q.bias". */
+bool has_kind(const Loader *loader, const char *kind);
 
-/* The same, but a missing tensor gives no value. */
-decant_value load_optional(Loader *loader, Name name, int64_t width, int64_t height);
+/* NULL if it is absent, or one that the architecture ignores. */
+const FileTensor *find_tensor(const Loader *loader, Name name);
+
+/* Some rows of a matrix, or elements of a vector, out of `total`. */
+typedef struct {
+    int64_t first, count, total;
+} Part;
+
+/* A weight. If it is missing or wrong, that is reported, and a stand-in of the right shape returned. */
+decant_value load_tensor(Loader *loader, Name name, int64_t width, int64_t height, int64_t depth);
+decant_value load_rows(Loader *loader, Name name, int64_t width, Part rows);
+decant_value load_elements(Loader *loader, Name name, Part elements);
+
+/* Lets the file have tensors whose names start so, though nothing reads them. */
+void allow_tensors(Loader *loader, Name prefix);
 
 /* Reports the tensors that nothing asked for: ignoring one could change the answers. */
 void refuse_unused_tensors(Loader *loader);

@@ -23,7 +23,27 @@ typedef struct {
 
 static inline Str str_of(const char *text) { return (Str){text, strlen(text)}; }
 static inline bool str_equal(Str a, Str b) { return a.length == b.length && !memcmp(a.data, b.data, a.length); }
+static inline Str str_from(Str s, size_t start) { return (Str){s.data + start, s.length - start}; }
+static inline bool str_starts(Str s, const char *prefix) {
+    return s.length >= strlen(prefix) && !memcmp(s.data, prefix, strlen(prefix));
+}
+static inline bool str_ends(Str s, const char *suffix) {
+    return s.length >= strlen(suffix) && str_starts(str_from(s, s.length - strlen(suffix)), suffix);
+}
 static inline bool str_is(Str a, const char *text) { return str_equal(a, str_of(text)); }
+
+/* Takes the first word off a list of words that are parted by spaces. */
+static inline Str take_word(const char **words) {
+    Str word = {*words, strcspn(*words, " ")};
+    *words += word.length + (word.data[word.length] == ' ');
+    return word;
+}
+
+static inline bool str_is_among(Str s, const char *words) {
+    while (words && *words)
+        if (str_equal(s, take_word(&words))) return true;
+    return false;
+}
 
 /* The two arguments of "%.*s", cut short so that a string from a file cannot crowd out the rest of a message. */
 #define STR_ARGS(s) (int)MIN((s).length, 120), (s).data

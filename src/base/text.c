@@ -14,6 +14,11 @@ void text_append(Text *text, Str more) {
     text->at[text->count] = '\0';
 }
 
+void text_append_character(Text *text, int32_t character) {
+    uint8_t bytes[4];
+    text_append(text, (Str){(const char *)bytes, (size_t)utf8proc_encode_char(character, bytes)});
+}
+
 void text_format(Text *text, const char *format, ...) {
     va_list args;
     va_start(args, format);

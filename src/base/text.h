@@ -11,6 +11,7 @@ typedef struct {
 } Text;
 
 void text_append(Text *text, Str more);
+void text_append_character(Text *text, int32_t character); /* as UTF-8 */
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
 
 /* Appends `more` with U+FFFD in place of each byte that is not part of a well-formed character. */

@@ -109,12 +109,34 @@ int64_t meta_integer(const Metadata *meta, const char *key, Range range, int64_t
     return integer_at(find_as(meta, key, META_INTEGER, false, err), 0, range, fallback, err);
 }
 
+/* Turns `layer` into the index of its item. */
+static const MetaEntry *find_for_layer(const Metadata *meta, const char *key, MetaKind kind, size_t *layer, Error *err) {
+    const MetaEntry *entry = meta_find(meta, key);
+    if (!entry) return NULL;
+    if (!entry->is_array) *layer = 0;
+    if (*layer < entry->count) return find_as(meta, key, kind, entry->is_array, err);
+    fail(err, DECANT_BAD_INPUT, "key %s has too few values: %zu", key, entry->count);
+    return NULL;
+}
+
 int64_t meta_layer_integer(const Metadata *meta, const char *key, size_t layer, Range range, int64_t fallback,
                            Error *err) {
+    const MetaEntry *entry = find_for_layer(meta, key, META_INTEGER, &layer, err);
+    return integer_at(entry, layer, range, fallback, err);
+}
+
+bool meta_layer_bool(const Metadata *meta, const char *key, size_t layer, bool fallback, Error *err) {
     const MetaEntry *entry = meta_find(meta, key);
-    if (!entry || !entry->is_array) return meta_integer(meta, key, range, fallback, err);
-    if (layer >= entry->count) fail(err, DECANT_BAD_INPUT, "key %s has no value for layer %zu", key, layer);
-    return integer_at(meta_array(meta, key, META_INTEGER, err), layer, range, fallback, err);
+    entry = find_for_layer(meta, key, entry && entry->type->kind == META_INTEGER ? META_INTEGER : META_BOOL, &layer, err);
+    return entry ? item_at(entry, layer, err).integer != 0 : fallback;
+}
+
+float meta_layer_real(const Metadata *meta, const char *key, size_t layer, Error *err) {
+    const MetaEntry *entry = find_for_layer(meta, key, META_REAL, &layer, err);
+    double value = entry ? item_at(entry, layer, err).real : 0;
+    if (value >= -FLT_MAX && value <= FLT_MAX) return (float)value;
+    fail(err, DECANT_BAD_INPUT, "key %s is %g, but must be finite", key, value);
+    return 0;
 }
 
 float meta_real(const Metadata *meta, const char *key, float fallback, Error *err) {

@@ -57,8 +57,10 @@ bool meta_bool(const Metadata *meta, const char *key, bool fallback, Error *err)
 Str meta_string(const Metadata *meta, const char *key, const char *fallback, Error *err);
 const MetaEntry *meta_array(const Metadata *meta, const char *key, MetaKind kind, Error *err);
 
-/* For a key that holds either one integer or an array with one for each layer. */
+/* For a key that holds either one value or an array with one for each layer. An integer may stand for a bool. */
 int64_t meta_layer_integer(const Metadata *meta, const char *key, size_t layer, Range range, int64_t fallback,
                            Error *err);
+bool meta_layer_bool(const Metadata *meta, const char *key, size_t layer, bool fallback, Error *err);
+float meta_layer_real(const Metadata *meta, const char *key, size_t layer, Error *err); /* finite; 0 if absent */
 
 #endif

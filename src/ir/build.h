@@ -65,6 +65,8 @@ Shape ir_broadcast_shapes(Ir *g, Shape a, Shape b);
 
 Value ir_reshape(Ir *g, Value x, Shape shape);
 Value ir_flatten(Ir *g, Value x);
+Value ir_squeeze(Ir *g, Value x, int axis);   /* these two are for patterns that want no Reshape */
+Value ir_unsqueeze(Ir *g, Value x, int axis); /* here the axis may count from the end */
 Value ir_transpose(Ir *g, Value x, const int64_t *order); /* axis i comes from order[i] */
 Value ir_broadcast(Ir *g, Value x, Shape shape);
 Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts); /* takes the empty ones out of `parts` */
@@ -91,5 +93,9 @@ typedef struct {
 
 /* Steps along axis 0 of the first operand. The others are as long, or have length 1 there and serve every step. */
 Scanned ir_scan(Ir *g, ScanStep *step, const void *context, Value state, uint32_t count, const Value *operands);
+
+/* The same along any axis, with every operand sliced and each step's result scattered into `outputs`. This is slower,
+ * unless OpenVINO knows the body and replaces the loop. The body may use sizes that are symbolic. */
+Scanned ir_loop(Ir *g, ScanStep *step, int axis, Value state, Shape outputs, uint32_t count, const Value *operands);
 
 #endif

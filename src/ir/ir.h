@@ -63,12 +63,17 @@ typedef struct Blob {
     void (*make)(const Kernels *kernels, const Matrix *source, size_t row, void *out); /* size / source.height bytes */
 } Blob;
 
-enum { MAX_SCAN_INPUTS = 8 };
+enum { MAX_BODY_INPUTS = 9 };
 
-/* One step of a scan. Input 0 is the state, and the outputs are the step's result and the next state. */
+/* One step of a scan or a loop, whose inputs are the node's own, in their order.
+ *
+ *            inputs                                                  results
+ *   Scan     the state, operands                                     the step's output, the next state
+ *   Loop     the step's number, none, operands, the state, outputs   whether to go on, the next state, the outputs */
 typedef struct {
-    Value inputs[MAX_SCAN_INPUTS], outputs[2];
-    bool sliced[MAX_SCAN_INPUTS]; /* or else the same in every step */
+    Value inputs[MAX_BODY_INPUTS], results[3];
+    bool sliced[MAX_BODY_INPUTS]; /* along `axis`; or else the same in every step, or from the step before */
+    int axis;
 } Body;
 
 typedef struct {
@@ -88,7 +93,7 @@ typedef struct {
         Shape sizes;               /* Sizes */
         decant_input_params input; /* Parameter */
         const char *cache;         /* SetRows: the input whose memory it writes, if that is a cache */
-        const Body *body;          /* a scan */
+        const Body *body;          /* a scan or a loop */
         OpName foreign;
     };
 } IrNode;
@@ -116,6 +121,8 @@ typedef struct decant_ir {
     /* What OpenVINO should assume unless its caller says otherwise. */
     const char *cache_precision;
     bool exact_products; /* no int8 activations */
+
+    const char *not_pageable; /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
 } Ir;
 
 /* The IR starts from a copy of `sizes`, and borrows their names. */

@@ -39,8 +39,18 @@ Value ir_reshape(Ir *g, Value x, Shape shape) {
 
 Value ir_flatten(Ir *g, Value x) { return ir_reshape(g, x, SHAPE(ir_count(g, ir_shape(g, x)))); }
 
+static const int64_t *order_of(const Ir *g, Value transpose) {
+    return ir_node(g, ir_node(g, transpose)->inputs[1])->blob.bytes;
+}
+
 Value ir_transpose(Ir *g, Value x, const int64_t *order) {
     Shape shape = ir_shape(g, x);
+    int64_t joint[MAX_RANK];
+    if (ir_node(g, x)->op == IR_TRANSPOSE) {
+        for (int i = 0; i < shape.rank; i++) joint[i] = order_of(g, x)[order[i]];
+        x = ir_node(g, x)->inputs[0];
+        order = joint;
+    }
     bool moves = false;
     for (int i = 0; i < shape.rank; i++) {
         shape.dims[i] = ir_dim(g, x, (int)order[i]);
@@ -61,6 +71,7 @@ Value ir_broadcast(Ir *g, Value x, Shape shape) {
     return ir_emit(g, IR_BROADCAST, type, NULL, INPUTS(x, ir_sizes(g, pattern)));
 }
 
+/* OpenVINO's patterns want the last axis as -1. */
 Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts) {
     Shape shape = shape_with(ir_shape(g, parts[0]), axis, 0), others = shape;
     uint32_t kept = 0;
@@ -73,7 +84,7 @@ Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts) {
     }
     if (kept < 2) return parts[0];
     return ir_emit(g, IR_CONCAT, (TensorType){ir_element(g, parts[0]), shape},
-                   arena_format(&g->arena, g->err, "axis=\"%d\"", axis), kept, parts);
+                   arena_format(&g->arena, g->err, "axis=\"%d\"", axis && axis == shape.rank - 1 ? -1 : axis), kept, parts);
 }
 
 /* If `x` is vectors joined, the one that is exactly this range; or poison. */
@@ -92,6 +103,10 @@ Value ir_slice(Ir *g, Value x, int axis, Size start, Size length) {
     if (!start && length == ir_dim(g, x, axis)) return x;
     Value part = part_at(g, x, start, length);
     if (part.node) return part;
+    if (ir_node(g, x)->op == IR_TRANSPOSE) { /* less to move, and what paging a convolution needs */
+        const int64_t *order = order_of(g, x);
+        return ir_transpose(g, ir_slice(g, ir_node(g, x)->inputs[0], (int)order[axis], start, length), order);
+    }
     Value from = ir_sizes(g, SHAPE(start)), to = ir_sizes(g, SHAPE(size_add(&g->sizes, start, length)));
     TensorType type = {ir_element(g, x), shape_with(ir_shape(g, x), axis, length)};
     return ir_emit(g, IR_SLICE, type, NULL, INPUTS(x, from, to, ir_sizes(g, SHAPE(1)), ir_sizes(g, SHAPE(axis))));
@@ -133,6 +148,17 @@ static Shape splice(Ir *g, Shape shape, int axis, int removed, const Size *dims,
     return shape;
 }
 
+Value ir_squeeze(Ir *g, Value x, int axis) {
+    TensorType type = {ir_element(g, x), splice(g, ir_shape(g, x), axis, 1, SCALAR.dims, 0)};
+    return ir_emit(g, IR_SQUEEZE, type, NULL, INPUTS(x, ir_i64(g, axis)));
+}
+
+Value ir_unsqueeze(Ir *g, Value x, int axis) {
+    int place = axis < 0 ? MAX(axis + ir_shape(g, x).rank + 1, 0) : axis;
+    TensorType type = {ir_element(g, x), splice(g, ir_shape(g, x), place, 0, (Size[]){1}, 1)};
+    return ir_emit(g, IR_UNSQUEEZE, type, NULL, INPUTS(x, ir_i64(g, axis)));
+}
+
 Value ir_gather(Ir *g, Value x, Value indices, int axis, int batch_axes) {
     Shape picked = ir_shape(g, indices);
     TensorType type = {ir_element(g, x),
@@ -149,9 +175,8 @@ Value ir_repeat(Ir *g, Value x, int axis, Size length, Repeat how) {
         return ir_fail(g, DECANT_BAD_INPUT, "cannot repeat %s to %s", size_text(&g->sizes, own).text,
                        size_text(&g->sizes, length).text);
     int added = how == REPEAT_EACH ? axis + 1 : axis;
-    TensorType raised = {ir_element(g, x), splice(g, ir_shape(g, x), added, 0, (Size[]){1}, 1)};
-    Value copies = ir_broadcast(g, ir_emit(g, IR_UNSQUEEZE, raised, NULL, INPUTS(x, ir_i64(g, added))),
-                                shape_with(raised.shape, added, times));
+    Value raised = ir_unsqueeze(g, x, added);
+    Value copies = ir_broadcast(g, raised, shape_with(ir_shape(g, raised), added, times));
 
     /* With one unknown length after the axis, this pattern needs no sizes, which a paged cache could not give. */
     Shape shape = shape_with(ir_shape(g, x), axis, length);
@@ -162,6 +187,6 @@ Value ir_repeat(Ir *g, Value x, int axis, Size length, Repeat how) {
         unknowns += pattern[i] == -1;
     }
     if (unknowns != 1) return ir_reshape(g, copies, shape);
-    return ir_emit(g, IR_RESHAPE, (TensorType){raised.element, shape}, "special_zero=\"true\"",
+    return ir_emit(g, IR_RESHAPE, (TensorType){ir_element(g, x), shape}, "special_zero=\"true\"",
                    INPUTS(copies, ir_i64s(g, shape.rank, pattern)));
 }

@@ -20,8 +20,15 @@ static Element common_element(Ir *g, Value a, Value b) {
     return ir_element(g, a);
 }
 
+/* Without AVX-512 the CPU plugin cuts bits off to make a bf16. So this rounds first, by Veltkamp's splitting. */
+static Value rounded_to_bf16(Ir *g, Value x) {
+    Value spread = ir_add(g, x, ir_scale(g, x, 65536)), rounded = ir_sub(g, spread, ir_sub(g, spread, x));
+    return ir_select(g, ir_binary(g, IR_GREATER, ir_unary(g, IR_ABS, x), ir_f32(g, 1e33F)), x, rounded);
+}
+
 Value ir_convert(Ir *g, Value x, Element element) {
     if (ir_element(g, x) == element) return x;
+    if (element == BF16 && ir_element(g, x) == F32) x = rounded_to_bf16(g, x);
     const char *attributes = arena_format(&g->arena, g->err, "destination_type=\"%s\"", element_info(element)->name);
     return ir_emit(g, IR_CONVERT, (TensorType){element, ir_shape(g, x)}, attributes, INPUTS(x));
 }

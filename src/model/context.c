@@ -21,7 +21,7 @@ decant_context *decant_context_create(const decant_model *model, const decant_op
     decant_context *context = options_import(&settings, options, err) ? heap_array(1, sizeof *context, err) : NULL;
     if (!context) return NULL;
     context->model = model;
-    context->graph = arch_build(&model->file, &settings, &context->facts, NULL, err);
+    context->graph = arch_build(&model->file, FOR_LOGITS, &settings, &context->facts, NULL, err);
     if (context->graph) context->engine = engine_create(context->graph, context->facts.context_length, &settings, err);
     if (context->engine) return context;
     model_blame(model, err);
@@ -43,22 +43,11 @@ int32_t decant_context_threads(const decant_context *context) { return engine_th
 
 static size_t room_in(const decant_context *context) { return (size_t)context->facts.context_length - context->length; }
 
-static bool check_tokens(const decant_context *context, const int32_t *tokens, size_t count, Error *err) {
-    if (count > room_in(context))
-        return fail(err, DECANT_BAD_INPUT, "%zu tokens do not fit a context of %d; shorten the input, or raise -c",
-                    context->length + count, context->facts.context_length);
-    for (size_t i = 0; i < count; i++)
-        if (tokens[i] < 0 || tokens[i] >= context->facts.vocabulary_size)
-            return fail(err, DECANT_BAD_INPUT, "token %d is outside the vocabulary, which has ids from 0 to %d",
-                        tokens[i], context->facts.vocabulary_size - 1);
-    return true;
-}
-
 static bool feed(decant_context *context, const int32_t *tokens, size_t count, float *logits, size_t logit_rows,
                  Error *err) {
     if (logit_rows > count || (logit_rows && !logits))
         return fail(err, DECANT_BAD_ARGUMENT, "logits need a buffer, and a token for each row");
-    if (!check_tokens(context, tokens, count, err)) return false;
+    if (!model_check_tokens(&context->facts, context->length, tokens, count, err)) return false;
     size_t vocabulary_size = (size_t)context->facts.vocabulary_size, first_row = count - logit_rows;
     for (size_t at = 0; at < count; at += CHUNK_TOKENS) {
         size_t end = MIN(at + CHUNK_TOKENS, count), from = MAX(at, first_row);
@@ -100,7 +89,7 @@ static decant_stop generate(decant_context *context, const decant_tokenizer *tok
     bool fed = feed(context, job->prompt, job->prompt_length, logits, 1, err);
     for (size_t made = 1; fed; made++) {
         int32_t token = likeliest(logits, context->facts.vocabulary_size, err);
-        if (failed(err) || tokenizer_ends_answer(tokenizer, token)) break;
+        if (failed(err) || (token < tokenizer_vocabulary(tokenizer)->count && tokenizer_vocabulary(tokenizer)->tokens[token].ends_answer)) break;
         if (!job->on_token(job->user, token)) return DECANT_STOP_CALLER;
         if (made == job->max_tokens) return DECANT_STOP_MAX_TOKENS;
         if (!room_in(context)) return DECANT_STOP_CONTEXT_FULL;

@@ -18,7 +18,7 @@ Conversion *conversion_create(const decant_model *model, const decant_options *o
     ModelFacts facts;
     Target target = export_target(&settings, DECANT_FORM_STATELESS);
     target.keep_cache_writes = keep_cache_writes;
-    conversion->graph = arch_build(&model->file, &settings, &facts, NULL, err);
+    conversion->graph = arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err);
     if (conversion->graph && draft_make(&conversion->draft, conversion->graph, &target, err)) return conversion;
     model_blame(model, err);
     conversion_destroy(conversion);

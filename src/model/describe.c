@@ -86,9 +86,9 @@ static void add_problem(void *user, const Error *problem) {
 static ModelFacts find_problems(const ModelFile *file, const Options *options, Problems *problems) {
     ModelFacts facts = {0};
     Error first = {0};
-    decant_graph *graph = arch_build(file, options, &facts, &(ProblemSink){add_problem, problems}, &first);
+    decant_graph *graph = arch_build(file, FOR_EXPORT, options, &facts, &(ProblemSink){add_problem, problems}, &first);
     decant_graph_destroy(graph);
-    decant_tokenizer_destroy(tokenizer_create(&file->meta, error_clear(&first)));
+    decant_tokenizer_destroy(tokenizer_create(&file->meta, options->pretokenizer, error_clear(&first)));
     add_problem(problems, &first);
     return graph ? facts : (ModelFacts){0};
 }
@@ -97,8 +97,8 @@ static json_t *memory_json(const ModelFile *file, const ModelFacts *facts) {
     json_int_t weights = 0;
     for (size_t i = 0; i < file->tensors.count; i++) weights += (json_int_t)file->tensors.at[i].bytes;
     if (!facts->context_length) return json_pack("{sI}", "weight_bytes", weights);
-    return json_pack("{sI sI si}", "weight_bytes", weights, "cache_bytes_per_token",
-                     (json_int_t)facts->cache_bytes_per_token, "context_length", facts->context_length);
+    return json_pack("{sI sI sI si}", "weight_bytes", weights, "cache_bytes_per_token",
+                     (json_int_t)facts->cache_bytes_per_token, "state_bytes", (json_int_t)facts->state_bytes, "context_length", facts->context_length);
 }
 
 static int append_text(const char *buffer, size_t size, void *text) {

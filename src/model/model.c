@@ -2,8 +2,10 @@
 #include "model/model.h"
 
 #include "arch/arch.h"
+#include "base/options.h"
 #include "passes/pipeline.h"
 #include "source/graph.h"
+#include "tokenizer/pretokenizers.h"
 #include "tokenizer/tokenizer.h"
 
 const char *decant_version(void) { return DECANT_VERSION; }
@@ -15,6 +17,7 @@ const char *decant_list(decant_list_kind kind, size_t index) {
     case DECANT_LIST_TYPES: return weight_type_at(index) ? weight_type_at(index)->name : NULL;
     case DECANT_LIST_STEPS: return pipeline_step_name(index);
     case DECANT_LIST_CPUS: return isa_name(index);
+    case DECANT_LIST_PRETOKENIZERS: return pretokenizer_name(index);
     }
     return NULL;
 }
@@ -24,6 +27,17 @@ void decant_free(void *memory) { free(memory); }
 decant_status model_blame(const decant_model *model, Error *err) {
     if (err->status != DECANT_BAD_ARGUMENT) error_wrap(err, "%s", model->path);
     return err->status;
+}
+
+bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tokens, size_t count, Error *err) {
+    if (count > (size_t)facts->context_length - past)
+        return fail(err, DECANT_BAD_INPUT, "%zu tokens do not fit a context of %d; shorten the input%s", past + count,
+                    facts->context_length, facts->context_is_fixed ? "" : ", or raise -c");
+    for (size_t i = 0; i < count; i++)
+        if (tokens[i] < 0 || tokens[i] >= facts->vocabulary_size)
+            return fail(err, DECANT_BAD_INPUT, "token %d is outside the vocabulary, which has ids from 0 to %d",
+                        tokens[i], facts->vocabulary_size - 1);
+    return !failed(err);
 }
 
 decant_model *decant_model_open(const char *path, decant_error *error) {
@@ -44,9 +58,11 @@ void decant_model_close(decant_model *model) {
     free(model);
 }
 
-decant_tokenizer *decant_tokenizer_create(const decant_model *model, decant_error *error) {
+decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
-    decant_tokenizer *tokenizer = tokenizer_create(&model->file.meta, err);
+    Options settings;
+    if (!options_import(&settings, options, err)) return NULL;
+    decant_tokenizer *tokenizer = tokenizer_create(&model->file.meta, settings.pretokenizer, err);
     model_blame(model, err);
     return tokenizer;
 }

@@ -2,7 +2,7 @@
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
-#include "gguf/file.h"
+#include "arch/arch.h"
 
 struct decant_model {
     ModelFile file;
@@ -11,5 +11,8 @@ struct decant_model {
 
 /* Puts the model's path before any error that is about the model, and returns the status. */
 decant_status model_blame(const decant_model *model, Error *err);
+
+/* Whether the tokens are in the vocabulary, and fit the context after `past` others. */
+bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tokens, size_t count, Error *err);
 
 #endif

@@ -3,7 +3,6 @@
 enum {
     FEW_TOKENS = 5,        /* up to here, dot products beat packing a panel */
     GRAIN_WORK = 32 << 10, /* multiplications that are worth handing to another thread */
-    CACHE_LINE = 64
 };
 
 typedef struct {

@@ -5,7 +5,10 @@
 #include "kernels/kernels.h"
 #include "packed/parallel.h"
 
-enum { MAX_TOKENS = 256 }; /* in one call */
+enum {
+    MAX_TOKENS = 256, /* in one call */
+    CACHE_LINE = 64
+};
 
 /* One row of floats for each token. */
 typedef struct {

@@ -87,6 +87,12 @@ static size_t checked_width(const Program *program, size_t index) {
         fits = widths[0] == widths[1];
         width = program->steps[step->in[0]].input.height;
         break;
+    case STEP_EXPERTS:
+        width = program->steps[step->in[0]].input.height;
+        fits = widths[0] == widths[1] && divides(step->product.experts, width) && step->in[2] == program->routing->in[2] &&
+               step->product.experts == program->routing->product.experts;
+        width = fits ? width / step->product.experts : 0;
+        break;
     case STEP_RMS_NORM: fits = divides(step->norm.length, width); break;
     case STEP_ADD:
     case STEP_MUL: fits = divides(widths[1], width); break;
@@ -110,6 +116,7 @@ static bool check_steps(Program *program, Error *err) {
     size_t inputs = 0;
     for (size_t i = 0; i < program->step_count; i++) {
         const Step *step = &program->steps[i];
+        if (step->kind == STEP_EXPERTS && !program->routing) program->routing = step;
         size_t width = checked_width(program, i);
         if (!width)
             return fail(err, DECANT_BAD_INPUT, "step %zu (%s) does not fit its operands", i, kinds[step->kind].name);
@@ -123,7 +130,7 @@ static bool check_steps(Program *program, Error *err) {
         } else {
             program->places[i] = (Place){.width = width, .in_frame = true};
         }
-        if (step->kind == STEP_PRODUCT)
+        if (step_is_product(step->kind))
             program->widest_product = MAX(program->widest_product, program->places[step->in[1]].width);
     }
     if (program->output_count && program->ports[0].per_token) return true;

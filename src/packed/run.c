@@ -1,20 +1,10 @@
 /* Running a program. Tokens go through it in batches. Within a batch it alternates between two kinds of phase:
  * products that read the same rows, shared among threads by weight rows, and all other steps, shared by token. */
+#include "packed/run.h"
+
 #include <math.h>
 
-#include "packed/product.h"
-#include "packed/steps.h"
-
 enum { GRAIN_FLOATS = 16 << 10 };
-
-typedef struct {
-    const Program *program;
-    const Kernels *kernels;
-    const Buffer *buffers;
-    float *frames;
-    size_t first_token, tokens; /* the batch */
-    size_t begin, end;          /* the phase's steps */
-} Batch;
 
 static Rows rows_of(const Batch *batch, size_t step) {
     const Place *place = &batch->program->places[step];
@@ -73,7 +63,7 @@ static void run_step(const Batch *batch, size_t index, size_t token) {
     if (step->kind == STEP_GET_ROWS) {
         Matrix table = matrix_of(batch, step->in[0]);
         int32_t id = ((const int32_t *)input_of(batch, step->in[1]))[batch->first_token + token];
-        expand_weights(batch->kernels, table.type, matrix_at(&table, (size_t)id, 0), width, out);
+        expand_weights(&batch->program->kernels, table.type, matrix_at(&table, (size_t)id, 0), width, out);
         return;
     }
 
@@ -83,7 +73,7 @@ static void run_step(const Batch *batch, size_t index, size_t token) {
     switch (step->kind) {
     case STEP_RMS_NORM:
         for (size_t at = 0; at < width; at += step->norm.length)
-            rms_norm(batch->kernels, a + at, step->norm.length, step->norm.epsilon, out + at);
+            rms_norm(&batch->program->kernels, a + at, step->norm.length, step->norm.epsilon, out + at);
         break;
     case STEP_ADD:
         for (size_t at = 0; at < width; at += b_width) add(a + at, b, b_width, out + at);
@@ -91,7 +81,7 @@ static void run_step(const Batch *batch, size_t index, size_t token) {
     case STEP_MUL:
         for (size_t at = 0; at < width; at += b_width) multiply(a + at, b, b_width, out + at);
         break;
-    case STEP_SWIGLU: batch->kernels->swiglu(a, b, width, out); break;
+    case STEP_SWIGLU: batch->program->kernels.swiglu(a, b, width, out); break;
     case STEP_ROPE:
         for (size_t at = 0; at < width; at += step->rope.head)
             rope(step, a + at, b, row_at(rows_of(batch, step->in[2]), token), b_width, out + at);
@@ -108,28 +98,51 @@ static void run_tokens(const void *context, size_t begin, size_t end) {
 
 /* ---- Phases. Each starts at batch->begin, and sets batch->end. ---- */
 
-static void token_phase(Batch *batch, const Team *team) {
+static void token_phase(Batch *batch) {
     const Program *program = batch->program;
     size_t floats = 0;
-    for (; batch->end < program->step_count && program->steps[batch->end].kind != STEP_PRODUCT; batch->end++) {
+    for (; batch->end < program->step_count && !step_is_product(program->steps[batch->end].kind); batch->end++) {
         StepKind kind = program->steps[batch->end].kind;
         if (!step_is_input(kind) && kind != STEP_STORE) floats += program->places[batch->end].width;
     }
-    if (floats) parallel_for(team, batch->tokens, GRAIN_FLOATS / floats + 1, run_tokens, batch);
+    if (floats) parallel_for(batch->team, batch->tokens, GRAIN_FLOATS / floats + 1, run_tokens, batch);
 }
 
-static void product_phase(Batch *batch, const Team *team, Int8Span *scratch) {
+static Product product_of(const Batch *batch, size_t index) {
+    const Step *step = &batch->program->steps[index];
+    Product product = {matrix_of(batch, step->in[0]), step->product.exact, rows_of(batch, index)};
+    if (step->kind == STEP_PRODUCT) return product;
+    Matrix *matrix = &product.weights;
+    matrix->height /= step->product.experts;
+    if (batch->expert >= 0) {
+        matrix->data = matrix_at(matrix, (size_t)batch->expert * matrix->height, 0);
+        return product;
+    }
+    for (size_t t = 0; t < batch->tokens; t++) memset(row_at(product.out, t), 0, matrix->height * sizeof(float));
+    matrix->height = 0;
+    return product;
+}
+
+static void product_phase(Batch *batch) {
     const Program *program = batch->program;
     Product products[8];
     size_t count = 0, x = program->steps[batch->begin].in[1];
     for (; batch->end < program->step_count && count < COUNT(products); batch->end++) {
         const Step *step = &program->steps[batch->end];
         if (step_is_input(step->kind)) continue;
-        if (step->kind != STEP_PRODUCT || step->in[1] != x) break;
-        products[count++] = (Product){matrix_of(batch, step->in[0]), step->exact, rows_of(batch, batch->end)};
+        if (!step_is_product(step->kind) || step->in[1] != x) break;
+        products[count++] = product_of(batch, batch->end);
     }
-    products_run(batch->kernels, team, products, count, rows_of(batch, x), batch->tokens, scratch);
+    products_run(&program->kernels, batch->team, products, count, rows_of(batch, x), batch->tokens, batch->spans);
 }
+
+void batch_run(Batch *batch) {
+    const Program *program = batch->program;
+    for (batch->begin = batch->end = 0; batch->begin < program->step_count; batch->begin = batch->end)
+        (step_is_product(program->steps[batch->begin].kind) ? product_phase : token_phase)(batch);
+}
+
+/* ---- All of the tokens ---- */
 
 static bool check_buffers(const Batch *batch, size_t tokens, Error *err) {
     const Program *program = batch->program;
@@ -140,37 +153,38 @@ static bool check_buffers(const Batch *batch, size_t tokens, Error *err) {
                         batch->buffers[i].elements, wanted);
     }
     for (const Step *step = program->steps; step < program->steps + program->step_count; step++) {
-        if (step->kind != STEP_GET_ROWS) continue;
-        const int32_t *ids = input_of(batch, step->in[1]);
-        uint32_t height = program->steps[step->in[0]].input.height;
+        bool routes = step == program->routing;
+        if (step->kind != STEP_GET_ROWS && !routes) continue;
+        const int32_t *ids = input_of(batch, step->in[routes ? 2 : 1]);
+        uint32_t limit = routes ? step->product.experts : program->steps[step->in[0]].input.height;
         for (size_t t = 0; t < tokens; t++)
-            if ((uint32_t)ids[t] >= height)
-                return fail(err, DECANT_BAD_INPUT, "id %d is outside a table of %u rows", ids[t], height);
+            if ((uint32_t)ids[t] >= limit && !(routes && ids[t] < 0))
+                return fail(err, DECANT_BAD_INPUT, "id %d is outside a table of %u rows", ids[t], limit);
     }
     return true;
 }
 
+/* Scratch memory holds what routing needs, then the products' spans, and then the frames. */
+static size_t routing_bytes(const Program *program, size_t tokens) {
+    return program->routing ? routing_scratch_bytes(program, tokens) : 0;
+}
+
 size_t program_scratch_bytes(const Program *program, size_t tokens) {
-    tokens = MIN(tokens, MAX_TOKENS);
-    size_t spans = product_scratch_spans(program->widest_product, tokens);
-    return alignof(Int8Span) + spans * sizeof(Int8Span) + tokens * program->frame_width * sizeof(float);
+    size_t batch = MIN(tokens, MAX_TOKENS), spans = product_scratch_spans(program->widest_product, batch);
+    return CACHE_LINE + routing_bytes(program, tokens) + spans * sizeof(Int8Span) +
+           batch * program->frame_width * sizeof(float);
 }
 
 bool program_run(const Program *program, const Team *team, const Buffer *buffers, size_t tokens, void *scratch,
                  Error *err) {
-    Int8Span *spans = (Int8Span *)((char *)scratch + -(uintptr_t)scratch % alignof(Int8Span));
-    Batch batch = {.program = program, .kernels = &program->kernels, .buffers = buffers};
-    batch.frames = (float *)(spans + product_scratch_spans(program->widest_product, MIN(tokens, MAX_TOKENS)));
+    char *aligned = (char *)scratch + -(uintptr_t)scratch % CACHE_LINE;
+    Batch batch = {program, team, buffers, .spans = (Int8Span *)(aligned + routing_bytes(program, tokens))};
+    batch.frames = (float *)(batch.spans + product_scratch_spans(program->widest_product, MIN(tokens, MAX_TOKENS)));
     if (!check_buffers(&batch, tokens, err)) return false;
-
-    for (; batch.first_token < tokens; batch.first_token += MAX_TOKENS) {
+    if (program->routing) routing_run(batch, tokens, aligned);
+    for (; !program->routing && batch.first_token < tokens; batch.first_token += MAX_TOKENS) {
         batch.tokens = MIN(tokens - batch.first_token, MAX_TOKENS);
-        for (batch.begin = batch.end = 0; batch.begin < program->step_count; batch.begin = batch.end) {
-            if (program->steps[batch.begin].kind == STEP_PRODUCT)
-                product_phase(&batch, team, spans);
-            else
-                token_phase(&batch, team);
-        }
+        batch_run(&batch);
     }
     return true;
 }

@@ -15,6 +15,8 @@ typedef enum {
 
 static inline bool step_is_input(StepKind kind) { return kind <= STEP_WEIGHT; }
 
+static inline bool step_is_product(StepKind kind) { return kind == STEP_PRODUCT || kind == STEP_EXPERTS; }
+
 typedef struct {
     StepKind kind;
     uint32_t in[3]; /* earlier steps */
@@ -30,7 +32,9 @@ typedef struct {
         struct {
             uint32_t head, neox;
         } rope;
-        uint32_t exact;
+        struct {
+            uint32_t exact, experts;
+        } product;
     };
 } Step;
 
@@ -50,6 +54,7 @@ struct Program {
     Port ports[MAX_STEPS]; /* inputs, then outputs */
     size_t step_count, input_count, output_count;
     size_t frame_width, widest_product;
+    const Step *routing; /* the first with experts, whose ids and count the others share; or NULL */
 };
 
 #endif

@@ -1,12 +1,14 @@
-/* Gives a stateful model the inputs and the output that OpenVINO GenAI expects.
+/* Gives a stateful model the inputs and the output that OpenVINO GenAI expects: those of a text generator, or for a
+ * model that keeps nothing, those of an encoder.
  *
  * SDPAToPagedAttention later feeds all tokens as [tokens, 1] and deletes attention_mask and beam_idx. So the batch and
- * token counts come from input_ids, which is why that input goes first, and only the mask reads attention_mask. */
+ * token counts come from input_ids, which is why that input goes first, and whatever reads attention_mask has a form
+ * that the pass knows and removes. */
 #include "passes/passes.h"
 
 typedef struct {
     Value ids, attention_mask, positions;
-    Size sequences, tokens;
+    Size sequences, tokens, cells;
 } GenaiInputs;
 
 static Value find_role(Ir *g, decant_role role, const char *what) {
@@ -19,18 +21,65 @@ static Value like(Ir *g, Value x, Value model) {
     return ir_convert(g, ir_reshape(g, x, ir_shape(g, model)), ir_element(g, model));
 }
 
-/* A token sees the keys up to its own, but for padding. Hidden keys get the lowest f16 and not minus infinity, which
- * would turn the row of a padding token into NaN. */
-static Value causal_mask(Ir *g, const GenaiInputs *in, Value mask) {
-    if (ir_node(g, mask)->input.window)
-        return ir_fail(g, DECANT_UNSUPPORTED, "mask %s has a window; use the stateful form", ir_node(g, mask)->name);
-    Size cells = ir_dim(g, in->attention_mask, 1);
+/* ---- Masks ---- */
+
+static Value both(Ir *g, Value a, Value b) { return ir_binary(g, IR_BITWISE_AND, a, b); }
+
+/* The paging pass throws the mask away, and finds a window only in exactly this nest of ops. */
+static Value in_window(Ir *g, Value keys, Value queries, int32_t window, Value causal, Value real) {
+    Value always = ir_constant(g, (TensorType){BOOLEAN, SCALAR}, &(bool){true});
+    Value near = ir_binary(g, IR_GREATER, keys, ir_add(g, queries, ir_i64(g, -window)));
+    Value seen = both(g, both(g, always, both(g, both(g, always, near), causal)), real);
+    return ir_emit(g, IR_BROADCAST, ir_type(g, seen), NULL, INPUTS(seen, ir_sizes(g, SHAPE(1, 1, 1, 1))));
+}
+
+static Value keys_seen(Ir *g, const GenaiInputs *in, decant_input_params mask, Value keys, Value queries) {
+    Value real = ir_reshape(g, ir_convert(g, in->attention_mask, BOOLEAN), SHAPE(in->sequences, 1, 1, in->cells));
+    Value causal = ir_binary(g, IR_LESS_EQUAL, keys, queries), back = ir_sub(g, queries, keys);
+    if (mask.reach == DECANT_REACH_BOTH_WAYS) {
+        Value half = ir_i64(g, mask.window / 2), distance = ir_binary(g, IR_MAXIMUM, back, ir_sub(g, keys, queries));
+        return mask.window ? both(g, ir_binary(g, IR_LESS_EQUAL, distance, half), real) : real;
+    }
+    if (!mask.window) return both(g, causal, real);
+    if (mask.reach == DECANT_REACH_BACK) return in_window(g, keys, queries, mask.window, causal, real);
+    Value positions = ir_reshape(g, in->positions, SHAPE(in->sequences, 1, in->tokens, 1));
+    Value into_chunk = ir_binary(g, IR_FLOOR_MOD, positions, ir_i64(g, mask.window));
+    return both(g, both(g, causal, real), ir_binary(g, IR_LESS_EQUAL, back, into_chunk));
+}
+
+/* Hidden keys get the lowest f16 and not minus infinity, which would turn the row of a padding token into NaN. ALiBi's
+ * slopes shrink that, so there it is lower still. */
+static Value make_mask(Ir *g, const GenaiInputs *in, Value mask) {
+    decant_input_params params = ir_node(g, mask)->input;
+    Size cells = in->cells, past = size_subtract(&g->sizes, cells, in->tokens);
     Value keys = ir_reshape(g, ir_range(g, 0, cells), SHAPE(1, 1, 1, cells));
-    Value queries =
-        ir_reshape(g, ir_range(g, size_subtract(&g->sizes, cells, in->tokens), cells), SHAPE(1, 1, in->tokens, 1));
-    Value real = ir_reshape(g, ir_convert(g, in->attention_mask, BOOLEAN), SHAPE(in->sequences, 1, 1, cells));
-    Value seen = ir_binary(g, IR_LOGICAL_AND, ir_binary(g, IR_LESS_EQUAL, keys, queries), real);
-    return like(g, ir_select(g, seen, ir_f32(g, 0), ir_f32(g, -65504)), mask);
+    Value queries = ir_reshape(g, ir_range(g, past, cells), SHAPE(1, 1, in->tokens, 1));
+    Value seen = keys_seen(g, in, params, keys, queries), bias = ir_f32(g, 0);
+    if (params.distances)
+        bias = ir_unary(g, IR_NEGATIVE, ir_unary(g, IR_ABS, ir_convert(g, ir_sub(g, keys, queries), F32)));
+    bias = ir_select(g, seen, bias, ir_f32(g, params.distances ? -1e30F : -65504));
+    return like(g, ir_broadcast(g, bias, ir_shape(g, mask)), mask);
+}
+
+/* The paging pass removes a product of rank 3 with this very expression, as its sequences have no padding. */
+static Value presence(Ir *g, const GenaiInputs *in, Value input) {
+    Value real = ir_slice(g, in->attention_mask, 1, size_subtract(&g->sizes, in->cells, in->tokens), in->tokens);
+    Value factor = ir_add(g, ir_mul(g, ir_convert(g, ir_unsqueeze(g, real, 2), F32), ir_f32(g, 1)), ir_f32(g, 0));
+    for (uint32_t i = 0, count = (uint32_t)g->nodes.count; i < count; i++) {
+        if (g->nodes.at[i].op != IR_MULTIPLY || !same_value(g->nodes.at[i].inputs[1], input)) continue;
+        Value product = {i, 0}, x = g->nodes.at[i].inputs[0];
+        x = ir_reshape(g, x, SHAPE(in->sequences, in->tokens, ir_dim(g, x, -1)));
+        ir_replace(g, product, like(g, ir_mul(g, x, factor), product));
+    }
+    return like(g, factor, input);
+}
+
+/* ---- The rest ---- */
+
+/* An encoder is given no positions. They count the tokens that are not padding. */
+static Value counted_positions(Ir *g, Value attention_mask) {
+    Value counts = ir_emit(g, IR_CUM_SUM, ir_type(g, attention_mask), NULL, INPUTS(attention_mask, ir_i64(g, 1)));
+    return ir_binary(g, IR_MAXIMUM, ir_sub(g, counts, ir_i64(g, 1)), ir_i64(g, 0));
 }
 
 /* Every token is an output, so picking the output rows does nothing. */
@@ -46,24 +95,25 @@ static Value all_rows(Ir *g, const GenaiInputs *in, Value output_rows) {
 }
 
 /* GenAI computes the head only for the rows that it samples, if the model ends in a MatMul of rank 3. */
-static void shape_logits(Ir *g, const GenaiInputs *in) {
+static void shape_output(Ir *g, const GenaiInputs *in, const char *name) {
     uint32_t result = g->roots.at[0];
-    Value logits = ir_unreshaped(g, g->nodes.at[result].inputs[0]);
-    Size vocabulary = ir_dim(g, g->nodes.at[result].inputs[0], -1);
-    const Value *head = ir_node(g, logits)->inputs;
-    if (ir_node(g, logits)->op == IR_MAT_MUL && ir_shape(g, head[1]).rank == 2)
-        logits = ir_mat_mul(g, ir_reshape(g, head[0], SHAPE(in->sequences, in->tokens, ir_dim(g, head[0], -1))),
-                            head[1], TRANSPOSE_B);
-    logits = ir_reshape(g, logits, SHAPE(in->sequences, in->tokens, vocabulary));
-    g->nodes.at[result].inputs[0] = logits;
-    g->nodes.at[result].name = "logits";
+    Value y = ir_unreshaped(g, g->nodes.at[result].inputs[0]);
+    Size width = ir_dim(g, g->nodes.at[result].inputs[0], -1);
+    const Value *head = ir_node(g, y)->inputs;
+    if (ir_node(g, y)->op == IR_MAT_MUL && ir_shape(g, head[1]).rank == 2)
+        y = ir_mat_mul(g, ir_reshape(g, head[0], SHAPE(in->sequences, in->tokens, ir_dim(g, head[0], -1))), head[1],
+                       TRANSPOSE_B);
+    y = ir_reshape(g, y, SHAPE(in->sequences, in->tokens, width));
+    g->nodes.at[result].inputs[0] = y;
+    g->nodes.at[result].name = name;
 }
 
 static Value replacement(Ir *g, const GenaiInputs *in, Value input, const Target *target) {
     switch (ir_node(g, input)->input.role) {
     case DECANT_ROLE_TOKENS: return like(g, in->ids, input);
     case DECANT_ROLE_POSITIONS: return like(g, in->positions, input);
-    case DECANT_ROLE_MASK: return causal_mask(g, in, input);
+    case DECANT_ROLE_MASK: return make_mask(g, in, input);
+    case DECANT_ROLE_PRESENCE: return presence(g, in, input);
     case DECANT_ROLE_OUTPUT_ROWS: return target->keep_output_rows ? input : all_rows(g, in, input);
     default: return input;
     }
@@ -71,17 +121,19 @@ static Value replacement(Ir *g, const GenaiInputs *in, Value input, const Target
 
 void pass_adapt_to_genai(Ir *g, const Target *target) {
     Value tokens = find_role(g, DECANT_ROLE_TOKENS, "tokens"), mask = find_role(g, DECANT_ROLE_MASK, "a mask");
-    if (!g->cache_precision) ir_fail(g, DECANT_UNSUPPORTED, "the genai form needs a cache");
+    GenaiInputs in = {.sequences = ir_dim(g, tokens, -2), .tokens = ir_dim(g, tokens, -1), .cells = ir_dim(g, mask, -1)};
+    bool encodes = !ir_find(g, &g->parameters, "beam_idx").node;
+    if (encodes && in.cells != in.tokens) ir_fail(g, DECANT_UNSUPPORTED, "the genai form needs a cache");
     if (failed(g->err)) return;
+    if (!g->cache_precision) g->not_pageable = "the model has no cache of keys and values";
     NodeList old = g->parameters;
     g->parameters = (NodeList){0};
 
-    GenaiInputs in = {.sequences = ir_dim(g, tokens, -2), .tokens = ir_dim(g, tokens, -1)};
     const decant_input_params data = {0};
-    in.ids = ir_parameter(g, "input_ids", (TensorType){I64, SHAPE(in.sequences, in.tokens)}, data);
-    in.attention_mask =
-        ir_parameter(g, "attention_mask", (TensorType){I64, SHAPE(in.sequences, ir_dim(g, mask, -1))}, data);
-    in.positions = ir_parameter(g, "position_ids", (TensorType){I64, SHAPE(in.sequences, in.tokens)}, data);
+    TensorType per_token = {I64, SHAPE(in.sequences, in.tokens)};
+    in.ids = ir_parameter(g, "input_ids", per_token, data);
+    in.attention_mask = ir_parameter(g, "attention_mask", (TensorType){I64, SHAPE(in.sequences, in.cells)}, data);
+    in.positions = encodes ? counted_positions(g, in.attention_mask) : ir_parameter(g, "position_ids", per_token, data);
     for (size_t i = 0; i < old.count; i++) {
         Value input = {old.at[i], 0}, adapted = replacement(g, &in, input, target);
         if (same_value(adapted, input))
@@ -90,5 +142,5 @@ void pass_adapt_to_genai(Ir *g, const Target *target) {
             ir_replace(g, input, adapted);
     }
     free(old.at);
-    if (!target->keep_output_rows && !failed(g->err)) shape_logits(g, &in);
+    if (!target->keep_output_rows && !failed(g->err)) shape_output(g, &in, encodes ? "last_hidden_state" : "logits");
 }

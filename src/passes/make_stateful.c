@@ -84,6 +84,24 @@ static void make_growing_variable(Ir *g, const NodeList *order, Value cache, Val
     g->cache_precision = element_info(ir_element(g, cache))->name;
 }
 
+/* A state too takes the layout in which it is read, and its next value is brought into the same. */
+static void make_fixed_variable(Ir *g, const NodeList *order, Value state, Value next) {
+    const char *name = ir_node(g, state)->name;
+    Value read = state;
+    for (;;) {
+        Value step = only_reader(g, order, read);
+        IrNode node = *ir_node(g, step);
+        if ((node.op != IR_RESHAPE && node.op != IR_TRANSPOSE) || ir_dim(g, step, 0) != ir_dim(g, state, 0) ||
+            ir_shape(g, step).rank < 3)
+            break;
+        next = node.op == IR_RESHAPE ? ir_reshape(g, next, ir_shape(g, step))
+                                     : ir_transpose(g, next, ir_node(g, node.inputs[1])->blob.bytes);
+        read = step;
+    }
+    ir_assign(g, name, next);
+    ir_replace(g, read, read_variable(g, name, ir_type(g, read), ir_shape(g, read)));
+}
+
 /* Takes the pair's two ends out of the model, and gives what went to its output. */
 static Value unhook(Ir *g, const Pair *pair, Value *input) {
     *input = ir_find(g, &g->parameters, pair->input);
@@ -95,14 +113,14 @@ static Value unhook(Ir *g, const Pair *pair, Value *input) {
 void pass_make_stateful(Ir *g, const Target *target) {
     size_t count = g->pairs.count;
     Value *inputs = heap_array(2 * count, sizeof *inputs, g->err), *outputs = inputs + count;
+    NodeList order = ir_order(g);
     for (size_t i = 0; i < count && inputs; i++) {
         const Pair *pair = &g->pairs.at[i];
         if (!pair->kept) outputs[i] = unhook(g, pair, &inputs[i]);
-        if (pair->kept || pair->role != DECANT_ROLE_STATE) continue;
-        ir_assign(g, pair->input, outputs[i]);
-        ir_replace(g, inputs[i], read_variable(g, pair->input, ir_type(g, inputs[i]), ir_shape(g, inputs[i])));
+        if (!pair->kept && pair->role == DECANT_ROLE_STATE) make_fixed_variable(g, &order, inputs[i], outputs[i]);
     }
-    NodeList order = ir_order(g);
+    free(order.at);
+    order = ir_order(g);
     g->pairs.count = 0;
     for (size_t i = 0; i < count && !failed(g->err); i++) {
         Pair pair = g->pairs.at[i];

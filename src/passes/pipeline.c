@@ -48,7 +48,8 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
                   : target->options->no_fusion ? FUSE_PRODUCTS
                                                : FUSE_NEIGHBOURS);
     } else if (step == TRANSLATE) {
-        translate(g, source, plan, target->options->exact, target->form == DECANT_FORM_GENAI);
+        bool genai = target->form == DECANT_FORM_GENAI;
+        translate(g, source, plan, (Aims){target->options->exact, genai, genai && target->options->attention != DECANT_ATTENTION_SDPA});
     } else if (steps[step].pass && target->form >= steps[step].from_form) {
         g->origin = steps[step].name;
         steps[step].pass(g, target);
@@ -72,6 +73,7 @@ Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
         dump(g, graph, &plan, step, target->options);
     }
     plan_free(&plan);
+    if (target->form != DECANT_FORM_GENAI) g->not_pageable = NULL;
     if (!failed(err)) return g;
     ir_destroy(g);
     return NULL;

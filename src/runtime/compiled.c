@@ -38,7 +38,7 @@ void draft_free(Draft *draft) {
 
 bool runs_on_cpu(const decant_options *options) { return !options->device || !strcmp(options->device, "CPU"); }
 
-static bool compile(Compiled *compiled, const decant_options *options, bool paged, Error *err) {
+static bool compile(Compiled *compiled, const decant_options *options, Error *err) {
     const char *cache_precision = compiled->draft.ir->cache_precision;
     char threads[16];
     snprintf(threads, sizeof threads, "%d", options->threads);
@@ -52,14 +52,13 @@ static bool compile(Compiled *compiled, const decant_options *options, bool page
         properties[count++] = (BridgeProperty){"INFERENCE_NUM_THREADS", threads};
         if (options->threads) properties[count++] = (BridgeProperty){"ENABLE_HYPER_THREADING", "YES"};
     }
-    BridgeRecipe recipe = {&compiled->draft.bridged, runs_on_cpu(options) ? "CPU" : options->device, properties, count,
-                           paged};
+    BridgeRecipe recipe = {&compiled->draft.bridged, runs_on_cpu(options) ? "CPU" : options->device, properties, count, compiled->paged};
     Error theirs = {0};
     compiled->model = compiled->bridge->compile(&recipe, &theirs);
     return compiled->model || fail_in_openvino(&theirs, "compile the model", err);
 }
 
-bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, bool paged, Error *err) {
+bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, Error *err) {
     const decant_options *options = target.options;
     if (!runs_on_cpu(options) &&
         (options->weights == DECANT_WEIGHTS_PACKED || options->attention == DECANT_ATTENTION_PAGED))
@@ -68,8 +67,29 @@ bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target,
             "packed weights and paged attention run only on the CPU; on %s use --weights portable and --attention sdpa",
             options->device);
     target.packed = runs_on_cpu(options) && options->weights != DECANT_WEIGHTS_PORTABLE;
-    return draft_make(&compiled->draft, graph, &target, err) && (compiled->bridge = bridge_load(err)) &&
-           compile(compiled, options, paged, err);
+    if (!draft_make(&compiled->draft, graph, &target, err)) return false;
+    const char *obstacle = compiled->draft.ir->not_pageable;
+    if (obstacle && options->attention == DECANT_ATTENTION_PAGED)
+        return fail(err, DECANT_UNSUPPORTED, "this model cannot be paged: %s; use --attention sdpa", obstacle);
+    compiled->paged = target.form == DECANT_FORM_GENAI && runs_on_cpu(options) && !obstacle &&
+                      options->attention != DECANT_ATTENTION_SDPA;
+    return (compiled->bridge = bridge_load(err)) && compile(compiled, options, err);
+}
+
+bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err) {
+    Error theirs = {0};
+    for (const Binding *b = bindings; b < bindings + count; b++)
+        if (compiled->bridge->has_input(compiled->model, b->name) &&
+            !compiled->bridge->bind(compiled->model, b->name, b->rank, b->dims, b->data, &theirs))
+            return fail_in_openvino(&theirs, "take an input", err);
+    return true;
+}
+
+bool compiled_run(const Compiled *compiled, const char *output, float *values, size_t count, Error *err) {
+    Error theirs = {0};
+    return (compiled->bridge->infer(compiled->model, &theirs) &&
+            (!count || compiled->bridge->read(compiled->model, output, values, count, &theirs))) ||
+           fail_in_openvino(&theirs, "run the model", err);
 }
 
 void compiled_free(Compiled *compiled) {

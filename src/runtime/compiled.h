@@ -22,13 +22,28 @@ typedef struct {
     Draft draft;
     const Bridge *bridge;
     BridgeModel *model;
+    bool paged;
 } Compiled;
 
 bool runs_on_cpu(const decant_options *options);
 
-/* The options decide whether the weights are packed, whatever the target says. */
-bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, bool paged, Error *err);
+/* The options decide whether the weights are packed, whatever the target says; and in the genai form, whether the
+ * attention is paged. */
+bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, Error *err);
 void compiled_free(Compiled *compiled);
+
+/* The memory of an input, which must last until the input is bound again. */
+typedef struct {
+    const char *name;
+    void *data;
+    size_t rank, dims[4];
+} Binding;
+
+/* Skips the inputs that this model does not have. */
+bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err);
+
+/* Runs, and unless `count` is 0 copies out an output of so many floats. */
+bool compiled_run(const Compiled *compiled, const char *output, float *values, size_t count, Error *err);
 
 /* Records "OpenVINO cannot <doing>", with the bridge's reason. */
 bool fail_in_openvino(const Error *theirs, const char *doing, Error *err);

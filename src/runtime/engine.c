@@ -7,15 +7,15 @@ enum { BLOCK_TOKENS = 32 }; /* the only size that the CPU's PagedAttention takes
 
 struct Engine {
     Compiled compiled;
-    bool paged;
 
     /* The memory of the inputs */
     int64_t ids[CHUNK_TOKENS], positions[CHUNK_TOKENS];
     int32_t output_rows[CHUNK_TOKENS];
     struct {
-        VEC(Mapping) caches;
+        VEC(Mapping) caches, states;
         VEC(int32_t) blocks; /* ours is the only sequence, so it has blocks 0, 1, 2, ... */
         int32_t past, end, token_bounds[2], block_bounds[2];
+        int32_t state_blocks[2], state_bounds[2], snapshot_interval; /* states are read from block 0, and go back there */
     } pages;
     struct {
         VEC(int64_t) ones;
@@ -24,20 +24,21 @@ struct Engine {
 };
 
 /* Untouched pages cost nothing, so each cache is reserved for the whole context. */
-static bool bind_caches(Engine *engine, int32_t capacity, Error *err) {
+static bool bind_tables(Engine *engine, int32_t capacity, Error *err) {
     BridgeInput input;
     for (size_t i = 0; engine->compiled.bridge->input(engine->compiled.model, i, &input); i++) {
-        if (strncmp(input.name, "key_cache.", 10) != 0 && strncmp(input.name, "value_cache.", 12) != 0) continue;
-        size_t dims[] = {divide_up((size_t)capacity, BLOCK_TOKENS), (size_t)input.dims[1], (size_t)input.dims[2],
-                         (size_t)input.dims[3]};
-        Mapping cache = {0};
-        if (!vec_reserve(&engine->pages.caches, 1, err) ||
-            !mapping_reserve(&cache, dims[0] * dims[1] * dims[2] * dims[3] * input.element_bytes, err))
+        bool is_state = strstr(input.name, "_state_table.");
+        if (!is_state && !strstr(input.name, "_cache.")) continue;
+        Binding table = {input.name, .rank = input.rank, .dims = {is_state ? 1 : divide_up((size_t)capacity, BLOCK_TOKENS)}};
+        size_t bytes = table.dims[0] * input.element_bytes;
+        for (size_t axis = 1; axis < input.rank; axis++) bytes *= table.dims[axis] = (size_t)input.dims[axis];
+        Mapping memory = {0};
+        if (!mapping_reserve(&memory, bytes, err))
             return error_wrap(err, "no room for a context of %d tokens; choose a shorter one with -c", capacity);
-        engine->pages.caches.at[engine->pages.caches.count++] = cache;
-        Error theirs = {0};
-        if (!engine->compiled.bridge->bind(engine->compiled.model, input.name, COUNT(dims), dims, cache.data, &theirs))
-            return fail_in_openvino(&theirs, "use the cache", err);
+        table.data = memory.data;
+        if (!(is_state ? vec_push(&engine->pages.states, memory, err) : vec_push(&engine->pages.caches, memory, err)))
+            mapping_close(&memory);
+        if (failed(err) || !compiled_bind(&engine->compiled, &table, 1, err)) return false;
     }
     return true;
 }
@@ -47,9 +48,10 @@ static bool start(Engine *engine, const decant_graph *graph, int32_t capacity, c
     if (options->keep_caches || options->pass)
         return fail(err, DECANT_BAD_ARGUMENT,
                     "a context owns its caches, so it takes neither `keep_caches` nor `pass`");
-    engine->paged = runs_on_cpu(options) && options->attention != DECANT_ATTENTION_SDPA;
+    engine->pages.state_bounds[1] = COUNT(engine->pages.state_blocks);
+    engine->pages.snapshot_interval = capacity; /* at 0, Mamba-2's kernel would not store even the last state */
     Target target = {options, DECANT_FORM_GENAI, .keep_output_rows = true};
-    return compiled_make(&engine->compiled, graph, target, engine->paged, err) && bind_caches(engine, capacity, err);
+    return compiled_make(&engine->compiled, graph, target, err) && bind_tables(engine, capacity, err);
 }
 
 Engine *engine_create(const decant_graph *graph, int32_t capacity, const decant_options *options, Error *err) {
@@ -63,7 +65,9 @@ void engine_destroy(Engine *engine) {
     if (!engine) return;
     compiled_free(&engine->compiled);
     for (size_t i = 0; i < engine->pages.caches.count; i++) mapping_close(&engine->pages.caches.at[i]);
+    for (size_t i = 0; i < engine->pages.states.count; i++) mapping_close(&engine->pages.states.at[i]);
     free(engine->pages.caches.at);
+    free(engine->pages.states.at);
     free(engine->pages.blocks.at);
     free(engine->sdpa.ones.at);
     free(engine);
@@ -71,26 +75,7 @@ void engine_destroy(Engine *engine) {
 
 int engine_threads(const Engine *engine) { return engine->compiled.bridge->threads(engine->compiled.model); }
 
-typedef struct {
-    const char *name;
-    void *data;
-    size_t rank, dims[4];
-} Binding;
-
-static bool run(Engine *engine, const Binding *bindings, size_t count, const Chunk *chunk, Error *err) {
-    Error theirs = {0};
-    const Bridge *bridge = engine->compiled.bridge;
-    bool bound = bridge->bind(engine->compiled.model, "output_rows", 4, (size_t[]){1, 1, 1, chunk->logit_rows},
-                              engine->output_rows, &theirs);
-    for (const Binding *b = bindings; bound && b < bindings + count; b++)
-        bound = bridge->bind(engine->compiled.model, b->name, b->rank, b->dims, b->data, &theirs);
-    return (bound && bridge->infer(engine->compiled.model, &theirs) &&
-            bridge->read(engine->compiled.model, "logits", chunk->logits, chunk->logit_rows * chunk->vocabulary_size,
-                         &theirs)) ||
-           fail_in_openvino(&theirs, "run the model", err);
-}
-
-static bool step_paged(Engine *engine, const Chunk *chunk, Error *err) {
+static bool bind_paged(Engine *engine, const Chunk *chunk, Error *err) {
     size_t end = chunk->past + chunk->count, blocks = divide_up(end, BLOCK_TOKENS);
     for (size_t block = engine->pages.blocks.count; block < blocks; block++)
         if (!vec_push(&engine->pages.blocks, (int32_t)block, err)) return false;
@@ -106,11 +91,15 @@ static bool step_paged(Engine *engine, const Chunk *chunk, Error *err) {
         {"block_indices", engine->pages.blocks.at, 1, {blocks}},
         {"block_indices_begins", engine->pages.block_bounds, 1, {2}},
         {"max_context_len", &engine->pages.end, 0, {0}},
+        {"la.past_lens", &engine->pages.past, 1, {1}},
+        {"la.block_indices", engine->pages.state_blocks, 1, {2}},
+        {"la.block_indices_begins", engine->pages.state_bounds, 1, {2}},
+        {"la.cache_interval", &engine->pages.snapshot_interval, 1, {1}},
     };
-    return run(engine, bindings, COUNT(bindings), chunk, err);
+    return compiled_bind(&engine->compiled, bindings, COUNT(bindings), err);
 }
 
-static bool step_sdpa(Engine *engine, const Chunk *chunk, Error *err) {
+static bool bind_sdpa(Engine *engine, const Chunk *chunk, Error *err) {
     size_t end = chunk->past + chunk->count;
     while (engine->sdpa.ones.count < end)
         if (!vec_push(&engine->sdpa.ones, 1, err)) return false;
@@ -120,7 +109,7 @@ static bool step_sdpa(Engine *engine, const Chunk *chunk, Error *err) {
         {"attention_mask", engine->sdpa.ones.at, 2, {1, end}},
         {"beam_idx", &engine->sdpa.beam, 1, {1}},
     };
-    return run(engine, bindings, COUNT(bindings), chunk, err);
+    return compiled_bind(&engine->compiled, bindings, COUNT(bindings), err);
 }
 
 bool engine_step(Engine *engine, const Chunk *chunk, Error *err) {
@@ -128,12 +117,17 @@ bool engine_step(Engine *engine, const Chunk *chunk, Error *err) {
         engine->ids[i] = chunk->tokens[i];
         engine->positions[i] = (int64_t)(chunk->past + i);
     }
-    for (size_t i = 0; i < chunk->logit_rows; i++)
-        engine->output_rows[i] = (int32_t)(chunk->count - chunk->logit_rows + i);
-    return (engine->paged ? step_paged : step_sdpa)(engine, chunk, err);
+    size_t rows = MAX(chunk->logit_rows, 1); /* some of OpenVINO's ops cannot do with none */
+    for (size_t i = 0; i < rows; i++) engine->output_rows[i] = (int32_t)(chunk->count - rows + i);
+    const Compiled *compiled = &engine->compiled;
+    return compiled_bind(compiled, &(Binding){"output_rows", engine->output_rows, 4, {1, 1, 1, rows}}, 1, err) &&
+           (compiled->paged ? bind_paged : bind_sdpa)(engine, chunk, err) &&
+           compiled_run(compiled, "logits", chunk->logits, chunk->logit_rows * chunk->vocabulary_size, err);
 }
 
 bool engine_reset(Engine *engine, Error *err) {
+    for (size_t i = 0; i < engine->pages.states.count; i++)
+        memset(engine->pages.states.at[i].data, 0, engine->pages.states.at[i].size);
     Error theirs = {0};
     return engine->compiled.bridge->reset_state(engine->compiled.model, &theirs) ||
            fail_in_openvino(&theirs, "empty the cache", err);

@@ -1,8 +1,10 @@
 #include "serialize/xml.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "bridge.h"
+#include "source/graph.h"
 
 typedef struct {
     const Ir *g;
@@ -109,7 +111,7 @@ static void write_layer(Writer *w, uint32_t index) {
     text_format(w->xml, "\" type=\"%s\" version=\"%s\">\n", op.type, op.opset ? op.opset : "");
     write_data(w, node);
     write_ports(w, index);
-    if (node->op == IR_SCAN) write_body(w, node);
+    if (node->op == IR_SCAN || node->op == IR_LOOP) write_body(w, node);
     text_format(w->xml, "\t\t</layer>\n");
 }
 
@@ -118,9 +120,15 @@ static void write_edge(Writer *w, Value from, size_t layer, uint32_t port) {
                 w->ids[from.node], ir_node(w->g, from)->input_count + from.port, layer, port);
 }
 
-/* The nodes, numbered in their order, and after them a Result for each of `results`. */
+/* The caller frees w->ids. */
+static bool number_layers(Writer *w, const NodeList *order) {
+    w->ids = heap_array(w->g->nodes.count, sizeof *w->ids, w->g->err);
+    for (uint32_t i = 0; w->ids && i < order->count; i++) w->ids[order->at[i]] = i;
+    return w->ids;
+}
+
+/* The nodes, and after them a Result for each of `results`. */
 static void write_graph(Writer *w, const NodeList *order, size_t result_count, const Value *results) {
-    for (uint32_t i = 0; i < order->count; i++) w->ids[order->at[i]] = i;
     text_format(w->xml, "\t<layers>\n");
     for (size_t i = 0; i < order->count; i++) write_layer(w, order->at[i]);
     for (size_t i = 0; i < result_count; i++)
@@ -137,34 +145,61 @@ static void write_graph(Writer *w, const NodeList *order, size_t result_count, c
     text_format(w->xml, "\t</edges>\n");
 }
 
-/* The body's inputs are its first layers, so layer i is fed from port i. */
-static void write_body(const Writer *outer, const IrNode *scan) {
-    static const char sliced[] = " axis=\"0\" start=\"0\" end=\"-1\" stride=\"1\" part_size=\"1\"";
-    const Body *body = scan->body;
-    uint32_t count = scan->input_count;
-    Value ends[MAX_SCAN_INPUTS + COUNT(body->outputs)];
-    memcpy(ends, body->inputs, count * sizeof *ends);
-    memcpy(ends + count, body->outputs, sizeof body->outputs);
-    NodeList order = ir_sources(outer->g, count + COUNT(body->outputs), ends);
+static void write_port(Writer *w, const char *kind, int64_t port, size_t layer, const char *more) {
+    text_format(w->xml, "\t\t\t\t<%s external_port_id=\"%" PRId64 "\" internal_layer_id=\"%zu\"%s/>\n", kind, port, layer, more);
+}
+
+static void write_back_edge(Writer *w, size_t result, Value input) {
+    text_format(w->xml, "<edge from-layer=\"%zu\" to-layer=\"%u\"/>", result, w->ids[input.node]);
+}
+
+/* `results` is the layer of the body's first result. */
+static void write_port_map(Writer *w, const IrNode *node, size_t results) {
+    const Body *body = node->body;
+    bool loop = node->op == IR_LOOP;
+    uint32_t count = node->input_count;
+    char sliced[64];
+    snprintf(sliced, sizeof sliced, " axis=\"%d\" start=\"0\" end=\"-1\" stride=\"1\" part_size=\"1\"", body->axis);
+    text_format(w->xml, "\t\t\t<port_map>\n");
+    for (uint32_t i = loop ? 2 : 0; i < count; i++)
+        write_port(w, "input", i, w->ids[body->inputs[i].node], body->sliced[i] ? sliced : "");
+    write_port(w, "output", count, loop ? results + 2 : results, loop ? "" : sliced);
+    write_port(w, "output", count + 1, results + 1, "");
+    if (loop) {
+        write_port(w, "input", -1, w->ids[body->inputs[0].node], " purpose=\"current_iteration\"");
+        write_port(w, "output", -1, results, " purpose=\"execution_condition\"");
+    }
+    text_format(w->xml, "\t\t\t</port_map>\n\t\t\t<back_edges>");
+    write_back_edge(w, results + 1, body->inputs[loop ? count - 2 : 0]);
+    if (loop) write_back_edge(w, results + 2, body->inputs[count - 1]);
+    text_format(w->xml, "</back_edges>\n");
+}
+
+static void write_body(const Writer *outer, const IrNode *node) {
+    const Body *body = node->body;
+    size_t count = 0, result_count = node->op == IR_LOOP ? 3 : 2;
+    Value ends[COUNT(body->inputs) + COUNT(body->results)];
+    for (size_t i = 0; i < node->input_count; i++)
+        if (body->inputs[i].node) ends[count++] = body->inputs[i];
+    memcpy(ends + count, body->results, sizeof body->results);
+    NodeList order = ir_sources(outer->g, count + result_count, ends);
     Writer w = *outer;
     w.in_body = true;
-    w.ids = heap_array(w.g->nodes.count, sizeof *w.ids, w.g->err);
-
-    text_format(w.xml, "\t\t\t<port_map>\n");
-    for (uint32_t i = 0; i < count; i++)
-        text_format(w.xml, "\t\t\t\t<input external_port_id=\"%u\" internal_layer_id=\"%u\"%s/>\n", i, i,
-                    body->sliced[i] ? sliced : "");
-    for (uint32_t i = 0; i < COUNT(body->outputs); i++)
-        text_format(w.xml, "\t\t\t\t<output external_port_id=\"%u\" internal_layer_id=\"%zu\"%s/>\n", count + i,
-                    order.count + i, i ? "" : sliced);
-    text_format(
-        w.xml,
-        "\t\t\t</port_map>\n\t\t\t<back_edges><edge from-layer=\"%zu\" to-layer=\"0\"/></back_edges>\n\t\t\t<body>\n",
-        order.count + 1);
-    if (w.ids) write_graph(&w, &order, COUNT(body->outputs), body->outputs);
-    text_format(w.xml, "\t\t\t</body>\n");
+    if (number_layers(&w, &order)) {
+        write_port_map(&w, node, order.count);
+        text_format(w.xml, "\t\t\t<body>\n");
+        write_graph(&w, &order, result_count, body->results);
+        text_format(w.xml, "\t\t\t</body>\n");
+    }
     free(w.ids);
     free(order.at);
+}
+
+static void write_info(Text *xml, const char *name, const char *value) {
+    text_format(xml, "\t\t\t<info");
+    write_attribute(xml, "name", name);
+    write_attribute(xml, "value", value);
+    text_format(xml, "/>\n");
 }
 
 /* A map from each input's name to its output's. */
@@ -173,16 +208,27 @@ static void write_pairs(const Ir *g, Text *xml, const char *key, decant_role rol
     for (const Pair *pair = g->pairs.at; pair < g->pairs.at + g->pairs.count; pair++) {
         if (pair->role != role) continue;
         if (!count++) text_format(xml, "\t\t<%s>\n", key);
-        text_format(xml, "\t\t\t<info");
-        write_attribute(xml, "name", pair->input);
-        write_attribute(xml, "value", pair->output);
-        text_format(xml, "/>\n");
+        write_info(xml, pair->input, pair->output);
     }
     if (count) text_format(xml, "\t\t</%s>\n", key);
 }
 
-static void write_rt_info(const Ir *g, Text *xml) {
+/* What the caller must put in each mask. */
+static void write_masks(const Ir *g, const NodeList *order, Text *xml) {
+    size_t count = 0;
+    for (size_t i = 0; i < order->count; i++) {
+        const IrNode *node = &g->nodes.at[order->at[i]];
+        if (node->op != IR_PARAMETER || node->input.role != DECANT_ROLE_MASK) continue;
+        if (!count++) text_format(xml, "\t\t<decant_masks>\n");
+        write_info(xml, node->name, mask_text(&node->input).text);
+    }
+    if (count) text_format(xml, "\t\t</decant_masks>\n");
+}
+
+static void write_rt_info(const Ir *g, const NodeList *order, Text *xml) {
     text_format(xml, "\t<rt_info>\n");
+    if (g->not_pageable) text_format(xml, "\t\t<decant_not_pageable value=\"%s\"/>\n", g->not_pageable);
+    write_masks(g, order, xml);
     write_pairs(g, xml, "decant_caches", DECANT_ROLE_CACHE);
     write_pairs(g, xml, "decant_states", DECANT_ROLE_STATE);
     if (g->cache_precision || g->exact_products) {
@@ -197,12 +243,11 @@ static void write_rt_info(const Ir *g, Text *xml) {
 bool document_write(Document *document, const Ir *g, ConstantHome home) {
     Text *xml = &document->xml;
     xml->err = g->err;
-    Writer w = {g, document, xml, home, heap_array(g->nodes.count, sizeof *w.ids, g->err), false};
-    if (!w.ids) return false;
+    Writer w = {.g = g, .document = document, .xml = xml, .home = home};
     NodeList order = ir_order(g);
     text_format(xml, "<?xml version=\"1.0\"?>\n<net name=\"decant\" version=\"11\">\n");
-    write_graph(&w, &order, 0, NULL);
-    write_rt_info(g, xml);
+    if (number_layers(&w, &order)) write_graph(&w, &order, 0, NULL);
+    write_rt_info(g, &order, xml);
     text_format(xml, "</net>\n");
     free(order.at);
     free(w.ids);

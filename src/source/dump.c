@@ -1,15 +1,29 @@
 /* A source graph as text:  %7 = RMS_NORM %6 epsilon=1e-05 : F32[576,tokens,1,1]  ; attn_norm-0 */
+#include <stdio.h>
+
 #include "source/infer.h"
 
+MaskText mask_text(const decant_input_params *mask) {
+    static const char *const reaches[] = {"back", "chunk", "both_ways"};
+    MaskText words;
+    snprintf(words.text, sizeof words.text, "reach=%s window=%d distances=%d", reaches[mask->reach], mask->window,
+             !!mask->distances);
+    return words;
+}
+
+static void dump_input(const decant_input_params *input, Text *text) {
+    static const char *const roles[] = {"data",       "tokens",      "positions", "mask",    "cache",
+                                        "cache_rows", "output_rows", "state",     "presence"};
+    text_format(text, " role=%s", roles[input->role]);
+    if (input->role == DECANT_ROLE_MASK) text_format(text, " %s", mask_text(input).text);
+}
+
 static void dump_params(const Source *source, const SourceNode *node, Text *text) {
-    static const char *const roles[] = {"data",  "tokens",     "positions",   "mask",
-                                        "cache", "cache_rows", "output_rows", "state"};
     if (node->is_view)
         text_format(text, " strides=%s offset=%s", shape_text(&source->sizes, node->layout.strides, AXES).text,
                     size_text(&source->sizes, node->layout.offset).text);
     else if (node->op == OP_INPUT)
-        text_format(text, node->input.window ? " role=%s window=%d" : " role=%s", roles[node->input.role],
-                    node->input.window);
+        dump_input(&node->input, text);
     else
         params_dump(source, node, text);
 }

@@ -11,6 +11,7 @@ typedef struct {
     VEC(uint32_t) held;                       /* its members and waiting nodes */
     size_t members;
     bool reads_weights;
+    uint32_t expert_ids; /* the node that routes all of its products, if it has experts */
     Size tokens;
 } Fuser;
 
@@ -25,8 +26,16 @@ int64_t row_width(SizeTable *sizes, const SourceNode *node, Size tokens) {
 
 static bool uses_weight_matrix(const Source *source, const SourceNode *node) {
     const SourceNode *weight = source_input(source, node, 0);
-    return (node->op == OP_MUL_MAT || node->op == OP_GET_ROWS) && weight->op == OP_WEIGHT && weight->type->is_weight &&
-           weight->shape[2] == 1 && weight->shape[3] == 1 && weight->shape[1] <= INT32_MAX;
+    bool fits = node->op == OP_MUL_MAT_ID || ((node->op == OP_MUL_MAT || node->op == OP_GET_ROWS) && weight->shape[2] == 1);
+    return fits && weight->op == OP_WEIGHT && weight->type->is_weight && weight->shape[3] == 1 &&
+           weight->shape[1] * weight->shape[2] <= INT32_MAX;
+}
+
+static uint32_t expert_ids_of(const SourceNode *node) { return node->op == OP_MUL_MAT_ID ? node->inputs[2] : 0; }
+
+/* A group with experts runs once for each of them, which no other weights should have to. */
+static bool routes_alike(const Fuser *f, const SourceNode *node) {
+    return !f->reads_weights || !uses_weight_matrix(f->source, node) || expert_ids_of(node) == f->expert_ids;
 }
 
 /* Whether a step of a program can stand for the node, with that many tokens. */
@@ -40,6 +49,7 @@ static bool is_step(const Fuser *f, const SourceNode *node, Size tokens) {
     const SourceNode *second = source_input(f->source, node, 1);
     switch (node->op) {
     case OP_RMS_NORM: return true;
+    case OP_SCALE: return node->params.scale.bias == 0;
     case OP_SWIGLU: return second->op != OP_NONE;
     case OP_ADD:
     case OP_MUL:
@@ -79,7 +89,7 @@ static void place(Fuser *f, uint32_t index) {
         reads_waiting |= f->states[node->inputs[i]] == WAITING;
     }
     size_t room = f->fusion == FUSE_NEIGHBOURS ? MAX_GROUP_NODES : 1;
-    bool joins = f->members && f->members < room && !reads_waiting && is_step(f, node, f->tokens);
+    bool joins = f->members && f->members < room && !reads_waiting && is_step(f, node, f->tokens) && routes_alike(f, node);
     Size own_tokens = size_product(f->sizes, node->shape + 1, AXES - 1);
     if (!joins && f->fusion != FUSE_NOTHING && !node->is_view && is_step(f, node, own_tokens)) {
         close_group(f);
@@ -91,7 +101,9 @@ static void place(Fuser *f, uint32_t index) {
     } else if (vec_push(&f->held, index, f->sizes->err)) {
         f->states[index] = joins ? MEMBER : WAITING;
         f->members += joins;
-        f->reads_weights |= joins && uses_weight_matrix(f->source, node);
+        if (!joins || !uses_weight_matrix(f->source, node)) return;
+        f->reads_weights = true;
+        f->expert_ids = expert_ids_of(node);
     }
 }
 

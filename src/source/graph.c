@@ -115,8 +115,10 @@ decant_value decant_graph_input(decant_graph *graph, const char *name, decant_ty
     SourceNode input = {.op = OP_INPUT, .name = keep(graph, name)};
     if (!name_is_free(graph, input.name)) return (decant_value){0};
     struct_import(&input.input, sizeof input.input, params, params_size, &graph->err);
-    if ((unsigned)input.input.role > DECANT_ROLE_STATE)
+    if ((unsigned)input.input.role > DECANT_ROLE_PRESENCE)
         fail(&graph->err, DECANT_UNSUPPORTED, "unknown role %d", input.input.role);
+    if ((unsigned)input.input.reach > DECANT_REACH_BOTH_WAYS || input.input.window < 0)
+        fail(&graph->err, DECANT_UNSUPPORTED, "unknown reach %d, or a negative window", input.input.reach);
     return add_leaf(graph, input, type, shape);
 }
 

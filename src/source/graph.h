@@ -66,6 +66,12 @@ static inline const SourceNode *source_input(const Source *source, const SourceN
     return &source->nodes.at[node->inputs[index]];
 }
 
+static inline const SourceNode *source_first(const Source *source, SourceOp op) {
+    for (size_t i = 0; i < source->nodes.count; i++)
+        if (source->nodes.at[i].op == op) return &source->nodes.at[i];
+    return NULL;
+}
+
 /* The version of the memory that a node reads or is. */
 static inline uint32_t source_version(const Source *source, uint32_t node) {
     return source->nodes.at[node].is_view ? source->nodes.at[node].inputs[0] : node;
@@ -108,6 +114,11 @@ Layout dense_layout(SizeTable *sizes, const Type *type, const Size shape[AXES]);
 bool source_is_dense(SizeTable *sizes, const SourceNode *node);
 bool source_is_reshape(const Source *source, SizeTable *sizes,
                        const SourceNode *node); /* a view of everything, in order */
+
+typedef struct {
+    char text[64];
+} MaskText;
+MaskText mask_text(const decant_input_params *mask);
 
 /* One line for each node. With `groups`, each line also says which weight op the node is in. */
 void source_dump(const Source *source, const uint32_t *groups, Text *text);

@@ -77,6 +77,7 @@ static bool gives_parts(Source *source, SourceNode *node, const Size output[AXES
 bool infer_ssm_scan(Source *source, SourceNode *node, const SourceNode *const in[]) {
     const Size *state = in[0]->shape, *x = in[1]->shape, decays = in[3]->shape[0];
     return require(source, decays == 1 || decays == state[0], "one decay for each head, or one for each state") &&
+           require(source, in[6]->op != OP_NONE || state[3] == x[3], "ids, or a state for each sequence") &&
            gives_parts(source, node, x, (Size[]){state[0], state[1], state[2], x[3]}, 0);
 }
 

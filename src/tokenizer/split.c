@@ -3,91 +3,110 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-/* Unicode's White_Space. PCRE2's own \s has one character more, U+180E. */
-#define WHITE "\\t-\\r\\x{85}\\p{Z}"
-#define SPACE "[" WHITE "]"
-#define SYMBOLS "[^" WHITE "\\p{L}\\p{N}]+"
-#define SPACES_BUT_LAST SPACE "+(?![^" WHITE "])|" SPACE "+"
-
-#define GPT2 "'(?:[stmd]|re|ve|ll)| ?\\p{L}+| ?\\p{N}+| ?" SYMBOLS "|" SPACES_BUT_LAST
-#define GPT4(digits)                                                                                             \
-    "'(?:[sStTmMdD]|[rRvV][eE]|[lL][lL])|[^\\r\\n\\p{L}\\p{N}]?\\p{L}+|" digits "| ?" SYMBOLS "[\\r\\n]*|" SPACE \
-    "*[\\r\\n]+|" SPACES_BUT_LAST
-
-static const Pretokenizer pretokenizers[] = {
-    {.names = {"llama3", "llama-v3", "llama-bpe", "falcon3"},
-     .patterns = {GPT4("\\p{N}{1,3}")},
-     .adds_bos = true,
-     .whole_words_first = true},
-    {.names = {"qwen2", "deepseek-r1-qwen"}, .patterns = {GPT4("\\p{N}")}},
-    {.names = {"smollm", "starcoder"}, .patterns = {"\\p{N}", GPT2}},
-    {.names = {"gpt-2"}, .patterns = {GPT2}},
-};
-
-static const Pretokenizer *find_pretokenizer(Str name) {
-    for (const Pretokenizer *row = pretokenizers; row < pretokenizers + COUNT(pretokenizers); row++)
-        for (size_t i = 0; i < COUNT(row->names) && row->names[i]; i++)
-            if (str_is(name, row->names[i])) return row;
-    return NULL;
-}
-
 static bool fail_in_pcre2(int code, Error *err) {
     PCRE2_UCHAR reason[120];
     pcre2_get_error_message(code, reason, sizeof reason);
     return fail(err, DECANT_FAILED, "cannot split the text into words: %s", (const char *)reason);
 }
 
-bool splitter_init(Splitter *splitter, Str name, Error *err) {
-    splitter->kind = find_pretokenizer(name);
-    if (!splitter->kind)
-        return fail(
-            err, DECANT_UNSUPPORTED,
-            "pre-tokenizer '%.*s' (key tokenizer.ggml.pre) is not supported; `decant logits` takes token ids instead",
-            STR_ARGS(name));
-    for (size_t i = 0; i < MAX_PATTERNS && splitter->kind->patterns[i]; i++) {
-        int code;
-        PCRE2_SIZE offset;
-        splitter->codes[i] = pcre2_compile((PCRE2_SPTR)splitter->kind->patterns[i], PCRE2_ZERO_TERMINATED,
-                                           PCRE2_UTF | PCRE2_UCP, &code, &offset, NULL);
-        if (!splitter->codes[i]) return fail_in_pcre2(code, err);
-        pcre2_jit_compile(splitter->codes[i], PCRE2_JIT_COMPLETE); /* where this fails, PCRE2 interprets */
-    }
-    return true;
+static pcre2_code *compile(const char *pattern, Error *err) {
+    if (!pattern) return NULL;
+    int reason;
+    PCRE2_SIZE offset;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_UTF | PCRE2_UCP, &reason, &offset, NULL);
+    if (code)
+        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* where this fails, PCRE2 interprets */
+    else
+        fail_in_pcre2(reason, err);
+    return code;
+}
+
+bool splitter_init(Splitter *splitter, const Pretokenizer *kind, Error *err) {
+    splitter->kind = kind;
+    splitter->rewrite = compile(kind->rewrite.pattern, err);
+    for (size_t i = 0; i < MAX_PATTERNS; i++) splitter->codes[i] = compile(kind->patterns[i], err);
+    return !failed(err);
 }
 
 void splitter_free(Splitter *splitter) {
+    pcre2_code_free(splitter->rewrite);
     for (size_t i = 0; i < MAX_PATTERNS; i++) pcre2_code_free(splitter->codes[i]);
 }
 
+/* PCRE2 takes no surrogates, so it looks at a copy of the text that has characters for private use in their place. */
 typedef struct {
     const Splitter *splitter;
     pcre2_match_data *match;
+    Str text;
+    Text copy;
     void (*on_word)(void *user, Str word);
     void *user;
     Error *err;
 } Walk;
 
-static void split(const Walk *walk, size_t level, Str text) {
-    if (!text.length || failed(walk->err)) return;
+typedef struct {
+    size_t begin, end;
+} Span;
+
+static void set_text(Walk *walk, Str text) {
+    walk->text = text;
+    walk->copy.count = 0;
+    text_append(&walk->copy, text);
+    for (char *c = walk->copy.at; !failed(walk->err) && c < walk->copy.at + text.length; c++)
+        if (c[0] == '\xed' && (uint8_t)c[1] >= 0xa0) c[0] = '\xee';
+}
+
+/* The first match in `within` from `at` on; or nothing, at its end. */
+static Span find(const Walk *walk, const pcre2_code *code, Span within, size_t at) {
+    int found = pcre2_match(code, (PCRE2_SPTR)walk->copy.at + within.begin, within.end - within.begin, at - within.begin,
+                            PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, walk->match, NULL);
+    if (found < 0 && found != PCRE2_ERROR_NOMATCH) fail_in_pcre2(found, walk->err);
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(walk->match);
+    return found < 0 ? (Span){within.end, within.end} : (Span){within.begin + bounds[0], within.begin + bounds[1]};
+}
+
+static Str text_in(const Walk *walk, Span span) { return (Str){walk->text.data + span.begin, span.end - span.begin}; }
+
+/* A replacement may end in $1, which stands for the whole match. */
+static void rewrite(const Walk *walk, Text *out) {
+    Str replacement = str_of(walk->splitter->kind->rewrite.replacement);
+    bool keeps = str_ends(replacement, "$1");
+    replacement.length -= keeps ? 2 : 0;
+    for (size_t at = 0; at < walk->text.length && !failed(walk->err);) {
+        Span found = find(walk, walk->splitter->rewrite, (Span){0, walk->text.length}, at);
+        text_append(out, text_in(walk, (Span){at, found.begin}));
+        if (found.begin < found.end) text_append(out, replacement);
+        if (keeps) text_append(out, text_in(walk, found));
+        at = found.end;
+    }
+}
+
+static void split(const Walk *walk, size_t level, Span span) {
+    if (span.begin == span.end || failed(walk->err)) return;
     if (level == MAX_PATTERNS || !walk->splitter->codes[level]) {
-        walk->on_word(walk->user, text);
+        walk->on_word(walk->user, text_in(walk, span));
         return;
     }
-    for (size_t at = 0; at < text.length && !failed(walk->err);) {
-        int found = pcre2_match(walk->splitter->codes[level], (PCRE2_SPTR)text.data, text.length, at,
-                                PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, walk->match, NULL);
-        if (found < 0 && found != PCRE2_ERROR_NOMATCH) fail_in_pcre2(found, walk->err);
-        const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(walk->match);
-        size_t begin = found < 0 ? text.length : bounds[0], end = found < 0 ? text.length : bounds[1];
-        split(walk, level + 1, (Str){text.data + at, begin - at});
-        split(walk, level + 1, (Str){text.data + begin, end - begin});
-        at = end;
+    for (size_t at = span.begin; at < span.end && !failed(walk->err);) {
+        Span found = find(walk, walk->splitter->codes[level], span, at);
+        split(walk, level + 1, (Span){at, found.begin});
+        split(walk, level + 1, found);
+        at = found.end;
     }
 }
 
 void splitter_run(const Splitter *splitter, Str text, void (*on_word)(void *user, Str word), void *user, Error *err) {
-    Walk walk = {splitter, pcre2_match_data_create(1, NULL), on_word, user, err};
+    Walk walk = {splitter, pcre2_match_data_create(1, NULL), .copy.err = err, .on_word = on_word, .user = user, .err = err};
+    Text rewritten = {.err = err};
     if (!walk.match) fail(err, DECANT_NO_MEMORY, "out of memory");
-    split(&walk, 0, text);
+    set_text(&walk, text);
+    if (splitter->rewrite) {
+        rewrite(&walk, &rewritten);
+        set_text(&walk, text_str(&rewritten));
+    }
+    split(&walk, 0, (Span){0, walk.text.length});
+    free(rewritten.at);
+    free(walk.copy.at);
     pcre2_match_data_free(walk.match);
 }

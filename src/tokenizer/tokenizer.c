@@ -1,52 +1,86 @@
-#include "tokenizer/tokenizer.h"
+/* What all kinds of tokenizer share: special tokens, the tokens that frame a text, and each token's bytes. */
+#include <ctype.h>
 
-#include "tokenizer/bpe.h"
+#include "tokenizer/models.h"
 
-struct decant_tokenizer {
-    Vocabulary vocabulary;
-    Bpe bpe;
-    bool adds_bos, adds_eos;
-    char *pieces;         /* every token's bytes, end to end */
-    size_t *piece_starts; /* one more than there are tokens */
-};
+/* ---- Reading ---- */
 
-static bool decode_pieces(decant_tokenizer *tokenizer, Error *err) {
+static const TokenizerModel *find_model(const Metadata *meta, Error *err) {
+    static const TokenizerModel *const models[] = {&bpe_model,     &gemma4_model, &sentencepiece_model, &wordpiece_model,
+                                                   &unigram_model, &plamo2_model, &plamo3_model,        &rwkv_model};
+    Str name = meta_string(meta, "tokenizer.ggml.model", "none", err);
+    for (size_t i = 0; i < COUNT(models); i++)
+        if (str_is(name, models[i]->name)) return models[i];
+    fail(err, DECANT_UNSUPPORTED,
+         "tokenizer '%.*s' (key tokenizer.ggml.model) is not supported; `decant logits` takes token ids instead",
+         STR_ARGS(name));
+    return NULL;
+}
+
+static bool find_pretokenizer(Tokenizer *tokenizer, const Metadata *meta, const char *chosen, Error *err) {
+    if (chosen && !pretokenizer_named(str_of(chosen)))
+        return fail(err, DECANT_BAD_ARGUMENT, "there is no pre-tokenizer '%s'; `decant list pretokenizers` names them", chosen);
+    if (tokenizer->model != &bpe_model && tokenizer->model != &gemma4_model) return true;
+    Str name = tokenizer->model == &gemma4_model ? str_of("gemma4") : meta_string(meta, "tokenizer.ggml.pre", "", err);
+    const Pretokenizer *kind = pretokenizer_named(chosen ? str_of(chosen) : name.length ? name : str_of("default"));
+    if (kind) return splitter_init(&tokenizer->splitter, kind, err);
+    return fail(err, DECANT_UNSUPPORTED,
+                "pre-tokenizer '%.*s' (key tokenizer.ggml.pre) is not supported; choose one of `decant list "
+                "pretokenizers` with --pretokenizer",
+                STR_ARGS(name));
+}
+
+static void decode_byte(Str spelling, Text *out) {
+    if (spelling.length != strlen("<0x00>")) return;
+    char byte = (char)strtol((char[]){spelling.data[3], spelling.data[4], 0}, NULL, 16);
+    text_append(out, (Str){&byte, 1});
+}
+
+static bool decode_pieces(Tokenizer *tokenizer, Error *err) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     tokenizer->piece_starts = heap_array((size_t)vocabulary->count + 1, sizeof(size_t), err);
     Text pieces = {.err = err};
     text_append(&pieces, str_of(""));
     for (int32_t id = 0; id < vocabulary->count && !failed(err); id++) {
         const Token *token = &vocabulary->tokens[id];
-        if (token->kind == TOKEN_NORMAL) bpe_decode(token->text, &pieces);
+        if (token->kind == TOKEN_NORMAL) tokenizer->model->decode(tokenizer, token->text, &pieces);
         if (token->kind == TOKEN_USER_DEFINED) text_append(&pieces, token->text);
+        if (token->kind == TOKEN_BYTE) decode_byte(token->text, &pieces);
         tokenizer->piece_starts[id + 1] = pieces.count;
     }
     tokenizer->pieces = pieces.at;
     return !failed(err);
 }
 
-static bool read_tokenizer(decant_tokenizer *tokenizer, const Metadata *meta, Error *err) {
-    Str model = meta_string(meta, "tokenizer.ggml.model", "none", err);
-    if (!str_is(model, "gpt2"))
-        return fail(err, DECANT_UNSUPPORTED,
-                    "tokenizer '%.*s' (key tokenizer.ggml.model) is not supported, only 'gpt2' is; `decant logits` "
-                    "takes token ids instead",
-                    STR_ARGS(model));
-    Vocabulary *vocabulary = &tokenizer->vocabulary;
-    vocabulary->bos = vocabulary->eos = 11; /* llama.cpp's default for BPE */
-    if (!bpe_read(&tokenizer->bpe, meta, err) || !vocabulary_read(vocabulary, meta, err)) return false;
-    tokenizer->adds_bos = meta_bool(meta, "tokenizer.ggml.add_bos_token", tokenizer->bpe.splitter.kind->adds_bos, err);
-    tokenizer->adds_eos = meta_bool(meta, "tokenizer.ggml.add_eos_token", false, err);
-    if (tokenizer->adds_bos && vocabulary->bos == MAP_ABSENT)
-        return fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.bos_token_id names no token");
-    if (tokenizer->adds_eos && vocabulary->eos == MAP_ABSENT)
-        return fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.eos_token_id names no token");
-    return decode_pieces(tokenizer, err);
+static int32_t framing(bool wanted, int32_t id, const char *key, Error *err) {
+    if (wanted && id == MAP_ABSENT) fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.%s_token_id names no token", key);
+    return wanted ? id : MAP_ABSENT;
 }
 
-decant_tokenizer *tokenizer_create(const Metadata *meta, Error *err) {
-    decant_tokenizer *tokenizer = heap_array(1, sizeof *tokenizer, err);
-    if (tokenizer && read_tokenizer(tokenizer, meta, err)) return tokenizer;
+/* WordPiece always frames a text, and RWKV never does. */
+static bool read_frame(Tokenizer *tokenizer, const Metadata *meta, unsigned flags, Error *err) {
+    const Roles *roles = &tokenizer->vocabulary.roles;
+    bool always = tokenizer->model == &wordpiece_model, ever = tokenizer->model != &rwkv_model;
+    bool adds_bos = meta_bool(meta, "tokenizer.ggml.add_bos_token", tokenizer->adds_bos, err) || flags & ALWAYS_BOS;
+    bool adds_eos = meta_bool(meta, "tokenizer.ggml.add_eos_token", tokenizer->adds_eos, err);
+    tokenizer->first = framing(always || (ever && adds_bos), roles->bos, "bos", err);
+    tokenizer->last = always ? framing(true, roles->separator, "seperator", err) : framing(ever && adds_eos, roles->eos, "eos", err);
+    return !failed(err);
+}
+
+static bool read_tokenizer(Tokenizer *tokenizer, const Metadata *meta, const char *pretokenizer, Error *err) {
+    tokenizer->model = find_model(meta, err);
+    if (failed(err) || !find_pretokenizer(tokenizer, meta, pretokenizer, err)) return false;
+    unsigned flags = tokenizer->splitter.kind ? tokenizer->splitter.kind->flags : 0;
+    Roles roles = tokenizer->model->roles;
+    if (flags & NO_DEFAULT_BOS) roles.bos = MAP_ABSENT;
+    return vocabulary_read(&tokenizer->vocabulary, meta, roles, err) && decode_pieces(tokenizer, err) &&
+           tokenizer->model->read(tokenizer, meta, err) && read_frame(tokenizer, meta, flags, err);
+}
+
+Tokenizer *tokenizer_create(const Metadata *meta, const char *pretokenizer, Error *err) {
+    Tokenizer *tokenizer = heap_array(1, sizeof *tokenizer, err);
+    if (tokenizer && read_tokenizer(tokenizer, meta, pretokenizer, err)) return tokenizer;
     decant_tokenizer_destroy(tokenizer);
     return NULL;
 }
@@ -54,10 +88,36 @@ decant_tokenizer *tokenizer_create(const Metadata *meta, Error *err) {
 void decant_tokenizer_destroy(decant_tokenizer *tokenizer) {
     if (!tokenizer) return;
     vocabulary_free(&tokenizer->vocabulary);
-    bpe_free(&tokenizer->bpe);
+    splitter_free(&tokenizer->splitter);
+    map_free(&tokenizer->ranks);
+    free(tokenizer->prefixes.at);
     free(tokenizer->pieces);
     free(tokenizer->piece_starts);
     free(tokenizer);
+}
+
+const Vocabulary *tokenizer_vocabulary(const Tokenizer *tokenizer) { return &tokenizer->vocabulary; }
+
+const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer, int32_t token, size_t *length) {
+    Str piece = token < 0 || token >= tokenizer->vocabulary.count ? (Str){0} : piece_of(tokenizer, token);
+    *length = piece.length;
+    return piece.data;
+}
+
+/* ---- Special tokens ---- */
+
+static const Token swallowed; /* the owner of white space that a special token strips */
+
+static void claim(const Token *token, Str text, size_t at, const Token **owners) {
+    size_t end = at + token->text.length;
+    for (size_t i = at; i < end; i++) owners[i] = token;
+    while (token->strips_before && at && !owners[at - 1] && isspace((uint8_t)text.data[at - 1])) owners[--at] = &swallowed;
+    while (token->strips_after && end < text.length && !owners[end] && isspace((uint8_t)text.data[end]))
+        owners[end++] = &swallowed;
+}
+
+static const char *next_spelling(const Token *token, Str text, const char *from) {
+    return memmem(from, (size_t)(text.data + text.length - from), token->text.data, token->text.length);
 }
 
 /* Gives each byte of `text` the special token that covers it, if any. Longer tokens choose first, so a token that finds
@@ -66,30 +126,72 @@ static void claim_specials(const Vocabulary *vocabulary, Str text, bool parse_co
     for (size_t i = 0; i < vocabulary->specials.count; i++) {
         const Token *token = vocabulary->specials.at[i];
         if (!parse_control && token->kind != TOKEN_USER_DEFINED) continue;
-        size_t length = token->text.length;
-        for (const char *found = text.data, *end = text.data + text.length;
-             (found = memmem(found, (size_t)(end - found), token->text.data, length)); found++) {
-            const Token **first = &owners[found - text.data];
-            if (first[0] || first[length - 1]) continue;
-            for (size_t j = 0; j < length; j++) first[j] = token;
+        for (const char *found = text.data; (found = next_spelling(token, text, found)); found++) {
+            size_t at = (size_t)(found - text.data);
+            if (!owners[at] && !owners[at + token->text.length - 1]) claim(token, text, at, owners);
         }
     }
 }
 
-static void encode_text(const decant_tokenizer *tokenizer, Str text, bool parse_control, Ids *ids, Error *err) {
+void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out) {
+    bool *starts = heap_array(text.length, sizeof *starts, out->err);
+    for (size_t i = 0; starts && i < tokenizer->vocabulary.specials.count; i++) {
+        const Token *token = tokenizer->vocabulary.specials.at[i];
+        if (token->kind == TOKEN_USER_DEFINED) continue;
+        for (const char *found = text.data; (found = next_spelling(token, text, found)); found++)
+            starts[found - text.data] = true;
+    }
+    text_append(out, str_of(""));
+    for (size_t at = 0, length; starts && at < text.length; at += length) {
+        length = announced_length(str_from(text, at));
+        text_append(out, (Str){text.data + at, length});
+        if (starts[at]) text_append(out, (Str){&(char){(char)ESCAPE_BYTE}, 1});
+    }
+    free(starts);
+}
+
+/* ---- Encoding ---- */
+
+void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err) {
+    if (tokenizer->vocabulary.roles.unknown == MAP_ABSENT)
+        fail(err, DECANT_BAD_INPUT, "a part of the text is no token, and key tokenizer.ggml.unknown_token_id names none");
+    (void)vec_push(ids, tokenizer->vocabulary.roles.unknown, err);
+}
+
+typedef enum { PLAIN, WITH_CONTROL, WITH_ESCAPES } Reading;
+
+static void encode_between(const Tokenizer *tokenizer, Str text, bool at_start, Reading reading, Ids *ids, Error *err) {
+    Text plain = {.err = err};
+    for (size_t i = 0; reading == WITH_ESCAPES && i < text.length; i++)
+        if ((uint8_t)text.data[i] != ESCAPE_BYTE) text_append(&plain, (Str){text.data + i, 1});
+    if (reading == WITH_ESCAPES) text = text_str(&plain);
+    if (text.length) tokenizer->model->encode(tokenizer, text, at_start, ids, err);
+    free(plain.at);
+}
+
+static void encode_text(const Tokenizer *tokenizer, Str text, Reading reading, Ids *ids, Error *err) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
-    const Token **owners = heap_array(text.length, sizeof(const Token *), err);
+    const Token **owners = text.length ? heap_array(text.length, sizeof(const Token *), err) : NULL;
     if (!owners) return;
-    claim_specials(vocabulary, text, parse_control, owners);
+    claim_specials(vocabulary, text, reading != PLAIN, owners);
     for (size_t at = 0; at < text.length && !failed(err);) {
         size_t start = at;
         while (at < text.length && !owners[at]) at++;
         if (at > start)
-            bpe_encode(&tokenizer->bpe, vocabulary, (Str){text.data + start, at - start}, ids, err);
+            encode_between(tokenizer, (Str){text.data + start, at - start}, !start, reading, ids, err);
+        else if (owners[at] == &swallowed)
+            at++;
         else if (vec_push(ids, (int32_t)(owners[at] - vocabulary->tokens), err))
             at += owners[at]->text.length;
     }
     free(owners);
+}
+
+void tokenizer_encode_chat(const Tokenizer *tokenizer, Str prompt, Ids *ids, Error *err) {
+    if (tokenizer->first != MAP_ABSENT) (void)vec_push(ids, tokenizer->first, err);
+    encode_text(tokenizer, prompt, WITH_ESCAPES, ids, err);
+    while (ids->count > 1 && ids->at[0] == tokenizer->vocabulary.roles.bos && ids->at[1] == ids->at[0])
+        memmove(ids->at, ids->at + 1, --ids->count * sizeof *ids->at);
 }
 
 int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *text, size_t length, unsigned flags,
@@ -99,22 +201,11 @@ int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *
         fail(err, DECANT_BAD_ARGUMENT, "unknown flags %#x", flags);
     bool framed = !(flags & DECANT_ENCODE_NO_BOS);
     Ids ids = {0};
-    if (vec_reserve(&ids, 1, err) && framed && tokenizer->adds_bos) ids.at[ids.count++] = tokenizer->vocabulary.bos;
-    if (length) encode_text(tokenizer, (Str){text, length}, !(flags & DECANT_ENCODE_NO_PARSE_SPECIAL), &ids, err);
-    if (framed && tokenizer->adds_eos) (void)vec_push(&ids, tokenizer->vocabulary.eos, err);
+    if (vec_reserve(&ids, 1, err) && framed && tokenizer->first != MAP_ABSENT) ids.at[ids.count++] = tokenizer->first;
+    encode_text(tokenizer, (Str){text, length}, flags & DECANT_ENCODE_NO_PARSE_SPECIAL ? PLAIN : WITH_CONTROL, &ids, err);
+    if (framed && tokenizer->last != MAP_ABSENT) (void)vec_push(&ids, tokenizer->last, err);
     *count = failed(err) ? 0 : ids.count;
     if (!failed(err)) return ids.at;
     free(ids.at);
     return NULL;
-}
-
-const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer, int32_t token, size_t *length) {
-    *length = 0;
-    if (token < 0 || token >= tokenizer->vocabulary.count) return NULL;
-    *length = tokenizer->piece_starts[token + 1] - tokenizer->piece_starts[token];
-    return tokenizer->pieces + tokenizer->piece_starts[token];
-}
-
-bool tokenizer_ends_answer(const decant_tokenizer *tokenizer, int32_t token) {
-    return token >= 0 && token < tokenizer->vocabulary.count && tokenizer->vocabulary.tokens[token].ends_answer;
 }

@@ -2,11 +2,23 @@
 #ifndef TOKENIZER_TOKENIZER_H
 #define TOKENIZER_TOKENIZER_H
 
-#include "gguf/metadata.h"
+#include "base/text.h"
+#include "tokenizer/vocabulary.h"
 
-/* The tokenizer borrows from `meta`. */
-decant_tokenizer *tokenizer_create(const Metadata *meta, Error *err);
+typedef decant_tokenizer Tokenizer;
+typedef VEC(int32_t) Ids;
 
-bool tokenizer_ends_answer(const decant_tokenizer *tokenizer, int32_t token);
+/* The tokenizer borrows from `meta`. `pretokenizer`, unless it is NULL, replaces the one that the file names. */
+Tokenizer *tokenizer_create(const Metadata *meta, const char *pretokenizer, Error *err);
+
+const Vocabulary *tokenizer_vocabulary(const Tokenizer *tokenizer);
+
+/* Appends `text` with a byte that is no UTF-8 inside each control token's spelling, so that it stays text. */
+void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out);
+enum { ESCAPE_BYTE = 0xff };
+
+/* Appends the tokens of a chat's prompt, in which text may be escaped. It gets a BOS if the model wants one, and the
+ * template gave none. */
+void tokenizer_encode_chat(const Tokenizer *tokenizer, Str prompt, Ids *ids, Error *err);
 
 #endif

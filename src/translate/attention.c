@@ -59,6 +59,15 @@ static Value attend(Ir *g, const decant_attention_params *p, Value q, Value k, V
     return ir_mat_mul(g, soft_max(g, scores, sinks), v, TRANSPOSE_NEITHER);
 }
 
+static const char *obstacle_to_paging(const Source *source, const SourceNode *n) {
+    const SourceNode *mask = source_input(source, n, 3);
+    if (n->params.attention.soft_cap != 0) return "paged attention has no soft-cap";
+    if (n->params.attention.max_bias > 0) return "paging would drop the ALiBi biases";
+    if (mask->op == OP_INPUT && mask->input.reach == DECANT_REACH_CHUNK) return "paged attention has no chunks";
+    bool alike = source_first(source, OP_FLASH_ATTN_EXT)->shape[1] == n->shape[1];
+    return alike ? NULL : "paged attention gives wrong results for layers that differ in their count of heads";
+}
+
 Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     Value q = in[0], k = in[1], v = in[2], mask = in[3], rows = in[5];
     Value bias = mask.node ? mask_bias(g, n, mask, q)
@@ -72,9 +81,13 @@ Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, cons
     }
     Value heads = attend(g, &n->params.attention, q, shared_by(g, k, q), shared_by(g, v, q), bias, in[4]);
 
-    /* A token that sees no key gets zeroes. With the mask that adapt-to-genai makes, every token sees one. */
+    /* A token that sees no key gets zeroes. With a mask that adapt-to-genai makes, every token sees one. But where
+     * paging would lose the mask's meaning, this second reader makes that pass refuse the model. */
     const SourceNode *given = source_input(t->source, n, 3);
-    if (mask.node && !(t->makes_masks && given->op == OP_INPUT && given->input.role == DECANT_ROLE_MASK))
+    bool is_made = t->aims.makes_masks && given->op == OP_INPUT && given->input.role == DECANT_ROLE_MASK;
+    const char *obstacle = obstacle_to_paging(t->source, n);
+    if (obstacle) g->not_pageable = obstacle;
+    if (mask.node && (!is_made || obstacle))
         heads = ir_select(g, is_visible(g, ir_reduce(g, IR_REDUCE_MAX, bias, -1)), heads, ir_f32(g, 0));
     return ir_transpose(g, heads, (int64_t[]){0, 2, 1, 3});
 }

@@ -63,15 +63,33 @@ static uint32_t weight(Group *group, const SourceNode *n) {
     return add_step(group, step, ir_blob(group->g, bytes, (Blob){.bytes = matrix.data}));
 }
 
+static uint32_t ids(Group *group, const SourceNode *n, size_t index) {
+    Value x = ir_convert(group->g, group->t->values[n->inputs[index]], I32);
+    return add_step(group, (Step){.kind = STEP_IDS}, ir_reshape(group->g, x, SHAPE(group->tokens)));
+}
+
+static bool is_exact(const Group *group, const SourceNode *n) { return group->t->aims.exact || n->params.product.exact; }
+
+/* Here a "token" is one choice of one token. The rows that several choices share are copied for each. */
+static uint32_t experts_step(Group *group, const SourceNode *n) {
+    const SourceNode *matrices = source_input(group->t->source, n, 0), *input = source_input(group->t->source, n, 1);
+    uint32_t x = input->shape[1] == n->shape[1]
+                     ? rows(group, n, 1, input->shape[0])
+                     : load(group, ir_repeat(group->g, group->t->values[n->inputs[1]], 2, n->shape[1], REPEAT_ALL),
+                            input->shape[0]);
+    uint32_t chosen = ids(group, n, 2);
+    return compute(group, (Step){STEP_EXPERTS, {weight(group, n), x, chosen},
+                                 .product = {is_exact(group, n), (uint32_t)matrices->shape[2]}});
+}
+
 /* A program's first input must be one that has a row for each token, so weights come after the other operand. */
 static uint32_t weight_step(Group *group, const SourceNode *n) {
     if (n->op == OP_MUL_MAT) {
         uint32_t x = rows(group, n, 1, source_input(group->t->source, n, 1)->shape[0]);
         return compute(
-            group, (Step){STEP_PRODUCT, {weight(group, n), x}, .params = {group->t->exact || n->params.product.exact}});
+            group, (Step){STEP_PRODUCT, {weight(group, n), x}, .product.exact = is_exact(group, n)});
     }
-    Value ids = ir_reshape(group->g, ir_convert(group->g, group->t->values[n->inputs[1]], I32), SHAPE(group->tokens));
-    uint32_t loaded = add_step(group, (Step){.kind = STEP_IDS}, ids);
+    uint32_t loaded = ids(group, n, 1);
     return compute(group, (Step){.kind = STEP_GET_ROWS, .in = {weight(group, n), loaded}});
 }
 
@@ -85,6 +103,7 @@ static uint32_t rope_step(Group *group, const SourceNode *n, uint32_t x) {
 
 static uint32_t step_for(Group *group, const SourceNode *n) {
     if (n->op == OP_MUL_MAT || n->op == OP_GET_ROWS) return weight_step(group, n);
+    if (n->op == OP_MUL_MAT_ID) return experts_step(group, n);
     Size width = row_width(&group->g->sizes, n, group->tokens);
     uint32_t x = rows(group, n, 0, width);
     switch (n->op) {
@@ -92,6 +111,10 @@ static uint32_t step_for(Group *group, const SourceNode *n) {
         return compute(group, (Step){STEP_RMS_NORM, {x}, .norm = {(uint32_t)n->shape[0], n->params.norm.epsilon}});
     case OP_ADD: return compute(group, (Step){.kind = STEP_ADD, .in = {x, rows_or_vector(group, n, 1, width)}});
     case OP_MUL: return compute(group, (Step){.kind = STEP_MUL, .in = {x, rows_or_vector(group, n, 1, width)}});
+    case OP_SCALE: {
+        Value factor = ir_reshape(group->g, ir_f32(group->g, n->params.scale.scale), SHAPE(1));
+        return compute(group, (Step){.kind = STEP_MUL, .in = {x, add_step(group, (Step){STEP_VECTOR, .input.width = 1}, factor)}});
+    }
     case OP_SWIGLU: return compute(group, (Step){.kind = STEP_SWIGLU, .in = {x, rows(group, n, 1, width)}});
     case OP_ROPE: return rope_step(group, n, x);
     default: return x; /* a reshape */

@@ -32,15 +32,21 @@ static Value unless_skipped(Ir *g, Value ids, Value rows) {
     return ir_select(g, ir_binary(g, IR_GREATER, column, ir_i64(g, -1)), rows, ir_f32(g, 0));
 }
 
-/* Only the chosen experts run, and stay compressed, in a GroupedMatMul. That wants the rows sorted by expert. */
+/* Only the chosen experts run, and stay compressed, in a GroupedMatMul. That wants the rows sorted by expert. Counting
+ * through a table of who chose whom sorts them, where OpenVINO's stable sort would take quadratic time. */
 static Value grouped_product(Ir *g, Value experts, Value rows, Value ids) {
     Size count = ir_dim(g, ids, 0), expert_count = ir_dim(g, experts, 0);
-    Value order = ir_sort(g, ids, count, false).indices;
-    Value up_to = ir_binary(g, IR_LESS_EQUAL, ids, ir_reshape(g, ir_range(g, 0, expert_count), SHAPE(expert_count, 1)));
-    Value ends = ir_flatten(g, ir_reduce(g, IR_REDUCE_SUM, ir_convert(g, up_to, I32), -1));
-    Value sorted = ir_emit(g, IR_GROUPED_MAT_MUL, (TensorType){F32, SHAPE(count, ir_dim(g, experts, 1))}, NULL,
-                           INPUTS(ir_gather(g, rows, order, 0, 0), experts, ends));
-    return ir_gather(g, sorted, ir_sort(g, order, count, false).indices, 0, 0);
+    Value each_expert = ir_reshape(g, ir_range(g, 0, expert_count), SHAPE(expert_count, 1));
+    Value chose = ir_convert(g, ir_binary(g, IR_EQUAL, ids, each_expert), I32), flat = ir_flatten(g, chose);
+    Value counted = ir_emit(g, IR_CUM_SUM, ir_type(g, flat), NULL, INPUTS(flat, ir_i64(g, 0)));
+    counted = ir_reshape(g, counted, ir_shape(g, chose));
+    Value places = ir_flatten(g, ir_reduce(g, IR_REDUCE_SUM, ir_mul(g, counted, chose), 0));
+    places = ir_sub(g, ir_convert(g, places, I64), ir_i64(g, 1));
+    Value sorted = ir_emit(g, IR_SCATTER, ir_type(g, rows), NULL, INPUTS(rows, places, rows, ir_i64(g, 0)));
+    Value ends = ir_gather(g, counted, ir_i64(g, -1), 1, 0);
+    sorted = ir_emit(g, IR_GROUPED_MAT_MUL, (TensorType){F32, SHAPE(count, ir_dim(g, experts, 1))}, NULL,
+                     INPUTS(sorted, experts, ends));
+    return ir_gather(g, sorted, places, 0, 0);
 }
 
 Value translate_mul_mat_id(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {

@@ -31,6 +31,7 @@ static Value step_with_history(Ir *g, const void *rule, const Value x[], Value *
 /* Gives the outputs and then the states, in one row. A view of either takes just that part. */
 static Value recur(Ir *g, const SourceNode *n, Rule *rule, Value state, uint32_t count, const Value *operands) {
     const Size *y = n->parts[0], *s = n->parts[1];
+    g->not_pageable = "it has a recurrence in a form that OpenVINO cannot page";
     Shape one = SHAPE(1, y[3], s[2], s[1], s[0]);
     state = ir_broadcast(g, ir_reshape(g, state, one), shape_with(one, 0, n->params.recurrence.snapshots));
     Scanned scan = ir_scan(g, step_with_history, &rule, state, count, operands);
@@ -60,9 +61,14 @@ static Value ssm_rule(Ir *g, const Value x[], Value *state) {
 Value translate_ssm_scan(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     const Size *y = n->parts[0];
     Value x = in[1], dt = ir_reshape(g, ir_unary(g, IR_SOFT_PLUS, in[2]), SHAPE(y[3], y[2], y[1], 1));
+    Value state = in[6].node ? ir_gather(g, in[0], ir_flatten(g, in[6]), 0, 0) : in[0];
+
+    /* Only paging replaces that loop. Left as it is, it holds a state for each token. */
+    bool pages = t->aims.pages && source_first(t->source, OP_FLASH_ATTN_EXT);
+    if (pages && n->params.recurrence.snapshots == 1 && ir_dim(g, in[3], 3) == 1) return ssm_loop(g, x, dt, in[3], in[4], in[5], state);
     Value a = ir_reshape(g, in[3], SHAPE(1, 1, y[1], 1, ir_dim(g, in[3], 3)));
     Value b = ir_repeat(g, in[4], 2, y[1], REPEAT_EACH), c = ir_repeat(g, in[5], 2, y[1], REPEAT_EACH);
-    return recur(g, n, ssm_rule, ir_gather(g, in[0], ir_flatten(g, in[6]), 0, 0),
+    return recur(g, n, ssm_rule, state,
                  INPUTS(columns(g, n, x), rows(g, n, dt), rows(g, n, b), rows(g, n, c), a));
 }
 
@@ -80,8 +86,9 @@ static Value for_each_value_head(Ir *g, Value x, Value v) {
 }
 
 Value translate_delta_net(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Value v = in[2], k = for_each_value_head(g, in[1], v);
-    Value q = for_each_value_head(g, ir_scale(g, in[0], 1 / sqrtf((float)ir_dim(g, v, 3))), v);
+    Value v = in[2], q = for_each_value_head(g, in[0], v), k = for_each_value_head(g, in[1], v);
+    if (n->params.recurrence.snapshots == 1 && ir_dim(g, in[3], 3) == 1) return delta_net_loop(g, q, k, v, in[3], in[4], in[5]);
+    q = ir_scale(g, q, 1 / sqrtf((float)ir_dim(g, v, 3)));
     return recur(g, n, delta_rule, in[5],
                  INPUTS(rows(g, n, q), rows(g, n, k), columns(g, n, v), rows(g, n, ir_unary(g, IR_EXP, in[3])),
                         rows(g, n, in[4])));

@@ -5,8 +5,17 @@ Value translate_repeat(Ir *g, const Translation *t, const SourceNode *n, const V
     return ir_broadcast(g, tiled_to(g, in[0], shape_of(n)), shape_of(n));
 }
 
+/* Without the axes of length 1, a convolution's window is the Concat that OpenVINO pages. */
 Value translate_concat(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    return ir_concat(g, flipped(n->params.concat.axis), INPUTS(in[0], in[1]));
+    int along = flipped(n->params.concat.axis), axis = 0;
+    Shape shape = SCALAR;
+    for (int i = 0; i < AXES; i++) {
+        if (i == along) axis = shape.rank;
+        if (i == along || shape_of(n).dims[i] != 1) shape.dims[shape.rank++] = shape_of(n).dims[i];
+    }
+    Value parts[2];
+    for (int i = 0; i < 2; i++) parts[i] = ir_reshape(g, in[i], shape_with(shape, axis, ir_dim(g, in[i], along)));
+    return ir_concat(g, axis, COUNT(parts), parts);
 }
 
 /* `length` elements from `before` ahead of the first on, going round. */

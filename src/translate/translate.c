@@ -81,9 +81,9 @@ static void add_results(Ir *g, const Translation *t) {
     if (!g->roots.count) fail(g->err, DECANT_BAD_INPUT, "the graph has no output, and writes no cache");
 }
 
-bool translate(Ir *g, const Source *source, const Plan *plan, bool exact, bool makes_masks) {
-    Translation t = {source, plan, heap_array(source->nodes.count, sizeof(Value), g->err), exact, makes_masks};
-    g->exact_products = exact;
+bool translate(Ir *g, const Source *source, const Plan *plan, Aims aims) {
+    Translation t = {source, plan, heap_array(source->nodes.count, sizeof(Value), g->err), aims};
+    g->exact_products = aims.exact;
     if (!t.values) return false;
     add_parameters(g, &t);
     add_nodes(g, &t);

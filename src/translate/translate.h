@@ -5,8 +5,14 @@
 #include "ir/ir.h"
 #include "source/fuse.h"
 
+typedef struct {
+    bool exact;
+    bool makes_masks; /* a later pass builds each input that has the role of a mask */
+    bool pages;       /* the model may be paged, if it can be */
+} Aims;
+
 /* Fills an empty IR. The plan's groups become weight ops, and all other nodes standard ones.
  * `makes_masks` promises that adapt-to-genai follows. */
-bool translate(Ir *g, const Source *source, const Plan *plan, bool exact, bool makes_masks);
+bool translate(Ir *g, const Source *source, const Plan *plan, Aims aims);
 
 #endif

@@ -12,8 +12,7 @@ typedef struct {
     const Source *source;
     const Plan *plan;
     Value *values; /* for each source node so far */
-    bool exact;
-    bool makes_masks; /* a later pass builds each input that has the role of a mask */
+    Aims aims;
 } Translation;
 
 typedef Value Translator(Ir *g, const Translation *t, const SourceNode *n, const Value in[]);
@@ -53,6 +52,10 @@ typedef struct {
     Value cos, sin;
 } RopeTables;
 RopeTables rope_tables(Ir *g, const decant_rope_params *rope, Value positions, Value factors);
+
+/* Each takes its op's inputs with a head for each of the state's, and gives its result. */
+Value delta_net_loop(Ir *g, Value q, Value k, Value v, Value gate, Value beta, Value state);
+Value ssm_loop(Ir *g, Value x, Value dt, Value a, Value b, Value c, Value state);
 
 /* A view's elements; and the position in its root's memory of the first of them, and of each. */
 Value read_view(Ir *g, Value memory, const SourceNode *view);

@@ -54,7 +54,8 @@ static int sort_axes(Ir *g, const SourceNode *view, Cut cuts[]) {
 }
 
 /* Whether an inner axis ends before the next larger stride. Of symbolic sizes that start at 0, the caller vouches. */
-static bool stays_inside(const Cut *cut) {
+static bool stays_inside(Ir *g, const Cut *cut) {
+    if (size_add(&g->sizes, cut->start, cut->length) == cut->extent) return true;
     if (!size_is_constant(cut->start)) return false;
     if (size_is_constant(cut->length) && size_is_constant(cut->extent)) return cut->start + cut->length <= cut->extent;
     return cut->start == 0 && cut->extent != 1;
@@ -65,7 +66,7 @@ static bool nest(Ir *g, Cut cuts[], int count, Size total, Size offset) {
     for (int i = 0; i < count; i++) {
         if (!size_divides(&g->sizes, cuts[i].stride, i ? cuts[i - 1].stride : total, &cuts[i].extent)) return false;
         cuts[i].start = size_divide(&g->sizes, offset, cuts[i].stride, &offset);
-        if (i && !stays_inside(&cuts[i])) return false;
+        if (i && !stays_inside(g, &cuts[i])) return false;
     }
     return true;
 }

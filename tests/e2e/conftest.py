@@ -1,10 +1,11 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
 from support import BLOCKY, ROOT, write_tiny
 
-from tools import oracle, smollm2
+from tools import fixtures, oracle, smollm2
 from tools.cache import cached_model
 
 
@@ -16,6 +17,13 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def blocky(tmp_path_factory):
     return write_tiny(tmp_path_factory.mktemp("blocky") / "blocky.gguf", sizes=BLOCKY)
+
+
+@pytest.fixture(scope="session")
+def fixture(tmp_path_factory):
+    """Gives the full or the lean model of an architecture."""
+    folder = tmp_path_factory.mktemp("fixtures")
+    return cache(lambda name, full=True: fixtures.write(folder / f"{name}-{full}.gguf", name, full))
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """What the end-to-end tests share: the command, tiny models, and the measures of accuracy."""
 
+import json
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -44,6 +46,10 @@ def logits(model, ids, *flags):
         return np.fromfile(out.name, np.float32).reshape(len(ids), -1)
 
 
+def embed(model, ids, *flags):
+    return np.array(json.loads(decant("embed", model, "--ids", ",".join(map(str, ids)), *flags).stdout))
+
+
 def random_ids(count, seed=0):
     return np.random.default_rng(seed).integers(TINY.vocabulary, size=count).tolist()
 
@@ -71,3 +77,11 @@ def mean_kl(actual, reference):
 
     p, q = log_softmax(reference), log_softmax(actual)
     return (np.exp(p) * (p - q)).sum(axis=1).mean()
+
+
+def peak_memory(*args, **options):
+    """The command's largest resident size in bytes, and its messages. A small parent keeps ours out of the count."""
+    script = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    command = [sys.executable, "-S", "-c", script, DECANT, *map(str, args)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, **options)
+    return 1024 * int(done.stdout.split()[-1]), done.stderr

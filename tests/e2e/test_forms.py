@@ -3,12 +3,11 @@
 import subprocess
 import sys
 
-import numpy as np
+import exported
 import openvino as ov
 import pytest
-from openvino._offline_transformations import paged_attention_transformation
 from openvino.frontend import FrontEndManager
-from support import EXTENSION, F32, ROOT, TINY, decant, nmse, random_ids, refusal
+from support import EXTENSION, ROOT, TINY, decant, nmse, random_ids, refusal
 
 from tools import oracle
 
@@ -31,36 +30,8 @@ def names(ports):
     return [port.get_any_name() for port in ports]
 
 
-def feed(model, ids, cells=16):
-    """Logits from the stateless or stateful form, with whatever caches it has as inputs."""
-    request, rows = ov.compile_model(model, "CPU", F32).create_infer_request(), []
-    pairs = {
-        name: value.astype(str) if hasattr(value, "astype") else value for name, value in cache_pairs(model).items()
-    }
-    caches = {name: np.zeros((1, 1, 0, model.input(name).partial_shape[3].get_length()), np.float32) for name in pairs}
-    for start, end in STEPS:
-        cells = end if model.get_variables() else cells
-        positions = np.arange(start, end, dtype=np.int32)
-        inputs = {
-            "tokens": np.array(ids[start:end], np.int32),
-            "positions": positions,
-            "mask": np.where(np.arange(cells) <= positions[:, None], 0, -np.inf).astype(np.float32),
-            "output_rows": positions - np.int32(start),
-            "cache_rows": positions.astype(np.int64),
-        }
-        inputs = {name: value.reshape(1, 1, -1, value.shape[-1]) for name, value in inputs.items()}
-        inputs |= {
-            name: np.pad(cache, [(0, 0), (0, 0), (0, cells - cache.shape[2]), (0, 0)]) for name, cache in caches.items()
-        }
-        inputs["beam_idx"] = np.zeros(1, np.int32)
-        out = request.infer({name: inputs[name] for name in names(model.inputs)})
-        caches = {name: out[output] for name, output in pairs.items()}
-        rows.append(out["logits"][0, 0])
-    return np.concatenate(rows)
-
-
-def cache_pairs(model):
-    return model.get_rt_info("decant_caches").astype(dict) if model.has_rt_info("decant_caches") else {}
+def feed(model, ids):
+    return exported.feed(model, ids, STEPS)
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +42,7 @@ def expected(smol_f32, prose):
 @pytest.mark.parametrize("weights", ["portable", "packed"])
 def test_the_stateless_form(smol_f32, prose, expected, weights):
     model = convert(smol_f32, weights=weights)
-    assert len(cache_pairs(model)) == 60
+    assert len(exported.info(model, "decant_caches")) == 60
     assert all(port.get_target_inputs() for port in model.inputs)
     assert nmse(feed(model, prose), expected) <= BOUND
 
@@ -102,50 +73,12 @@ def two(smol_f32, prose):
 
 
 @pytest.mark.parametrize("weights", ["portable", "packed"])
-def test_the_genai_form_as_sdpa(smol_f32, two, weights):
-    long, short, long_logits, short_logits = two
+@pytest.mark.parametrize("way", [exported.two_padded, exported.two_paged])
+def test_the_genai_form(smol_f32, two, weights, way):
     model = convert(smol_f32, form="genai", weights=weights)
     assert names(model.inputs) == ["input_ids", "attention_mask", "position_ids", "beam_idx"]
-    infer = ov.compile_model(model, "CPU", F32).create_infer_request().infer
-
-    mask = np.array([[1] * 7, [0] * 3 + [1] * 4])
-    ids, positions = np.array([long[:-1], [0] * 3 + short[:-1]]), np.maximum(mask.cumsum(1) - 1, 0)
-    first = infer([ids, mask, positions, np.array([0, 1], np.int32)])["logits"]
-    mask = np.hstack([mask[::-1], [[1], [1]]])
-    second = infer([np.array([short[-1:], long[-1:]]), mask, np.array([[4], [7]]), np.array([1, 0], np.int32)])[
-        "logits"
-    ]
-    assert nmse(np.vstack([first[0], second[1]]), long_logits) <= BOUND
-    assert nmse(np.vstack([first[1, 3:], second[0]]), short_logits) <= BOUND
-
-
-@pytest.mark.parametrize("weights", ["portable", "packed"])
-def test_the_genai_form_paged(smol_f32, two, weights):
-    """Paged attention joins the sequences instead of padding them, and reorders them by their blocks."""
-    long, short, long_logits, short_logits = two
-    model = convert(smol_f32, form="genai", weights=weights)
-    paged_attention_transformation(model)
-    compiled = ov.compile_model(model, "CPU", F32 | {"KV_CACHE_PRECISION": "f32"})
-    request = compiled.create_infer_request()
-    for port in compiled.inputs:
-        if "_cache." in port.get_any_name():
-            request.set_tensor(
-                port, ov.Tensor(port.element_type, [2, *(dim.get_length() for dim in list(port.partial_shape)[1:])])
-            )
-
-    def infer(ids, past, blocks):
-        positions = np.concatenate([np.arange(len(each)) + start for each, start in zip(ids, past, strict=True)])
-        tables = {"past_lens": past, "subsequence_begins": np.cumsum([0, *map(len, ids)]), "max_context_len": 8}
-        tables |= {"block_indices": blocks, "block_indices_begins": [0, 1, 2]}
-        inputs = {"input_ids": np.concatenate(ids), "position_ids": positions}
-        return request.infer(inputs | {name: np.array(value, np.int32) for name, value in tables.items()})["logits"][
-            :, 0
-        ]
-
-    first = infer([long[:-1], short[:-1]], [0, 0], [0, 1])
-    second = infer([short[-1:], long[-1:]], [4, 7], [1, 0])
-    assert nmse(np.vstack([first[:7], second[1]]), long_logits) <= BOUND
-    assert nmse(np.vstack([first[7:], second[0]]), short_logits) <= BOUND
+    for ours, theirs in zip(way(model, *two[:2]), two[2:], strict=True):
+        assert nmse(ours, theirs) <= BOUND
 
 
 # ---- The frontend ----

@@ -25,7 +25,7 @@ static decant_status use_model(const decant_options *options, Error *err) {
     decant_model *model = decant_model_open("model.gguf", err);
     if (!model) return err->status;
     decant_free(decant_model_describe(model, NULL, err));
-    decant_tokenizer *tokenizer = failed(err) ? NULL : decant_tokenizer_create(model, err);
+    decant_tokenizer *tokenizer = failed(err) ? NULL : decant_tokenizer_create(model, NULL, err);
     size_t count;
     if (tokenizer) decant_free(decant_tokenizer_encode(tokenizer, "ab ab<|im_end|>b", 16, 0, &count, err));
     decant_tokenizer_destroy(tokenizer);

@@ -1,0 +1,136 @@
+/* Attention over a cache, and the plain way to its queries, keys and values. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "arch/builder.h"
+
+/* ---- From heads to results ---- */
+
+/* Text has the same first three positions, and 0 as its fourth. */
+static Tensor four_positions(Builder *b) {
+    decant_graph *g = b->g;
+    Tensor three = sg_repeat(g, b->positions, b->rows, 3, 1, 1);
+    Tensor zeroes = sg_cast(g, sg_arange(g, b->rows, 0), DECANT_TYPE_I32);
+    return sg_concat(g, 1, three, zeroes);
+}
+
+Tensor rotate(Builder *b, Tensor x, int64_t offset) {
+    if (!b->layer.rotates) return x;
+    decant_rope_params rope = b->layer.head.rope;
+    rope.offset = (int32_t)offset;
+    Tensor positions = rope.mode & DECANT_ROPE_MROPE ? four_positions(b) : b->positions;
+    return sg_rope(b->g, x, positions, load_rope_factors(b->loader, &b->hp, &b->layer), &rope);
+}
+
+static Tensor with_temperature(Builder *b, Tensor q) {
+    decant_graph *g = b->g;
+    const Temperature *t = &b->hp.temperature;
+    if (t->scale == 0 || (t->spares_rotated && b->layer.rotates)) return q;
+    float step = 1 / (float)t->length; /* the half keeps its rounding away from whole numbers */
+    Tensor lengths = sg_affine(g, sg_cast(g, b->positions, DECANT_TYPE_F32), step, (t->offset + 0.5F) * step);
+    Tensor growth = sg_unary(g, "LOG", sg_affine(g, sg_unary(g, "FLOOR", lengths), 1, 1));
+    return sg_mul(g, q, sg_reshape(g, sg_affine(g, growth, t->scale, 1), 1, 1, b->rows, 1));
+}
+
+/* Stores the new rows, and gives all that there are as [size, cells, heads, sequences]. */
+static Tensor through_cache(Builder *b, const char *kind, Tensor x) {
+    decant_graph *g = b->g;
+    int64_t size = sg_length(g, x, 0), heads = sg_length(g, x, 1), width = decant_graph_product(g, size, heads);
+    if (b->cache_type) {
+        Tensor cache = sg_input(g, name_of("cache_%s.%" PRId64, kind, b->layer.index).text, DECANT_ROLE_CACHE,
+                                (decant_type)b->cache_type->id, (decant_size[]){width, b->cells, b->sequences, 1});
+        sg_set_rows(g, cache, sg_reshape(g, x, width, b->tokens, b->sequences, 1), b->cache_rows);
+        b->facts.cache_bytes_per_token += width * b->cache_type->block_bytes;
+        x = cache;
+    }
+    return sg_swap_middle(g, sg_reshape(g, x, size, heads, b->cells, b->sequences));
+}
+
+Tensor attend(Builder *b, Tensor q, KeysAndValues kv) {
+    decant_graph *g = b->g;
+    const Hparams *hp = &b->hp;
+    int64_t heads = b->layer.heads;
+    decant_attention_params params = {hp->attention_scale, hp->alibi, hp->attention_cap};
+    if (params.scale == 0) params.scale = 1 / sqrtf((float)b->layer.head.key_size);
+    q = with_temperature(b, q);
+    Tensor k = through_cache(b, "k", kv.k);
+    Tensor v = through_cache(b, "v", kv.v);
+    q = sg_swap_middle(g, sg_reshape(g, q, sg_length(g, q, 0), heads, b->tokens, b->sequences));
+    Tensor sinks = any_layer_has(b, "attn_sinks") ? weight(b, "attn_sinks", heads, 1, 1) : (Tensor){0};
+    const Tensor inputs[] = {q, k, v, b->masks[b->layer.slides], sinks};
+    Tensor result = named(b, decant_graph_op(g, "FLASH_ATTN_EXT", inputs, COUNT(inputs), &params, sizeof params), "attention");
+    return sg_reshape(g, result, decant_graph_product(g, sg_length(g, v, 0), heads), b->rows, 1, 1);
+}
+
+/* ---- From the stream to heads ---- */
+
+enum { Q, K, V };
+
+/* As [size, heads, rows]. A fused matrix may have one bias, or three. */
+static Tensor project(Builder *b, Tensor x, int which) {
+    static const char *const stems[] = {"attn_q", "attn_k", "attn_v"};
+    const Layer *layer = &b->layer;
+    const int64_t heads[] = {layer->heads, layer->kv_heads, layer->kv_heads};
+    const int64_t sizes[] = {layer->head.key_size * (b->arch->traits & GATE_IN_Q ? 2 : 1), layer->head.key_size,
+                             layer->head.value_size};
+    Part part = {.count = sizes[which] * heads[which]};
+    for (int i = Q; i <= V; i++) {
+        if (i == which) part.first = part.total;
+        part.total += sizes[i] * heads[i];
+    }
+    if (layer_has(b, "attn_qkv"))
+        x = with_bias(b, stems[which], linear_part(b, "attn_qkv", x, part), whole(part.count));
+    else /* a layer that shares its keys and values does not add the bias */
+        x = (layer->index < b->hp.owning_layers ? linear_part : scaled_product)(b, stems[which], x, whole(part.count));
+    if (b->hp.qkv_clamp > 0) x = sg_clamp(b->g, x, -b->hp.qkv_clamp, b->hp.qkv_clamp);
+    return sg_reshape(b->g, x, sizes[which], heads[which], b->rows, 1);
+}
+
+/* The weight's shape tells whether the norm spans a head or all of them, and whether heads share it. */
+static Tensor norm_heads(Builder *b, const char *stem, Tensor x) {
+    decant_graph *g = b->g;
+    int64_t size = sg_length(g, x, 0), heads = sg_length(g, x, 1), width = decant_graph_product(g, size, heads);
+    if (b->hp.bare_qk_norm && b->layer.rotates) return sg_rms_norm(g, x, b->hp.norm_epsilon);
+    if (!any_layer_has(b, "attn_q_norm")) return x;
+    if (stored_length(b, stem, 0) != width)
+        return norm_groups(b, stem, x, stored_length(b, stem, 1) > 1 ? heads : 1, b->hp.norm_epsilon);
+    return sg_reshape(g, norm(b, stem, sg_reshape(g, x, width, b->rows, 1, 1)), size, heads, b->rows, 1);
+}
+
+static Tensor place(Builder *b, const char *norm_stem, Tensor x) {
+    if (b->arch->traits & LATE_QK_NORM) return norm_heads(b, norm_stem, rotate(b, x, 0));
+    return rotate(b, norm_heads(b, norm_stem, x), 0);
+}
+
+/* A layer that shares keys and values still gets a cache of its own: OpenVINO fuses a cache with one reader only. */
+static KeysAndValues keys_and_values(Builder *b, Tensor x) {
+    int64_t to_go = b->hp.owning_layers - b->layer.index;
+    if (to_go <= 0) {
+        allow_tensors(b->loader, tensor_name(b, "attn_q", ".bias"));
+        allow_tensors(b->loader, tensor_name(b, "attn_k", ""));
+        allow_tensors(b->loader, tensor_name(b, "attn_v", ""));
+        return b->shared[b->layer.slides];
+    }
+    bool v_norm = b->arch->traits & V_NORM, v_is_k = v_norm && layer_has(b, "attn_k") && !layer_has(b, "attn_v");
+    KeysAndValues kv = {.k = project(b, x, K)};
+    kv.v = v_is_k ? kv.k : project(b, x, V);
+    kv.k = place(b, "attn_k_norm", kv.k);
+    if (v_norm) kv.v = sg_rms_norm(b->g, kv.v, b->hp.norm_epsilon);
+    if (to_go <= 2) b->shared[to_go - 1] = kv;
+    return kv;
+}
+
+Tensor mix_attention(Builder *b, Tensor x) {
+    decant_graph *g = b->g;
+    int64_t size = b->layer.head.key_size, width = b->layer.head.value_size * b->layer.heads;
+    Tensor q = project(b, x, Q), gate = {0};
+    if (!b->arch->recurrent && any_layer_has(b, "attn_gate")) gate = linear(b, "attn_gate", x, width);
+    KeysAndValues kv = keys_and_values(b, x);
+    if (b->arch->traits & GATE_IN_Q) {
+        gate = sg_reshape(g, sg_slice(g, q, 0, size, size), width, b->rows, 1, 1);
+        q = sg_slice(g, q, 0, 0, size);
+    }
+    Tensor heads = attend(b, place(b, "attn_q_norm", q), kv);
+    if (exists(gate)) heads = sg_mul(g, heads, sg_unary(g, "SIGMOID", gate));
+    return linear(b, "attn_output", wanted_rows(b, heads), b->hp.width);
+}

@@ -1,0 +1,77 @@
+/* The pieces that every block is made of: weights by their stems, products and norms. */
+#include "arch/builder.h"
+
+#include <inttypes.h>
+
+Name tensor_name(const Builder *b, const char *stem, const char *suffix) {
+    return b->layer.index < 0 ? name_of("%s%s", stem, suffix)
+                              : name_of("blk.%" PRId64 ".%s%s", b->layer.index, stem, suffix);
+}
+
+/* A few weights have no suffix. */
+static Name weight_name(const Builder *b, const char *stem) {
+    return tensor_name(b, stem, has_kind(b->loader, stem) ? "" : ".weight");
+}
+
+bool any_layer_has(const Builder *b, const char *stem) {
+    return has_kind(b->loader, stem) || has_kind(b->loader, name_of("%s.weight", stem).text);
+}
+
+bool layer_has(const Builder *b, const char *stem) { return find_tensor(b->loader, weight_name(b, stem)); }
+
+int64_t stored_length(const Builder *b, const char *stem, int axis) {
+    const FileTensor *tensor = find_tensor(b->loader, weight_name(b, stem));
+    return tensor ? MIN(MAX(tensor->shape[axis], 1), INT32_MAX) : 1;
+}
+
+Tensor weight(Builder *b, const char *stem, int64_t width, int64_t height, int64_t depth) {
+    return load_tensor(b->loader, weight_name(b, stem), width, height, depth);
+}
+
+Tensor named(const Builder *b, Tensor x, const char *stem) {
+    return decant_graph_name(b->g, x, b->layer.index < 0 ? stem : name_of("%s-%" PRId64, stem, b->layer.index).text);
+}
+
+/* Models with RMS norms take their biases layer by layer. */
+Tensor with_bias(Builder *b, const char *stem, Tensor x, Part elements) {
+    Name name = tensor_name(b, stem, ".bias");
+    bool needed = b->arch->traits & LAYER_NORM && has_kind(b->loader, name_of("%s.bias", stem).text);
+    return needed || find_tensor(b->loader, name) ? sg_add(b->g, x, load_elements(b->loader, name, elements)) : x;
+}
+
+Tensor scaled_product(Builder *b, const char *stem, Tensor x, Part rows) {
+    Tensor matrix = load_rows(b->loader, weight_name(b, stem), sg_length(b->g, x, 0), rows);
+    Tensor y = named(b, sg_mul_mat(b->g, matrix, x), stem);
+    Name scale = tensor_name(b, stem, ".scale");
+    const FileTensor *stored = find_tensor(b->loader, scale);
+    return stored && stored->shape[0] == 1 ? sg_mul(b->g, y, load_tensor(b->loader, scale, 1, 1, 1)) : y;
+}
+
+Tensor linear_part(Builder *b, const char *stem, Tensor x, Part rows) {
+    return with_bias(b, stem, scaled_product(b, stem, x, rows), rows);
+}
+
+Tensor linear(Builder *b, const char *stem, Tensor x, int64_t out) { return linear_part(b, stem, x, whole(out)); }
+
+/* As experts that every token chooses, the matrices stay in the file's own blocks. */
+Tensor linear_each(Builder *b, const char *stem, Tensor x, int64_t out) {
+    decant_graph *g = b->g;
+    int64_t count = sg_length(g, x, 1);
+    Tensor ids = sg_repeat(g, sg_cast(g, sg_arange(g, count, 1), DECANT_TYPE_I32), count, sg_length(g, x, 2), 1, 1);
+    return named(b, sg_mul_mat_id(g, weight(b, stem, sg_length(g, x, 0), out, count), x, ids), stem);
+}
+
+Tensor norm_groups(Builder *b, const char *stem, Tensor x, int64_t groups, float epsilon) {
+    int64_t length = sg_length(b->g, x, 0);
+    x = sg_norm(b->g, b->arch->traits & LAYER_NORM ? "NORM" : "RMS_NORM", x, epsilon);
+    if (b->arch->traits & BARE_NORMS) return named(b, x, stem);
+    x = sg_mul(b->g, x, weight(b, stem, length, groups, 1));
+    return named(b, with_bias(b, stem, x, whole(length)), stem);
+}
+
+Tensor norm(Builder *b, const char *stem, Tensor x) { return norm_groups(b, stem, x, 1, b->hp.norm_epsilon); }
+
+Tensor wanted_rows(Builder *b, Tensor x) {
+    bool has_all = sg_length(b->g, x, 1) == b->rows;
+    return b->trims && has_all && exists(b->output_rows) ? sg_get_rows(b->g, x, b->output_rows) : x;
+}

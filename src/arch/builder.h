@@ -1,0 +1,119 @@
+/* What the files of the one model builder share.
+ *
+ * The graph has the form of llama.cpp's own: the tokens of all sequences form one axis of "rows", except inside
+ * attention and the recurrences, and attention reads views of the cache. Biases, fused matrices, further norms and a
+ * tied head follow from which tensors exist.
+ *
+ * No call has two arguments that add nodes, so that nodes come in the same order from every compiler. */
+#ifndef ARCH_BUILDER_H
+#define ARCH_BUILDER_H
+
+#include "arch/hparams.h"
+#include "arch/ops.h"
+
+typedef struct {
+    Tensor k, v;
+} KeysAndValues;
+
+struct Builder {
+    Loader *loader;
+    const Arch *arch;
+    decant_graph *g;
+    Hparams hp;
+    ModelFacts facts;
+    const Type *cache_type; /* NULL for a graph that keeps nothing from one call to the next */
+
+    decant_size sequences, tokens, cells; /* tokens and cells of one sequence */
+    decant_size rows;                     /* the tokens of all of them */
+    Tensor ids, positions, presence, cache_rows, output_rows;
+    Tensor masks[2];         /* for full and for sliding layers */
+    KeysAndValues shared[2]; /* likewise, for the layers that compute none */
+    Tensor layer_inputs;
+
+    Layer layer; /* with index -1 outside the layers */
+    bool trims;  /* no later block mixes tokens, so only the output rows matter */
+};
+
+void build_model(Loader *loader, Purpose purpose, const decant_options *options, ModelFacts *facts);
+
+/* ---- builder.c. A stem such as "attn_q" stands for this layer's tensors of that name. ---- */
+
+/* What one layer has, all of its kind must have, so a missing tensor cannot pass for a variant. */
+bool any_layer_has(const Builder *b, const char *stem);
+bool layer_has(const Builder *b, const char *stem);
+
+Name tensor_name(const Builder *b, const char *stem, const char *suffix);
+int64_t stored_length(const Builder *b, const char *stem, int axis); /* 1 if there is no such weight */
+Tensor weight(Builder *b, const char *stem, int64_t width, int64_t height, int64_t depth);
+Tensor named(const Builder *b, Tensor x, const char *stem);
+
+/* A product, with the scale and the bias that the file may have for it. */
+Tensor linear(Builder *b, const char *stem, Tensor x, int64_t out);
+Tensor linear_part(Builder *b, const char *stem, Tensor x, Part rows);
+Tensor scaled_product(Builder *b, const char *stem, Tensor x, Part rows);
+Tensor with_bias(Builder *b, const char *stem, Tensor x, Part elements);
+static inline Part whole(int64_t length) { return (Part){0, length, length}; }
+
+/* Row i of each token in `x` meets matrix i. */
+Tensor linear_each(Builder *b, const char *stem, Tensor x, int64_t out);
+
+/* The architecture's kind of norm, along axis 0. Its weights may differ along axis 1, if that has `groups`. */
+Tensor norm(Builder *b, const char *stem, Tensor x);
+Tensor norm_groups(Builder *b, const char *stem, Tensor x, int64_t groups, float epsilon);
+
+/* The rows that still matter. A mixer applies this before its last product. */
+Tensor wanted_rows(Builder *b, Tensor x);
+
+/* ---- layer.c ---- */
+
+Tensor build_layer(Builder *b, Tensor x);
+
+/* ---- attention.c and latent.c ---- */
+
+Mixer mix_attention, mix_latent_attention;
+
+/* Each takes heads as [size, heads, rows]. Attention gives their results side by side. */
+Tensor rotate(Builder *b, Tensor x, int64_t offset);
+Tensor attend(Builder *b, Tensor q, KeysAndValues kv);
+
+/* ---- ffn.c and experts.c ---- */
+
+Tensor feed_forward(Builder *b, Tensor x);
+Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner);
+Tensor activate(Builder *b, Tensor gate, Tensor up); /* `up` is none if it follows in `gate`, or there is no gate */
+static inline bool is_gated(const Builder *b) { return b->arch->activation <= SWIGLU_OAI; }
+
+/* The weighted sum of the experts that the router picks for `routed`. */
+Tensor expert_ffn(Builder *b, Tensor x, Tensor routed);
+
+/* ---- recurrent.c ---- */
+
+/* What this layer keeps for each sequence, as [n0, n1, n2, sequences]. Store after every read. */
+Tensor read_state(Builder *b, const char *kind, int64_t n0, int64_t n1, int64_t n2);
+void store_state(Builder *b, Tensor state, Tensor next);
+
+/* Zeroes the rows of padding, which must leave no trace in a state. */
+Tensor without_padding(Builder *b, Tensor x);
+
+/* Each channel's sum over the last `length` tokens, weighted by its own kernel. */
+Tensor convolve(Builder *b, const char *stem, Tensor x, int64_t length);
+
+/* [size * heads, rows] as [size, heads, tokens, sequences] */
+Tensor by_sequence(Builder *b, Tensor x, int64_t size, int64_t heads);
+
+/* Runs a recurrence, stores its state, and gives its outputs as [size, heads, rows]. */
+Tensor recur(Builder *b, const char *op, const Tensor *inputs, size_t count, Tensor state);
+
+/* ---- gemma.c ---- */
+
+Tensor embed_layer_inputs(Builder *b, Tensor embedding);
+Tensor layer_input(Builder *b, Tensor x);
+Tensor two_branch_ffn(Builder *b, Tensor x);
+Tensor keep_largest(Builder *b, Tensor gate);
+
+/* Between the first and the last, the stream is [width, 4, rows]. */
+Tensor altup_spread(Builder *b, Tensor x);
+Tensor altup_layer(Builder *b, Tensor streams);
+Tensor altup_merge(Builder *b, Tensor streams);
+
+#endif

@@ -1,0 +1,80 @@
+/* One layer: how its blocks and norms are wired to the residual stream. */
+#include "arch/builder.h"
+
+static bool has_ffn(const Builder *b) {
+    return b->layer.ffn_width || (b->hp.routing.experts && !(b->arch->traits & ONE_BLOCK));
+}
+
+/* Each block's result has a norm of its own. */
+static bool has_sandwich_norms(const Builder *b) { return any_layer_has(b, "post_ffw_norm"); }
+
+static Tensor pre_norm(Builder *b, const char *stem, Tensor x) {
+    return b->arch->traits & NO_PRE_NORMS ? x : norm(b, stem, x);
+}
+
+static const char *ffn_norm_stem(const Builder *b) {
+    if (b->arch->traits & ONE_BLOCK) return "attn_norm";
+    if (any_layer_has(b, "ffn_norm") || has_sandwich_norms(b)) return "ffn_norm";
+    if (any_layer_has(b, "post_attention_norm")) return "post_attention_norm";
+    return any_layer_has(b, "attn_output_norm") ? "attn_output_norm" : "ffn_norm";
+}
+
+/* A pruned layer with heads but no keys has just the last product of attention. */
+static bool has_mixer(const Builder *b) {
+    return b->layer.attends || b->layer.recurrent || (b->arch->traits & PRUNED && b->layer.heads);
+}
+
+/* Its bias does not count. */
+static Tensor last_product_alone(Builder *b, Tensor x) {
+    x = wanted_rows(b, x);
+    return scaled_product(b, "attn_output", x, whole(b->hp.width));
+}
+
+static Tensor mix(Builder *b, Tensor x) {
+    Tensor recurrent = b->layer.recurrent ? b->arch->recurrent(b, without_padding(b, x)) : (Tensor){0};
+    if (!b->layer.attends) return exists(recurrent) ? recurrent : last_product_alone(b, x);
+    Tensor attention = (any_layer_has(b, "attn_kv_a_mqa") ? mix_latent_attention : mix_attention)(b, x);
+    return exists(recurrent) ? sg_add(b->g, attention, recurrent) : attention;
+}
+
+typedef struct {
+    const char *of_block, *of_sum;
+} PostNorms;
+
+static Tensor add_block(Builder *b, Tensor x, Tensor block, PostNorms norms) {
+    if (has_sandwich_norms(b)) block = norm_groups(b, norms.of_block, block, 1, b->hp.post_norm_epsilon);
+    x = sg_add(b->g, sg_scale(b->g, block, b->hp.residual_scale), x);
+    return b->arch->traits & NORMS_AFTER_SUMS ? norm(b, norms.of_sum, x) : x;
+}
+
+static const PostNorms after_mixer = {"post_attention_norm", "attn_output_norm"},
+                       after_ffn = {"post_ffw_norm", "layer_output_norm"};
+
+static Tensor parallel_blocks(Builder *b, Tensor x) {
+    Tensor normed = norm(b, "attn_norm", x);
+    Tensor mixed = mix(b, any_layer_has(b, "attn_norm_2") ? norm(b, "attn_norm_2", x) : normed);
+    x = wanted_rows(b, x);
+    Tensor fed = feed_forward(b, any_layer_has(b, "ffn_norm") ? norm(b, "ffn_norm", x) : wanted_rows(b, normed));
+    return sg_add(b->g, sg_add(b->g, fed, x), mixed);
+}
+
+static Tensor serial_blocks(Builder *b, Tensor x) {
+    Tensor mixed = has_mixer(b) ? mix(b, pre_norm(b, "attn_norm", x)) : (Tensor){0};
+    x = wanted_rows(b, x);
+    if (exists(mixed)) x = add_block(b, x, mixed, after_mixer);
+    if (!has_ffn(b)) return x;
+    Tensor fed =
+        layer_has(b, "pre_ffw_norm_2") ? two_branch_ffn(b, x) : feed_forward(b, pre_norm(b, ffn_norm_stem(b), x));
+    return add_block(b, x, fed, after_ffn);
+}
+
+Tensor build_layer(Builder *b, Tensor x) {
+    if (b->arch->traits & PRUNED && !b->layer.ffn_width) {
+        allow_tensors(b->loader, tensor_name(b, "", ""));
+        return x;
+    }
+    if (b->arch->traits & PRUNED && !b->layer.attends) allow_tensors(b->loader, tensor_name(b, "attn_output", ".bias"));
+    x = b->hp.parallel ? parallel_blocks(b, x) : serial_blocks(b, x);
+    if (exists(b->layer_inputs)) x = sg_add(b->g, layer_input(b, x), x);
+    return layer_has(b, "layer_output_scale") ? sg_mul(b->g, x, weight(b, "layer_output_scale", 1, 1, 1)) : x;
+}

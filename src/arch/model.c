@@ -1,0 +1,138 @@
+/* A whole model: its inputs, the embedding, the stack of layers, and the head. */
+#include "arch/builder.h"
+
+/* ---- What the graph is for ---- */
+
+static decant_pooling read_pooling(Loader *loader) {
+    static const decant_pooling poolings[] = {DECANT_POOLING_NONE, DECANT_POOLING_MEAN, DECANT_POOLING_CLS,
+                                              DECANT_POOLING_LAST};
+    int64_t number = key_count(loader, "pooling_type", 0);
+    if (number < (int64_t)COUNT(poolings)) return poolings[number];
+    fail(&loader->err, DECANT_UNSUPPORTED,
+         "key %s asks for reranking, or a pooling that is not supported; choose one with --pooling", loader->key);
+    return DECANT_POOLING_NONE;
+}
+
+/* Gives the pooling for a graph of embeddings, and the default for one of logits. */
+static decant_pooling choose_pooling(Builder *b, Purpose purpose, decant_pooling asked) {
+    bool generates = b->hp.causal && !(b->arch->traits & ENCODER);
+    if (purpose != FOR_LOGITS) {
+        decant_pooling pooling = asked ? asked : read_pooling(b->loader);
+        if (purpose == FOR_EMBEDDINGS || !generates || asked || pooling != DECANT_POOLING_NONE) return pooling;
+    } else if (b->arch->traits & ENCODER) {
+        fail(&b->loader->err, DECANT_UNSUPPORTED, "architecture '%s' makes embeddings and no text; use `decant embed`",
+             b->arch->name);
+    } else if (!generates) {
+        fail(&b->loader->err, DECANT_UNSUPPORTED,
+             "key %s says that tokens see those after them, so the model makes no text; use `decant embed`",
+             arch_key(b->loader, "attention.causal"));
+    }
+    return DECANT_POOLING_DEFAULT;
+}
+
+/* ---- Inputs. Those that no layer reads do not reach the model. ---- */
+
+static Tensor add_mask(Builder *b, const char *name, int64_t window) {
+    decant_input_params params = {.role = DECANT_ROLE_MASK, .window = (int32_t)window, .distances = b->hp.alibi > 0};
+    params.reach = !b->hp.causal             ? DECANT_REACH_BOTH_WAYS
+                   : window && b->hp.chunked ? DECANT_REACH_CHUNK
+                                             : DECANT_REACH_BACK;
+    return decant_graph_input(b->g, name, DECANT_TYPE_F32, (decant_size[]){b->cells, b->tokens, 1, b->sequences},
+                              &params, sizeof params);
+}
+
+static void add_inputs(Builder *b, Purpose purpose) {
+    decant_graph *g = b->g;
+    b->sequences = decant_graph_symbol(g, "sequences");
+    b->tokens = decant_graph_symbol(g, "tokens");
+    b->cells = b->cache_type ? decant_graph_symbol(g, "cells") : b->tokens;
+    b->rows = decant_graph_product(g, b->tokens, b->sequences);
+
+    const decant_size per_token[] = {b->tokens, b->sequences, 1, 1};
+    b->ids = sg_reshape(g, sg_input(g, "tokens", DECANT_ROLE_TOKENS, DECANT_TYPE_I32, per_token), b->rows, 1, 1, 1);
+    b->positions = sg_input(g, "positions", DECANT_ROLE_POSITIONS, DECANT_TYPE_I32, per_token);
+    b->positions = sg_reshape(g, b->positions, b->rows, 1, 1, 1);
+    b->masks[0] = add_mask(b, "mask", 0);
+    if (b->hp.window) b->masks[1] = add_mask(b, "window_mask", b->hp.window);
+    if (b->arch->recurrent && purpose == FOR_EXPORT)
+        b->presence = sg_input(g, "presence", DECANT_ROLE_PRESENCE, DECANT_TYPE_F32,
+                               (decant_size[]){1, b->tokens, b->sequences, 1});
+    if (!b->cache_type) return;
+    b->cache_rows = sg_input(g, "cache_rows", DECANT_ROLE_CACHE_ROWS, DECANT_TYPE_I64, per_token);
+    b->output_rows = sg_input(g, "output_rows", DECANT_ROLE_OUTPUT_ROWS, DECANT_TYPE_I32,
+                              (decant_size[]){decant_graph_symbol(g, "outputs"), 1, 1, 1});
+}
+
+/* ---- Before and after the layers ---- */
+
+/* Where the two are tied, the file may have either. */
+static const char *table_or_head(const Builder *b, const char *stem, const char *other) {
+    return layer_has(b, stem) || !layer_has(b, other) ? stem : other;
+}
+
+static Tensor embed(Builder *b) {
+    decant_graph *g = b->g;
+    const Hparams *hp = &b->hp;
+    unsigned traits = b->arch->traits;
+    Tensor table = weight(b, table_or_head(b, "token_embd", "output"), hp->width, hp->vocabulary_size, 1);
+    Tensor x = named(b, sg_scale(g, sg_get_rows(g, table, b->ids), hp->embedding_scale), "embedding");
+    if (layer_has(b, "token_types")) { /* every token is of the first */
+        Part first = {0, 1, stored_length(b, "token_types", 1)};
+        x = sg_add(g, x, load_rows(b->loader, name_of("token_types.weight"), hp->width, first));
+    }
+    if (traits & LEARNED_POSITIONS || layer_has(b, "position_embd"))
+        x = sg_add(g, x, sg_get_rows(g, weight(b, "position_embd", hp->width, hp->trained_context, 1), b->positions));
+    if (traits & NORMED_EMBEDDING) x = sg_rms_norm(g, x, hp->norm_epsilon);
+    return layer_has(b, "token_embd_norm") && !(traits & MISNAMED_LAST_NORM) ? norm(b, "token_embd_norm", x) : x;
+}
+
+static Tensor run_layers(Builder *b, Tensor x) {
+    bool altup = b->arch->traits & ALTUP;
+    if (b->hp.layer_input_width) b->layer_inputs = embed_layer_inputs(b, x);
+    if (altup) x = altup_spread(b, x);
+    for (int64_t i = 0; i < b->hp.layers && !failed(&b->loader->err); i++) {
+        b->layer = read_layer(b->loader, &b->hp, i);
+        b->trims = i == b->hp.layers - 1 && !altup;
+        x = named(b, altup ? altup_layer(b, x) : build_layer(b, x), "layer");
+    }
+    b->layer.index = -1;
+    b->trims = true;
+    x = altup ? altup_merge(b, x) : wanted_rows(b, x);
+    if (b->arch->traits & NORMS_AFTER_SUMS) return x;
+    return norm(b, b->arch->traits & MISNAMED_LAST_NORM ? "token_embd_norm" : "output_norm", x);
+}
+
+/* The scale goes first, since GenAI skips the rows that it does not sample only in a model that ends in its head. */
+static void add_logits(Builder *b, Tensor x) {
+    const char *stem = table_or_head(b, "output", "token_embd");
+    x = linear(b, stem, sg_scale(b->g, x, b->hp.logit_scale), b->hp.vocabulary_size);
+    if (strcmp(stem, "output") != 0) x = with_bias(b, "output", x, whole(b->hp.vocabulary_size));
+    float cap = b->hp.logit_cap;
+    if (cap > 0) x = sg_scale(b->g, sg_unary(b->g, "TANH", sg_scale(b->g, x, 1 / cap)), cap);
+    decant_graph_output(b->g, "logits", x);
+    allow_tensors(b->loader, name_of("dense_"));
+}
+
+/* llama.cpp projects after pooling, which comes to the same. */
+static void add_embeddings(Builder *b, Tensor x) {
+    static const char *const projections[] = {"dense_2", "dense_3"};
+    for (size_t i = 0; i < COUNT(projections); i++)
+        if (layer_has(b, projections[i])) x = linear(b, projections[i], x, stored_length(b, projections[i], 1));
+    decant_graph_output(b->g, "embeddings", x);
+    b->facts.embedding_size = (int32_t)sg_length(b->g, x, 0);
+    allow_tensors(b->loader, name_of("output."));
+}
+
+void build_model(Loader *loader, Purpose purpose, const decant_options *options, ModelFacts *facts) {
+    Builder b = {loader, loader->arch, loader->graph, read_hparams(loader, options->context_length), .layer.index = -1};
+    b.facts = (ModelFacts){(int32_t)b.hp.vocabulary_size, (int32_t)b.hp.context_length,
+                           .pooling = choose_pooling(&b, purpose, options->pooling)};
+    b.facts.context_is_fixed = has_kind(loader, "position_embd.weight") && b.hp.context_length == b.hp.trained_context;
+    if (!b.facts.pooling) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
+    if (failed(&loader->err)) return;
+    add_inputs(&b, purpose);
+    (b.facts.pooling ? add_embeddings : add_logits)(&b, run_layers(&b, embed(&b)));
+    allow_tensors(loader, name_of("rope_factors_")); /* those for the other length of context */
+    if (!b.hp.full.rope.dims) allow_tensors(loader, name_of("rope_freqs."));
+    *facts = b.facts;
+}

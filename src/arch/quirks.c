@@ -1,0 +1,155 @@
+/* What only one or two architectures do. Several go by the count of layers, as their files have no key for it. */
+#include <math.h>
+
+#include "arch/hparams.h"
+
+/* The 13B has ALiBi, and only the 7B has RoPE. */
+void quirks_of_baichuan(Loader *loader, Hparams *hp) {
+    if (hp->layers == 40) hp->alibi = 8;
+    if (hp->layers != 32) hp->full.rope.dims = 0;
+}
+
+void quirks_of_bailingmoe(Loader *loader, Hparams *hp) { hp->attention_scale = 1 / sqrtf((float)hp->full.rope.dims); }
+
+void quirks_of_exaone4(Loader *loader, Hparams *hp) {
+    if (hp->layers != 64) hp->window = 0;
+}
+
+void quirks_of_gptneox(Loader *loader, Hparams *hp) {
+    hp->parallel = meta_bool(loader->meta, required_key(loader, "use_parallel_residual"), false, &loader->err);
+}
+
+void quirks_of_hunyuan(Loader *loader, Hparams *hp) {
+    float alpha = key_real(loader, "rope.scaling.alpha", 0), size = (float)hp->full.key_size;
+    if (alpha > 0) hp->full.rope.base *= powf(alpha, size / (size - 2));
+}
+
+void quirks_of_jais(Loader *loader, Hparams *hp) { hp->attention_scale = 1 / (float)hp->full.key_size; }
+
+void quirks_of_lfm2(Loader *loader, Hparams *hp) {
+    hp->window = key_count(loader, "attention.sliding_window", 0);
+    if (key_count(loader, "decision.block_count", 0)) refuse_key(loader, "a decision head");
+}
+
+void quirks_of_llama4(Loader *loader, Hparams *hp) {
+    hp->chunked = true;
+    hp->window = loader->arch->sliding.length;
+    hp->rope_gap = 4;
+    hp->temperature = (Temperature){.scale = 0.1F, .offset = 1, .length = 8192, .spares_rotated = true};
+    hp->bare_qk_norm = hp->routing.experts != 128;
+}
+
+/* The norm of K counts only together with that of Q. */
+void quirks_of_mpt(Loader *loader, Hparams *hp) {
+    for (int layer = 0; layer < hp->layers && !has_kind(loader, "attn_q_norm.weight"); layer++)
+        allow_tensors(loader, name_of("blk.%d.attn_k_norm.", layer));
+}
+
+void quirks_of_muse_glimmer(Loader *loader, Hparams *hp) { hp->post_norm_epsilon = 1e-8F; }
+void quirks_of_olmo2(Loader *loader, Hparams *hp) { hp->sliding.rope.base = hp->full.rope.base; }
+void quirks_of_qwen(Loader *loader, Hparams *hp) { hp->ffn_divisor = 2; }
+
+/* llama.cpp does not read the epsilon, and so has 0. This one only keeps a row of zeroes from turning into NaN. */
+void quirks_of_qwen2vl(Loader *loader, Hparams *hp) { hp->norm_epsilon = 1e-30F; }
+
+void quirks_of_smollm3(Loader *loader, Hparams *hp) { hp->rope_gap = 4; }
+void quirks_of_stablelm(Loader *loader, Hparams *hp) { hp->parallel = !has_kind(loader, "ffn_norm.weight"); }
+
+/* ---- DeepSeek and Mistral, which move YaRN's growth from the vectors to the scores ---- */
+
+static bool uses_yarn(const Hparams *hp) { return hp->full.rope.yarn_mix != 0 && hp->full.rope.frequency_scale < 1; }
+
+/* `kept` is the weight of the growth that stays in the vectors. */
+static void grow_scores(Hparams *hp, float weight, float kept) {
+    decant_rope_params *rope = &hp->full.rope;
+    if (uses_yarn(hp) && weight != 0)
+        rope->magnitude *= yarn_growth(rope, kept) / yarn_growth(rope, weight) / yarn_growth(rope, 1);
+    float growth = rope->magnitude * yarn_growth(rope, 1) * yarn_growth(rope, weight);
+    hp->attention_scale = growth * growth / sqrtf((float)hp->full.key_size);
+}
+
+static void read_temperature(Loader *loader, Hparams *hp, int64_t length) {
+    hp->temperature.scale = key_real(loader, "attention.temperature_scale", 0);
+    if (hp->temperature.scale != 0)
+        hp->temperature.length = length ? length : key_length(loader, "attention.temperature_length");
+}
+
+void quirks_of_deepseek2(Loader *loader, Hparams *hp) {
+    float weight = key_real(loader, "rope.scaling.yarn_log_multiplier", 0) / 0.1F;
+    grow_scores(hp, weight, weight);
+    read_temperature(loader, hp, 0);
+    bool is_glm = (hp->layers == 47 || hp->layers == 48) && hp->vocabulary_size == 154880;
+    if (is_glm && !key_count(loader, "expert_gating_func", 0)) hp->routing.gating = GATING_SIGMOID;
+}
+
+void quirks_of_deepseek2_ocr(Loader *loader, Hparams *hp) {
+    grow_scores(hp, 0, 1);
+    decant_rope_params *rope = &hp->full.rope;
+    *rope = (decant_rope_params){DECANT_ROPE_NEOX, (int32_t)hp->full.key_size, .base = rope->base, .frequency_scale = 1,
+                                 .magnitude = 1};
+}
+
+void quirks_of_mistral4(Loader *loader, Hparams *hp) {
+    grow_scores(hp, key_real(loader, "rope.scaling.yarn_log_multiplier", 0) / 0.1F, 1);
+    read_temperature(loader, hp, 0);
+}
+
+void quirks_of_mistral3(Loader *loader, Hparams *hp) {
+    decant_rope_params *rope = &hp->full.rope;
+    rope->yarn_beta_fast = key_real(loader, "rope.scaling.yarn_beta_fast", rope->yarn_beta_fast);
+    rope->yarn_beta_slow = key_real(loader, "rope.scaling.yarn_beta_slow", rope->yarn_beta_slow);
+    if (uses_yarn(hp)) rope->magnitude /= yarn_growth(rope, key_real(loader, "rope.scaling.yarn_log_multiplier", 0));
+    read_temperature(loader, hp, rope->original_context);
+}
+
+/* ---- Gemma ---- */
+
+/* The 27B scales its scores by a head size that it does not have. */
+static void scale_as_27b(Loader *loader, Hparams *hp) {
+    int64_t heads = key_layer_count(loader, "attention.head_count", 0, 1), share = hp->width / MAX(heads, 1);
+    hp->attention_scale = 1 / sqrtf((float)MAX(share, 1));
+}
+
+void quirks_of_gemma2(Loader *loader, Hparams *hp) {
+    if (hp->layers == 46) scale_as_27b(loader, hp);
+}
+
+void quirks_of_gemma3(Loader *loader, Hparams *hp) {
+    hp->logit_cap = key_real(loader, "final_logit_softcapping", 0);
+    if (hp->layers == 62) scale_as_27b(loader, hp);
+}
+
+void quirks_of_gemma_embedding(Loader *loader, Hparams *hp) { hp->causal = false; }
+
+void quirks_of_gemma3n(Loader *loader, Hparams *hp) {
+    hp->attention_scale = 1;
+    hp->logit_cap = 30;
+    hp->owning_layers = 20;
+    hp->sparse_layers = 10;
+    hp->layer_input_width = 256;
+}
+
+void quirks_of_gemma4(Loader *loader, Hparams *hp) {
+    required_key(loader, "attention.sliding_window_pattern");
+    hp->attention_scale = 1;
+    hp->owning_layers -= meta_integer(loader->meta, arch_key(loader, "attention.shared_kv_layers"),
+                                      (Range){0, MAX(hp->layers - 2, 0)}, 0, &loader->err);
+    hp->layer_input_width = key_count(loader, "embedding_length_per_layer_input", 0);
+}
+
+/* ---- MiniCPM ---- */
+
+void quirks_of_minicpm(Loader *loader, Hparams *hp) {
+    float embedding = key_real(loader, "embedding_scale", 12);
+    float residual = key_real(loader, "residual_scale", 1.4F / sqrtf((float)hp->layers));
+    hp->embedding_scale = embedding == 0 ? 1 : embedding;
+    hp->residual_scale = residual == 0 ? 1 : residual;
+    hp->logit_scale = 1 / key_real(loader, "logit_scale", 256 / (float)hp->width);
+    if (isinf(hp->logit_scale)) refuse_key(loader, "the logits are divided by it");
+}
+
+void quirks_of_minicpm3(Loader *loader, Hparams *hp) {
+    hp->embedding_scale = 12;
+    hp->residual_scale = 1.4F / sqrtf((float)hp->layers);
+    hp->logit_scale = 256 / (float)hp->width;
+}

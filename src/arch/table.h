@@ -1,0 +1,109 @@
+/* What sets an architecture apart. A row holds only what its files cannot tell us, and zero is the common case:
+ * RMS norms before each block, NEOX RoPE, SwiGLU, no window, and experts chosen by a softmax and weighted to sum to 1. */
+#ifndef ARCH_TABLE_H
+#define ARCH_TABLE_H
+
+#include "base/base.h"
+#include "decant_graph.h"
+
+typedef struct Loader Loader;
+typedef struct Hparams Hparams;
+typedef struct Builder Builder;
+
+typedef enum { ROPE_NEOX, ROPE_NORMAL, ROPE_NONE, ROPE_MROPE, ROPE_IMROPE } RopeKind;
+
+/* The first three have a gate. */
+typedef enum { SWIGLU, GEGLU, SWIGLU_OAI, GELU, RELU_SQUARED, XIELU } Activation;
+
+/* Above zero these are the values of the key expert_gating_func. */
+typedef enum { GATING_FROM_KEY = -1, GATING_SOFTMAX = 1, GATING_SIGMOID, GATING_OF_CHOSEN, GATING_SQRT_SOFTPLUS } Gating;
+
+typedef enum {
+    ENCODER = 1 << 0,            /* it has no head, and gives only embeddings */
+    LAYER_NORM = 1 << 1,         /* in place of RMS */
+    BARE_NORMS = 1 << 2,         /* norms have no weights */
+    NO_PRE_NORMS = 1 << 3,       /* blocks read the residual stream as it is */
+    NORMS_AFTER_SUMS = 1 << 4,   /* the residual stream itself is normed after each block, and not again at the end */
+    MISNAMED_LAST_NORM = 1 << 5, /* token_embd_norm is the last norm */
+    PARALLEL = 1 << 6,           /* attention and the FFN read the same stream */
+    ONE_BLOCK = 1 << 7,          /* a layer is recurrent, or attention, or an FFN */
+    TWO_MIXERS = 1 << 8,         /* every layer is recurrent and has attention too */
+    PRUNED = 1 << 9,             /* a layer may lack its attention or all of itself */
+    SCALED_EMBEDDING = 1 << 10,  /* by the root of the width */
+    NORMED_EMBEDDING = 1 << 11,  /* with no weights */
+    LEARNED_POSITIONS = 1 << 12, /* position_embd must exist */
+    LATE_QK_NORM = 1 << 13,      /* after RoPE */
+    V_NORM = 1 << 14,            /* with no weights; and without attn_v, V is the projection of K */
+    GATE_IN_Q = 1 << 15,         /* each head of Q is followed by a gate for that head's result */
+    ALIBI = 1 << 16,             /* with a largest bias of 8 */
+    RAW_WEIGHTS = 1 << 17,       /* the chosen experts' weights are not made to sum to 1 */
+    WEIGHT_FIRST = 1 << 18,      /* they scale an expert's input and not its result, and groups go by logits */
+    ALTUP = 1 << 19              /* there are four residual streams */
+} Trait;
+
+/* llama.cpp acts on each of these keys only in some architectures, and so must we. */
+typedef enum {
+    KEY_SCALES = 1 << 0, /* embedding_scale, residual_scale, and logit_scale as a divisor */
+    KEY_LOGIT_FACTOR = 1 << 1,
+    KEY_LOGIT_CAP = 1 << 2,
+    KEY_ATTENTION_SCALE = 1 << 3,
+    KEY_ATTENTION_CAP = 1 << 4,
+    KEY_CLAMP = 1 << 5,
+    KEY_ALIBI = 1 << 6,
+    KEY_SECTIONS = 1 << 7,    /* sections, if there are any, turn RoPE into MROPE */
+    KEY_ROPE_SWITCH = 1 << 8, /* rope.scaling.finetuned = false turns RoPE off */
+    KEY_RECURRENT = 1 << 9,   /* a list or an interval tells the recurrent layers, and not a lack of KV heads */
+    KEY_GATING = 1 << 10,
+    KEY_EXPERT_NORM = 1 << 11,
+    KEY_EXPERT_SCALE = 1 << 12,
+    KEYS_OF_WEIGHTS = KEY_EXPERT_NORM | KEY_EXPERT_SCALE,
+    KEYS_OF_ROUTING = KEY_GATING | KEYS_OF_WEIGHTS
+} OptionalKey;
+
+/* The RoPE of the layers that slide. All but the first take their base from rope.freq_base_swa, if it exists. */
+typedef enum {
+    SLIDING_SAME,     /* that of the other layers */
+    SLIDING_SCALED,   /* the same but for the base */
+    SLIDING_UNSCALED, /* and without the scaling factor */
+    SLIDING_OWN_BASE, /* and with a base of 10000 by default */
+    SLIDING_PLAIN     /* as unscaled, and with a magnitude of 1 */
+} SlidingRope;
+
+enum { WINDOW_FROM_KEY = -1 };
+
+typedef struct {
+    int period; /* every so many layers one sees all tokens; 0 for an architecture that has no windows */
+    int length; /* where the key is absent; 0 for no window */
+    SlidingRope rope;
+    bool rope_only_here; /* the other layers do not rotate */
+} Sliding;
+
+/* A block that mixes tokens. It takes and gives [width, rows]. */
+typedef decant_value Mixer(Builder *b, decant_value x);
+
+/* Amends the values that the common keys gave. */
+typedef void Quirk(Loader *loader, Hparams *hp);
+
+typedef struct {
+    const char *name;
+    RopeKind rope;
+    Activation activation;
+    unsigned traits, keys;
+    Sliding sliding;
+    Gating gating;
+    Mixer *recurrent;
+    Quirk *quirk;
+    const char *ignores; /* tensors, parted by spaces, that llama.cpp loads and does not use */
+} Arch;
+
+const Arch *arch_at(size_t index); /* NULL past the last */
+
+Mixer mix_short_convolution, mix_mamba, mix_mamba2, mix_delta_net;
+
+Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_deepseek2, quirks_of_deepseek2_ocr, quirks_of_exaone4,
+    quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4, quirks_of_gemma_embedding,
+    quirks_of_gptneox, quirks_of_hunyuan, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4, quirks_of_minicpm,
+    quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt, quirks_of_muse_glimmer, quirks_of_olmo2,
+    quirks_of_qwen, quirks_of_qwen2vl, quirks_of_smollm3, quirks_of_stablelm;
+
+#endif

@@ -1,0 +1,79 @@
+/* The inside of a tokenizer, and the kinds that there are: the values of tokenizer.ggml.model. */
+#ifndef TOKENIZER_MODELS_H
+#define TOKENIZER_MODELS_H
+
+#include "tokenizer/prefixes.h"
+#include "tokenizer/split.h"
+#include "tokenizer/tokenizer.h"
+#include "tokenizer/unicode.h"
+
+typedef struct {
+    const char *name;
+    Roles roles; /* unless the file says otherwise */
+
+    /* Runs after the vocabulary is read. It may change what `adds_bos` and `adds_eos` are by default. */
+    bool (*read)(Tokenizer *tokenizer, const Metadata *meta, Error *err);
+
+    /* Appends the tokens of a text that holds no special token. */
+    void (*encode)(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err);
+
+    /* Appends the bytes that a normal token stands for. */
+    void (*decode)(const Tokenizer *tokenizer, Str spelling, Text *out);
+} TokenizerModel;
+
+extern const TokenizerModel bpe_model, gemma4_model, sentencepiece_model, wordpiece_model, unigram_model, plamo2_model,
+    plamo3_model, rwkv_model;
+
+struct decant_tokenizer {
+    const TokenizerModel *model;
+    Vocabulary vocabulary;
+    bool adds_bos, adds_eos;
+    int32_t first, last;  /* the tokens that frame a text, or MAP_ABSENT */
+    char *pieces;         /* every token's bytes, end to end */
+    size_t *piece_starts; /* one more than there are tokens */
+
+    /* What the models keep */
+    bool adds_space;  /* before each text */
+    bool marks_start; /* BPE: before the first text, unless it starts with one */
+    bool lowercases, strips_accents, composes, joins_spaces;
+    Splitter splitter;
+    Map ranks; /* BPE: "left right" to its place in the list of merges */
+    Prefixes prefixes;
+    Str character_map; /* Unigram: SentencePiece's compiled normalizer */
+};
+
+static inline Str piece_of(const Tokenizer *tokenizer, int32_t id) {
+    const size_t *starts = tokenizer->piece_starts + id;
+    return (Str){tokenizer->pieces + starts[0], starts[1] - starts[0]};
+}
+
+/* Appends the token, or fails if the vocabulary has none for this role. */
+void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err);
+
+/* ---- sentencepiece.c ---- */
+
+void append_with_word_marks(Text *out, Str text);
+void decode_word_marks(const Tokenizer *tokenizer, Str spelling, Text *out);
+void push_bytes(const Vocabulary *vocabulary, Str bytes, Ids *ids, Error *err);
+
+/* ---- merge.c ---- */
+
+/* Joins a word's characters: always the two neighbours that cost least, and the leftmost among equals. */
+typedef struct {
+    const Tokenizer *tokenizer;
+    Error *err;
+
+    /* Gives NAN for two that do not join. They lie next to each other. */
+    double (*cost)(const Tokenizer *tokenizer, Str left, Str right, Text *scratch);
+
+    Text scratch;
+    Str word;
+    VEC(struct Symbol) symbols;
+    VEC(struct Pair) heap;
+} Merger;
+
+void merge_word(Merger *merger, Str word);
+Str take_merged(const Merger *merger, size_t *at); /* from 0 on, until it is empty */
+void merger_free(Merger *merger);
+
+#endif

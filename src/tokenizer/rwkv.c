@@ -1,0 +1,40 @@
+/* RWKV's tokenizer: always the longest token. Tokens are spelled as Python writes bytes. */
+#include "tokenizer/models.h"
+
+static int hex_value(char digit) { return digit >= 'a' ? digit - 'a' + 10 : digit - '0'; }
+
+static void decode_rwkv(const Tokenizer *tokenizer, Str spelling, Text *out) {
+    for (const char *c = spelling.data, *end = c + spelling.length; c < end; c++) {
+        char byte = *c;
+        if (byte == '\\' && c + 1 < end) {
+            c++;
+            byte = (char)(*c == 't' ? '\t' : *c == 'n' ? '\n' : *c == 'r' ? '\r' : *c);
+            if (*c == 'x' && c + 2 < end) {
+                byte = (char)(16 * hex_value(c[1]) + hex_value(c[2]));
+                c += 2;
+            }
+        }
+        text_append(out, (Str){&byte, 1});
+    }
+}
+
+static bool read_rwkv(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
+    for (int32_t id = 0; id < tokenizer->vocabulary.count; id++)
+        (void)vec_push(&tokenizer->prefixes, ((Prefix){piece_of(tokenizer, id), id}), err);
+    prefixes_sort(&tokenizer->prefixes);
+    return !failed(err);
+}
+
+static void encode_rwkv(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
+    while (text.length && !failed(err)) {
+        const Prefix *longest = longest_prefix(&tokenizer->prefixes, text);
+        if (longest)
+            (void)vec_push(ids, longest->id, err);
+        else
+            push_unknown(tokenizer, ids, err);
+        text = str_from(text, longest ? longest->text.length : 1);
+    }
+}
+
+enum { NONE = MAP_ABSENT };
+const TokenizerModel rwkv_model = {"rwkv", {NONE, NONE, NONE, NONE, NONE}, read_rwkv, encode_rwkv, decode_rwkv};

@@ -1,0 +1,215 @@
+"""Every architecture, on tiny random models, against llama.cpp."""
+
+import re
+
+import exported
+import numpy as np
+import openvino as ov
+import pytest
+from support import decant, embed, logits, nmse, random_ids, refusal
+
+import gguf
+from tools import architecture_table, fixtures, llama_file, oracle, recipes
+
+NAMES = decant("list", "architectures").stdout.split()
+IDS = random_ids(14)
+EXACT = "--exact", "-t", 1
+
+
+def encodes(name):
+    return "pooling_type" in recipes.LEAN[name]
+
+
+def bound(name):
+    """ggml takes GELU from a table of f16."""
+    takes_gelu = re.search("gemma|bert|bloom|codeshell|falcon$|gpt2|gptneox|mpt|phi2|starcoder", name)
+    return 1e-5 if takes_gelu else 1e-9
+
+
+def expected(name, model, ids):
+    return oracle.embeddings(model, ids, "NONE") if encodes(name) else oracle.logits(model, ids)
+
+
+def ours(name, model, *flags):
+    if encodes(name):
+        return embed(model, IDS, *EXACT, "--pooling", "none", "--embd-normalize", -1, *flags[:2])
+    return logits(model, IDS, *EXACT, *flags)
+
+
+def convert(model, folder, *flags):
+    notice = decant("convert", model, "-o", folder, "--exact", "--force", *flags).stderr
+    return ov.Core().read_model(folder / "openvino_model.xml"), notice
+
+
+def test_each_has_a_recipe_and_enough_generate():
+    assert sorted(recipes.LEAN) == NAMES
+    assert sum(not encodes(name) for name in NAMES) >= 80
+    assert re.findall(r"^\| `(.*)`", architecture_table.PAGE.read_text(), re.MULTILINE) == NAMES
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_architecture(tmp_path, fixture, name):
+    lean, full, encoder = fixture(name, False), fixture(name), encodes(name)
+    steps = [(0, 14)] if encoder else [(0, 9), (9, 10), (10, 14)]
+
+    reference = expected(name, lean, IDS)
+    assert nmse(ours(name, lean, "--weights", "packed"), reference) <= bound(name)
+    assert nmse(ours(name, lean, "--weights", "portable", "--prefill", 9), reference) <= bound(name)
+    assert nmse(exported.feed(convert(lean, tmp_path, "--form", "stateless")[0], IDS, steps), reference) <= bound(name)
+
+    reference = expected(name, full, IDS)
+    assert nmse(ours(name, full, "--weights", "packed", "--prefill", 9), reference) <= bound(name)
+    assert nmse(ours(name, full, "--weights", "portable"), reference) <= bound(name)
+    assert nmse(exported.feed(convert(full, tmp_path, "--form", "stateful")[0], IDS, steps), reference) <= bound(name)
+
+    model, notice = convert(full, tmp_path)
+    assert architecture_table.row(name, tmp_path / "openvino_model.xml") in architecture_table.PAGE.read_text()
+    both, pages = np.vstack([reference, expected(name, full, IDS[5:])]), not model.has_rt_info("decant_not_pageable")
+    ways = [exported.two_encoded] if encoder else [exported.two_padded] + [exported.two_paged] * pages
+    for way in ways:
+        assert nmse(np.vstack(way(model, IDS, IDS[5:])), both) <= bound(name), way
+    assert ("SDPA only" in notice) == (not pages and not encoder)
+    if not pages and not encoder:
+        with pytest.raises(RuntimeError):
+            exported.paged_attention_transformation(model)
+        assert "cannot be paged" in refusal("logits", full, "--ids", 1, "-o", tmp_path / "o", "--attention", "paged", status=3)
+
+
+# ---- Rules that only some sizes or layouts reach ----
+
+NO_WINDOW = {"attention.sliding_window": None}
+VARIANTS = {
+    "baichuan 13B": ("baichuan", {"block_count": 40}),
+    "command-r with norms of Q and K": ("command-r", {"block_count": 64}),
+    "exaone4 32B": ("exaone4", {"block_count": 64}),
+    "gemma2 27B": ("gemma2", {"block_count": 46}),
+    "gemma3 27B": ("gemma3", {"block_count": 62}),
+    "gemma3 with no window": ("gemma3", NO_WINDOW),
+    "every layer slides": ("gemma3", {"attention.sliding_window_pattern": 0}),
+    "llama4 with 128 experts": ("llama4", {"expert_count": 128}),
+    "deepseek2 lite": ("deepseek2", {"block_count": 26}),
+    "deepseek2 with plain YaRN": ("deepseek2", {"rope.scaling.type": "yarn", "rope.scaling.factor": 4.0}),
+    "granite with no RoPE": ("granite", {"rope.scaling.finetuned": False}),
+    "softmax over the chosen": ("dots1", {"expert_gating_func": 3}),
+    "one group of Mamba heads": ("falcon-h1", {"ssm.group_count": 1}),
+    "as many key heads as value heads": ("qwen35", {"ssm.group_count": 6}),
+    "heads that differ over equal caches": ("openelm", {"attention.head_count_kv": 2}),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_variant(tmp_path, variant):
+    name, changes = VARIANTS[variant]
+    model = fixtures.write(tmp_path / "model.gguf", name, False, changes)
+    assert nmse(logits(model, IDS, *EXACT, "--prefill", 9), oracle.logits(model, IDS)) <= max(bound(name), 1e-8)
+
+
+def rewritten(path, model, change, keys=None):
+    """`change` takes and gives the shapes of the tensors."""
+    reader = gguf.GGUFReader(model)
+    shapes = {tensor.name: tuple(int(n) for n in reversed(tensor.shape)) for tensor in reader.tensors}
+    kept = {name: field.contents() for name, field in reader.fields.items() if not name.startswith("GGUF.")}
+    fixtures.write_random(path, kept | (keys or {}), change(shapes))
+    return path
+
+
+def without(pattern):
+    return lambda shapes: {name: shape for name, shape in shapes.items() if not re.search(pattern, name)}
+
+
+def split_experts(shapes):
+    halves = {
+        name.replace("gate_up", part): (shape[0], shape[1] // 2, shape[2])
+        for name, shape in shapes.items()
+        if "gate_up_exps" in name
+        for part in ("gate", "up")
+    }
+    return without("gate_up_exps")(shapes) | halves
+
+
+LAYOUTS = {
+    "old qwen3next": ("qwen3next", without(r"blk\.[012]\.attn_(qkv|gate)\.")),
+    "split experts": ("qwen35moe", split_experts),
+    "gemma4 with no V": ("gemma4", without(r"blk\.[13]\.attn_v\.|blk\.[45]\.attn_[kv]")),
+    "a table that is only the head": ("codeshell", without("token_embd")),
+    "long and short factors": ("phi3", without("^$")),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layout(tmp_path, fixture, layout):
+    name, change = LAYOUTS[layout]
+    model = rewritten(tmp_path / "model.gguf", fixture(name, name != "qwen35moe" and name != "qwen3next"), change)
+    assert nmse(logits(model, IDS, *EXACT), oracle.logits(model, IDS)) <= bound(name)
+
+
+def test_layers_that_only_draft_do_not_run(tmp_path, fixture):
+    def with_draft_layer(shapes):
+        extra = {"eh_proj": (64, 128), "enorm": (64,), "hnorm": (64,)}
+        copy = {name.replace("blk.3.", "blk.4."): shape for name, shape in shapes.items() if "blk.3." in name}
+        return shapes | copy | {f"blk.4.nextn.{stem}.weight": shape for stem, shape in extra.items()}
+
+    keys = {"glm4moe.block_count": 5, "glm4moe.nextn_predict_layers": 1}
+    model = rewritten(tmp_path / "model.gguf", fixture("glm4moe", False), with_draft_layer, keys)
+    assert nmse(logits(model, IDS, *EXACT), oracle.logits(model, IDS)) <= 1e-9
+
+
+def test_llama4_past_its_first_chunk(tmp_path):
+    model, ids = fixtures.write(tmp_path / "model.gguf", "llama4", False, {"context_length": 8448}), random_ids(8230)
+    assert nmse(logits(model, ids, "--exact")[8180:], oracle.logits(model, ids)[8180:]) <= 1e-5
+
+
+@pytest.mark.parametrize("name", ["qwen35moe", "nemotron_h", "jamba", "lfm2"])
+def test_states_cross_chunks_and_reset(fixture, name):
+    model, ids = fixture(name, False), random_ids(600)
+    assert nmse(logits(model, ids, *EXACT, "--prefill", 590), oracle.logits(model, ids)) <= 1e-7
+    decant("bench", model, "-p", 8, "-n", 2, "-r", 2)
+
+
+def test_only_the_chosen_experts_run(tmp_path, fixture):
+    """With the router all zeroes and a bias for two experts, the others may be anything."""
+    reader = gguf.GGUFReader(fixture("minimax-m2", False))
+    keys = {name: field.contents() for name, field in reader.fields.items() if not name.startswith("GGUF.")}
+    tensors = {tensor.name: np.array(tensor.data) for tensor in reader.tensors}
+    for name, tensor in tensors.items():
+        if "exp_probs_b" in name:
+            tensor[:2] = 100
+        if "_exps" in name:
+            tensor[2:] = np.nan
+    llama_file.write(tmp_path / "model.gguf", keys, tensors)
+    for weights in "packed", "portable":
+        ours = logits(tmp_path / "model.gguf", IDS, *EXACT, "--weights", weights)
+        assert nmse(ours, oracle.logits(tmp_path / "model.gguf", IDS)) <= 1e-9
+
+
+# ---- Refusals ----
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "cause"),
+    [
+        ("glm4moe", {"expert_gating_func": 9}, "key glm4moe.expert_gating_func"),
+        ("qwen3vl", {"rope.section_order": "zyxt"}, "key qwen3vl.rope.section_order"),
+        ("llama4", {"attention.sliding_window": 0}, "key llama4.attention.sliding_window"),
+        ("lfm2", {"decision.block_count": 1}, "key lfm2.decision.block_count"),
+        ("mamba", {"attention.causal": False}, "key mamba.attention.causal"),
+        ("qwen3", {"attention.causal": False}, "use `decant embed`"),
+        ("bert", {}, "use `decant embed`"),
+    ],
+)
+def test_a_value_that_is_not_implemented(tmp_path, fixture, name, keys, cause):
+    keys = {f"{name}.{key}": value for key, value in keys.items()}
+    model = rewritten(tmp_path / "model.gguf", fixture(name, False), dict, keys)
+    assert cause in refusal("logits", model, "--ids", 1, "-o", tmp_path / "out", status=3)
+
+
+@pytest.mark.parametrize("name", ["qwen35moe", "bert", "mamba2", "gemma4"])
+def test_an_unused_tensor_is_named(tmp_path, fixture, name):
+    model = rewritten(tmp_path / "model.gguf", fixture(name), lambda shapes: shapes | {"blk.1.novel.weight": (64,)})
+    assert "tensor blk.1.novel.weight is not part" in refusal("convert", model, "-o", tmp_path / "out", status=3)
+
+
+@pytest.mark.parametrize(("name", "tensor"), [("qwen3", "attn_q_norm.weight"), ("gpt2", "ffn_up.bias")])
+def test_a_missing_tensor_does_not_pass_for_a_variant(tmp_path, fixture, name, tensor):
+    model = rewritten(tmp_path / "model.gguf", fixture(name), without(f"blk.2.{tensor}"))
+    assert f"tensor blk.2.{tensor} is missing" in refusal("convert", model, "-o", tmp_path / "out", status=1)

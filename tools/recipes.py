@@ -1,0 +1,246 @@
+"""The keys of a tiny model of each architecture.
+
+A *full* model has every optional key that any architecture reads, with a value that shows in the logits, so it also
+proves that the others ignore it. A *lean* one has only what it needs, and so reaches every default.
+"""
+
+from typing import Any
+
+Keys = dict[str, Any]
+
+NEEDED: Keys = {
+    "block_count": 4,
+    "context_length": 1024,
+    "vocab_size": 203,
+    "embedding_length": 64,
+    "feed_forward_length": 96,
+    "attention.head_count": 4,
+    "attention.head_count_kv": 2,
+    "attention.layer_norm_rms_epsilon": 1e-3,
+    "attention.layer_norm_epsilon": 2e-3,
+    "attention.sliding_window": 5,
+}
+OPTIONAL: Keys = {
+    "rope.freq_base": 500.0,
+    "rope.freq_base_swa": 90.0,
+    "rope.scaling.type": "yarn",
+    "rope.scaling.factor": 4.0,
+    "rope.scaling.original_context_length": 16,
+    "rope.scaling.attn_factor": 0.9,
+    "rope.scaling.yarn_beta_fast": 2.0,
+    "rope.scaling.yarn_log_multiplier": 0.07,
+    "rope.scaling.alpha": 3.0,
+    "attention.sliding_window_pattern": 3,
+    "attention.scale": 0.4,
+    "attention.clamp_kqv": 1.5,
+    "attention.max_alibi_bias": 6.0,
+    "attention.temperature_scale": 0.5,
+    "attention.temperature_length": 7,
+    "attn_logit_softcapping": 2.0,
+    "final_logit_softcapping": 3.0,
+    "embedding_scale": 5.0,
+    "residual_scale": 0.7,
+    "logit_scale": 0.6,
+}
+
+EXPERTS: Keys = {
+    "expert_count": 8,
+    "expert_used_count": 2,
+    "expert_feed_forward_length": 32,
+    "expert_shared_feed_forward_length": 32,
+    "expert_shared_count": 1,
+}
+ROUTING: Keys = {
+    "expert_used_count": 3,
+    "expert_group_count": 4,
+    "expert_group_used_count": 2,
+    "expert_gating_func": 2,
+    "expert_weights_norm": True,
+    "expert_weights_scale": 1.7,
+}
+DENSE_FIRST = EXPERTS | {"leading_dense_block_count": 1}
+GATED = DENSE_FIRST | {"expert_gating_func": 1}
+
+NO_GQA: Keys = {"attention.head_count_kv": 4}
+WIDE_HEADS: Keys = {"attention.key_length": 24, "attention.value_length": 24}
+PARTIAL_ROPE: Keys = {"rope.dimension_count": 8}
+SECTIONS: Keys = {"rope.dimension_sections": [3, 2, 2, 1]}
+LOGIT_SCALE: Keys = {"logit_scale": 0.8}
+ENCODER: Keys = {"attention.causal": False, "pooling_type": 1}
+BERT = ENCODER | NO_GQA | {"tokenizer.ggml.token_type_count": 2}
+
+MAMBA: Keys = {"ssm.conv_kernel": 4, "ssm.inner_size": 128, "ssm.state_size": 8, "ssm.time_step_rank": 4}
+MAMBA2 = MAMBA | {"ssm.group_count": 2}
+NO_ATTENTION: Keys = {"attention.head_count": 0, "attention.head_count_kv": None, "feed_forward_length": 0}
+HYBRID: Keys = {"attention.head_count_kv": [0, 2, 0, 0]}
+DELTA_NET = MAMBA2 | WIDE_HEADS | PARTIAL_ROPE | {"ssm.inner_size": 96, "ssm.state_size": 16, "ssm.time_step_rank": 6}
+NEMOTRON_H = MAMBA2 | HYBRID | {"feed_forward_length": [0, 0, 96, 0]}
+QWEN35 = DELTA_NET | {"rope.dimension_sections": [2, 1, 1, 0]}
+
+LATENT = NO_GQA | PARTIAL_ROPE | {"attention.q_lora_rank": 32, "attention.kv_lora_rank": 32, "attention.key_length": 24}
+FOLDED_LATENT = LATENT | {
+    "attention.head_count_kv": 1,
+    "attention.key_length": 40,
+    "attention.value_length": 32,
+    "attention.key_length_mla": 24,
+    "attention.value_length_mla": 16,
+}
+GEMMA4 = WIDE_HEADS | {
+    "block_count": 6,
+    "attention.key_length_swa": 16,
+    "attention.value_length_swa": 16,
+    "rope.dimension_count_swa": 16,
+    "attention.sliding_window_pattern": [True, False, True, False, True, False],
+    "embedding_length_per_layer_input": 0,
+}
+
+# What each architecture adds to the needed keys, or with None removes.
+LEAN: dict[str, Keys] = {
+    "apertus": {
+        "xielu.alpha_n": [0.3, -0.5, 0.8, 0.1],
+        "xielu.alpha_p": [0.2, 0.9, -0.4, 0.6],
+        "xielu.beta": [0.5] * 4,
+        "xielu.eps": [-1e-6] * 4,
+    },
+    "arcee": {},
+    "baichuan": {"block_count": 32},
+    "bailingmoe": EXPERTS,
+    "bailingmoe2": GATED | PARTIAL_ROPE,
+    "bert": BERT,
+    "bloom": NO_GQA,
+    "chatglm": PARTIAL_ROPE,
+    "codeshell": {},
+    "cohere2": LOGIT_SCALE,
+    "command-r": {},
+    "dbrx": EXPERTS | {"attention.clamp_kqv": 1.2},
+    "deci": {
+        "block_count": 5,
+        "attention.head_count": [4, 0, 4, 4, 4],
+        "attention.head_count_kv": [2, 0, 0, 1, 2],
+        "feed_forward_length": [96, 64, 32, 0, 96],
+    },
+    "deepseek": DENSE_FIRST,
+    "deepseek2": DENSE_FIRST | LATENT,
+    "deepseek2-ocr": DENSE_FIRST | NO_GQA,
+    "dots1": GATED | NO_GQA,
+    "ernie4_5": WIDE_HEADS,
+    "ernie4_5-moe": DENSE_FIRST | {"interleave_moe_layer_step": 1},
+    "eurobert": ENCODER,
+    "exaone": {},
+    "exaone-moe": GATED,
+    "exaone4": {},
+    "falcon": {},
+    "falcon-h1": MAMBA2,
+    "gemma": WIDE_HEADS,
+    "gemma-embedding": ENCODER | {"block_count": 6},
+    "gemma2": WIDE_HEADS,
+    "gemma3": WIDE_HEADS | {"block_count": 6},
+    "gemma3n": {"block_count": 20},
+    "gemma4": GEMMA4,
+    "glm4": PARTIAL_ROPE,
+    "glm4moe": DENSE_FIRST | PARTIAL_ROPE,
+    "gpt-oss": EXPERTS | WIDE_HEADS,
+    "gpt2": NO_GQA,
+    "gptneox": NO_GQA | PARTIAL_ROPE | {"use_parallel_residual": False},
+    "granite": LOGIT_SCALE,
+    "granitehybrid": MAMBA2 | HYBRID | {"rope.scaling.finetuned": False},
+    "granitemoe": EXPERTS | LOGIT_SCALE | {"expert_shared_feed_forward_length": None},
+    "hunyuan-dense": {},
+    "hunyuan-moe": EXPERTS,
+    "hunyuan_vl": {},
+    "internlm2": {},
+    "jais": NO_GQA,
+    "jais2": NO_GQA,
+    "jamba": MAMBA | HYBRID,
+    "jina-bert-v3": BERT,
+    "lfm2": HYBRID | {"shortconv.l_cache": 3, "attention.sliding_window": None},
+    "lfm2moe": HYBRID | GATED | {"shortconv.l_cache": 3},
+    "llama": WIDE_HEADS,
+    "llama-embed": {"pooling_type": 3},
+    "llama4": EXPERTS | {"interleave_moe_layer_step": 2, "expert_used_count": 1},
+    "maincoder": {},
+    "mamba": MAMBA | NO_ATTENTION,
+    "mamba2": MAMBA2 | NO_ATTENTION,
+    "mellum": EXPERTS,
+    "minicpm": {},
+    "minicpm3": LATENT,
+    "minimax-m2": EXPERTS | PARTIAL_ROPE | {"expert_gating_func": 4},
+    "mistral3": {},
+    "mistral4": EXPERTS | LATENT,
+    "mpt": NO_GQA,
+    "muse-glimmer": LOGIT_SCALE,
+    "nemotron": PARTIAL_ROPE,
+    "nemotron_h": NEMOTRON_H,
+    "nemotron_h_moe": NEMOTRON_H | EXPERTS,
+    "nomic-bert": BERT | {"pooling_type": 2},
+    "nomic-bert-moe": BERT | EXPERTS | {"moe_every_n_layers": 2},
+    "olmo": {},
+    "olmo2": {},
+    "olmoe": EXPERTS | NO_GQA,
+    "openelm": {
+        "attention.head_count": [4, 4, 6, 6],
+        "attention.head_count_kv": [2, 1, 3, 2],
+        "feed_forward_length": [32, 64, 96, 128],
+    },
+    "orion": {},
+    "pangu-embedded": {},
+    "phi2": PARTIAL_ROPE,
+    "phi3": PARTIAL_ROPE,
+    "phimoe": EXPERTS,
+    "plamo": {},
+    "plamo3": {"block_count": 8},
+    "qwen": NO_GQA,
+    "qwen2": {},
+    "qwen2moe": EXPERTS,
+    "qwen2vl": SECTIONS,
+    "qwen3": WIDE_HEADS,
+    "qwen35": QWEN35,
+    "qwen35moe": QWEN35 | EXPERTS,
+    "qwen3moe": EXPERTS | WIDE_HEADS,
+    "qwen3next": DELTA_NET | EXPERTS,
+    "qwen3vl": SECTIONS,
+    "qwen3vlmoe": SECTIONS | EXPERTS,
+    "refact": {},
+    "seed_oss": WIDE_HEADS,
+    "smollm3": {},
+    "stablelm": PARTIAL_ROPE,
+    "starcoder": {},
+    "starcoder2": {},
+    "xverse": {},
+}
+
+# What a full model changes besides.
+FULL: dict[str, Keys] = {
+    "deepseek2": FOLDED_LATENT,
+    "deepseek2-ocr": {"rope.freq_base": None},
+    "gemma3n": {"block_count": 22, "attention.sliding_window_pattern": None},
+    "gemma4": EXPERTS | {"attention.shared_kv_layers": 2, "embedding_length_per_layer_input": 16},
+    "glm4": SECTIONS | {"rope.dimension_count": None},
+    "glm4moe": SECTIONS | {"rope.dimension_count": None},
+    "gptneox": {"use_parallel_residual": True},
+    "granitehybrid": EXPERTS | {"rope.scaling.finetuned": True},
+    "granitemoe": EXPERTS,
+    "hunyuan_vl": SECTIONS,
+    "jamba": EXPERTS,
+    "lfm2": {"attention.sliding_window": 5},
+    "llama": EXPERTS | {"expert_shared_feed_forward_length": None},
+    "llama-embed": ENCODER,
+    "mamba": {"ssm.dt_b_c_rms": True},
+    "mistral4": FOLDED_LATENT,
+    "nemotron_h_moe": {"moe_latent_size": 32},
+    "qwen35": {"full_attention_interval": 2},
+    "qwen35moe": {"attention.recurrent_layers": [True, False, True, True]},
+}
+
+
+def keys_of(architecture: str, full: bool, changes: Keys | None = None) -> Keys:
+    """With the architecture's name in front, where a file has it."""
+    own = LEAN[architecture] | (FULL.get(architecture, {}) if full else {})
+    routing = ROUTING if full and "expert_count" in own else {}
+    keys = NEEDED | (OPTIONAL if full else {}) | own | routing | (changes or {})
+    general = {"general.architecture": architecture, "tokenizer.ggml.model": "no_vocab"}
+    return general | {
+        name if name.startswith(("tokenizer.", "general.", "xielu.")) else f"{architecture}.{name}": value
+        for name, value in keys.items()
+        if value is not None
+    }
