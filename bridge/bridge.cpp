@@ -138,6 +138,15 @@ const char *running_version() { return ov::get_openvino_version().buildNumber; }
 
 } // namespace
 
-const Bridge decant_bridge = {
-    DECANT_VERSION, DECANT_OPENVINO_VERSION, running_version, compile, destroy, threads, input, has_input, bind, infer, read,
-    reset_state};
+const Bridge decant_bridge = {DECANT_VERSION,
+                              DECANT_OPENVINO_VERSION,
+                              running_version,
+                              compile,
+                              destroy,
+                              threads,
+                              input,
+                              has_input,
+                              bind,
+                              infer,
+                              read,
+                              reset_state};

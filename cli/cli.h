@@ -10,7 +10,16 @@
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_UNSUPPORTED };
 
-typedef enum { INSPECT = 1, CONVERT = 2, RUN = 4, TOKENIZE = 8, LOGITS = 16, BENCH = 32, LIST = 64, EMBED = 128 } CommandId;
+typedef enum {
+    INSPECT = 1,
+    CONVERT = 2,
+    RUN = 4,
+    TOKENIZE = 8,
+    LOGITS = 16,
+    BENCH = 32,
+    LIST = 64,
+    EMBED = 128
+} CommandId;
 
 typedef struct {
     const char *operand; /* the model, or what to list */
@@ -22,7 +31,8 @@ typedef struct {
 
 /* Each returns the exit status. `model` is NULL for `list`. */
 typedef int Handler(const decant_model *model, const Arguments *args);
-Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list, command_embed;
+Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list,
+    command_embed;
 
 /* ---- flags.c ---- */
 
@@ -52,7 +62,8 @@ typedef struct {
 } Tokens;
 
 int tokens_parse(Tokens *tokens, const char *list);
-int tokens_encode(Tokens *tokens, const decant_tokenizer *tokenizer, const char *text, size_t length, const Arguments *args);
+int tokens_encode(Tokens *tokens, const decant_tokenizer *tokenizer, const char *text, size_t length,
+                  const Arguments *args);
 
 /* The input as tokens. */
 typedef struct {

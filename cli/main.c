@@ -15,7 +15,8 @@ static const Command commands[] = {
      command_inspect},
     {CONVERT, "convert", "MODEL -o DIR", "Write the model as OpenVINO IR", command_convert},
     {RUN, "run", "MODEL --raw -p TEXT | -f FILE", "Continue a text", command_run},
-    {EMBED, "embed", "MODEL -p TEXT | -f FILE | --ids 1,2,3", "Print each line's embedding as a JSON array", command_embed},
+    {EMBED, "embed", "MODEL -p TEXT | -f FILE | --ids 1,2,3", "Print each line's embedding as a JSON array",
+     command_embed},
     {TOKENIZE, "tokenize", "MODEL -p TEXT | -f FILE", "Print a text's token ids as a JSON array", command_tokenize},
     {LOGITS, "logits", "MODEL --ids 1,2,3 -o FILE", "Write each token's logits as raw f32", command_logits},
     {BENCH, "bench", "MODEL [-p 512] [-n 64]", "Measure speed and memory", command_bench},
@@ -34,7 +35,8 @@ int command_list(const decant_model *model, const Arguments *args) {
                                         [DECANT_LIST_OPS] = "ops",
                                         [DECANT_LIST_TYPES] = "types",
                                         [DECANT_LIST_STEPS] = "steps",
-                                        [DECANT_LIST_CPUS] = "cpus", [DECANT_LIST_PRETOKENIZERS] = "pretokenizers"};
+                                        [DECANT_LIST_CPUS] = "cpus",
+                                        [DECANT_LIST_PRETOKENIZERS] = "pretokenizers"};
     for (decant_list_kind kind = 0; kind < COUNT(kinds); kind++) {
         if (strcmp(args->operand, kinds[kind]) != 0) continue;
         for (size_t i = 0; decant_list(kind, i); i++) puts(decant_list(kind, i));
@@ -55,7 +57,8 @@ static int run_command(const Command *command, int argc, char **argv) {
                       .prefill = -1,
                       .bench_prompt = 512,
                       .bench_generate = 64,
-                      .repetitions = 3, .normalize = 2};
+                      .repetitions = 3,
+                      .normalize = 2};
     args.options.dump = print_dump;
     args.options.notice = print_notice;
     int status = parse_flags(command->id, argc, argv, &args);
@@ -65,8 +68,9 @@ static int run_command(const Command *command, int argc, char **argv) {
         print_flags(command->id);
         return EXIT_DONE;
     }
-    bool complete = args.operand && (args.output || !(command->id & (CONVERT | LOGITS))) &&
-                    (!!args.prompt + !!args.prompt_file + !!args.ids == 1 || !(command->id & (RUN | TOKENIZE | LOGITS | EMBED)));
+    bool complete =
+        args.operand && (args.output || !(command->id & (CONVERT | LOGITS))) &&
+        (!!args.prompt + !!args.prompt_file + !!args.ids == 1 || !(command->id & (RUN | TOKENIZE | LOGITS | EMBED)));
     if (!complete) return complain(EXIT_USAGE, "usage: decant %s %s", command->name, command->usage);
     if (command->id == LIST) return command->handler(NULL, &args);
 

@@ -112,7 +112,7 @@ typedef enum decant_list_kind {
     DECANT_LIST_OPS,
     DECANT_LIST_TYPES,
     DECANT_LIST_STEPS, /* the steps of a conversion, in order */
-    DECANT_LIST_CPUS,   /* the instruction sets that have kernels */
+    DECANT_LIST_CPUS,  /* the instruction sets that have kernels */
     DECANT_LIST_PRETOKENIZERS
 } decant_list_kind;
 
@@ -150,7 +150,8 @@ enum {
     DECANT_ENCODE_NO_PARSE_SPECIAL = 2 /* treat the spelling of a control token as plain text */
 };
 
-DECANT_API decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options, decant_error *error);
+DECANT_API decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options,
+                                                     decant_error *error);
 DECANT_API void decant_tokenizer_destroy(decant_tokenizer *tokenizer);
 
 /* The `*count` tokens of `length` bytes of UTF-8. Not NULL on success, even when there are none. */

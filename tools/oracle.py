@@ -58,24 +58,33 @@ class _GgufParams(ctypes.Structure):
     _fields_ = [("no_alloc", ctypes.c_bool), ("context", ctypes.c_void_p)]
 
 
+class _NamedTensor(ctypes.Structure):
+    """A std::pair of a std::string and a pointer."""
+
+    _fields_ = [("name", ctypes.c_char_p), ("rest", ctypes.c_char * 24), ("tensor", ctypes.POINTER(_TensorHead))]
+
+
 def tensor_shapes(header: Path) -> dict[str, tuple[int, ...]]:
-    """Every tensor, optional ones too, of the model that a file's keys describe. Axes are in NumPy's order."""
+    """Every tensor, optional ones too, of the model that a file's keys describe. Axes are in NumPy's order.
+
+    llama.cpp's public callback hears of tensors only once they have memory, which a 70B cannot get. So this reads the
+    list that llama.cpp exports for its own tests."""
     ggml, llama = ctypes.CDLL(str(LIBRARIES / "libggml-base.so")), ctypes.CDLL(str(LIBRARIES / "libllama.so"))
     ggml.gguf_init_from_file.restype = llama.llama_model_init_from_user.restype = ctypes.c_void_p
-    ggml.ggml_get_name.restype = ctypes.c_char_p
-    shapes = {}
-
-    def note(tensor: Any, user: Any) -> None:
-        axes = tensor.contents.shape[: ggml.ggml_n_dims(tensor)]
-        shapes[ggml.ggml_get_name(tensor).decode()] = tuple(reversed(axes))
-
-    callback = ctypes.CFUNCTYPE(None, ctypes.POINTER(_TensorHead), ctypes.c_void_p)(note)
-    metadata = ctypes.c_void_p(ggml.gguf_init_from_file(bytes(header), _GgufParams(True, None)))
+    tensors_of = llama._Z29llama_internal_get_tensor_mapB5cxx11PK11llama_model
+    tensors_of.restype = ctypes.POINTER(ctypes.c_size_t * 2)
     params = llama_cpp.llama_model_default_params()
     devices = (ctypes.c_void_p * 1)(None)
     params.devices = ctypes.addressof(devices)
-    model = llama.llama_model_init_from_user(metadata, callback, None, params)
+    params.no_alloc = True
+
+    metadata = ctypes.c_void_p(ggml.gguf_init_from_file(bytes(header), _GgufParams(True, None)))
+    model = llama.llama_model_init_from_user(metadata, None, None, params)
+    shapes = {}
     if model:
+        begin, end = tensors_of(ctypes.c_void_p(model)).contents
+        for each in map(_NamedTensor.from_address, range(begin, end, ctypes.sizeof(_NamedTensor))):
+            shapes[each.name.decode()] = tuple(reversed(each.tensor.contents.shape[: ggml.ggml_n_dims(each.tensor)]))
         llama_cpp.llama_model_free(model)
     ggml.gguf_free(metadata)
     if not model:

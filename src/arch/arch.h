@@ -10,7 +10,7 @@ typedef enum {
     FOR_LOGITS,     /* "logits", from a graph with caches, for one sequence */
     FOR_EMBEDDINGS, /* "embeddings", from a graph that takes whole texts and keeps nothing */
     FOR_EXPORT      /* embeddings if the model makes no text, or if the file or the options name a pooling; else logits.
- * Its sequences may have padding */
+                     * Its sequences may have padding */
 } Purpose;
 
 typedef struct {

@@ -58,7 +58,8 @@ Tensor attend(Builder *b, Tensor q, KeysAndValues kv) {
     q = sg_swap_middle(g, sg_reshape(g, q, sg_length(g, q, 0), heads, b->tokens, b->sequences));
     Tensor sinks = any_layer_has(b, "attn_sinks") ? weight(b, "attn_sinks", heads, 1, 1) : (Tensor){0};
     const Tensor inputs[] = {q, k, v, b->masks[b->layer.slides], sinks};
-    Tensor result = named(b, decant_graph_op(g, "FLASH_ATTN_EXT", inputs, COUNT(inputs), &params, sizeof params), "attention");
+    Tensor result =
+        named(b, decant_graph_op(g, "FLASH_ATTN_EXT", inputs, COUNT(inputs), &params, sizeof params), "attention");
     return sg_reshape(g, result, decant_graph_product(g, sg_length(g, v, 0), heads), b->rows, 1, 1);
 }
 

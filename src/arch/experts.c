@@ -54,7 +54,8 @@ static Choice choose(Builder *b, Tensor x) {
     bool biased = has_kind(loader, "exp_probs_b.bias"), grouped = routing->groups > 1;
     bool on_logits = !biased && (!grouped || b->arch->traits & WEIGHT_FIRST);
     Tensor merit = on_logits ? logits : with_bias(b, "exp_probs_b", scores, whole(choice.experts));
-    choice.ids = named(b, sg_top_k(g, grouped ? in_best_groups(g, routing, &choice, merit) : merit, choice.used), "ids");
+    choice.ids =
+        named(b, sg_top_k(g, grouped ? in_best_groups(g, routing, &choice, merit) : merit, choice.used), "ids");
 
     Tensor weights = pick(g, scores, choice.ids);
     if (routing->gating == GATING_OF_CHOSEN) weights = gated(g, GATING_SOFTMAX, weights);
@@ -69,7 +70,8 @@ static Choice choose(Builder *b, Tensor x) {
 /* Gives [out, used, rows], with the scales and the biases that the file may have. */
 static Tensor expert_linear(Builder *b, const char *stem, const Choice *choice, Tensor x, int64_t out) {
     decant_graph *g = b->g;
-    Tensor y = named(b, sg_mul_mat_id(g, weight(b, stem, sg_length(g, x, 0), out, choice->experts), x, choice->ids), stem);
+    Tensor y =
+        named(b, sg_mul_mat_id(g, weight(b, stem, sg_length(g, x, 0), out, choice->experts), x, choice->ids), stem);
     Name scale = tensor_name(b, stem, ".scale"), bias = tensor_name(b, stem, ".bias");
     if (find_tensor(b->loader, scale)) {
         Tensor scales = sg_reshape(g, load_tensor(b->loader, scale, choice->experts, 1, 1), 1, choice->experts, 1, 1);

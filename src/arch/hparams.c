@@ -19,7 +19,8 @@ static int64_t read_vocabulary_size(Loader *loader) {
 
 static float read_epsilon(Loader *loader) {
     const char *rms = "attention.layer_norm_rms_epsilon", *plain = "attention.layer_norm_epsilon";
-    bool stands_in = !meta_find(loader->meta, arch_key(loader, rms)) && meta_find(loader->meta, arch_key(loader, plain));
+    bool stands_in =
+        !meta_find(loader->meta, arch_key(loader, rms)) && meta_find(loader->meta, arch_key(loader, plain));
     const char *key = required_key(loader, loader->arch->traits & LAYER_NORM || stands_in ? plain : rms);
     return meta_real(loader->meta, key, 0, &loader->err);
 }
@@ -80,10 +81,12 @@ static void read_window(Loader *loader, Hparams *hp) {
 static Routing read_routing(Loader *loader) {
     const Arch *arch = loader->arch;
     Routing routing = {.gating = arch->gating ? arch->gating : GATING_SOFTMAX, .scale = 1};
-    routing.experts = meta_integer(loader->meta, arch_key(loader, "expert_count"), (Range){0, 1 << 16}, 0, &loader->err);
+    routing.experts =
+        meta_integer(loader->meta, arch_key(loader, "expert_count"), (Range){0, 1 << 16}, 0, &loader->err);
     if (!routing.experts) return routing;
     routing.normalizes = !(arch->traits & RAW_WEIGHTS);
-    if (reads(loader, KEY_EXPERT_NORM)) routing.normalizes = key_flag(loader, "expert_weights_norm", routing.normalizes);
+    if (reads(loader, KEY_EXPERT_NORM))
+        routing.normalizes = key_flag(loader, "expert_weights_norm", routing.normalizes);
     if (reads(loader, KEY_EXPERT_SCALE)) routing.scale = read_factor(loader, "expert_weights_scale");
     if (reads(loader, KEY_GATING)) {
         int64_t named = arch->gating == GATING_FROM_KEY ? key_length(loader, "expert_gating_func")

@@ -1,10 +1,12 @@
-/* Latent attention. Keys and values unfold from one short vector, and all heads share the part of a key that rotates. */
+/* Latent attention. Keys and values unfold from one short vector, and all heads share the part of a key that rotates.
+ */
 #include "arch/builder.h"
 
 static Tensor queries(Builder *b, Tensor x) {
     int64_t size = b->layer.head.key_size, heads = b->layer.heads;
     bool low_rank = any_layer_has(b, "attn_q_a");
-    if (low_rank) x = norm(b, "attn_q_a_norm", linear(b, "attn_q_a", x, key_length(b->loader, "attention.q_lora_rank")));
+    if (low_rank)
+        x = norm(b, "attn_q_a_norm", linear(b, "attn_q_a", x, key_length(b->loader, "attention.q_lora_rank")));
     return sg_reshape(b->g, linear(b, low_rank ? "attn_q_b" : "attn_q", x, size * heads), size, heads, b->rows, 1);
 }
 
@@ -12,7 +14,8 @@ static Tensor queries(Builder *b, Tensor x) {
 static Tensor attend_unfolded(Builder *b, Tensor q, Tensor latent, Tensor rotated, int64_t fixed) {
     decant_graph *g = b->g;
     int64_t heads = b->layer.heads, size = b->layer.head.value_size;
-    Tensor both = sg_reshape(g, linear(b, "attn_kv_b", latent, (fixed + size) * heads), fixed + size, heads, b->rows, 1);
+    Tensor both =
+        sg_reshape(g, linear(b, "attn_kv_b", latent, (fixed + size) * heads), fixed + size, heads, b->rows, 1);
     Tensor copies = sg_repeat(g, rotated, sg_length(g, rotated, 0), heads, b->rows, 1);
     KeysAndValues kv = {.k = sg_concat(g, 0, sg_slice(g, both, 0, 0, fixed), copies)};
     kv.v = sg_slice(g, both, 0, fixed, size);

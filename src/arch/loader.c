@@ -40,8 +40,8 @@ bool key_flag(Loader *loader, const char *suffix, bool fallback) {
 }
 
 void refuse_key(Loader *loader, const char *because) {
-    fail(&loader->err, DECANT_UNSUPPORTED, "key %s has a value that is not supported: %s; use another file of the model",
-         loader->key, because);
+    fail(&loader->err, DECANT_UNSUPPORTED,
+         "key %s has a value that is not supported: %s; use another file of the model", loader->key, because);
 }
 
 /* ---- Names ---- */
@@ -69,7 +69,8 @@ static int64_t take_layer(Str *name) {
 
 /* Some scales only say how llama.cpp may round activations and caches, and a classifier only serves reranking. */
 static bool is_ignored(const Arch *arch, Str kind) {
-    return str_is_among(kind, arch->ignores) || str_ends(kind, ".input_scale") || str_is_among(kind, "attn_k.k_scale attn_v.v_scale") || str_starts(kind, "cls.");
+    return str_is_among(kind, arch->ignores) || str_ends(kind, ".input_scale") ||
+           str_is_among(kind, "attn_k.k_scale attn_v.v_scale") || str_starts(kind, "cls.");
 }
 
 bool loader_start(Loader *loader) {

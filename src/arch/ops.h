@@ -52,7 +52,9 @@ static inline Tensor sg_clamp(decant_graph *g, Tensor x, float min, float max) {
 static inline Tensor sg_norm(decant_graph *g, const char *op, Tensor x, float epsilon) {
     return decant_graph_op(g, op, &x, 1, &(decant_norm_params){.epsilon = epsilon}, sizeof(decant_norm_params));
 }
-static inline Tensor sg_rms_norm(decant_graph *g, Tensor x, float epsilon) { return sg_norm(g, "RMS_NORM", x, epsilon); }
+static inline Tensor sg_rms_norm(decant_graph *g, Tensor x, float epsilon) {
+    return sg_norm(g, "RMS_NORM", x, epsilon);
+}
 
 static inline Tensor sg_top_k(decant_graph *g, Tensor x, decant_size k) {
     return decant_graph_op(g, "TOP_K", &x, 1, &(decant_top_k_params){k}, sizeof(decant_top_k_params));
@@ -99,7 +101,8 @@ static inline Tensor sg_slice(decant_graph *g, Tensor x, int axis, decant_size f
 }
 
 static inline Tensor sg_concat(decant_graph *g, int axis, Tensor a, Tensor b) {
-    return decant_graph_op(g, "CONCAT", (Tensor[]){a, b}, 2, &(decant_concat_params){axis}, sizeof(decant_concat_params));
+    return decant_graph_op(g, "CONCAT", (Tensor[]){a, b}, 2, &(decant_concat_params){axis},
+                           sizeof(decant_concat_params));
 }
 
 static inline Tensor sg_cast(decant_graph *g, Tensor x, decant_type type) {

@@ -19,7 +19,8 @@ Tensor without_padding(Builder *b, Tensor x) {
     decant_graph *g = b->g;
     int64_t width = sg_length(g, x, 0);
     if (!exists(b->presence)) return x;
-    return sg_reshape(g, sg_mul(g, sg_reshape(g, x, width, b->tokens, b->sequences, 1), b->presence), width, b->rows, 1, 1);
+    return sg_reshape(g, sg_mul(g, sg_reshape(g, x, width, b->tokens, b->sequences, 1), b->presence), width, b->rows, 1,
+                      1);
 }
 
 /* The state is one token longer than it needs to be, and so gives one result too many: OpenVINO pages no other form. */

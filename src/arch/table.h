@@ -1,5 +1,6 @@
 /* What sets an architecture apart. A row holds only what its files cannot tell us, and zero is the common case:
- * RMS norms before each block, NEOX RoPE, SwiGLU, no window, and experts chosen by a softmax and weighted to sum to 1. */
+ * RMS norms before each block, NEOX RoPE, SwiGLU, no window, and experts chosen by a softmax and weighted to sum to 1.
+ */
 #ifndef ARCH_TABLE_H
 #define ARCH_TABLE_H
 
@@ -16,7 +17,13 @@ typedef enum { ROPE_NEOX, ROPE_NORMAL, ROPE_NONE, ROPE_MROPE, ROPE_IMROPE } Rope
 typedef enum { SWIGLU, GEGLU, SWIGLU_OAI, GELU, RELU_SQUARED, XIELU } Activation;
 
 /* Above zero these are the values of the key expert_gating_func. */
-typedef enum { GATING_FROM_KEY = -1, GATING_SOFTMAX = 1, GATING_SIGMOID, GATING_OF_CHOSEN, GATING_SQRT_SOFTPLUS } Gating;
+typedef enum {
+    GATING_FROM_KEY = -1,
+    GATING_SOFTMAX = 1,
+    GATING_SIGMOID,
+    GATING_OF_CHOSEN,
+    GATING_SQRT_SOFTPLUS
+} Gating;
 
 typedef enum {
     ENCODER = 1 << 0,            /* it has no head, and gives only embeddings */

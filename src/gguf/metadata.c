@@ -110,7 +110,8 @@ int64_t meta_integer(const Metadata *meta, const char *key, Range range, int64_t
 }
 
 /* Turns `layer` into the index of its item. */
-static const MetaEntry *find_for_layer(const Metadata *meta, const char *key, MetaKind kind, size_t *layer, Error *err) {
+static const MetaEntry *find_for_layer(const Metadata *meta, const char *key, MetaKind kind, size_t *layer,
+                                       Error *err) {
     const MetaEntry *entry = meta_find(meta, key);
     if (!entry) return NULL;
     if (!entry->is_array) *layer = 0;
@@ -127,7 +128,8 @@ int64_t meta_layer_integer(const Metadata *meta, const char *key, size_t layer, 
 
 bool meta_layer_bool(const Metadata *meta, const char *key, size_t layer, bool fallback, Error *err) {
     const MetaEntry *entry = meta_find(meta, key);
-    entry = find_for_layer(meta, key, entry && entry->type->kind == META_INTEGER ? META_INTEGER : META_BOOL, &layer, err);
+    entry =
+        find_for_layer(meta, key, entry && entry->type->kind == META_INTEGER ? META_INTEGER : META_BOOL, &layer, err);
     return entry ? item_at(entry, layer, err).integer != 0 : fallback;
 }
 

@@ -65,8 +65,8 @@ Shape ir_broadcast_shapes(Ir *g, Shape a, Shape b);
 
 Value ir_reshape(Ir *g, Value x, Shape shape);
 Value ir_flatten(Ir *g, Value x);
-Value ir_squeeze(Ir *g, Value x, int axis);   /* these two are for patterns that want no Reshape */
-Value ir_unsqueeze(Ir *g, Value x, int axis); /* here the axis may count from the end */
+Value ir_squeeze(Ir *g, Value x, int axis);               /* these two are for patterns that want no Reshape */
+Value ir_unsqueeze(Ir *g, Value x, int axis);             /* here the axis may count from the end */
 Value ir_transpose(Ir *g, Value x, const int64_t *order); /* axis i comes from order[i] */
 Value ir_broadcast(Ir *g, Value x, Shape shape);
 Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts); /* takes the empty ones out of `parts` */

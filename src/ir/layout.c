@@ -84,7 +84,8 @@ Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts) {
     }
     if (kept < 2) return parts[0];
     return ir_emit(g, IR_CONCAT, (TensorType){ir_element(g, parts[0]), shape},
-                   arena_format(&g->arena, g->err, "axis=\"%d\"", axis && axis == shape.rank - 1 ? -1 : axis), kept, parts);
+                   arena_format(&g->arena, g->err, "axis=\"%d\"", axis && axis == shape.rank - 1 ? -1 : axis), kept,
+                   parts);
 }
 
 /* If `x` is vectors joined, the one that is exactly this range; or poison. */

@@ -89,7 +89,9 @@ static decant_stop generate(decant_context *context, const decant_tokenizer *tok
     bool fed = feed(context, job->prompt, job->prompt_length, logits, 1, err);
     for (size_t made = 1; fed; made++) {
         int32_t token = likeliest(logits, context->facts.vocabulary_size, err);
-        if (failed(err) || (token < tokenizer_vocabulary(tokenizer)->count && tokenizer_vocabulary(tokenizer)->tokens[token].ends_answer)) break;
+        if (failed(err) || (token < tokenizer_vocabulary(tokenizer)->count &&
+                            tokenizer_vocabulary(tokenizer)->tokens[token].ends_answer))
+            break;
         if (!job->on_token(job->user, token)) return DECANT_STOP_CALLER;
         if (made == job->max_tokens) return DECANT_STOP_MAX_TOKENS;
         if (!room_in(context)) return DECANT_STOP_CONTEXT_FULL;

@@ -9,8 +9,10 @@ static void convert(const decant_graph *graph, const char *folder, const Options
                     Error *err) {
     Target target = export_target(options, default_form);
     Ir *ir = pipeline_run(graph, &target, err);
-    if (ir && export_ir(ir, folder, options) && ir->not_pageable && ir_find(ir, &ir->roots, "logits").node && options->notice)
-        options->notice(options->user, arena_format(&ir->arena, err, "this model runs under SDPA only: %s", ir->not_pageable));
+    if (ir && export_ir(ir, folder, options) && ir->not_pageable && ir_find(ir, &ir->roots, "logits").node &&
+        options->notice)
+        options->notice(options->user,
+                        arena_format(&ir->arena, err, "this model runs under SDPA only: %s", ir->not_pageable));
     ir_destroy(ir);
 }
 
@@ -27,8 +29,9 @@ decant_status decant_model_convert(const decant_model *model, const char *folder
     Error *err = ERROR_BEGIN(error);
     Options settings;
     ModelFacts facts;
-    decant_graph *graph =
-        options_import(&settings, options, err) ? arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err) : NULL;
+    decant_graph *graph = options_import(&settings, options, err)
+                              ? arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err)
+                              : NULL;
     if (graph) convert(graph, folder, &settings, DECANT_FORM_GENAI, err);
     decant_graph_destroy(graph);
     return model_blame(model, err);

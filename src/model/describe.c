@@ -98,7 +98,8 @@ static json_t *memory_json(const ModelFile *file, const ModelFacts *facts) {
     for (size_t i = 0; i < file->tensors.count; i++) weights += (json_int_t)file->tensors.at[i].bytes;
     if (!facts->context_length) return json_pack("{sI}", "weight_bytes", weights);
     return json_pack("{sI sI sI si}", "weight_bytes", weights, "cache_bytes_per_token",
-                     (json_int_t)facts->cache_bytes_per_token, "state_bytes", (json_int_t)facts->state_bytes, "context_length", facts->context_length);
+                     (json_int_t)facts->cache_bytes_per_token, "state_bytes", (json_int_t)facts->state_bytes,
+                     "context_length", facts->context_length);
 }
 
 static int append_text(const char *buffer, size_t size, void *text) {

@@ -67,7 +67,8 @@ static float *embed(decant_embedder *embedder, const int32_t *tokens, size_t cou
 float *decant_embedder_embed(decant_embedder *embedder, const int32_t *tokens, size_t count, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     if (!count) fail(err, DECANT_BAD_INPUT, "a text of no tokens has no embedding");
-    float *rows = model_check_tokens(&embedder->facts, 0, tokens, count, err) ? embed(embedder, tokens, count, err) : NULL;
+    float *rows =
+        model_check_tokens(&embedder->facts, 0, tokens, count, err) ? embed(embedder, tokens, count, err) : NULL;
     model_blame(embedder->model, err);
     return rows;
 }

@@ -58,7 +58,8 @@ void decant_model_close(decant_model *model) {
     free(model);
 }
 
-decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options, decant_error *error) {
+decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options,
+                                          decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Options settings;
     if (!options_import(&settings, options, err)) return NULL;

@@ -89,8 +89,8 @@ static size_t checked_width(const Program *program, size_t index) {
         break;
     case STEP_EXPERTS:
         width = program->steps[step->in[0]].input.height;
-        fits = widths[0] == widths[1] && divides(step->product.experts, width) && step->in[2] == program->routing->in[2] &&
-               step->product.experts == program->routing->product.experts;
+        fits = widths[0] == widths[1] && divides(step->product.experts, width) &&
+               step->in[2] == program->routing->in[2] && step->product.experts == program->routing->product.experts;
         width = fits ? width / step->product.experts : 0;
         break;
     case STEP_RMS_NORM: fits = divides(step->norm.length, width); break;

@@ -121,7 +121,8 @@ static Value replacement(Ir *g, const GenaiInputs *in, Value input, const Target
 
 void pass_adapt_to_genai(Ir *g, const Target *target) {
     Value tokens = find_role(g, DECANT_ROLE_TOKENS, "tokens"), mask = find_role(g, DECANT_ROLE_MASK, "a mask");
-    GenaiInputs in = {.sequences = ir_dim(g, tokens, -2), .tokens = ir_dim(g, tokens, -1), .cells = ir_dim(g, mask, -1)};
+    GenaiInputs in = {
+        .sequences = ir_dim(g, tokens, -2), .tokens = ir_dim(g, tokens, -1), .cells = ir_dim(g, mask, -1)};
     bool encodes = !ir_find(g, &g->parameters, "beam_idx").node;
     if (encodes && in.cells != in.tokens) ir_fail(g, DECANT_UNSUPPORTED, "the genai form needs a cache");
     if (failed(g->err)) return;

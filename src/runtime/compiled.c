@@ -52,7 +52,8 @@ static bool compile(Compiled *compiled, const decant_options *options, Error *er
         properties[count++] = (BridgeProperty){"INFERENCE_NUM_THREADS", threads};
         if (options->threads) properties[count++] = (BridgeProperty){"ENABLE_HYPER_THREADING", "YES"};
     }
-    BridgeRecipe recipe = {&compiled->draft.bridged, runs_on_cpu(options) ? "CPU" : options->device, properties, count, compiled->paged};
+    BridgeRecipe recipe = {&compiled->draft.bridged, runs_on_cpu(options) ? "CPU" : options->device, properties, count,
+                           compiled->paged};
     Error theirs = {0};
     compiled->model = compiled->bridge->compile(&recipe, &theirs);
     return compiled->model || fail_in_openvino(&theirs, "compile the model", err);

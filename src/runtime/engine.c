@@ -15,7 +15,8 @@ struct Engine {
         VEC(Mapping) caches, states;
         VEC(int32_t) blocks; /* ours is the only sequence, so it has blocks 0, 1, 2, ... */
         int32_t past, end, token_bounds[2], block_bounds[2];
-        int32_t state_blocks[2], state_bounds[2], snapshot_interval; /* states are read from block 0, and go back there */
+        int32_t state_blocks[2], state_bounds[2],
+            snapshot_interval; /* states are read from block 0, and go back there */
     } pages;
     struct {
         VEC(int64_t) ones;
@@ -29,7 +30,8 @@ static bool bind_tables(Engine *engine, int32_t capacity, Error *err) {
     for (size_t i = 0; engine->compiled.bridge->input(engine->compiled.model, i, &input); i++) {
         bool is_state = strstr(input.name, "_state_table.");
         if (!is_state && !strstr(input.name, "_cache.")) continue;
-        Binding table = {input.name, .rank = input.rank, .dims = {is_state ? 1 : divide_up((size_t)capacity, BLOCK_TOKENS)}};
+        Binding table = {input.name, .rank = input.rank,
+                         .dims = {is_state ? 1 : divide_up((size_t)capacity, BLOCK_TOKENS)}};
         size_t bytes = table.dims[0] * input.element_bytes;
         for (size_t axis = 1; axis < input.rank; axis++) bytes *= table.dims[axis] = (size_t)input.dims[axis];
         Mapping memory = {0};

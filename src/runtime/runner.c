@@ -12,7 +12,8 @@ decant_runner *decant_runner_create(const decant_graph *graph, const decant_opti
     if (!options_import(&settings, options, err)) return NULL;
     if (settings.form > DECANT_FORM_STATELESS) fail(err, DECANT_BAD_ARGUMENT, "a runner takes only the stateless form");
     decant_runner *runner = failed(err) ? NULL : heap_array(1, sizeof *runner, err);
-    if (runner && compiled_make(&runner->compiled, graph, (Target){.options = &settings, .form = DECANT_FORM_STATELESS}, err))
+    if (runner &&
+        compiled_make(&runner->compiled, graph, (Target){.options = &settings, .form = DECANT_FORM_STATELESS}, err))
         return runner;
     decant_runner_destroy(runner);
     return NULL;

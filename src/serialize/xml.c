@@ -146,7 +146,8 @@ static void write_graph(Writer *w, const NodeList *order, size_t result_count, c
 }
 
 static void write_port(Writer *w, const char *kind, int64_t port, size_t layer, const char *more) {
-    text_format(w->xml, "\t\t\t\t<%s external_port_id=\"%" PRId64 "\" internal_layer_id=\"%zu\"%s/>\n", kind, port, layer, more);
+    text_format(w->xml, "\t\t\t\t<%s external_port_id=\"%" PRId64 "\" internal_layer_id=\"%zu\"%s/>\n", kind, port,
+                layer, more);
 }
 
 static void write_back_edge(Writer *w, size_t result, Value input) {

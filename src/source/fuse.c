@@ -26,7 +26,8 @@ int64_t row_width(SizeTable *sizes, const SourceNode *node, Size tokens) {
 
 static bool uses_weight_matrix(const Source *source, const SourceNode *node) {
     const SourceNode *weight = source_input(source, node, 0);
-    bool fits = node->op == OP_MUL_MAT_ID || ((node->op == OP_MUL_MAT || node->op == OP_GET_ROWS) && weight->shape[2] == 1);
+    bool fits =
+        node->op == OP_MUL_MAT_ID || ((node->op == OP_MUL_MAT || node->op == OP_GET_ROWS) && weight->shape[2] == 1);
     return fits && weight->op == OP_WEIGHT && weight->type->is_weight && weight->shape[3] == 1 &&
            weight->shape[1] * weight->shape[2] <= INT32_MAX;
 }
@@ -89,7 +90,8 @@ static void place(Fuser *f, uint32_t index) {
         reads_waiting |= f->states[node->inputs[i]] == WAITING;
     }
     size_t room = f->fusion == FUSE_NEIGHBOURS ? MAX_GROUP_NODES : 1;
-    bool joins = f->members && f->members < room && !reads_waiting && is_step(f, node, f->tokens) && routes_alike(f, node);
+    bool joins =
+        f->members && f->members < room && !reads_waiting && is_step(f, node, f->tokens) && routes_alike(f, node);
     Size own_tokens = size_product(f->sizes, node->shape + 1, AXES - 1);
     if (!joins && f->fusion != FUSE_NOTHING && !node->is_view && is_step(f, node, own_tokens)) {
         close_group(f);

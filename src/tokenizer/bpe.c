@@ -3,7 +3,9 @@
 
 #include "tokenizer/models.h"
 
-static bool has_flag(const Tokenizer *tokenizer, PretokenizerFlag flag) { return tokenizer->splitter.kind->flags & flag; }
+static bool has_flag(const Tokenizer *tokenizer, PretokenizerFlag flag) {
+    return tokenizer->splitter.kind->flags & flag;
+}
 
 static bool read_merges(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     if (strcmp(tokenizer->splitter.kind->names[0], "kimi-k2") != 0) meta_require(meta, "tokenizer.ggml.merges", err);
@@ -22,7 +24,8 @@ static bool read_bpe(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     Str scheme = meta_string(meta, "tokenizer.ggml.metaspace.prepend_scheme", "never", err);
     tokenizer->marks_start = str_is(scheme, "first");
     if (!tokenizer->marks_start && !str_is(scheme, "never"))
-        fail(err, DECANT_UNSUPPORTED, "key tokenizer.ggml.metaspace.prepend_scheme is '%.*s'; never and first are supported", STR_ARGS(scheme));
+        fail(err, DECANT_UNSUPPORTED,
+             "key tokenizer.ggml.metaspace.prepend_scheme is '%.*s'; never and first are supported", STR_ARGS(scheme));
     tokenizer->adds_bos = has_flag(tokenizer, ADDS_BOS);
     return read_merges(tokenizer, meta, err);
 }
@@ -82,7 +85,8 @@ static void push_stray(Encoder *e, Str spelling) {
         return;
     }
     for (const char *byte = spelling.data; byte < spelling.data + spelling.length; byte++)
-        push(e, has_flag(tokenizer, PLAIN_SPELLING) ? token_of_byte(vocabulary, *byte) : token_spelled(vocabulary, (Str){byte, 1}));
+        push(e, has_flag(tokenizer, PLAIN_SPELLING) ? token_of_byte(vocabulary, *byte)
+                                                    : token_spelled(vocabulary, (Str){byte, 1}));
 }
 
 static void encode_word(void *user, Str word) {
@@ -91,7 +95,8 @@ static void encode_word(void *user, Str word) {
     bool whole = has_flag(tokenizer, WHOLE_WORDS) || (has_flag(tokenizer, WHOLE_BREAKS) && word.data[0] == '\n');
     if (!has_flag(tokenizer, PLAIN_SPELLING)) {
         e->spelling.count = 0;
-        for (size_t i = 0; i < word.length; i++) text_append_character(&e->spelling, character_of((uint8_t)word.data[i]));
+        for (size_t i = 0; i < word.length; i++)
+            text_append_character(&e->spelling, character_of((uint8_t)word.data[i]));
         word = text_str(&e->spelling);
     }
     if (whole && push(e, token_spelled(&tokenizer->vocabulary, word))) return;
@@ -103,7 +108,8 @@ static void encode_word(void *user, Str word) {
 
 static void encode_bpe(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
     Text valid = {.err = err}, marked = {.err = err};
-    bool marks = has_flag(tokenizer, MARKS_SPACES), has_mark = str_starts(text, WORD_MARK) || (marks && str_starts(text, " "));
+    bool marks = has_flag(tokenizer, MARKS_SPACES),
+         has_mark = str_starts(text, WORD_MARK) || (marks && str_starts(text, " "));
     if (at_start && tokenizer->marks_start && !has_mark) text_append(&valid, str_of(WORD_MARK));
     text_append_characters(&valid, text, has_flag(tokenizer, LOWERCASES));
     if (marks) append_with_word_marks(&marked, text_str(&valid));

@@ -73,7 +73,8 @@ static void find_cuts(Str text, bool *cuts) {
     }
     for (size_t at = 0, end; at < text.length; at = end) {
         size_t step = announced_length(str_from(text, at));
-        for (end = at + step; end + step <= text.length && !cuts[end] && !memcmp(text.data + end, text.data + at, step);)
+        for (end = at + step;
+             end + step <= text.length && !cuts[end] && !memcmp(text.data + end, text.data + at, step);)
             end += step;
         size_t least = text.data[at] == ' ' ? 2 : text.data[at] == '\n' ? SIZE_MAX : 4;
         if ((end - at) / step >= least) cuts[at] = cuts[end] = true;

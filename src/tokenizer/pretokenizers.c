@@ -24,7 +24,9 @@
 #define CAMEL_CASE "(?:" LEAD NOT_LOWER "*" NOT_UPPER "+|" LEAD NOT_LOWER "+)"
 
 #define JAPANESE "[\\x{4e00}-\\x{9fa5}\\x{3040}-\\x{30ff}]+"
-#define HAN "\\x{3400}-\\x{4dbf}\\x{4e00}-\\x{9fff}\\x{f900}-\\x{faff}\\x{20000}-\\x{2a6df}\\x{2a700}-\\x{2ebef}\\x{2f800}-\\x{2fa1f}"
+#define HAN                                                                                                          \
+    "\\x{3400}-\\x{4dbf}\\x{4e00}-\\x{9fff}\\x{f900}-\\x{faff}\\x{20000}-\\x{2a6df}\\x{2a700}-\\x{2ebef}\\x{2f800}-" \
+    "\\x{2fa1f}"
 #define ASIAN "(?:(?!" SPACE ")[\\x{800}-\\x{9fa5}\\x{ac00}-\\x{d7ff}])++"
 
 /* The letters with a case in the Unicode of DeepSeek's first tokenizer. */

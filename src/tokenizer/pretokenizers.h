@@ -23,13 +23,13 @@ typedef struct {
 
 /* Patterns are PCRE2's, in UTF and UCP mode. */
 typedef struct {
-    const char *names[24]; /* with NULL after the last */
+    const char *names[24];              /* with NULL after the last */
     const char *patterns[MAX_PATTERNS]; /* each cuts the pieces of the one before; what it skips is a piece too */
     unsigned flags;
     Rewrite rewrite; /* made first, if there is one */
 } Pretokenizer;
 
 const Pretokenizer *pretokenizer_named(Str name); /* or NULL */
-const char *pretokenizer_name(size_t index); /* NULL past the last */
+const char *pretokenizer_name(size_t index);      /* NULL past the last */
 
 #endif

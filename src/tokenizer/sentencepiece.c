@@ -23,7 +23,8 @@ void push_bytes(const Vocabulary *vocabulary, Str bytes, Ids *ids, Error *err) {
         int32_t id = token_of_byte(vocabulary, *byte);
         if (id == MAP_ABSENT) id = token_spelled(vocabulary, (Str){byte, 1});
         if (id == MAP_ABSENT)
-            fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.tokens has no token for the byte %#04x of the text", (uint8_t)*byte);
+            fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.tokens has no token for the byte %#04x of the text",
+                 (uint8_t)*byte);
         (void)vec_push(ids, id, err);
     }
 }
@@ -57,4 +58,5 @@ static void encode_sentencepiece(const Tokenizer *tokenizer, Str text, bool at_s
     free(marked.at);
 }
 
-const TokenizerModel sentencepiece_model = {"llama", {1, 2, 0, MAP_ABSENT, MAP_ABSENT}, read_sentencepiece, encode_sentencepiece, decode_word_marks};
+const TokenizerModel sentencepiece_model = {
+    "llama", {1, 2, 0, MAP_ABSENT, MAP_ABSENT}, read_sentencepiece, encode_sentencepiece, decode_word_marks};

@@ -59,8 +59,8 @@ static void set_text(Walk *walk, Str text) {
 
 /* The first match in `within` from `at` on; or nothing, at its end. */
 static Span find(const Walk *walk, const pcre2_code *code, Span within, size_t at) {
-    int found = pcre2_match(code, (PCRE2_SPTR)walk->copy.at + within.begin, within.end - within.begin, at - within.begin,
-                            PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, walk->match, NULL);
+    int found = pcre2_match(code, (PCRE2_SPTR)walk->copy.at + within.begin, within.end - within.begin,
+                            at - within.begin, PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, walk->match, NULL);
     if (found < 0 && found != PCRE2_ERROR_NOMATCH) fail_in_pcre2(found, walk->err);
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(walk->match);
     return found < 0 ? (Span){within.end, within.end} : (Span){within.begin + bounds[0], within.begin + bounds[1]};
@@ -97,7 +97,8 @@ static void split(const Walk *walk, size_t level, Span span) {
 }
 
 void splitter_run(const Splitter *splitter, Str text, void (*on_word)(void *user, Str word), void *user, Error *err) {
-    Walk walk = {splitter, pcre2_match_data_create(1, NULL), .copy.err = err, .on_word = on_word, .user = user, .err = err};
+    Walk walk = {splitter,  pcre2_match_data_create(1, NULL), .copy.err = err, .on_word = on_word, .user = user,
+                 .err = err};
     Text rewritten = {.err = err};
     if (!walk.match) fail(err, DECANT_NO_MEMORY, "out of memory");
     set_text(&walk, text);

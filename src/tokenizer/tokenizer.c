@@ -6,8 +6,9 @@
 /* ---- Reading ---- */
 
 static const TokenizerModel *find_model(const Metadata *meta, Error *err) {
-    static const TokenizerModel *const models[] = {&bpe_model,     &gemma4_model, &sentencepiece_model, &wordpiece_model,
-                                                   &unigram_model, &plamo2_model, &plamo3_model,        &rwkv_model};
+    static const TokenizerModel *const models[] = {&bpe_model,       &gemma4_model,  &sentencepiece_model,
+                                                   &wordpiece_model, &unigram_model, &plamo2_model,
+                                                   &plamo3_model,    &rwkv_model};
     Str name = meta_string(meta, "tokenizer.ggml.model", "none", err);
     for (size_t i = 0; i < COUNT(models); i++)
         if (str_is(name, models[i]->name)) return models[i];
@@ -19,7 +20,8 @@ static const TokenizerModel *find_model(const Metadata *meta, Error *err) {
 
 static bool find_pretokenizer(Tokenizer *tokenizer, const Metadata *meta, const char *chosen, Error *err) {
     if (chosen && !pretokenizer_named(str_of(chosen)))
-        return fail(err, DECANT_BAD_ARGUMENT, "there is no pre-tokenizer '%s'; `decant list pretokenizers` names them", chosen);
+        return fail(err, DECANT_BAD_ARGUMENT, "there is no pre-tokenizer '%s'; `decant list pretokenizers` names them",
+                    chosen);
     if (tokenizer->model != &bpe_model && tokenizer->model != &gemma4_model) return true;
     Str name = tokenizer->model == &gemma4_model ? str_of("gemma4") : meta_string(meta, "tokenizer.ggml.pre", "", err);
     const Pretokenizer *kind = pretokenizer_named(chosen ? str_of(chosen) : name.length ? name : str_of("default"));
@@ -64,7 +66,8 @@ static bool read_frame(Tokenizer *tokenizer, const Metadata *meta, unsigned flag
     bool adds_bos = meta_bool(meta, "tokenizer.ggml.add_bos_token", tokenizer->adds_bos, err) || flags & ALWAYS_BOS;
     bool adds_eos = meta_bool(meta, "tokenizer.ggml.add_eos_token", tokenizer->adds_eos, err);
     tokenizer->first = framing(always || (ever && adds_bos), roles->bos, "bos", err);
-    tokenizer->last = always ? framing(true, roles->separator, "seperator", err) : framing(ever && adds_eos, roles->eos, "eos", err);
+    tokenizer->last =
+        always ? framing(true, roles->separator, "seperator", err) : framing(ever && adds_eos, roles->eos, "eos", err);
     return !failed(err);
 }
 
@@ -111,7 +114,8 @@ static const Token swallowed; /* the owner of white space that a special token s
 static void claim(const Token *token, Str text, size_t at, const Token **owners) {
     size_t end = at + token->text.length;
     for (size_t i = at; i < end; i++) owners[i] = token;
-    while (token->strips_before && at && !owners[at - 1] && isspace((uint8_t)text.data[at - 1])) owners[--at] = &swallowed;
+    while (token->strips_before && at && !owners[at - 1] && isspace((uint8_t)text.data[at - 1]))
+        owners[--at] = &swallowed;
     while (token->strips_after && end < text.length && !owners[end] && isspace((uint8_t)text.data[end]))
         owners[end++] = &swallowed;
 }
@@ -154,7 +158,8 @@ void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out) {
 
 void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err) {
     if (tokenizer->vocabulary.roles.unknown == MAP_ABSENT)
-        fail(err, DECANT_BAD_INPUT, "a part of the text is no token, and key tokenizer.ggml.unknown_token_id names none");
+        fail(err, DECANT_BAD_INPUT,
+             "a part of the text is no token, and key tokenizer.ggml.unknown_token_id names none");
     (void)vec_push(ids, tokenizer->vocabulary.roles.unknown, err);
 }
 
@@ -202,7 +207,8 @@ int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *
     bool framed = !(flags & DECANT_ENCODE_NO_BOS);
     Ids ids = {0};
     if (vec_reserve(&ids, 1, err) && framed && tokenizer->first != MAP_ABSENT) ids.at[ids.count++] = tokenizer->first;
-    encode_text(tokenizer, (Str){text, length}, flags & DECANT_ENCODE_NO_PARSE_SPECIAL ? PLAIN : WITH_CONTROL, &ids, err);
+    encode_text(tokenizer, (Str){text, length}, flags & DECANT_ENCODE_NO_PARSE_SPECIAL ? PLAIN : WITH_CONTROL, &ids,
+                err);
     if (framed && tokenizer->last != MAP_ABSENT) (void)vec_push(&ids, tokenizer->last, err);
     *count = failed(err) ? 0 : ids.count;
     if (!failed(err)) return ids.at;

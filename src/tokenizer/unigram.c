@@ -1,9 +1,11 @@
-/* SentencePiece's Unigram: of all the ways to cut the normalized text into tokens, the one with the best total score. */
+/* SentencePiece's Unigram: of all the ways to cut the normalized text into tokens, the one with the best total score.
+ */
 #include <utf8proc.h>
 
 #include "tokenizer/models.h"
 
-/* ---- The character map: a length, a double-array trie of that many bytes, and the strings that its leaves name ---- */
+/* ---- The character map: a length, a double-array trie of that many bytes, and the strings that its leaves name ----
+ */
 
 static uint32_t unit_at(Str map, size_t offset) {
     uint32_t unit = 0;
@@ -77,7 +79,8 @@ static void compose_and_normalize(const Tokenizer *tokenizer, Str text, Text *ou
     Text valid = {.err = out->err};
     text_append_utf8(&valid, text);
     uint8_t *composed = NULL;
-    utf8proc_ssize_t length = utf8proc_map((const uint8_t *)text_str(&valid).data, (utf8proc_ssize_t)valid.count, &composed, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+    utf8proc_ssize_t length = utf8proc_map((const uint8_t *)text_str(&valid).data, (utf8proc_ssize_t)valid.count,
+                                           &composed, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
     if (length < 0)
         fail(out->err, DECANT_NO_MEMORY, "out of memory");
     else
@@ -141,4 +144,5 @@ static void encode_unigram(const Tokenizer *tokenizer, Str text, bool at_start, 
     free(normalized.at);
 }
 
-const TokenizerModel unigram_model = {"t5", {MAP_ABSENT, 1, 2, MAP_ABSENT, 0}, read_unigram, encode_unigram, decode_word_marks};
+const TokenizerModel unigram_model = {
+    "t5", {MAP_ABSENT, 1, 2, MAP_ABSENT, 0}, read_unigram, encode_unigram, decode_word_marks};

@@ -16,13 +16,16 @@ static const struct {
     {"tokenizer.ggml.eom_token_id", true, {0}},
     {"tokenizer.ggml.fim_pre_token_id",
      false,
-     {"<|fim_prefix|>", "<fim-prefix>", "<fim_prefix>", "<｜fim▁begin｜>", "<PRE>", "▁<PRE>", "<|code_prefix|>", "<|prefix|>", "<|plamo:fim_prefix|>"}},
+     {"<|fim_prefix|>", "<fim-prefix>", "<fim_prefix>", "<｜fim▁begin｜>", "<PRE>", "▁<PRE>", "<|code_prefix|>",
+      "<|prefix|>", "<|plamo:fim_prefix|>"}},
     {"tokenizer.ggml.fim_suf_token_id",
      false,
-     {"<|fim_suffix|>", "<fim-suffix>", "<fim_suffix>", "<｜fim▁hole｜>", "<SUF>", "▁<SUF>", "<|code_suffix|>", "<|suffix|>", "<|plamo:fim_suffix|>"}},
+     {"<|fim_suffix|>", "<fim-suffix>", "<fim_suffix>", "<｜fim▁hole｜>", "<SUF>", "▁<SUF>", "<|code_suffix|>",
+      "<|suffix|>", "<|plamo:fim_suffix|>"}},
     {"tokenizer.ggml.fim_mid_token_id",
      false,
-     {"<|fim_middle|>", "<fim-middle>", "<fim_middle>", "<｜fim▁end｜>", "<MID>", "▁<MID>", "<|code_middle|>", "<|middle|>", "<|plamo:fim_middle|>"}},
+     {"<|fim_middle|>", "<fim-middle>", "<fim_middle>", "<｜fim▁end｜>", "<MID>", "▁<MID>", "<|code_middle|>",
+      "<|middle|>", "<|plamo:fim_middle|>"}},
     {"tokenizer.ggml.fim_pad_token_id", true, {"<|fim_pad|>", "<fim-pad>", "<fim_pad>", "<PAD>", "[PAD]"}},
     {"tokenizer.ggml.fim_rep_token_id", true, {"<|fim_repo|>", "<|repo_name|>", "<fim-repo>", "<REPO>", "<reponame>"}},
     {"tokenizer.ggml.fim_sep_token_id", true, {"<|file_sep|>", "<|plamo:file_separator|>"}},
@@ -137,8 +140,10 @@ static void find_ends(Vocabulary *v, const Metadata *meta, Error *err) {
         }
         token->ends_answer |= minor_roles[i].ends_answer;
     }
-    for (size_t i = 0; i < COUNT(end_spellings); i++) set_role(token_named(v, end_spellings[i], &spare), TOKEN_CONTROL, true);
-    for (size_t i = 0; i < COUNT(frame_spellings); i++) token_named(v, frame_spellings[i], &spare)->kind = TOKEN_USER_DEFINED;
+    for (size_t i = 0; i < COUNT(end_spellings); i++)
+        set_role(token_named(v, end_spellings[i], &spare), TOKEN_CONTROL, true);
+    for (size_t i = 0; i < COUNT(frame_spellings); i++)
+        token_named(v, frame_spellings[i], &spare)->kind = TOKEN_USER_DEFINED;
     if (str_is(meta_string(meta, "tokenizer.ggml.pre", "", err), "flint")) {
         set_role(token_named(v, "<|user|>", &spare), TOKEN_CONTROL, true);
         set_role(token_named(v, "<|observation|>", &spare), TOKEN_CONTROL, true);
@@ -147,7 +152,8 @@ static void find_ends(Vocabulary *v, const Metadata *meta, Error *err) {
     /* In some vocabularies these two spellings mean something else. */
     if ((has(v, "<|call|>") || has(v, "<|calls|>")) && (has(v, "<|return|>") || has(v, "<|flush|>")))
         set_role(token_named(v, "<|end|>", &spare), TOKEN_USER_DEFINED, false);
-    if (has(v, "<|tool_response>") || has(v, "<rfl:parameter name=\"") || token_named(v, "<|plamo:eos|>", &spare)->ends_answer)
+    if (has(v, "<|tool_response>") || has(v, "<rfl:parameter name=\"") ||
+        token_named(v, "<|plamo:eos|>", &spare)->ends_answer)
         set_role(token_named(v, "</s>", &spare), TOKEN_NORMAL, false);
 }
 

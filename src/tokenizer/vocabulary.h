@@ -5,14 +5,7 @@
 #include "gguf/metadata.h"
 
 /* The file's own numbers. */
-typedef enum {
-    TOKEN_NORMAL = 1,
-    TOKEN_UNKNOWN,
-    TOKEN_CONTROL,
-    TOKEN_USER_DEFINED,
-    TOKEN_UNUSED,
-    TOKEN_BYTE
-} TokenKind;
+typedef enum { TOKEN_NORMAL = 1, TOKEN_UNKNOWN, TOKEN_CONTROL, TOKEN_USER_DEFINED, TOKEN_UNUSED, TOKEN_BYTE } TokenKind;
 
 typedef struct {
     Str text; /* as the file spells it */

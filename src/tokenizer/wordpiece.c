@@ -50,7 +50,8 @@ static void encode_wordpiece(const Tokenizer *tokenizer, Str text, bool at_start
         bool is_mark = kind >= UTF8PROC_CATEGORY_MN && kind <= UTF8PROC_CATEGORY_ME;
         bool is_symbol = kind >= UTF8PROC_CATEGORY_SM && kind <= UTF8PROC_CATEGORY_SO;
         bool is_white = is_white_space(c);
-        if (!is_white && (c == REPLACEMENT_CHARACTER || kind >= UTF8PROC_CATEGORY_CC || (is_mark && tokenizer->strips_accents)))
+        if (!is_white &&
+            (c == REPLACEMENT_CHARACTER || kind >= UTF8PROC_CATEGORY_CC || (is_mark && tokenizer->strips_accents)))
             continue;
         bool alone =
             (kind >= UTF8PROC_CATEGORY_PC && kind <= UTF8PROC_CATEGORY_PO) || (is_symbol && c < 127) || is_ideograph(c);
@@ -62,5 +63,5 @@ static void encode_wordpiece(const Tokenizer *tokenizer, Str text, bool at_start
     free(word.at);
 }
 
-const TokenizerModel wordpiece_model = {"bert", {101, MAP_ABSENT, 100, 102, 0},
-                                        read_wordpiece, encode_wordpiece, decode_word_marks};
+const TokenizerModel wordpiece_model = {
+    "bert", {101, MAP_ABSENT, 100, 102, 0}, read_wordpiece, encode_wordpiece, decode_word_marks};

@@ -36,8 +36,9 @@ Value delta_net_loop(Ir *g, Value q, Value k, Value v, Value gate, Value beta, V
     v = by_head(g, v);
     Value dims = ir_emit(g, IR_SHAPE_OF, (TensorType){I64, SHAPE(4)}, NULL, INPUTS(q));
     Value root = ir_binary(g, IR_POWER, ir_convert(g, ir_gather(g, dims, ir_i64(g, 3), 0, 0), F32), ir_f32(g, 0.5F));
-    Scanned loop = ir_loop(g, delta_step, 2, ir_transpose(g, state, turned), ir_shape(g, v),
-                           INPUTS(ir_div(g, q, root), by_head(g, k), v, scalars_by_head(g, gate), scalars_by_head(g, beta)));
+    Scanned loop =
+        ir_loop(g, delta_step, 2, ir_transpose(g, state, turned), ir_shape(g, v),
+                INPUTS(ir_div(g, q, root), by_head(g, k), v, scalars_by_head(g, gate), scalars_by_head(g, beta)));
     return outputs_then_state(g, by_head(g, loop.outputs), ir_transpose(g, loop.state, turned));
 }
 
@@ -61,7 +62,8 @@ static Value for_each_head(Ir *g, Value x, Size heads) {
 Value ssm_loop(Ir *g, Value x, Value dt, Value a, Value b, Value c, Value state) {
     Size sequences = ir_dim(g, x, 0), tokens = ir_dim(g, x, 1), heads = ir_dim(g, x, 2);
     dt = ir_reshape(g, dt, SHAPE(sequences, tokens, heads));
-    Value decay = ir_reshape(g, ir_unary(g, IR_EXP, ir_mul(g, ir_flatten(g, a), dt)), SHAPE(sequences, tokens, heads, 1, 1));
+    Value decay =
+        ir_reshape(g, ir_unary(g, IR_EXP, ir_mul(g, ir_flatten(g, a), dt)), SHAPE(sequences, tokens, heads, 1, 1));
     Value rates = ir_mul(g, ir_unsqueeze(g, dt, -1), for_each_head(g, b, heads));
     Value update = ir_mul(g, ir_unsqueeze(g, rates, -2), ir_unsqueeze(g, x, -1));
     Scanned loop = ir_loop(g, ssm_step, 1, state, ir_shape(g, x),

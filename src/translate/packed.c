@@ -68,7 +68,9 @@ static uint32_t ids(Group *group, const SourceNode *n, size_t index) {
     return add_step(group, (Step){.kind = STEP_IDS}, ir_reshape(group->g, x, SHAPE(group->tokens)));
 }
 
-static bool is_exact(const Group *group, const SourceNode *n) { return group->t->aims.exact || n->params.product.exact; }
+static bool is_exact(const Group *group, const SourceNode *n) {
+    return group->t->aims.exact || n->params.product.exact;
+}
 
 /* Here a "token" is one choice of one token. The rows that several choices share are copied for each. */
 static uint32_t experts_step(Group *group, const SourceNode *n) {
@@ -78,7 +80,8 @@ static uint32_t experts_step(Group *group, const SourceNode *n) {
                      : load(group, ir_repeat(group->g, group->t->values[n->inputs[1]], 2, n->shape[1], REPEAT_ALL),
                             input->shape[0]);
     uint32_t chosen = ids(group, n, 2);
-    return compute(group, (Step){STEP_EXPERTS, {weight(group, n), x, chosen},
+    return compute(group, (Step){STEP_EXPERTS,
+                                 {weight(group, n), x, chosen},
                                  .product = {is_exact(group, n), (uint32_t)matrices->shape[2]}});
 }
 
@@ -86,8 +89,7 @@ static uint32_t experts_step(Group *group, const SourceNode *n) {
 static uint32_t weight_step(Group *group, const SourceNode *n) {
     if (n->op == OP_MUL_MAT) {
         uint32_t x = rows(group, n, 1, source_input(group->t->source, n, 1)->shape[0]);
-        return compute(
-            group, (Step){STEP_PRODUCT, {weight(group, n), x}, .product.exact = is_exact(group, n)});
+        return compute(group, (Step){STEP_PRODUCT, {weight(group, n), x}, .product.exact = is_exact(group, n)});
     }
     uint32_t loaded = ids(group, n, 1);
     return compute(group, (Step){.kind = STEP_GET_ROWS, .in = {weight(group, n), loaded}});
@@ -113,7 +115,8 @@ static uint32_t step_for(Group *group, const SourceNode *n) {
     case OP_MUL: return compute(group, (Step){.kind = STEP_MUL, .in = {x, rows_or_vector(group, n, 1, width)}});
     case OP_SCALE: {
         Value factor = ir_reshape(group->g, ir_f32(group->g, n->params.scale.scale), SHAPE(1));
-        return compute(group, (Step){.kind = STEP_MUL, .in = {x, add_step(group, (Step){STEP_VECTOR, .input.width = 1}, factor)}});
+        return compute(
+            group, (Step){.kind = STEP_MUL, .in = {x, add_step(group, (Step){STEP_VECTOR, .input.width = 1}, factor)}});
     }
     case OP_SWIGLU: return compute(group, (Step){.kind = STEP_SWIGLU, .in = {x, rows(group, n, 1, width)}});
     case OP_ROPE: return rope_step(group, n, x);

@@ -65,11 +65,11 @@ Value translate_ssm_scan(Ir *g, const Translation *t, const SourceNode *n, const
 
     /* Only paging replaces that loop. Left as it is, it holds a state for each token. */
     bool pages = t->aims.pages && source_first(t->source, OP_FLASH_ATTN_EXT);
-    if (pages && n->params.recurrence.snapshots == 1 && ir_dim(g, in[3], 3) == 1) return ssm_loop(g, x, dt, in[3], in[4], in[5], state);
+    if (pages && n->params.recurrence.snapshots == 1 && ir_dim(g, in[3], 3) == 1)
+        return ssm_loop(g, x, dt, in[3], in[4], in[5], state);
     Value a = ir_reshape(g, in[3], SHAPE(1, 1, y[1], 1, ir_dim(g, in[3], 3)));
     Value b = ir_repeat(g, in[4], 2, y[1], REPEAT_EACH), c = ir_repeat(g, in[5], 2, y[1], REPEAT_EACH);
-    return recur(g, n, ssm_rule, state,
-                 INPUTS(columns(g, n, x), rows(g, n, dt), rows(g, n, b), rows(g, n, c), a));
+    return recur(g, n, ssm_rule, state, INPUTS(columns(g, n, x), rows(g, n, dt), rows(g, n, b), rows(g, n, c), a));
 }
 
 /* ---- Gated DeltaNet ---- */
@@ -87,7 +87,8 @@ static Value for_each_value_head(Ir *g, Value x, Value v) {
 
 Value translate_delta_net(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     Value v = in[2], q = for_each_value_head(g, in[0], v), k = for_each_value_head(g, in[1], v);
-    if (n->params.recurrence.snapshots == 1 && ir_dim(g, in[3], 3) == 1) return delta_net_loop(g, q, k, v, in[3], in[4], in[5]);
+    if (n->params.recurrence.snapshots == 1 && ir_dim(g, in[3], 3) == 1)
+        return delta_net_loop(g, q, k, v, in[3], in[4], in[5]);
     q = ir_scale(g, q, 1 / sqrtf((float)ir_dim(g, v, 3)));
     return recur(g, n, delta_rule, in[5],
                  INPUTS(rows(g, n, q), rows(g, n, k), columns(g, n, v), rows(g, n, ir_unary(g, IR_EXP, in[3])),

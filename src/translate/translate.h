@@ -11,8 +11,7 @@ typedef struct {
     bool pages;       /* the model may be paged, if it can be */
 } Aims;
 
-/* Fills an empty IR. The plan's groups become weight ops, and all other nodes standard ones.
- * `makes_masks` promises that adapt-to-genai follows. */
+/* Fills an empty IR. The plan's groups become weight ops, and all other nodes standard ones. */
 bool translate(Ir *g, const Source *source, const Plan *plan, Aims aims);
 
 #endif

@@ -51,7 +51,9 @@ def feed(model, ids, steps):
         inputs = {name: [[[row]]] for name, row in (rowed | {"output_rows": positions - start}).items()}
         inputs |= {name: make_mask(text, positions, cells) for name, text in info(model, "decant_masks").items()}
         inputs |= kept | {"presence": np.ones((1, 1, end - start, 1)), "beam_idx": [0]}
-        inputs |= {name: np.pad(kept[name], [(0, 0), (0, 0), (0, cells - kept[name].shape[2]), (0, 0)]) for name in caches}
+        inputs |= {
+            name: np.pad(kept[name], [(0, 0), (0, 0), (0, cells - kept[name].shape[2]), (0, 0)]) for name in caches
+        }
         out = infer(inputs)
         kept = {name: out[output] for name, output in (caches | states).items()}
         rows.append(out[0][0, 0])

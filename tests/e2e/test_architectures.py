@@ -72,7 +72,9 @@ def test_architecture(tmp_path, fixture, name):
     if not pages and not encoder:
         with pytest.raises(RuntimeError):
             exported.paged_attention_transformation(model)
-        assert "cannot be paged" in refusal("logits", full, "--ids", 1, "-o", tmp_path / "o", "--attention", "paged", status=3)
+        assert "cannot be paged" in refusal(
+            "logits", full, "--ids", 1, "-o", tmp_path / "o", "--attention", "paged", status=3
+        )
 
 
 # ---- Rules that only some sizes or layouts reach ----

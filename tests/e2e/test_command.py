@@ -58,7 +58,7 @@ def test_every_type_has_ggmls_name_and_size(tmp_path):
 
 
 def test_list():
-    assert decant("list", "architectures").stdout == "llama\n"
+    assert decant("list", "architectures").stdout.startswith("apertus\narcee\n")
     assert set(decant("list", "types").stdout.split()) == {
         "F32",
         "F16",

@@ -29,6 +29,8 @@ def test_a_published_size(tmp_path, model):
         resource.setrlimit(resource.RLIMIT_FSIZE, (MIB, MIB))
 
     for weights in "portable", "packed":
-        peak, errors = peak_memory("convert", path, "-o", tmp_path / "out", "--weights", weights, preexec_fn=limit_file_size)
+        peak, errors = peak_memory(
+            "convert", path, "-o", tmp_path / "out", "--weights", weights, preexec_fn=limit_file_size
+        )
         assert "File too large" in errors
         assert peak < 200 * MIB
