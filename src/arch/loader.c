@@ -104,7 +104,7 @@ const FileTensor *find_tensor(const Loader *loader, Name name) {
 /* ---- Loading ---- */
 
 PRINTF_LIKE(3) static bool report(Loader *loader, decant_status status, const char *format, ...) {
-    if (failed(&loader->err)) return false; /* the shapes asked for are then guesses */
+    if (failed(&loader->err) || decant_graph_status(loader->graph, NULL)) return false; /* shapes are then guesses */
     Error problem = {0};
     va_list args;
     va_start(args, format);
