@@ -46,7 +46,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
 endif()
 add_library(decant_packed STATIC ${packed_sources})
 target_include_directories(decant_packed PUBLIC include src)
-target_link_libraries(decant_packed PUBLIC PkgConfig::UTF8PROC m)
+target_link_libraries(decant_packed PUBLIC PkgConfig::UTF8PROC m pthread)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 list(REMOVE_ITEM library_sources ${packed_sources} ${avx2_sources})

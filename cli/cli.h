@@ -18,21 +18,21 @@ typedef enum {
     LOGITS = 16,
     BENCH = 32,
     LIST = 64,
-    EMBED = 128
+    EMBED = 128, PERPLEXITY = 1024
 } CommandId;
 
 typedef struct {
     const char *operand; /* the model, or what to list */
     decant_options options;
     const char *prompt, *prompt_file, *output, *ids;
-    int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, normalize;
+    int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, normalize, chunks;
     bool help, json, raw, no_bos, no_parse_special;
 } Arguments;
 
 /* Each returns the exit status. `model` is NULL for `list`. */
 typedef int Handler(const decant_model *model, const Arguments *args);
 Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list,
-    command_embed;
+    command_embed, command_perplexity;
 
 /* ---- flags.c ---- */
 
@@ -40,6 +40,11 @@ Handler command_inspect, command_convert, command_run, command_tokenize, command
 int parse_flags(CommandId command, int argc, char **argv, Arguments *args);
 void print_flags(CommandId command);
 bool parse_number(const char *text, const char **end, int32_t *number);
+
+/* ---- progress.c ---- */
+
+void show_progress(uint64_t done, uint64_t total); /* the bar goes when all is done */
+void clear_progress(void);
 
 /* ---- io.c ---- */
 

@@ -6,7 +6,11 @@
 static volatile sig_atomic_t interruption;
 
 static void note_signal(int number) { interruption = number; }
-static bool keep_going(void *user, uint64_t done, uint64_t total) { return !interruption; }
+
+static bool keep_going(void *user, uint64_t done, uint64_t total) {
+    show_progress(done, total);
+    return !interruption;
+}
 
 int command_convert(const decant_model *model, const Arguments *args) {
     /* A signal cancels the work, so that it can clean up, and only then ends the process. */

@@ -20,7 +20,7 @@ typedef struct {
 } Flag;
 
 #define AT(field) offsetof(Arguments, field)
-enum { RUNNING = RUN | LOGITS | BENCH | EMBED, BUILDING = RUNNING | CONVERT, ANY = 0xffff };
+enum { RUNNING = RUN | LOGITS | BENCH | EMBED | PERPLEXITY, BUILDING = RUNNING | CONVERT, ANY = 0xffff };
 
 static const Flag flags[] = {
     {RUN | TOKENIZE | EMBED, 'p', "prompt", "TEXT", TEXT, AT(prompt), 0, "the text"},
@@ -29,7 +29,7 @@ static const Flag flags[] = {
     {RUN, 0, "raw", NULL, SWITCH, AT(raw), 0, "use the text as it is, with no chat template"},
     {TOKENIZE, 0, "no-bos", NULL, SWITCH, AT(no_bos), 0, "add no BOS token"},
     {TOKENIZE, 0, "no-parse-special", NULL, SWITCH, AT(no_parse_special), 0, "treat control tokens as plain text"},
-    {RUN | TOKENIZE | EMBED | CONVERT | INSPECT, 0, "pretokenizer", "NAME", TEXT, AT(options.pretokenizer), 0,
+    {RUN | TOKENIZE | EMBED | PERPLEXITY | CONVERT | INSPECT, 0, "pretokenizer", "NAME", TEXT, AT(options.pretokenizer), 0,
      "one of `decant list pretokenizers`, in place of the file's"},
     {LOGITS | EMBED, 0, "ids", "1,2,3", TEXT, AT(ids), 0, "the tokens"},
     {LOGITS, 'o', "output", "FILE", TEXT, AT(output), 0, "where the logits go, as [tokens, vocabulary]"},
@@ -44,6 +44,8 @@ static const Flag flags[] = {
     {CONVERT, 0, "keep-caches", "NAME,NAME", TEXT, AT(options.keep_caches), 0,
      "caches that stay inputs and outputs in any form"},
     {CONVERT, 0, "force", NULL, SWITCH, AT(options.overwrite), 0, "replace an export that is in the folder"},
+    {PERPLEXITY, 'f', "file", "FILE", TEXT, AT(prompt_file), 0, "a UTF-8 file with the text"},
+    {PERPLEXITY, 0, "chunks", "N", NUMBER, AT(chunks), -1, "the most chunks to score, each as long as -c (default: all, of 512 tokens)"},
     {BENCH, 'p', "n-prompt", "N", NUMBER, AT(bench_prompt), 0, "tokens to prefill (default 512)"},
     {BENCH, 'n', "n-gen", "N", NUMBER, AT(bench_generate), 0, "tokens to decode (default 64)"},
     {BENCH, 'd', "n-depth", "N", NUMBER, AT(depth), 0, "tokens in the context before each test (default 0)"},
@@ -54,6 +56,7 @@ static const Flag flags[] = {
     {BUILDING | INSPECT, 0, "exact", NULL, SWITCH, AT(options.exact), 0, "compute in f32 throughout, cache included"},
     {BUILDING, 0, "weights", "packed|portable", CHOICE, AT(options.weights), 0,
      "default: packed to run on the CPU, else portable"},
+    {BUILDING, 0, "zero-point", "exact|integer", CHOICE, AT(options.zero_point), 0, "of portable weights; integer alters them (default exact)"},
     {BUILDING, 0, "attention", "paged|sdpa", CHOICE, AT(options.attention), 0,
      "when running; default: paged on the CPU, else sdpa"},
     {BUILDING, 0, "device", "NAME", TEXT, AT(options.device), 0, "the OpenVINO device to run on (default CPU)"},

@@ -10,6 +10,7 @@
 int complain(int status, const char *format, ...) {
     va_list args;
     va_start(args, format);
+    clear_progress();
     fputs("decant: ", stderr);
     vfprintf(stderr, format, args);
     fputs("\n", stderr);

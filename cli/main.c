@@ -19,6 +19,7 @@ static const Command commands[] = {
      command_embed},
     {TOKENIZE, "tokenize", "MODEL -p TEXT | -f FILE", "Print a text's token ids as a JSON array", command_tokenize},
     {LOGITS, "logits", "MODEL --ids 1,2,3 -o FILE", "Write each token's logits as raw f32", command_logits},
+    {PERPLEXITY, "perplexity", "MODEL -f FILE", "Print the perplexity of a text, as llama.cpp computes it", command_perplexity},
     {BENCH, "bench", "MODEL [-p 512] [-n 64]", "Measure speed and memory", command_bench},
     {LIST, "list", "architectures|ops|types|steps|cpus|pretokenizers", "Name what this build supports", command_list},
 };
@@ -26,7 +27,7 @@ static const Command commands[] = {
 static void print_overview(FILE *to) {
     fprintf(to, "Decant turns GGUF models into OpenVINO models, and runs them.\n\n");
     for (const Command *c = commands; c < commands + COUNT(commands); c++)
-        fprintf(to, "  decant %-9s%s\n      %s\n", c->name, c->usage, c->summary);
+        fprintf(to, "  decant %-11s%s\n      %s\n", c->name, c->usage, c->summary);
     fprintf(to, "\n`decant COMMAND --help` lists a command's flags, and `decant --version` gives the version.\n");
 }
 
@@ -70,7 +71,7 @@ static int run_command(const Command *command, int argc, char **argv) {
     }
     bool complete =
         args.operand && (args.output || !(command->id & (CONVERT | LOGITS))) &&
-        (!!args.prompt + !!args.prompt_file + !!args.ids == 1 || !(command->id & (RUN | TOKENIZE | LOGITS | EMBED)));
+        (!!args.prompt + !!args.prompt_file + !!args.ids == 1 || !(command->id & (RUN | TOKENIZE | LOGITS | EMBED | PERPLEXITY)));
     if (!complete) return complain(EXIT_USAGE, "usage: decant %s %s", command->name, command->usage);
     if (command->id == LIST) return command->handler(NULL, &args);
 

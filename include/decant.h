@@ -57,6 +57,13 @@ typedef enum decant_form {
     DECANT_FORM_GENAI
 } decant_form;
 
+/* For portable weights of the types that have mins, such as Q4_K. */
+typedef enum decant_zero_point {
+    DECANT_ZERO_POINT_DEFAULT, /* exact */
+    DECANT_ZERO_POINT_EXACT,
+    DECANT_ZERO_POINT_INTEGER /* smaller and faster, but this alters the weights */
+} decant_zero_point;
+
 /* How the vectors of a text's tokens become one. */
 typedef enum decant_pooling {
     DECANT_POOLING_DEFAULT, /* as the file says */
@@ -85,6 +92,7 @@ typedef struct decant_options {
 
     decant_pooling pooling; /* of an embedder; and any but the default converts a model for embeddings */
 
+    decant_zero_point zero_point;
     const char *pretokenizer; /* a DECANT_LIST_PRETOKENIZERS name, in place of the one in the file */
 
     /* Running */
@@ -128,7 +136,7 @@ DECANT_API void decant_free(void *memory);
 
 typedef struct decant_model decant_model;
 
-/* Maps a GGUF file and checks its header. Any architecture opens; each later call asks only for what it uses.
+/* Maps a GGUF file, or all shards given any one of them, and checks the headers. Any architecture opens; each later call asks only for what it uses.
  * The model must outlive the tokenizers and contexts made from it. */
 DECANT_API decant_model *decant_model_open(const char *path, decant_error *error);
 DECANT_API void decant_model_close(decant_model *model);

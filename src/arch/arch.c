@@ -3,10 +3,21 @@
 
 const char *arch_name(size_t index) { return arch_at(index) ? arch_at(index)->name : NULL; }
 
-static const Arch *find_arch(const Metadata *meta, Error *err) {
-    if (meta_integer(meta, "split.count", (Range){0, INT32_MAX}, 1, err) > 1)
+/* GGUF files that go with a model. */
+static void refuse_companions(const Metadata *meta, Error *err) {
+    Str type = meta_string(meta, "general.type", "model", err);
+    if (str_is(type, "adapter") || meta_find(meta, "adapter.type"))
         fail(err, DECANT_UNSUPPORTED,
-             "this is one shard of a split model, which is not supported; join them with `llama-gguf-split --merge`");
+             "this is a LoRA adapter, and no model; merge it into its model with `llama-export-lora`, and use the result");
+    if (str_is(type, "mmproj") || str_is(meta_string(meta, "general.architecture", "", err), "clip"))
+        fail(err, DECANT_UNSUPPORTED,
+             "this is a vision projector (mmproj), and no language model; name the model's own file, which runs on text");
+    if (str_is(type, "imatrix"))
+        fail(err, DECANT_UNSUPPORTED, "this is an importance matrix for quantizing, and no model; name the model's own file");
+}
+
+static const Arch *find_arch(const Metadata *meta, Error *err) {
+    refuse_companions(meta, err);
     meta_require(meta, "general.architecture", err);
     Str name = meta_string(meta, "general.architecture", "", err);
     for (size_t i = 0; arch_at(i) && !failed(err); i++)

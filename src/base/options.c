@@ -18,7 +18,8 @@ bool options_import(Options *ours, const decant_options *theirs, Error *err) {
                         : (unsigned)ours->attention > DECANT_ATTENTION_SDPA ? "attention"
                         : (unsigned)ours->form > DECANT_FORM_GENAI          ? "form"
                         : (unsigned)ours->pooling > DECANT_POOLING_LAST     ? "pooling"
-                        : ours->context_length < 0                          ? "context_length"
+                        : (unsigned)ours->zero_point > DECANT_ZERO_POINT_INTEGER ? "zero_point"
+ : ours->context_length < 0                          ? "context_length"
                         : ours->threads < 0                                 ? "threads"
                                                                             : NULL;
     return !wrong || fail(err, DECANT_BAD_ARGUMENT, "the option %s is out of range", wrong);

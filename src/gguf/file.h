@@ -1,4 +1,4 @@
-/* A GGUF file of version 2 or 3, mapped read-only. Once it is open, every tensor of a known type lies inside it. */
+/* A model in one or several GGUF files of version 2 or 3, mapped read-only. Once it is open, every tensor of a known type lies inside it. */
 #ifndef GGUF_FILE_H
 #define GGUF_FILE_H
 
@@ -11,12 +11,13 @@ typedef struct {
     uint32_t rank, type_number;
     int64_t shape[4];       /* innermost first, padded with 1 */
     const Type *type;       /* NULL if we do not know the number; then `bytes` is 0 */
-    uint64_t offset, bytes; /* from the start of the tensor data */
+    uint64_t offset, bytes; /* from the start of its shard's tensor data */
     const uint8_t *data;
 } FileTensor;
 
 typedef struct {
-    Mapping mapping;
+    VEC(Mapping) shards;
+    size_t bytes; /* of them all */
     uint32_t version;
     Metadata meta;
     VEC(FileTensor) tensors;

@@ -1,17 +1,13 @@
 /* Reading each weight type, in plain C. */
-#include "kernels/blocks.h"
+#include <math.h>
+
+#include "kernels/fields.h"
 #include "kernels/isa.h"
 
-static float float_of_bits(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
+/* ---- Floats ---- */
 
-static uint32_t bits_of_half(Half half) { return half.bytes[0] | (uint32_t)half.bytes[1] << 8; }
-
-static float float_of_half(Half half) {
-    uint32_t bits = bits_of_half(half), exponent = bits >> 10 & 31, mantissa = bits & 1023;
+static inline float float_of_half(Half half) {
+    uint32_t bits = u16_at(half.bytes), exponent = bits >> 10 & 31, mantissa = bits & 1023;
     float magnitude = exponent == 0 ? (float)mantissa * 0x1p-24F
                                     : float_of_bits((exponent == 31 ? 255 : exponent + 112) << 23 | mantissa << 13);
     return bits >> 15 ? -magnitude : magnitude;
@@ -24,73 +20,83 @@ static void widen_f16_c(const void *weights, size_t count, float *out) {
 }
 
 static void widen_bf16_c(const void *weights, size_t count, float *out) {
-    for (size_t i = 0; i < count; i++) out[i] = float_of_bits(bits_of_half(((const Half *)weights)[i]) << 16);
+    for (size_t i = 0; i < count; i++) out[i] = float_of_bits(u16_at(((const Half *)weights)[i].bytes) << 16);
 }
 
-static int nibble(uint8_t byte, size_t which) { return byte >> 4 * which & 15; }
+static void widen_f8_e4m3_c(const void *weights, size_t count, float *out) {
+    for (const uint8_t *byte = weights; count--; byte++)
+        *out++ = (*byte & 0x7f) == 0x7f ? NAN : *byte >> 7 ? -magnitude_of_e4m3(*byte) : magnitude_of_e4m3(*byte);
+}
 
-static void unpack_q4_0_c(const void *blocks, size_t count, Unpacked *out) {
-    const Block_q4_0 *block = blocks;
-    for (size_t b = 0; b < count / 32; b++, block++) {
-        out->scales[b] = float_of_half(block->d);
-        for (size_t j = 0; j < 32; j++) out->codes[32 * b + j] = (int8_t)(nibble(block->nibbles[j % 16], j / 16) - 8);
+/* ---- Codes ---- */
+
+static int spread(const uint8_t *nibbles, size_t bytes, size_t i) { return item_at(&nibbles[i % bytes], 4, i / bytes); }
+static int crumb(const uint8_t crumbs[2][32], size_t i) { return item_at(&crumbs[i / 128][i % 32], 2, i / 32 % 4); }
+static int bit_of_run(const uint8_t bytes[32], size_t i) { return item_at(&bytes[i % 32], 1, i / 32); }
+static int k_nibble(const uint8_t nibbles[4][32], size_t i) { return spread(nibbles[i / 64], 32, i % 64); }
+
+static int digit(const uint8_t *bytes, size_t count, size_t i) {
+    static const uint8_t powers[] = {1, 3, 9, 27, 81};
+    return (uint8_t)(bytes[i % count] * powers[i / count]) * 3 >> 8;
+}
+
+static int byte_of(uint64_t eight, size_t i) { return (uint8_t)(eight >> i % 8 * 8); }
+static int with_sign(int magnitude, uint32_t signs, size_t i) { return signs >> i % 32 & 1 ? -magnitude : magnitude; }
+
+/* Defines code_<stem>, of weight i in block b. */
+#define CODE(stem, expression) \
+    static int code_##stem(const Block_##stem *b, size_t i) { return expression; }
+#define SIGNED_ENTRY(stem) CODE(stem, with_sign(byte_of(eight_##stem(b, i / 8), i), signs_##stem(b, i / 32), i))
+
+/* clang-format off */
+CODE(q1_0, 2 * item_at(b->bits, 1, i) - 1)
+CODE(q2_0, item_at(b->pairs, 2, i) - 1)
+CODE(q2_0_long, item_at(b->pairs, 2, i) - 1)
+CODE(q4_0, spread(b->nibbles, 16, i) - 8)
+CODE(q4_1, spread(b->nibbles, 16, i))
+CODE(q5_0, spread(b->nibbles, 16, i) + 16 * item_at(b->fifth_bits, 1, i) - 16)
+CODE(q5_1, spread(b->nibbles, 16, i) + 16 * item_at(b->fifth_bits, 1, i))
+CODE(q8_0, b->codes[i])
+CODE(tq1_0, (i < 160 ? digit(b->fives, 32, i) : i < 240 ? digit(b->more_fives, 16, i - 160) : digit(b->fours, 4, i - 240)) - 1)
+CODE(tq2_0, crumb(b->crumbs, i) - 1)
+
+CODE(q2_k, crumb(b->crumbs, i))
+CODE(q3_k, crumb(b->crumbs, i) + 4 * bit_of_run(b->third_bits, i) - 4)
+CODE(q4_k, k_nibble(b->nibbles, i))
+CODE(q5_k, k_nibble(b->nibbles, i) + 16 * bit_of_run(b->fifth_bits, i))
+CODE(q6_k, item_at(&b->nibbles[i / 128][i / 32 % 2][i % 32], 4, i / 64 % 2) + 16 * crumb(b->top_bits, i) - 32)
+
+CODE(iq4_nl, book_iq4[spread(b->nibbles, 16, i)])
+CODE(iq4_xs, book_iq4[spread(b->nibbles[i / 32], 16, i % 32)])
+CODE(mxfp4, book_fp4[spread(b->nibbles, 16, i)])
+CODE(nvfp4, book_fp4[spread(b->nibbles[i / 16], 8, i % 16)])
+
+CODE(iq1_s, byte_of(eight_iq1_s(b, i / 8), i) - IQ1_LIFT)
+CODE(iq1_m, byte_of(eight_iq1_m(b, i / 8), i) - IQ1_LIFT)
+SIGNED_ENTRY(iq2_xxs)
+SIGNED_ENTRY(iq2_xs)
+SIGNED_ENTRY(iq2_s)
+SIGNED_ENTRY(iq3_xxs)
+SIGNED_ENTRY(iq3_s)
+/* clang-format on */
+
+#define FLOAT(...)
+#define OTHER(...)
+#define QUANT(name, number, weights, bytes, stem, bits, group, offset)                                 \
+    static void unpack_##stem##_c(const void *blocks, size_t count, Unpacked *out) {                   \
+        const Block_##stem *block = blocks;                                                            \
+        for (size_t at = 0; at < count; at += (weights), block++) {                                    \
+            for (size_t i = 0; i < (weights); i++) out->codes[at + i] = (int8_t)code_##stem(block, i); \
+            for (size_t i = 0, step = MIN(group, RUN); i < (weights); i += step) {                     \
+                Factors factors = factors_##stem(block, i / (group));                                  \
+                out->scales[(at + i) / step] = factors.scale;                                          \
+                if ((offset) == WITH_MIN) out->mins[(at + i) / step] = factors.min;                    \
+            }                                                                                          \
+        }                                                                                              \
     }
-}
+#include "kernels/types.def"
 
-static void unpack_q5_0_c(const void *blocks, size_t count, Unpacked *out) {
-    const Block_q5_0 *block = blocks;
-    for (size_t b = 0; b < count / 32; b++, block++) {
-        out->scales[b] = float_of_half(block->d);
-        for (size_t j = 0; j < 32; j++) {
-            int fifth = block->fifth_bits[j / 8] >> j % 8 & 1;
-            out->codes[32 * b + j] = (int8_t)(16 * fifth + nibble(block->nibbles[j % 16], j / 16) - 16);
-        }
-    }
-}
-
-static void unpack_q8_0_c(const void *blocks, size_t count, Unpacked *out) {
-    const Block_q8_0 *block = blocks;
-    for (size_t b = 0; b < count / 32; b++, block++) {
-        out->scales[b] = float_of_half(block->d);
-        memcpy(&out->codes[32 * b], block->codes, 32);
-    }
-}
-
-/* Block number `b` of a span, but for any fifth bits. */
-static void unpack_k_block(const KHeader *header, const uint8_t nibbles[4][32], size_t b, Unpacked *out) {
-    KFactors factors = k_factors(header);
-    for (size_t g = 0; g < 8; g++) {
-        out->scales[8 * b + g] = float_of_half(header->d) * (float)(factors.scales >> 8 * g & 63);
-        out->mins[8 * b + g] = float_of_half(header->dmin) * (float)(factors.mins >> 8 * g & 63);
-        for (size_t j = 0; j < 32; j++) out->codes[256 * b + 32 * g + j] = (int8_t)nibble(nibbles[g / 2][j], g % 2);
-    }
-}
-
-static void unpack_q4_k_c(const void *blocks, size_t count, Unpacked *out) {
-    const Block_q4_k *block = blocks;
-    for (size_t b = 0; b < count / 256; b++, block++) unpack_k_block(&block->header, block->nibbles, b, out);
-}
-
-static void unpack_q5_k_c(const void *blocks, size_t count, Unpacked *out) {
-    const Block_q5_k *block = blocks;
-    for (size_t b = 0; b < count / 256; b++, block++) {
-        unpack_k_block(&block->header, block->nibbles, b, out);
-        int8_t *codes = &out->codes[256 * b];
-        for (size_t i = 0; i < 256; i++) codes[i] = (int8_t)(codes[i] + 16 * (block->fifth_bits[i % 32] >> i / 32 & 1));
-    }
-}
-
-static void unpack_q6_k_c(const void *blocks, size_t count, Unpacked *out) {
-    const Block_q6_k *block = blocks;
-    for (size_t b = 0; b < count / 256; b++, block++) {
-        for (size_t g = 0; g < 16; g++) out->scales[16 * b + g] = float_of_half(block->d) * (float)block->scales[g];
-        for (size_t i = 0; i < 256; i++) {
-            size_t half = i / 128, run = i / 32 % 4, j = i % 32;
-            int top = block->top_bits[half][j] >> 2 * run & 3;
-            out->codes[256 * b + i] = (int8_t)(16 * top + nibble(block->nibbles[half][run % 2][j], run / 2) - 32);
-        }
-    }
-}
+/* ---- What all types share ---- */
 
 static void dequantize_c(const Type *type, const Unpacked *in, size_t count, float *out) {
     for (size_t g = 0; g < count / type->group; g++) {
@@ -105,7 +111,7 @@ static float dot_unpacked(const Type *type, const Unpacked *w, size_t count, con
         int sum = 0;
         for (size_t i = at; i < at + type->group; i++) sum += w->codes[i] * x->codes[i];
         total += w->scales[g] * x->scales[at / RUN] * (float)sum;
-        if (type->has_min) total -= w->mins[g] * x->sums[g];
+        if (type->has_min) total -= w->mins[g] * group_sum(x, type->group, g);
     }
     return total;
 }

@@ -11,6 +11,7 @@ void install_blocks_c(Kernels *kernels);
 void install_tiles_c(Kernels *kernels);
 
 void install_blocks_avx2(Kernels *kernels);
+void install_k_blocks_avx2(Kernels *kernels);
 void install_tiles_avx2(Kernels *kernels);
 void install_floats_avx2(Kernels *kernels);
 

@@ -16,7 +16,6 @@
 
 enum {
     SPAN = 512,     /* a multiple of every block; a panel of one span fits the L1 cache */
-    RUN = 32,       /* activations that share a scale */
     MIN_GROUP = 16, /* the fewest weights that share a scale */
     PANEL_ROWS = 16,
     TILE_TOKENS = 4
@@ -35,6 +34,11 @@ typedef struct {
     float sums[SPAN / RUN], front_sums[SPAN / RUN]; /* of a run's activations, and of its first half's */
 } Int8Span;
 
+/* The sum of the activations that a group of weights meets. */
+static inline float group_sum(const Int8Span *x, size_t group, size_t g) {
+    return group == RUN ? x->sums[g] : g % 2 ? x->sums[g / 2] - x->front_sums[g / 2] : x->front_sums[g / 2];
+}
+
 /* What of each code goes into a panel. A tile sums a group in two 16-bit halves, which bounds the codes it can take:
  * +-16 in groups of 32, and +-32 in groups of 16. */
 typedef enum {
@@ -44,16 +48,16 @@ typedef enum {
     PLANE_LOW      /* code & 15 */
 } Plane;
 
-/* A type takes one plane, but for 8-bit codes: PLANE_HIGH and then PLANE_LOW. */
+/* A type takes one plane, but for codes of 7 or 8 bits: PLANE_HIGH and then PLANE_LOW. */
 static inline Plane first_plane(const Type *type) {
-    return type->bits == 8 ? PLANE_HIGH : type->bits == 5 && type->has_min ? PLANE_CENTRED : PLANE_WHOLE;
+    return type->bits >= 7 ? PLANE_HIGH : type->bits == 5 && type->has_min ? PLANE_CENTRED : PLANE_WHOLE;
 }
 
 /* One span of PANEL_ROWS rows, transposed so that a vector holds four weights from each of several rows. */
 typedef struct {
     alignas(64) int8_t codes[SPAN / 4][PANEL_ROWS][4];
     int16_t starts[SPAN / MIN_GROUP][PANEL_ROWS][2]; /* -128 times each half's sum, which cancels the tile's bias */
-    float scales[SPAN / MIN_GROUP][PANEL_ROWS], mins[SPAN / RUN][PANEL_ROWS];
+    float scales[SPAN / MIN_GROUP][PANEL_ROWS], mins[SPAN / MIN_GROUP][PANEL_ROWS];
 } Panel;
 
 typedef float PanelSums[PANEL_ROWS]; /* one token's results */

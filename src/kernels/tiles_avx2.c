@@ -142,13 +142,13 @@ INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Spa
     __asm__ volatile("" ::: "memory"); /* or the compiler keeps a second copy of the sums, on the stack */
 }
 
-INLINE void tile_mins(const Panel *panel, size_t runs, const Int8Span *x, PanelSums *sums) {
+INLINE void tile_mins(size_t group, const Panel *panel, size_t count, const Int8Span *x, PanelSums *sums) {
     __m256 totals[TILE_TOKENS][VECTORS];
     UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
         _mm256_loadu_ps(&sums[t][8 * v]);
-    for (size_t run = 0; run < runs; run++)
+    for (size_t g = 0; g < count / group; g++)
         UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
-            _mm256_fnmadd_ps(_mm256_load_ps(&panel->mins[run][8 * v]), _mm256_set1_ps(x[t].sums[run]), totals[t][v]);
+            _mm256_fnmadd_ps(_mm256_load_ps(&panel->mins[g][8 * v]), _mm256_set1_ps(group_sum(&x[t], group, g)), totals[t][v]);
     UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++)
         _mm256_storeu_ps(&sums[t][8 * v], totals[t][v]);
 }
@@ -160,7 +160,8 @@ static void tile_avx2(const Type *type, const Panel *panel, size_t count, const 
             for (size_t g = 0; g < count / RUN; g++) tile_group(RUN, panel, g, x + t, sums + t);
         else
             for (size_t g = 0; g < count / MIN_GROUP; g++) tile_group(MIN_GROUP, panel, g, x + t, sums + t);
-        if (type->has_min) tile_mins(panel, count / RUN, x + t, sums + t);
+        if (type->has_min && type->group == RUN) tile_mins(RUN, panel, count, x + t, sums + t);
+        if (type->has_min && type->group < RUN) tile_mins(MIN_GROUP, panel, count, x + t, sums + t);
     }
 }
 

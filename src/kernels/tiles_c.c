@@ -59,7 +59,7 @@ static void tile_c(const Type *type, const Panel *panel, size_t count, const Int
                         dots[r] += panel->codes[i / 4][r][j] * ((uint8_t)x[t].codes[i + j] - 128);
             for (size_t r = 0; r < PANEL_ROWS; r++) {
                 sums[t][r] += panel->scales[g][r] * x[t].scales[at / RUN] * (float)dots[r];
-                if (type->has_min) sums[t][r] -= panel->mins[g][r] * x[t].sums[g];
+                if (type->has_min) sums[t][r] -= panel->mins[g][r] * group_sum(&x[t], type->group, g);
             }
         }
     }

@@ -1,11 +1,9 @@
 #include "kernels/types.h"
 
-enum { SYMMETRIC, WITH_MIN };
-
 static const Type types[TYPE_LIMIT] = {
 #define FLOAT(name, number, bytes, stem) [number] = {#name, TYPE_##name, 1, bytes, .is_weight = true},
 #define QUANT(name, number, weights, bytes, stem, bits, group, offset) \
-    [number] = {#name, TYPE_##name, weights, bytes, true, bits, group, offset},
+    [number] = {#name, TYPE_##name, weights, bytes, true, bits, MIN(group, RUN), group, offset},
 #define OTHER(name, number, weights, bytes) [number] = {#name, TYPE_##name, weights, bytes, .is_weight = false},
 #include "kernels/types.def"
 };

@@ -115,7 +115,7 @@ char *decant_model_describe(const decant_model *model, const decant_options *opt
     Problems problems = {json_array(), err};
     ModelFacts facts = find_problems(file, &settings, &problems);
     json_t *root = json_pack("{so si sI so so so so}", "path", string_json(str_of(model->path), err), "gguf_version",
-                             (int)file->version, "file_bytes", (json_int_t)file->mapping.size, "metadata",
+                             (int)file->version, "file_bytes", (json_int_t)file->bytes, "metadata",
                              metadata_json(&file->meta, err), "tensors", tensors_json(file, err), "memory",
                              memory_json(file, &facts), "problems", problems.array);
     Text text = {.err = err};

@@ -10,11 +10,14 @@
 
 const char *decant_version(void) { return DECANT_VERSION; }
 
+/* The last type is another layout of Q2_0. */
+static const char *file_type_name(size_t index) { return weight_type_at(index) && weight_type_at(index + 1) ? weight_type_at(index)->name : NULL; }
+
 const char *decant_list(decant_list_kind kind, size_t index) {
     switch (kind) {
     case DECANT_LIST_ARCHITECTURES: return arch_name(index);
     case DECANT_LIST_OPS: return index < OP_COUNT - OP_FIRST ? source_op_name((SourceOp)(OP_FIRST + index)) : NULL;
-    case DECANT_LIST_TYPES: return weight_type_at(index) ? weight_type_at(index)->name : NULL;
+    case DECANT_LIST_TYPES: return file_type_name(index);
     case DECANT_LIST_STEPS: return pipeline_step_name(index);
     case DECANT_LIST_CPUS: return isa_name(index);
     case DECANT_LIST_PRETOKENIZERS: return pretokenizer_name(index);

@@ -1,4 +1,4 @@
-/* Loops shared among threads that someone else owns. */
+/* Loops shared among threads. */
 #ifndef PACKED_PARALLEL_H
 #define PACKED_PARALLEL_H
 
@@ -9,6 +9,9 @@ typedef struct {
     /* Calls work(job) `threads` times, at once if it can, and waits for them all. */
     void (*fork)(int threads, void (*work)(void *job), void *job);
 } Team;
+
+/* A team that starts its threads for each loop, for where OpenVINO has none to lend. 0 means one for each core. */
+Team team_of_new_threads(int threads);
 
 typedef void RangeBody(const void *context, size_t begin, size_t end);
 

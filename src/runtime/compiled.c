@@ -20,10 +20,11 @@ static const void *borrow_constant(const void *draft, size_t index) {
 static void make_constant(const void *context, size_t index, void *out) {
     const Draft *draft = context;
     const Blob *blob = &draft->document.blobs.at[index];
-    blob_make(blob, &draft->kernels, 0, blob->size, out);
+    blob_make(blob, &draft->kernels, draft->threads, 0, blob->size, out);
 }
 
 bool draft_make(Draft *draft, const decant_graph *graph, const Target *target, Error *err) {
+    draft->threads = target->options->threads;
     bool made = kernels_select(&draft->kernels, target->options->cpu, err) &&
                 (draft->ir = pipeline_run(graph, target, err)) &&
                 document_write(&draft->document, draft->ir, CONSTANTS_IN_MEMORY);

@@ -12,6 +12,7 @@ typedef struct {
     Ir *ir; /* owns the small constants */
     Document document;
     Kernels kernels;
+    int threads; /* that make the constants */
 } Draft;
 
 bool draft_make(Draft *draft, const decant_graph *graph, const Target *target, Error *err);

@@ -26,7 +26,7 @@ static bool put_blob(Export *e, const Blob *blob) {
     for (size_t at = 0; at < blob->size; at += chunk) {
         size_t size = MIN(blob->size - at, chunk);
         if (blob->make && !vec_reserve(&e->buffer, size, e->err)) return false;
-        if (blob->make) blob_make(blob, &e->kernels, at, size, e->buffer.at);
+        if (blob->make) blob_make(blob, &e->kernels, e->options->threads, at, size, e->buffer.at);
         if (!put(e, blob->make ? e->buffer.at : (const char *)blob->bytes + at, size)) return false;
     }
     static const char padding[BLOB_ALIGNMENT];

@@ -260,8 +260,3 @@ void document_free(Document *document) {
     free(document->blobs.at);
 }
 
-void blob_make(const Blob *blob, const Kernels *kernels, size_t at, size_t size, void *out) {
-    size_t row_bytes = blob_row_bytes(blob);
-    for (size_t done = 0; done < size; done += row_bytes)
-        blob->make(kernels, &blob->source, (at + done) / row_bytes, (char *)out + done);
-}

@@ -1,50 +1,121 @@
-/* Portable weights: (codes - zero point) * scale, in the form that OpenVINO keeps compressed. Scales and zero points
- * are f32, so that the weights are the file's own and not rounded again. */
+/* Portable weights: codes times scales, in the forms that OpenVINO keeps compressed. Codes are 4 or 8 bits wide, as the
+ * CPU plugin expands narrower ones in tables and experts. Factors are f32, so nothing is rounded a second time. */
+#include <math.h>
+
 #include "translate/translator.h"
+
+/* What becomes of a type's mins. */
+typedef enum {
+    AS_ZERO_POINTS, /* (code - min / scale) * scale */
+    APART,          /* (code - middle) * scale, less a min that the caller subtracts */
+    ROUNDED         /* as the first, with whole zero points. This alters the weights */
+} Mins;
+
+typedef enum { CODES, SCALES, OFFSETS, PARTS } BlobPart;
 
 static bool in_nibbles(const Type *type) { return type->bits <= 4; }
 
-/* A zero point is min / scale. A group with no scale is just its min, so it gets scale 1 and codes 0. */
-static size_t unpack_span(const Kernels *kernels, const Matrix *matrix, size_t row, size_t at, Unpacked *span) {
-    const Type *type = matrix->type;
-    size_t length = MIN(matrix->width - at, SPAN);
-    kernels->unpack[type->id](matrix_at(matrix, row, at), length, span);
+/* ---- One group. Each leaves its offset in `min`. ---- */
+
+typedef struct {
+    int8_t *codes;
+    size_t count;
+    float *scale, *min;
+} Group;
+
+/* A group with no scale is just its min, so it gets scale 1 and codes 0. */
+static void to_zero_point(Group group) {
+    if (*group.scale == 0) {
+        *group.scale = 1;
+        memset(group.codes, 0, group.count);
+    }
+    *group.min /= *group.scale;
+}
+
+static void to_middle(Group group, int middle) {
+    for (size_t i = 0; i < group.count; i++) group.codes[i] = (int8_t)(group.codes[i] - middle);
+    *group.min -= (float)middle * *group.scale;
+}
+
+/* A zero point that is no byte needs new codes, on a range that includes 0. */
+static float requantize(Group group, const float *weights, int top) {
+    float low = 0, high = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        low = fminf(low, weights[i]);
+        high = fmaxf(high, weights[i]);
+    }
+    float step = high > low ? (high - low) / (float)top : 1, zero = rintf(-low / step);
+    for (size_t i = 0; i < group.count; i++)
+        group.codes[i] = (int8_t)fminf(fmaxf(rintf(weights[i] / step) + zero, 0), (float)top);
+    return fminf(fmaxf(zero, 0), (float)top);
+}
+
+/* The scale is fitted again, by least squares. */
+static void to_whole_zero_point(Group group, int top) {
+    float weights[RUN], along = 0, squares = 0, zero = rintf(*group.min / *group.scale);
+    for (size_t i = 0; i < group.count; i++) weights[i] = *group.scale * (float)group.codes[i] - *group.min;
+    if (!(zero >= 0 && zero <= UINT8_MAX)) zero = requantize(group, weights, top);
+    for (size_t i = 0; i < group.count; i++) {
+        float centred = (float)group.codes[i] - zero;
+        along += centred * weights[i];
+        squares += centred * centred;
+    }
+    *group.scale = squares > 0 ? along / squares : 0;
+    *group.min = zero;
+}
+
+/* ---- One row of a blob ---- */
+
+static void unpack_span(const Kernels *kernels, const Blob *blob, size_t row, size_t at, size_t length, Unpacked *span) {
+    const Type *type = blob->source.type;
+    kernels->unpack[type->id](matrix_at(&blob->source, row, at), length, span);
     for (size_t g = 0; type->has_min && g < length / type->group; g++) {
-        if (span->scales[g] != 0) continue;
-        span->scales[g] = 1;
-        memset(span->codes + g * type->group, 0, type->group);
+        Group group = {span->codes + g * type->group, type->group, &span->scales[g], &span->mins[g]};
+        switch ((Mins)(blob->recipe / PARTS)) {
+        case AS_ZERO_POINTS: to_zero_point(group); break;
+        case APART: to_middle(group, 1 << (type->bits - 1)); break;
+        case ROUNDED: to_whole_zero_point(group, (1 << type->bits) - 1); break;
+        }
     }
-    return length;
 }
 
-static void make_codes(const Kernels *kernels, const Matrix *matrix, size_t row, void *out) {
-    uint8_t *bytes = out;
-    for (size_t at = 0; at < matrix->width; at += SPAN) {
+static uint8_t *put_codes(const Type *type, const Unpacked *span, size_t length, uint8_t *out) {
+    const uint8_t *codes = (const uint8_t *)span->codes;
+    if (!in_nibbles(type)) return mempcpy(out, codes, length);
+    for (size_t i = 0; i < length / 2; i++) out[i] = (uint8_t)((codes[2 * i] & 15) | codes[2 * i + 1] << 4);
+    return out + length / 2;
+}
+
+static void make_row(const Kernels *kernels, const Blob *blob, size_t row, void *bytes) {
+    const Type *type = blob->source.type;
+    BlobPart part = blob->recipe % PARTS;
+    uint8_t *out = bytes;
+    for (size_t at = 0; at < blob->source.width; at += SPAN) {
         Unpacked span;
-        size_t length = unpack_span(kernels, matrix, row, at, &span);
-        const uint8_t *codes = (const uint8_t *)span.codes;
-        if (in_nibbles(matrix->type))
-            for (size_t i = 0; i < length / 2; i++)
-                bytes[at / 2 + i] = (uint8_t)((codes[2 * i] & 15) | codes[2 * i + 1] << 4);
-        else
-            memcpy(bytes + at, codes, length);
+        size_t length = MIN(blob->source.width - at, SPAN);
+        unpack_span(kernels, blob, row, at, length, &span);
+        if (part == CODES) out = put_codes(type, &span, length, out);
+        for (size_t i = 0; part != CODES && i < length; i += type->stored_group) {
+            const float *factor = &(part == SCALES ? span.scales : span.mins)[i / type->group];
+            if (part == OFFSETS && blob->recipe / PARTS == ROUNDED)
+                *out++ = (uint8_t)*factor;
+            else
+                out = mempcpy(out, factor, sizeof *factor);
+        }
     }
 }
 
-static void make_factors(const Kernels *kernels, const Matrix *matrix, size_t row, bool zero_points, float *out) {
-    for (size_t at = 0; at < matrix->width; at += SPAN) {
-        Unpacked span;
-        size_t groups = unpack_span(kernels, matrix, row, at, &span) / matrix->type->group;
-        for (size_t g = 0; g < groups; g++) *out++ = zero_points ? span.mins[g] / span.scales[g] : span.scales[g];
+/* Every 8-bit float is also a bf16, which is the top of an f32. */
+static void make_bf16_row(const Kernels *kernels, const Blob *blob, size_t row, void *bytes) {
+    for (size_t at = 0; at < blob->source.width; at += SPAN) {
+        float values[SPAN];
+        size_t length = MIN(blob->source.width - at, SPAN);
+        expand_weights(kernels, blob->source.type, matrix_at(&blob->source, row, at), length, values);
+        for (size_t i = 0; i < length; i++) bytes = mempcpy(bytes, (const char *)&values[i] + 2, 2);
     }
 }
 
-static void make_scales(const Kernels *kernels, const Matrix *matrix, size_t row, void *out) {
-    make_factors(kernels, matrix, row, false, out);
-}
-static void make_zero_points(const Kernels *kernels, const Matrix *matrix, size_t row, void *out) {
-    make_factors(kernels, matrix, row, true, out);
-}
+/* ---- The graph ---- */
 
 /* `rows` with one more axis. */
 static Shape extended(Shape rows, Size length) {
@@ -52,21 +123,43 @@ static Shape extended(Shape rows, Size length) {
     return rows;
 }
 
-Value portable_weight(Ir *g, const SourceNode *weight, int rank) {
+static Value made(Ir *g, Matrix matrix, Mins mins, BlobPart part, TensorType type) {
+    return ir_blob(g, type, (Blob){.source = matrix, .make = make_row, .recipe = PARTS * mins + part});
+}
+
+static Value decompressed(Ir *g, Matrix matrix, Shape rows, Mins mins) {
+    const Type *type = matrix.type;
+    bool has_zero_points = type->has_min && mins != APART;
+    Element element = in_nibbles(type) ? (has_zero_points ? U4 : I4) : (has_zero_points ? U8 : I8);
+    Shape groups = extended(rows, (Size)matrix.width / type->stored_group), factors = extended(groups, 1);
+    Value x = ir_convert(g, made(g, matrix, mins, CODES, (TensorType){element, extended(groups, type->stored_group)}), F32);
+    if (has_zero_points)
+        x = ir_sub(g, x, ir_convert(g, made(g, matrix, mins, OFFSETS, (TensorType){mins == ROUNDED ? U8 : F32, factors}), F32));
+    x = ir_mul(g, x, made(g, matrix, mins, SCALES, (TensorType){F32, factors}));
+    return ir_reshape(g, x, extended(rows, (Size)matrix.width));
+}
+
+Value portable_weight(Ir *g, const Translation *t, const SourceNode *weight, int rank) {
     Matrix matrix = matrix_of(weight);
     const Type *type = matrix.type;
-    Size width = (Size)matrix.width;
     Shape rows = rank == 2 ? SHAPE((Size)matrix.height) : SHAPE(weight->shape[2], weight->shape[1]);
-    if (!type->bits) {
-        Value plain = ir_table(g, element_of(g, type), extended(rows, width), matrix.data);
-        return type->is_weight ? ir_convert(g, plain, F32) : plain;
-    }
+    if (type->bits) return decompressed(g, matrix, rows, t->aims.whole_zero_points ? ROUNDED : AS_ZERO_POINTS);
+    Shape shape = extended(rows, (Size)matrix.width);
+    Value plain = type->id == TYPE_F8_E4M3
+                      ? ir_blob(g, (TensorType){BF16, shape}, (Blob){.source = matrix, .make = make_bf16_row})
+                      : ir_table(g, element_of(g, type), shape, matrix.data);
+    return type->is_weight ? ir_convert(g, plain, F32) : plain;
+}
 
-    Element element = in_nibbles(type) ? (type->has_min ? U4 : I4) : (type->has_min ? U8 : I8);
-    Shape groups = extended(rows, width / type->group);
-    TensorType codes = {element, extended(groups, type->group)}, factors = {F32, extended(groups, 1)};
-    Value x = ir_convert(g, ir_blob(g, codes, (Blob){.source = matrix, .make = make_codes}), F32);
-    if (type->has_min) x = ir_sub(g, x, ir_blob(g, factors, (Blob){.source = matrix, .make = make_zero_points}));
-    x = ir_mul(g, x, ir_blob(g, factors, (Blob){.source = matrix, .make = make_scales}));
-    return ir_reshape(g, x, extended(rows, width));
+/* A zero point with a fraction keeps OpenVINO from multiplying in int8. But a group's min meets only the sum of that
+ * group's activations, which makes a second, far smaller product. */
+Value product_with_mins_apart(Ir *g, const SourceNode *weight, Value x) {
+    Matrix matrix = matrix_of(weight);
+    Size height = (Size)matrix.height, group = matrix.type->stored_group, groups = (Size)matrix.width / group;
+    Size rows = ir_count(g, shape_with(ir_shape(g, x), AXES - 1, 1));
+    x = ir_reshape(g, x, SHAPE(rows, (Size)matrix.width));
+    Value sums = ir_reduce(g, IR_REDUCE_SUM, ir_reshape(g, x, SHAPE(rows, groups, group)), -1);
+    Value mins = made(g, matrix, APART, OFFSETS, (TensorType){F32, SHAPE(height, groups)});
+    Value products = ir_mat_mul(g, x, decompressed(g, matrix, SHAPE(height), APART), TRANSPOSE_B);
+    return ir_sub(g, products, ir_mat_mul(g, ir_reshape(g, sums, SHAPE(rows, groups)), mins, TRANSPOSE_B));
 }

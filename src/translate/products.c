@@ -13,8 +13,20 @@ static Value batched(Ir *g, Value w, Value x) {
     return w;
 }
 
+/* Not for a head, which must stay one MatMul for GenAI and may share its matrix with the embedding; nor where nothing is
+ * multiplied in int8 anyway. */
+static bool takes_mins_apart(const Translation *t, const SourceNode *n) {
+    const SourceNode *weight = source_input(t->source, n, 0), *end = t->source->nodes.at + t->source->nodes.count;
+    if (weight->op != OP_WEIGHT || !weight->type->has_min || weight->type->group != RUN || weight->shape[2] != 1 ||
+        weight->shape[3] != 1 || t->aims.exact || n->params.product.exact || t->aims.whole_zero_points)
+        return false;
+    while (++n < end && n->op != OP_MUL_MAT) continue;
+    return n < end;
+}
+
 Value translate_mul_mat(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     g->exact_products |= n->params.product.exact;
+    if (takes_mins_apart(t, n)) return product_with_mins_apart(g, source_input(t->source, n, 0), in[1]);
     return ir_mat_mul(g, in[1], batched(g, in[0], in[1]), TRANSPOSE_B);
 }
 
@@ -58,7 +70,7 @@ Value translate_mul_mat_id(Ir *g, const Translation *t, const SourceNode *n, con
     if (matrices->shape[2] == 1)
         return unless_skipped(g, in[2], ir_mat_mul(g, rows, batched(g, in[0], rows), TRANSPOSE_B));
     if (matrices->op == OP_WEIGHT)
-        return unless_skipped(g, in[2], grouped_product(g, portable_weight(g, matrices, 3), rows, ids));
+        return unless_skipped(g, in[2], grouped_product(g, portable_weight(g, t, matrices, 3), rows, ids));
 
     Value each = ir_gather(g, ir_reshape(g, in[0], SHAPE(matrices->shape[2], n->shape[0], width)), ids, 0, 0);
     Value products = ir_mat_mul(g, ir_reshape(g, rows, SHAPE(count, 1, width)), each, TRANSPOSE_B);

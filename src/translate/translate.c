@@ -33,7 +33,7 @@ static Value translate_op(Ir *g, const Translation *t, const SourceNode *n) {
 static Value translate_node(Ir *g, const Translation *t, const SourceNode *n) {
     if (n->op == OP_INPUT) return t->values[n->root];
     if (!ir_count(g, shape_of(n))) return ir_table(g, n->type->bits ? F32 : element_of(g, n->type), shape_of(n), "");
-    return ir_reshape(g, n->op == OP_WEIGHT ? portable_weight(g, n, 2) : translate_op(g, t, n), shape_of(n));
+    return ir_reshape(g, n->op == OP_WEIGHT ? portable_weight(g, t, n, 2) : translate_op(g, t, n), shape_of(n));
 }
 
 /* All inputs come first and in their order, since even an unread one may give a symbol its value. */

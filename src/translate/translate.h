@@ -9,6 +9,7 @@ typedef struct {
     bool exact;
     bool makes_masks; /* a later pass builds each input that has the role of a mask */
     bool pages;       /* the model may be paged, if it can be */
+    bool whole_zero_points;
 } Aims;
 
 /* Fills an empty IR. The plan's groups become weight ops, and all other nodes standard ones. */

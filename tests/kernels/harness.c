@@ -103,17 +103,23 @@ static size_t below(size_t limit) { return (size_t)nrand48(seed) % limit; }
 /* Random, or all alike at an extreme, which is where narrow sums overflow. */
 typedef enum { RANDOM, HIGHEST, LOWEST, ZERO, FLAVOURS } Flavour;
 
-/* Makes the float that ends at this byte small and finite. */
-static void tame(uint8_t *top_byte) { *top_byte = (uint8_t)(below(2) << 7 | below(0x28)); }
+/* Whether the block's weights are finite, and small enough for the tolerances. */
+static bool is_tame(const Type *type, const uint8_t *block) {
+    float weights[SPAN];
+    expand_weights(&plain, type, block, type->block_weights, weights);
+    for (size_t i = 0; i < type->block_weights; i++)
+        if (!(fabsf(weights[i]) <= 100)) return false;
+    return true;
+}
 
+/* A block's floats are at one of its ends. They are drawn until it is tame. */
 static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size_t count) {
-    const uint8_t extremes[] = {[HIGHEST] = 0xff, [LOWEST] = type->bits == 8 ? 0x80 : 0, [ZERO] = 0};
-    for (uint8_t *block = blocks; block < blocks + type_bytes(type, count); block += type->block_bytes) {
-        for (size_t i = 0; i < type->block_bytes; i++)
-            block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
-        if (flavour == ZERO) continue;
-        tame(&block[type->id == TYPE_Q6_K || !type->bits ? type->block_bytes - 1 : 1]);
-        if (type->has_min) tame(&block[3]);
+    const uint8_t extremes[] = {[HIGHEST] = 0xff, [LOWEST] = type->id == TYPE_Q8_0 ? 0x80 : 0, [ZERO] = 0};
+    size_t size = type->block_bytes;
+    for (uint8_t *block = blocks; block < blocks + type_bytes(type, count); block += size) {
+        for (size_t i = 0; i < size; i++) block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
+        for (bool drawn = flavour != LOWEST; !drawn || !is_tame(type, block); drawn = true)
+            for (size_t i = 0; i < MIN(size, 4); i++) block[i] = (uint8_t)below(256), block[size - 1 - i] = (uint8_t)below(256);
     }
 }
 
@@ -196,7 +202,7 @@ static void run_cases(const Kernels *kernels, bool timed, Tally *tally) {
         const Type *type;
         for (size_t i = 0; (type = weight_type_at(i)); i++) {
             if (c->scope == ANY_TYPE ? type->id != TYPE_F32 : (c->scope == QUANT_TYPES) != (type->bits > 0)) continue;
-            printf("%-8s%-12s%-6s", kernels->name, c->name, type->name);
+            printf("%-8s%-12s%-10s", kernels->name, c->name, type->name);
             ++*(check(c, kernels, type) ? &tally->passed : &tally->failed);
             if (timed) printf("  %6.1f G/s, against %4.1f in plain C", speed(c, kernels, type), speed(c, &plain, type));
             printf("\n");

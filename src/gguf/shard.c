@@ -1,0 +1,137 @@
+#include "gguf/shard.h"
+
+#include <inttypes.h>
+
+static bool read_preamble(ModelFile *file, Reader *r) {
+    read_bytes(r, 4, 1);
+    file->version = read_u32(r);
+    if (failed(r->err) || file->version == 2 || file->version == 3) return !failed(r->err);
+    if (file->version && !(file->version & 0xffff))
+        return fail(r->err, DECANT_UNSUPPORTED, "this GGUF file is big-endian; get a little-endian one");
+    return fail(r->err, DECANT_UNSUPPORTED, "GGUF version %u is not supported; get a file of version 2 or 3",
+                file->version);
+}
+
+static bool read_tensor(FileTensor *tensor, Reader *r) {
+    tensor->rank = read_u32(r);
+    if (tensor->rank > COUNT(tensor->shape))
+        return fail(r->err, DECANT_BAD_INPUT, "it has %u axes, but 4 is the most", tensor->rank);
+    /* Bounded so that the size in bytes cannot overflow, with or without an empty axis. */
+    uint64_t elements = 1, room = (uint64_t)1 << 56;
+    for (size_t i = 0; i < COUNT(tensor->shape); i++) {
+        uint64_t length = i < tensor->rank ? read_u64(r) : 1;
+        if (length > room) return fail(r->err, DECANT_BAD_INPUT, "its shape is impossibly large; the file is damaged");
+        room /= MAX(length, 1);
+        elements *= length;
+        tensor->shape[i] = (int64_t)length;
+    }
+    tensor->type_number = read_u32(r);
+    tensor->offset = read_u64(r);
+    tensor->type = tensor->type_number == TYPE_Q2_0_LONG ? NULL : type_of(tensor->type_number);
+    if (tensor->type && tensor->shape[0] % tensor->type->block_weights)
+        return fail(r->err, DECANT_BAD_INPUT, "its rows of %" PRId64 " are not whole %s blocks of %u", tensor->shape[0],
+                    tensor->type->name, tensor->type->block_weights);
+    tensor->bytes = tensor->type ? type_bytes(tensor->type, elements) : 0;
+    return !failed(r->err);
+}
+
+static bool read_tensors(ModelFile *file, Reader *r, uint64_t count) {
+    for (uint64_t i = 0; i < count; i++) {
+        FileTensor tensor = {.name = read_string(r)};
+        if (failed(r->err)) return false;
+        if (!read_tensor(&tensor, r)) return error_wrap(r->err, "tensor %.*s", STR_ARGS(tensor.name));
+        if (map_get(&file->tensor_by_name, tensor.name) != MAP_ABSENT)
+            return fail(r->err, DECANT_BAD_INPUT, "tensor %.*s appears twice; the file is damaged",
+                        STR_ARGS(tensor.name));
+        if (!vec_push(&file->tensors, tensor, r->err) ||
+            !map_put(&file->tensor_by_name, tensor.name, (int32_t)file->tensors.count - 1, r->err))
+            return false;
+    }
+    return true;
+}
+
+/* The tensors of one shard, and the bytes that they lie in. */
+typedef struct {
+    FileTensor *begin, *end;
+    const Mapping *mapping;
+    size_t start, alignment;
+} Body;
+
+static uint64_t bytes_as(const FileTensor *tensor, const Type *type) {
+    return type_bytes(type, (size_t)(tensor->shape[0] * tensor->shape[1] * tensor->shape[2] * tensor->shape[3]));
+}
+
+/* Two layouts share Q2_0's number. Only the room between the tensors tells them apart. */
+static bool has_long_q2_0(const Body *body) {
+    const Type *type = type_of(TYPE_Q2_0_LONG);
+    bool too_tight = false;
+    for (const FileTensor *tensor = body->begin; tensor < body->end; tensor++) {
+        if (tensor->type_number != TYPE_Q2_0) continue;
+        uint64_t room = (tensor + 1 < body->end ? tensor[1].offset : body->mapping->size - body->start) - tensor->offset;
+        uint64_t bytes = bytes_as(tensor, type);
+        if (tensor->shape[0] % type->block_weights || (room != bytes && room != round_up(bytes, body->alignment)))
+            return false;
+        too_tight |= room < tensor->bytes;
+    }
+    return too_tight;
+}
+
+static bool locate_tensors(const Body *body, Error *err) {
+    bool is_long = has_long_q2_0(body);
+    size_t size = body->mapping->size, last = body->start;
+    for (FileTensor *tensor = body->begin; tensor < body->end; tensor++) {
+        if (is_long && tensor->type_number == TYPE_Q2_0) {
+            tensor->type = type_of(TYPE_Q2_0_LONG);
+            tensor->bytes = bytes_as(tensor, tensor->type);
+        }
+        if (tensor->offset % body->alignment || tensor->offset > INT64_MAX)
+            return fail(err, DECANT_BAD_INPUT, "tensor %.*s has the impossible offset %" PRIu64 "; the file is damaged",
+                        STR_ARGS(tensor->name), tensor->offset);
+        uint64_t end = body->start + tensor->offset + tensor->bytes;
+        if (end > size)
+            return fail(err, DECANT_BAD_INPUT,
+                        "the file is cut off: tensor %.*s ends at byte %" PRIu64
+                        ", but the file has %zu; download it again",
+                        STR_ARGS(tensor->name), end, size);
+        tensor->data = body->mapping->data + body->start + tensor->offset;
+        last = MAX(last, end);
+    }
+
+    /* A shard with no tensors is not always padded. */
+    size_t from = MIN(last - MIN(last, body->begin == body->end ? body->alignment : 0), size);
+    size_t to = MIN(round_up(last, body->alignment) + 8, size);
+    if (from && memmem(body->mapping->data + from, to - from, "GGUF\3\0\0", 8))
+        return fail(err, DECANT_BAD_INPUT,
+                    "another GGUF file follows this one, as when shards are joined with `cat`; keep them apart and "
+                    "name any one, or join them with `llama-gguf-split --merge`");
+    return true;
+}
+
+static bool read_header(ModelFile *file, Metadata *meta, Reader *r) {
+    if (!read_preamble(file, r)) return false;
+    uint64_t tensor_count = read_u64(r), key_count = read_u64(r);
+    if (tensor_count > INT32_MAX - file->tensors.count || key_count > INT32_MAX)
+        return fail(r->err, DECANT_BAD_INPUT,
+                    "the header claims %" PRIu64 " tensors and %" PRIu64 " keys; the file is damaged", tensor_count,
+                    key_count);
+    return metadata_read(meta, r, key_count) && vec_reserve(&file->tensors, 1, r->err) && read_tensors(file, r, tensor_count);
+}
+
+bool shard_read(ModelFile *file, const char *path, Metadata *meta, Error *err) {
+    if (!vec_push(&file->shards, (Mapping){0}, err)) return false;
+    Mapping *mapping = &file->shards.at[file->shards.count - 1];
+    if (!mapping_open(mapping, path, err)) return false;
+    file->bytes += mapping->size;
+    Str bytes = {(const char *)mapping->data, mapping->size};
+    if (!str_starts(bytes, "GGUF")) return refuse_foreign_file(bytes, err);
+
+    size_t first = file->tensors.count;
+    Reader r = {mapping->data, mapping->data + mapping->size, err};
+    if (!read_header(file, meta, &r)) return false;
+    size_t alignment = (size_t)meta_integer(meta, "general.alignment", (Range){1, 1 << 30}, 32, err);
+    if (alignment & (alignment - 1))
+        fail(err, DECANT_BAD_INPUT, "key general.alignment is %zu, but must be a power of two", alignment);
+    Body body = {file->tensors.at + first, file->tensors.at + file->tensors.count, mapping,
+                 round_up((size_t)(r.at - mapping->data), alignment), alignment};
+    return !failed(err) && locate_tensors(&body, err);
+}

@@ -1,0 +1,24 @@
+/* Making a constant's bytes, on all threads. */
+#include "packed/parallel.h"
+#include "serialize/xml.h"
+
+enum { GRAIN_WEIGHTS = 128 << 10 };
+
+typedef struct {
+    const Blob *blob;
+    const Kernels *kernels;
+    size_t first_row;
+    char *out;
+} Job;
+
+static void make_rows(const void *context, size_t begin, size_t end) {
+    const Job *job = context;
+    for (size_t row = begin; row < end; row++)
+        job->blob->make(job->kernels, job->blob, job->first_row + row, job->out + row * blob_row_bytes(job->blob));
+}
+
+void blob_make(const Blob *blob, const Kernels *kernels, int threads, size_t at, size_t size, void *out) {
+    Team team = team_of_new_threads(threads);
+    size_t row_bytes = blob_row_bytes(blob);
+    parallel_for(&team, size / row_bytes, GRAIN_WEIGHTS / blob->source.width, make_rows, &(Job){blob, kernels, at / row_bytes, out});
+}
