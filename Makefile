@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 PROMPT ?= Once upon a time, in a village by the sea,
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all plugin demo test test-unit test-e2e bench bench-kernels lint format clean
+.PHONY: all plugin demo test test-unit test-e2e test-slow bench bench-kernels lint format clean
 .NOTPARALLEL:
 
 .DEFAULT_GOAL := all
@@ -37,12 +37,33 @@ build/checked/CMakeCache.txt:
 
 test-unit: build/checked/CMakeCache.txt
 	@cmake --build build/checked -j $(JOBS)
-	ctest --test-dir build/checked --output-on-failure --no-tests=error -j $(JOBS)
+	ctest --test-dir build/checked --output-on-failure --no-tests=error -j $(JOBS) $(CTEST_ARGS)
 
 test-e2e: plugin
 	@cmake --build build -j $(JOBS) --target examples
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m pytest -n $(JOBS) $(PYTEST_ARGS)
+
+test-slow:
+	@$(MAKE) test-e2e PYTEST_ARGS="-m slow $(PYTEST_ARGS)"
+
+# `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
+tests.gguf := model refusals
+tests.tokenizer := tokenizer
+tests.arch := architectures llama published sizes
+tests.graph := graph size graphs ops
+tests.kernels := kernels program
+tests.export := export forms
+tests.run := command smollm2
+tests.plugin := plugin
+PARTS := $(patsubst tests.%,%,$(filter tests.%,$(.VARIABLES)))
+unit_tests = $(wildcard $(tests.$*:%=tests/unit/test_%.c))
+e2e_tests = $(wildcard $(tests.$*:%=tests/e2e/test_%.py))
+
+.PHONY: $(PARTS:%=test-%)
+$(PARTS:%=test-%): test-%:
+	@$(if $(unit_tests),$(MAKE) test-unit CTEST_ARGS="-R '^(test_)?($(subst $() ,|,$(tests.$*)))$$$$'")
+	@$(if $(e2e_tests),$(MAKE) test-e2e PYTEST_ARGS="$(e2e_tests) $(PYTEST_ARGS)")
 
 bench: all
 	@tools/install.sh python "$(VENV)" oracle
