@@ -18,7 +18,8 @@ typedef enum {
     LOGITS = 16,
     BENCH = 32,
     LIST = 64,
-    EMBED = 128, PERPLEXITY = 1024
+    EMBED = 128,
+    PERPLEXITY = 1024
 } CommandId;
 
 typedef struct {

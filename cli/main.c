@@ -19,7 +19,8 @@ static const Command commands[] = {
      command_embed},
     {TOKENIZE, "tokenize", "MODEL -p TEXT | -f FILE", "Print a text's token ids as a JSON array", command_tokenize},
     {LOGITS, "logits", "MODEL --ids 1,2,3 -o FILE", "Write each token's logits as raw f32", command_logits},
-    {PERPLEXITY, "perplexity", "MODEL -f FILE", "Print the perplexity of a text, as llama.cpp computes it", command_perplexity},
+    {PERPLEXITY, "perplexity", "MODEL -f FILE", "Print the perplexity of a text, as llama.cpp computes it",
+     command_perplexity},
     {BENCH, "bench", "MODEL [-p 512] [-n 64]", "Measure speed and memory", command_bench},
     {LIST, "list", "architectures|ops|types|steps|cpus|pretokenizers", "Name what this build supports", command_list},
 };
@@ -69,9 +70,9 @@ static int run_command(const Command *command, int argc, char **argv) {
         print_flags(command->id);
         return EXIT_DONE;
     }
-    bool complete =
-        args.operand && (args.output || !(command->id & (CONVERT | LOGITS))) &&
-        (!!args.prompt + !!args.prompt_file + !!args.ids == 1 || !(command->id & (RUN | TOKENIZE | LOGITS | EMBED | PERPLEXITY)));
+    bool complete = args.operand && (args.output || !(command->id & (CONVERT | LOGITS))) &&
+                    (!!args.prompt + !!args.prompt_file + !!args.ids == 1 ||
+                     !(command->id & (RUN | TOKENIZE | LOGITS | EMBED | PERPLEXITY)));
     if (!complete) return complain(EXIT_USAGE, "usage: decant %s %s", command->name, command->usage);
     if (command->id == LIST) return command->handler(NULL, &args);
 

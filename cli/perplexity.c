@@ -27,13 +27,15 @@ static void score(Scorer *scorer, const float *logits, int32_t next) {
 
 /* The last token is fed too, which checks that it is in the vocabulary. */
 static bool score_chunk(Scorer *scorer, const int32_t *ids, size_t length, decant_error *error) {
-    if (decant_context_reset(scorer->context, error) || decant_context_feed(scorer->context, ids, length / 2, NULL, 0, error))
+    if (decant_context_reset(scorer->context, error) ||
+        decant_context_feed(scorer->context, ids, length / 2, NULL, 0, error))
         return false;
     for (size_t at = length / 2; at < length; at += STEP) {
         size_t count = length - at < STEP ? length - at : STEP;
         if (decant_context_feed(scorer->context, ids + at, count, scorer->logits, count, error)) return false;
         for (size_t i = 0; i < count && at + i + 1 < length; i++)
-            if ((size_t)ids[at + i + 1] < scorer->width) score(scorer, scorer->logits + i * scorer->width, ids[at + i + 1]);
+            if ((size_t)ids[at + i + 1] < scorer->width)
+                score(scorer, scorer->logits + i * scorer->width, ids[at + i + 1]);
     }
     return true;
 }
@@ -43,7 +45,8 @@ static int score_text(Scorer *scorer, const Tokens *tokens, bool has_bos, const 
     size_t length = (size_t)decant_context_capacity(scorer->context), chunks = tokens->count / length;
     if (length < 3) return complain(EXIT_USAGE, "a context of %zu tokens has none to score; raise -c", length);
     if (chunks < 2)
-        return complain(EXIT_FAILED, "the text has %zu tokens, but a context of %zu needs %zu; use more text, or lower -c",
+        return complain(EXIT_FAILED,
+                        "the text has %zu tokens, but a context of %zu needs %zu; use more text, or lower -c",
                         tokens->count, length, 2 * length);
     if (args->chunks > 0 && (size_t)args->chunks < chunks) chunks = (size_t)args->chunks;
     decant_error error;
@@ -53,10 +56,12 @@ static int score_text(Scorer *scorer, const Tokens *tokens, bool has_bos, const 
         show_progress(chunk + 1, chunks);
     }
     double count = (double)scorer->count, mean = scorer->sum / count;
-    if (!isfinite(mean)) return complain(EXIT_FAILED, "%s: the logits are not numbers; the weights may be damaged", args->operand);
+    if (!isfinite(mean))
+        return complain(EXIT_FAILED, "%s: the logits are not numbers; the weights may be damaged", args->operand);
     printf("%.4f\n", exp(mean));
     double spread = sqrt(fmax(scorer->squares / count - mean * mean, 0) / fmax(count - 1, 1));
-    return complain(EXIT_DONE, "%zu tokens scored in %zu chunks, with a standard error of %.4f", scorer->count, chunks, spread * exp(mean));
+    return complain(EXIT_DONE, "%zu tokens scored in %zu chunks, with a standard error of %.4f", scorer->count, chunks,
+                    spread * exp(mean));
 }
 
 static int measure(Scorer *scorer, const decant_tokenizer *tokenizer, const Arguments *args) {
@@ -85,7 +90,9 @@ int command_perplexity(const decant_model *model, const Arguments *args) {
         scorer.width = (size_t)decant_context_vocabulary_size(scorer.context);
         scorer.logits = calloc(STEP * scorer.width, sizeof *scorer.logits);
     }
-    int status = scorer.logits ? measure(&scorer, tokenizer, args) : tokenizer ? complain(EXIT_FAILED, "out of memory") : report(&error);
+    int status = scorer.logits ? measure(&scorer, tokenizer, args)
+                 : tokenizer   ? complain(EXIT_FAILED, "out of memory")
+                               : report(&error);
     free(scorer.logits);
     decant_tokenizer_destroy(tokenizer);
     decant_context_destroy(scorer.context);

@@ -136,8 +136,8 @@ DECANT_API void decant_free(void *memory);
 
 typedef struct decant_model decant_model;
 
-/* Maps a GGUF file, or all shards given any one of them, and checks the headers. Any architecture opens; each later call asks only for what it uses.
- * The model must outlive the tokenizers and contexts made from it. */
+/* Maps a GGUF file, or all shards given any one of them, and checks the headers. Any architecture opens; each later
+ * call asks only for what it uses. The model must outlive the tokenizers and contexts made from it. */
 DECANT_API decant_model *decant_model_open(const char *path, decant_error *error);
 DECANT_API void decant_model_close(decant_model *model);
 

@@ -40,5 +40,7 @@ def quantize(kind: str, matrix: NDArray[np.float32]) -> bytes:
     (weights, size), width = block_of(kind), matrix.shape[-1]
     out, importance = np.empty(matrix.size // weights * size, np.uint8), np.ones(width, np.float32)
     rows = matrix.size // width
-    _ggml.ggml_quantize_chunk(NUMBERS[kind], matrix.ctypes.data, out.ctypes.data, 0, rows, width, importance.ctypes.data)
+    _ggml.ggml_quantize_chunk(
+        NUMBERS[kind], matrix.ctypes.data, out.ctypes.data, 0, rows, width, importance.ctypes.data
+    )
     return out.tobytes()

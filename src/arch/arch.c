@@ -8,12 +8,15 @@ static void refuse_companions(const Metadata *meta, Error *err) {
     Str type = meta_string(meta, "general.type", "model", err);
     if (str_is(type, "adapter") || meta_find(meta, "adapter.type"))
         fail(err, DECANT_UNSUPPORTED,
-             "this is a LoRA adapter, and no model; merge it into its model with `llama-export-lora`, and use the result");
+             "this is a LoRA adapter, and no model; merge it into its model with `llama-export-lora`, and use the "
+             "result");
     if (str_is(type, "mmproj") || str_is(meta_string(meta, "general.architecture", "", err), "clip"))
         fail(err, DECANT_UNSUPPORTED,
-             "this is a vision projector (mmproj), and no language model; name the model's own file, which runs on text");
+             "this is a vision projector (mmproj), and no language model; name the model's own file, which runs on "
+             "text");
     if (str_is(type, "imatrix"))
-        fail(err, DECANT_UNSUPPORTED, "this is an importance matrix for quantizing, and no model; name the model's own file");
+        fail(err, DECANT_UNSUPPORTED,
+             "this is an importance matrix for quantizing, and no model; name the model's own file");
 }
 
 static const Arch *find_arch(const Metadata *meta, Error *err) {

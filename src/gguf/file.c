@@ -44,12 +44,14 @@ static bool add_shard(ModelFile *file, const char *stem, Split split, Error *err
     char path[PATH_MAX + sizeof(Suffix)];
     snprintf(path, sizeof path, "%s%s", stem, suffix_of(split.number, split.count).text);
     if (access(path, F_OK))
-        return fail(err, DECANT_BAD_INPUT, "shard %s is missing; download all %d shards into one folder", path, (int)split.count);
+        return fail(err, DECANT_BAD_INPUT, "shard %s is missing; download all %d shards into one folder", path,
+                    (int)split.count);
     Metadata own = {0}, *meta = split.number == 1 ? &file->meta : &own;
     if (shard_read(file, path, meta, err)) {
         Split stated = read_split(meta, err);
         if (stated.number != split.number || stated.count != split.count)
-            fail(err, DECANT_BAD_INPUT, "its keys say that it is shard %d of %d; download it again", (int)stated.number, (int)stated.count);
+            fail(err, DECANT_BAD_INPUT, "its keys say that it is shard %d of %d; download it again", (int)stated.number,
+                 (int)stated.count);
     }
     metadata_free(&own);
     return !failed(err) || error_wrap(err, "shard %s", path);
@@ -65,7 +67,10 @@ bool file_open(ModelFile *file, const char *path, Error *err) {
         if (!add_shard(file, stem, split, err)) return false;
     int64_t count = (int64_t)file->tensors.count;
     if (meta_integer(&file->meta, "split.tensors.count", (Range){0, INT32_MAX}, count, err) != count)
-        fail(err, DECANT_BAD_INPUT, "the shards' %zu tensors are not as many as key split.tensors.count says, so they are not of one model; download them again", file->tensors.count);
+        fail(err, DECANT_BAD_INPUT,
+             "the shards' %zu tensors are not as many as key split.tensors.count says, so they are not of one model; "
+             "download them again",
+             file->tensors.count);
     return !failed(err);
 }
 

@@ -1,4 +1,5 @@
-/* A model in one or several GGUF files of version 2 or 3, mapped read-only. Once it is open, every tensor of a known type lies inside it. */
+/* A model in one or several GGUF files of version 2 or 3, mapped read-only. Once it is open, every tensor of a known
+ * type lies inside it. */
 #ifndef GGUF_FILE_H
 #define GGUF_FILE_H
 

@@ -67,7 +67,8 @@ static bool has_long_q2_0(const Body *body) {
     bool too_tight = false;
     for (const FileTensor *tensor = body->begin; tensor < body->end; tensor++) {
         if (tensor->type_number != TYPE_Q2_0) continue;
-        uint64_t room = (tensor + 1 < body->end ? tensor[1].offset : body->mapping->size - body->start) - tensor->offset;
+        uint64_t room =
+            (tensor + 1 < body->end ? tensor[1].offset : body->mapping->size - body->start) - tensor->offset;
         uint64_t bytes = bytes_as(tensor, type);
         if (tensor->shape[0] % type->block_weights || (room != bytes && room != round_up(bytes, body->alignment)))
             return false;
@@ -114,7 +115,8 @@ static bool read_header(ModelFile *file, Metadata *meta, Reader *r) {
         return fail(r->err, DECANT_BAD_INPUT,
                     "the header claims %" PRIu64 " tensors and %" PRIu64 " keys; the file is damaged", tensor_count,
                     key_count);
-    return metadata_read(meta, r, key_count) && vec_reserve(&file->tensors, 1, r->err) && read_tensors(file, r, tensor_count);
+    return metadata_read(meta, r, key_count) && vec_reserve(&file->tensors, 1, r->err) &&
+           read_tensors(file, r, tensor_count);
 }
 
 bool shard_read(ModelFile *file, const char *path, Metadata *meta, Error *err) {

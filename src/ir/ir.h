@@ -60,8 +60,9 @@ typedef struct Blob {
     size_t size;
     const void *bytes;
     Matrix source;
-    void (*make)(const Kernels *kernels, const struct Blob *blob, size_t row, void *out); /* size / source.height bytes */
-    size_t recipe; /* for `make` */
+    void (*make)(const Kernels *kernels, const struct Blob *blob, size_t row,
+                 void *out); /* size / source.height bytes */
+    size_t recipe;           /* for `make` */
 } Blob;
 
 enum { MAX_BODY_INPUTS = 9 };

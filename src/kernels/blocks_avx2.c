@@ -59,16 +59,16 @@ INLINE float dot(Format f, const char *block, size_t count, const Int8Span *x) {
 
 #define FLOAT(...)
 #define OTHER(...)
-#define QUANT(name, number, weights, bytes, stem, bits, group, offset)                                       \
-    INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); }              \
-    INLINE Format format_##stem(void) {                                                                      \
-        return (Format){weights, bytes, group, (offset) == WITH_MIN, codes_##stem, any_##stem};              \
-    }                                                                                                        \
-    static void unpack_##stem(const void *blocks, size_t count, Unpacked *out) {                             \
-        unpack(format_##stem(), blocks, count, out);                                                         \
-    }                                                                                                        \
-    static float dot_##stem(const Type *type, const void *blocks, size_t count, const Int8Span *x) {         \
-        return dot(format_##stem(), blocks, count, x);                                                       \
+#define QUANT(name, number, weights, bytes, stem, bits, group, offset)                               \
+    INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); }      \
+    INLINE Format format_##stem(void) {                                                              \
+        return (Format){weights, bytes, group, (offset) == WITH_MIN, codes_##stem, any_##stem};      \
+    }                                                                                                \
+    static void unpack_##stem(const void *blocks, size_t count, Unpacked *out) {                     \
+        unpack(format_##stem(), blocks, count, out);                                                 \
+    }                                                                                                \
+    static float dot_##stem(const Type *type, const void *blocks, size_t count, const Int8Span *x) { \
+        return dot(format_##stem(), blocks, count, x);                                               \
     }
 #include "kernels/types.def"
 

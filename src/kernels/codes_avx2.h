@@ -42,7 +42,8 @@ INLINE __m256i pairs_in_order(const uint8_t pairs[8]) {
     static const int8_t codes[16] = {-1, 0, 1, 2, [4] = 0, [8] = 1, [12] = 2};
     __m256i words = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)pairs));
     words = _mm256_or_si256(words, _mm256_slli_epi32(words, 12));
-    return look_up(codes, _mm256_and_si256(_mm256_or_si256(words, _mm256_slli_epi32(words, 8)), _mm256_set1_epi32(0x0c030c03)));
+    return look_up(
+        codes, _mm256_and_si256(_mm256_or_si256(words, _mm256_slli_epi32(words, 8)), _mm256_set1_epi32(0x0c030c03)));
 }
 
 INLINE __m256i crumbs_of(const uint8_t crumbs[2][32], size_t run) {
@@ -91,10 +92,10 @@ INLINE __m256i negated_where(__m256i magnitudes, uint32_t signs) {
 /* ---- The types ---- */
 
 /* Defines codes_<stem>, of run r in block b. */
-#define CODES(stem, expression)                              \
+#define CODES(stem, expression)                                \
     INLINE __m256i codes_##stem(const void *block, size_t r) { \
-        const Block_##stem *b = block;                       \
-        return expression;                                   \
+        const Block_##stem *b = block;                         \
+        return expression;                                     \
     }
 #define ENTRY(stem, i) (long long)eight_##stem(b, 4 * r + (i))
 #define ENTRIES(stem) _mm256_setr_epi64x(ENTRY(stem, 0), ENTRY(stem, 1), ENTRY(stem, 2), ENTRY(stem, 3))

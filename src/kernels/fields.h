@@ -60,7 +60,8 @@ static inline Half d_of_iq1_m(const Block_iq1_m *b) {
     return (Half){{(uint8_t)(s[0][1] >> 4 | (s[1][1] & 0xf0)), (uint8_t)(s[2][1] >> 4 | (s[3][1] & 0xf0))}};
 }
 
-/* Defines factors_<stem>, of group g in block b. Values that are not whole are brought to whole codes by their scale. */
+/* Defines factors_<stem>, of group g in block b. Values that are not whole are brought to whole codes by their scale.
+ */
 #define FACTORS(stem, ...) \
     static inline Factors factors_##stem(const Block_##stem *b, size_t g) { return __VA_ARGS__; }
 #define SCALE(stem, expression) FACTORS(stem, (Factors){.scale = (expression)})
@@ -100,7 +101,8 @@ SCALE(iq3_s, times(b->d, 2 * item_at(b->scales, 4, g) + 1))
 #undef SCALE
 #undef FACTORS
 
-/* ---- Code books. eight_<stem> gives weights 8i to 8i + 7 as bytes, and signs_<stem> a run's minus signs as bits. ---- */
+/* ---- Code books. eight_<stem> gives weights 8i to 8i + 7 as bytes, and signs_<stem> a run's minus signs as bits. ----
+ */
 
 /* Each byte has seven signs, and gets the eighth. */
 static inline uint32_t with_eighth_signs(uint32_t bytes) {
@@ -115,7 +117,9 @@ static inline uint32_t signs_of_word(uint32_t word) {
 
 /* The bytes of this book are 8 * value + 1, plus IQ1_LIFT so that taking 2 from each borrows nothing. */
 enum { IQ1_LIFT = 9 };
-static inline uint64_t iq1_entry(uint32_t index, bool minus) { return minus ? book_iq1[index] - 0x0202020202020202 : book_iq1[index]; }
+static inline uint64_t iq1_entry(uint32_t index, bool minus) {
+    return minus ? book_iq1[index] - 0x0202020202020202 : book_iq1[index];
+}
 
 static inline uint64_t eight_iq1_s(const Block_iq1_s *b, size_t i) {
     uint32_t tops = u16_at(b->tops[i / 4]);
@@ -126,25 +130,39 @@ static inline uint64_t eight_iq1_m(const Block_iq1_m *b, size_t i) {
     return iq1_entry(b->indices[i] | (tops & 7) << 8, tops >> 3);
 }
 
-static inline uint64_t eight_iq2_xxs(const Block_iq2_xxs *b, size_t i) { return book_iq2_xxs[b->runs[i / 4].indices[i % 4]]; }
-static inline uint32_t signs_iq2_xxs(const Block_iq2_xxs *b, size_t run) { return signs_of_word(u32_at(b->runs[run].word)); }
+static inline uint64_t eight_iq2_xxs(const Block_iq2_xxs *b, size_t i) {
+    return book_iq2_xxs[b->runs[i / 4].indices[i % 4]];
+}
+static inline uint32_t signs_iq2_xxs(const Block_iq2_xxs *b, size_t run) {
+    return signs_of_word(u32_at(b->runs[run].word));
+}
 
-static inline uint64_t eight_iq2_xs(const Block_iq2_xs *b, size_t i) { return book_iq2_xs[u16_at(b->entries[i]) & 511]; }
+static inline uint64_t eight_iq2_xs(const Block_iq2_xs *b, size_t i) {
+    return book_iq2_xs[u16_at(b->entries[i]) & 511];
+}
 static inline uint32_t signs_iq2_xs(const Block_iq2_xs *b, size_t run) {
     const uint8_t(*e)[2] = &b->entries[4 * run];
     return with_eighth_signs(u32_at((uint8_t[]){e[0][1], e[1][1], e[2][1], e[3][1]}) >> 1 & 0x7f7f7f7f);
 }
 
-static inline uint64_t eight_iq2_s(const Block_iq2_s *b, size_t i) { return book_iq2_s[b->indices[i] | item_at(b->tops, 2, i) << 8]; }
+static inline uint64_t eight_iq2_s(const Block_iq2_s *b, size_t i) {
+    return book_iq2_s[b->indices[i] | item_at(b->tops, 2, i) << 8];
+}
 static inline uint32_t signs_iq2_s(const Block_iq2_s *b, size_t run) { return u32_at(b->signs[run]); }
 
 static inline uint64_t eight_iq3_xxs(const Block_iq3_xxs *b, size_t i) {
     return book_iq3_xxs[b->indices[2 * i]] | (uint64_t)book_iq3_xxs[b->indices[2 * i + 1]] << 32;
 }
-static inline uint32_t signs_iq3_xxs(const Block_iq3_xxs *b, size_t run) { return signs_of_word(u32_at(b->words[run])); }
+static inline uint32_t signs_iq3_xxs(const Block_iq3_xxs *b, size_t run) {
+    return signs_of_word(u32_at(b->words[run]));
+}
 
-static inline uint64_t four_iq3_s(const Block_iq3_s *b, size_t i) { return book_iq3_s[b->indices[i] | item_at(b->tops, 1, i) << 8]; }
-static inline uint64_t eight_iq3_s(const Block_iq3_s *b, size_t i) { return four_iq3_s(b, 2 * i) | four_iq3_s(b, 2 * i + 1) << 32; }
+static inline uint64_t four_iq3_s(const Block_iq3_s *b, size_t i) {
+    return book_iq3_s[b->indices[i] | item_at(b->tops, 1, i) << 8];
+}
+static inline uint64_t eight_iq3_s(const Block_iq3_s *b, size_t i) {
+    return four_iq3_s(b, 2 * i) | four_iq3_s(b, 2 * i + 1) << 32;
+}
 static inline uint32_t signs_iq3_s(const Block_iq3_s *b, size_t run) { return u32_at(b->signs[run]); }
 
 #endif

@@ -39,8 +39,7 @@ INLINE void unpack_k(RunCodes *codes, size_t bytes, const char *block, size_t co
         KFactors factors = k_factors(header);
         _mm256_store_ps(&out->scales[8 * b], scaled_factors(factors.scales, &header->d));
         _mm256_store_ps(&out->mins[8 * b], scaled_factors(factors.mins, &header->dmin));
-        UNROLLED for (size_t run = 0; run < 8; run++)
-            store_bytes(&out->codes[256 * b + RUN * run], codes(block, run));
+        UNROLLED for (size_t run = 0; run < 8; run++) store_bytes(&out->codes[256 * b + RUN * run], codes(block, run));
     }
 }
 
@@ -55,7 +54,7 @@ INLINE float dot_k(RunCodes *codes, size_t bytes, const char *block, size_t coun
         __m256i straight = _mm256_blend_epi32(a, b, 0xf0), crossed = _mm256_permute2x128_si256(a, b, 0x21);
         bool is_wide = codes == codes_q5_k; /* then the two halves' sum could overflow */
         __m256 dots = is_wide ? _mm256_add_ps(floats_of_pairs(straight), floats_of_pairs(crossed))
-                                : floats_of_pairs(_mm256_add_epi16(straight, crossed));
+                              : floats_of_pairs(_mm256_add_epi16(straight, crossed));
 
         const KHeader *header = (const KHeader *)block;
         KFactors factors = k_factors(header);

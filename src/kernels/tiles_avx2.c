@@ -148,7 +148,8 @@ INLINE void tile_mins(size_t group, const Panel *panel, size_t count, const Int8
         _mm256_loadu_ps(&sums[t][8 * v]);
     for (size_t g = 0; g < count / group; g++)
         UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
-            _mm256_fnmadd_ps(_mm256_load_ps(&panel->mins[g][8 * v]), _mm256_set1_ps(group_sum(&x[t], group, g)), totals[t][v]);
+            _mm256_fnmadd_ps(_mm256_load_ps(&panel->mins[g][8 * v]), _mm256_set1_ps(group_sum(&x[t], group, g)),
+                             totals[t][v]);
     UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++)
         _mm256_storeu_ps(&sums[t][8 * v], totals[t][v]);
 }

@@ -19,9 +19,9 @@ typedef struct {
     const char *name;
     TypeId id;
     uint32_t block_weights, block_bytes;
-    bool is_weight;       /* we can compute with it */
-    uint32_t bits;        /* 0 unless it is a quantized weight type */
-    uint32_t group;       /* weights that share a scale once they are unpacked, which is at most a run */
+    bool is_weight;        /* we can compute with it */
+    uint32_t bits;         /* 0 unless it is a quantized weight type */
+    uint32_t group;        /* weights that share a scale once they are unpacked, which is at most a run */
     uint32_t stored_group; /* and in the file */
     bool has_min;
 } Type;

@@ -11,7 +11,9 @@
 const char *decant_version(void) { return DECANT_VERSION; }
 
 /* The last type is another layout of Q2_0. */
-static const char *file_type_name(size_t index) { return weight_type_at(index) && weight_type_at(index + 1) ? weight_type_at(index)->name : NULL; }
+static const char *file_type_name(size_t index) {
+    return weight_type_at(index) && weight_type_at(index + 1) ? weight_type_at(index)->name : NULL;
+}
 
 const char *decant_list(decant_list_kind kind, size_t index) {
     switch (kind) {

@@ -50,7 +50,8 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
     } else if (step == TRANSLATE) {
         bool genai = target->form == DECANT_FORM_GENAI;
         translate(g, source, plan,
-                  (Aims){target->options->exact, genai, genai && target->options->attention != DECANT_ATTENTION_SDPA, target->options->zero_point == DECANT_ZERO_POINT_INTEGER});
+                  (Aims){target->options->exact, genai, genai && target->options->attention != DECANT_ATTENTION_SDPA,
+                         target->options->zero_point == DECANT_ZERO_POINT_INTEGER});
     } else if (steps[step].pass && target->form >= steps[step].from_form) {
         g->origin = steps[step].name;
         steps[step].pass(g, target);

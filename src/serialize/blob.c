@@ -20,5 +20,6 @@ static void make_rows(const void *context, size_t begin, size_t end) {
 void blob_make(const Blob *blob, const Kernels *kernels, int threads, size_t at, size_t size, void *out) {
     Team team = team_of_new_threads(threads);
     size_t row_bytes = blob_row_bytes(blob);
-    parallel_for(&team, size / row_bytes, GRAIN_WEIGHTS / blob->source.width, make_rows, &(Job){blob, kernels, at / row_bytes, out});
+    parallel_for(&team, size / row_bytes, GRAIN_WEIGHTS / blob->source.width, make_rows,
+                 &(Job){blob, kernels, at / row_bytes, out});
 }

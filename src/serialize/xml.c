@@ -259,4 +259,3 @@ void document_free(Document *document) {
     free(document->xml.at);
     free(document->blobs.at);
 }
-

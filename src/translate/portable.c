@@ -66,7 +66,8 @@ static void to_whole_zero_point(Group group, int top) {
 
 /* ---- One row of a blob ---- */
 
-static void unpack_span(const Kernels *kernels, const Blob *blob, size_t row, size_t at, size_t length, Unpacked *span) {
+static void unpack_span(const Kernels *kernels, const Blob *blob, size_t row, size_t at, size_t length,
+                        Unpacked *span) {
     const Type *type = blob->source.type;
     kernels->unpack[type->id](matrix_at(&blob->source, row, at), length, span);
     for (size_t g = 0; type->has_min && g < length / type->group; g++) {
@@ -132,9 +133,12 @@ static Value decompressed(Ir *g, Matrix matrix, Shape rows, Mins mins) {
     bool has_zero_points = type->has_min && mins != APART;
     Element element = in_nibbles(type) ? (has_zero_points ? U4 : I4) : (has_zero_points ? U8 : I8);
     Shape groups = extended(rows, (Size)matrix.width / type->stored_group), factors = extended(groups, 1);
-    Value x = ir_convert(g, made(g, matrix, mins, CODES, (TensorType){element, extended(groups, type->stored_group)}), F32);
+    Value x =
+        ir_convert(g, made(g, matrix, mins, CODES, (TensorType){element, extended(groups, type->stored_group)}), F32);
     if (has_zero_points)
-        x = ir_sub(g, x, ir_convert(g, made(g, matrix, mins, OFFSETS, (TensorType){mins == ROUNDED ? U8 : F32, factors}), F32));
+        x = ir_sub(
+            g, x,
+            ir_convert(g, made(g, matrix, mins, OFFSETS, (TensorType){mins == ROUNDED ? U8 : F32, factors}), F32));
     x = ir_mul(g, x, made(g, matrix, mins, SCALES, (TensorType){F32, factors}));
     return ir_reshape(g, x, extended(rows, (Size)matrix.width));
 }

@@ -13,8 +13,8 @@ static Value batched(Ir *g, Value w, Value x) {
     return w;
 }
 
-/* Not for a head, which must stay one MatMul for GenAI and may share its matrix with the embedding; nor where nothing is
- * multiplied in int8 anyway. */
+/* Not for a head, which must stay one MatMul for GenAI and may share its matrix with the embedding; nor where nothing
+ * is multiplied in int8 anyway. */
 static bool takes_mins_apart(const Translation *t, const SourceNode *n) {
     const SourceNode *weight = source_input(t->source, n, 0), *end = t->source->nodes.at + t->source->nodes.count;
     if (weight->op != OP_WEIGHT || !weight->type->has_min || weight->type->group != RUN || weight->shape[2] != 1 ||

@@ -119,7 +119,8 @@ static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size
     for (uint8_t *block = blocks; block < blocks + type_bytes(type, count); block += size) {
         for (size_t i = 0; i < size; i++) block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
         for (bool drawn = flavour != LOWEST; !drawn || !is_tame(type, block); drawn = true)
-            for (size_t i = 0; i < MIN(size, 4); i++) block[i] = (uint8_t)below(256), block[size - 1 - i] = (uint8_t)below(256);
+            for (size_t i = 0; i < MIN(size, 4); i++)
+                block[i] = (uint8_t)below(256), block[size - 1 - i] = (uint8_t)below(256);
     }
 }
 
