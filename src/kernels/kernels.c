@@ -4,7 +4,7 @@
 typedef struct {
     const char *name;
     bool (*available)(void);
-    void (*install[3])(Kernels *kernels);
+    void (*install[5])(Kernels *kernels);
 } Isa;
 
 static bool always(void) { return true; }
@@ -12,6 +12,9 @@ static bool always(void) { return true; }
 #ifdef __x86_64__
 /* Every CPU with these two also has F16C. */
 static bool has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
+/* Every CPU with these also has the BW, DQ and VL parts of AVX-512. */
+static bool has_avx512(void) { return has_avx2() && __builtin_cpu_supports("avx512vnni"); }
 #endif
 
 /* Each row overrides those before it. */
@@ -19,6 +22,7 @@ static const Isa isas[] = {
     {"scalar", always, {install_blocks_c, install_tiles_c}},
 #ifdef __x86_64__
     {"avx2", has_avx2, {install_blocks_avx2, install_tiles_avx2, install_floats_avx2}},
+    {"avx512", has_avx512, {NULL}},
 #endif
 };
 
