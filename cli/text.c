@@ -28,13 +28,14 @@ static int answer(decant_context *context, const Prompt *prompt, const Arguments
     generation.max_tokens = args->predict < 0 ? 0 : (size_t)args->predict;
     generation.on_token = print_piece;
     generation.user = prompt->tokenizer;
-    decant_stop stop = DECANT_STOP_MAX_TOKENS;
+    generation.sampling = &(decant_sampling){sizeof(decant_sampling), .repeat_penalty = 1};
+    decant_outcome outcome = DECANT_OUTCOME_INIT;
     decant_error error;
-    if (args->predict && decant_context_generate(context, prompt->tokenizer, &generation, &stop, &error))
+    if (args->predict && decant_context_generate(context, prompt->tokenizer, &generation, &outcome, &error))
         return report(&error);
     printf("\n");
     fflush(stdout);
-    if (stop == DECANT_STOP_CONTEXT_FULL)
+    if (outcome.stop == DECANT_STOP_CONTEXT_FULL)
         complain(EXIT_DONE, "stopped, as the context of %d tokens is full; -c sets its length",
                  decant_context_capacity(context));
     return EXIT_DONE;

@@ -170,6 +170,27 @@ DECANT_API int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, c
  * has none. They belong to the tokenizer. NULL if the token is outside the vocabulary. */
 DECANT_API const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer, int32_t token, size_t *length);
 
+/* ---- Chat templates ---- */
+
+/* A parsed Jinja template. It never changes once made, so threads may share it. */
+typedef struct decant_template decant_template;
+
+/* Parses `source`, or if that is NULL the model's own template. With a source, `model` may be NULL. */
+DECANT_API decant_template *decant_template_create(const decant_model *model, const char *source, decant_error *error);
+DECANT_API void decant_template_destroy(decant_template *chat_template);
+
+/* The text of a prompt. `conversation` is a JSON object of the template's variables, such as
+ *     {"messages": [{"role": "user", "content": "Hi"}], "tools": [...], "enable_thinking": false}
+ * Unless it says otherwise, `add_generation_prompt` is true, and `bos_token` and `eos_token` are those of the
+ * tokenizer, which may be NULL. Release the text with decant_free. */
+DECANT_API char *decant_template_render(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                        const char *conversation, decant_error *error);
+
+/* The `*count` tokens of that prompt, with at most one BOS at the start. Unlike encoding its text, this leaves the
+ * spelling of a control token in `messages`, `tools` or `documents` as plain text. Release them with decant_free. */
+DECANT_API int32_t *decant_template_encode(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                           const char *conversation, size_t *count, decant_error *error);
+
 /* ---- Running ---- */
 
 /* A compiled model and the cache of one sequence. */
@@ -192,30 +213,73 @@ DECANT_API decant_status decant_context_feed(decant_context *context, const int3
 /* Empties the sequence. */
 DECANT_API decant_status decant_context_reset(decant_context *context, decant_error *error);
 
-typedef enum decant_stop {
-    DECANT_STOP_END,          /* the model ended its answer */
-    DECANT_STOP_MAX_TOKENS,   /* `max_tokens` were made */
-    DECANT_STOP_CONTEXT_FULL, /* the context has no room for more */
-    DECANT_STOP_CALLER        /* `on_token` returned false */
-} decant_stop;
+/* ---- Generating ---- */
+
+/* How a token is picked. The steps are llama.cpp's, in the order of the fields. Later releases add fields at the end.
+ */
+typedef struct decant_sampling {
+    size_t size;           /* sizeof(decant_sampling) */
+    float repeat_penalty;  /* 1 for none */
+    int32_t repeat_last_n; /* how many tokens back the penalty looks; -1 for all */
+    int32_t top_k;         /* 0 for all */
+    float top_p;           /* 1 for all */
+    float min_p;           /* 0 for all */
+    float temperature;     /* 0 picks the likeliest token */
+    uint32_t seed;         /* or DECANT_RANDOM_SEED */
+} decant_sampling;
+
+#define DECANT_RANDOM_SEED UINT32_MAX
+
+/* Fills in all but `size`, which the caller sets: with what the file recommends, and else with llama.cpp's defaults. */
+DECANT_API void decant_sampling_defaults(const decant_model *model, decant_sampling *sampling);
 
 /* One answer to make. Start from DECANT_GENERATION_INIT. Later releases add fields at the end. */
 typedef struct decant_generation {
-    size_t size; /* sizeof(decant_generation) */
-    const int32_t *prompt;
-    size_t prompt_length; /* at least 1 */
-    size_t max_tokens;    /* 0 for no limit */
-    bool (*on_token)(void *user, int32_t token);
+    size_t size;                     /* sizeof(decant_generation) */
+    const int32_t *prompt;           /* the whole sequence, earlier turns included */
+    size_t prompt_length;            /* at least 1 */
+    size_t max_tokens;               /* 0 for no limit */
+    const decant_sampling *sampling; /* NULL for the defaults */
+    const char *const *stops;        /* the answer ends before the first of these texts */
+    size_t stop_count;
+
+    /* Callbacks, each given `user`, on the calling thread. Any may be NULL. The first two return false to stop. */
     void *user;
+    bool (*on_token)(void *user, int32_t token);                  /* each token but the one that ends the answer */
+    bool (*on_text)(void *user, const char *text, size_t length); /* whole UTF-8 characters, with no terminator */
+    bool (*cancelled)(void *user); /* asked before each step, also while the prompt is read; true stops */
 } decant_generation;
 
 #define DECANT_GENERATION_INIT \
     { .size = sizeof(decant_generation) }
 
-/* Appends the prompt, then picks the likeliest token over and over. `stop`, which may be NULL, says why it ended.
- * The last token picked is not in the context: to carry on, start the next prompt with it. */
+typedef enum decant_stop {
+    DECANT_STOP_END,          /* the model ended its answer */
+    DECANT_STOP_MAX_TOKENS,   /* `max_tokens` were made */
+    DECANT_STOP_CONTEXT_FULL, /* the context has no room for more */
+    DECANT_STOP_CALLER,       /* a callback asked for it */
+    DECANT_STOP_TEXT          /* one of `stops` came up */
+} decant_stop;
+
+/* How an answer went. Start from DECANT_OUTCOME_INIT. Later releases add fields at the end. */
+typedef struct decant_outcome {
+    size_t size; /* sizeof(decant_outcome) */
+    decant_stop stop;
+    uint32_t seed;        /* the one used */
+    size_t reused_tokens; /* of the prompt, found in the cache */
+    size_t read_tokens;   /* of the prompt, run through the model */
+    size_t made_tokens;   /* counting one that ended the answer */
+    double read_seconds, made_seconds;
+} decant_outcome;
+
+#define DECANT_OUTCOME_INIT \
+    { .size = sizeof(decant_outcome) }
+
+/* Makes the prompt the context's sequence, and continues it. What the context already holds of the prompt's start is
+ * not run again, so a conversation passes all its turns each time. To stop early is no error, and leaves the context
+ * fit for the next call. `outcome` may be NULL. */
 DECANT_API decant_status decant_context_generate(decant_context *context, const decant_tokenizer *tokenizer,
-                                                 const decant_generation *generation, decant_stop *stop,
+                                                 const decant_generation *generation, decant_outcome *outcome,
                                                  decant_error *error);
 
 /* ---- Embeddings ---- */

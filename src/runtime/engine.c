@@ -22,6 +22,11 @@ struct Engine {
         VEC(int64_t) ones;
         int32_t beam;
     } sdpa;
+
+    struct {
+        size_t length;
+        VEC(uint8_t) states; /* one after the other */
+    } mark;
 };
 
 /* Untouched pages cost nothing, so each cache is reserved for the whole context. */
@@ -72,6 +77,7 @@ void engine_destroy(Engine *engine) {
     free(engine->pages.states.at);
     free(engine->pages.blocks.at);
     free(engine->sdpa.ones.at);
+    free(engine->mark.states.at);
     free(engine);
 }
 
@@ -127,10 +133,37 @@ bool engine_step(Engine *engine, const Chunk *chunk, Error *err) {
            compiled_run(compiled, "logits", chunk->logits, chunk->logit_rows * chunk->vocabulary_size, err);
 }
 
-bool engine_reset(Engine *engine, Error *err) {
+static bool reset(Engine *engine, Error *err) {
+    engine->mark.length = 0;
     for (size_t i = 0; i < engine->pages.states.count; i++)
         memset(engine->pages.states.at[i].data, 0, engine->pages.states.at[i].size);
     Error theirs = {0};
     return engine->compiled.bridge->reset_state(engine->compiled.model, &theirs) ||
            fail_in_openvino(&theirs, "empty the cache", err);
+}
+
+bool engine_needs_marks(const Engine *engine) { return engine->pages.states.count; }
+
+bool engine_mark(Engine *engine, size_t length, Error *err) {
+    engine->mark.length = engine->mark.states.count = 0;
+    for (size_t i = 0; i < engine->pages.states.count; i++) {
+        Mapping state = engine->pages.states.at[i];
+        if (!vec_reserve(&engine->mark.states, state.size, err)) return false;
+        memcpy(engine->mark.states.at + engine->mark.states.count, state.data, state.size);
+        engine->mark.states.count += state.size;
+    }
+    engine->mark.length = length;
+    return true;
+}
+
+/* Pages past the end are simply written again. */
+size_t engine_rewind(Engine *engine, size_t length, Error *err) {
+    if (engine_needs_marks(engine)) length = length < engine->mark.length ? 0 : engine->mark.length;
+    if (!length || !engine->compiled.paged) {
+        reset(engine, err);
+        return 0;
+    }
+    for (size_t i = 0, at = 0; i < engine->pages.states.count; at += engine->pages.states.at[i++].size)
+        memcpy(engine->pages.states.at[i].data, engine->mark.states.at + at, engine->pages.states.at[i].size);
+    return length;
 }

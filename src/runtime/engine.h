@@ -23,6 +23,12 @@ typedef struct {
 } Chunk;
 
 bool engine_step(Engine *engine, const Chunk *chunk, Error *err);
-bool engine_reset(Engine *engine, Error *err);
+
+/* Goes back to the first `length` tokens or, where it cannot, to fewer. Returns how many are left. */
+size_t engine_rewind(Engine *engine, size_t length, Error *err);
+
+/* A recurrent state cannot forget tokens, so it goes back only to the last mark: a copy, made at `length` tokens. */
+bool engine_needs_marks(const Engine *engine);
+bool engine_mark(Engine *engine, size_t length, Error *err);
 
 #endif

@@ -1,0 +1,26 @@
+/* Picking a token from logits. With the same settings and seed it picks what llama.cpp does. */
+#ifndef MODEL_SAMPLER_H
+#define MODEL_SAMPLER_H
+
+#include "base/error.h"
+
+enum { TWISTER_WORDS = 624 };
+
+typedef struct {
+    decant_sampling settings; /* with a real seed */
+    size_t width;             /* of the logits */
+    struct Candidate *candidates;
+    bool *penalized;
+    uint32_t twister[TWISTER_WORDS];
+    size_t twister_at;
+} Sampler;
+
+/* A sampler starts out zeroed, and always needs freeing. `settings` are a caller's, or NULL for the model's. */
+bool sampler_init(Sampler *sampler, const decant_model *model, const decant_sampling *settings, size_t width,
+                  Error *err);
+void sampler_free(Sampler *sampler);
+
+/* The token that follows `count` others. This changes the logits. */
+int32_t sampler_pick(Sampler *sampler, float *logits, const int32_t *tokens, size_t count, Error *err);
+
+#endif
