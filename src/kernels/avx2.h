@@ -6,10 +6,6 @@
 
 #include "kernels/isa.h"
 
-/* For helpers whose arrays must become registers, and whose constant arguments must fold. */
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
-
 INLINE __m256i load_bytes(const void *from) { return _mm256_loadu_si256(from); }
 INLINE void store_bytes(void *to, __m256i bytes) { _mm256_storeu_si256(to, bytes); }
 INLINE __m256i all_bytes(int value) { return _mm256_set1_epi8((char)value); }
@@ -39,6 +35,25 @@ INLINE float sum_lanes(__m256 lanes) {
 /* For masked loads and stores of the first `count` floats; all eight if there are more. */
 INLINE __m256i first_lanes(size_t count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)MIN(count, 8)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+/* Transposes 8 x 8 words, taken from the same place in eight consecutive Unpacked. */
+INLINE void transpose_words(const void *first, __m256i out[8]) {
+    UNROLLED for (size_t half = 0; half < 2; half++) {
+        __m256i rows[4], pairs[4];
+        UNROLLED for (size_t r = 0; r < 4; r++) {
+            const char *at = (const char *)first + r * sizeof(Unpacked) + 16 * half;
+            rows[r] = _mm256_loadu2_m128i((const void *)(at + 4 * sizeof(Unpacked)), (const void *)at);
+        }
+        UNROLLED for (size_t r = 0; r < 4; r += 2) {
+            pairs[r] = _mm256_unpacklo_epi32(rows[r], rows[r + 1]);
+            pairs[r + 1] = _mm256_unpackhi_epi32(rows[r], rows[r + 1]);
+        }
+        UNROLLED for (size_t r = 0; r < 2; r++) {
+            out[4 * half + 2 * r] = _mm256_unpacklo_epi64(pairs[r], pairs[r + 2]);
+            out[4 * half + 2 * r + 1] = _mm256_unpackhi_epi64(pairs[r], pairs[r + 2]);
+        }
+    }
 }
 
 #endif

@@ -72,6 +72,16 @@ INLINE float dot(Format f, const char *block, size_t count, const Int8Span *x) {
     }
 #include "kernels/types.def"
 
+float dot_avx2(const Type *type, const void *blocks, size_t count, const Int8Span *x) {
+    static Dot *const dots[TYPE_LIMIT] = {
+#define FLOAT(...)
+#define OTHER(...)
+#define QUANT(name, number, weights, bytes, stem, ...) [number] = dot_##stem,
+#include "kernels/types.def"
+    };
+    return dots[type->id](type, blocks, count, x);
+}
+
 void install_blocks_avx2(Kernels *kernels) {
 #define FLOAT(...)
 #define OTHER(...)

@@ -105,17 +105,6 @@ static void dequantize_c(const Type *type, const Unpacked *in, size_t count, flo
     }
 }
 
-static float dot_unpacked(const Type *type, const Unpacked *w, size_t count, const Int8Span *x) {
-    float total = 0;
-    for (size_t g = 0, at = 0; at < count; g++, at += type->group) {
-        int sum = 0;
-        for (size_t i = at; i < at + type->group; i++) sum += w->codes[i] * x->codes[i];
-        total += w->scales[g] * x->scales[at / RUN] * (float)sum;
-        if (type->has_min) total -= w->mins[g] * group_sum(x, type->group, g);
-    }
-    return total;
-}
-
 static Unpack *const unpackers[TYPE_LIMIT] = {
 #define FLOAT(...)
 #define OTHER(...)

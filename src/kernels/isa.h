@@ -7,6 +7,23 @@
 /* A run of activations that are all below this is taken for zeroes: 127 over it would overflow. */
 #define SMALLEST_ACTIVATION 1e-36F
 
+/* For helpers whose arrays must become registers, and whose constant arguments must fold. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* All of a quantized run but its codes, from the sums of the codes of its two halves. */
+static inline void finish_run(Int8Span *x, size_t run, float scale, int front, int back) {
+    x->scales[run] = scale;
+    x->sums[run] = scale * (float)(front + back);
+    x->front_sums[run] = scale * (float)front;
+    x->starts[0][run] = -128 * (front + back);
+    x->starts[1][run] = -128 * front;
+    x->starts[2][run] = -128 * back;
+}
+
+float dot_unpacked(const Type *type, const Unpacked *w, size_t count, const Int8Span *x);
+Dot dot_avx2; /* of any type */
+
 void install_blocks_c(Kernels *kernels);
 void install_tiles_c(Kernels *kernels);
 
@@ -14,5 +31,14 @@ void install_blocks_avx2(Kernels *kernels);
 void install_k_blocks_avx2(Kernels *kernels);
 void install_tiles_avx2(Kernels *kernels);
 void install_floats_avx2(Kernels *kernels);
+
+void install_tiles_avxvnni(Kernels *kernels);
+
+void install_blocks_avx512(Kernels *kernels);
+void install_tiles_avx512(Kernels *kernels);
+void install_floats_avx512(Kernels *kernels);
+
+void install_blocks_neon(Kernels *kernels);
+void install_tiles_neon(Kernels *kernels);
 
 #endif

@@ -10,11 +10,23 @@ typedef struct {
 static bool always(void) { return true; }
 
 #ifdef __x86_64__
+#include <cpuid.h>
+
 /* Every CPU with these two also has F16C. */
 static bool has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
 /* Every CPU with these also has the BW, DQ and VL parts of AVX-512. */
 static bool has_avx512(void) { return has_avx2() && __builtin_cpu_supports("avx512vnni"); }
+
+/* Clang 14 knows no name for it. */
+static bool has_avxvnni(void) {
+    unsigned a = 0, b, c, d;
+    return has_avx2() && __get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1;
+}
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+
+static bool has_dot_product(void) { return getauxval(AT_HWCAP) & HWCAP_ASIMDDP; }
 #endif
 
 /* Each row overrides those before it. */
@@ -22,7 +34,10 @@ static const Isa isas[] = {
     {"scalar", always, {install_blocks_c, install_tiles_c}},
 #ifdef __x86_64__
     {"avx2", has_avx2, {install_blocks_avx2, install_tiles_avx2, install_floats_avx2}},
-    {"avx512", has_avx512, {NULL}},
+    {"avxvnni", has_avxvnni, {install_tiles_avxvnni}},
+    {"avx512", has_avx512, {install_blocks_avx512, install_tiles_avx512, install_floats_avx512}},
+#elif defined(__aarch64__)
+    {"neon", has_dot_product, {install_blocks_neon, install_tiles_neon}},
 #endif
 };
 

@@ -2,7 +2,7 @@
  *
  * Rows are cut into spans. A type's own kernel brings a span to one common form, Unpacked, and the rest is shared:
  *
- *   many tokens:  blocks -> unpack -> pack (16 rows) -> tile, with int8 activations
+ *   many tokens:  blocks -> unpack -> tile (32 rows), with int8 activations
  *   few tokens:   blocks -> dot, with int8 activations
  *   in f32:       blocks -> widen, or unpack and dequantize -> tile_f32 or dot_f32
  */
@@ -17,7 +17,7 @@
 enum {
     SPAN = 512,     /* a multiple of every block; a panel of one span fits the L1 cache */
     MIN_GROUP = 16, /* the fewest weights that share a scale */
-    PANEL_ROWS = 16,
+    PANEL_ROWS = 32,
     TILE_TOKENS = 4
 };
 
@@ -32,33 +32,13 @@ typedef struct {
     alignas(64) int8_t codes[SPAN];
     float scales[SPAN / RUN];
     float sums[SPAN / RUN], front_sums[SPAN / RUN]; /* of a run's activations, and of its first half's */
+    int32_t starts[3][SPAN / RUN];                  /* -128 times the sum of a run's codes, its front's and its back's */
 } Int8Span;
 
 /* The sum of the activations that a group of weights meets. */
 static inline float group_sum(const Int8Span *x, size_t group, size_t g) {
     return group == RUN ? x->sums[g] : g % 2 ? x->sums[g / 2] - x->front_sums[g / 2] : x->front_sums[g / 2];
 }
-
-/* What of each code goes into a panel. A tile sums a group in two 16-bit halves, which bounds the codes it can take:
- * +-16 in groups of 32, and +-32 in groups of 16. */
-typedef enum {
-    PLANE_WHOLE,
-    PLANE_CENTRED, /* code - 16, with the min adjusted */
-    PLANE_HIGH,    /* code >> 4, with 16 times the scale */
-    PLANE_LOW      /* code & 15 */
-} Plane;
-
-/* A type takes one plane, but for codes of 7 or 8 bits: PLANE_HIGH and then PLANE_LOW. */
-static inline Plane first_plane(const Type *type) {
-    return type->bits >= 7 ? PLANE_HIGH : type->bits == 5 && type->has_min ? PLANE_CENTRED : PLANE_WHOLE;
-}
-
-/* One span of PANEL_ROWS rows, transposed so that a vector holds four weights from each of several rows. */
-typedef struct {
-    alignas(64) int8_t codes[SPAN / 4][PANEL_ROWS][4];
-    int16_t starts[SPAN / MIN_GROUP][PANEL_ROWS][2]; /* -128 times each half's sum, which cancels the tile's bias */
-    float scales[SPAN / MIN_GROUP][PANEL_ROWS], mins[SPAN / MIN_GROUP][PANEL_ROWS];
-} Panel;
 
 typedef float PanelSums[PANEL_ROWS]; /* one token's results */
 
@@ -67,16 +47,15 @@ typedef void Widen(const void *weights, size_t count, float *out);
 typedef void Unpack(const void *blocks, size_t count, Unpacked *out);
 typedef void Dequantize(const Type *type, const Unpacked *in, size_t count, float *out);
 
-/* `biased` adds 128 to each code, making it the unsigned byte that a tile takes. */
+/* `biased` adds 128 to each code, making it an unsigned byte. */
 typedef void Quantize(const float *x, size_t count, bool biased, Int8Span *out);
 
 /* A whole row of any length, times as many unbiased spans. */
 typedef float Dot(const Type *type, const void *blocks, size_t count, const Int8Span *x);
 
-typedef void Pack(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, Plane plane, Panel *out);
-
-/* sums[t] += panel * x[t]. `x` is biased, and `tokens` is a multiple of TILE_TOKENS. */
-typedef void Tile(const Type *type, const Panel *panel, size_t count, const Int8Span *x, size_t tokens,
+/* sums[t] += rows * x[t], where `tokens` is a multiple of TILE_TOKENS. Each instruction set first packs the rows into a
+ * panel of its own layout. */
+typedef void Tile(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, const Int8Span *x, size_t tokens,
                   PanelSums *sums);
 
 /* The same for PANEL_ROWS rows that lie SPAN floats apart, and any number of tokens that lie `stride` apart. */
@@ -93,8 +72,8 @@ typedef struct Kernels {
     Dot *dot[TYPE_LIMIT];
     Dequantize *dequantize;
     Quantize *quantize;
-    Pack *pack;
     Tile *tile;
+    bool tile_is_biased; /* its activations are */
     TileF32 *tile_f32;
     DotF32 *dot_f32;
     Swiglu *swiglu;

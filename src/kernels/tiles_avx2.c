@@ -1,7 +1,23 @@
 /* The int8 path for many tokens with AVX2: quantize, pack and tile. */
 #include "kernels/avx2.h"
 
-enum { VECTORS = PANEL_ROWS / 8 };
+enum { ROWS = 16, VECTORS = ROWS / 8 }; /* of a panel: sixteen registers hold the sums of no more */
+
+/* What of each code goes into a panel. A tile sums a group in two 16-bit halves, which bounds the codes it can take:
+ * +-16 in groups of 32, and +-32 in groups of 16. */
+typedef enum {
+    PLANE_WHOLE,
+    PLANE_CENTRED, /* code - 16, with the min adjusted */
+    PLANE_HIGH,    /* code >> 4, with 16 times the scale */
+    PLANE_LOW      /* code & 15 */
+} Plane;
+
+/* One span of some rows, transposed so that a vector holds four weights from each of eight rows. */
+typedef struct {
+    alignas(64) int8_t codes[SPAN / 4][ROWS][4];
+    int16_t starts[SPAN / MIN_GROUP][ROWS][2]; /* -128 times each half's sum, which cancels the activations' bias */
+    float scales[SPAN / MIN_GROUP][ROWS], mins[SPAN / MIN_GROUP][ROWS];
+} Panel;
 
 /* In every lane. Compared as integers, magnitudes keep their order and NaN is the largest. */
 INLINE __m256 largest_magnitude(const __m256 x[4]) {
@@ -32,29 +48,7 @@ static void quantize_avx2(const float *x, size_t count, bool biased, Int8Span *o
         __m256i halves = _mm256_add_epi32(quarters, _mm256_shuffle_epi32(quarters, 0x4e));
         int front = _mm256_extract_epi32(halves, 0) - 128 * RUN / 2,
             back = _mm256_extract_epi32(halves, 4) - 128 * RUN / 2;
-        float scale = _mm256_cvtss_f32(largest) / 127;
-        out->scales[run] = scale;
-        out->sums[run] = scale * (float)(front + back);
-        out->front_sums[run] = scale * (float)front;
-    }
-}
-
-/* Transposes 8 x 8 words, taken from the same place in eight consecutive Unpacked. */
-INLINE void transpose_words(const void *first, __m256i out[8]) {
-    UNROLLED for (size_t half = 0; half < 2; half++) {
-        __m256i rows[4], pairs[4];
-        UNROLLED for (size_t r = 0; r < 4; r++) {
-            const char *at = (const char *)first + r * sizeof(Unpacked) + 16 * half;
-            rows[r] = _mm256_loadu2_m128i((const void *)(at + 4 * sizeof(Unpacked)), (const void *)at);
-        }
-        UNROLLED for (size_t r = 0; r < 4; r += 2) {
-            pairs[r] = _mm256_unpacklo_epi32(rows[r], rows[r + 1]);
-            pairs[r + 1] = _mm256_unpackhi_epi32(rows[r], rows[r + 1]);
-        }
-        UNROLLED for (size_t r = 0; r < 2; r++) {
-            out[4 * half + 2 * r] = _mm256_unpacklo_epi64(pairs[r], pairs[r + 2]);
-            out[4 * half + 2 * r + 1] = _mm256_unpackhi_epi64(pairs[r], pairs[r + 2]);
-        }
+        finish_run(out, run, _mm256_cvtss_f32(largest) / 127, front, back);
     }
 }
 
@@ -103,16 +97,9 @@ static void pack_factors(const Type *type, const Unpacked *rows, size_t r, size_
     }
 }
 
-static void pack_avx2(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, Plane plane, Panel *out) {
-    for (size_t r = 0; r < PANEL_ROWS; r += 8) {
-        pack_codes(type, rows, r, count, plane, out);
-        pack_factors(type, rows, r, count, plane, out);
-    }
-}
-
 /* One group of a panel times four tokens. A whole group is summed in 16 bits, which is what makes this fast: the sums
  * wrap on the way, as the activations are biased, but they start from minus the bias and so end on the true value. */
-INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Span *x, PanelSums *sums) {
+INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Span *x, float *sums) {
     __m256i dots[TILE_TOKENS][VECTORS];
     UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) dots[t][v] =
         load_bytes(panel->starts[g][8 * v]);
@@ -134,7 +121,7 @@ INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Spa
     UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) {
         __m256 x_scale = _mm256_set1_ps(x[t].scales[g * group / RUN]);
         UNROLLED for (size_t v = 0; v < VECTORS; v++) {
-            float *sum = &sums[t][8 * v];
+            float *sum = &sums[t * PANEL_ROWS + 8 * v];
             __m256 scale = _mm256_mul_ps(scales[v], x_scale);
             _mm256_storeu_ps(sum, _mm256_fmadd_ps(floats_of_pairs(dots[t][v]), scale, _mm256_loadu_ps(sum)));
         }
@@ -142,32 +129,45 @@ INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Spa
     __asm__ volatile("" ::: "memory"); /* or the compiler keeps a second copy of the sums, on the stack */
 }
 
-INLINE void tile_mins(size_t group, const Panel *panel, size_t count, const Int8Span *x, PanelSums *sums) {
+INLINE void tile_mins(size_t group, const Panel *panel, size_t count, const Int8Span *x, float *sums) {
     __m256 totals[TILE_TOKENS][VECTORS];
     UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
-        _mm256_loadu_ps(&sums[t][8 * v]);
+        _mm256_loadu_ps(&sums[t * PANEL_ROWS + 8 * v]);
     for (size_t g = 0; g < count / group; g++)
         UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
             _mm256_fnmadd_ps(_mm256_load_ps(&panel->mins[g][8 * v]), _mm256_set1_ps(group_sum(&x[t], group, g)),
                              totals[t][v]);
     UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++)
-        _mm256_storeu_ps(&sums[t][8 * v], totals[t][v]);
+        _mm256_storeu_ps(&sums[t * PANEL_ROWS + 8 * v], totals[t][v]);
 }
 
-static void tile_avx2(const Type *type, const Panel *panel, size_t count, const Int8Span *x, size_t tokens,
+static void tile_panel(const Type *type, const Panel *panel, size_t count, const Int8Span *x, float *sums) {
+    if (type->group == RUN)
+        for (size_t g = 0; g < count / RUN; g++) tile_group(RUN, panel, g, x, sums);
+    else
+        for (size_t g = 0; g < count / MIN_GROUP; g++) tile_group(MIN_GROUP, panel, g, x, sums);
+    if (type->has_min && type->group == RUN) tile_mins(RUN, panel, count, x, sums);
+    if (type->has_min && type->group < RUN) tile_mins(MIN_GROUP, panel, count, x, sums);
+}
+
+/* A type takes one plane, but for codes of 7 or 8 bits. */
+static void tile_avx2(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, const Int8Span *x, size_t tokens,
                       PanelSums *sums) {
-    for (size_t t = 0; t < tokens; t += TILE_TOKENS) {
-        if (type->group == RUN)
-            for (size_t g = 0; g < count / RUN; g++) tile_group(RUN, panel, g, x + t, sums + t);
-        else
-            for (size_t g = 0; g < count / MIN_GROUP; g++) tile_group(MIN_GROUP, panel, g, x + t, sums + t);
-        if (type->has_min && type->group == RUN) tile_mins(RUN, panel, count, x + t, sums + t);
-        if (type->has_min && type->group < RUN) tile_mins(MIN_GROUP, panel, count, x + t, sums + t);
+    Plane first = type->bits >= 7 ? PLANE_HIGH : type->bits == 5 && type->has_min ? PLANE_CENTRED : PLANE_WHOLE;
+    for (size_t top = 0; top < PANEL_ROWS; top += ROWS) {
+        for (Plane plane = first; plane <= (first == PLANE_HIGH ? PLANE_LOW : first); plane++) {
+            Panel panel;
+            for (size_t r = 0; r < ROWS; r += 8) {
+                pack_codes(type, rows + top, r, count, plane, &panel);
+                pack_factors(type, rows + top, r, count, plane, &panel);
+            }
+            for (size_t t = 0; t < tokens; t += TILE_TOKENS) tile_panel(type, &panel, count, x + t, &sums[t][top]);
+        }
     }
 }
 
 void install_tiles_avx2(Kernels *kernels) {
     kernels->quantize = quantize_avx2;
-    kernels->pack = pack_avx2;
     kernels->tile = tile_avx2;
+    kernels->tile_is_biased = true;
 }

@@ -28,10 +28,11 @@ static Int8Span *quantized_at(const Job *job, size_t token, size_t column) {
 
 static void quantize_tokens(const void *context, size_t begin, size_t end) {
     const Job *job = context;
+    bool biased = job->tiled && job->kernels->tile_is_biased;
     for (size_t t = begin; t < end; t++) {
         const float *x = row_at(job->x, MIN(t, job->tokens - 1)); /* padding repeats the last token */
         for (size_t at = 0; at < job->width; at += SPAN)
-            job->kernels->quantize(x + at, MIN(job->width - at, SPAN), job->tiled, quantized_at(job, t, at));
+            job->kernels->quantize(x + at, MIN(job->width - at, SPAN), biased, quantized_at(job, t, at));
     }
 }
 
@@ -77,13 +78,7 @@ static void tile_span_int8(const Job *job, const Matrix *weights, size_t first, 
     Unpacked rows[PANEL_ROWS];
     for (size_t r = 0; r < PANEL_ROWS; r++)
         job->kernels->unpack[type->id](panel_row(weights, first + r, at), length, &rows[r]);
-
-    Plane plane = first_plane(type);
-    for (Plane last = plane == PLANE_HIGH ? PLANE_LOW : plane; plane <= last; plane++) {
-        Panel panel;
-        job->kernels->pack(type, rows, length, plane, &panel);
-        job->kernels->tile(type, &panel, length, quantized_at(job, 0, at), padded(job->tokens), sums);
-    }
+    job->kernels->tile(type, rows, length, quantized_at(job, 0, at), padded(job->tokens), sums);
 }
 
 static void tile_span_f32(const Job *job, const Matrix *weights, size_t first, size_t at, PanelSums *sums) {

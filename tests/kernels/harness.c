@@ -21,15 +21,12 @@ typedef struct {
     float *x;        /* TOKENS rows of `count` */
     float rows_f32[PANEL_ROWS * SPAN];
     Unpacked rows[PANEL_ROWS];
-    Panel panel;
-    Int8Span unbiased[3], biased[TOKENS];
-    Plane plane;
+    Int8Span row[3], tokens[2][TOKENS]; /* the second has them biased */
 } Trial;
 
 typedef union {
     Unpacked unpacked;
     Int8Span span;
-    Panel panel;
     PanelSums sums[TOKENS];
     float floats[3 * SPAN];
 } Output;
@@ -56,11 +53,8 @@ static void run_dequantize(const Kernels *k, const Trial *t, Output *out) {
 static void run_quantize(const Kernels *k, const Trial *t, Output *out) {
     k->quantize(t->x, t->count, t->count / RUN % 2, &out->span);
 }
-static void run_pack(const Kernels *k, const Trial *t, Output *out) {
-    k->pack(t->type, t->rows, t->count, t->plane, &out->panel);
-}
 static void run_tile(const Kernels *k, const Trial *t, Output *out) {
-    k->tile(t->type, &t->panel, t->count, t->biased, TOKENS, out->sums);
+    k->tile(t->type, t->rows, t->count, t->tokens[k->tile_is_biased], TOKENS, out->sums);
 }
 static void run_tile_f32(const Kernels *k, const Trial *t, Output *out) {
     k->tile_f32(t->rows_f32, t->count, t->x, t->count, TOKENS, out->sums);
@@ -71,7 +65,7 @@ static void run_swiglu(const Kernels *k, const Trial *t, Output *out) {
 
 /* One sum may cancel to nearly nothing, so these two also give the size of its terms to measure it by. */
 static void run_dot(const Kernels *k, const Trial *t, Output *out) {
-    out->floats[0] = k->dot[t->type->id](t->type, t->blocks, t->count, t->unbiased);
+    out->floats[0] = k->dot[t->type->id](t->type, t->blocks, t->count, t->row);
     out->floats[1] = 1e4F;
 }
 
@@ -85,7 +79,6 @@ static const Case cases[] = {
     {"unpack", QUANT_TYPES, SPAN, 1, 0, run_unpack},
     {"dequantize", QUANT_TYPES, SPAN, 1, 0, run_dequantize},
     {"dot", QUANT_TYPES, (size_t)3 * SPAN, 1, 2e-5, run_dot},
-    {"pack", QUANT_TYPES, SPAN, PANEL_ROWS, 0, run_pack},
     {"tile", QUANT_TYPES, SPAN, (size_t)PANEL_ROWS *TOKENS, 1e-5, run_tile},
     {"quantize", ANY_TYPE, SPAN, 1, 0, run_quantize},
     {"dot_f32", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-5, run_dot_f32},
@@ -126,8 +119,7 @@ static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size
 
 static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     Flavour weights = round % FLAVOURS, activations = round / FLAVOURS % FLAVOURS;
-    *t = (Trial){type, count, malloc(type_bytes(type, count)), malloc(TOKENS * count * sizeof(float)),
-                 .plane = PLANE_WHOLE};
+    *t = (Trial){type, count, .blocks = malloc(type_bytes(type, count)), .x = malloc(TOKENS * count * sizeof(float))};
     if (!t->blocks || !t->x) abort();
     const float extremes[] = {[HIGHEST] = 100, [LOWEST] = -100, [ZERO] = 0};
     for (size_t i = 0; i < TOKENS * count; i++)
@@ -139,11 +131,10 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
         if (type->bits) plain.unpack[type->id](t->blocks, span, &t->rows[r]);
     }
     if (!type->bits) return;
-    t->plane = first_plane(type) == PLANE_HIGH && below(2) ? PLANE_LOW : first_plane(type);
-    plain.pack(type, t->rows, span, t->plane, &t->panel);
-    for (size_t token = 0; token < TOKENS; token++) plain.quantize(t->x + token * count, span, true, &t->biased[token]);
+    for (size_t token = 0; token < TOKENS; token++)
+        for (int biased = 0; biased < 2; biased++) plain.quantize(t->x + token * count, span, biased, &t->tokens[biased][token]);
     for (size_t at = 0; at < count; at += SPAN)
-        plain.quantize(t->x + at, MIN(count - at, SPAN), false, &t->unbiased[at / SPAN]);
+        plain.quantize(t->x + at, MIN(count - at, SPAN), false, &t->row[at / SPAN]);
 }
 
 static void free_trial(Trial *t) {
