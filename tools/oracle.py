@@ -18,10 +18,13 @@ HEADERS = Path(llama_cpp.__file__).parent.parent / "include"
 def _log(level: int, text: bytes, user: Any) -> None:
     if level == _ERROR:
         _errors.append(text.decode(errors="replace"))
+    for lines in _listeners:
+        lines.append(text.decode(errors="replace"))
 
 
 _ERROR = 4
 _errors: list[str] = []
+_listeners: list[list[str]] = []
 _callback = llama_cpp.llama_log_callback(_log)
 llama_cpp.llama_log_set(_callback, ctypes.c_void_p())
 llama_cpp.llama_backend_init()
@@ -31,6 +34,16 @@ def _failure(doing: str) -> ValueError:
     reasons = "".join(_errors)
     _errors.clear()
     return ValueError(f"llama.cpp cannot {doing}: {reasons}")
+
+
+@contextmanager
+def log() -> Iterator[list[str]]:
+    """All that llama.cpp says meanwhile."""
+    _listeners.append([])
+    try:
+        yield _listeners[-1]
+    finally:
+        _listeners.pop()
 
 
 @contextmanager

@@ -44,6 +44,8 @@ MODELS: dict[str, tuple[str, Keys]] = {
     "Qwen2.5-7B": ("qwen2", sizes(28, 3584, 18944, 28, 4, 128, 152064)),
     "Qwen3-32B": ("qwen3", sizes(64, 5120, 25600, 64, 8, 128, 151936)),
     "Qwen3-235B-A22B": ("qwen3moe", sizes(94, 4096, 12288, 64, 4, 128, 151936) | experts(128, 8, 1536)),
+    "OLMoE-1B-7B": ("olmoe", sizes(16, 2048, 1024, 16, 16, 128, 50304) | experts(64, 8, 1024)),
+    "Qwen3.5-2B": ("qwen35", sizes(24, 2048, 6144, 8, 2, 256, 248320) | delta_net(16)),
     "Qwen3.5-27B": ("qwen35", sizes(64, 5120, 17408, 24, 4, 256, 248320) | delta_net(48)),
     "Qwen3.5-35B-A3B": ("qwen35moe", sizes(40, 2048, 512, 16, 2, 256, 248320) | delta_net(32) | experts(256, 8, 512)),
     "Gemma-3-27B": ("gemma3", sizes(62, 5376, 21504, 32, 16, 128, 262208)),

@@ -2,7 +2,11 @@
 
 import ctypes
 import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
+import llama_cpp
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +20,10 @@ NUMBERS = {
     for name, number in re.findall(r"^ +GGML_TYPE_(\w+) *= (\d+)", (oracle.HEADERS / "ggml.h").read_text(), re.M)
     if name != "COUNT"
 }
-PRESETS = re.findall(r"^ +LLAMA_FTYPE_MOSTLY_(\w+) *=", (oracle.HEADERS / "llama.h").read_text(), re.M)
+PRESETS = {
+    name: int(number)
+    for name, number in re.findall(r"^ +LLAMA_FTYPE_MOSTLY_(\w+) *= (\d+)", (oracle.HEADERS / "llama.h").read_text(), re.M)
+}
 
 
 def block_of(kind: str) -> tuple[int, int]:
@@ -44,3 +51,34 @@ def quantize(kind: str, matrix: NDArray[np.float32]) -> bytes:
         NUMBERS[kind], matrix.ctypes.data, out.ctypes.data, 0, rows, width, importance.ctypes.data
     )
     return out.tobytes()
+
+
+class _Importance(ctypes.Structure):
+    _fields_ = [("name", ctypes.c_char_p), ("data", ctypes.c_void_p), ("size", ctypes.c_size_t)]
+
+
+def _run(source: Path, target: Path, preset: str, **settings: Any) -> str:
+    """Gives the quantizer's log."""
+    params = llama_cpp.llama_model_quantize_default_params()
+    params.ftype = PRESETS[preset]
+    params.nthread = 1
+    for name, value in settings.items():
+        setattr(params, name, value)
+    with oracle.log() as lines:
+        if llama_cpp.llama_model_quantize(bytes(source), bytes(target), ctypes.pointer(params)):
+            raise ValueError(f"llama.cpp cannot make {preset} of {source}: {lines[-1]}")
+    return "".join(lines)
+
+
+def quantize_file(source: Path, shapes: Mapping[str, tuple[int, ...]], target: Path, preset: str) -> None:
+    """With every column of the tensors in `shapes` equally important."""
+    sizes = {name: shape[-1] * (shape[0] if len(shape) == 3 else 1) for name, shape in shapes.items()}
+    ones = np.ones(max(sizes.values()), np.float32)
+    rows = (_Importance * (len(sizes) + 1))(*((name.encode(), ones.ctypes.data, size) for name, size in sizes.items()))
+    _run(source, target, preset, imatrix=ctypes.addressof(rows))
+
+
+def choices(source: Path, preset: str) -> dict[str, str]:
+    """The type that a preset gives each tensor that it changes. No weight is read."""
+    log = _run(source, source.with_suffix(".unused"), preset, dry_run=True)
+    return {name: kind.upper() for name, kind in re.findall(r"\] (\S+) +- \[.*MiB \((\w+)\)$", log, re.M)}

@@ -111,11 +111,18 @@ INLINE __m512 scales_mxfp4(const Block_mxfp4 *b, size_t runs) {
     return _mm512_zextps256_ps512(_mm256_maskz_scalef_ps((__mmask8)((1 << runs) - 1), _mm256_set1_ps(1), powers));
 }
 
+/* As k_factors. Each lane takes the byte with its low bits, under the byte with its top two if that is another. */
 INLINE __m512 scales_k(const KHeader *header) {
-    KFactors factors = k_factors(header);
-    __m512i whole = _mm512_cvtepu8_epi32(_mm_set_epi64x((long long)factors.mins, (long long)factors.scales));
-    __m512 both = _mm512_castps128_ps512(_mm_cvtph_ps(_mm_loadl_epi64((const void *)header)));
-    return _mm512_mul_ps(_mm512_cvtepi32_ps(whole), _mm512_permutexvar_ps(by_halves(0, 0x100000001), both));
+#define BYTES(low, top) ((int)0x80800000 | ((top) + 4) << 8 | ((low) + 4))
+    const __m512i bytes = _mm512_setr_epi32(BYTES(0, 0), BYTES(1, 0), BYTES(2, 0), BYTES(3, 0), BYTES(8, 0), BYTES(9, 1),
+        BYTES(10, 2), BYTES(11, 3), BYTES(4, 0), BYTES(5, 0), BYTES(6, 0), BYTES(7, 0), BYTES(8, 4), BYTES(9, 5), BYTES(10, 6), BYTES(11, 7));
+#undef BYTES
+    __m512i all = fourfold(header), words = _mm512_shuffle_epi8(all, bytes);
+    __m512i lows = _mm512_mask_srli_epi32(words, 0xf000, words, 4);
+    __m512i low_bits = _mm512_mask_set1_epi32(_mm512_set1_epi32(63), 0xf0f0, 15);
+    __m512i whole = _mm512_ternarylogic_epi32(lows, _mm512_srli_epi32(words, 10), low_bits, 0xe4); /* c ? a : b */
+    __m256i halves = _mm256_shuffle_epi8(_mm512_castsi512_si256(all), _mm256_set_m128i(_mm_set1_epi16(0x0302), _mm_set1_epi16(0x0100)));
+    return _mm512_mul_ps(_mm512_cvtepi32_ps(whole), _mm512_cvtph_ps(halves));
 }
 
 INLINE __m512 scales_q4_k(const Block_q4_k *b, size_t runs) { return scales_k(&b->header); }
