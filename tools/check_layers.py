@@ -14,6 +14,7 @@ LAYERS = [
     "packed",
     "gguf",
     "tokenizer",
+    "jinja",
     "source",
     "arch",
     "ir",

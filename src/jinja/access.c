@@ -1,0 +1,78 @@
+/* Attributes, items and slices. */
+#include "jinja/builtin.h"
+
+static Value loop_attribute(const Loop *loop, String name) {
+    int64_t index = (int64_t)loop->index, count = (int64_t)loop->items.count;
+    if (string_is(name, "index")) return integer_value(index + 1);
+    if (string_is(name, "index0")) return integer_value(index);
+    if (string_is(name, "revindex")) return integer_value(count - index);
+    if (string_is(name, "revindex0")) return integer_value(count - index - 1);
+    if (string_is(name, "first")) return boolean_value(index == 0);
+    if (string_is(name, "last")) return boolean_value(index == count - 1);
+    if (string_is(name, "length")) return integer_value(count);
+    if (string_is(name, "depth")) return integer_value(1);
+    if (string_is(name, "depth0")) return integer_value(0);
+    if (string_is(name, "previtem") && index > 0) return loop->items.at[index - 1];
+    if (string_is(name, "nextitem") && index + 1 < count) return loop->items.at[index + 1];
+    return undefined_named(name);
+}
+
+static Value method_of(Run *r, Value v, String name) {
+    static const Role roles[BUILTIN + 1] = {
+        [STRING] = OF_STRING, [LIST] = OF_LIST, [TUPLE] = OF_TUPLE, [DICT] = OF_DICT, [LOOP] = OF_LOOP};
+    const Builtin *row = builtin_find(r, roles[v.kind], name);
+    Value *self = row ? run_allocate(r, 1, sizeof *self) : NULL;
+    if (!self) return undefined_named(name);
+    *self = v;
+    return (Value){BUILTIN, .builtin = {row, self}};
+}
+
+static const Value *entry_of(Run *r, Value v, Value key) {
+    return v.kind == DICT || v.kind == NAMESPACE ? dict_find(r, v.dict, key) : NULL;
+}
+
+Value value_attribute(Run *r, Value v, String name) {
+    if (v.kind == UNDEFINED) return wrong_kind(r, v, "something with attributes");
+    Value method = method_of(r, v, name);
+    if (method.kind == BUILTIN) return method;
+    const Value *entry = entry_of(r, v, string_value(name));
+    return entry ? *entry : v.kind == LOOP ? loop_attribute(v.loop, name) : undefined_named(name);
+}
+
+static int64_t length_of(Value v) { return (int64_t)(v.kind == STRING ? v.string.length : v.list->count); }
+
+Value value_item(Run *r, Value v, Value key) {
+    if (v.kind == UNDEFINED) return wrong_kind(r, v, "something with items");
+    const Value *entry = entry_of(r, v, key);
+    if (entry) return *entry;
+    if (key.kind == STRING) return value_attribute(r, v, key.string);
+    if (!is_integer(key) || (v.kind != STRING && !is_list(v))) return undefined();
+    int64_t index = key.integer + (key.integer < 0 ? length_of(v) : 0);
+    if (index < 0 || index >= length_of(v)) return undefined();
+    return is_list(v) ? v.list->at[index] : string_value(string_slice(v.string, (size_t)index, (size_t)index + 1));
+}
+
+/* Going backwards, a bound runs from length - 1 down to -1. */
+static int64_t bound_of(Run *r, Value bound, int64_t length, bool backwards, bool is_start) {
+    int64_t index = bound.kind != NONE ? value_integer(r, bound) : is_start == backwards ? INT64_MAX : INT64_MIN;
+    if (index < 0) index += length;
+    return index < 0 ? -backwards : MIN(index, length - backwards);
+}
+
+Value value_slice(Run *r, Value v, Value start, Value stop, Value step) {
+    if (v.kind != STRING && !is_list(v)) return wrong_kind(r, v, "a string or a list to slice");
+    int64_t length = length_of(v), stride = step.kind == NONE ? 1 : value_integer(r, step);
+    if (!stride) run_fail(r, "the step of a slice must not be 0");
+    stride = MAX(MIN(stride, INT32_MAX), -INT32_MAX);
+    int64_t from = bound_of(r, start, length, stride < 0, true), to = bound_of(r, stop, length, stride < 0, false);
+    if (v.kind == STRING && stride == 1) return string_value(string_slice(v.string, (size_t)from, (size_t)to));
+    String text = {0};
+    List items = {0};
+    for (int64_t i = from; (stride < 0 ? i > to : i < to) && running(r); i += stride) {
+        if (v.kind == STRING)
+            string_append_char(r, &text, v.string.at[i]);
+        else
+            list_push(r, &items, v.list->at[i]);
+    }
+    return v.kind == STRING ? string_value(text) : list_value(r, v.kind, items);
+}

@@ -1,0 +1,57 @@
+#include "jinja/builtin.h"
+
+/* Which of the words `name` is, or NOT_FOUND. */
+static size_t position_among(String name, const char *words) {
+    for (size_t position = 0; *words; position++) {
+        Str word = take_word(&words);
+        size_t same = 0;
+        while (same < word.length && char_at(name, same) == word.data[same]) same++;
+        if (same == word.length && same == name.length) return position;
+    }
+    return NOT_FOUND;
+}
+
+const Builtin *builtin_find(Run *r, Role role, String name) {
+    static const Builtin *const tables[] = {text_builtins, format_builtins, list_builtins, dict_builtins,
+                                            json_builtins, scalar_builtins, test_builtins, global_builtins};
+    if (!role || !run_spend(r, 2 * STEP)) return NULL;
+    for (size_t i = 0; i < COUNT(tables); i++)
+        for (const Builtin *row = tables[i]; row->names; row++)
+            if (row->roles & role && position_among(name, row->names) != NOT_FOUND) return row;
+    return NULL;
+}
+
+static void bind(Run *r, const Builtin *row, const Arguments *arguments, Call *call) {
+    const char *names = row->names, *parameters = row->parameters;
+    Str name = take_word(&names);
+    for (size_t i = 0; i < arguments->positional.count && running(r); i++) {
+        if (take_word(&parameters).length)
+            call->arg[i] = arguments->positional.at[i];
+        else
+            run_lacks(r, "%.*s with %zu arguments", STR_ARGS(name), arguments->positional.count);
+    }
+    for (size_t i = 0; i < arguments->named.keys.count && running(r); i++) {
+        String keyword = arguments->named.keys.at[i].string;
+        size_t position = position_among(keyword, row->parameters);
+        if (position != NOT_FOUND)
+            call->arg[position] = arguments->named.values.at[i];
+        else
+            run_lacks(r, "%.*s with the argument '%s'", STR_ARGS(name), string_utf8(r, keyword));
+    }
+}
+
+Value builtin_call(Run *r, const Builtin *row, Value self, const Arguments *arguments) {
+    Call call = {self, .all = arguments, .variant = row->variant};
+    if (row->parameters) bind(r, row, arguments, &call);
+    if (!run_enter(r)) return undefined();
+    Value result = row->function(r, &call);
+    run_leave(r);
+    return result;
+}
+
+Value builtin_apply(Run *r, Role role, String name, Value self, const Arguments *arguments) {
+    const Builtin *row = builtin_find(r, role, name);
+    if (row) return builtin_call(r, row, self, arguments);
+    run_lacks(r, "the %s '%s'", role == TEST ? "test" : "filter", string_utf8(r, name));
+    return undefined();
+}

@@ -1,0 +1,66 @@
+/* The filters for numbers, and `default`. */
+#include <math.h>
+#include <stdio.h>
+
+#include "jinja/builtin.h"
+
+static Value or_default(Run *r, const Call *c) {
+    bool lacking = c->self.kind == UNDEFINED || (value_is_true(c->arg[1]) && !value_is_true(c->self));
+    return lacking ? given_or(c->arg[0], string_value((String){0})) : c->self;
+}
+
+/* A number as it is, the one that a string spells, or else none. */
+static Value number_in(Run *r, Value v) {
+    if (v.kind == UNDEFINED) return wrong_kind(r, v, "a number");
+    if (v.kind != STRING) return is_number(v) ? v : none();
+    const char *text = string_utf8(r, string_strip(r, v.string, NULL, BOTH));
+    if (!*text || strpbrk(text, "xX(")) return none();
+    char *end;
+    long long integer = strtoll(text, &end, 10);
+    if (!*end && integer > INT64_MIN && integer < INT64_MAX) return integer_value(integer);
+    double real = strtod(text, &end);
+    return *end ? none() : real_value(real);
+}
+
+static Value to_integer(Run *r, const Call *c) {
+    Value v = number_in(r, c->self);
+    if (is_integer(v)) return integer_value(v.integer);
+    if (v.kind != REAL || !isfinite(v.real)) return given_or(c->arg[0], integer_value(0));
+    if (fabs(v.real) < 0x1p63) return integer_value((int64_t)v.real);
+    run_lacks(r, "an integer of more than 64 bits");
+    return undefined();
+}
+
+static Value to_real(Run *r, const Call *c) {
+    Value v = number_in(r, c->self);
+    return is_number(v) ? real_value(value_real(r, v)) : given_or(c->arg[0], real_value(0));
+}
+
+static Value absolute(Run *r, const Call *c) {
+    return operate(r, MULTIPLY, c->self, integer_value(signbit(value_real(r, c->self)) ? -1 : 1));
+}
+
+/* The usual rounding goes by decimal digits, as Python's does. */
+static Value rounded(Run *r, const Call *c) {
+    double x = value_real(r, c->self);
+    int64_t decimals = value_integer(r, given_or(c->arg[0], integer_value(0)));
+    if (decimals < 0 || decimals > 20) run_lacks(r, "rounding to %lld decimals", (long long)decimals);
+    if (!run_spend(r, 64 * STEP)) return undefined();
+    String method = value_text(r, c->arg[1]);
+    double scale = pow(10, (double)decimals);
+    if (string_is(method, "ceil")) return real_value(ceil(x * scale) / scale);
+    if (string_is(method, "floor")) return real_value(floor(x * scale) / scale);
+    if (is_integer(c->self)) return integer_value(c->self.integer);
+    char text[340];
+    snprintf(text, sizeof text, "%.*f", (int)decimals, x);
+    return real_value(strtod(text, NULL));
+}
+
+const Builtin scalar_builtins[] = {
+    {"default d", FILTER, "default_value boolean", or_default, 0},
+    {"int", FILTER, "default", to_integer, 0},
+    {"float", FILTER, "default", to_real, 0},
+    {"abs", FILTER, "", absolute, 0},
+    {"round", FILTER, "precision method", rounded, 0},
+    {0},
+};

@@ -1,0 +1,60 @@
+/* What may follow `is`. */
+#include "jinja/builtin.h"
+
+#define KIND(kind) (1 << (kind))
+
+/* As in Jinja, an undefined value is a sequence, an empty one, and can be called, though that fails. */
+enum {
+    NUMBERS = KIND(BOOLEAN) | KIND(INTEGER) | KIND(REAL),
+    SEQUENCES = KIND(UNDEFINED) | KIND(STRING) | KIND(LIST) | KIND(TUPLE) | KIND(DICT),
+    CALLABLES = KIND(UNDEFINED) | KIND(LOOP) | KIND(MACRO) | KIND(BUILTIN)
+};
+
+static Value is_of_kind(Run *r, const Call *c) { return boolean_value(c->variant & KIND(c->self.kind)); }
+static Value is_escaped(Run *r, const Call *c) { return boolean_value(c->self.is_markup); }
+static Value compares(Run *r, const Call *c) { return operate(r, c->variant, c->self, c->arg[0]); }
+
+static Value is_boolean(Run *r, const Call *c) {
+    return boolean_value(c->self.kind == BOOLEAN && c->self.integer == c->variant);
+}
+
+static Value leaves_remainder(Run *r, const Call *c) {
+    Value remainder = operate(r, MODULO, c->self, given_or(c->arg[0], integer_value(2)));
+    return operate(r, EQUAL, remainder, integer_value(c->variant));
+}
+
+static Value is_same(Run *r, const Call *c) {
+    Value a = c->self, b = c->arg[0];
+    if (a.kind != b.kind) return boolean_value(false);
+    return boolean_value(is_list(a) ? a.list == b.list : a.kind == DICT ? a.dict == b.dict : value_equal(r, a, b));
+}
+
+const Builtin test_builtins[] = {
+    {"defined", TEST, "", is_of_kind, ~KIND(UNDEFINED)},
+    {"undefined", TEST, "", is_of_kind, KIND(UNDEFINED)},
+    {"none", TEST, "", is_of_kind, KIND(NONE)},
+    {"boolean", TEST, "", is_of_kind, KIND(BOOLEAN)},
+    {"integer", TEST, "", is_of_kind, KIND(INTEGER)},
+    {"float", TEST, "", is_of_kind, KIND(REAL)},
+    {"number", TEST, "", is_of_kind, NUMBERS},
+    {"string", TEST, "", is_of_kind, KIND(STRING)},
+    {"mapping", TEST, "", is_of_kind, KIND(DICT)},
+    {"sequence", TEST, "", is_of_kind, SEQUENCES},
+    {"iterable", TEST, "", is_of_kind, SEQUENCES | KIND(GENERATOR) | KIND(LOOP)},
+    {"callable", TEST, "", is_of_kind, CALLABLES},
+    {"escaped", TEST, "", is_escaped, 0},
+    {"true", TEST, "", is_boolean, true},
+    {"false", TEST, "", is_boolean, false},
+    {"even", TEST, "", leaves_remainder, 0},
+    {"odd", TEST, "", leaves_remainder, 1},
+    {"divisibleby", TEST, "num", leaves_remainder, 0},
+    {"sameas", TEST, "other", is_same, 0},
+    {"eq equalto ==", TEST, "other", compares, EQUAL},
+    {"ne !=", TEST, "other", compares, UNEQUAL},
+    {"lt lessthan <", TEST, "other", compares, LESS},
+    {"le <=", TEST, "other", compares, AT_MOST},
+    {"gt greaterthan >", TEST, "other", compares, GREATER},
+    {"ge >=", TEST, "other", compares, AT_LEAST},
+    {"in", TEST, "seq", compares, IN},
+    {0},
+};

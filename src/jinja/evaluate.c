@@ -1,0 +1,131 @@
+/* Expressions. */
+#include "jinja/evaluate.h"
+
+#include "jinja/builtin.h"
+
+Scope *scope_inside(Run *r, Scope *outer) {
+    Scope *scope = run_allocate(r, 1, sizeof *scope);
+    if (scope) scope->outer = outer;
+    return scope;
+}
+
+static Value look_up(Run *r, const Scope *scope, String name) {
+    for (; scope && run_spend(r, 1); scope = scope->outer) {
+        const Value *found = dict_find(r, &scope->variables, string_value(name));
+        if (found) return *found;
+    }
+    const Builtin *function = builtin_find(r, FUNCTION, name);
+    return function ? (Value){BUILTIN, .builtin.row = function} : undefined_named(name);
+}
+
+static Arguments evaluate_items(Run *r, Scope *scope, const Node *item) {
+    Arguments all = {0};
+    for (; item && running(r); item = item->next) {
+        Value value = evaluate(r, scope, item);
+        if (item->keyword.length)
+            dict_set(r, &all.named, string_value(item->keyword), value);
+        else
+            list_push(r, &all.positional, value);
+    }
+    return all;
+}
+
+static Value evaluate_dict(Run *r, Scope *scope, const Node *node) {
+    List items = evaluate_items(r, scope, node->items).positional;
+    Dict dict = {0};
+    for (size_t i = 0; i + 1 < items.count; i += 2) dict_set(r, &dict, items.at[i], items.at[i + 1]);
+    return dict_value(r, DICT, dict);
+}
+
+static Value evaluate_chain(Run *r, Scope *scope, const Node *link, Value left) {
+    for (; link; link = link->next) {
+        Value right = evaluate(r, scope, link->items);
+        if (!value_is_true(operate(r, link->op, left, right))) return boolean_value(false);
+        left = right;
+    }
+    return boolean_value(true);
+}
+
+static Value capture(Run *r, Scope *scope, const Node *body) {
+    String text = {0};
+    execute(r, scope, body, &text);
+    return string_value(text);
+}
+
+/* ---- Calls ---- */
+
+/* A default may use the parameters before it. */
+static void bind_parameters(Run *r, Scope *scope, const Node *macro, const Arguments *all) {
+    size_t position = 0, named = 0;
+    for (const Node *parameter = macro->items; parameter && run_spend(r, 1); parameter = parameter->next, position++) {
+        Value name = string_value(parameter->name);
+        bool by_position = position < all->positional.count;
+        const Value *value = by_position ? &all->positional.at[position] : dict_find(r, &all->named, name);
+        named += value && !by_position;
+        dict_set(r, &scope->variables, name,
+                 value                ? *value
+                 : parameter->subject ? evaluate(r, scope, parameter->subject)
+                                      : undefined_named(parameter->name));
+    }
+    if (named < all->named.keys.count && string_is(all->named.keys.at[0].string, "caller")) {
+        dict_set(r, &scope->variables, all->named.keys.at[0], all->named.values.at[0]);
+        named++;
+    }
+    if (position < all->positional.count || named < all->named.keys.count)
+        run_fail(r, "macro '%.120s' was given an argument that it does not have", string_utf8(r, macro->name));
+}
+
+static Value call(Run *r, Value callee, const Arguments *all) {
+    if (callee.kind == BUILTIN)
+        return builtin_call(r, callee.builtin.row, callee.builtin.self ? *callee.builtin.self : undefined(), all);
+    if (callee.kind != MACRO) return wrong_kind(r, callee, "something to call");
+    Scope *scope = scope_inside(r, callee.macro.scope);
+    if (!scope) return undefined();
+    bind_parameters(r, scope, callee.macro.node, all);
+    return capture(r, scope, callee.macro.node->body);
+}
+
+/* ---- Nodes ---- */
+
+/* The kinds that need all their items, in order. */
+static Value evaluate_with_items(Run *r, Scope *scope, const Node *node, Value subject) {
+    Arguments all = evaluate_items(r, scope, node->items);
+    if (!running(r)) return undefined();
+    r->line = node->line;
+    switch (node->kind) {
+    case NODE_SLICE: return value_slice(r, subject, all.positional.at[0], all.positional.at[1], all.positional.at[2]);
+    case NODE_CALL: return call(r, subject, &all);
+    case NODE_FILTER: return builtin_apply(r, FILTER, node->name, subject, &all);
+    case NODE_TEST: return builtin_apply(r, TEST, node->name, subject, &all);
+    default: return list_value(r, node->kind == NODE_LIST ? LIST : TUPLE, all.positional);
+    }
+}
+
+static Value evaluate_node(Run *r, Scope *scope, const Node *node) {
+    Value subject = node->subject ? evaluate(r, scope, node->subject) : undefined();
+    r->line = node->line;
+    switch (node->kind) {
+    case NODE_CONSTANT: return node->constant;
+    case NODE_NAME: return look_up(r, scope, node->name);
+    case NODE_DICT: return evaluate_dict(r, scope, node);
+    case NODE_ATTRIBUTE: return value_attribute(r, subject, node->name);
+    case NODE_ITEM: return value_item(r, subject, evaluate(r, scope, node->items));
+    case NODE_NOT: return boolean_value(!value_is_true(subject));
+    case NODE_AND: return value_is_true(subject) ? evaluate(r, scope, node->items) : subject;
+    case NODE_OR: return value_is_true(subject) ? subject : evaluate(r, scope, node->items);
+    case NODE_OPERATION: return operate(r, node->op, subject, evaluate(r, scope, node->items));
+    case NODE_CHAIN: return evaluate_chain(r, scope, node->items, subject);
+    case NODE_CHOICE:
+        return evaluate(r, scope, value_is_true(evaluate(r, scope, node->condition)) ? node->body : node->otherwise);
+    case NODE_CAPTURE: return capture(r, scope_inside(r, scope), node->body);
+    case NODE_MACRO: return (Value){MACRO, .macro = {node, scope}};
+    default: return evaluate_with_items(r, scope, node, subject);
+    }
+}
+
+Value evaluate(Run *r, Scope *scope, const Node *expression) {
+    if (!run_enter(r)) return undefined();
+    Value value = evaluate_node(r, scope, expression);
+    run_leave(r);
+    return value;
+}

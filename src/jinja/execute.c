@@ -1,0 +1,96 @@
+/* Statements. */
+#include "jinja/evaluate.h"
+#include "jinja/print.h"
+
+static void assign(Run *r, Scope *scope, const Node *target, Value value);
+
+static void unpack(Run *r, Scope *scope, const Node *target, List values) {
+    size_t count = 0;
+    for (; target; target = target->next, count++)
+        if (count < values.count) assign(r, scope, target, values.at[count]);
+    if (count != values.count) run_fail(r, "cannot unpack %zu values into %zu", values.count, count);
+}
+
+static void assign(Run *r, Scope *scope, const Node *target, Value value) {
+    if (!run_spend(r, STEP)) return;
+    if (target->kind == NODE_NAME) {
+        dict_set(r, &scope->variables, string_value(target->name), value);
+    } else if (target->kind == NODE_TUPLE) {
+        unpack(r, scope, target->items, value_items(r, value));
+    } else {
+        Value owner = evaluate(r, scope, target->subject);
+        if (owner.kind == NAMESPACE)
+            dict_set(r, owner.dict, string_value(target->name), value);
+        else
+            wrong_kind(r, owner, "a namespace");
+    }
+}
+
+/* All turns of a loop use one scope, and each finds it empty. */
+static void start_turn(Run *r, Scope *scope, const Node *node, Value item) {
+    scope->variables.keys.count = scope->variables.values.count = 0;
+    assign(r, scope, node->target, item);
+}
+
+static List items_of_loop(Run *r, Scope *scope, const Node *node) {
+    List items = value_items(r, evaluate(r, scope->outer, node->subject)), kept = {0};
+    if (!node->condition) return items;
+    for (size_t i = 0; i < items.count && running(r); i++) {
+        start_turn(r, scope, node, items.at[i]);
+        if (value_is_true(evaluate(r, scope, node->condition))) list_push(r, &kept, items.at[i]);
+    }
+    return kept;
+}
+
+/* As in Jinja, `else` runs unless some turn reached the end of the body. */
+static void execute_for(Run *r, Scope *outer, const Node *node, String *out) {
+    static const Char letters[] = {'l', 'o', 'o', 'p'};
+    Scope *scope = scope_inside(r, outer);
+    Loop *loop = run_allocate(r, 1, sizeof *loop);
+    if (!running(r)) return;
+    loop->items = items_of_loop(r, scope, node);
+    bool finished_one = false, broke = false;
+    for (size_t i = 0; i < loop->items.count && !broke && running(r); i++) {
+        loop->index = i;
+        start_turn(r, scope, node, loop->items.at[i]);
+        dict_add(r, &scope->variables, string_value((String){letters, COUNT(letters), NULL}),
+                 (Value){LOOP, .loop = loop});
+        execute(r, scope, node->body, out);
+        finished_one |= r->jump == NO_JUMP;
+        broke = r->jump == BREAK;
+        r->jump = NO_JUMP;
+    }
+    if (!finished_one && node->otherwise) execute(r, scope_inside(r, outer), node->otherwise, out);
+}
+
+/* Follows `elif` without going deeper. */
+static void execute_if(Run *r, Scope *scope, const Node *node, String *out) {
+    while (!value_is_true(evaluate(r, scope, node->condition))) {
+        node = node->otherwise;
+        if (node && node->kind == NODE_IF && !node->next) continue;
+        execute(r, scope, node, out);
+        return;
+    }
+    execute(r, scope, node->body, out);
+}
+
+static void execute_with(Run *r, Scope *outer, const Node *node, String *out) {
+    Scope *scope = scope_inside(r, outer);
+    assign(r, scope, node->target, evaluate(r, outer, node->subject));
+    execute(r, scope, node->body, out);
+}
+
+void execute(Run *r, Scope *scope, const Node *node, String *out) {
+    if (!run_enter(r)) return;
+    for (; node && r->jump == NO_JUMP && running(r); node = node->next) {
+        switch (node->kind) {
+        case NODE_PRINT: string_append(r, out, value_text(r, evaluate(r, scope, node->subject))); break;
+        case NODE_SET: assign(r, scope, node->target, evaluate(r, scope, node->subject)); break;
+        case NODE_IF: execute_if(r, scope, node, out); break;
+        case NODE_FOR: execute_for(r, scope, node, out); break;
+        case NODE_WITH: execute_with(r, scope, node, out); break;
+        default: r->jump = node->kind == NODE_BREAK ? BREAK : CONTINUE;
+        }
+    }
+    run_leave(r);
+}

@@ -1,0 +1,72 @@
+#include "jinja/jinja.h"
+
+#include <locale.h>
+
+#include "jinja/evaluate.h"
+#include "jinja/json.h"
+
+struct Jinja {
+    Arena arena;
+    const Node *body;
+};
+
+/* Numbers and dates must not follow the locale of the program that we are part of. Returns the one to go back to. */
+static locale_t enter_c_locale(Error *err) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (plain) return uselocale(plain);
+    fail_with_errno(err, "cannot use the C locale");
+    return (locale_t)0;
+}
+
+static void leave_c_locale(locale_t before) {
+    if (before) freelocale(uselocale(before));
+}
+
+Jinja *jinja_parse(Str source, Error *err) {
+    Jinja *jinja = heap_array(1, sizeof *jinja, err);
+    if (!jinja) return NULL;
+    Run run = {.err = err};
+    locale_t before = enter_c_locale(err);
+    jinja->body = parse_template(&run, source);
+    leave_c_locale(before);
+    jinja->arena = run.arena;
+    if (!failed(err)) return jinja;
+    jinja_free(jinja);
+    return NULL;
+}
+
+void jinja_free(Jinja *jinja) {
+    if (!jinja) return;
+    arena_free(&jinja->arena);
+    free(jinja);
+}
+
+static void write_parts(String output, JinjaSink sink, Error *err) {
+    Text part = {.err = err};
+    for (size_t at = 0; at < output.length && !failed(err); part.count = 0) {
+        Char mark = output.at[at] & FROM_DATA;
+        while (at < output.length && (output.at[at] & FROM_DATA) == mark)
+            text_append_character(&part, char_at(output, at++));
+        sink.write(sink.user, text_str(&part), mark);
+    }
+    free(part.at);
+}
+
+bool jinja_render(const Jinja *jinja, json_t *variables, const char *data_names, JinjaSink sink, Error *err) {
+    Run run = {.err = err};
+    Scope top = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach(variables, name, value) {
+        Char mark = str_is_among(str_of(name), data_names) ? FROM_DATA : 0;
+        dict_add(&run, &top.variables, string_value(string_from(&run, str_of(name), 0)),
+                 value_from_json(&run, value, mark));
+    }
+    String output = {0};
+    locale_t before = enter_c_locale(err);
+    execute(&run, &top, jinja->body, &output);
+    leave_c_locale(before);
+    write_parts(output, sink, err);
+    arena_free(&run.arena);
+    return !failed(err);
+}

@@ -1,0 +1,204 @@
+/* Statements. Each rule starts after its tag's word, and stops before the %} of its last tag. */
+#include "jinja/parser.h"
+
+static Node *parse_statements(Parser *p);
+
+static Node *print(Parser *p, Node *subject) { return parser_node(p, (Node){NODE_PRINT, .subject = subject}); }
+
+/* From the %} of one tag to just before the word of the tag that ends the body. */
+static Node *parse_body(Parser *p, const char *end) {
+    parser_expect(p, "%}");
+    Node *body = parse_statements(p);
+    if (!parser_accept(p, "{%")) parser_expect(p, end);
+    return body;
+}
+
+static Node *parse_whole_body(Parser *p, const char *end) {
+    Node *body = parse_body(p, end);
+    parser_expect(p, end);
+    return body;
+}
+
+static void check_target(Parser *p, const Node *target) {
+    if (target->kind != NODE_NAME && target->kind != NODE_TUPLE) run_fail(p->r, "only a name can be given a value");
+    for (const Node *item = target->items; item && running(p->r); item = item->next) check_target(p, item);
+}
+
+static Node *parse_target(Parser *p) {
+    Node *target = parse_tuple(p, parse_primary);
+    check_target(p, target);
+    return target;
+}
+
+static Node *parse_if(Parser *p) {
+    Node *first = NULL, **tail = &first;
+    do {
+        Node *branch = *tail = parser_node(p, (Node){NODE_IF, .condition = parse_tuple(p, parse_or)});
+        branch->body = parse_body(p, "endif");
+        tail = &branch->otherwise;
+    } while (parser_accept(p, "elif"));
+    if (parser_accept(p, "else")) *tail = parse_body(p, "endif");
+    parser_expect(p, "endif");
+    return first;
+}
+
+static Node *parse_for(Parser *p) {
+    Node *node = parser_node(p, (Node){NODE_FOR, .target = parse_target(p)});
+    parser_expect(p, "in");
+    node->subject = parse_tuple(p, parse_or);
+    if (parser_accept(p, "if")) node->condition = parse_expression(p);
+    if (parser_accept(p, "recursive")) run_lacks(p->r, "a recursive loop");
+    bool outer = p->in_loop;
+    p->in_loop = true;
+    node->body = parse_body(p, "endfor");
+    p->in_loop = outer;
+    if (parser_accept(p, "else")) node->otherwise = parse_body(p, "endfor");
+    parser_expect(p, "endfor");
+    return node;
+}
+
+static Node *parse_jump(Parser *p, NodeKind kind) {
+    if (!p->in_loop) run_fail(p->r, "break and continue need a loop around them");
+    return parser_node(p, (Node){.kind = kind});
+}
+
+static Node *parse_break(Parser *p) { return parse_jump(p, NODE_BREAK); }
+static Node *parse_continue(Parser *p) { return parse_jump(p, NODE_CONTINUE); }
+
+/* The text of a body, through the filters that its tag names. */
+static Node *parse_capture(Parser *p, bool starts_with_filter, const char *end) {
+    Node *capture = parser_node(p, (Node){.kind = NODE_CAPTURE});
+    Node *node = starts_with_filter ? parse_filter(p, capture) : capture;
+    while (parser_accept(p, "|")) node = parse_filter(p, node);
+    capture->body = parse_whole_body(p, end);
+    return node;
+}
+
+static Node *parse_filter_block(Parser *p) { return print(p, parse_capture(p, true, "endfilter")); }
+
+/* Transformers' mark around what the model is trained to say. */
+static Node *parse_generation(Parser *p) { return print(p, parse_capture(p, false, "endgeneration")); }
+
+static Node *parse_set(Parser *p) {
+    Node *node = parser_node(p, (Node){NODE_SET, .target = parse_target(p)});
+    if (parser_accept(p, "."))
+        node->target = parser_node(p, (Node){NODE_ATTRIBUTE, .subject = node->target, .name = parser_name(p)});
+    node->subject = parser_accept(p, "=") ? parse_tuple(p, parse_expression) : parse_capture(p, false, "endset");
+    return node;
+}
+
+static Node *parse_with(Parser *p) {
+    Node *node = parser_node(p, (Node){.kind = NODE_WITH});
+    node->target = parser_node(p, (Node){.kind = NODE_TUPLE});
+    node->subject = parser_node(p, (Node){.kind = NODE_TUPLE});
+    Node **targets = &node->target->items, **values = &node->subject->items;
+    for (bool more = !parser_sees(p, 0, "%}"); more; more = parser_accept(p, ",")) {
+        targets = link_node(targets, parse_target(p));
+        parser_expect(p, "=");
+        values = link_node(values, parse_expression(p));
+    }
+    node->body = parse_whole_body(p, "endwith");
+    return node;
+}
+
+/* ---- Macros ---- */
+
+static Node *parse_parameter(Parser *p) {
+    Node *node = parser_node(p, (Node){NODE_NAME, .name = parser_name(p)});
+    if (parser_accept(p, "=")) node->subject = parse_expression(p);
+    return node;
+}
+
+static Node *parse_signature(Parser *p, String name) {
+    Node *macro = parser_node(p, (Node){NODE_MACRO, .name = name});
+    if (parser_accept(p, "(")) macro->items = parse_items(p, parse_parameter, ")");
+    return macro;
+}
+
+static void parse_macro_body(Parser *p, Node *macro, const char *end) {
+    bool outer = p->in_loop;
+    p->in_loop = false;
+    macro->body = parse_whole_body(p, end);
+    p->in_loop = outer;
+}
+
+static Node *parse_macro(Parser *p) {
+    Node *name = parser_node(p, (Node){NODE_NAME, .name = parser_name(p)}), *macro = parse_signature(p, name->name);
+    parse_macro_body(p, macro, "endmacro");
+    return parser_node(p, (Node){NODE_SET, .target = name, .subject = macro});
+}
+
+/* The body becomes the call's argument `caller`. */
+static Node *parse_call(Parser *p) {
+    String name = string_from(p->r, str_of("caller"), 0);
+    name.buffer = NULL;
+    Node *caller = parse_signature(p, name), *call = parse_expression(p);
+    if (call->kind != NODE_CALL) run_fail(p->r, "a call block needs a call");
+    parse_macro_body(p, caller, "endcall");
+    caller->keyword = name;
+    caller->next = call->items;
+    call->items = caller;
+    return print(p, call);
+}
+
+/* ---- Tags ---- */
+
+static const struct {
+    const char *word;
+    Rule *rule; /* NULL for one that we lack */
+} tags[] = {
+    {"if", parse_if},
+    {"for", parse_for},
+    {"break", parse_break},
+    {"continue", parse_continue},
+    {"set", parse_set},
+    {"with", parse_with},
+    {"filter", parse_filter_block},
+    {"generation", parse_generation},
+    {"macro", parse_macro},
+    {"call", parse_call},
+    {"include", NULL},
+    {"import", NULL},
+    {"from", NULL},
+    {"extends", NULL},
+    {"block", NULL},
+    {"autoescape", NULL},
+};
+
+/* NULL before the end, and before a tag that starts nothing. */
+static Node *parse_statement(Parser *p) {
+    if (p->next->kind == LEX_TEXT) return print(p, parser_node(p, (Node){NODE_CONSTANT, .constant = p->next++->value}));
+    if (parser_accept(p, "{{")) {
+        Node *node = print(p, parse_tuple(p, parse_expression));
+        parser_expect(p, "}}");
+        return node;
+    }
+    for (size_t i = 0; i < COUNT(tags); i++) {
+        if (!parser_sees(p, 1, tags[i].word)) continue;
+        parser_expect(p, "{%");
+        parser_expect(p, tags[i].word);
+        if (!tags[i].rule) run_lacks(p->r, "the tag '%s'", tags[i].word);
+        Node *node = tags[i].rule ? tags[i].rule(p) : NULL;
+        parser_expect(p, "%}");
+        return node;
+    }
+    return NULL;
+}
+
+static Node *parse_statements(Parser *p) {
+    Node *first = NULL, **tail = &first;
+    if (!run_enter(p->r)) return NULL;
+    for (Node *node; running(p->r) && (node = parse_statement(p));) tail = link_node(tail, node);
+    run_leave(p->r);
+    return first;
+}
+
+const Node *parse_template(Run *r, Str source) {
+    Lexemes lexemes = {0};
+    lex(r, source, &lexemes);
+    Parser p = {r, .next = lexemes.at};
+    const Node *body = parse_statements(&p);
+    if (parser_accept(&p, "{%")) parser_complain(&p, "a tag that starts a statement");
+    free(lexemes.at);
+    return running(r) ? body : NULL;
+}

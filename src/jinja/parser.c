@@ -1,0 +1,67 @@
+#include "jinja/parser.h"
+
+#include "jinja/print.h"
+
+bool parser_sees(const Parser *p, size_t ahead, const char *word) {
+    if (!running(p->r) || p->next->kind == LEX_END) return false;
+    return p->next[ahead].kind >= LEX_NAME && string_is(p->next[ahead].value.string, word);
+}
+
+bool parser_accept(Parser *p, const char *word) {
+    if (!parser_sees(p, 0, word)) return false;
+    p->r->line = p->next++->line;
+    return true;
+}
+
+void parser_complain(Parser *p, const char *wanted) {
+    if (!running(p->r)) return;
+    p->r->line = p->next->line;
+    if (p->next->kind == LEX_END)
+        run_fail(p->r, "expected %s, but the template ends", wanted);
+    else
+        run_fail(p->r, "expected %s, but found '%.40s'", wanted, string_utf8(p->r, value_text(p->r, p->next->value)));
+}
+
+void parser_expect(Parser *p, const char *word) {
+    if (!parser_accept(p, word) && running(p->r))
+        parser_complain(p, arena_format(&p->r->arena, p->r->err, "'%s'", word));
+}
+
+String parser_name(Parser *p) {
+    if (p->next->kind != LEX_NAME) parser_complain(p, "a name");
+    if (!running(p->r)) return (String){0};
+    p->r->line = p->next->line;
+    return p->next++->value.string;
+}
+
+Node *parser_node(Parser *p, Node node) {
+    Node *kept = run_allocate(p->r, 1, sizeof *kept);
+    if (!kept) return &p->spare;
+    *kept = node;
+    kept->line = p->r->line;
+    return kept;
+}
+
+Node *parse_items(Parser *p, Rule *rule, const char *close) {
+    Node *items = NULL, **tail = &items;
+    while (running(p->r) && !parser_sees(p, 0, close)) {
+        Node *item = rule(p);
+        *tail = item;
+        tail = item->next && running(p->r) ? &item->next->next : &item->next; /* a pair is two */
+        if (!parser_accept(p, ",")) break;
+    }
+    parser_expect(p, close);
+    return items;
+}
+
+static bool ends_tuple(const Parser *p) {
+    return !running(p->r) || parser_sees(p, 0, ")") || parser_sees(p, 0, "}}") || parser_sees(p, 0, "%}") ||
+           parser_sees(p, 0, "in");
+}
+
+Node *parse_tuple(Parser *p, Rule *rule) {
+    Node *first = rule(p), **tail = &first->next;
+    if (!parser_sees(p, 0, ",")) return first;
+    while (parser_accept(p, ",") && !ends_tuple(p)) tail = link_node(tail, rule(p));
+    return parser_node(p, (Node){NODE_TUPLE, .items = first});
+}

@@ -1,0 +1,33 @@
+/* One parse or one rendering: its memory, its budgets and its first error. After an error, all of src/jinja hands out
+ * harmless values, so its code checks only where it loops. */
+#ifndef JINJA_RUN_H
+#define JINJA_RUN_H
+
+#include "base/memory.h"
+
+typedef struct {
+    Error *err;
+    Arena arena;
+    size_t work, bytes; /* spent so far */
+    int depth;
+    int line;                               /* of the template, for messages; 0 before the first */
+    enum { NO_JUMP, BREAK, CONTINUE } jump; /* on its way out to the loop */
+} Run;
+
+static inline bool running(const Run *r) { return !failed(r->err); }
+
+/* Each records an error with its line, and returns false. The second takes the name of what Jinja has and we lack. */
+bool run_fail(Run *r, const char *format, ...) PRINTF_LIKE(2);
+bool run_lacks(Run *r, const char *format, ...) PRINTF_LIKE(2);
+
+/* Work is counted in characters touched. */
+enum { STEP = 16 };
+bool run_spend(Run *r, size_t work);
+
+void *run_allocate(Run *r, size_t count, size_t size); /* zeroed, and freed with the arena */
+
+/* Around all that recurses; it costs a step. Leave only after entering gave true. */
+bool run_enter(Run *r);
+static inline void run_leave(Run *r) { r->depth--; }
+
+#endif

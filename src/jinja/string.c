@@ -1,0 +1,132 @@
+#include "jinja/string.h"
+
+#include <stdio.h>
+#include <utf8proc.h>
+
+enum { MAX_CHARS = 8 << 20 };
+
+/* The string that ends where `used` does may grow in place, so `text = text + more` in a loop takes linear time. */
+typedef struct Buffer {
+    size_t used, capacity;
+    Char at[];
+} Buffer;
+
+bool char_is_space(Char c) {
+    if (c < 128) return (c >= '\t' && c <= '\r') || (c >= 0x1c && c <= ' ');
+    utf8proc_category_t category = utf8proc_category(c);
+    return c == 0x85 || (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+}
+
+/* Makes `s` longer by `count` characters, which is not 0, and gives them to fill in. */
+static Char *extend(Run *r, String *s, size_t count) {
+    if (count > MAX_CHARS - s->length) run_fail(r, "a text has more than %d characters", MAX_CHARS);
+    if (!run_spend(r, count)) return NULL;
+    Buffer *buffer = s->buffer;
+    if (!buffer || s->at + s->length != buffer->at + buffer->used || count > buffer->capacity - buffer->used) {
+        size_t capacity = MIN(2 * s->length + count, MAX_CHARS);
+        buffer = run_allocate(r, 1, sizeof *buffer + capacity * sizeof(Char));
+        if (!buffer) return NULL;
+        *buffer = (Buffer){s->length, capacity};
+        if (s->length) memcpy(buffer->at, s->at, s->length * sizeof(Char));
+        *s = (String){buffer->at, s->length, buffer};
+    }
+    s->length += count;
+    buffer->used += count;
+    return buffer->at + buffer->used - count;
+}
+
+void string_append(Run *r, String *s, String more) {
+    if (!s->length) {
+        *s = more;
+    } else if (more.length) {
+        Char *room = extend(r, s, more.length);
+        if (room) memcpy(room, more.at, more.length * sizeof(Char));
+    }
+}
+
+void string_append_char(Run *r, String *s, Char c) {
+    Char *room = extend(r, s, 1);
+    if (room) *room = c;
+}
+
+static void append_utf8(Run *r, String *s, Str utf8, Char mark) {
+    for (size_t at = 0; at < utf8.length && running(r);) {
+        Char c;
+        utf8proc_ssize_t read =
+            utf8proc_iterate((const uint8_t *)utf8.data + at, (utf8proc_ssize_t)(utf8.length - at), &c);
+        if (read < 0) {
+            run_fail(r, "this is not UTF-8 text (see byte %zu); save it as UTF-8", at);
+            return;
+        }
+        string_append_char(r, s, c | mark);
+        at += (size_t)read;
+    }
+}
+
+String string_from(Run *r, Str utf8, Char mark) {
+    String s = {0};
+    size_t capacity = MIN(utf8.length, MAX_CHARS);
+    Buffer *buffer = run_allocate(r, 1, sizeof *buffer + capacity * sizeof(Char));
+    if (!buffer) return s;
+    buffer->capacity = capacity;
+    s = (String){buffer->at, 0, buffer};
+    append_utf8(r, &s, utf8, mark);
+    return s;
+}
+
+void string_append_format(Run *r, String *s, const char *format, ...) {
+    char text[1024];
+    va_list args;
+    va_start(args, format);
+    int length = vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    if ((size_t)length >= sizeof text) run_lacks(r, "a formatted value of %d characters", length);
+    append_utf8(r, s, str_of(text), 0);
+}
+
+const char *string_utf8(Run *r, String s) {
+    uint8_t *text = run_allocate(r, s.length + 1, 4), *end = text;
+    if (!text) return "";
+    for (size_t i = 0; i < s.length; i++) end += utf8proc_encode_char(char_at(s, i), end);
+    return (const char *)text;
+}
+
+bool string_has_at(String s, size_t at, const char *ascii) {
+    while (*ascii && char_at(s, at++) == *ascii) ascii++;
+    return !*ascii;
+}
+
+bool string_is(String s, const char *ascii) { return string_has_at(s, 0, ascii) && s.length == strlen(ascii); }
+
+int string_compare(Run *r, String a, String b) {
+    size_t same = 0;
+    while (same < a.length && char_at(a, same) == char_at(b, same)) same++;
+    run_spend(r, same + 1);
+    return char_at(a, same) - char_at(b, same);
+}
+
+size_t string_find(Run *r, String s, String part, size_t from) {
+    for (size_t at = from; at + part.length <= s.length && running(r); at++)
+        if (!string_compare(r, string_slice(s, at, at + part.length), part)) return at;
+    return NOT_FOUND;
+}
+
+static bool strips(Run *r, String s, size_t at, const String *set) {
+    if (!run_spend(r, 1)) return false;
+    return set ? string_find(r, *set, string_slice(s, at, at + 1), 0) != NOT_FOUND : char_is_space(char_at(s, at));
+}
+
+String string_strip(Run *r, String s, const String *set, Sides sides) {
+    size_t start = 0, end = s.length;
+    while (sides & LEFT && start < end && strips(r, s, start, set)) start++;
+    while (sides & RIGHT && start < end && strips(r, s, end - 1, set)) end--;
+    return string_slice(s, start, end);
+}
+
+void string_append_cased(Run *r, String *s, String more, Case wanted) {
+    for (size_t i = 0; i < more.length && running(r); i++) {
+        Char c = char_at(more, i), mark = more.at[i] & FROM_DATA;
+        if (wanted == UPPER && c == 0xdf) string_append_char(r, s, (c = 'S') | mark); /* ß becomes SS */
+        string_append_char(r, s, (wanted == UPPER ? utf8proc_toupper(c) : utf8proc_tolower(c)) | mark);
+    }
+}

@@ -1,0 +1,51 @@
+/* A template's tree. The blocks that give text or a macro are expressions, which keeps the statements few:
+ * {% macro m() %} sets m to a NODE_MACRO, and {% filter f %} prints f of a NODE_CAPTURE. */
+#ifndef JINJA_SYNTAX_H
+#define JINJA_SYNTAX_H
+
+#include "jinja/operators.h"
+
+typedef enum {
+    NODE_CONSTANT,  /* constant */
+    NODE_NAME,      /* name */
+    NODE_LIST,      /* [items] */
+    NODE_TUPLE,     /* (items) */
+    NODE_DICT,      /* {items}, with keys and values in turn */
+    NODE_ATTRIBUTE, /* subject.name */
+    NODE_ITEM,      /* subject[items] */
+    NODE_SLICE,     /* subject[items], with three of them */
+    NODE_CALL,      /* subject(items) */
+    NODE_FILTER,    /* subject | name(items) */
+    NODE_TEST,      /* subject is name(items) */
+    NODE_NOT,       /* not subject */
+    NODE_AND,       /* subject and items */
+    NODE_OR,        /* subject or items */
+    NODE_OPERATION, /* subject op items */
+    NODE_CHAIN,     /* subject op item op item..., where each item is a NODE_OPERATION with no subject */
+    NODE_CHOICE,    /* body if condition else otherwise */
+    NODE_CAPTURE,   /* the text that body prints, in a scope of its own */
+    NODE_MACRO,     /* name(items) body, where each item is a name with its default as the subject */
+
+    NODE_PRINT, /* subject */
+    NODE_SET,   /* target = subject */
+    NODE_IF,    /* condition, body, otherwise */
+    NODE_FOR,   /* target in subject if condition, body, otherwise */
+    NODE_WITH,  /* target = subject, body */
+    NODE_BREAK,
+    NODE_CONTINUE
+} NodeKind;
+
+typedef struct Node {
+    NodeKind kind;
+    Operator op;
+    int line;
+    String name, keyword; /* the second: of an argument that is passed by name */
+    Value constant;
+    struct Node *subject, *items, *target, *condition, *body, *otherwise;
+    struct Node *next; /* among items, or among statements */
+} Node;
+
+/* The first statement. The tree is in the run's arena, and must not be used after an error. */
+const Node *parse_template(Run *r, Str source);
+
+#endif
