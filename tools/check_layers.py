@@ -21,6 +21,7 @@ LAYERS = [
     "translate",
     "passes",
     "serialize",
+    "bundle",
     "runtime",
     "model",
 ]

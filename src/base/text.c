@@ -49,10 +49,13 @@ void text_append_utf8(Text *text, Str more) {
 }
 
 void text_append_xml(Text *text, Str more) {
-    for (const char *c = more.data; c < more.data + more.length; c++) {
-        if ((unsigned char)*c < ' ' || strchr("<>&\"", *c))
-            text_format(text, "&#%d;", *c);
-        else
-            text_append(text, (Str){c, 1});
+    size_t start = 0;
+    for (size_t at = 0; at < more.length; at++) {
+        int c = (uint8_t)more.data[at];
+        if (c >= ' ' && c != '<' && c != '>' && c != '&' && c != '"') continue;
+        text_append(text, (Str){more.data + start, at - start});
+        text_append(text, (Str){(char[]){'&', '#', (char)('0' + c / 10), (char)('0' + c % 10), ';'}, 5});
+        start = at + 1;
     }
+    text_append(text, str_from(more, start));
 }

@@ -14,6 +14,7 @@ static const ElementInfo elements[] = {
     [I4] = {"i4", "I4", 4},
     [U4] = {"u4", "U4", 4},
     [BOOLEAN] = {"boolean", "BOOL", 8},
+    [STRING] = {"string", "STRING", 0},
 };
 
 static const struct {
@@ -48,6 +49,7 @@ void ir_destroy(Ir *g) {
     free(g->parameters.at);
     free(g->roots.at);
     free(g->pairs.at);
+    free(g->notes.at);
     free(g);
 }
 
@@ -60,6 +62,8 @@ Size ir_dim(const Ir *g, Value v, int axis) {
 Size ir_count(Ir *g, Shape shape) { return size_product(&g->sizes, shape.dims, shape.rank); }
 bool same_shape(Shape a, Shape b) { return a.rank == b.rank && !memcmp(a.dims, b.dims, (size_t)a.rank * sizeof(Size)); }
 SizeText ir_shape_text(const Ir *g, Shape shape) { return shape_text(&g->sizes, shape.dims, shape.rank); }
+
+void ir_note(Ir *g, const char *key, Str value) { (void)vec_push(&g->notes, ((Note){key, value}), g->err); }
 
 Value ir_fail(Ir *g, decant_status status, const char *format, ...) {
     va_list args;

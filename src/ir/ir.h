@@ -17,7 +17,7 @@ typedef enum {
 #include "ir/ops.def"
 } IrOp;
 
-typedef enum { F32, F16, BF16, I64, I32, I16, I8, U8, I4, U4, BOOLEAN } Element;
+typedef enum { F32, F16, BF16, I64, I32, I16, I8, U8, I4, U4, BOOLEAN, STRING } Element;
 
 typedef struct {
     const char *name, *precision; /* OpenVINO's two spellings */
@@ -109,6 +109,12 @@ typedef struct {
     bool kept; /* the caller wants it to stay so */
 } Pair;
 
+/* An entry of the model's rt_info. The key can stand in XML as it is. */
+typedef struct {
+    const char *key;
+    Str value;
+} Note;
+
 typedef struct decant_ir {
     Error *err;
     Arena arena;
@@ -118,6 +124,7 @@ typedef struct decant_ir {
     NodeList parameters; /* in the model's order */
     NodeList roots;      /* Results, in the model's order, and Assigns */
     VEC(Pair) pairs;
+    VEC(Note) notes;
     const char *origin; /* for new nodes */
 
     /* What OpenVINO should assume unless its caller says otherwise. */
@@ -142,6 +149,8 @@ bool same_shape(Shape a, Shape b);
 SizeText ir_shape_text(const Ir *g, Shape shape);
 
 OpName ir_op_name(const IrNode *node);
+
+void ir_note(Ir *g, const char *key, Str value); /* borrows both */
 
 /* Records an error, and returns poison. */
 Value ir_fail(Ir *g, decant_status status, const char *format, ...) PRINTF_LIKE(3);

@@ -2,11 +2,13 @@
 
 #include "arch/arch.h"
 #include "base/options.h"
+#include "bundle/settings.h"
 #include "model/model.h"
 #include "runtime/compiled.h"
 
 struct Conversion {
     decant_graph *graph;
+    Text tokenizer_keys;
     Draft draft;
 };
 
@@ -18,6 +20,9 @@ Conversion *conversion_create(const decant_model *model, const decant_options *o
     ModelFacts facts;
     Target target = export_target(&settings, DECANT_FORM_STATELESS);
     target.keep_cache_writes = keep_cache_writes;
+    conversion->tokenizer_keys.err = err;
+    write_tokenizer_keys(&model->file.meta, settings.pretokenizer, &conversion->tokenizer_keys);
+    target.tokenizer_keys = text_str(&conversion->tokenizer_keys);
     conversion->graph = arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err);
     if (conversion->graph && draft_make(&conversion->draft, conversion->graph, &target, err)) return conversion;
     model_blame(model, err);
@@ -29,6 +34,7 @@ void conversion_destroy(Conversion *conversion) {
     if (!conversion) return;
     draft_free(&conversion->draft);
     decant_graph_destroy(conversion->graph);
+    free(conversion->tokenizer_keys.at);
     free(conversion);
 }
 

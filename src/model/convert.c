@@ -1,27 +1,46 @@
 /* Exporting a model or a graph. */
-#include "arch/arch.h"
 #include "base/options.h"
+#include "bundle/bundle.h"
+#include "bundle/settings.h"
 #include "model/model.h"
 #include "passes/pipeline.h"
 #include "serialize/export.h"
 
-static void convert(const decant_graph *graph, const char *folder, const Options *options, decant_form default_form,
-                    Error *err) {
-    Target target = export_target(options, default_form);
-    Ir *ir = pipeline_run(graph, &target, err);
-    if (ir && export_ir(ir, folder, options) && ir->not_pageable && ir_find(ir, &ir->roots, "logits").node &&
-        options->notice)
+static bool export_alone(const Ir *ir, const char *folder, const Options *options) {
+    ExportFile file = model_file(ir);
+    return export_files(&file, 1, folder, options, ir->err);
+}
+
+static void tell_of_paging(Ir *ir, const Options *options) {
+    if (ir->not_pageable && ir_find(ir, &ir->roots, "logits").node && options->notice)
         options->notice(options->user,
-                        arena_format(&ir->arena, err, "this model runs under SDPA only: %s", ir->not_pageable));
-    ir_destroy(ir);
+                        arena_format(&ir->arena, ir->err, "this model runs under SDPA only: %s", ir->not_pageable));
 }
 
 decant_status decant_graph_convert(const decant_graph *graph, const char *folder, const decant_options *options,
                                    decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Options settings;
-    if (options_import(&settings, options, err)) convert(graph, folder, &settings, DECANT_FORM_STATELESS, err);
+    if (!options_import(&settings, options, err)) return err->status;
+    Target target = export_target(&settings, DECANT_FORM_STATELESS);
+    Ir *ir = pipeline_run(graph, &target, err);
+    if (ir && export_alone(ir, folder, &settings)) tell_of_paging(ir, &settings);
+    ir_destroy(ir);
     return err->status;
+}
+
+static void convert(const Metadata *meta, const decant_graph *graph, const ModelFacts *facts, const char *folder,
+                    const Options *options, Error *err) {
+    Target target = export_target(options, DECANT_FORM_GENAI);
+    Text keys = {.err = err};
+    write_tokenizer_keys(meta, options->pretokenizer, &keys);
+    target.tokenizer_keys = text_str(&keys);
+    Ir *ir = pipeline_run(graph, &target, err);
+    if (ir && (target.form == DECANT_FORM_GENAI ? bundle_export(ir, meta, facts, folder, options)
+                                                : export_alone(ir, folder, options)))
+        tell_of_paging(ir, options);
+    ir_destroy(ir);
+    free(keys.at);
 }
 
 decant_status decant_model_convert(const decant_model *model, const char *folder, const decant_options *options,
@@ -32,7 +51,7 @@ decant_status decant_model_convert(const decant_model *model, const char *folder
     decant_graph *graph = options_import(&settings, options, err)
                               ? arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err)
                               : NULL;
-    if (graph) convert(graph, folder, &settings, DECANT_FORM_GENAI, err);
+    if (graph) convert(&model->file.meta, graph, &facts, folder, &settings, err);
     decant_graph_destroy(graph);
     return model_blame(model, err);
 }

@@ -94,16 +94,38 @@ static Value all_rows(Ir *g, const GenaiInputs *in, Value output_rows) {
     return like(g, ir_range(g, 0, count), output_rows);
 }
 
-/* GenAI computes the head only for the rows that it samples, if the model ends in a MatMul of rank 3. */
+/* The input of `y`, if `y` is that op; else poison. Reshapes do not count. */
+static Value input_of(const Ir *g, Value y, IrOp op, uint32_t index) {
+    const IrNode *node = ir_node(g, ir_unreshaped(g, y));
+    return node->op == op ? node->inputs[index] : (Value){0};
+}
+
+static bool has_values(Ir *g, Value x, Size count) { return x.node && ir_count(g, ir_shape(g, x)) == count; }
+
+/* GenAI computes the head only for the rows that it samples, if the model ends in a MatMul of rank 3: bare, with an
+ * Add, or with a soft-cap that is spelled Divide, Tanh, Multiply. */
+static Value head_of_rank_3(Ir *g, Value y, Shape shape) {
+    Value x = input_of(g, y, IR_MAT_MUL, 0), weights = input_of(g, y, IR_MAT_MUL, 1);
+    if (x.node && ir_shape(g, weights).rank == 2)
+        return ir_mat_mul(g, ir_reshape(g, x, shape_with(shape, 2, ir_dim(g, x, -1))), weights, TRANSPOSE_B);
+
+    Value biased = input_of(g, y, IR_ADD, 0), bias = input_of(g, y, IR_ADD, 1);
+    if (has_values(g, bias, shape.dims[2]) && ir_dim(g, bias, -1) == shape.dims[2])
+        return ir_add(g, head_of_rank_3(g, biased, shape), ir_reshape(g, bias, SHAPE(1, 1, shape.dims[2])));
+
+    Value cap = input_of(g, y, IR_MULTIPLY, 1), scaled = input_of(g, input_of(g, y, IR_MULTIPLY, 0), IR_TANH, 0);
+    Value uncapped = input_of(g, scaled, IR_MULTIPLY, 0), factor = input_of(g, scaled, IR_MULTIPLY, 1);
+    if (!has_values(g, cap, 1) || !has_values(g, factor, 1)) return ir_reshape(g, y, shape);
+    Value divisor = ir_div(g, ir_f32(g, 1), ir_reshape(g, factor, SCALAR));
+    return ir_mul(g, ir_unary(g, IR_TANH, ir_div(g, head_of_rank_3(g, uncapped, shape), divisor)),
+                  ir_reshape(g, cap, SCALAR));
+}
+
 static void shape_output(Ir *g, const GenaiInputs *in, const char *name) {
     uint32_t result = g->roots.at[0];
-    Value y = ir_unreshaped(g, g->nodes.at[result].inputs[0]);
-    Size width = ir_dim(g, g->nodes.at[result].inputs[0], -1);
-    const Value *head = ir_node(g, y)->inputs;
-    if (ir_node(g, y)->op == IR_MAT_MUL && ir_shape(g, head[1]).rank == 2)
-        y = ir_mat_mul(g, ir_reshape(g, head[0], SHAPE(in->sequences, in->tokens, ir_dim(g, head[0], -1))), head[1],
-                       TRANSPOSE_B);
-    y = ir_reshape(g, y, SHAPE(in->sequences, in->tokens, width));
+    Value y = g->nodes.at[result].inputs[0];
+    Shape shape = SHAPE(in->sequences, in->tokens, ir_dim(g, y, -1));
+    y = ir_reshape(g, head_of_rank_3(g, y, shape), shape);
     g->nodes.at[result].inputs[0] = y;
     g->nodes.at[result].name = name;
 }

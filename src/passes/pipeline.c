@@ -41,8 +41,18 @@ static void dump(const Ir *g, const Source *source, const Plan *plan, size_t ste
     free(text.at);
 }
 
+/* The product that the output "logits" comes from; or 0. GenAI skips the rows that it does not sample only if that is a
+ * MatMul. */
+static uint32_t find_head(const Source *source) {
+    bool has_logits = source->outputs.count && !strcmp(source->outputs.at[0].name, "logits");
+    uint32_t node = has_logits ? source->outputs.at[0].node : 0;
+    while (node && source->nodes.at[node].op != OP_MUL_MAT) node = source->nodes.at[node].inputs[0];
+    return node;
+}
+
 static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const Target *target) {
     if (step == FUSE) {
+        if (target->stock_head && target->form == DECANT_FORM_GENAI) plan->spared = find_head(source);
         plan_make(plan, source, &g->sizes,
                   !target->packed              ? FUSE_NOTHING
                   : target->options->no_fusion ? FUSE_PRODUCTS
@@ -62,7 +72,7 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
 
 Target export_target(const decant_options *options, decant_form default_form) {
     return (Target){options, options->form ? options->form : default_form,
-                    .packed = options->weights == DECANT_WEIGHTS_PACKED};
+                    .packed = options->weights == DECANT_WEIGHTS_PACKED, .stock_head = true};
 }
 
 Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
@@ -75,6 +85,7 @@ Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
         dump(g, graph, &plan, step, target->options);
     }
     plan_free(&plan);
+    if (target->tokenizer_keys.length) ir_note(g, "decant_tokenizer", target->tokenizer_keys);
     if (target->form != DECANT_FORM_GENAI) g->not_pageable = NULL;
     if (!failed(err)) return g;
     ir_destroy(g);

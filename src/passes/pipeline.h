@@ -10,6 +10,8 @@ typedef struct {
     bool packed;
     bool keep_output_rows;  /* in the genai form, where there is otherwise a row of logits for every token */
     bool keep_cache_writes; /* as SetRows ops, for the frontend to lower */
+    bool stock_head;        /* in the genai form, the product that gives the logits is never packed */
+    Str tokenizer_keys;     /* for rt_info, unless it is empty */
 } Target;
 
 /* For a model that someone else will run. */

@@ -33,22 +33,32 @@ static bool put_blob(Export *e, const Blob *blob) {
     return put(e, padding, round_up(blob->size, BLOB_ALIGNMENT) - blob->size);
 }
 
-static bool put_files(Export *e, const Document *document) {
-    e->total = document->bin_size + document->xml.count;
-    if (!folder_add(&e->folder, "openvino_model.bin", e->err)) return false;
+static bool put_file(Export *e, const ExportFile *file, const Document *document) {
+    if (!file->ir && !file->text.length) {
+        if (file->weights_name) folder_drop(&e->folder, file->weights_name);
+        folder_drop(&e->folder, file->name);
+        return true;
+    }
+    if (file->ir && !folder_add(&e->folder, file->weights_name, e->err)) return false;
     for (size_t i = 0; i < document->blobs.count; i++)
         if (!put_blob(e, &document->blobs.at[i])) return false;
-    return folder_add(&e->folder, "openvino_model.xml", e->err) && put(e, document->xml.at, document->xml.count);
+    Str text = file->ir ? text_str(&document->xml) : file->text;
+    return folder_add(&e->folder, file->name, e->err) && put(e, text.data, text.length);
 }
 
-bool export_ir(const Ir *g, const char *folder, const decant_options *options) {
-    Export e = {.options = options, .err = g->err};
-    Document document = {0};
-    if (folder_open(&e.folder, folder, options->overwrite, e.err) && kernels_select(&e.kernels, options->cpu, e.err) &&
-        document_write(&document, g, CONSTANTS_IN_FILE) && put_files(&e, &document))
-        folder_commit(&e.folder, e.err);
+bool export_files(const ExportFile *files, size_t count, const char *folder, const decant_options *options,
+                  Error *err) {
+    Export e = {.options = options, .err = err};
+    Document documents[MAX_FOLDER_FILES] = {0};
+    if (folder_open(&e.folder, folder, options->overwrite, err)) kernels_select(&e.kernels, options->cpu, err);
+    for (size_t i = 0; i < count && !failed(err); i++) {
+        if (files[i].ir) document_write(&documents[i], files[i].ir, CONSTANTS_IN_FILE);
+        e.total += documents[i].bin_size + documents[i].xml.count + files[i].text.length;
+    }
+    for (size_t i = 0; i < count && !failed(err); i++) put_file(&e, &files[i], &documents[i]);
+    if (!failed(err)) folder_commit(&e.folder, err);
     folder_close(&e.folder);
-    document_free(&document);
+    for (size_t i = 0; i < count; i++) document_free(&documents[i]);
     free(e.buffer.at);
-    return !failed(e.err);
+    return !failed(err);
 }

@@ -79,11 +79,17 @@ bool folder_write(Folder *folder, const void *bytes, size_t size, Error *err) {
     return true;
 }
 
+void folder_drop(Folder *folder, const char *name) {
+    folder->files[folder->count].name = name;
+    folder->files[folder->count++].fd = -1;
+}
+
 static bool stage_files(Folder *folder) {
     for (size_t i = 0; i < folder->count; i++)
-        if (fsync(folder->files[i].fd)) return false;
+        if (folder->files[i].fd >= 0 && fsync(folder->files[i].fd)) return false;
     if (!make_staging(folder)) return false;
     for (size_t i = 0; i < folder->count; i++) {
+        if (folder->files[i].fd < 0) continue;
         char self[32];
         snprintf(self, sizeof self, "/proc/self/fd/%d", folder->files[i].fd);
         Path staged = join(folder->staging, folder->files[i].name, "");
@@ -96,6 +102,7 @@ static bool stage_files(Folder *folder) {
  * in, last one last. So the file that marks an export is never there beside the wrong others. */
 static bool move(const Folder *folder, size_t step, bool undo) {
     bool aside = step < folder->count;
+    if (!aside && folder->files[step - folder->count].fd < 0) return true;
     const char *name = folder->files[aside ? folder->count - 1 - step : step - folder->count].name;
     Path placed = join(folder->path, name, ""), staged = join(folder->staging, name, aside ? ".old" : "");
     int failure = aside != undo ? rename(placed.text, staged.text) : rename(staged.text, placed.text);
@@ -121,7 +128,7 @@ bool folder_commit(Folder *folder, Error *err) {
 
 void folder_close(Folder *folder) {
     for (size_t i = 0; i < folder->count; i++) {
-        close(folder->files[i].fd);
+        if (folder->files[i].fd >= 0) close(folder->files[i].fd);
         if (*folder->staging) unlink(join(folder->staging, folder->files[i].name, "").text);
     }
     if (*folder->staging) rmdir(folder->staging);

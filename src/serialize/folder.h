@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-enum { MAX_FOLDER_FILES = 8 };
+enum { MAX_FOLDER_FILES = 12 };
 
 typedef struct {
     const char *path;
@@ -19,7 +19,7 @@ typedef struct {
     size_t count;
     struct {
         const char *name;
-        int fd;
+        int fd; /* -1 for a file to remove */
         bool staged;
     } files[MAX_FOLDER_FILES];
 } Folder;
@@ -30,6 +30,9 @@ bool folder_open(Folder *folder, const char *path, bool overwrite, Error *err);
 /* Starts a file, to which folder_write then appends. Add last the file that marks the export as present. */
 bool folder_add(Folder *folder, const char *name, Error *err);
 bool folder_write(Folder *folder, const void *bytes, size_t size, Error *err);
+
+/* Has the file of that name removed, if there is one. */
+void folder_drop(Folder *folder, const char *name);
 
 /* Replaces the files of the same names, and leaves all others alone. */
 bool folder_commit(Folder *folder, Error *err);

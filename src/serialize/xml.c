@@ -229,6 +229,11 @@ static void write_masks(const Ir *g, const NodeList *order, Text *xml) {
 static void write_rt_info(const Ir *g, const NodeList *order, Text *xml) {
     text_format(xml, "\t<rt_info>\n");
     if (g->not_pageable) text_format(xml, "\t\t<decant_not_pageable value=\"%s\"/>\n", g->not_pageable);
+    for (const Note *note = g->notes.at; note < g->notes.at + g->notes.count; note++) {
+        text_format(xml, "\t\t<%s value=\"", note->key);
+        text_append_xml(xml, note->value);
+        text_format(xml, "\"/>\n");
+    }
     write_masks(g, order, xml);
     write_pairs(g, xml, "decant_caches", DECANT_ROLE_CACHE);
     write_pairs(g, xml, "decant_states", DECANT_ROLE_STATE);

@@ -1,11 +1,8 @@
 /* BPE, as in GPT-2. Most vocabularies spell each byte as one printable character; a few spell text as it is. */
 #include <math.h>
+#include <utf8proc.h>
 
 #include "tokenizer/models.h"
-
-static bool has_flag(const Tokenizer *tokenizer, PretokenizerFlag flag) {
-    return tokenizer->splitter.kind->flags & flag;
-}
 
 static bool read_merges(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     if (strcmp(tokenizer->splitter.kind->names[0], "kimi-k2") != 0) meta_require(meta, "tokenizer.ggml.merges", err);
@@ -36,6 +33,10 @@ static int32_t character_of(uint8_t byte) {
     if (byte <= ' ') return 256 + byte;
     if (byte >= 127 && byte <= 160) return 256 + 33 + (byte - 127);
     return byte == 173 ? 256 + 67 : byte;
+}
+
+void append_spelled_bytes(Text *out, Str bytes) {
+    for (size_t i = 0; i < bytes.length; i++) text_append_character(out, character_of((uint8_t)bytes.data[i]));
 }
 
 static int32_t byte_of(int32_t character) {
@@ -95,8 +96,7 @@ static void encode_word(void *user, Str word) {
     bool whole = has_flag(tokenizer, WHOLE_WORDS) || (has_flag(tokenizer, WHOLE_BREAKS) && word.data[0] == '\n');
     if (!has_flag(tokenizer, PLAIN_SPELLING)) {
         e->spelling.count = 0;
-        for (size_t i = 0; i < word.length; i++)
-            text_append_character(&e->spelling, character_of((uint8_t)word.data[i]));
+        append_spelled_bytes(&e->spelling, word);
         word = text_str(&e->spelling);
     }
     if (whole && push(e, token_spelled(&tokenizer->vocabulary, word))) return;
@@ -121,6 +121,34 @@ static void encode_bpe(const Tokenizer *tokenizer, Str text, bool at_start, Ids 
     free(marked.at);
 }
 
+/* ---- The same for each run of characters that are not white space ---- */
+
+static bool read_whitespace(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
+    bool usually = tokenizer->splitter.kind != pretokenizer_named(str_of("whitespace"));
+    tokenizer->lowercases = meta_bool(meta, "tokenizer.ggml.normalizer.lowercase", usually, err);
+    return read_bpe(tokenizer, meta, err);
+}
+
+void whitespace_normalize(const Tokenizer *tokenizer, int32_t character, Text *out) {
+    if (is_white_space(character)) character = ' ';
+    text_append_character(out, tokenizer->lowercases ? utf8proc_tolower(character) : character);
+}
+
+static void encode_whitespace(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
+    Text words = {.err = err};
+    while (text.length) whitespace_normalize(tokenizer, take_character(&text), &words);
+    for (size_t start = 0, at = 0; at <= words.count && !failed(err); at++) {
+        if (at < words.count && words.at[at] != ' ') continue;
+        if (at > start) encode_bpe(tokenizer, (Str){words.at + start, at - start}, at_start && !start, ids, err);
+        start = at + 1;
+    }
+    free(words.at);
+}
+
 enum { NONE = MAP_ABSENT };
-const TokenizerModel bpe_model = {"gpt2", {11, 11, NONE, NONE, NONE}, read_bpe, encode_bpe, decode_bpe};
-const TokenizerModel gemma4_model = {"gemma4", {NONE, NONE, NONE, NONE, NONE}, read_bpe, encode_bpe, decode_bpe};
+const TokenizerModel bpe_model = {"gpt2",     {11, 11, NONE, NONE, NONE}, read_bpe, encode_bpe,
+                                  decode_bpe, .has_pretokenizer = true};
+const TokenizerModel gemma4_model = {"gemma4",   {NONE, NONE, NONE, NONE, NONE}, read_bpe, encode_bpe,
+                                     decode_bpe, .has_pretokenizer = true};
+const TokenizerModel whitespace_model = {"whitespace", {11, 11, NONE, NONE, NONE}, read_whitespace, encode_whitespace,
+                                         decode_bpe,   .has_pretokenizer = true};

@@ -19,10 +19,12 @@ typedef struct {
 
     /* Appends the bytes that a normal token stands for. */
     void (*decode)(const Tokenizer *tokenizer, Str spelling, Text *out);
+
+    bool has_pretokenizer;
 } TokenizerModel;
 
-extern const TokenizerModel bpe_model, gemma4_model, sentencepiece_model, wordpiece_model, unigram_model, plamo2_model,
-    plamo3_model, rwkv_model;
+extern const TokenizerModel bpe_model, gemma4_model, whitespace_model, dna_model, sentencepiece_model, wordpiece_model,
+    unigram_model, plamo2_model, plamo3_model, rwkv_model;
 
 struct decant_tokenizer {
     const TokenizerModel *model;
@@ -35,6 +37,7 @@ struct decant_tokenizer {
     /* What the models keep */
     bool adds_space;  /* before each text */
     bool marks_start; /* BPE: before the first text, unless it starts with one */
+    bool finds_bases; /* DNA: also where they have no tags */
     bool lowercases, strips_accents, composes, joins_spaces;
     Splitter splitter;
     Map ranks; /* BPE: "left right" to its place in the list of merges */
@@ -49,6 +52,26 @@ static inline Str piece_of(const Tokenizer *tokenizer, int32_t id) {
 
 /* Appends the token, or fails if the vocabulary has none for this role. */
 void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err);
+
+/* ---- bpe.c ---- */
+
+static inline bool has_flag(const Tokenizer *tokenizer, PretokenizerFlag flag) {
+    return tokenizer->splitter.kind->flags & flag;
+}
+
+void append_spelled_bytes(Text *out, Str bytes); /* a printable character for each */
+
+/* Appends what a character becomes before the model "whitespace" splits at spaces. */
+void whitespace_normalize(const Tokenizer *tokenizer, int32_t character, Text *out);
+
+/* ---- wordpiece.c ---- */
+
+/* Appends what a character becomes, with a space wherever a word ends. */
+void wordpiece_normalize(const Tokenizer *tokenizer, int32_t character, Text *out);
+
+/* ---- plamo.c ---- */
+
+double plamo_score(const Token *token); /* a whole number */
 
 /* ---- sentencepiece.c ---- */
 

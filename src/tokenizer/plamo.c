@@ -8,12 +8,12 @@
 
 enum { UNKNOWN_SCORE = -10000000, LOWEST_SCORE = 2 * UNKNOWN_SCORE };
 
-static double whole_score(const Token *token) { return round(token->score * 1e4); }
+double plamo_score(const Token *token) { return round(token->score * 1e4); }
 
 static bool read_plamo(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     for (int32_t id = 0; id < tokenizer->vocabulary.count; id++) {
         const Token *token = &tokenizer->vocabulary.tokens[id];
-        if (token->kind != TOKEN_BYTE && isfinite(token->score) && whole_score(token) > LOWEST_SCORE)
+        if (token->kind != TOKEN_BYTE && isfinite(token->score) && plamo_score(token) > LOWEST_SCORE)
             (void)vec_push(&tokenizer->prefixes, ((Prefix){token->text, id}), err);
     }
     prefixes_sort(&tokenizer->prefixes);
@@ -34,7 +34,7 @@ static void encode_segment(const Tokenizer *tokenizer, Str text, Ids *ids, Error
         ways[at] = (Way){ways[at + step].score + UNKNOWN_SCORE, step, MAP_ABSENT};
         PrefixWalk walk = prefixes_of(&tokenizer->prefixes, str_from(text, at));
         for (const Prefix *p; (p = next_prefix(&walk));) {
-            double score = ways[at + p->text.length].score + whole_score(&tokenizer->vocabulary.tokens[p->id]);
+            double score = ways[at + p->text.length].score + plamo_score(&tokenizer->vocabulary.tokens[p->id]);
             if (score >= ways[at].score) ways[at] = (Way){score, p->text.length, p->id};
         }
     }
@@ -99,5 +99,7 @@ static void encode_plamo3(const Tokenizer *tokenizer, Str text, bool at_start, I
 
 static void decode_plamo(const Tokenizer *tokenizer, Str spelling, Text *out) { text_append(out, spelling); }
 
-const TokenizerModel plamo2_model = {"plamo2", {1, 2, 0, MAP_ABSENT, 3}, read_plamo, encode_plamo2, decode_plamo};
-const TokenizerModel plamo3_model = {"plamo3", {1, 2, 0, MAP_ABSENT, 3}, read_plamo, encode_plamo3, decode_plamo};
+const TokenizerModel plamo2_model = {"plamo2",     {1, 2, 0, MAP_ABSENT, 3}, read_plamo, encode_plamo2,
+                                     decode_plamo, .has_pretokenizer = false};
+const TokenizerModel plamo3_model = {"plamo3",     {1, 2, 0, MAP_ABSENT, 3}, read_plamo, encode_plamo3,
+                                     decode_plamo, .has_pretokenizer = false};

@@ -37,4 +37,5 @@ static void encode_rwkv(const Tokenizer *tokenizer, Str text, bool at_start, Ids
 }
 
 enum { NONE = MAP_ABSENT };
-const TokenizerModel rwkv_model = {"rwkv", {NONE, NONE, NONE, NONE, NONE}, read_rwkv, encode_rwkv, decode_rwkv};
+const TokenizerModel rwkv_model = {"rwkv",      {NONE, NONE, NONE, NONE, NONE}, read_rwkv, encode_rwkv,
+                                   decode_rwkv, .has_pretokenizer = false};

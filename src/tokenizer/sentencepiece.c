@@ -59,4 +59,5 @@ static void encode_sentencepiece(const Tokenizer *tokenizer, Str text, bool at_s
 }
 
 const TokenizerModel sentencepiece_model = {
-    "llama", {1, 2, 0, MAP_ABSENT, MAP_ABSENT}, read_sentencepiece, encode_sentencepiece, decode_word_marks};
+    "llama",           {1, 2, 0, MAP_ABSENT, MAP_ABSENT}, read_sentencepiece, encode_sentencepiece,
+    decode_word_marks, .has_pretokenizer = false};

@@ -6,9 +6,9 @@
 /* ---- Reading ---- */
 
 static const TokenizerModel *find_model(const Metadata *meta, Error *err) {
-    static const TokenizerModel *const models[] = {&bpe_model,       &gemma4_model,  &sentencepiece_model,
-                                                   &wordpiece_model, &unigram_model, &plamo2_model,
-                                                   &plamo3_model,    &rwkv_model};
+    static const TokenizerModel *const models[] = {
+        &bpe_model,       &gemma4_model,  &whitespace_model, &dna_model,    &sentencepiece_model,
+        &wordpiece_model, &unigram_model, &plamo2_model,     &plamo3_model, &rwkv_model};
     Str name = meta_string(meta, "tokenizer.ggml.model", "none", err);
     for (size_t i = 0; i < COUNT(models); i++)
         if (str_is(name, models[i]->name)) return models[i];
@@ -22,7 +22,7 @@ static bool find_pretokenizer(Tokenizer *tokenizer, const Metadata *meta, const 
     if (chosen && !pretokenizer_named(str_of(chosen)))
         return fail(err, DECANT_BAD_ARGUMENT, "there is no pre-tokenizer '%s'; `decant list pretokenizers` names them",
                     chosen);
-    if (tokenizer->model != &bpe_model && tokenizer->model != &gemma4_model) return true;
+    if (!tokenizer->model->has_pretokenizer) return true;
     Str name = tokenizer->model == &gemma4_model ? str_of("gemma4") : meta_string(meta, "tokenizer.ggml.pre", "", err);
     const Pretokenizer *kind = pretokenizer_named(chosen ? str_of(chosen) : name.length ? name : str_of("default"));
     if (kind) return splitter_init(&tokenizer->splitter, kind, err);

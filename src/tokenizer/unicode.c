@@ -14,13 +14,14 @@ int32_t take_character(Str *text) {
     return length < 0 ? REPLACEMENT_CHARACTER : character;
 }
 
+void text_append_lowercase(Text *out, int32_t character) {
+    text_append_character(out, utf8proc_tolower(character));
+    if (character == 0x130) text_append_character(out, 0x307); /* the dot of a capital I stays */
+}
+
 void text_append_characters(Text *out, Str text, bool lowercase) {
     text_append(out, str_of(""));
-    while (text.length) {
-        int32_t character = take_character(&text);
-        text_append_character(out, lowercase ? utf8proc_tolower(character) : character);
-        if (lowercase && character == 0x130) text_append_character(out, 0x307); /* the dot of a capital I stays */
-    }
+    while (text.length) (lowercase ? text_append_lowercase : text_append_character)(out, take_character(&text));
 }
 
 size_t announced_length(Str text) {

@@ -11,6 +11,8 @@ enum { REPLACEMENT_CHARACTER = 0xfffd };
 /* Takes the first character off a text that is not empty. A byte that starts none gives U+FFFD; a surrogate counts. */
 int32_t take_character(Str *text);
 
+void text_append_lowercase(Text *out, int32_t character);
+
 /* Appends `text` as those characters. */
 void text_append_characters(Text *out, Str text, bool lowercase);
 

@@ -144,5 +144,9 @@ static void encode_unigram(const Tokenizer *tokenizer, Str text, bool at_start, 
     free(normalized.at);
 }
 
-const TokenizerModel unigram_model = {
-    "t5", {MAP_ABSENT, 1, 2, MAP_ABSENT, 0}, read_unigram, encode_unigram, decode_word_marks};
+const TokenizerModel unigram_model = {"t5",
+                                      {MAP_ABSENT, 1, 2, MAP_ABSENT, 0},
+                                      read_unigram,
+                                      encode_unigram,
+                                      decode_word_marks,
+                                      .has_pretokenizer = false};

@@ -26,42 +26,50 @@ static int32_t base_of(int32_t c) {
     return utf8proc_decompose_char(c, parts, COUNT(parts), UTF8PROC_DECOMPOSE, NULL) > 0 ? parts[0] : c;
 }
 
+void wordpiece_normalize(const Tokenizer *tokenizer, int32_t c, Text *out) {
+    if (tokenizer->strips_accents) c = base_of(c);
+    if (is_white_space(c)) {
+        text_append(out, str_of(" "));
+        return;
+    }
+    utf8proc_category_t kind = utf8proc_category(c);
+    bool is_mark = kind >= UTF8PROC_CATEGORY_MN && kind <= UTF8PROC_CATEGORY_ME;
+    if (c == REPLACEMENT_CHARACTER || kind >= UTF8PROC_CATEGORY_CC || (is_mark && tokenizer->strips_accents)) return;
+    bool is_punctuation = kind >= UTF8PROC_CATEGORY_PC && kind <= UTF8PROC_CATEGORY_PO;
+    bool is_symbol = kind >= UTF8PROC_CATEGORY_SM && kind <= UTF8PROC_CATEGORY_SO;
+    bool alone = is_punctuation || (is_symbol && c < 127) || is_ideograph(c);
+    if (alone) text_append(out, str_of(" "));
+    text_append_character(out, tokenizer->lowercases ? utf8proc_tolower(c) : c);
+    if (alone) text_append(out, str_of(" "));
+}
+
 /* The longest token first. A word with any part that is no token is unknown as a whole. */
-static void encode_word(const Tokenizer *tokenizer, Text *word, Ids *ids, Error *err) {
+static void encode_word(const Tokenizer *tokenizer, Str rest, Ids *ids, Error *err) {
     size_t before = ids->count;
-    Str rest = word->count > strlen(WORD_MARK) ? text_str(word) : str_of("");
     for (const Prefix *p; rest.length && (p = longest_prefix(&tokenizer->prefixes, rest)) && vec_push(ids, p->id, err);)
         rest = str_from(rest, p->text.length);
-    if (rest.length) {
-        ids->count = before;
-        push_unknown(tokenizer, ids, err);
-    }
-    word->count = 0;
-    text_append(word, str_of(WORD_MARK));
+    if (!rest.length) return;
+    ids->count = before;
+    push_unknown(tokenizer, ids, err);
 }
 
 static void encode_wordpiece(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
-    Text word = {.err = err};
-    text_append(&word, str_of(WORD_MARK));
-    while (text.length && !failed(err)) {
-        int32_t c = take_character(&text);
-        if (tokenizer->strips_accents) c = base_of(c);
-        utf8proc_category_t kind = utf8proc_category(c);
-        bool is_mark = kind >= UTF8PROC_CATEGORY_MN && kind <= UTF8PROC_CATEGORY_ME;
-        bool is_symbol = kind >= UTF8PROC_CATEGORY_SM && kind <= UTF8PROC_CATEGORY_SO;
-        bool is_white = is_white_space(c);
-        if (!is_white &&
-            (c == REPLACEMENT_CHARACTER || kind >= UTF8PROC_CATEGORY_CC || (is_mark && tokenizer->strips_accents)))
-            continue;
-        bool alone =
-            (kind >= UTF8PROC_CATEGORY_PC && kind <= UTF8PROC_CATEGORY_PO) || (is_symbol && c < 127) || is_ideograph(c);
-        if (is_white || alone) encode_word(tokenizer, &word, ids, err);
-        if (!is_white) text_append_character(&word, tokenizer->lowercases ? utf8proc_tolower(c) : c);
-        if (alone) encode_word(tokenizer, &word, ids, err);
+    Text words = {.err = err}, marked = {.err = err};
+    while (text.length) wordpiece_normalize(tokenizer, take_character(&text), &words);
+    for (const char *rest = text_str(&words).data; *rest && !failed(err);) {
+        Str word = take_word(&rest);
+        marked.count = 0;
+        text_append(&marked, str_of(WORD_MARK));
+        text_append(&marked, word);
+        if (word.length) encode_word(tokenizer, text_str(&marked), ids, err);
     }
-    encode_word(tokenizer, &word, ids, err);
-    free(word.at);
+    free(words.at);
+    free(marked.at);
 }
 
-const TokenizerModel wordpiece_model = {
-    "bert", {101, MAP_ABSENT, 100, 102, 0}, read_wordpiece, encode_wordpiece, decode_word_marks};
+const TokenizerModel wordpiece_model = {"bert",
+                                        {101, MAP_ABSENT, 100, 102, 0},
+                                        read_wordpiece,
+                                        encode_wordpiece,
+                                        decode_word_marks,
+                                        .has_pretokenizer = false};

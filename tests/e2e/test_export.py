@@ -29,7 +29,6 @@ np.save(sys.argv[2], np.concatenate(rows))
 
 def export(model, folder, *flags):
     decant("convert", model, "-o", folder, *flags)
-    assert sorted(path.name for path in folder.iterdir()) == ["openvino_model.bin", "openvino_model.xml"]
     return folder / "openvino_model.xml"
 
 

@@ -99,16 +99,17 @@ static void a_failed_overwrite_keeps_the_old_export(void **state) {
     decant_model *model = decant_model_open("model.gguf", NULL);
     assert_int_equal(decant_model_convert(model, "kept", NULL, NULL), DECANT_OK);
     ino_t weights = inode_of("kept/openvino_model.bin");
+    size_t files = count_entries("kept");
 
     decant_options options = cancelling;
     options.overwrite = true;
     assert_int_equal(decant_model_convert(model, "kept", &options, &err), DECANT_CANCELLED);
-    assert_int_equal(count_entries("kept"), 2);
+    assert_int_equal(count_entries("kept"), files);
     assert_int_equal(inode_of("kept/openvino_model.bin"), weights);
 
     options.progress = NULL;
     assert_int_equal(decant_model_convert(model, "kept", &options, &err), DECANT_OK);
-    assert_int_equal(count_entries("kept"), 2);
+    assert_int_equal(count_entries("kept"), files);
     assert_int_not_equal(inode_of("kept/openvino_model.bin"), weights);
     decant_model_close(model);
 }

@@ -1,0 +1,83 @@
+#include "bundle/bundle.h"
+
+#include "bundle/cutters.h"
+#include "bundle/settings.h"
+#include "bundle/text_graphs.h"
+#include "serialize/export.h"
+
+static const struct {
+    const char *name;
+    void (*write)(const Subject *s, Text *out);
+} settings[] = {
+    {"config.json", write_config},
+    {"generation_config.json", write_generation_config},
+    {"tokenizer_config.json", write_tokenizer_config},
+    {"chat_template.jinja", write_template},
+    {"graph.pbtxt", write_server_graph},
+};
+
+static bool write_files(const Subject *subject, const Ir *model, const Ir *encoder, const Ir *decoder,
+                        const char *folder, const decant_options *options) {
+    Text texts[COUNT(settings)];
+    ExportFile files[COUNT(settings) + 3];
+    size_t count = 0;
+    for (; count < COUNT(settings); count++) {
+        texts[count] = (Text){.err = model->err};
+        settings[count].write(subject, &texts[count]);
+        files[count] = (ExportFile){settings[count].name, .text = text_str(&texts[count])};
+    }
+    files[count++] = (ExportFile){"openvino_tokenizer.xml", "openvino_tokenizer.bin", .ir = encoder};
+    files[count++] = (ExportFile){"openvino_detokenizer.xml", "openvino_detokenizer.bin", .ir = decoder};
+    files[count++] = model_file(model);
+    bool written = !failed(model->err) && export_files(files, count, folder, options, model->err);
+    for (size_t i = 0; i < COUNT(texts); i++) free(texts[i].at);
+    return written;
+}
+
+static void give_notices(Ir *model, const Subject *subject, size_t lost_merges, const decant_options *options) {
+    if (!options->notice) return;
+    if (!subject->tokenizer)
+        options->notice(options->user, "the file has no vocabulary, so the folder has no tokenizer; give it token ids");
+    if (lost_merges)
+        options->notice(options->user,
+                        arena_format(&model->arena, model->err,
+                                     "%zu merges join or make something that is no token; the exported tokenizer "
+                                     "lacks them, and may give other ids than llama.cpp where they apply",
+                                     lost_merges));
+}
+
+/* NULL, with no error, if the file has no vocabulary. */
+static Tokenizer *read_tokenizer(const Metadata *meta, const decant_options *options, Error *err) {
+    if (str_is_among(meta_string(meta, "tokenizer.ggml.model", "none", err), "none no_vocab")) return NULL;
+    Error problem = {0};
+    Tokenizer *tokenizer = tokenizer_create(meta, options->pretokenizer, &problem);
+    if (tokenizer && cutter_for(tokenizer)) return tokenizer;
+    if (tokenizer)
+        fail(&problem, DECANT_UNSUPPORTED, "OpenVINO has no ops for tokenizer '%s' (key tokenizer.ggml.model)",
+             tokenizer->model->name);
+    bool is_the_files = problem.status == DECANT_UNSUPPORTED || problem.status == DECANT_BAD_INPUT;
+    fail(err, problem.status, "%s%s", problem.message,
+         is_the_files ? "; --form stateful converts without a tokenizer" : "");
+    decant_tokenizer_destroy(tokenizer);
+    return NULL;
+}
+
+bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, const char *folder,
+                   const decant_options *options) {
+    Error *err = model->err;
+    Tokenizer *tokenizer = read_tokenizer(meta, options, err);
+    Ir *encoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
+    Ir *decoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
+    size_t lost_merges = 0;
+    if (encoder && decoder) {
+        lost_merges = build_encoder(encoder, tokenizer, meta, facts);
+        build_decoder(decoder, tokenizer);
+    }
+    Subject subject = {meta, facts, tokenizer, !model->not_pageable, options->exact};
+    if (!failed(err) && write_files(&subject, model, encoder, decoder, folder, options))
+        give_notices(model, &subject, lost_merges, options);
+    ir_destroy(encoder);
+    ir_destroy(decoder);
+    decant_tokenizer_destroy(tokenizer);
+    return !failed(err);
+}

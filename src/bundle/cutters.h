@@ -1,0 +1,39 @@
+/* Each kind of tokenizer, in the ops of OpenVINO Tokenizers.
+ *
+ * Those ops follow Hugging Face's rules, which are not quite llama.cpp's. So none of them is given the vocabulary as it
+ * is. Each gets a table made so that its result is llama.cpp's, and the table's rows are then turned into tokens. */
+#ifndef BUNDLE_CUTTERS_H
+#define BUNDLE_CUTTERS_H
+
+#include "bundle/strings.h"
+#include "tokenizer/models.h"
+
+typedef struct {
+    Ir *g;
+    const Tokenizer *tokenizer;
+    const Metadata *meta;
+    Table words;        /* pieces that are one token, whatever cutting them would give */
+    Table parts;        /* what the other pieces are cut into. A part with NO_TOKEN is dropped */
+    size_t lost_merges; /* that the graph cannot make */
+} Cutting;
+
+typedef struct {
+    const TokenizerModel *model;
+
+    /* Normalizes the pieces and splits them into words. It may fill `words`. */
+    void (*split)(Cutting *c, Pieces *pieces);
+
+    /* Fills `parts`, and gives the list of its rows for each row of pieces. */
+    Ragged (*cut)(Cutting *c, Pieces rows);
+} Cutter;
+
+const Cutter *cutter_for(const Tokenizer *tokenizer); /* NULL if those ops cannot do it */
+
+/* ---- merges.c ---- */
+
+Ragged cut_bpe(Cutting *c, Pieces rows);
+Ragged cut_sentencepiece(Cutting *c, Pieces rows);
+
+Str one_byte(Ir *g, int byte); /* lasts as long as the graph */
+
+#endif

@@ -1,0 +1,130 @@
+/* BPE and SentencePiece, both as the op BPETokenizer.
+ *
+ * That op does not start from characters. It starts from the longest keys that no merge makes, and it needs a key for
+ * both halves of each merge and for their sum. */
+#include <math.h>
+
+#include "bundle/cutters.h"
+
+typedef struct {
+    Str left, right;
+    float score; /* SentencePiece's */
+    int32_t made;
+} Merge;
+
+typedef VEC(Merge) Merges;
+
+static bool is_one_character(Str text) { return text.length && announced_length(text) == text.length; }
+
+/* Every token; then each byte, for characters that are none; and the empty string. */
+static void add_parts(Cutting *c, int32_t (*token_for)(const Tokenizer *tokenizer, char byte)) {
+    const Vocabulary *vocabulary = &c->tokenizer->vocabulary;
+    table_add(c->g, &c->parts, str_of(""), NO_TOKEN);
+    for (const Token *token = vocabulary->tokens; token < vocabulary->tokens + vocabulary->count; token++)
+        table_add(c->g, &c->parts, token->text, token_spelled(vocabulary, token->text));
+    for (int byte = 0; byte < 256; byte++)
+        table_add(c->g, &c->parts, one_byte(c->g, byte), token_for(c->tokenizer, (char)byte));
+}
+
+static bool is_part(const Cutting *c, Str text) { return map_get(&c->parts.places, text) != MAP_ABSENT; }
+
+/* A half that is neither a token nor a character never comes up, so nothing is lost with its merge. */
+static void add_merge(Cutting *c, Merges *merges, Merge merge) {
+    bool left = is_part(c, merge.left), right = is_part(c, merge.right);
+    if (left && right && merge.made != MAP_ABSENT)
+        (void)vec_push(merges, merge, c->g->err);
+    else if ((left || is_one_character(merge.left)) && (right || is_one_character(merge.right)))
+        c->lost_merges++;
+}
+
+/* A token of several characters that no merge makes is given one with the empty string, which never happens. */
+static void add_idle_merges(Cutting *c, Merges *merges) {
+    bool *made = heap_array(c->parts.keys.count, sizeof *made, c->g->err);
+    for (size_t i = 0; made && i < merges->count; i++) made[merges->at[i].made] = true;
+    for (size_t i = 0; made && i < c->parts.keys.count; i++)
+        if (!made[i] && !is_one_character(c->parts.keys.at[i]))
+            (void)vec_push(merges, ((Merge){.left = str_of(""), .right = c->parts.keys.at[i]}), c->g->err);
+    free(made);
+}
+
+static Ragged halves(Ir *g, const Merges *merges, bool left) {
+    Str *strings = heap_array(merges->count, sizeof *strings, g->err);
+    for (size_t i = 0; strings && i < merges->count; i++) strings[i] = left ? merges->at[i].left : merges->at[i].right;
+    Ragged constants = string_constants(g, merges->count, strings);
+    free(strings);
+    return constants;
+}
+
+/* The op remembers the pieces that it has seen, which pays only where they are words. */
+static Ragged cut_by_merges(Cutting *c, Pieces rows, Merges *merges, bool in_words) {
+    Ir *g = c->g;
+    if (!failed(g->err)) add_idle_merges(c, merges);
+    Ragged keys = string_constants(g, c->parts.keys.count, c->parts.keys.at);
+    Ragged lefts = halves(g, merges, true), rights = halves(g, merges, false);
+    free(merges->at);
+    const char *attributes = arena_format(&g->arena, g->err,
+                                          "unk_token=\"\" fuse_unk=\"false\" suffix_indicator=\"\" end_suffix=\"\" "
+                                          "byte_fallback=\"false\" cache_capacity=\"%d\"",
+                                          in_words ? 20000 : 0);
+    return ragged_at(
+        string_op(g, IR_BPE, "iii", attributes, INPUTS(PIECES(rows), RAGGED(keys), RAGGED(lefts), RAGGED(rights))), 0);
+}
+
+/* ---- BPE ---- */
+
+static int32_t stray_token(const Tokenizer *tokenizer, char byte) {
+    const Vocabulary *vocabulary = &tokenizer->vocabulary;
+    if (has_flag(tokenizer, LOWERCASES)) return (byte & 0xc0) == 0x80 ? NO_TOKEN : vocabulary->roles.unknown;
+    return has_flag(tokenizer, PLAIN_SPELLING) ? token_of_byte(vocabulary, byte) : NO_TOKEN;
+}
+
+Ragged cut_bpe(Cutting *c, Pieces rows) {
+    add_parts(c, stray_token);
+    Merges merges = {0};
+    Text sum = {.err = c->g->err};
+    const MetaEntry *listed = meta_array(c->meta, "tokenizer.ggml.merges", META_STRING, c->g->err);
+    Reader items = listed ? meta_items(listed, c->g->err) : (Reader){0};
+    for (size_t rank = 0; listed && rank < listed->count && !failed(c->g->err); rank++) {
+        Str pair = meta_next(listed, &items).string;
+        const char *space = pair.length > 2 ? memchr(pair.data + 1, ' ', pair.length - 2) : NULL;
+        if (!space || map_get(&c->tokenizer->ranks, pair) != (int32_t)rank) continue;
+        Merge merge = {.left = {pair.data, (size_t)(space - pair.data)}};
+        merge.right = str_from(pair, merge.left.length + 1);
+        sum.count = 0;
+        text_append(&sum, merge.left);
+        text_append(&sum, merge.right);
+        merge.made = map_get(&c->parts.places, text_str(&sum));
+        add_merge(c, &merges, merge);
+    }
+    free(sum.at);
+    return cut_by_merges(c, rows, &merges, !has_flag(c->tokenizer, MARKS_SPACES));
+}
+
+/* ---- SentencePiece ---- */
+
+/* Of equal scores the leftmost pair joins first. Those are runs of spaces, in which that is the one with the longest
+ * left half. */
+static int best_first(const void *left, const void *right) {
+    const Merge *a = left, *b = right;
+    if (a->score != b->score) return a->score > b->score ? -1 : 1;
+    if (a->left.length != b->left.length) return a->left.length > b->left.length ? -1 : 1;
+    return (a->made > b->made) - (a->made < b->made);
+}
+
+static int32_t byte_token(const Tokenizer *tokenizer, char byte) { return token_of_byte(&tokenizer->vocabulary, byte); }
+
+/* Each way to cut a token in two is a merge. */
+Ragged cut_sentencepiece(Cutting *c, Pieces rows) {
+    add_parts(c, byte_token);
+    Merges merges = {0};
+    for (size_t i = 0; i < c->parts.keys.count && !failed(c->g->err); i++) {
+        Str text = c->parts.keys.at[i];
+        if (text.length < 2) continue;
+        float score = c->tokenizer->vocabulary.tokens[c->parts.ids.at[i]].score;
+        for (size_t at = announced_length(text); at < text.length && !isnan(score);
+             at += announced_length(str_from(text, at)))
+            add_merge(c, &merges, (Merge){{text.data, at}, str_from(text, at), score, (int32_t)i});
+    }
+    if (merges.count) qsort(merges.at, merges.count, sizeof *merges.at, best_first);
+    return cut_by_merges(c, rows, &merges, false);
+}

@@ -1,0 +1,228 @@
+#include "bundle/settings.h"
+
+#include <jansson.h>
+#include <math.h>
+
+#include "bundle/text_graphs.h"
+
+/* ---- JSON. Jansson takes NULL for any argument and then fails, so a lack of memory shows where values are stored.
+ * ----
+ */
+
+static void check(int failure, Error *err) {
+    if (failure) fail(err, DECANT_NO_MEMORY, "out of memory");
+}
+
+static void set(json_t *object, const char *key, json_t *value, Error *err) {
+    check(json_object_set_new(object, key, value), err);
+}
+
+static json_t *text_json(Str text, Error *err) {
+    Text valid = {.err = err};
+    text_append_utf8(&valid, text);
+    json_t *json = json_stringn(valid.at, valid.count);
+    free(valid.at);
+    return json;
+}
+
+static int append_dumped(const char *bytes, size_t size, void *out) {
+    text_append(out, (Str){bytes, size});
+    return 0;
+}
+
+/* Releases the value. */
+static void dump(json_t *value, size_t flags, Text *out) {
+    check(json_dump_callback(value, append_dumped, out, flags | JSON_ENCODE_ANY), out->err);
+    json_decref(value);
+}
+
+static void dump_file(json_t *object, Text *out) {
+    dump(object, JSON_INDENT(2), out);
+    text_append(out, str_of("\n"));
+}
+
+/* ---- The configuration files ---- */
+
+static void set_id(json_t *object, const char *key, int32_t id, Error *err) {
+    if (id != MAP_ABSENT) set(object, key, json_integer(id), err);
+}
+
+static void set_ids(json_t *object, const Vocabulary *vocabulary, Error *err) {
+    set_id(object, "bos_token_id", vocabulary->roles.bos, err);
+    set_id(object, "eos_token_id", vocabulary->roles.eos, err);
+    set_id(object, "pad_token_id", padding_token(vocabulary), err);
+}
+
+static const char *pooling_name(const ModelFacts *facts) {
+    return facts->pooling == DECANT_POOLING_CLS ? "CLS" : facts->pooling == DECANT_POOLING_LAST ? "LAST" : "MEAN";
+}
+
+void write_config(const Subject *s, Text *out) {
+    Error *err = out->err;
+    json_t *config = json_object();
+    set(config, "model_type", text_json(meta_string(s->meta, "general.architecture", "", err), err), err);
+    Str name = meta_string(s->meta, "general.name", "", &(Error){0});
+    if (name.length) set(config, "_name_or_path", text_json(name, err), err);
+    set(config, "vocab_size", json_integer(s->facts->vocabulary_size), err);
+    set(config, "max_position_embeddings", json_integer(s->facts->context_length), err);
+    if (s->facts->embedding_size) {
+        set(config, "hidden_size", json_integer(s->facts->embedding_size), err);
+        set(config, "pooling", json_string(s->facts->pooling == DECANT_POOLING_NONE ? "NONE" : pooling_name(s->facts)),
+            err);
+    }
+    if (s->tokenizer) set_ids(config, &s->tokenizer->vocabulary, err);
+    dump_file(config, out);
+}
+
+/* GenAI takes the first of the tokens that end an answer for EOS. */
+static void set_ends(json_t *config, const Vocabulary *vocabulary, Error *err) {
+    json_t *ends = json_array(), *suppressed = json_array();
+    for (int32_t id = 0; id < vocabulary->count; id++) {
+        size_t place = id == vocabulary->roles.eos ? 0 : json_array_size(ends);
+        if (vocabulary->tokens[id].ends_answer) check(json_array_insert_new(ends, place, json_integer(id)), err);
+        if (vocabulary->tokens[id].suppressed) check(json_array_append_new(suppressed, json_integer(id)), err);
+    }
+    if (json_array_size(ends)) set(config, "eos_token_id", json_incref(ends), err);
+    if (json_array_size(suppressed)) set(config, "suppress_tokens", json_incref(suppressed), err);
+    json_decref(ends);
+    json_decref(suppressed);
+}
+
+void write_generation_config(const Subject *s, Text *out) {
+    if (s->facts->embedding_size) return;
+    json_t *config = json_object();
+    set(config, "max_length", json_integer(s->facts->context_length), out->err);
+    if (s->tokenizer) set_ids(config, &s->tokenizer->vocabulary, out->err);
+    if (s->tokenizer) set_ends(config, &s->tokenizer->vocabulary, out->err);
+    dump_file(config, out);
+}
+
+static void set_spelling(json_t *config, const char *key, const Vocabulary *vocabulary, int32_t id, Error *err) {
+    if (id != MAP_ABSENT) set(config, key, text_json(vocabulary->tokens[id].text, err), err);
+}
+
+void write_tokenizer_config(const Subject *s, Text *out) {
+    if (!s->tokenizer) return;
+    Error *err = out->err;
+    const Vocabulary *vocabulary = &s->tokenizer->vocabulary;
+    json_t *config = json_object();
+    set_spelling(config, "bos_token", vocabulary, vocabulary->roles.bos, err);
+    set_spelling(config, "eos_token", vocabulary, vocabulary->roles.eos, err);
+    set_spelling(config, "unk_token", vocabulary, vocabulary->roles.unknown, err);
+    set_spelling(config, "pad_token", vocabulary, padding_token(vocabulary), err);
+    set(config, "add_bos_token", json_boolean(s->tokenizer->first != MAP_ABSENT), err);
+    set(config, "add_eos_token", json_boolean(s->tokenizer->last != MAP_ABSENT), err);
+    set(config, "model_max_length", json_integer(s->facts->context_length), err);
+    Text template = {.err = err};
+    write_template(s, &template);
+    if (template.count) set(config, "chat_template", json_stringn(template.at, template.count), err);
+    free(template.at);
+    dump_file(config, out);
+}
+
+static bool holds(Str text, Str part) { return memmem(text.data, text.length, part.data, part.length); }
+
+/* llama.cpp adds the BOS that a model wants and its template leaves out. GenAI adds nothing to a chat's prompt. */
+void write_template(const Subject *s, Text *out) {
+    Str template = meta_string(s->meta, "tokenizer.chat_template", "", out->err);
+    if (!s->tokenizer || s->facts->embedding_size || !template.length) return;
+    int32_t bos = s->tokenizer->first;
+    if (bos != MAP_ABSENT && !holds(template, str_of("bos_token")) &&
+        !holds(template, s->tokenizer->vocabulary.tokens[bos].text))
+        text_append(out, str_of("{{ bos_token }}"));
+    text_append_utf8(out, template);
+}
+
+/* ---- Model Server ---- */
+
+static const char generator_graph[] =
+    "input_stream: \"HTTP_REQUEST_PAYLOAD:input\"\n"
+    "output_stream: \"HTTP_RESPONSE_PAYLOAD:output\"\n"
+    "node {\n"
+    "  name: \"LLMExecutor\"\n"
+    "  calculator: \"HttpLLMCalculator\"\n"
+    "  input_side_packet: \"LLM_NODE_RESOURCES:llm\"\n"
+    "  input_stream: \"LOOPBACK:loopback\"\n"
+    "  input_stream: \"HTTP_REQUEST_PAYLOAD:input\"\n"
+    "  output_stream: \"LOOPBACK:loopback\"\n"
+    "  output_stream: \"HTTP_RESPONSE_PAYLOAD:output\"\n"
+    "  input_stream_info { tag_index: \"LOOPBACK:0\" back_edge: true }\n"
+    "  input_stream_handler {\n"
+    "    input_stream_handler: \"SyncSetInputStreamHandler\"\n"
+    "    options { [mediapipe.SyncSetInputStreamHandlerOptions.ext] { sync_set { tag_index: \"LOOPBACK:0\" } } }\n"
+    "  }\n"
+    "  node_options {\n"
+    "    [type.googleapis.com/mediapipe.LLMCalculatorOptions] {\n";
+
+static const char embedder_graph[] = "input_stream: \"REQUEST_PAYLOAD:input\"\n"
+                                     "output_stream: \"RESPONSE_PAYLOAD:output\"\n"
+                                     "node {\n"
+                                     "  name: \"EmbeddingsExecutor\"\n"
+                                     "  calculator: \"EmbeddingsCalculatorOV\"\n"
+                                     "  input_side_packet: \"EMBEDDINGS_NODE_RESOURCES:embeddings_servable\"\n"
+                                     "  input_stream: \"REQUEST_PAYLOAD:input\"\n"
+                                     "  output_stream: \"RESPONSE_PAYLOAD:output\"\n"
+                                     "  node_options {\n"
+                                     "    [type.googleapis.com/mediapipe.EmbeddingsCalculatorOVOptions] {\n";
+
+/* The server does not fall back from paged attention by itself. */
+void write_server_graph(const Subject *s, Text *out) {
+    if (!s->tokenizer) return;
+    text_format(out, "%s      models_path: \"./\"\n", s->facts->embedding_size ? embedder_graph : generator_graph);
+    if (s->facts->embedding_size)
+        text_format(out, "      pooling: %s\n      normalize_embeddings: true\n", pooling_name(s->facts));
+    else
+        text_format(out, "      %s\n", s->pages ? "enable_prefix_caching: true" : "pipeline_type: LM");
+    if (s->exact) text_format(out, "      plugin_config: '{\"INFERENCE_PRECISION_HINT\": \"f32\"}'\n");
+    text_format(out, "    }\n  }\n}\n");
+}
+
+/* ---- The tokenizer's keys ---- */
+
+/* A string that is not UTF-8 becomes the list of its bytes. */
+static json_t *lossless_json(Str text, Error *err) {
+    json_t *json = json_stringn(text.data, text.length);
+    if (json) return json;
+    json = json_array();
+    for (size_t i = 0; i < text.length; i++)
+        check(json_array_append_new(json, json_integer((uint8_t)text.data[i])), err);
+    return json;
+}
+
+/* A vocabulary is dumped item by item, so that it is never in memory as a tree. */
+static void dump_entry(const MetaEntry *entry, Text *out) {
+    Reader items = meta_items(entry, out->err);
+    text_append(out, str_of(entry->is_array ? "[" : ""));
+    for (size_t i = 0; i < entry->count && !failed(out->err); i++) {
+        MetaItem item = meta_next(entry, &items);
+        MetaKind kind = entry->type->kind;
+        text_append(out, str_of(i ? "," : ""));
+        dump(kind == META_STRING    ? lossless_json(item.string, out->err)
+             : kind == META_INTEGER ? json_integer(item.integer)
+             : kind == META_BOOL    ? json_boolean(item.integer)
+             : isfinite(item.real)  ? json_real(item.real)
+                                    : json_null(),
+             JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9), out);
+    }
+    text_append(out, str_of(entry->is_array ? "]" : ""));
+}
+
+void write_tokenizer_keys(const Metadata *meta, const char *pretokenizer, Text *out) {
+    if (!meta_find(meta, "tokenizer.ggml.tokens")) return;
+    const char *lead = "{";
+    if (pretokenizer) {
+        text_append(out, str_of("{\"tokenizer.ggml.pre\":"));
+        dump(text_json(str_of(pretokenizer), out->err), JSON_ENSURE_ASCII, out);
+        lead = ",";
+    }
+    for (const MetaEntry *entry = meta->entries.at; entry < meta->entries.at + meta->entries.count; entry++) {
+        if (!str_starts(entry->key, "tokenizer.") || (pretokenizer && str_is(entry->key, "tokenizer.ggml.pre")))
+            continue;
+        text_append(out, str_of(lead));
+        dump(text_json(entry->key, out->err), JSON_ENSURE_ASCII, out);
+        text_append(out, str_of(":"));
+        dump_entry(entry, out);
+        lead = ",";
+    }
+    text_append(out, str_of("}"));
+}

@@ -1,0 +1,24 @@
+/* The text files of an exported folder. Each function appends one file, or nothing if the model has no use for it. */
+#ifndef BUNDLE_SETTINGS_H
+#define BUNDLE_SETTINGS_H
+
+#include "arch/arch.h"
+#include "tokenizer/models.h"
+
+typedef struct {
+    const Metadata *meta;
+    const ModelFacts *facts;
+    const Tokenizer *tokenizer; /* NULL if the file has no vocabulary */
+    bool pages, exact;
+} Subject;
+
+void write_config(const Subject *s, Text *out);
+void write_generation_config(const Subject *s, Text *out);
+void write_tokenizer_config(const Subject *s, Text *out);
+void write_template(const Subject *s, Text *out);
+void write_server_graph(const Subject *s, Text *out);
+
+/* A JSON object of the keys that start with "tokenizer.", if there are tokens. `pretokenizer` may be NULL. */
+void write_tokenizer_keys(const Metadata *meta, const char *pretokenizer, Text *out);
+
+#endif

@@ -1,0 +1,120 @@
+#include "bundle/strings.h"
+
+/* ---- Vectors and constants ---- */
+
+Size any_length(Ir *g) { return g->sizes.names.count ? size_of_symbol(&g->sizes, 1) : size_symbol(&g->sizes, "any"); }
+
+Value vector_op(Ir *g, IrOp op, Element element, const char *attributes, uint32_t input_count, Value *inputs) {
+    return ir_emit(g, op, (TensorType){element, SHAPE(any_length(g))}, attributes, input_count, inputs);
+}
+
+Value i32_scalar(Ir *g, int32_t value) { return ir_constant(g, (TensorType){I32, SCALAR}, &value); }
+
+Value i32_vector(Ir *g, size_t count, const int32_t *values) {
+    return ir_constant(g, (TensorType){I32, SHAPE((Size)count)}, count ? values : &(int32_t){0});
+}
+
+Value byte_vector(Ir *g, Str bytes) { return ir_constant(g, (TensorType){U8, SHAPE((Size)bytes.length)}, bytes.data); }
+
+Value length_of(Ir *g, Value vector) {
+    return ir_reshape(g, ir_emit(g, IR_SHAPE_OF, (TensorType){I32, SHAPE(1)}, "output_type=\"i32\"", INPUTS(vector)),
+                      SCALAR);
+}
+
+Value sliced(Ir *g, Value vector, int64_t start, int64_t stop, int64_t step) {
+    return vector_op(g, IR_SLICE, ir_element(g, vector), NULL,
+                     INPUTS(vector, ir_i64s(g, 1, &start), ir_i64s(g, 1, &stop), ir_i64s(g, 1, &step)));
+}
+
+Value string_op(Ir *g, IrOp op, const char *outputs, const char *attributes, uint32_t input_count, Value *inputs) {
+    TensorType types[6];
+    IrNode node = {.op = op, .inputs = inputs, .input_count = input_count, .outputs = types, .attributes = attributes};
+    for (const char *letter = outputs; *letter; letter++)
+        types[node.output_count++] = (TensorType){*letter == 'i' ? I32 : U8, SHAPE(any_length(g))};
+    return ir_add_node(g, node);
+}
+
+Ragged reversed(Ir *g, Ragged lists) {
+    Value total = length_of(g, lists.items);
+    return (Ragged){ir_sub(g, total, lists.ends), ir_sub(g, total, lists.begins),
+                    sliced(g, lists.items, -1, INT32_MIN, -1)};
+}
+
+/* ---- Tables ---- */
+
+bool table_add(Ir *g, Table *table, Str key, int32_t id) {
+    return map_get(&table->places, key) == MAP_ABSENT &&
+           map_put(&table->places, key, (int32_t)table->keys.count, g->err) && vec_push(&table->ids, id, g->err) &&
+           vec_push(&table->keys, key, g->err);
+}
+
+void table_free(Table *table) {
+    free(table->keys.at);
+    free(table->ids.at);
+    map_free(&table->places);
+}
+
+Ragged string_constants(Ir *g, size_t count, const Str *strings) {
+    int32_t *bounds = ir_scratch(g, (Size)count + 1);
+    Text bytes = {.err = g->err};
+    for (size_t i = 0; i < count && !failed(g->err); i++) {
+        text_append(&bytes, strings[i]);
+        if (bytes.count > INT32_MAX) fail(g->err, DECANT_UNSUPPORTED, "the vocabulary is too large to export");
+        bounds[i + 1] = (int32_t)bytes.count;
+    }
+    Ragged constants = {0};
+    if (!failed(g->err))
+        constants = (Ragged){ir_table(g, I32, SHAPE((Size)count), bounds),
+                             ir_table(g, I32, SHAPE((Size)count), bounds + 1), byte_vector(g, text_str(&bytes))};
+    free(bytes.at);
+    return constants;
+}
+
+Value looked_up(Ir *g, Ragged text, const Table *table) {
+    Value none = i32_scalar(g, NO_TOKEN);
+    if (!table->keys.count) return ir_binary(g, IR_MINIMUM, text.begins, none);
+    Ragged keys = string_constants(g, table->keys.count, table->keys.at);
+    return string_op(g, IR_VOCAB_ENCODER, "i", NULL,
+                     INPUTS(RAGGED(text), RAGGED(keys), i32_vector(g, table->keys.count, table->ids.at), none));
+}
+
+/* ---- Steps on pieces ---- */
+
+/* Not a Convert: OpenVINO rewrites one to boolean so that it reads its source's first output, whichever it had. */
+Value is_skipped(Ir *g, Pieces pieces) {
+    return ir_binary(g, IR_GREATER, pieces.skips, ir_constant(g, (TensorType){U8, SCALAR}, &(uint8_t){0}));
+}
+
+void skip_where(Ir *g, Pieces *p, Value condition) {
+    p->skips = ir_binary(g, IR_MAXIMUM, p->skips, ir_convert(g, condition, U8));
+}
+
+static void split(Ir *g, Pieces *p, const char *pattern, const char *behaviour) {
+    const char *attributes =
+        arena_format(&g->arena, g->err, "behaviour=\"%s\" invert=\"false\" max_splits=\"-1\"", behaviour);
+    Value op = string_op(g, IR_REGEX_SPLIT, "iiiiuu", attributes,
+                         INPUTS(PIECES(*p), p->skips, byte_vector(g, str_of(pattern))));
+    *p = (Pieces){op, ir_port(op, 1), ragged_at(op, 2), ir_port(op, 5)};
+}
+
+void split_at(Ir *g, Pieces *pieces, const char *pattern) { split(g, pieces, pattern, "isolate"); }
+void cut_out(Ir *g, Pieces *pieces, const char *pattern) { split(g, pieces, pattern, "remove"); }
+
+static void normalize(Ir *g, Pieces *p, IrOp op, uint32_t input_count, Value *inputs) {
+    p->text = ragged_at(string_op(g, op, "iiuu", NULL, input_count, inputs), 0);
+}
+
+void replace_all(Ir *g, Pieces *p, const char *pattern, const char *replacement) {
+    normalize(g, p, IR_REGEX_REPLACE,
+              INPUTS(RAGGED(p->text), p->skips, byte_vector(g, str_of(pattern)), byte_vector(g, str_of(replacement))));
+}
+
+void map_characters(Ir *g, Pieces *p, Str character_map) {
+    normalize(g, p, IR_CHARACTER_MAP, INPUTS(RAGGED(p->text), p->skips, byte_vector(g, character_map)));
+}
+
+void compose_characters(Ir *g, Pieces *p) { normalize(g, p, IR_COMPOSE, INPUTS(RAGGED(p->text), p->skips)); }
+
+void spell_bytes(Ir *g, Pieces *p) {
+    p->text = ragged_at(string_op(g, IR_BYTES_TO_CHARS, "iiiiuu", NULL, INPUTS(PIECES(*p), p->skips)), 2);
+}

@@ -1,0 +1,229 @@
+#include "bundle/text_graphs.h"
+
+#include <ctype.h>
+
+#include "bundle/cutters.h"
+
+static bool is_hidden(const Token *token) {
+    return token->kind == TOKEN_CONTROL || token->kind == TOKEN_UNKNOWN || token->ends_answer;
+}
+
+int32_t padding_token(const Vocabulary *vocabulary) {
+    const Roles *roles = &vocabulary->roles;
+    if (roles->padding != MAP_ABSENT && is_hidden(&vocabulary->tokens[roles->padding])) return roles->padding;
+    return MAX(roles->eos, 0);
+}
+
+/* Without the version, GenAI ignores its switches for special tokens. */
+static void add_notes(Ir *g, const Vocabulary *vocabulary) {
+    const struct {
+        const char *key;
+        int32_t id;
+    } roles[] = {{"bos_token_id", vocabulary->roles.bos},
+                 {"eos_token_id", vocabulary->roles.eos},
+                 {"pad_token_id", padding_token(vocabulary)}};
+    ir_note(g, "openvino_tokenizers_version", str_of(DECANT_OPENVINO_VERSION));
+    for (size_t i = 0; i < COUNT(roles); i++)
+        if (roles[i].id != MAP_ABSENT)
+            ir_note(g, roles[i].key, str_of(arena_format(&g->arena, g->err, "%d", roles[i].id)));
+}
+
+static Ragged valid_utf8(Ir *g, Ragged text) {
+    return ragged_at(string_op(g, IR_VALID_UTF8, "iiu", NULL, INPUTS(RAGGED(text))), 0);
+}
+
+static Value plus_one(Ir *g, Value x) { return ir_add(g, x, i32_scalar(g, 1)); }
+
+static Value places_in(Ir *g, Value vector) {
+    return vector_op(g, IR_RANGE, I32, "output_type=\"i32\"",
+                     INPUTS(i32_scalar(g, 0), length_of(g, vector), i32_scalar(g, 1)));
+}
+
+static Value is_token(Ir *g, Value ids) { return ir_binary(g, IR_GREATER, ids, i32_scalar(g, NO_TOKEN)); }
+
+/* ---- Texts ---- */
+
+static Value appended(Ir *g, Value vector, Value last) {
+    return vector_op(g, IR_CONCAT, ir_element(g, vector), "axis=\"0\"", INPUTS(vector, last));
+}
+
+/* The batch gets one more text, of one letter. So no op meets an empty batch of pieces, which some get wrong, and each
+ * real text ends where another begins. */
+static Pieces read_texts(Ir *g) {
+    Value strings =
+        ir_parameter(g, "string_input", (TensorType){STRING, SHAPE(any_length(g))}, (decant_input_params){0});
+    Ragged text = ragged_at(string_op(g, IR_UNPACK_STRINGS, "iiu", NULL, INPUTS(strings)), 0);
+    Value end = ir_reshape(g, length_of(g, text.items), SHAPE(1));
+    text = valid_utf8(g, (Ragged){appended(g, text.begins, end), appended(g, text.ends, plus_one(g, end)),
+                                  appended(g, text.items, byte_vector(g, str_of("a")))});
+    Value rows = places_in(g, text.begins);
+    Pieces pieces = {rows, plus_one(g, rows), text,
+                     ir_convert(g, ir_binary(g, IR_GREATER, text.begins, text.ends), U8)};
+    split_at(g, &pieces, "(?s).+"); /* an empty text has no piece */
+    return pieces;
+}
+
+/* ---- Special tokens ---- */
+
+enum { PATTERN_BYTES = 12000 }; /* PCRE2 compiles no pattern to more than 64 KiB */
+
+static void add_choice(Text *pattern, Str text) {
+    if (pattern->count) text_append(pattern, str_of("|"));
+    while (text.length) {
+        int32_t character = take_character(&text);
+        text_format(pattern, character < 128 && isalnum(character) ? "%c" : "\\x{%x}", character);
+    }
+}
+
+/* Splits at tokens of one length, from `first` on. Gives the first that it has left. */
+static size_t split_at_specials(Ir *g, const Vocabulary *vocabulary, size_t first, Pieces *pieces) {
+    const Token *const *specials = vocabulary->specials.at;
+    Text all = {.err = g->err}, before = all, after = all;
+    size_t next = first, length = specials[first]->text.length;
+    for (; next < vocabulary->specials.count && specials[next]->text.length == length &&
+           (next - first) * length < PATTERN_BYTES;
+         next++) {
+        add_choice(&all, specials[next]->text);
+        if (specials[next]->strips_before) add_choice(&before, specials[next]->text);
+        if (specials[next]->strips_after) add_choice(&after, specials[next]->text);
+    }
+    if (length > PATTERN_BYTES)
+        fail(g->err, DECANT_UNSUPPORTED, "key tokenizer.ggml.tokens has a special token of %zu bytes", length);
+    if (before.count)
+        cut_out(g, pieces, arena_format(&g->arena, g->err, "(?<![\\t-\\r ])[\\t-\\r ]++(?=%s)", before.at));
+    if (after.count) cut_out(g, pieces, arena_format(&g->arena, g->err, "(?:%s)\\K[\\t-\\r ]+", after.at));
+    split_at(g, pieces, text_str(&all).data);
+    free(all.at);
+    free(before.at);
+    free(after.at);
+    return next;
+}
+
+/* Longer tokens choose first, wherever they stand. */
+static void find_specials(Ir *g, const Vocabulary *vocabulary, Table *specials, Pieces *pieces) {
+    for (size_t next = 0; next < vocabulary->specials.count && !failed(g->err);) {
+        Table found = {0};
+        size_t first = next;
+        next = split_at_specials(g, vocabulary, first, pieces);
+        for (const Token **token = vocabulary->specials.at + first; token < vocabulary->specials.at + next; token++) {
+            table_add(g, &found, (*token)->text, 0);
+            table_add(g, specials, (*token)->text, (int32_t)(*token - vocabulary->tokens));
+        }
+        skip_where(g, pieces, is_token(g, looked_up(g, pieces->text, &found)));
+        table_free(&found);
+    }
+}
+
+/* ---- Tokens ---- */
+
+/* Joins the lists of several segments, row by row. `inputs` has room for one more. */
+static Ragged combined(Ir *g, uint32_t segments, Value *inputs) {
+    inputs[(size_t)3 * segments] = i32_vector(g, segments, (int32_t[3]){0});
+    return ragged_at(string_op(g, IR_COMBINE_SEGMENTS, "iiiiii", NULL, 3 * segments + 1, inputs), 0);
+}
+
+/* A list for each piece: the one token that it is, or those that it is cut into. */
+static Ragged tokens_of_pieces(Cutting *c, const Table *specials, Pieces pieces) {
+    Ir *g = c->g;
+    Value whole =
+        ir_select(g, is_skipped(g, pieces), looked_up(g, pieces.text, specials), looked_up(g, pieces.text, &c->words));
+    Value places = places_in(g, whole), next = plus_one(g, places), is_whole = is_token(g, whole);
+    pieces.row_begins = places;
+    pieces.row_ends = ir_select(g, is_whole, places, next);
+    Ragged cut = cutter_for(c->tokenizer)->cut(c, pieces);
+    cut.items = ir_gather(g, i32_vector(g, c->parts.ids.count, c->parts.ids.at), cut.items, 0, 0);
+    return combined(g, 2, (Value[7]){RAGGED(cut), places, ir_select(g, is_whole, next, places), whole});
+}
+
+/* A list for each real text, without the parts that are no token. */
+static Ragged tokens_of_texts(Ir *g, Ragged tokens, Value row_begins) {
+    Value stays = is_token(g, tokens.items);
+    Value before = vector_op(g, IR_CUM_SUM, I32, "exclusive=\"true\" reverse=\"false\"",
+                             INPUTS(ir_convert(g, stays, I32), ir_i64(g, 0)));
+    Value bounds = ir_gather(g, before, ir_gather(g, tokens.begins, row_begins, 0, 0), 0, 0);
+    Value places = ir_emit(g, IR_NON_ZERO, (TensorType){I32, SHAPE(1, any_length(g))}, NULL, INPUTS(stays));
+    return (Ragged){sliced(g, bounds, 0, -1, 1), sliced(g, bounds, 1, INT32_MAX, 1),
+                    ir_gather(g, tokens.items, ir_squeeze(g, places, 0), 0, 0)};
+}
+
+/* GenAI knows the text by its Truncate, and takes any other segment for a token that it may leave out. It also replaces
+ * the limit for all that read it, which is why that constant comes last, and has a name. */
+static Ragged framed(Ir *g, const Tokenizer *tokenizer, Ragged text, int32_t limit) {
+    Value inputs[10], zero = i32_scalar(g, 0), one = i32_scalar(g, 1);
+    bool starts = tokenizer->first != MAP_ABSENT, ends = tokenizer->last != MAP_ABSENT;
+    limit = MAX(limit - starts - ends, 0);
+    IrNode constant = {.op = IR_CONST,
+                       .outputs = &(TensorType){I32, SCALAR},
+                       .output_count = 1,
+                       .name = "limit",
+                       .blob = {.size = sizeof limit, .bytes = arena_copy(&g->arena, &limit, sizeof limit, g->err)}};
+    Value op = string_op(g, IR_TRUNCATE, "iii", NULL,
+                         INPUTS(RAGGED(text), ir_add_node(g, constant), byte_vector(g, str_of("right")),
+                                byte_vector(g, str_of("longest_first"))));
+    Ragged segments[] = {{zero, one, i32_vector(g, 1, &tokenizer->first)},
+                         ragged_at(op, 0),
+                         {zero, one, i32_vector(g, 1, &tokenizer->last)}};
+    uint32_t count = 1U + starts + ends;
+    memcpy(inputs, segments + !starts, count * sizeof *segments);
+    return combined(g, count, inputs);
+}
+
+static void add_results(Ir *g, Ragged tokens, Value padding, bool pads_right) {
+    Shape shape = SHAPE(any_length(g), any_length(g));
+    Value width = ir_reduce(g, IR_REDUCE_MAX, ir_sub(g, tokens.ends, tokens.begins), 0);
+    IrNode node = {.op = IR_RAGGED_TO_DENSE,
+                   .inputs = (Value[]){RAGGED(tokens), width, padding},
+                   .input_count = 5,
+                   .outputs = (TensorType[]){{I32, shape}, {BOOLEAN, shape}},
+                   .output_count = 2,
+                   .attributes = pads_right ? "pad_right=\"true\" m_pad_max_length=\"false\""
+                                            : "pad_right=\"false\" m_pad_max_length=\"false\""};
+    Value dense = ir_add_node(g, node);
+    ir_result(g, "input_ids", ir_convert(g, dense, I64));
+    ir_result(g, "attention_mask", ir_convert(g, ir_port(dense, 1), I64));
+}
+
+size_t build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts) {
+    const Vocabulary *vocabulary = &tokenizer->vocabulary;
+    Cutting c = {.g = g, .tokenizer = tokenizer, .meta = meta};
+    Table specials = {0};
+    Pieces pieces = read_texts(g);
+    find_specials(g, vocabulary, &specials, &pieces);
+    cutter_for(tokenizer)->split(&c, &pieces);
+    Ragged tokens = tokens_of_texts(g, tokens_of_pieces(&c, &specials, pieces), pieces.row_begins);
+
+    /* A prompt is never cut short. A text to embed is, if GenAI asks for that. */
+    Value padding = i32_scalar(g, padding_token(vocabulary));
+    bool embeds = facts->embedding_size;
+    add_results(g, framed(g, tokenizer, tokens, embeds ? facts->context_length : 1 << 30), padding, embeds);
+    add_notes(g, vocabulary);
+    table_free(&specials);
+    table_free(&c.words);
+    table_free(&c.parts);
+    return c.lost_merges;
+}
+
+/* ---- Decoding ---- */
+
+void build_decoder(Ir *g, const Tokenizer *tokenizer) {
+    const Vocabulary *vocabulary = &tokenizer->vocabulary;
+    Str *pieces = heap_array((size_t)vocabulary->count, sizeof *pieces, g->err);
+    Ids hidden = {0};
+    (void)vec_push(&hidden, vocabulary->count, g->err); /* the list must not be empty */
+    for (int32_t id = 0; pieces && id < vocabulary->count; id++) {
+        const Token *token = &vocabulary->tokens[id];
+        pieces[id] = is_hidden(token) && token->kind != TOKEN_NORMAL ? token->text : piece_of(tokenizer, id);
+        if (is_hidden(token)) (void)vec_push(&hidden, id, g->err);
+    }
+    Ragged keys = string_constants(g, (size_t)vocabulary->count, pieces);
+    TensorType batch = {I64, SHAPE(any_length(g), any_length(g))};
+    Value ids = ir_convert(g, ir_parameter(g, "input_ids", batch, (decant_input_params){0}), I32);
+    Value op = string_op(g, IR_VOCAB_DECODER, "iiiiu", NULL,
+                         INPUTS(ids, RAGGED(keys), i32_vector(g, hidden.count, hidden.at)));
+    Value spans = string_op(g, IR_FUSE_RAGGED, "ii", NULL, INPUTS(op, ir_port(op, 1), ir_port(op, 2), ir_port(op, 3)));
+    Ragged text = valid_utf8(g, (Ragged){spans, ir_port(spans, 1), ir_port(op, 4)});
+    ir_result(g, "string_output", vector_op(g, IR_PACK_STRINGS, STRING, NULL, INPUTS(RAGGED(text))));
+    add_notes(g, vocabulary);
+    free(pieces);
+    free(hidden.at);
+}
