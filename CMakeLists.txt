@@ -76,10 +76,11 @@ target_include_directories(decant PUBLIC include)
 target_link_libraries(decant PRIVATE decant_objects)
 target_link_options(decant PRIVATE LINKER:--no-undefined)
 
+pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(decant_cli ${cli_sources})
 set_target_properties(decant_cli PROPERTIES OUTPUT_NAME decant)
-target_link_libraries(decant_cli PRIVATE decant PkgConfig::JANSSON PkgConfig::UTF8PROC m)
+target_link_libraries(decant_cli PRIVATE decant PkgConfig::EDIT PkgConfig::JANSSON PkgConfig::UTF8PROC m)
 
 if(DECANT_BRIDGE)
   enable_language(CXX)

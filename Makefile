@@ -5,7 +5,7 @@ OPENVINO := $(DECANT_CACHE)/openvino-2026.4.1
 VENV := $(DECANT_CACHE)/venv
 PYTHON := "$(VENV)/bin/python"
 JOBS ?= $(shell nproc)
-PROMPT ?= Once upon a time, in a village by the sea,
+PROMPT ?= Why is the sky blue?
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all plugin demo test test-unit test-e2e test-slow bench bench-kernels lint format clean
@@ -22,10 +22,10 @@ all plugin:
 
 demo: all
 ifdef MODEL
-	build/bin/decant run "$(MODEL)" --raw -n 64 -p "$(PROMPT)"
+	build/bin/decant run "$(MODEL)" -n 256 -p "$(PROMPT)"
 else
 	@tools/install.sh python "$(VENV)" models
-	model=$$($(PYTHON) -m tools.smollm2 Q8_0) && build/bin/decant run "$$model" --raw -n 64 -p "$(PROMPT)"
+	model=$$($(PYTHON) -m tools.smollm2 Q8_0) && build/bin/decant run "$$model" -n 256 -p "$(PROMPT)"
 endif
 
 test: test-unit test-e2e
@@ -55,6 +55,7 @@ tests.graph := graph size graphs ops
 tests.kernels := kernels program
 tests.export := export forms
 tests.run := command smollm2
+tests.chat := jinja templates chat
 tests.plugin := plugin
 PARTS := $(patsubst tests.%,%,$(filter tests.%,$(.VARIABLES)))
 unit_tests = $(wildcard $(tests.$*:%=tests/unit/test_%.c))

@@ -19,21 +19,43 @@ typedef enum {
     BENCH = 32,
     LIST = 64,
     EMBED = 128,
+    CHAT = 256,
     PERPLEXITY = 1024
 } CommandId;
+
+/* The values of a flag that may come several times. `at` always needs freeing. */
+typedef struct {
+    const char **at;
+    size_t count;
+} Texts;
+
+/* What holds no number until a flag gives it one. For a float that is NAN. */
+enum { NOT_GIVEN = INT32_MIN };
+
+typedef enum { REASONING_ON = 1, REASONING_OFF } Reasoning;
+
+/* What makes a prompt, other than the user's text. */
+typedef struct {
+    const char *system, *system_file, *template_file, *variables, *tools_file, *messages_file;
+    Reasoning reasoning;
+} ChatFlags;
 
 typedef struct {
     const char *operand; /* the model, or what to list */
     decant_options options;
     const char *prompt, *prompt_file, *output, *ids;
     int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, normalize, chunks;
+    ChatFlags chat;
+    decant_sampling sampling; /* the model's defaults fill in what is not given */
+    Texts stops;
+    bool verbose_prompt, no_timings;
     bool help, json, raw, no_bos, no_parse_special;
 } Arguments;
 
 /* Each returns the exit status. `model` is NULL for `list`. */
 typedef int Handler(const decant_model *model, const Arguments *args);
 Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list,
-    command_embed, command_perplexity;
+    command_embed, command_perplexity, command_chat;
 
 /* ---- flags.c ---- */
 
@@ -52,14 +74,24 @@ void clear_progress(void);
 /* Each prints a line to standard error, and returns the exit status that goes with it. */
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int report(const decant_error *error);
+int report_about(const char *path, const decant_error *error); /* `path` may be NULL */
+int cannot_write(void);
+int out_of_memory(void);
 
-/* The text of -p or -f. It starts out zeroed, and `text` always needs freeing. */
+/* A text of the user's. It starts out zeroed, and `text` always needs freeing. */
 typedef struct {
     char *text; /* terminated */
     size_t length;
 } Input;
 
-int input_read(Input *input, const Arguments *args);
+/* From a file, or for "-" from standard input. A byte-order mark is dropped, and what is not UTF-8 is refused. */
+int input_read_file(Input *input, const char *path);
+
+/* That of -p, or else that of -f with "\n" for each line's end, and none for the last line's. */
+int input_read(Input *input, const char *text, const char *path);
+
+/* The same for what was read in another way. `name` is for a message. */
+int input_tidy(Input *input, const char *name);
 
 /* These start out zeroed too, and `ids` always needs freeing. */
 typedef struct {
@@ -70,14 +102,6 @@ typedef struct {
 int tokens_parse(Tokens *tokens, const char *list);
 int tokens_encode(Tokens *tokens, const decant_tokenizer *tokenizer, const char *text, size_t length,
                   const Arguments *args);
-
-/* The input as tokens. */
-typedef struct {
-    decant_tokenizer *tokenizer;
-    Tokens tokens;
-} Prompt;
-
-int prompt_read(Prompt *prompt, const decant_model *model, const Arguments *args);
-void prompt_free(Prompt *prompt);
+void tokens_print(const Tokens *tokens, FILE *to); /* as a JSON array */
 
 #endif

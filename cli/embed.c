@@ -43,8 +43,9 @@ static int embed_lines(const decant_model *model, decant_embedder *embedder, con
     decant_error error;
     decant_tokenizer *tokenizer = decant_tokenizer_create(model, &args->options, &error);
     Input input = {0};
-    int status = tokenizer ? input_read(&input, args) : report(&error);
-    for (size_t at = 0; !status && at < input.length; at++) {
+    int status = tokenizer ? input_read(&input, args->prompt, args->prompt_file) : report(&error);
+    size_t end = input.length + (args->prompt_file && input.length); /* a file's last line end was dropped */
+    for (size_t at = 0; !status && at < end; at++) {
         const char *line = input.text + at;
         size_t length = strcspn(line, "\n");
         at += length;

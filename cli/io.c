@@ -18,58 +18,87 @@ int complain(int status, const char *format, ...) {
     return status;
 }
 
-int report(const decant_error *error) {
+int report_about(const char *path, const decant_error *error) {
     int status = error->status == DECANT_UNSUPPORTED    ? EXIT_UNSUPPORTED
                  : error->status == DECANT_BAD_ARGUMENT ? EXIT_USAGE
                                                         : EXIT_FAILED;
-    return complain(status, "%s", error->message);
+    return complain(status, "%s%s%s", path ? path : "", path ? ": " : "", error->message);
 }
 
-/* Works on pipes too. The caller frees `*text`, also after a failure. */
-static int read_file(const char *path, char **text, size_t *length) {
-    FILE *file = fopen(path, "rb"), *copy = open_memstream(text, length);
+int report(const decant_error *error) { return report_about(NULL, error); }
+int cannot_write(void) { return complain(EXIT_FAILED, "cannot write the output: %s", strerror(errno)); }
+int out_of_memory(void) { return complain(EXIT_FAILED, "out of memory"); }
+
+static bool is_standard_input(const char *path) { return !strcmp(path, "-"); }
+static const char *name_of(const char *path) { return is_standard_input(path) ? "standard input" : path; }
+
+/* Works on pipes too. */
+static int read_bytes(Input *input, const char *path) {
+    FILE *file = is_standard_input(path) ? stdin : fopen(path, "rb");
+    FILE *copy = file ? open_memstream(&input->text, &input->length) : NULL;
     char buffer[1 << 14];
-    bool ok = file && copy;
+    bool ok = copy;
     while (ok && !feof(file)) {
         size_t count = fread(buffer, 1, sizeof buffer, file);
         ok = !ferror(file) && fwrite(buffer, 1, count, copy) == count;
     }
-    int status = ok ? EXIT_DONE : complain(EXIT_FAILED, "%s: cannot read the file: %s", path, strerror(errno));
-    if (file) fclose(file);
-    if (copy) fclose(copy);
-    return status;
+    int number = errno;
+    if (file && file != stdin) fclose(file);
+    if (copy && fclose(copy)) return out_of_memory();
+    return ok ? EXIT_DONE : complain(EXIT_FAILED, "%s: cannot read the file: %s", name_of(path), strerror(number));
 }
 
 /* A file in another encoding would give a prompt that its writer never wrote. NUL bytes give UTF-16 away. */
-static int check_utf8(const char *path, const char *text, size_t length) {
-    for (size_t at = 0; at < length;) {
+static int check_utf8(const Input *input, const char *name) {
+    for (size_t at = 0; at < input->length;) {
         utf8proc_int32_t character;
         utf8proc_ssize_t read =
-            utf8proc_iterate((const uint8_t *)text + at, (utf8proc_ssize_t)(length - at), &character);
+            utf8proc_iterate((const uint8_t *)input->text + at, (utf8proc_ssize_t)(input->length - at), &character);
         if (read < 0 || !character)
-            return complain(EXIT_FAILED, "%s: this is not UTF-8 text (see byte %zu); save it as UTF-8", path, at);
+            return complain(EXIT_FAILED, "%s: this is not UTF-8 text (see byte %zu); convert it to UTF-8", name, at);
         at += (size_t)read;
     }
     return EXIT_DONE;
 }
 
-int input_read(Input *input, const Arguments *args) {
-    if (args->prompt) {
-        *input = (Input){strdup(args->prompt), strlen(args->prompt)};
-        return input->text ? EXIT_DONE : complain(EXIT_FAILED, "out of memory");
+static int decode(Input *input, const char *name) {
+    static const char mark[] = "\xef\xbb\xbf";
+    int status = check_utf8(input, name);
+    if (status || strncmp(input->text, mark, strlen(mark)) != 0) return status;
+    input->length -= strlen(mark);
+    memmove(input->text, input->text + strlen(mark), input->length + 1);
+    return EXIT_DONE;
+}
+
+int input_read_file(Input *input, const char *path) {
+    int status = read_bytes(input, path);
+    return status ? status : decode(input, name_of(path));
+}
+
+int input_tidy(Input *input, const char *name) {
+    int status = decode(input, name);
+    if (status) return status;
+    char *end = input->text;
+    for (const char *c = input->text; *c; c++)
+        if (c[0] != '\r' || c[1] != '\n') *end++ = (char)(*c == '\r' ? '\n' : *c);
+    end -= end > input->text && end[-1] == '\n';
+    *end = '\0';
+    input->length = (size_t)(end - input->text);
+    return EXIT_DONE;
+}
+
+int input_read(Input *input, const char *text, const char *path) {
+    if (text) {
+        *input = (Input){strdup(text), strlen(text)};
+        return input->text ? check_utf8(input, "the command line") : out_of_memory();
     }
-    int status = read_file(args->prompt_file, &input->text, &input->length);
-    if (!status) status = check_utf8(args->prompt_file, input->text, input->length);
-    if (!status && !strncmp(input->text, "\xef\xbb\xbf", 3)) { /* a byte-order mark is not text */
-        input->length -= 3;
-        memmove(input->text, input->text + 3, input->length + 1);
-    }
-    return status;
+    int status = read_bytes(input, path);
+    return status ? status : input_tidy(input, name_of(path));
 }
 
 int tokens_parse(Tokens *tokens, const char *list) {
     tokens->ids = calloc(strlen(list) / 2 + 1, sizeof *tokens->ids);
-    if (!tokens->ids) return complain(EXIT_FAILED, "out of memory");
+    if (!tokens->ids) return out_of_memory();
     while (parse_number(list, &list, &tokens->ids[tokens->count++])) {
         if (!*list) return EXIT_DONE;
         if (*list++ != ',') break;
@@ -86,17 +115,8 @@ int tokens_encode(Tokens *tokens, const decant_tokenizer *tokenizer, const char 
     return tokens->ids ? EXIT_DONE : report(&error);
 }
 
-void prompt_free(Prompt *prompt) {
-    decant_free(prompt->tokens.ids);
-    decant_tokenizer_destroy(prompt->tokenizer);
-}
-
-int prompt_read(Prompt *prompt, const decant_model *model, const Arguments *args) {
-    decant_error error;
-    prompt->tokenizer = decant_tokenizer_create(model, &args->options, &error);
-    Input input = {0};
-    int status = prompt->tokenizer ? input_read(&input, args) : report(&error);
-    if (!status) status = tokens_encode(&prompt->tokens, prompt->tokenizer, input.text, input.length, args);
-    free(input.text);
-    return status;
+void tokens_print(const Tokens *tokens, FILE *to) {
+    fputs("[", to);
+    for (size_t i = 0; i < tokens->count; i++) fprintf(to, "%s%d", i ? ", " : "", tokens->ids[i]);
+    fputs("]\n", to);
 }

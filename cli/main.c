@@ -1,5 +1,6 @@
 /* The commands, their help, and the exit status. */
-#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
@@ -14,7 +15,9 @@ static const Command commands[] = {
     {INSPECT, "inspect", "MODEL [--json]", "Show metadata, tensors, memory, and whatever would stop the model",
      command_inspect},
     {CONVERT, "convert", "MODEL -o DIR", "Write the model as OpenVINO IR", command_convert},
-    {RUN, "run", "MODEL --raw -p TEXT | -f FILE", "Continue a text", command_run},
+    {RUN, "run", "MODEL [-p TEXT | -f FILE] [--raw]", "Answer one message, by default that on standard input",
+     command_run},
+    {CHAT, "chat", "MODEL", "Hold a conversation", command_chat},
     {EMBED, "embed", "MODEL -p TEXT | -f FILE | --ids 1,2,3", "Print each line's embedding as a JSON array",
      command_embed},
     {TOKENIZE, "tokenize", "MODEL -p TEXT | -f FILE", "Print a text's token ids as a JSON array", command_tokenize},
@@ -53,33 +56,44 @@ static void print_dump(void *user, const char *step, const char *text) {
 
 static void print_notice(void *user, const char *text) { complain(EXIT_DONE, "%s", text); }
 
-static int run_command(const Command *command, int argc, char **argv) {
-    Arguments args = {.options = DECANT_OPTIONS_INIT,
-                      .predict = -1,
-                      .prefill = -1,
-                      .bench_prompt = 512,
-                      .bench_generate = 64,
-                      .repetitions = 3,
-                      .normalize = 2};
-    args.options.dump = print_dump;
-    args.options.notice = print_notice;
-    int status = parse_flags(command->id, argc, argv, &args);
-    if (status) return status;
-    if (args.help) {
+static bool is_complete(CommandId command, const Arguments *args) {
+    int texts = !!args->prompt + !!args->prompt_file + !!args->ids;
+    return args->operand && (args->output || !(command & (CONVERT | LOGITS))) && texts <= 1 &&
+           (texts || !(command & (TOKENIZE | LOGITS | EMBED | PERPLEXITY)));
+}
+
+static int carry_out(const Command *command, const Arguments *args) {
+    if (args->help) {
         printf("Usage: decant %s %s\n%s.\n\n", command->name, command->usage, command->summary);
         print_flags(command->id);
         return EXIT_DONE;
     }
-    bool complete = args.operand && (args.output || !(command->id & (CONVERT | LOGITS))) &&
-                    (!!args.prompt + !!args.prompt_file + !!args.ids == 1 ||
-                     !(command->id & (RUN | TOKENIZE | LOGITS | EMBED | PERPLEXITY)));
-    if (!complete) return complain(EXIT_USAGE, "usage: decant %s %s", command->name, command->usage);
-    if (command->id == LIST) return command->handler(NULL, &args);
+    if (!is_complete(command->id, args))
+        return complain(EXIT_USAGE, "usage: decant %s %s", command->name, command->usage);
+    if (command->id == LIST) return command->handler(NULL, args);
 
     decant_error error;
-    decant_model *model = decant_model_open(args.operand, &error);
-    status = model ? command->handler(model, &args) : report(&error);
+    decant_model *model = decant_model_open(args->operand, &error);
+    int status = model ? command->handler(model, args) : report(&error);
     decant_model_close(model);
+    return status;
+}
+
+static int run_command(const Command *command, int argc, char **argv) {
+    Arguments args = {
+        .options = DECANT_OPTIONS_INIT,
+        .predict = -1,
+        .prefill = -1,
+        .bench_prompt = 512,
+        .bench_generate = 64,
+        .repetitions = 3,
+        .normalize = 2,
+        .sampling = {sizeof(decant_sampling), NAN, NOT_GIVEN, NOT_GIVEN, NAN, NAN, NAN, DECANT_RANDOM_SEED}};
+    args.options.dump = print_dump;
+    args.options.notice = print_notice;
+    int status = parse_flags(command->id, argc, argv, &args);
+    if (!status) status = carry_out(command, &args);
+    free(args.stops.at);
     return status;
 }
 
@@ -101,7 +115,5 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     int status = dispatch(argc, argv);
-    if ((fflush(stdout) || ferror(stdout)) && !status)
-        return complain(EXIT_FAILED, "cannot write the output: %s", strerror(errno));
-    return status;
+    return (fflush(stdout) || ferror(stdout)) && !status ? cannot_write() : status;
 }

@@ -69,8 +69,7 @@ static int measure(Scorer *scorer, const decant_tokenizer *tokenizer, const Argu
     plain.no_parse_special = true;
     Input input = {0};
     Tokens tokens = {0}, frame = {0};
-    int status = input_read(&input, args);
-    if (!status && args->prompt_file && input.length && input.text[input.length - 1] == '\n') input.length--;
+    int status = input_read(&input, NULL, args->prompt_file);
     if (!status) status = tokens_encode(&tokens, tokenizer, input.text, input.length, &plain);
     if (!status) status = tokens_encode(&frame, tokenizer, "", 0, &plain);
     if (!status) status = score_text(scorer, &tokens, frame.count && frame.ids[0] == tokens.ids[0], args);

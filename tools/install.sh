@@ -23,6 +23,7 @@ install_system() {
         want libpcre2-dev pkg-config libpcre2-8
         want libutf8proc-dev pkg-config libutf8proc
         want libjansson-dev pkg-config jansson
+        want libedit-dev pkg-config libedit
         ;;
     test) want libcmocka-dev pkg-config cmocka ;;
     lint)

@@ -141,7 +141,7 @@ void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out) {
     bool *starts = heap_array(text.length, sizeof *starts, out->err);
     for (size_t i = 0; starts && i < tokenizer->vocabulary.specials.count; i++) {
         const Token *token = tokenizer->vocabulary.specials.at[i];
-        if (token->kind == TOKEN_USER_DEFINED) continue;
+        if (token->kind == TOKEN_USER_DEFINED && !token->is_control_in_file) continue;
         for (const char *found = text.data; (found = next_spelling(token, text, found)); found++)
             starts[found - text.data] = true;
     }

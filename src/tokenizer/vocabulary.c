@@ -73,6 +73,7 @@ static bool read_tokens(Vocabulary *vocabulary, const Metadata *meta, Error *err
         Token *token = &vocabulary->tokens[id];
         token->text = meta_next(texts, &text_items).string;
         token->kind = kinds ? (TokenKind)meta_next(kinds, &kind_items).integer : TOKEN_NORMAL;
+        token->is_control_in_file = token->kind == TOKEN_CONTROL;
         MetaItem score = scores ? meta_next(scores, &score_items) : (MetaItem){0};
         token->score = (float)(score.real + (double)score.integer);
         if (token->kind == TOKEN_NORMAL) vocabulary->lowest_score = fminf(vocabulary->lowest_score, token->score);

@@ -104,10 +104,6 @@ def test_bad_arguments(tmp_path, tiny, flags, status, cause):
     assert not any(tmp_path.iterdir())
 
 
-def test_run_needs_raw(smol_q4):
-    assert "add --raw" in refusal("run", smol_q4, "-p", "Hello", status=3)
-
-
 def test_logits_that_are_not_numbers_are_not_sampled(tmp_path):
     words = [f"w{index}" for index in range(203)]
     keys = {

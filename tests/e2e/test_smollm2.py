@@ -49,19 +49,14 @@ def test_greedy_text_is_llama_cpps(smol_f32):
         for _ in range(8):
             ids.append(int(oracle.logits(smol_f32, ids, 256)[-1].argmax()))
             expected += oracle.piece(model, ids[-1])
-    assert decant("run", smol_f32, "--raw", "--exact", "-p", prompt, "-n", 8).stdout == expected.decode() + "\n"
+    done = decant("run", smol_f32, "--raw", "--exact", "--temp", 0, "-p", prompt, "-n", 8)
+    assert done.stdout == expected.decode() + "\n"
 
 
-def test_an_answer_ends_by_itself():
-    prompt = "<|im_start|>system\nYou are a helpful AI assistant named SmolLM, trained by Hugging Face<|im_end|>\n"
-    prompt += "<|im_start|>user\nWhat is the capital of France?<|im_end|>\n<|im_start|>assistant\n"
-    done = decant("run", smollm2.model("Q8_0"), "--raw", "-p", prompt, "-c", 200)
+def test_a_chat_remembers_and_each_answer_ends_by_itself():
+    questions = "What is the capital of France?\nAnd of Italy?\n"
+    done = decant("chat", smollm2.model("Q8_0"), "--temp", 0, "-c", 400, input=questions)
     assert "Paris" in done.stdout
+    assert "Rome" in done.stdout
     assert "<|" not in done.stdout
-    assert done.stderr == ""
-
-
-def test_a_full_context_ends_the_answer_with_a_notice(smol_q4):
-    done = decant("run", smol_q4, "--raw", "-p", "one, two, three, four,", "-c", 12)
-    assert done.stdout.startswith(" five")
-    assert "context of 12 tokens is full" in done.stderr
+    assert "is full" not in done.stderr

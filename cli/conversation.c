@@ -1,0 +1,98 @@
+#include <stdlib.h>
+
+#include "talk.h"
+
+static int open_template(Conversation *conversation, const decant_model *model, const char *path) {
+    Input source = {0};
+    decant_error error;
+    int status = path ? input_read_file(&source, path) : EXIT_DONE;
+    if (!status) conversation->template = decant_template_create(model, source.text, &error);
+    free(source.text);
+    return status || conversation->template ? status : report_about(path, &error);
+}
+
+/* Takes over `value`. */
+static int set_variable(Conversation *conversation, const char *name, json_t *value) {
+    return json_object_set_new(conversation->variables, name, value) ? out_of_memory() : EXIT_DONE;
+}
+
+static bool is_array_of_objects(const json_t *array) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (!json_is_object(json_array_get(array, i))) return false;
+    return json_is_array(array);
+}
+
+static int load_variable(Conversation *conversation, const char *name, const char *path) {
+    Input input = {0};
+    json_error_t problem;
+    int status = input_read_file(&input, path);
+    json_t *value = status ? NULL : json_loads(input.text, JSON_DECODE_ANY, &problem);
+    free(input.text);
+    if (status) return status;
+    if (!value) return complain(EXIT_FAILED, "%s: line %d is not JSON: %s", path, problem.line, problem.text);
+    if (is_array_of_objects(value)) return set_variable(conversation, name, value);
+    json_decref(value);
+    return complain(EXIT_FAILED, "%s: the %s must be a JSON array of objects", path, name);
+}
+
+static int read_variables(Conversation *conversation, const ChatFlags *flags) {
+    conversation->variables = json_loads(flags->variables ? flags->variables : "{}", 0, NULL);
+    if (!json_is_object(conversation->variables))
+        return complain(EXIT_USAGE, "--chat-template-kwargs takes a JSON object, such as '{\"name\": \"value\"}'");
+    if (json_object_get(conversation->variables, "messages"))
+        return complain(EXIT_USAGE, "--chat-template-kwargs cannot set the messages; use --messages");
+    int status = flags->messages_file ? load_variable(conversation, "messages", flags->messages_file)
+                                      : set_variable(conversation, "messages", json_array());
+    if (!status && flags->tools_file) status = load_variable(conversation, "tools", flags->tools_file);
+    if (!status && flags->reasoning)
+        status = set_variable(conversation, "enable_thinking", json_boolean(flags->reasoning == REASONING_ON));
+    conversation->messages = json_object_get(conversation->variables, "messages");
+    return status;
+}
+
+static int insert(Conversation *conversation, size_t at, const char *role, const Input *content) {
+    json_t *message = json_pack("{s:s, s:s%}", "role", role, "content", content->text, content->length);
+    return json_array_insert_new(conversation->messages, at, message) ? out_of_memory() : EXIT_DONE;
+}
+
+static int add_system_prompt(Conversation *conversation, const ChatFlags *flags) {
+    if (flags->system && flags->system_file)
+        return complain(EXIT_USAGE, "give --system-prompt or --system-prompt-file, not both");
+    Input input = {0};
+    int status = input_read(&input, flags->system, flags->system_file);
+    if (!status) status = insert(conversation, 0, "system", &input);
+    free(input.text);
+    return status;
+}
+
+int conversation_open(Conversation *conversation, const decant_model *model, const ChatFlags *flags) {
+    int status = read_variables(conversation, flags);
+    if (!status && (flags->system || flags->system_file)) status = add_system_prompt(conversation, flags);
+    return status ? status : open_template(conversation, model, flags->template_file);
+}
+
+void conversation_close(Conversation *conversation) {
+    decant_template_destroy(conversation->template);
+    json_decref(conversation->variables);
+}
+
+int conversation_add(Conversation *conversation, const char *role, const Input *content) {
+    return insert(conversation, json_array_size(conversation->messages), role, content);
+}
+
+void conversation_cut(Conversation *conversation, size_t length) {
+    while (json_array_size(conversation->messages) > length) json_array_remove(conversation->messages, length);
+}
+
+int conversation_encode(const Conversation *conversation, const decant_tokenizer *tokenizer, bool verbose,
+                        Tokens *prompt) {
+    char *json = json_dumps(conversation->variables, JSON_COMPACT);
+    if (!json) return out_of_memory();
+    decant_error error;
+    prompt->ids = decant_template_encode(conversation->template, tokenizer, json, &prompt->count, &error);
+    char *text = prompt->ids && verbose ? decant_template_render(conversation->template, tokenizer, json, NULL) : NULL;
+    if (text) fprintf(stderr, "%s\n", text);
+    decant_free(text);
+    free(json);
+    return prompt->ids ? EXIT_DONE : report(&error);
+}

@@ -1,0 +1,83 @@
+#include <math.h>
+
+#include "talk.h"
+
+static decant_sampling sampling_of(const decant_model *model, decant_sampling given) {
+    decant_sampling s = {.size = sizeof s};
+    decant_sampling_defaults(model, &s);
+    if (!isnan(given.repeat_penalty)) s.repeat_penalty = given.repeat_penalty;
+    if (given.repeat_last_n != NOT_GIVEN) s.repeat_last_n = given.repeat_last_n;
+    if (given.top_k != NOT_GIVEN) s.top_k = given.top_k;
+    if (!isnan(given.top_p)) s.top_p = given.top_p;
+    if (!isnan(given.min_p)) s.min_p = given.min_p;
+    if (!isnan(given.temperature)) s.temperature = given.temperature;
+    s.seed = given.seed;
+    return s;
+}
+
+/* The context comes first: an unsupported architecture matters more than its tokenizer. */
+int speaker_open(Speaker *speaker, const decant_model *model, const Arguments *args) {
+    decant_error error;
+    speaker->args = args;
+    speaker->sampling = sampling_of(model, args->sampling);
+    speaker->context = decant_context_create(model, &args->options, &error);
+    if (speaker->context) speaker->tokenizer = decant_tokenizer_create(model, &args->options, &error);
+    return speaker->tokenizer ? EXIT_DONE : report(&error);
+}
+
+void speaker_close(Speaker *speaker) {
+    decant_tokenizer_destroy(speaker->tokenizer);
+    decant_context_destroy(speaker->context);
+}
+
+static bool print_text(void *copy, const char *text, size_t length) {
+    return fwrite(text, 1, length, stdout) == length && !fflush(stdout) &&
+           (!copy || fwrite(text, 1, length, copy) == length);
+}
+
+static double rate(size_t tokens, double seconds) { return seconds > 0 ? (double)tokens / seconds : 0; }
+
+/* An answer's first token comes of reading the prompt, so it is no part of the answer's rate. */
+static void print_timings(const decant_outcome *o, bool is_random) {
+    fprintf(stderr, "[prompt: %zu tokens cached, %zu read at %.1f/s | answer: %zu tokens at %.1f/s", o->reused_tokens,
+            o->read_tokens, rate(o->read_tokens, o->read_seconds), o->made_tokens,
+            rate(o->made_tokens ? o->made_tokens - 1 : 0, o->made_seconds));
+    if (is_random) fprintf(stderr, " | seed %u", o->seed);
+    fputs("]\n", stderr);
+}
+
+int speaker_continue(const Speaker *speaker, const Tokens *prompt, FILE *copy) {
+    const Arguments *args = speaker->args;
+    if (args->verbose_prompt) tokens_print(prompt, stderr);
+    if (!prompt->count)
+        return complain(EXIT_FAILED, "the prompt is empty, and this model has no BOS token to start from");
+    if (!args->predict) return EXIT_DONE;
+    decant_generation generation = {.size = sizeof generation,
+                                    .prompt = prompt->ids,
+                                    .prompt_length = prompt->count,
+                                    .max_tokens = args->predict < 0 ? 0 : (size_t)args->predict,
+                                    .sampling = &speaker->sampling,
+                                    .stops = args->stops.at,
+                                    .stop_count = args->stops.count,
+                                    .user = copy,
+                                    .on_text = print_text,
+                                    .cancelled = speaker->cancelled};
+    decant_outcome outcome = DECANT_OUTCOME_INIT;
+    decant_error error;
+    if (decant_context_generate(speaker->context, speaker->tokenizer, &generation, &outcome, &error))
+        return report(&error);
+    if (puts("") < 0 || fflush(stdout) || ferror(stdout)) return cannot_write();
+    if (outcome.stop == DECANT_STOP_CONTEXT_FULL)
+        complain(EXIT_DONE, "stopped, as the context of %d tokens is full; -c sets its length",
+                 decant_context_capacity(speaker->context));
+    if (!args->no_timings) print_timings(&outcome, speaker->sampling.temperature > 0);
+    return EXIT_DONE;
+}
+
+int speaker_answer(const Speaker *speaker, const Conversation *conversation, FILE *copy) {
+    Tokens prompt = {0};
+    int status = conversation_encode(conversation, speaker->tokenizer, speaker->args->verbose_prompt, &prompt);
+    if (!status) status = speaker_continue(speaker, &prompt, copy);
+    decant_free(prompt.ids);
+    return status;
+}

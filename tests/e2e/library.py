@@ -1,0 +1,105 @@
+"""The text side of decant.h, as a caller in another language sees it."""
+
+import ctypes
+import json
+from contextlib import contextmanager
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char, c_int32, c_size_t, c_uint32, c_void_p
+
+from native import Library
+from support import ROOT
+
+BAD_INPUT, BAD_ARGUMENT, UNSUPPORTED = 1, 2, 3
+
+api = Library(ROOT / "build/lib/libdecant.so", [ROOT / "include/decant.h"], "decant_")
+
+
+class Error(ctypes.Structure):
+    _fields_ = [("status", c_int32), ("message", c_char * 1020)]
+
+
+class Generation(ctypes.Structure):
+    CALLBACKS = (
+        ("on_token", CFUNCTYPE(c_bool, c_void_p, c_int32)),
+        ("on_text", CFUNCTYPE(c_bool, c_void_p, POINTER(c_char), c_size_t)),
+        ("cancelled", CFUNCTYPE(c_bool, c_void_p)),
+    )
+    _fields_ = (
+        ("size", c_size_t),
+        ("prompt", POINTER(c_int32)),
+        ("prompt_length", c_size_t),
+        ("max_tokens", c_size_t),
+        ("sampling", c_void_p),
+        ("stops", c_void_p),
+        ("stop_count", c_size_t),
+        ("user", c_void_p),
+        *CALLBACKS,
+    )
+
+    def __init__(self, prompt, **callbacks):
+        typed = {name: dict(self.CALLBACKS)[name](function) for name, function in callbacks.items()}
+        super().__init__(ctypes.sizeof(self), prompt, len(prompt), **typed)
+
+
+class Outcome(ctypes.Structure):
+    END, CALLER = 0, 3
+    _fields_ = (
+        ("size", c_size_t),
+        ("stop", c_int32),
+        ("seed", c_uint32),
+        ("reused_tokens", c_size_t),
+        ("read_tokens", c_size_t),
+        ("made_tokens", c_size_t),
+    )
+
+
+class Refusal(Exception):
+    def __init__(self, error):
+        super().__init__(error.message.decode(errors="replace"))
+        self.status = error.status
+
+
+def checked(function, *args):
+    error = Error()
+    result = function(*args, ctypes.byref(error))
+    if error.status:
+        raise Refusal(error)
+    return result
+
+
+@contextmanager
+def opened(path):
+    model = checked(api.model_open, bytes(path))
+    try:
+        yield model
+    finally:
+        api.model_close(model)
+
+
+@contextmanager
+def made(kind, model, argument=None):
+    """A tokenizer, a template or a context."""
+    handle = checked(getattr(api, f"{kind}_create"), model, argument)
+    try:
+        yield handle
+    finally:
+        getattr(api, f"{kind}_destroy")(handle)
+
+
+def render(source, variables):
+    function = api.template_render
+    function.restype = c_void_p  # to be freed
+    with made("template", None, source.encode()) as template:
+        address = checked(function, template, None, json.dumps(variables).encode())
+    text = ctypes.string_at(address)
+    api.free(address)
+    return text.decode()
+
+
+def encode(model, tokenizer, source, variables):
+    """The tokens of a prompt. With no `source`, the model's own template makes it."""
+    count = c_size_t()
+    with made("template", model, source and source.encode()) as template:
+        address = checked(api.template_encode, template, tokenizer, json.dumps(variables).encode(), ctypes.byref(count))
+    ids = list((c_int32 * count.value).from_address(address))
+    api.free(address)
+    return ids

@@ -1,0 +1,137 @@
+"""Chat templates against Jinja2, set up as Transformers sets it up."""
+
+import copy
+import json
+import re
+import time
+from types import GeneratorType
+
+import jinja2
+import jinja2.ext
+import pytest
+from jinja_cases import CONVERSATIONS, EXPRESSIONS, FRAME, STATEMENTS, TOOLS, VARIABLES
+from library import BAD_ARGUMENT, BAD_INPUT, UNSUPPORTED, Refusal, render
+
+
+class Raised(Exception):
+    pass
+
+
+def raise_exception(message):
+    raise Raised(message)
+
+
+def to_json(value, ensure_ascii=False, indent=None, separators=None, sort_keys=False):
+    """Also of what `map` gives, which one of llama.cpp's templates relies on."""
+    options = {"ensure_ascii": ensure_ascii, "indent": indent, "separators": separators, "sort_keys": sort_keys}
+    return json.dumps(list(value) if isinstance(value, GeneratorType) else value, **options)
+
+
+class Generation(jinja2.ext.Extension):
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser):
+        next(parser.stream)
+        return parser.parse_statements(["name:endgeneration"], drop_needle=True)
+
+
+JINJA = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, extensions=[jinja2.ext.loopcontrols, Generation])
+JINJA.filters |= {"tojson": to_json, "from_json": json.loads}
+JINJA.globals |= {"raise_exception": raise_exception, "strftime_now": time.strftime}
+
+
+def agree(source, variables, template=None):
+    """Checks that both give one text, or that both fail. Returns whether there is a text."""
+
+    def theirs():
+        return (template or JINJA.from_string(source)).render(copy.deepcopy(variables))
+
+    try:
+        before = theirs()
+    except Exception as problem:
+        with pytest.raises(Refusal, match=re.escape(str(problem)[:40]) if isinstance(problem, Raised) else "line"):
+            render(source, variables)
+        return False
+    ours = render(source, variables)
+    assert ours == (before if ours == before else theirs())  # a template may print the date
+    return True
+
+
+@pytest.mark.parametrize("expression", EXPRESSIONS)
+def test_expression(expression):
+    has_text = agree(f"{{{{ {expression} }}}}", VARIABLES)
+    assert has_text or len(expression) < 30, "a long line holds many cases, which an error would hide"
+
+
+@pytest.mark.parametrize("source", STATEMENTS)
+def test_statement(source):
+    assert agree(source, VARIABLES) or len(source) < 50
+
+
+# Gemma 2 has no system role and no tools, and Jinja2 itself fails on most of MiroThinker's.
+NARROW = {"google-gemma-2-2b-it": {"turns"}, "MiroThinker": {"system"}}
+
+
+def test_published_templates(test_data, subtests):
+    paths = sorted((test_data / "templates").glob("*.jinja"))
+    assert len(paths) == 55
+    for path in paths:
+        with subtests.test(path.name):
+            source = path.read_bytes().decode()
+            template = JINJA.from_string(source)
+            rendered = {name for name, each in CONVERSATIONS.items() if agree(source, FRAME | each, template)}
+            assert rendered >= NARROW.get(path.stem, {"system and turns", "tools"})
+            assert rendered & {"result", "arguments as text"} or path.stem in NARROW
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", "nests more than"),
+        ("{{ " + "(" * 10_000 + "1" + ")" * 10_000 + " }}", "nests more than"),
+        ("{{ 1" + " + 1" * 10_000 + " }}", "nests more than"),
+        ("{% if 1 %}" * 10_000 + "{% endif %}" * 10_000, "nests more than"),
+        ("{% set a = [] %}{{ a.append(a) }}{{ a }}", "nests more than"),
+        ("{% set a = [] %}{{ a.append(a) }}{{ a | tojson }}", "nests more than"),
+        ("{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}", "steps"),
+        ("{{ 'a' * 10 ** 12 }}", "characters"),
+        ("{{ range(10 ** 12) | length }}", "MiB"),
+        ("a" * (1 << 21), "bytes"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_limits(source, cause):
+    with pytest.raises(Refusal, match=cause) as refusal:
+        render(source, {})
+    assert refusal.value.status == BAD_INPUT
+
+
+def test_a_long_conversation_is_within_the_limits(test_data):
+    turns = [{"role": role, "content": "word " * 100} for role in ["user", "assistant"] * 500 + ["user"]]
+    variables = FRAME | {"messages": turns, "tools": TOOLS}
+    for path in (test_data / "templates").glob("*.jinja"):
+        if path.stem not in NARROW:
+            assert render(path.read_text(), variables).count("word") >= 100 * len(turns), path.name
+
+
+@pytest.mark.parametrize(
+    ("source", "status", "message"),
+    [
+        ("a\n\n{{ user.name }}", BAD_INPUT, "line 3: 'user' is undefined"),
+        ("{% if 1 %}\n{% endfor %}", BAD_INPUT, "line 2: expected 'endif', but found 'endfor'"),
+        ("{{ raise_exception('Roles must alternate') }}", BAD_INPUT, "refuses this conversation: Roles must alternate"),
+        ("\n{% include 'other' %}", UNSUPPORTED, "line 2: the tag 'include' is not supported"),
+        ("{{ 'a' | urlize }}", UNSUPPORTED, "line 1: the filter 'urlize' is not supported"),
+        ("{{ 2 ** 64 }}", UNSUPPORTED, "line 1: an integer of more than 64 bits is not supported"),
+    ],
+)
+def test_messages(source, status, message):
+    with pytest.raises(Refusal, match=f"^the chat template: .*{message}$") as refusal:
+        render(source, {})
+    assert refusal.value.status == status
+
+
+def test_a_conversation_is_an_object():
+    with pytest.raises(Refusal, match="must be a JSON object") as refusal:
+        render("", [])
+    assert refusal.value.status == BAD_ARGUMENT

@@ -1,0 +1,71 @@
+/* Chat templates under the sanitizers: damaged ones, and with no memory. tests/e2e compares their text with Jinja2's.
+ */
+#include "support.h"
+
+static const char source[] =
+    "{% macro show(v, mark='*') %}{{ mark ~ v | tojson(indent=1, sort_keys=true) ~ caller() }}{% endmacro %}"
+    "{# all kinds of node #}{% raw %}{{{% endraw %}{% set ns = namespace(n=0, seen=[]) %}\n"
+    "{%- for m in messages | rejectattr('role', 'eq', 'x') | sort(attribute='role') if m.role is string -%}\n"
+    "  {% set ns.n = ns.n + 2 ** loop.index // 1.5 %}{% if ns.seen.append(m) or m.content is none %}{% continue %}"
+    "{% elif 0 < loop.index0 <= 1 %}{{ m.content.split(' ')[::-1] | map('title') | join('\\u00e9') }}"
+    "{% else %}{% call show(m) %}{{ '%5s|%d' % (m['role'][:3], 0x1f) }}{% endcall %}{% endif %}{% endfor %}"
+    "{% with a, b = ('{}{x}'.format(1, x=ns.seen.pop()), {'k': [1, (2,)]}) %}{% filter indent(1) | trim %}"
+    "{{ a.replace('1', '\\n') if b is mapping else -1 }}{{ b | dictsort | first }}{% endfilter %}{% endwith %}"
+    "{{ '[2.5]' | from_json | sum | round }}{{ range(3) | unique | list }}";
+
+static const char conversation[] =
+    "{\"messages\": [{\"role\": \"user\", \"content\": \"a b\"}, {\"role\": \"system\", \"content\": \"\\u20ac\"}]}";
+
+static decant_status render(const char *text, Error *err) {
+    decant_template *chat_template = decant_template_create(NULL, text, err);
+    char *prompt = chat_template ? decant_template_render(chat_template, NULL, conversation, err) : NULL;
+    assert_int_equal(prompt == NULL, failed(err));
+    decant_free(prompt);
+    decant_template_destroy(chat_template);
+    return err->status;
+}
+
+static bool is_refused(const char *text) {
+    Error err;
+    decant_status status = render(text, &err);
+    assert_true(status == DECANT_OK || status == DECANT_BAD_INPUT || status == DECANT_UNSUPPORTED);
+    return status != DECANT_OK;
+}
+
+static void no_damaged_template_crashes(void **state) {
+    assert_false(is_refused(source));
+    size_t refused = 0;
+    for (size_t at = 0; at < strlen(source); at++) {
+        char text[sizeof source];
+        memcpy(text, source, sizeof source);
+        for (const char *damage = " 0(,'"; *damage; damage++) {
+            text[at] = *damage;
+            refused += is_refused(text);
+        }
+        text[at] = '\0';
+        refused += is_refused(text);
+    }
+    assert_true(refused > 3 * strlen(source));
+}
+
+static void any_allocation_may_fail(void **state) {
+    for (long nth = 1;; nth++) {
+        Error err;
+        fail_allocation(nth);
+        decant_status status = render(source, &err);
+        bool hit = allocation_failed();
+        fail_allocation(0);
+        assert_int_equal(status, hit ? DECANT_NO_MEMORY : DECANT_OK);
+        if (hit) continue;
+        assert_true(nth > 10);
+        return;
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_damaged_template_crashes),
+        cmocka_unit_test(any_allocation_may_fail),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
