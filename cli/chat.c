@@ -52,7 +52,7 @@ static int answer_again(Chat *chat) {
 
 static int take_turn(Chat *chat, const Input *message) {
     if (!strcmp(message->text, "/regen")) return answer_again(chat);
-    if (strcmp(message->text, "/clear") != 0) return message->length ? say(chat, message) : EXIT_DONE;
+    if (strcmp(message->text, "/clear") != 0) return is_blank(message) ? EXIT_DONE : say(chat, message);
     conversation_cut(&chat->conversation, chat->opening);
     return EXIT_DONE;
 }
@@ -82,7 +82,7 @@ static int converse(Chat *chat, const Input *first) {
 int command_chat(const decant_model *model, const Arguments *args) {
     Chat chat = {.speaker.cancelled = console_interrupted};
     Input first = {0};
-    int status = args->prompt || args->prompt_file ? input_read(&first, args->prompt, args->prompt_file) : EXIT_DONE;
+    int status = first_message_read(&first, args);
     if (!status) status = speaker_open(&chat.speaker, model, args);
     if (!status) status = conversation_open(&chat.conversation, model, &args->chat);
     if (!status) status = console_open(&chat.console);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <wchar.h>
 
 enum { HISTORY_LINES = 1000 };
 
@@ -30,6 +31,23 @@ static const char *prompt_of(EditLine *editor) {
     return console->continues ? "  " : "> ";
 }
 
+/* A terminal that was asked to puts marks around pasted text, so that its line ends need not send the message. */
+static void ask_for_paste_marks(bool wanted) {
+    const char *terminal = getenv("TERM");
+    if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0)
+        fputs(wanted ? "\033[?2004h" : "\033[?2004l", stderr);
+}
+
+static unsigned char take_paste(EditLine *editor, wint_t key) {
+    static const wchar_t end[] = L"\033[201~";
+    size_t matched = 0;
+    for (wchar_t c; end[matched] && el_wgetc(editor, &c) == 1;) {
+        matched = c == end[matched] ? matched + 1 : c == end[0];
+        if (!matched) el_winsertstr(editor, (wchar_t[]){c == '\r' ? '\n' : c, 0});
+    }
+    return CC_REFRESH;
+}
+
 int console_open(Console *console) {
     set_waiting(console, false);
     if (!isatty(STDIN_FILENO)) return EXIT_DONE;
@@ -44,6 +62,8 @@ int console_open(Console *console) {
     el_set(console->editor, EL_PROMPT, prompt_of);
     el_set(console->editor, EL_EDITOR, "emacs");
     el_set(console->editor, EL_SIGNAL, 1); /* follows the window's size, and Ctrl-Z */
+    el_wset(console->editor, EL_ADDFN, L"decant-paste", L"Insert pasted text", take_paste);
+    el_set(console->editor, EL_BIND, "\\e[200~", "decant-paste", NULL);
     el_source(console->editor, NULL);
     return EXIT_DONE;
 }
@@ -55,7 +75,9 @@ void console_close(Console *console) {
 
 static int read_typed_line(Console *console, Input *line) {
     int count;
+    ask_for_paste_marks(true);
     const char *text = el_gets(console->editor, &count);
+    ask_for_paste_marks(false);
     if (!text) {
         fputs("\n", stderr);
         return EXIT_DONE;
@@ -99,11 +121,12 @@ int console_read(Console *console, Input *message) {
     while (console->continues);
     set_waiting(console, false);
     if (fclose(lines)) return out_of_memory();
-    if (interrupted) {
+    if (!found && interrupted) {
         message->text[message->length = 0] = '\0';
     } else if (!found && !message->length) {
         free(message->text);
         message->text = NULL;
     }
+    interrupted = false;
     return status;
 }

@@ -1,11 +1,25 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "talk.h"
+
+bool is_blank(const Input *input) { return !input->text || !input->text[strspn(input->text, " \t\r\n")]; }
+
+/* A model would answer it all the same. */
+static int refuse_blank(const Input *file, const char *path) {
+    return is_blank(file) ? complain(EXIT_FAILED, "%s: the file has no text", path) : EXIT_DONE;
+}
+
+int first_message_read(Input *input, const Arguments *args) {
+    int status = args->prompt || args->prompt_file ? input_read(input, args->prompt, args->prompt_file) : EXIT_DONE;
+    return status || !args->prompt_file ? status : refuse_blank(input, args->prompt_file);
+}
 
 static int open_template(Conversation *conversation, const decant_model *model, const char *path) {
     Input source = {0};
     decant_error error;
     int status = path ? input_read_file(&source, path) : EXIT_DONE;
+    if (!status && path) status = refuse_blank(&source, path);
     if (!status) conversation->template = decant_template_create(model, source.text, &error);
     free(source.text);
     return status || conversation->template ? status : report_about(path, &error);

@@ -55,7 +55,8 @@ static int check_utf8(const Input *input, const char *name) {
         utf8proc_ssize_t read =
             utf8proc_iterate((const uint8_t *)input->text + at, (utf8proc_ssize_t)(input->length - at), &character);
         if (read < 0 || !character)
-            return complain(EXIT_FAILED, "%s: this is not UTF-8 text (see byte %zu); convert it to UTF-8", name, at);
+            return complain(EXIT_FAILED, "%s: this is not UTF-8 text (byte %zu is %s); convert it to UTF-8", name, at,
+                            read < 0 ? "no part of a character" : "a NUL");
         at += (size_t)read;
     }
     return EXIT_DONE;

@@ -23,10 +23,10 @@ static int answer_message(const Speaker *speaker, const decant_model *model, con
 
 /* With --messages there need be none. */
 static int read_text(Input *input, const Arguments *args) {
-    if (args->prompt || args->prompt_file) return input_read(input, args->prompt, args->prompt_file);
+    if (args->prompt || args->prompt_file) return first_message_read(input, args);
     if (args->chat.messages_file) return EXIT_DONE;
     int status = isatty(STDIN_FILENO) ? EXIT_DONE : input_read(input, NULL, "-");
-    if (status || input->length) return status;
+    if (status || !is_blank(input)) return status;
     return complain(EXIT_USAGE, "there is no text; give it with -p or -f or on standard input, or use `decant chat`");
 }
 

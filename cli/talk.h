@@ -25,6 +25,11 @@ void conversation_cut(Conversation *conversation, size_t length);
 int conversation_encode(const Conversation *conversation, const decant_tokenizer *tokenizer, bool verbose,
                         Tokens *prompt);
 
+bool is_blank(const Input *input);
+
+/* The text of -p or -f, if there is either. */
+int first_message_read(Input *input, const Arguments *args);
+
 /* ---- speaker.c: a running model that prints its answers ---- */
 
 typedef struct {

@@ -156,6 +156,12 @@ def test_a_file_that_is_not_utf8_is_named(tmp_path, scripted, wrong, encoding):
     assert f"/{wrong.strip('-')}: this is not UTF-8" in refusal("run", scripted, *flags, status=1)
 
 
+@pytest.mark.parametrize("flags", [["-f"], ["-p", "a", "--chat-template-file"]])
+def test_an_empty_file_is_refused(tmp_path, scripted, flags):
+    (tmp_path / "empty").write_text("\ufeff \r\n")
+    assert "empty: the file has no text" in refusal("run", scripted, *flags, tmp_path / "empty", status=1)
+
+
 def test_run_reads_standard_input(scripted):
     done = decant("run", scripted, input="\ufeffcount\r\n")
     assert done.stdout == " one two three\n"
@@ -370,7 +376,7 @@ def test_a_rewritten_past_is_read_again(tmp_path, architecture, kept):
 
 
 def test_piped_lines_are_messages(scripted):
-    lines = "\ufeffa\\\r\ncount\r\n\r\n/clear\nponder\nend0\n/exit\ncount\n"
+    lines = "\ufeffa\\\r\ncount\r\n \r\n/clear\nponder\nend0\n/exit\ncount\n"
     done = decant("chat", scripted, "-sys", "S", "--verbose-prompt", "--no-show-timings", input=lines)
     assert done.stdout == " one two three\n<|channel|>final<|message|>done\nlast0\n"
     assert [re.sub(r"<\|im_\w+\|>", "|", prompt) for prompt in prompts(done.stderr)] == [
@@ -379,6 +385,9 @@ def test_piped_lines_are_messages(scripted):
         "|system:S||user:ponder||assistant:done||user:end0",
     ]
     assert "do not fit" in decant("chat", scripted, "-c", 12, input="a long message\ncount\n", status=1).stderr
+
+
+PROMPT = "\x1b[?2004h> "
 
 
 class Terminal:
@@ -413,32 +422,36 @@ def chat_at_a_terminal(*args):
 
 def test_a_chat_at_a_terminal(scripted):
     with chat_at_a_terminal(scripted, "--verbose-prompt") as terminal:
-        terminal.expect("\n> ")
+        terminal.expect(PROMPT)
         terminal.type("né coux\x7fnt\r")
         terminal.expect("user:né count\r\n")
         terminal.expect(" one two three\r\n")
-        terminal.expect("\n> ")
+        terminal.expect(PROMPT)
         terminal.type("\x1b[A\r")  # the line before
         terminal.expect("assistant: one two three<|im_end|><|im_start|>user:né count\r\n")
-        terminal.expect("\n> ")
+        terminal.expect(PROMPT)
+        terminal.type("a\x1b[200~b\r\tc\x1b[201~count\r")  # pasted lines
+        terminal.expect("user:ab\r\n\tccount\r\n")
+        terminal.expect("three\r\n")
+        terminal.expect(PROMPT)
         terminal.type("sing\r")
         terminal.expect(" la la")
         terminal.type("\x03")
-        assert "is full" not in terminal.expect("\n> ")
+        assert "is full" not in terminal.expect(PROMPT)
         terminal.type("end1\r")
         terminal.expect(" la<|im_end|><|im_start|>user:end1\r\n")
         terminal.expect("last1\r\n")
-        terminal.expect("\n> ")
+        terminal.expect(PROMPT)
         terminal.type("\x04")
 
 
 def test_a_chat_at_a_terminal_outlives_a_message_that_does_not_fit(scripted):
     with chat_at_a_terminal(scripted, "-c", 16, "-p", "a" * 20) as terminal:
         terminal.expect("27 tokens do not fit a context of 16")
-        terminal.expect("\n> ")
+        terminal.expect(PROMPT)
         terminal.type("count\r")
         terminal.expect(" one two three\r\n")
-        terminal.expect("\n> ")
+        terminal.expect(PROMPT)
         terminal.type("/exit\r")
 
 

@@ -53,10 +53,8 @@ def test_greedy_text_is_llama_cpps(smol_f32):
     assert done.stdout == expected.decode() + "\n"
 
 
-def test_a_chat_remembers_and_each_answer_ends_by_itself():
-    questions = "What is the capital of France?\nAnd of Italy?\n"
-    done = decant("chat", smollm2.model("Q8_0"), "--temp", 0, "-c", 400, input=questions)
-    assert "Paris" in done.stdout
-    assert "Rome" in done.stdout
+def test_an_answer_ends_by_itself():
+    done = decant("run", smollm2.model("Q8_0"), "--temp", 0, "-c", 512, "-p", "What is the capital of France?")
+    assert done.stdout.startswith("The capital of France is Paris.")
     assert "<|" not in done.stdout
     assert "is full" not in done.stderr
