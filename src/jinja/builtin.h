@@ -16,7 +16,7 @@ typedef struct {
     Value self;                /* what is filtered or tested, or whose method this is */
     Value arg[MAX_PARAMETERS]; /* in the order of the row's parameters */
     const Arguments *all;
-    int variant;
+    unsigned variant;
 } Call;
 
 /* An argument that was left out is undefined, and has no name. */
@@ -39,7 +39,7 @@ typedef struct Builtin {
     unsigned roles;
     const char *parameters; /* likewise; or NULL for one that reads `all` itself */
     Value (*function)(Run *r, const Call *call);
-    int variant; /* tells rows apart that share a function */
+    unsigned variant; /* tells rows apart that share a function */
 } Builtin;
 
 extern const Builtin text_builtins[], format_builtins[], list_builtins[], dict_builtins[], json_builtins[],

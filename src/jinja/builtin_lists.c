@@ -76,7 +76,7 @@ static Value extreme(Run *r, const Call *c) {
     List items = value_items(r, c->self), keys = keys_of(r, items, c->arg[0], c->arg[1]);
     size_t best = 0;
     for (size_t i = 1; i < keys.count; i++)
-        if (value_compare(r, keys.at[i], keys.at[best]) * c->variant > 0) best = i;
+        if (value_is_true(operate(r, c->variant, keys.at[i], keys.at[best]))) best = i;
     return items.count ? items.at[best] : undefined();
 }
 
@@ -210,8 +210,8 @@ const Builtin list_builtins[] = {
     {"reverse", FILTER, "", reverse, 0},
     {"join", FILTER, "d attribute", join, 0},
     {"sum", FILTER, "attribute start", sum, 0},
-    {"min", FILTER, "case_sensitive attribute", extreme, -1},
-    {"max", FILTER, "case_sensitive attribute", extreme, 1},
+    {"min", FILTER, "case_sensitive attribute", extreme, LESS},
+    {"max", FILTER, "case_sensitive attribute", extreme, GREATER},
     {"unique", FILTER, "case_sensitive attribute", unique, 0},
     {"sort", FILTER, "reverse case_sensitive attribute", sort, 0},
     {"map", FILTER, NULL, map, 0},

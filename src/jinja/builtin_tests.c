@@ -30,7 +30,7 @@ static Value is_same(Run *r, const Call *c) {
 }
 
 const Builtin test_builtins[] = {
-    {"defined", TEST, "", is_of_kind, ~KIND(UNDEFINED)},
+    {"defined", TEST, "", is_of_kind, ~(unsigned)KIND(UNDEFINED)},
     {"undefined", TEST, "", is_of_kind, KIND(UNDEFINED)},
     {"none", TEST, "", is_of_kind, KIND(NONE)},
     {"boolean", TEST, "", is_of_kind, KIND(BOOLEAN)},
