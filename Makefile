@@ -63,7 +63,7 @@ e2e_tests = $(wildcard $(tests.$*:%=tests/e2e/test_%.py))
 
 .PHONY: $(PARTS:%=test-%)
 $(PARTS:%=test-%): test-%:
-	@$(if $(unit_tests),$(MAKE) test-unit CTEST_ARGS="-R '^(test_)?($(subst $() ,|,$(tests.$*)))$$$$'")
+	@$(if $(unit_tests),$(MAKE) test-unit CTEST_ARGS="-R '^(test_)?($(subst $() ,|,$(tests.$*)))'")
 	@$(if $(e2e_tests),$(MAKE) test-e2e PYTEST_ARGS="$(e2e_tests) $(PYTEST_ARGS)")
 
 bench: all
