@@ -5,8 +5,6 @@
 #include "arch/arch.h"
 #include "arch/table.h"
 
-enum { MAX_LAYERS = 1024 };
-
 struct Loader {
     const Arch *arch;
     const ModelFile *file;

@@ -10,7 +10,7 @@ typedef struct {
 } Split;
 
 static Split read_split(const Metadata *meta, Error *err) {
-    Split split = {.count = meta_integer(meta, "split.count", (Range){0, UINT16_MAX}, 1, err)};
+    Split split = {.count = meta_integer(meta, "split.count", (Range){0, MAX_SHARDS}, 1, err)};
     split.count = MAX(split.count, 1);
     split.number = 1 + meta_integer(meta, "split.no", (Range){0, split.count - 1}, 0, err);
     return split;

@@ -22,7 +22,7 @@ static bool read_value(MetaEntry *entry, Reader *r) {
     if (type == ARRAY_TYPE) return fail(r->err, DECANT_UNSUPPORTED, "arrays of arrays are not supported");
     if (type >= COUNT(types)) return fail(r->err, DECANT_BAD_INPUT, "unknown value type %u; the file is damaged", type);
     entry->type = &types[type];
-    entry->count = entry->is_array ? read_u64(r) : 1;
+    entry->count = entry->is_array ? read_count(r, MAX_ARRAY_ITEMS, "items in an array") : 1;
 
     const uint8_t *start = r->at;
     if (entry->type->bytes)
@@ -34,11 +34,14 @@ static bool read_value(MetaEntry *entry, Reader *r) {
     return !failed(r->err);
 }
 
-bool metadata_read(Metadata *meta, Reader *r, uint64_t count) {
-    for (uint64_t i = 0; i < count; i++) {
-        MetaEntry entry = {.key = read_string(r)};
+bool metadata_read(Metadata *meta, Reader *r, size_t count) {
+    const uint8_t *start = r->at;
+    for (size_t i = 0; i < count; i++) {
+        MetaEntry entry = {.key = read_name(r)};
         if (failed(r->err)) return false;
-        if (!read_value(&entry, r)) return error_wrap(r->err, "key %.*s", STR_ARGS(entry.key));
+        if (!read_value(&entry, r) ||
+            !within_limit((size_t)(r->at - start), MAX_METADATA_BYTES, "bytes of keys and values", r->err))
+            return error_wrap(r->err, "key %.*s", STR_ARGS(entry.key));
         if (map_get(&meta->by_key, entry.key) != MAP_ABSENT)
             return fail(r->err, DECANT_BAD_INPUT, "key %.*s appears twice; the file is damaged", STR_ARGS(entry.key));
         if (!vec_push(&meta->entries, entry, r->err) || !map_put(&meta->by_key, entry.key, (int32_t)i, r->err))

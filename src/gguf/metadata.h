@@ -28,7 +28,7 @@ typedef struct {
     Map by_key;
 } Metadata;
 
-bool metadata_read(Metadata *meta, Reader *r, uint64_t count);
+bool metadata_read(Metadata *meta, Reader *r, size_t count);
 void metadata_free(Metadata *meta);
 
 /* ---- Items, in order ---- */

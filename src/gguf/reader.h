@@ -2,7 +2,7 @@
 #ifndef GGUF_READER_H
 #define GGUF_READER_H
 
-#include "base/error.h"
+#include "base/limits.h"
 
 typedef struct {
     const uint8_t *at, *end;
@@ -33,6 +33,23 @@ static inline uint64_t read_unsigned(Reader *r, size_t size) {
 
 static inline uint32_t read_u32(Reader *r) { return (uint32_t)read_unsigned(r, 4); }
 static inline uint64_t read_u64(Reader *r) { return read_unsigned(r, 8); }
-static inline Str read_string(Reader *r) { return read_bytes(r, read_u64(r), 1); }
+
+/* A count of `what`, which must be within a limit. */
+static inline size_t read_count(Reader *r, int limit, const char *what) {
+    uint64_t count = read_u64(r);
+    return within_limit(count, limit, what, r->err) ? count : 0;
+}
+
+static inline Str read_string(Reader *r) {
+    return read_bytes(r, read_count(r, MAX_STRING_BYTES, "bytes in a string"), 1);
+}
+
+/* Of a key or a tensor. */
+static inline Str read_name(Reader *r) {
+    Str name = read_bytes(r, read_count(r, MAX_NAME_BYTES, "bytes in a name"), 1);
+    if (memchr(name.data, 0, name.length))
+        fail(r->err, DECANT_BAD_INPUT, "the name '%.*s' holds a NUL byte; the file is damaged", STR_ARGS(name));
+    return name;
+}
 
 #endif

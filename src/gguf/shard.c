@@ -35,9 +35,9 @@ static bool read_tensor(FileTensor *tensor, Reader *r) {
     return !failed(r->err);
 }
 
-static bool read_tensors(ModelFile *file, Reader *r, uint64_t count) {
-    for (uint64_t i = 0; i < count; i++) {
-        FileTensor tensor = {.name = read_string(r)};
+static bool read_tensors(ModelFile *file, Reader *r, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        FileTensor tensor = {.name = read_name(r)};
         if (failed(r->err)) return false;
         if (!read_tensor(&tensor, r)) return error_wrap(r->err, "tensor %.*s", STR_ARGS(tensor.name));
         if (map_get(&file->tensor_by_name, tensor.name) != MAP_ABSENT)
@@ -94,8 +94,11 @@ static bool locate_tensors(const Body *body, Error *err) {
                         "the file is cut off: tensor %.*s ends at byte %" PRIu64
                         ", but the file has %zu; download it again",
                         STR_ARGS(tensor->name), end, size);
+        if (body->start + tensor->offset < last)
+            return fail(err, DECANT_BAD_INPUT, "tensor %.*s starts before the end of tensor %.*s; the file is damaged",
+                        STR_ARGS(tensor->name), STR_ARGS(tensor[-1].name));
         tensor->data = body->mapping->data + body->start + tensor->offset;
-        last = MAX(last, end);
+        last = end;
     }
 
     /* A shard with no tensors is not always padded. */
@@ -110,11 +113,8 @@ static bool locate_tensors(const Body *body, Error *err) {
 
 static bool read_header(ModelFile *file, Metadata *meta, Reader *r) {
     if (!read_preamble(file, r)) return false;
-    uint64_t tensor_count = read_u64(r), key_count = read_u64(r);
-    if (tensor_count > INT32_MAX - file->tensors.count || key_count > INT32_MAX)
-        return fail(r->err, DECANT_BAD_INPUT,
-                    "the header claims %" PRIu64 " tensors and %" PRIu64 " keys; the file is damaged", tensor_count,
-                    key_count);
+    size_t tensor_count = read_count(r, MAX_TENSORS, "tensors"), key_count = read_count(r, MAX_KEYS, "keys");
+    within_limit(file->tensors.count + tensor_count, MAX_TENSORS, "tensors", r->err);
     return metadata_read(meta, r, key_count) && vec_reserve(&file->tensors, 1, r->err) &&
            read_tensors(file, r, tensor_count);
 }

@@ -1,5 +1,6 @@
 #include "ir/ir.h"
 
+#include "base/limits.h"
 #include "packed/program.h"
 
 static const ElementInfo elements[] = {
@@ -109,7 +110,8 @@ Value ir_add_node(Ir *g, IrNode node) {
     Text key = {.err = g->err};
     make_key(&key, &node);
     int32_t index = node.name ? MAP_ABSENT : map_get(&g->known, text_str(&key));
-    if (index == MAP_ABSENT && !failed(g->err)) {
+    if (index == MAP_ABSENT && !failed(g->err) &&
+        within_limit(g->nodes.count, MAX_IR_NODES, "OpenVINO ops in a model", g->err)) {
         index = (int32_t)g->nodes.count;
         node.origin = g->origin;
         node.inputs = arena_copy(&g->arena, node.inputs, node.input_count * sizeof(Value), g->err);

@@ -9,18 +9,28 @@
  * them, only with nothing in between; it gets the precision to store as a hint. */
 #include "passes/passes.h"
 
-/* The one node that reads `x`, or poison. */
-static Value only_reader(const Ir *g, const NodeList *order, Value x) {
-    Value reader = {0};
-    for (size_t i = 0; i < order->count; i++) {
-        const IrNode *node = &g->nodes.at[order->at[i]];
+/* For each node, how often it is read, and by which node last. Nodes made later are not in it. */
+typedef struct {
+    uint32_t count, last;
+} Readers;
+
+static Readers *find_readers(const Ir *g) {
+    NodeList order = ir_order(g);
+    Readers *readers = heap_array(g->nodes.count, sizeof *readers, g->err);
+    for (size_t i = 0; readers && i < order.count; i++) {
+        const IrNode *node = &g->nodes.at[order.at[i]];
         for (uint32_t j = 0; j < node->input_count; j++) {
-            if (!same_value(node->inputs[j], x)) continue;
-            if (reader.node) return (Value){0};
-            reader.node = order->at[i];
+            readers[node->inputs[j].node].count++;
+            readers[node->inputs[j].node].last = order.at[i];
         }
     }
-    return reader;
+    free(order.at);
+    return readers;
+}
+
+/* The one node that reads `x`, or poison. */
+static Value only_reader(const Readers *readers, Value x) {
+    return (Value){readers && readers[x.node].count == 1 ? readers[x.node].last : 0, 0};
 }
 
 static int axis_of(Shape shape, Size length) {
@@ -54,7 +64,7 @@ static Value read_variable(Ir *g, const char *name, TensorType type, Shape initi
 }
 
 /* `last` is the cache's last version. */
-static void make_growing_variable(Ir *g, const NodeList *order, Value cache, Value last) {
+static void make_growing_variable(Ir *g, const Readers *readers, Value cache, Value last) {
     const char *name = ir_node(g, cache)->name;
     Value write = ir_unreshaped(g, last), read = write;
     bool written_once =
@@ -62,7 +72,7 @@ static void make_growing_variable(Ir *g, const NodeList *order, Value cache, Val
     Value rows = written_once ? ir_node(g, write)->inputs[1] : (Value){0};
     Size sequences = ir_dim(g, write, 1), cells = ir_dim(g, write, 2), tokens = ir_dim(g, rows, 2);
     while (written_once && size_name(&g->sizes, cells)) {
-        Value step = only_reader(g, order, read), replayed = replay(g, step, rows, cells, tokens);
+        Value step = only_reader(readers, read), replayed = replay(g, step, rows, cells, tokens);
         if (!replayed.node) break;
         read = step;
         rows = replayed;
@@ -85,11 +95,11 @@ static void make_growing_variable(Ir *g, const NodeList *order, Value cache, Val
 }
 
 /* A state too takes the layout in which it is read, and its next value is brought into the same. */
-static void make_fixed_variable(Ir *g, const NodeList *order, Value state, Value next) {
+static void make_fixed_variable(Ir *g, const Readers *readers, Value state, Value next) {
     const char *name = ir_node(g, state)->name;
     Value read = state;
     for (;;) {
-        Value step = only_reader(g, order, read);
+        Value step = only_reader(readers, read);
         IrNode node = *ir_node(g, step);
         if ((node.op != IR_RESHAPE && node.op != IR_TRANSPOSE) || ir_dim(g, step, 0) != ir_dim(g, state, 0) ||
             ir_shape(g, step).rank < 3)
@@ -113,24 +123,24 @@ static Value unhook(Ir *g, const Pair *pair, Value *input) {
 void pass_make_stateful(Ir *g, const Target *target) {
     size_t count = g->pairs.count;
     Value *inputs = heap_array(2 * count, sizeof *inputs, g->err), *outputs = inputs + count;
-    NodeList order = ir_order(g);
+    Readers *readers = find_readers(g);
     for (size_t i = 0; i < count && inputs; i++) {
         const Pair *pair = &g->pairs.at[i];
         if (!pair->kept) outputs[i] = unhook(g, pair, &inputs[i]);
-        if (!pair->kept && pair->role == DECANT_ROLE_STATE) make_fixed_variable(g, &order, inputs[i], outputs[i]);
+        if (!pair->kept && pair->role == DECANT_ROLE_STATE) make_fixed_variable(g, readers, inputs[i], outputs[i]);
     }
-    free(order.at);
-    order = ir_order(g);
+    free(readers);
+    readers = find_readers(g);
     g->pairs.count = 0;
     for (size_t i = 0; i < count && !failed(g->err); i++) {
         Pair pair = g->pairs.at[i];
         if (pair.kept)
             g->pairs.at[g->pairs.count++] = pair;
         else if (pair.role == DECANT_ROLE_CACHE)
-            make_growing_variable(g, &order, inputs[i], outputs[i]);
+            make_growing_variable(g, readers, inputs[i], outputs[i]);
         node_list_remove(&g->parameters, inputs[i].node);
     }
-    free(order.at);
+    free(readers);
     free(inputs);
 
     /* If anything still reads these, the pipeline's check reports it. */

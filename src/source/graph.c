@@ -1,4 +1,5 @@
 /* Building a source graph: the public API, and the versions of written memory. */
+#include "base/limits.h"
 #include "base/options.h"
 #include "source/infer.h"
 #include "source/signature.h"
@@ -56,6 +57,7 @@ decant_size decant_graph_product(decant_graph *graph, decant_size a, decant_size
 /* Gives 0 after any failure. A node that has no root yet becomes one. */
 static uint32_t append(Source *source, SourceNode node) {
     uint32_t index = (uint32_t)source->nodes.count;
+    within_limit(index, MAX_SOURCE_NODES, "nodes in a graph", &source->err);
     if (!node.root) node.root = node.newest = index;
     if (!node.is_view) node.layout = dense_layout(&source->sizes, node.type, node.shape);
     return !failed(&source->err) && vec_push(&source->nodes, node, &source->err) ? index : 0;
