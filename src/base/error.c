@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <utf8proc.h>
 
 Error *error_clear(Error *err) {
     err->status = DECANT_OK;
@@ -9,13 +10,23 @@ Error *error_clear(Error *err) {
     return err;
 }
 
+/* Messages quote files, and end up on terminals. So they are well-formed UTF-8, with no control characters. */
+static void make_printable(char *text) {
+    for (utf8proc_ssize_t length; *text; text += length) {
+        utf8proc_int32_t character;
+        length = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &character);
+        if (length < 0)
+            memset(text, '?', (size_t)(length = 1));
+        else if (utf8proc_category(character) == UTF8PROC_CATEGORY_CC)
+            memset(text, ' ', (size_t)length);
+    }
+}
+
 bool fail_with_list(Error *err, decant_status status, const char *format, va_list args) {
     if (failed(err)) return false;
     err->status = status;
     vsnprintf(err->message, sizeof err->message, format, args);
-    /* Messages quote files, and end up on terminals. */
-    for (char *c = err->message; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == 0x7f) *c = ' ';
+    make_printable(err->message);
     return false;
 }
 

@@ -8,7 +8,7 @@
 #include "model/model.h"
 #include "tokenizer/tokenizer.h"
 
-enum { SHOWN_ITEMS = 8, MOST_PROBLEMS = 100 };
+enum { SHOWN_ITEMS = 8, MOST_PROBLEMS = 100, SHOWN_BYTES = 64, ROOM_FOR_STRINGS = 8 << 20 };
 
 /* Jansson takes NULL for any argument and then fails, so a lack of memory needs noticing only where values are stored.
  */
@@ -24,30 +24,40 @@ static json_t *string_json(Str string, Error *err) {
     return json;
 }
 
-static json_t *item_json(const MetaEntry *entry, Reader *items) {
+/* Escaping makes a string up to six times as long, so one that is past the `room` left shows only its start. */
+static json_t *value_json(Str string, size_t *room, Error *err) {
+    if (string.length > MAX(*room, SHOWN_BYTES))
+        return json_pack("{ss sI so}", "type", "byte", "count", (json_int_t)string.length, "first",
+                         string_json((Str){string.data, SHOWN_BYTES}, err));
+    *room -= MIN(string.length, *room);
+    return string_json(string, err);
+}
+
+static json_t *item_json(const MetaEntry *entry, Reader *items, size_t *room) {
     MetaItem item = meta_next(entry, items);
     switch (entry->type->kind) {
     case META_INTEGER: return json_integer(item.integer);
     case META_REAL: return isfinite(item.real) ? json_real(item.real) : json_null();
     case META_BOOL: return json_boolean(item.integer);
-    default: return string_json(item.string, items->err);
+    default: return value_json(item.string, room, items->err);
     }
 }
 
-static json_t *entry_json(const MetaEntry *entry, Error *err) {
+static json_t *entry_json(const MetaEntry *entry, size_t *room, Error *err) {
     Reader items = meta_items(entry, err);
-    if (!entry->is_array) return item_json(entry, &items);
+    if (!entry->is_array) return item_json(entry, &items, room);
     json_t *first = json_array();
     for (size_t i = 0; i < MIN(entry->count, SHOWN_ITEMS); i++)
-        check(json_array_append_new(first, item_json(entry, &items)), err);
+        check(json_array_append_new(first, item_json(entry, &items, room)), err);
     return json_pack("{ss sI so}", "type", entry->type->name, "count", (json_int_t)entry->count, "first", first);
 }
 
 static json_t *metadata_json(const Metadata *meta, Error *err) {
     json_t *object = json_object();
+    size_t room = ROOM_FOR_STRINGS;
     for (size_t i = 0; i < meta->entries.count && !failed(err); i++) {
         json_t *key = string_json(meta->entries.at[i].key, err);
-        check(json_object_set_new(object, json_string_value(key), entry_json(&meta->entries.at[i], err)), err);
+        check(json_object_set_new(object, json_string_value(key), entry_json(&meta->entries.at[i], &room, err)), err);
         json_decref(key);
     }
     return object;
@@ -102,8 +112,19 @@ static json_t *memory_json(const ModelFile *file, const ModelFacts *facts) {
                      "context_length", facts->context_length);
 }
 
+/* Jansson leaves DEL and the C1 controls as they are, which a terminal would obey. It never parts a character. */
 static int append_text(const char *buffer, size_t size, void *text) {
-    text_append(text, (Str){buffer, size});
+    const uint8_t *bytes = (const uint8_t *)buffer;
+    size_t start = 0;
+    for (size_t at = 0; at < size; at++) {
+        bool is_c1 = bytes[at] == 0xc2 && bytes[at + 1] < 0xa0;
+        if (!is_c1 && bytes[at] != 0x7f) continue;
+        text_append(text, (Str){buffer + start, at - start});
+        at += is_c1;
+        text_format(text, "\\u%04X", bytes[at]);
+        start = at + 1;
+    }
+    text_append(text, (Str){buffer + start, size - start});
     return 0;
 }
 
