@@ -47,8 +47,23 @@ test-e2e: plugin
 test-slow:
 	@$(MAKE) test-e2e PYTEST_ARGS="-m slow $(PYTEST_ARGS)"
 
+test-hub: all
+	@tools/install.sh python "$(VENV)" test
+	$(PYTHON) -m pytest tests/hub $(PYTEST_ARGS)
+
+build/fuzz/CMakeCache.txt:
+	@tools/install.sh system build
+	@tools/install.sh system fuzz
+	@cmake -S . -B build/fuzz --log-level=WARNING -DDECANT_FUZZERS=ON -DCMAKE_C_COMPILER=clang-14 >/dev/null
+
+# A short seeded run; or with FUZZ_SECONDS, that long for each fuzzer.
+fuzz: build/fuzz/CMakeCache.txt
+	@cmake --build build/fuzz -j $(JOBS)
+	@tools/install.sh python "$(VENV)" test
+	$(PYTHON) -m tools.fuzz $(FUZZ_SECONDS)
+
 # `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
-tests.gguf := model refusals
+tests.gguf := model refusals limits
 tests.tokenizer := tokenizer
 tests.arch := architectures llama published sizes
 tests.graph := graph size graphs ops
@@ -74,7 +89,7 @@ bench-kernels: all
 	@cmake --build build --target kernel_harness
 	build/bin/kernel_harness --time
 
-lint: plugin build/checked/CMakeCache.txt
+lint: plugin build/checked/CMakeCache.txt build/fuzz/CMakeCache.txt
 	@tools/install.sh system lint
 	@tools/install.sh python "$(VENV)" test
 	@tools/install.sh python "$(VENV)" lint

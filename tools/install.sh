@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what a make target lacks. Everything but system packages goes into the cache folder.
-#   install.sh system GROUP   Debian packages: build, test or lint
+#   install.sh system GROUP   Debian packages: build, test, fuzz or lint
 #   install.sh openvino DIR   the OpenVINO release that the bridge is built against
 #   install.sh python DIR GROUP   tools/requirements/GROUP.txt, into the virtual environment DIR
 set -eu
@@ -26,6 +26,10 @@ install_system() {
         want libedit-dev pkg-config libedit
         ;;
     test) want libcmocka-dev pkg-config cmocka ;;
+    fuzz)
+        want clang-14 command -v clang-14
+        want libclang-rt-14-dev ls /usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a
+        ;;
     lint)
         want clang-format-14 command -v clang-format-14
         want clang-tidy-14 command -v clang-tidy-14

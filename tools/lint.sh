@@ -14,5 +14,6 @@ files '*.c' '*.h' '*.cpp' '*.hpp' | xargs clang-format-14 --dry-run --Werror
 "$venv/bin/python" -m tools.check_layers
 
 files 'tests/unit/*.c' | tidy build/checked
-files '*.cpp' '*.c' ':!tests/unit' ':!bench' | tidy build
+files 'tests/fuzz/*.c' | tidy build/fuzz
+files '*.cpp' '*.c' ':!tests/unit' ':!tests/fuzz' ':!bench' | tidy build
 clang-tidy-14 --quiet bench/*.c -- -std=c11 -Icli -isystem "$(echo "$venv"/lib/python*/site-packages/include)"

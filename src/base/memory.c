@@ -33,9 +33,18 @@ typedef struct ArenaChunk {
 
 enum { CHUNK_BYTES = 32 << 10 };
 
+/* ASan sees a chunk as one allocation. So under it, items lie apart, and it is told which bytes belong to none. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+enum { GAP_BYTES = 16 };
+#else
+enum { GAP_BYTES = 0 };
+#define ASAN_POISON_MEMORY_REGION(start, size) (void)0
+#endif
+
 void *arena_array(Arena *arena, size_t count, size_t size, Error *err) {
     if (size && count > SIZE_MAX / 2 / size) return out_of_memory(count, size, err);
-    size_t bytes = round_up(count * size, alignof(max_align_t));
+    size_t bytes = round_up(count * size + GAP_BYTES, alignof(max_align_t));
     ArenaChunk *chunk = arena->newest;
     if (!chunk || chunk->capacity - chunk->used < bytes) {
         size_t capacity = MAX(bytes, CHUNK_BYTES);
@@ -45,8 +54,10 @@ void *arena_array(Arena *arena, size_t count, size_t size, Error *err) {
         chunk->capacity = capacity;
         arena->newest = chunk;
     }
+    char *items = chunk->bytes + chunk->used;
     chunk->used += bytes;
-    return chunk->bytes + chunk->used - bytes;
+    ASAN_POISON_MEMORY_REGION(items + count * size, bytes - count * size);
+    return items;
 }
 
 void *arena_copy(Arena *arena, const void *bytes, size_t size, Error *err) {

@@ -16,6 +16,9 @@ void *heap_array(size_t count, size_t size, Error *err);
         size_t count, capacity; \
     }
 
+/* Just past the last item. An array that never grew is at NULL, to which C lets nothing be added, not even 0. */
+#define vec_end(vec) ((vec)->count ? (vec)->at + (vec)->count : (vec)->at)
+
 /* Each gives false, and changes nothing, when there is no memory. */
 #define vec_reserve(vec, extra, err) \
     vec_grow(&(vec)->at, &(vec)->capacity, (vec)->count + (extra), sizeof *(vec)->at, err)

@@ -78,7 +78,7 @@ static Ragged cut_wordpiece(Cutting *c, Pieces rows) {
     Ir *g = c->g;
     const Prefixes *tokens = &c->tokenizer->prefixes;
     table_add(g, &c->parts, str_of(""), c->tokenizer->vocabulary.roles.unknown);
-    for (const Prefix *p = tokens->at; p < tokens->at + tokens->count; p++) {
+    for (const Prefix *p = tokens->at; p < vec_end(tokens); p++) {
         if (str_starts(p->text, WORD_MARK)) table_add(g, &c->parts, p->text, p->id);
         table_add(g, &c->parts, str_of(arena_format(&g->arena, g->err, "##%.*s", (int)p->text.length, p->text.data)),
                   p->id);
@@ -97,7 +97,7 @@ static void split_between_tokens(Cutting *c, Pieces *pieces) {
     enum { MARK = 128 };
     bool alone[MARK + 1] = {0}, inside[MARK + 1] = {0};
     const Prefixes *tokens = &c->tokenizer->prefixes;
-    for (const Prefix *p = tokens->at; p < tokens->at + tokens->count; p++) {
+    for (const Prefix *p = tokens->at; p < vec_end(tokens); p++) {
         for (size_t at = 0; at < p->text.length; at++) {
             bool is_mark = str_starts(str_from(p->text, at), WORD_MARK);
             size_t which = is_mark ? MARK : (uint8_t)p->text.data[at];
@@ -150,7 +150,7 @@ static Ragged cut_unigram(Cutting *c, Pieces rows) {
     const float units = 1 << 14;
     const Prefixes *tokens = &c->tokenizer->prefixes;
     Scores scores = {0};
-    for (const Prefix *p = tokens->at; p < tokens->at + tokens->count; p++) {
+    for (const Prefix *p = tokens->at; p < vec_end(tokens); p++) {
         const Token *token = &c->tokenizer->vocabulary.tokens[p->id];
         add_scored(c, &scores, p->text, p->id,
                    token->kind == TOKEN_USER_DEFINED ? 0 : roundf(token->score * units) / units);
@@ -185,7 +185,7 @@ static Ragged cut_plamo(Cutting *c, Pieces rows) {
     const Vocabulary *vocabulary = &c->tokenizer->vocabulary;
     const Prefixes *tokens = &c->tokenizer->prefixes;
     Scores scores = {0};
-    for (const Prefix *p = tokens->at; p < tokens->at + tokens->count; p++)
+    for (const Prefix *p = tokens->at; p < vec_end(tokens); p++)
         add_scored(c, &scores, spelled_backwards(g, p->text), p->id, (float)plamo_score(&vocabulary->tokens[p->id]));
     for (int byte = 0; byte < 256; byte++)
         add_scored(c, &scores, spelled_backwards(g, one_byte(g, byte)), token_of_byte(vocabulary, (char)byte),
@@ -202,7 +202,7 @@ static void split_nothing(Cutting *c, Pieces *pieces) {}
 static Ragged cut_rwkv(Cutting *c, Pieces rows) {
     Ir *g = c->g;
     const Prefixes *tokens = &c->tokenizer->prefixes;
-    for (const Prefix *p = tokens->at; p < tokens->at + tokens->count; p++) table_add(g, &c->parts, p->text, p->id);
+    for (const Prefix *p = tokens->at; p < vec_end(tokens); p++) table_add(g, &c->parts, p->text, p->id);
     for (int byte = 0; byte < 256; byte++)
         table_add(g, &c->parts, one_byte(g, byte), c->tokenizer->vocabulary.roles.unknown);
     Ragged keys = keys_of_parts(c);

@@ -215,7 +215,7 @@ void write_tokenizer_keys(const Metadata *meta, const char *pretokenizer, Text *
         dump(text_json(str_of(pretokenizer), out->err), JSON_ENSURE_ASCII, out);
         lead = ",";
     }
-    for (const MetaEntry *entry = meta->entries.at; entry < meta->entries.at + meta->entries.count; entry++) {
+    for (const MetaEntry *entry = meta->entries.at; entry < vec_end(&meta->entries); entry++) {
         if (!str_starts(entry->key, "tokenizer.") || (pretokenizer && str_is(entry->key, "tokenizer.ggml.pre")))
             continue;
         text_append(out, str_of(lead));

@@ -2,7 +2,7 @@
 #include "passes/passes.h"
 
 static bool keep(Ir *g, Str name) {
-    for (Pair *pair = g->pairs.at; pair < g->pairs.at + g->pairs.count; pair++)
+    for (Pair *pair = g->pairs.at; pair < vec_end(&g->pairs); pair++)
         if (str_is(name, pair->input)) return pair->kept = true;
     return fail(g->err, DECANT_BAD_ARGUMENT, "there is no cache '%.*s' to keep; the stateless form has them as inputs",
                 STR_ARGS(name));

@@ -206,7 +206,7 @@ static void write_info(Text *xml, const char *name, const char *value) {
 /* A map from each input's name to its output's. */
 static void write_pairs(const Ir *g, Text *xml, const char *key, decant_role role) {
     size_t count = 0;
-    for (const Pair *pair = g->pairs.at; pair < g->pairs.at + g->pairs.count; pair++) {
+    for (const Pair *pair = g->pairs.at; pair < vec_end(&g->pairs); pair++) {
         if (pair->role != role) continue;
         if (!count++) text_format(xml, "\t\t<%s>\n", key);
         write_info(xml, pair->input, pair->output);
@@ -229,7 +229,7 @@ static void write_masks(const Ir *g, const NodeList *order, Text *xml) {
 static void write_rt_info(const Ir *g, const NodeList *order, Text *xml) {
     text_format(xml, "\t<rt_info>\n");
     if (g->not_pageable) text_format(xml, "\t\t<decant_not_pageable value=\"%s\"/>\n", g->not_pageable);
-    for (const Note *note = g->notes.at; note < g->notes.at + g->notes.count; note++) {
+    for (const Note *note = g->notes.at; note < vec_end(&g->notes); note++) {
         text_format(xml, "\t\t<%s value=\"", note->key);
         text_append_xml(xml, note->value);
         text_format(xml, "\"/>\n");

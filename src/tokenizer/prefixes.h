@@ -21,7 +21,7 @@ typedef struct {
 } PrefixWalk;
 
 static inline PrefixWalk prefixes_of(const Prefixes *prefixes, Str text) {
-    return (PrefixWalk){prefixes->at, prefixes->count ? prefixes->at + prefixes->count : prefixes->at, text, 0};
+    return (PrefixWalk){prefixes->at, vec_end(prefixes), text, 0};
 }
 
 /* The next longer token; or NULL. */

@@ -65,7 +65,7 @@ static void add_nodes(Ir *g, const Translation *t) {
 static void add_results(Ir *g, const Translation *t) {
     const Source *source = t->source;
     g->origin = "";
-    for (const SourceOutput *output = source->outputs.at; output < source->outputs.at + source->outputs.count; output++)
+    for (const SourceOutput *output = source->outputs.at; output < vec_end(&source->outputs); output++)
         ir_result(g, output->name,
                   ir_convert(g, t->values[output->node], element_of(g, source->nodes.at[output->node].type)));
     for (size_t i = 0; i < source->nodes.count; i++) {

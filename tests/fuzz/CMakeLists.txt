@@ -1,0 +1,8 @@
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source} support.c)
+  target_link_libraries(${name} PRIVATE decant_objects)
+endforeach()
+target_sources(fuzz_model PRIVATE mutate_gguf.c)
+target_sources(fuzz_tokenizer PRIVATE mutate_gguf.c)

@@ -1,0 +1,35 @@
+/* A GGUF file, through to conversion. An input needs only the header, as zeroes stand in for the weights. Its last byte
+ * chooses the options. */
+#include <jansson.h>
+
+#include "support.h"
+
+enum { WEIGHT_BYTES = 16 << 20 };
+enum { FORM = 3, PACKED = 4, EXACT = 8, INTEGER_ZERO_POINT = 16, POOLED = 32, DESCRIBED = 64, NO_WEIGHTS = 128 };
+
+static void describe(const decant_model *model) {
+    Error err;
+    char *text = decant_model_describe(model, NULL, &err);
+    insist(text, err.message);
+    json_t *json = json_loads(text, JSON_ALLOW_NUL, NULL);
+    insist(json, "the description is not JSON");
+    json_decref(json);
+    decant_free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    uint8_t choices = size ? data[size - 1] : 0;
+    decant_model *model =
+        open_bytes((Str){(const char *)data, size}, choices & NO_WEIGHTS ? 0 : WEIGHT_BYTES, &(Error){0});
+    if (!model) return 0;
+    if (choices & DESCRIBED) describe(model);
+    decant_options options = DECANT_OPTIONS_INIT;
+    options.form = (decant_form)(choices & FORM);
+    options.weights = choices & PACKED ? DECANT_WEIGHTS_PACKED : DECANT_WEIGHTS_PORTABLE;
+    options.exact = choices & EXACT;
+    options.zero_point = choices & INTEGER_ZERO_POINT ? DECANT_ZERO_POINT_INTEGER : DECANT_ZERO_POINT_EXACT;
+    options.pooling = choices & POOLED ? DECANT_POOLING_MEAN : DECANT_POOLING_DEFAULT;
+    convert_in_vain(model, options);
+    decant_model_close(model);
+    return 0;
+}
