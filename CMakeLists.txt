@@ -82,7 +82,8 @@ elseif(DECANT_FUZZERS)
 endif()
 
 add_library(decant SHARED)
-target_include_directories(decant PUBLIC include)
+set_target_properties(decant PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_include_directories(decant PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(decant PRIVATE decant_objects)
 target_link_options(decant PRIVATE LINKER:--no-undefined)
 
@@ -107,9 +108,16 @@ if(DECANT_BRIDGE)
   target_link_libraries(own_frontend_pass PRIVATE openvino::runtime)
   add_executable(own_pass EXCLUDE_FROM_ALL examples/own_pass.c)
   add_executable(graph EXCLUDE_FROM_ALL examples/graph.c)
+  add_executable(chat EXCLUDE_FROM_ALL examples/chat.c)
+  target_link_libraries(chat PRIVATE decant)
   target_link_libraries(own_pass PRIVATE decant)
   target_link_libraries(graph PRIVATE decant)
   add_custom_target(examples DEPENDS own_frontend_pass own_pass graph)
+
+  # The tests compile these for themselves. They are here for the linter.
+  file(GLOB test_programs CONFIGURE_DEPENDS tests/e2e/programs/*.c)
+  add_library(test_programs OBJECT EXCLUDE_FROM_ALL ${test_programs})
+  target_link_libraries(test_programs PRIVATE decant)
 endif()
 
 if(DECANT_PLUGIN)
@@ -123,3 +131,4 @@ if(DECANT_PLUGIN)
 endif()
 
 add_subdirectory(bench)
+include(cmake/install.cmake)

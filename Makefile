@@ -5,10 +5,11 @@ OPENVINO := $(DECANT_CACHE)/openvino-2026.4.1
 VENV := $(DECANT_CACHE)/venv
 PYTHON := "$(VENV)/bin/python"
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 PROMPT ?= Why is the sky blue?
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all plugin demo test test-unit test-e2e test-slow bench bench-kernels lint format clean
+.PHONY: all plugin demo install wheel test test-unit test-e2e test-slow test-hub fuzz bench bench-kernels lint format clean
 .NOTPARALLEL:
 
 .DEFAULT_GOAL := all
@@ -28,7 +29,15 @@ else
 	model=$$($(PYTHON) -m tools.smollm2 Q8_0) && build/bin/decant run "$$model" -n 256 -p "$(PROMPT)"
 endif
 
-test: test-unit test-e2e
+install: plugin
+	cmake --install build --prefix "$(PREFIX)"
+
+wheel:
+	@tools/install.sh system build
+	@tools/install.sh python "$(VENV)" models
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir build/wheel .
+
+test: test-unit test-e2e fuzz
 
 build/checked/CMakeCache.txt:
 	@tools/install.sh system build
@@ -72,6 +81,8 @@ tests.export := export forms
 tests.run := command smollm2
 tests.chat := jinja templates chat
 tests.plugin := plugin
+tests.install := install python download
+tests.safety := safety
 PARTS := $(patsubst tests.%,%,$(filter tests.%,$(.VARIABLES)))
 unit_tests = $(wildcard $(tests.$*:%=tests/unit/test_%.c))
 e2e_tests = $(wildcard $(tests.$*:%=tests/e2e/test_%.py))

@@ -64,6 +64,11 @@ int parse_flags(CommandId command, int argc, char **argv, Arguments *args);
 void print_flags(CommandId command);
 bool parse_number(const char *text, const char **end, int32_t *number);
 
+/* ---- hub.c ---- */
+
+/* `name` is a path, or hf:OWNER/REPO[:QUANT]. Returns the exit status so far. */
+int open_model(const char *name, decant_model **model);
+
 /* ---- progress.c ---- */
 
 void show_progress(uint64_t done, uint64_t total); /* the bar goes when all is done */

@@ -112,7 +112,7 @@ void print_flags(CommandId command) {
         if (!(flag->commands & command)) continue;
         int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
         width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
-        printf("%*s%s\n", 40 - width, "", flag->help);
+        printf("%*s  %s\n", width < 38 ? 38 - width : 0, "", flag->help);
     }
 }
 

@@ -1,7 +1,9 @@
 /* The commands, their help, and the exit status. */
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -32,7 +34,8 @@ static void print_overview(FILE *to) {
     fprintf(to, "Decant turns GGUF models into OpenVINO models, and runs them.\n\n");
     for (const Command *c = commands; c < commands + COUNT(commands); c++)
         fprintf(to, "  decant %-11s%s\n      %s\n", c->name, c->usage, c->summary);
-    fprintf(to, "\n`decant COMMAND --help` lists a command's flags, and `decant --version` gives the version.\n");
+    fprintf(to, "\nMODEL is a GGUF file, or hf:OWNER/REPO[:QUANT] for one from Hugging Face.\n"
+                "`decant COMMAND --help` lists a command's flags, and `decant --version` gives the version.\n");
 }
 
 int command_list(const decant_model *model, const Arguments *args) {
@@ -72,9 +75,9 @@ static int carry_out(const Command *command, const Arguments *args) {
         return complain(EXIT_USAGE, "usage: decant %s %s", command->name, command->usage);
     if (command->id == LIST) return command->handler(NULL, args);
 
-    decant_error error;
-    decant_model *model = decant_model_open(args->operand, &error);
-    int status = model ? command->handler(model, args) : report(&error);
+    decant_model *model = NULL;
+    int status = open_model(args->operand, &model);
+    if (!status) status = command->handler(model, args);
     decant_model_close(model);
     return status;
 }
@@ -113,7 +116,14 @@ static int dispatch(int argc, char **argv) {
     return EXIT_DONE;
 }
 
+/* A file that we write must not get the number of a closed standard stream, and with it our messages. */
+static void fill_closed_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+    fill_closed_streams();
     int status = dispatch(argc, argv);
     return (fflush(stdout) || ferror(stdout)) && !status ? cannot_write() : status;
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import BLOCKY, ROOT, write_tiny
 
-from tools import fixtures, oracle, smollm2
+from tools import fixtures, fuzz_seeds, oracle, smollm2
 from tools.cache import cached_model
 
 
@@ -54,3 +54,9 @@ def test_data():
     if not os.environ.get("DECANT_TEST_DATA"):
         pytest.skip("DECANT_TEST_DATA is not set")
     return Path(os.environ["DECANT_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def talker(tmp_path_factory):
+    """A tiny model with a tokenizer and a chat template."""
+    return write_tiny(tmp_path_factory.mktemp("talker") / "talker.gguf", fuzz_seeds.vocabulary("llama", 203))

@@ -106,7 +106,7 @@ def test_it_runs_from_any_folder_with_no_environment(tmp_path, tiny):
 
 
 def test_converting_needs_no_openvino(tmp_path, tiny):
-    for part in "bin/decant", "lib/libdecant.so":
+    for part in "bin/decant", "lib/libdecant.so.0":
         (tmp_path / part).parent.mkdir()
         shutil.copy(ROOT / "build" / part, tmp_path / part)
     subprocess.run([tmp_path / "bin/decant", "convert", tiny, "-o", tmp_path / "out"], check=True)

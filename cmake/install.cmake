@@ -1,0 +1,51 @@
+# What `cmake --install` puts where. pip's build, which sets SKBUILD, installs the same tree inside the Python package.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+install(TARGETS decant EXPORT decant INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS decant_cli)
+install(DIRECTORY include/ TYPE INCLUDE)
+set(libraries decant)
+foreach(module decant_openvino ggml-decant)
+  if(TARGET ${module})
+    install(TARGETS ${module} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+    list(APPEND libraries ${module})
+  endif()
+endforeach()
+set_target_properties(decant_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+set_target_properties(${libraries} PROPERTIES INSTALL_RPATH "$ORIGIN")
+
+# The command looks for this at the same place in the build tree.
+configure_file(python/decant/hub.py share/decant/hub.py COPYONLY)
+install(FILES python/decant/hub.py DESTINATION share/decant)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/decant)
+write_basic_package_version_file(decant-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT decant NAMESPACE decant:: FILE decant-config.cmake DESTINATION ${package})
+install(FILES ${PROJECT_BINARY_DIR}/decant-config-version.cmake DESTINATION ${package})
+
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/decant.pc.in decant.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/decant.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+install(FILES cli/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME decant)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT decant.1 DEPENDS decant_cli cli/manual.sh
+                     COMMAND sh ${PROJECT_SOURCE_DIR}/cli/manual.sh $<TARGET_FILE:decant_cli> > decant.1)
+  add_custom_target(manual ALL DEPENDS decant.1)
+  install(FILES ${PROJECT_BINARY_DIR}/decant.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
+if(SKBUILD)
+  # A wheel holds no links. It finds OpenVINO in the package beside it, and brings the other libraries along. Those
+  # find each other because an RPATH, unlike a RUNPATH, is inherited.
+  set_property(TARGET decant PROPERTY VERSION)
+  set_target_properties(decant_openvino PROPERTIES INSTALL_RPATH "$ORIGIN:$ORIGIN/../../openvino/libs")
+  foreach(target decant_cli ${libraries})
+    target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  endforeach()
+  install(CODE "set(program \"$<TARGET_FILE:decant_cli>\")")
+  install(SCRIPT cmake/bundle.cmake)
+elseif(TARGET decant_openvino)
+  set_target_properties(decant_openvino PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

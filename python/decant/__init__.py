@@ -1,0 +1,240 @@
+"""Turns GGUF models into OpenVINO models, and runs them: a thin layer over libdecant.
+
+A model is named by a path, or as hf:OWNER/REPO[:QUANT].
+"""
+
+import ctypes
+import json
+import os
+import queue
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
+
+from decant import _native
+from decant._native import DecantError, call, checked
+from decant.hub import HubError, resolve
+
+if TYPE_CHECKING:
+    import openvino
+
+__all__ = [
+    "Chat",
+    "DecantError",
+    "HubError",
+    "Options",
+    "Sampling",
+    "convert",
+    "extension_path",
+    "inspect",
+    "plugin_path",
+    "read_model",
+    "resolve",
+]
+
+Name = str | os.PathLike[str]
+Form = Literal["stateless", "stateful", "genai"]
+Weights = Literal["packed", "portable"]
+
+
+class Options(TypedDict, total=False):
+    """The fields of decant_options. One that is left out has its default."""
+
+    weights: Weights
+    context_length: int
+    exact: bool
+    no_fusion: bool
+    overwrite: bool
+    form: Form
+    keep_caches: str
+    pooling: Literal["none", "mean", "cls", "last"]
+    zero_point: Literal["exact", "integer"]
+    pretokenizer: str
+    attention: Literal["paged", "sdpa"]
+    threads: int
+    device: str
+    cpu: str
+
+
+class Sampling(TypedDict, total=False):
+    """The fields of decant_sampling. One that is left out is as the file recommends, or else as in llama.cpp."""
+
+    repeat_penalty: float
+    repeat_last_n: int
+    top_k: int
+    top_p: float
+    min_p: float
+    temperature: float
+    seed: int
+
+
+def extension_path() -> Path:
+    """The library that OpenVINO needs for packed weights."""
+    return _native.HOME / "lib/libdecant_openvino.so"
+
+
+def plugin_path() -> Path:
+    """The backend for llama.cpp, to name in GGML_BACKEND_PATH."""
+    return _native.HOME / "lib/libggml-decant.so"
+
+
+def _options(options: Options) -> _native.Options:
+    native = _native.Options()
+    native.update(options, Options.__optional_keys__)
+    return native
+
+
+def _open(name: Name, owner: ExitStack) -> ctypes.c_void_p:
+    path = ctypes.create_string_buffer(os.fsencode(resolve(name)))
+    model = checked("model_open", path)
+    owner.callback(call, "model_close", model)
+    return model
+
+
+def inspect(model: Name, **options: Unpack[Options]) -> dict[str, Any]:
+    """What `decant inspect --json` prints."""
+    with ExitStack() as owner:
+        text = checked("model_describe", _open(model, owner), _options(options))
+        owner.callback(call, "free", text)
+        return dict(json.loads(ctypes.string_at(text)))
+
+
+def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
+    """Writes the folder that `decant convert` does. A limit of the export becomes a warning."""
+    native, notices = _options(options), list[bytes]()
+    native.notice = _native.Notice(lambda user, text: notices.append(text))
+    with ExitStack() as owner:
+        checked("model_convert", _open(model, owner), os.fsencode(folder), native)
+    for notice in notices:
+        warnings.warn(notice.decode(errors="replace"), stacklevel=2)
+
+
+def read_model(
+    model: Name,
+    form: Form = "genai",
+    *,
+    weights: Weights = "portable",
+    exact: bool = False,
+    context_length: int = 0,
+    keep_caches: str = "",
+) -> "openvino.Model":
+    """The model in memory, ready for `openvino.compile_model`."""
+    from openvino.frontend import FrontEndManager, GeneralFailure
+
+    manager = FrontEndManager()
+    manager.register_front_end("decant", str(extension_path()))
+    frontend = manager.load_by_framework("decant")
+    options = {"form": form, "weights": weights, "exact": exact, "context_length": context_length}
+    try:
+        return frontend.convert(frontend.load({"path": resolve(model), "keep_caches": keep_caches} | options))
+    except GeneralFailure as error:
+        raise DecantError(str(error).strip().splitlines()[-1]) from None
+
+
+class _Answer(threading.Thread):
+    """The library calls back, so a generator needs a thread to feed it. The last piece is an error, or None."""
+
+    def __init__(self, generate: Callable[[], None], job: _native.Generation) -> None:
+        super().__init__(target=generate)
+        pieces = self.pieces = queue.SimpleQueue[str | DecantError | None]()
+        unwanted = self.unwanted = threading.Event()
+
+        def on_text(user: int, text: int, length: int) -> bool:
+            pieces.put(ctypes.string_at(text, length).decode(errors="replace"))
+            return True
+
+        job.on_text = _native.OnText(on_text)
+        job.cancelled = _native.Cancelled(lambda user: unwanted.is_set() or not threading.main_thread().is_alive())
+
+    def run(self) -> None:
+        try:
+            super().run()
+        except DecantError as error:
+            self.pieces.put(error)
+        finally:
+            self.pieces.put(None)
+
+
+class Chat:
+    """A compiled model with its tokenizer, its chat template and one cache. It makes one answer at a time."""
+
+    def __init__(self, model: Name, template: str | None = None, **options: Unpack[Options]) -> None:
+        """`template` is Jinja source, in place of the model's own."""
+        self._owner, self._closed = ExitStack(), False
+        self._answer: _Answer | None = None
+        native = _options(options)
+        self._model = _open(model, self._owner)
+        self._tokenizer = self._create("tokenizer", native)
+        self._template = self._create("template", None if template is None else template.encode())
+        self._context = self._create("context", native)
+
+    def _create(self, kind: str, argument: object) -> ctypes.c_void_p:
+        handle = checked(f"{kind}_create", self._model, argument)
+        self._owner.callback(call, f"{kind}_destroy", handle)
+        return handle
+
+    def stream(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        *,
+        max_tokens: int = 0,
+        stop: Sequence[str] = (),
+        variables: Mapping[str, Any] | None = None,
+        **sampling: Unpack[Sampling],
+    ) -> Iterator[str]:
+        """Yields the answer to a whole conversation, piece by piece. Turns that the cache holds are not read again.
+
+        `variables` are the template's others, such as `tools`. Starting an answer ends an unfinished one."""
+        self._end_answer()
+        if self._closed:
+            raise ValueError("the chat is closed")
+        settings = _native.Sampling()
+        call("sampling_defaults", self._model, settings)
+        settings.update(sampling, Sampling.__optional_keys__)
+        stops = [text.encode() for text in ([stop] if isinstance(stop, str) else stop)]
+        job = _native.Generation(
+            sampling=ctypes.pointer(settings), stops=(ctypes.c_char_p * len(stops))(*stops), stop_count=len(stops)
+        )
+        job.update({"max_tokens": max_tokens}, frozenset({"max_tokens"}))
+        conversation = json.dumps({**(variables or {}), "messages": messages}).encode()
+
+        answer = self._answer = _Answer(lambda: self._generate(conversation, job), job)
+        answer.start()
+        try:
+            while isinstance(piece := answer.pieces.get(), str):
+                yield piece
+        finally:
+            answer.unwanted.set()
+        if piece:
+            raise piece
+
+    def _generate(self, conversation: bytes, job: _native.Generation) -> None:
+        count = ctypes.c_size_t()
+        prompt = checked("template_encode", self._template, self._tokenizer, conversation, ctypes.byref(count))
+        job.prompt, job.prompt_length = prompt, count
+        try:
+            checked("context_generate", self._context, self._tokenizer, job, None)
+        finally:
+            call("free", prompt)
+
+    def _end_answer(self) -> None:
+        if self._answer and self._answer is not threading.current_thread():  # which may drop the last reference
+            self._answer.unwanted.set()
+            self._answer.join()
+
+    def close(self) -> None:
+        self._closed = True
+        self._end_answer()
+        self._owner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        self.close()

@@ -1,0 +1,131 @@
+"""The part of decant.h that the module uses, for ctypes."""
+
+import ctypes
+from collections.abc import Mapping
+from ctypes import CFUNCTYPE, c_bool, c_char, c_char_p, c_float, c_int, c_int32, c_size_t, c_uint32, c_void_p
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+HOME = Path(__file__).parent
+
+STATUSES = ("ok", "bad_input", "bad_argument", "unsupported", "no_memory", "failed", "cancelled")
+# The words of each option that is an enum, counted from 1.
+CHOICES = {
+    "weights": ("packed", "portable"),
+    "attention": ("paged", "sdpa"),
+    "form": ("stateless", "stateful", "genai"),
+    "zero_point": ("exact", "integer"),
+    "pooling": ("none", "mean", "cls", "last"),
+}
+
+Notice = CFUNCTYPE(None, c_void_p, c_char_p)
+OnText = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
+Cancelled = CFUNCTYPE(c_bool, c_void_p)
+
+
+class DecantError(RuntimeError):
+    """The library's refusal. `status` is a word such as "bad_input" or "unsupported"."""
+
+    def __init__(self, message: str, status: str = "failed") -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Error(ctypes.Structure):
+    _fields_ = (("status", c_int), ("message", c_char * 1020))
+
+
+class Growing(ctypes.Structure):
+    """A struct that starts with its own size."""
+
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(size=ctypes.sizeof(self), **fields)
+
+    def update(self, settings: Mapping[str, Any], allowed: frozenset[str]) -> None:
+        for name, value in settings.items():
+            if name not in allowed:
+                raise TypeError(f"unknown option '{name}'; there are {', '.join(sorted(allowed))}")
+            if name in CHOICES:
+                if value not in CHOICES[name]:
+                    raise ValueError(f"option '{name}' is one of {', '.join(CHOICES[name])}")
+                value = 1 + CHOICES[name].index(value)
+            setattr(self, name, value.encode() if isinstance(value, str) else value)
+            if isinstance(value, int) and getattr(self, name) != value:  # ctypes drops the bits that do not fit
+                raise ValueError(f"option '{name}' cannot be {value}")
+
+
+class Options(Growing):
+    _fields_ = (
+        ("size", c_size_t),
+        ("weights", c_int),
+        ("context_length", c_int32),
+        ("exact", c_bool),
+        ("no_fusion", c_bool),
+        ("overwrite", c_bool),
+        ("form", c_int),
+        ("keep_caches", c_char_p),
+        ("pooling", c_int),
+        ("zero_point", c_int),
+        ("pretokenizer", c_char_p),
+        ("attention", c_int),
+        ("threads", c_int32),
+        ("device", c_char_p),
+        ("cpu", c_char_p),
+        ("user", c_void_p),
+        ("progress", c_void_p),
+        ("dump_after", c_char_p),
+        ("dump", c_void_p),
+        ("pass", c_void_p),
+        ("notice", Notice),
+    )
+
+
+class Sampling(Growing):
+    _fields_ = (
+        ("size", c_size_t),
+        ("repeat_penalty", c_float),
+        ("repeat_last_n", c_int32),
+        ("top_k", c_int32),
+        ("top_p", c_float),
+        ("min_p", c_float),
+        ("temperature", c_float),
+        ("seed", c_uint32),
+    )
+
+
+class Generation(Growing):
+    _fields_ = (
+        ("size", c_size_t),
+        ("prompt", c_void_p),
+        ("prompt_length", c_size_t),
+        ("max_tokens", c_size_t),
+        ("sampling", ctypes.POINTER(Sampling)),
+        ("stops", ctypes.POINTER(c_char_p)),
+        ("stop_count", c_size_t),
+        ("user", c_void_p),
+        ("on_token", c_void_p),
+        ("on_text", OnText),
+        ("cancelled", Cancelled),
+    )
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    return ctypes.CDLL(str(HOME / "lib/libdecant.so.0"))
+
+
+def call(name: str, *arguments: Any) -> c_void_p:
+    """Calls decant_NAME, whose arguments are all pointers. The result means something only if it is a pointer too."""
+    function = getattr(_library(), f"decant_{name}")
+    function.restype = c_void_p
+    return c_void_p(function(*(ctypes.byref(a) if isinstance(a, ctypes.Structure) else a for a in arguments)))
+
+
+def checked(name: str, *arguments: Any) -> c_void_p:
+    """The same for a function whose last argument is a decant_error."""
+    error = Error()
+    result = call(name, *arguments, error)
+    if error.status:
+        raise DecantError(error.message.decode(errors="replace"), STATUSES[error.status])
+    return result

@@ -1,0 +1,167 @@
+"""Decant as it is installed: by CMake, from a wheel, and from a git URL."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from mock_hub import MockHub
+from support import ROOT, decant
+
+from tools import smollm2
+
+CONSUMER = """
+cmake_minimum_required(VERSION 3.20)
+project(consumer C)
+find_package(decant 0.1 REQUIRED)
+add_executable(chat "{source}")
+target_link_libraries(chat PRIVATE decant::decant)
+"""
+EXAMPLE = ROOT / "examples/chat.c"
+QUESTION = "What is the capital of France?"
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def exported(library):
+    return run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Moved after the install, to show that nothing holds its path."""
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", ROOT / "build", "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def libraries(prefix):
+    return next(prefix.rglob("libdecant.so")).parent
+
+
+def test_the_exported_symbols_are_the_listed_ones(libraries):
+    """A new function of the API needs a line in the list. None may leave it within a major version."""
+    listed = (ROOT / "cmake/symbols.txt").read_text().split()
+    assert sorted(exported(libraries / "libdecant.so")) == listed
+    assert all(name.startswith("decant_") for name in listed)
+    headers = "".join(header.read_text() for header in (ROOT / "include").iterdir())
+    assert sorted(re.findall(r"(?m)^DECANT_API [^(]*?(\w+)\(", headers)) == listed
+
+
+def test_the_library_is_versioned(libraries):
+    assert "[libdecant.so.0]" in run("readelf", "--dynamic", libraries / "libdecant.so")
+    assert (libraries / "libdecant.so").resolve().name == "libdecant.so." + decant("--version").stdout.split()[1]
+
+
+def test_the_installed_command_uses_only_what_was_installed(prefix, libraries, talker):
+    assert run(prefix / "bin/decant", "run", talker, "-p", "a", "-n", 4, env={})
+    for file in prefix / "bin/decant", *libraries.glob("*.so"):
+        assert str(ROOT / "build") not in run("readelf", "--dynamic", file)
+    assert (libraries / "libggml-decant.so").exists()
+    assert (prefix / "share/decant/hub.py").exists()
+
+
+@pytest.mark.parametrize("compiler", [["cc", "-xc", "-std=c11"], ["c++", "-xc++"]], ids=["C", "C++"])
+def test_each_header_stands_alone(prefix, compiler):
+    run(*compiler, "-fsyntax-only", "-Wall", "-Wextra", "-Werror", *(prefix / "include").glob("*.h"))
+
+
+def test_an_example_builds_with_cmake(tmp_path, prefix):
+    (tmp_path / "CMakeLists.txt").write_text(CONSUMER.format(source=EXAMPLE))
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "build")
+    assert "Paris" in run(tmp_path / "build/chat", smollm2.model("Q8_0"), env={})
+
+
+def test_an_example_builds_with_pkg_config(tmp_path, libraries, talker):
+    environment = os.environ | {"PKG_CONFIG_PATH": str(libraries / "pkgconfig")}
+    run(
+        "cc",
+        EXAMPLE,
+        *shlex.split(run("pkg-config", "--cflags", "--libs", "decant", env=environment)),
+        "-o",
+        tmp_path / "chat",
+    )
+    assert run(tmp_path / "chat", talker, env={"LD_LIBRARY_PATH": libraries}).strip()
+
+
+def commands():
+    return re.findall(r"(?m)^  decant (\w+)", decant("--help").stdout)
+
+
+def test_the_man_page_has_every_flag_of_every_command(prefix):
+    page = (prefix / "share/man/man1/decant.1").read_text().replace("\\-", "-")
+    sections = {part.split()[0]: part for part in page.split(".SS decant ")[1:]}
+    assert list(sections) == commands()
+    for command, section in sections.items():
+        flags = re.findall(r"(?m)^  ....(--[\w-]+)", decant(command, "--help").stdout)
+        assert re.findall(r"(?m)^\.B (?:-\w, )?(--[\w-]+)", section) == flags
+
+
+def test_completion(prefix):
+    def complete(line):
+        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _decant; echo "${COMPREPLY[@]}"'
+        file = prefix / "share/bash-completion/completions/decant"
+        return run("bash", "-c", script, file, prefix / "bin/decant", *line.split(" ")).split()
+
+    assert complete("") == [*commands(), "--help", "--version"]
+    assert complete("convert m.gguf --for") == ["--form", "--force"]
+    assert complete("convert m.gguf --form state") == ["stateless", "stateful"]
+    assert complete("logits m.gguf --cpu ") == decant("list", "cpus").stdout.split()
+    assert complete("list arch") == ["architectures"]
+    assert complete("convert ") == complete("convert m.gguf --force ") == []  # so the shell offers files
+
+
+SESSION = f"""
+import sys, decant, openvino
+with decant.Chat(sys.argv[1]) as chat:
+    print(*chat.stream([{{"role": "user", "content": "{QUESTION}"}}], temperature=0, max_tokens=32), sep="")
+decant.convert(sys.argv[1], "from-python")
+assert isinstance(decant.read_model(sys.argv[1]), openvino.Model)
+assert decant.extension_path().exists() and decant.plugin_path().exists()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_pip_install_chats_and_converts(tmp_path, source):
+    """The git URL installs the last commit, and the wheel the files as they are."""
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    programs, package = (
+        tmp_path / "venv/bin",
+        f"git+{ROOT.as_uri()}@{run('git', '-C', ROOT, 'rev-parse', 'HEAD').strip()}",
+    )
+    if source == "wheel":
+        run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+        (package,) = tmp_path.glob("*.whl")
+    run(programs / "pip", "install", "--no-compile", package)
+
+    with MockHub(tmp_path / "hf") as hub:
+        hub.repositories["me/smol"] = {"smol-Q8_0.gguf": smollm2.model("Q8_0").read_bytes()}
+        clean = {"cwd": tmp_path, "env": {name: value for name, value in hub.environment.items() if "HF_" in name}}
+        assert "Paris" in run(programs / "decant", "chat", "hf:me/smol", "--temp", 0, input=QUESTION + "\n", **clean)
+        run(programs / "decant", "convert", "hf:me/smol", "-o", "from-command", **clean)
+        assert "Paris" in run(programs / "python", "-c", SESSION, "hf:me/smol", **clean)
+    assert (tmp_path / "from-command/openvino_model.xml").exists()
+    run("diff", "-r", tmp_path / "from-command", tmp_path / "from-python")
+
+    (home,) = tmp_path.glob("venv/lib/*/site-packages/decant")
+    assert (home / "py.typed").exists()
+    for file in home / "bin/decant", *home.glob("lib/*decant*.so*"):
+        foreign = {name for name, path in re.findall(r"(\S+) => (\S+)", run("ldd", file)) if str(tmp_path) not in path}
+        assert {name.split(".")[0] for name in foreign} <= {
+            "libc",
+            "libm",
+            "libdl",
+            "libpthread",
+            "librt",
+            "libgcc_s",
+            "libstdc++",
+        }

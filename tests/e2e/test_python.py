@@ -1,0 +1,156 @@
+"""The Python module, over the libraries of the build tree."""
+
+import ctypes
+import gc
+import importlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import tomllib
+
+import numpy as np
+import openvino as ov
+import pytest
+from support import F32, ROOT, decant, logits, nmse
+
+HELLO = [{"role": "user", "content": "a ab"}]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """Laid out as pip does it."""
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "decant").mkdir()
+    for part in *(ROOT / "python/decant").glob("*.py"), ROOT / "build/bin", ROOT / "build/lib":
+        (folder / "decant" / part.name).symlink_to(part)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def module(site):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(site)
+        return importlib.import_module("decant")
+
+
+@pytest.fixture(scope="module")
+def chat(module, talker):
+    with module.Chat(talker, threads=1) as opened:
+        yield opened
+
+
+def test_the_structs_and_enums_are_the_headers(tmp_path, module):
+    native, facts = module._native, []
+    for struct in native.Error, native.Options, native.Sampling, native.Generation:
+        name = f"decant_{struct.__name__.lower()}"
+        for field, kind in struct._fields_:
+            facts += [f"offsetof({name}, {field}) == {getattr(struct, field).offset}"]
+            facts += [f"sizeof((({name} *)0)->{field}) == {ctypes.sizeof(kind)}"]
+    facts += [f"DECANT_{word.upper()} == {number}" for number, word in enumerate(native.STATUSES)]
+    for option, words in native.CHOICES.items():
+        facts += [f"DECANT_{option}_{word} == {number}".upper() for number, word in enumerate(words, 1)]
+    source = '#include "decant.h"\n' + "".join(f'_Static_assert({fact}, "{fact}");\n' for fact in facts)
+    subprocess.run(["cc", "-fsyntax-only", f"-I{ROOT}/include", "-xc", "-"], input=source, text=True, check=True)
+    assert module.Options.__optional_keys__ <= dict(native.Options._fields_).keys()
+    assert module.Sampling.__optional_keys__ <= dict(native.Sampling._fields_).keys()
+
+
+def test_the_package_pins_what_the_build_needs():
+    settings, cmake = tomllib.loads((ROOT / "pyproject.toml").read_text()), (ROOT / "CMakeLists.txt").read_text()
+    pin = "openvino==" + re.search(r"DECANT_OPENVINO_VERSION ([\d.]+)", cmake)[1]
+    assert pin in settings["project"]["dependencies"]
+    assert pin in settings["build-system"]["requires"]
+    assert decant("--version").stdout == f"decant {settings['project']['version']}\n"
+
+
+def test_inspect_and_convert_do_as_the_command(tmp_path, module, talker):
+    assert module.inspect(talker, context_length=9) == json.loads(decant("inspect", talker, "--json", "-c", 9).stdout)
+    module.convert(talker, tmp_path / "ours", weights="packed", exact=True)
+    decant("convert", talker, "-o", tmp_path / "its", "--weights", "packed", "--exact")
+    subprocess.run(["diff", "-r", tmp_path / "ours", tmp_path / "its"], check=True)
+
+
+def test_a_limit_of_an_export_is_a_warning(tmp_path, module, tiny):
+    with pytest.warns(UserWarning, match="the folder has no tokenizer"):
+        module.convert(tiny, tmp_path / "out")
+
+
+@pytest.mark.parametrize("weights", ["portable", "packed"])
+def test_read_model_gives_the_commands_logits(module, talker, weights):
+    model = module.read_model(talker, weights=weights, exact=True)
+    gc.collect()
+    ids = np.array([[5, 9, 77]])
+    inputs = {
+        "input_ids": ids,
+        "attention_mask": np.ones_like(ids),
+        "position_ids": np.int64([[0, 1, 2]]),
+        "beam_idx": np.int32([0]),
+    }
+    rows = ov.compile_model(model, "CPU", F32).create_infer_request().infer(inputs)["logits"][0]
+    assert nmse(rows[-1], logits(talker, ids[0], "--exact")[-1]) < 1e-9
+
+
+def test_read_model_has_every_form(module, talker):
+    stateless, stateful = (module.read_model(talker, form) for form in ("stateless", "stateful"))
+    assert (len(stateless.get_variables()), len(stateful.get_variables())) == (0, 4)
+    assert "input_ids" not in {port.any_name for port in stateful.inputs}
+
+
+def test_the_libraries_are_found(module):
+    ov.Core().add_extension(str(module.extension_path()))
+    assert ctypes.CDLL(module.plugin_path()).ggml_backend_init
+
+
+def test_errors_are_exceptions(tmp_path, module, tiny, talker, chat):
+    for function in module.inspect, module.read_model, module.Chat:
+        with pytest.raises(module.DecantError, match=r"absent\.gguf: cannot open the file"):
+            function(tmp_path / "absent.gguf")
+    with pytest.raises(module.DecantError, match="tokenizer 'no_vocab'") as refusal:
+        module.Chat(tiny)
+    assert refusal.value.status == "unsupported"
+    with pytest.raises(module.DecantError, match="do not fit"):
+        list(chat.stream([{"role": "user", "content": "b " * 3000}]))
+    with pytest.raises(TypeError, match="unknown option 'colour'"):
+        module.inspect(talker, colour=1)
+    with pytest.raises(ValueError, match="one of packed, portable"):
+        module.inspect(talker, weights="light")
+    with pytest.raises(ValueError, match="cannot be -1"):
+        list(chat.stream(HELLO, max_tokens=-1))
+
+
+def test_a_chat_streams_the_commands_answer(talker, chat):
+    pieces = list(chat.stream(HELLO, max_tokens=20, temperature=0.9, seed=3))
+    theirs = subprocess.check_output(
+        [ROOT / "build/bin/decant", "run", talker, "-p", "a ab", "-n", "20", "--temp", "0.9", "--seed", "3", "-t", "1"]
+    )
+    assert len(pieces) > 5
+    assert "".join(pieces).strip() == theirs.decode().strip()
+    stopped = "".join(chat.stream(HELLO, max_tokens=20, temperature=0.9, seed=3, stop=[pieces[4]]))
+    assert stopped == "".join(pieces).split(pieces[4])[0]
+
+
+def test_an_unfinished_answer_gives_way(module, talker):
+    threads = threading.active_count()
+    with module.Chat(talker, threads=1, exact=True) as chat:
+        whole = list(chat.stream(HELLO, max_tokens=8, temperature=0))
+        unfinished = chat.stream(HELLO, temperature=0)
+        assert next(unfinished) == whole[0]
+        assert list(chat.stream(HELLO, max_tokens=8, temperature=0)) == whole
+        unfinished = chat.stream(HELLO, temperature=0)
+        next(unfinished)
+    assert threading.active_count() <= threads
+    with pytest.raises(ValueError, match="closed"):
+        next(chat.stream(HELLO))
+
+
+def test_the_launcher_becomes_the_command(site):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "decant", "list", "ops"]
+    assert subprocess.check_output(command, cwd=site, text=True) == decant("list", "ops").stdout
+    assert subprocess.run(command, cwd=site, stdout=writer).returncode == -signal.SIGPIPE
+    os.close(writer)
