@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#include "packed/program.h"
+#include "packed/tasks.h"
 
 /* In XML that is read from memory, a layer of this type is the constant with the number in its `index`. */
 #define BRIDGE_CONSTANT_TYPE "DecantConstant"

@@ -45,9 +45,10 @@ typedef enum decant_weights {
 } decant_weights;
 
 typedef enum decant_attention {
-    DECANT_ATTENTION_DEFAULT, /* paged on the CPU, for a model that can be; else SDPA */
+    DECANT_ATTENTION_DEFAULT, /* on the CPU paged, or for a model that cannot be, packed; else SDPA */
     DECANT_ATTENTION_PAGED,
-    DECANT_ATTENTION_SDPA
+    DECANT_ATTENTION_SDPA,
+    DECANT_ATTENTION_PACKED /* our own op, for a context with packed weights */
 } decant_attention;
 
 typedef enum decant_form {

@@ -73,6 +73,10 @@ typedef struct decant_input_params {
     int32_t window; /* or 0 for none */
     decant_reach reach;
     int32_t distances; /* a key that is seen gets minus its distance and not 0, for ALiBi */
+
+    /* The graph reads and writes the caller's memory where it lies, so there is no "_out". Such an input may be
+     * quantized, and be written if it is Q8_0 or Q4_0. Only a runner with packed weights can take one. */
+    int32_t in_place;
 } decant_input_params;
 
 /* Parameters travel with their size, so that later releases can add fields, for which zero keeps today's meaning.
@@ -121,7 +125,10 @@ typedef struct decant_binding {
 } decant_binding;
 
 /* Every input that the graph reads needs a binding. Outputs are written when all else is done and in the order given,
- * so one may share memory with an input, as the two ends of a cache do. */
+ * so one may share memory with an input, as the two ends of a cache do. With NULL for `inputs`, the last run's
+ * bindings hold, which is faster.
+ *
+ * The options' `progress` is asked before each attention and each access in place, and can cancel the run. */
 DECANT_API decant_status decant_runner_run(decant_runner *runner, const decant_binding *inputs, size_t input_count,
                                            const decant_binding *outputs, size_t output_count, decant_error *error);
 

@@ -15,7 +15,7 @@ bool options_import(Options *ours, const decant_options *theirs, Error *err) {
         return fail(err, DECANT_BAD_ARGUMENT, "the options have no size; start from DECANT_OPTIONS_INIT");
     if (!struct_import(ours, sizeof *ours, theirs, theirs ? theirs->size : 0, err)) return false;
     const char *wrong = (unsigned)ours->weights > DECANT_WEIGHTS_PORTABLE        ? "weights"
-                        : (unsigned)ours->attention > DECANT_ATTENTION_SDPA      ? "attention"
+                        : (unsigned)ours->attention > DECANT_ATTENTION_PACKED    ? "attention"
                         : (unsigned)ours->form > DECANT_FORM_GENAI               ? "form"
                         : (unsigned)ours->pooling > DECANT_POOLING_LAST          ? "pooling"
                         : (unsigned)ours->zero_point > DECANT_ZERO_POINT_INTEGER ? "zero_point"

@@ -51,6 +51,7 @@ void ir_destroy(Ir *g) {
     free(g->roots.at);
     free(g->pairs.at);
     free(g->notes.at);
+    free(g->tasks.at);
     free(g);
 }
 

@@ -9,7 +9,7 @@
 #include "base/map.h"
 #include "base/size.h"
 #include "decant_graph.h"
-#include "kernels/kernels.h"
+#include "packed/agenda.h"
 
 typedef enum {
     IR_POISON,
@@ -115,6 +115,24 @@ typedef struct {
     Str value;
 } Note;
 
+/* An Operand and a Task whose sizes are still symbolic. */
+typedef struct {
+    const Type *type;  /* NULL for none */
+    const char *input; /* the input in place that holds it; or NULL, and then the op's input `port` does */
+    size_t port;
+    Size shape[4], strides[4], offset, room; /* `room` is the bytes of all that memory */
+} IrOperand;
+
+typedef struct {
+    TaskKind kind;
+    IrOperand operands[OPERANDS];
+    decant_attention_params attention;
+    Size rows;
+    Value output;
+} IrTask;
+
+#define AGENDA_INPUT "decant.agenda" /* u8 [8] */
+
 typedef struct decant_ir {
     Error *err;
     Arena arena;
@@ -125,6 +143,7 @@ typedef struct decant_ir {
     NodeList roots;      /* Results, in the model's order, and Assigns */
     VEC(Pair) pairs;
     VEC(Note) notes;
+    VEC(IrTask) tasks;
     const char *origin; /* for new nodes */
 
     /* What OpenVINO should assume unless its caller says otherwise. */

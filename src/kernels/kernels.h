@@ -12,6 +12,7 @@
 #include <stdalign.h>
 
 #include "base/error.h"
+#include "kernels/attention.h"
 #include "kernels/types.h"
 
 enum {
@@ -32,7 +33,7 @@ typedef struct {
     alignas(64) int8_t codes[SPAN];
     float scales[SPAN / RUN];
     float sums[SPAN / RUN], front_sums[SPAN / RUN]; /* of a run's activations, and of its first half's */
-    int32_t starts[3][SPAN / RUN];                  /* -128 times the sum of a run's codes, its front's and its back's */
+    int32_t starts[3][SPAN / RUN]; /* -128 times the sum of a run's codes, its front's and its back's */
 } Int8Span;
 
 /* The sum of the activations that a group of weights meets. */
@@ -77,6 +78,7 @@ typedef struct Kernels {
     TileF32 *tile_f32;
     DotF32 *dot_f32;
     Swiglu *swiglu;
+    AttentionKernels attention;
 } Kernels;
 
 /* The instruction sets, oldest first; NULL past the last. */

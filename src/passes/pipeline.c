@@ -61,7 +61,7 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
         bool genai = target->form == DECANT_FORM_GENAI;
         translate(g, source, plan,
                   (Aims){target->options->exact, genai, genai && target->options->attention != DECANT_ATTENTION_SDPA,
-                         target->options->zero_point == DECANT_ZERO_POINT_INTEGER});
+                         target->options->zero_point == DECANT_ZERO_POINT_INTEGER, target->tasks && target->packed});
     } else if (steps[step].pass && target->form >= steps[step].from_form) {
         g->origin = steps[step].name;
         steps[step].pass(g, target);
@@ -77,6 +77,8 @@ Target export_target(const decant_options *options, decant_form default_form) {
 
 Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
     fail_as(err, &graph->err);
+    if (target->options->attention == DECANT_ATTENTION_PACKED && !(target->tasks && target->packed))
+        fail(err, DECANT_UNSUPPORTED, "packed attention only generates, with packed weights; leave --attention out");
     Ir *g = check_dump_after(target->options->dump_after, err) ? ir_create(&graph->sizes, err) : NULL;
     if (!g) return NULL;
     Plan plan = {0};

@@ -12,6 +12,7 @@ typedef struct {
     bool keep_cache_writes; /* as SetRows ops, for the frontend to lower */
     bool stock_head;        /* in the genai form, the product that gives the logits is never packed */
     Str tokenizer_keys;     /* for rt_info, unless it is empty */
+    bool tasks;             /* if it is packed, the model may have task ops, and then needs an agenda */
 } Target;
 
 /* For a model that someone else will run. */

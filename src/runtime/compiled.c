@@ -72,7 +72,7 @@ bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target,
     if (!draft_make(&compiled->draft, graph, &target, err)) return false;
     const char *obstacle = compiled->draft.ir->not_pageable;
     if (obstacle && options->attention == DECANT_ATTENTION_PAGED)
-        return fail(err, DECANT_UNSUPPORTED, "this model cannot be paged: %s; use --attention sdpa", obstacle);
+        return fail(err, DECANT_UNSUPPORTED, "this model cannot be paged: %s; leave --attention out", obstacle);
     compiled->paged = target.form == DECANT_FORM_GENAI && runs_on_cpu(options) && !obstacle &&
                       options->attention != DECANT_ATTENTION_SDPA;
     return (compiled->bridge = bridge_load(err)) && compile(compiled, options, err);

@@ -1,18 +1,19 @@
 #include "runtime/engine.h"
 
-#include "base/mapping.h"
 #include "runtime/compiled.h"
+#include "runtime/sequence.h"
 
 enum { BLOCK_TOKENS = 32 }; /* the only size that the CPU's PagedAttention takes */
 
 struct Engine {
+    Sequence *sequence; /* under packed attention; and under OpenVINO's, the next */
     Compiled compiled;
 
     /* The memory of the inputs */
     int64_t ids[CHUNK_TOKENS], positions[CHUNK_TOKENS];
     int32_t output_rows[CHUNK_TOKENS];
     struct {
-        VEC(Mapping) caches, states;
+        Mappings caches, states;
         VEC(int32_t) blocks; /* ours is the only sequence, so it has blocks 0, 1, 2, ... */
         int32_t past, end, token_bounds[2], block_bounds[2];
         int32_t state_blocks[2], state_bounds[2],
@@ -55,6 +56,9 @@ static bool start(Engine *engine, const decant_graph *graph, int32_t capacity, c
     if (options->keep_caches || options->pass)
         return fail(err, DECANT_BAD_ARGUMENT,
                     "a context owns its caches, so it takes neither `keep_caches` nor `pass`");
+    if (wants_packed_attention(graph, options))
+        return (engine->sequence =
+                    sequence_create(graph, capacity, options, &engine->pages.caches, &engine->pages.states, err));
     engine->pages.state_bounds[1] = COUNT(engine->pages.state_blocks);
     engine->pages.snapshot_interval = capacity; /* at 0, Mamba-2's kernel would not store even the last state */
     Target target = {options, DECANT_FORM_GENAI, .keep_output_rows = true};
@@ -70,6 +74,7 @@ Engine *engine_create(const decant_graph *graph, int32_t capacity, const decant_
 
 void engine_destroy(Engine *engine) {
     if (!engine) return;
+    sequence_destroy(engine->sequence);
     compiled_free(&engine->compiled);
     for (size_t i = 0; i < engine->pages.caches.count; i++) mapping_close(&engine->pages.caches.at[i]);
     for (size_t i = 0; i < engine->pages.states.count; i++) mapping_close(&engine->pages.states.at[i]);
@@ -81,7 +86,10 @@ void engine_destroy(Engine *engine) {
     free(engine);
 }
 
-int engine_threads(const Engine *engine) { return engine->compiled.bridge->threads(engine->compiled.model); }
+int engine_threads(const Engine *engine) {
+    return engine->sequence ? sequence_threads(engine->sequence)
+                            : engine->compiled.bridge->threads(engine->compiled.model);
+}
 
 static bool bind_paged(Engine *engine, const Chunk *chunk, Error *err) {
     size_t end = chunk->past + chunk->count, blocks = divide_up(end, BLOCK_TOKENS);
@@ -121,6 +129,7 @@ static bool bind_sdpa(Engine *engine, const Chunk *chunk, Error *err) {
 }
 
 bool engine_step(Engine *engine, const Chunk *chunk, Error *err) {
+    if (engine->sequence) return sequence_step(engine->sequence, chunk, err);
     for (size_t i = 0; i < chunk->count; i++) {
         engine->ids[i] = chunk->tokens[i];
         engine->positions[i] = (int64_t)(chunk->past + i);
@@ -138,7 +147,7 @@ static bool reset(Engine *engine, Error *err) {
     for (size_t i = 0; i < engine->pages.states.count; i++)
         memset(engine->pages.states.at[i].data, 0, engine->pages.states.at[i].size);
     Error theirs = {0};
-    return engine->compiled.bridge->reset_state(engine->compiled.model, &theirs) ||
+    return engine->sequence || engine->compiled.bridge->reset_state(engine->compiled.model, &theirs) ||
            fail_in_openvino(&theirs, "empty the cache", err);
 }
 
@@ -159,7 +168,7 @@ bool engine_mark(Engine *engine, size_t length, Error *err) {
 /* Pages past the end are simply written again. */
 size_t engine_rewind(Engine *engine, size_t length, Error *err) {
     if (engine_needs_marks(engine)) length = length < engine->mark.length ? 0 : engine->mark.length;
-    if (!length || !engine->compiled.paged) {
+    if (!length || !(engine->compiled.paged || engine->sequence)) {
         reset(engine, err);
         return 0;
     }

@@ -1,27 +1,30 @@
 /* Running any source graph, in the stateless form, on the caller's memory. */
-#include "base/options.h"
-#include "runtime/compiled.h"
+#include "runtime/runner.h"
 
-struct decant_runner {
-    Compiled compiled;
-};
+#include "base/options.h"
+
+decant_runner *runner_create(const decant_graph *graph, const decant_options *options, Error *err) {
+    decant_runner *runner = heap_array(1, sizeof *runner, err);
+    Target target = {.options = options, .form = DECANT_FORM_STATELESS, .tasks = true};
+    if (runner && compiled_make(&runner->compiled, graph, target, err) &&
+        schedule_make(&runner->schedule, &runner->compiled, graph, options, err))
+        return runner;
+    decant_runner_destroy(runner);
+    return NULL;
+}
 
 decant_runner *decant_runner_create(const decant_graph *graph, const decant_options *options, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Options settings;
     if (!options_import(&settings, options, err)) return NULL;
     if (settings.form > DECANT_FORM_STATELESS) fail(err, DECANT_BAD_ARGUMENT, "a runner takes only the stateless form");
-    decant_runner *runner = failed(err) ? NULL : heap_array(1, sizeof *runner, err);
-    if (runner &&
-        compiled_make(&runner->compiled, graph, (Target){.options = &settings, .form = DECANT_FORM_STATELESS}, err))
-        return runner;
-    decant_runner_destroy(runner);
-    return NULL;
+    return failed(err) ? NULL : runner_create(graph, &settings, err);
 }
 
 void decant_runner_destroy(decant_runner *runner) {
     if (!runner) return;
     compiled_free(&runner->compiled);
+    schedule_free(&runner->schedule);
     free(runner);
 }
 
@@ -39,9 +42,8 @@ static size_t measure(const decant_binding *binding, size_t dims[4], Error *err)
 /* A symbol's own input has rank 1. */
 static bool bind(const Compiled *compiled, const BridgeInput *input, const decant_binding *bindings, size_t count,
                  Error *err) {
-    const decant_binding *binding = bindings;
-    while (binding < bindings + count && strcmp(binding->name, input->name) != 0) binding++;
-    if (binding == bindings + count) return fail(err, DECANT_BAD_ARGUMENT, "input %s has no binding", input->name);
+    const decant_binding *binding = binding_named(bindings, count, input->name);
+    if (!binding) return fail(err, DECANT_BAD_ARGUMENT, "input %s has no binding", input->name);
     size_t dims[4];
     measure(binding, dims, err);
     Error theirs = {0};
@@ -50,14 +52,25 @@ static bool bind(const Compiled *compiled, const BridgeInput *input, const decan
                             fail_in_openvino(&theirs, "take an input", err));
 }
 
+static bool bind_all(decant_runner *runner, const decant_binding *bindings, size_t count, Error *err) {
+    const Compiled *compiled = &runner->compiled;
+    BridgeInput input;
+    schedule_bind(&runner->schedule, bindings, count, err);
+    for (size_t i = 0; !failed(err) && compiled->bridge->input(compiled->model, i, &input); i++)
+        if (!schedule_gives(&runner->schedule, input.name)) bind(compiled, &input, bindings, count, err);
+    return runner->is_bound = !failed(err);
+}
+
 decant_status decant_runner_run(decant_runner *runner, const decant_binding *inputs, size_t input_count,
                                 const decant_binding *outputs, size_t output_count, decant_error *error) {
     Error *err = ERROR_BEGIN(error), theirs = {0};
     const Compiled *compiled = &runner->compiled;
-    BridgeInput input;
-    for (size_t i = 0; compiled->bridge->input(compiled->model, i, &input); i++)
-        if (!bind(compiled, &input, inputs, input_count, err)) return err->status;
-    if (!compiled->bridge->infer(compiled->model, &theirs)) fail_in_openvino(&theirs, "run the graph", err);
+    if ((inputs || !runner->is_bound) && !bind_all(runner, inputs, inputs ? input_count : 0, err)) return err->status;
+    Error *from_task = error_clear(&runner->schedule.agenda.err);
+    if (!compiled->bridge->infer(compiled->model, &theirs)) {
+        fail_as(err, from_task);
+        fail_in_openvino(&theirs, "run the graph", err);
+    }
     for (const decant_binding *output = outputs; output < outputs + output_count && !failed(err); output++) {
         size_t dims[4], count = measure(output, dims, err);
         if (!failed(err) && !compiled->bridge->read(compiled->model, output->name, output->data, count, &theirs))

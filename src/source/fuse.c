@@ -82,9 +82,18 @@ static void close_group(Fuser *f) {
     f->reads_weights = false;
 }
 
+/* A write in place must not overtake a node that waits to read what is there now. */
+static bool would_overtake(const Fuser *f, const SourceNode *node) {
+    if (!source_target(node) || !source_is_in_place(f->source, node)) return false;
+    for (size_t i = 0; i < f->held.count; i++)
+        for (size_t j = 0; j < MAX_INPUTS; j++)
+            if (source_input(f->source, &f->source->nodes.at[f->held.at[i]], j)->root == node->root) return true;
+    return false;
+}
+
 static void place(Fuser *f, uint32_t index) {
     const SourceNode *node = &f->source->nodes.at[index];
-    bool reads_group = false, reads_waiting = false;
+    bool reads_group = false, reads_waiting = would_overtake(f, node);
     for (size_t i = 0; i < MAX_INPUTS; i++) {
         reads_group |= f->states[node->inputs[i]] == MEMBER;
         reads_waiting |= f->states[node->inputs[i]] == WAITING;

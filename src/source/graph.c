@@ -1,6 +1,7 @@
 /* Building a source graph: the public API, and the versions of written memory. */
 #include "base/limits.h"
 #include "base/options.h"
+#include "packed/strided.h"
 #include "source/infer.h"
 #include "source/signature.h"
 
@@ -105,7 +106,8 @@ static decant_value add_leaf(Source *source, SourceNode leaf, decant_type type, 
     leaf.type = type_of(type);
     memcpy(leaf.shape, shape, sizeof leaf.shape);
     if (!leaf.type) fail(&source->err, DECANT_UNSUPPORTED, "unknown type %d", type);
-    if (leaf.op == OP_INPUT) gives_type(source, &leaf, type);
+    if (leaf.op == OP_INPUT && !(leaf.input.in_place && leaf.type && leaf.type->is_weight))
+        gives_type(source, &leaf, type);
     uint32_t index = leaf.type && check_shape(source, leaf.type, shape) ? append(source, leaf) : 0;
     error_wrap(&source->err, "%s", leaf.name);
     return (decant_value){index, 0};
@@ -156,6 +158,8 @@ static uint32_t add_write(Source *source, SourceNode write, uint32_t target) {
     const SourceNode *root = &source->nodes.at[write.root];
     if (root->op == OP_WEIGHT)
         fail(&source->err, DECANT_UNSUPPORTED, "%s is a weight, so it cannot be written", root->name);
+    if (source_is_in_place(source, root) && !type_is_writable(root->type))
+        fail(&source->err, DECANT_UNSUPPORTED, "%s is %s, which cannot be written", root->name, root->type->name);
     write.type = root->type;
     memcpy(write.shape, root->shape, sizeof write.shape);
     uint32_t index = append(source, write);

@@ -77,10 +77,16 @@ static inline uint32_t source_version(const Source *source, uint32_t node) {
     return source->nodes.at[node].is_view ? source->nodes.at[node].inputs[0] : node;
 }
 
-/* Whether it is a cache or a state, and gets a new version. */
+/* Whether it is an input whose new version outlasts the run: a cache, a state, or any that is in place. */
 static inline bool source_is_written_cache(const SourceNode *node) {
-    return node->op == OP_INPUT && (node->input.role == DECANT_ROLE_CACHE || node->input.role == DECANT_ROLE_STATE) &&
-           node->newest != node->root;
+    return node->op == OP_INPUT && node->newest != node->root &&
+           (node->input.role == DECANT_ROLE_CACHE || node->input.role == DECANT_ROLE_STATE || node->input.in_place);
+}
+
+/* Whether a node's elements lie in the caller's own memory. */
+static inline bool source_is_in_place(const Source *source, const SourceNode *node) {
+    const SourceNode *root = &source->nodes.at[node->root];
+    return root->op == OP_INPUT && root->input.in_place;
 }
 
 /* The node that a write goes to, or 0 for any other node. */

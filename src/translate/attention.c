@@ -59,7 +59,7 @@ static Value attend(Ir *g, const decant_attention_params *p, Value q, Value k, V
     return ir_mat_mul(g, soft_max(g, scores, sinks), v, TRANSPOSE_NEITHER);
 }
 
-static const char *obstacle_to_paging(const Source *source, const SourceNode *n) {
+const char *obstacle_to_paging(const Source *source, const SourceNode *n) {
     const SourceNode *mask = source_input(source, n, 3);
     if (n->params.attention.soft_cap != 0) return "paged attention has no soft-cap";
     if (n->params.attention.max_bias > 0) return "paging would drop the ALiBi biases";

@@ -30,9 +30,14 @@ static Value translate_op(Ir *g, const Translation *t, const SourceNode *n) {
     return moves_data ? result : ir_convert(g, result, element_of(g, n->type));
 }
 
-static Value translate_node(Ir *g, const Translation *t, const SourceNode *n) {
-    if (n->op == OP_INPUT) return t->values[n->root];
+/* A node in place has no value unless it is to be loaded. */
+static Value translate_node(Ir *g, const Translation *t, const SourceNode *n, bool is_loaded) {
+    bool in_place = source_is_in_place(t->source, n);
+    if (n->op == OP_INPUT && !in_place) return t->values[n->root];
     if (!ir_count(g, shape_of(n))) return ir_table(g, n->type->bits ? F32 : element_of(g, n->type), shape_of(n), "");
+    Value task = is_task(t, n) ? translate_task(g, t, n) : (Value){0};
+    if (in_place) return is_loaded ? load_from_place(g, t, n) : (Value){0};
+    if (is_task(t, n)) return task;
     return ir_reshape(g, n->op == OP_WEIGHT ? portable_weight(g, t, n, 2) : translate_op(g, t, n), shape_of(n));
 }
 
@@ -42,13 +47,18 @@ static void add_parameters(Ir *g, const Translation *t) {
         const SourceNode *n = &t->source->nodes.at[i];
         if (n->op != OP_INPUT) continue;
         g->origin = n->name;
-        t->values[i] = ir_parameter(g, n->name, (TensorType){element_of(g, n->type), shape_of(n)}, n->input);
+        if (n->input.in_place && !t->aims.tasks)
+            fail(g->err, DECANT_UNSUPPORTED, "only a runner with packed weights can work in place");
+        if (!n->input.in_place)
+            t->values[i] = ir_parameter(g, n->name, (TensorType){element_of(g, n->type), shape_of(n)}, n->input);
         error_wrap(g->err, "input %s", n->name);
     }
 }
 
 static void add_nodes(Ir *g, const Translation *t) {
     const uint32_t *order = t->plan->order.at, *groups = t->plan->groups;
+    bool *loads = heap_array(t->source->nodes.count, sizeof *loads, g->err);
+    if (loads) mark_loads(t, loads);
     for (size_t i = 0, count = 1; i < t->plan->order.count && !failed(g->err); i += count) {
         const SourceNode *n = &t->source->nodes.at[order[i]];
         uint32_t group = groups[order[i]];
@@ -57,9 +67,10 @@ static void add_nodes(Ir *g, const Translation *t) {
         if (group)
             translate_group(g, t, order + i, count);
         else
-            t->values[order[i]] = translate_node(g, t, n);
+            t->values[order[i]] = translate_node(g, t, n, loads[order[i]]);
         error_wrap(g->err, "%s (%s)", *n->name ? n->name : "unnamed", source_op_name(n->op));
     }
+    free(loads);
 }
 
 static void add_results(Ir *g, const Translation *t) {
@@ -70,7 +81,7 @@ static void add_results(Ir *g, const Translation *t) {
                   ir_convert(g, t->values[output->node], element_of(g, source->nodes.at[output->node].type)));
     for (size_t i = 0; i < source->nodes.count; i++) {
         const SourceNode *n = &source->nodes.at[i];
-        if (!source_is_written_cache(n)) continue;
+        if (!source_is_written_cache(n) || n->input.in_place) continue;
         Pair pair = {
             .input = n->name, .output = arena_format(&g->arena, g->err, "%s_out", n->name), .role = n->input.role};
         if (ir_find(g, &g->roots, pair.output).node)
@@ -78,6 +89,7 @@ static void add_results(Ir *g, const Translation *t) {
         ir_result(g, pair.output, t->values[n->newest]);
         (void)vec_push(&g->pairs, pair, g->err);
     }
+    await_stores(g);
     if (!g->roots.count) fail(g->err, DECANT_BAD_INPUT, "the graph has no output, and writes no cache");
 }
 

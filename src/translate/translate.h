@@ -10,7 +10,11 @@ typedef struct {
     bool makes_masks; /* a later pass builds each input that has the role of a mask */
     bool pages;       /* the model may be paged, if it can be */
     bool whole_zero_points;
+    bool tasks; /* whoever runs the model gives it an agenda */
 } Aims;
+
+/* Why OpenVINO cannot page a FLASH_ATTN_EXT, or NULL. */
+const char *obstacle_to_paging(const Source *source, const SourceNode *n);
 
 /* Fills an empty IR. The plan's groups become weight ops, and all other nodes standard ones. */
 bool translate(Ir *g, const Source *source, const Plan *plan, Aims aims);

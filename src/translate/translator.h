@@ -48,6 +48,16 @@ Value compare_places(Ir *g, IrOp comparison, Size side, bool row_first);
 /* Translates `count` nodes, which are one group of the plan, and sets the values of those that escape it. */
 void translate_group(Ir *g, const Translation *t, const uint32_t *nodes, size_t count);
 
+/* Whether a node becomes a task op. Marks the nodes in place that some other op reads, and so must be loaded. */
+bool is_task(const Translation *t, const SourceNode *n);
+void mark_loads(const Translation *t, bool *loads);
+
+Value translate_task(Ir *g, const Translation *t, const SourceNode *n);
+Value load_from_place(Ir *g, const Translation *t, const SourceNode *n);
+
+/* Gives the model a result that waits for every store. */
+void await_stores(Ir *g);
+
 /* A ROPE's cosines and sines, each as [tokens, 1, 1, pairs]. */
 typedef struct {
     Value cos, sin;

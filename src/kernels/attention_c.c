@@ -1,0 +1,35 @@
+/* Attention for any CPU, on vectors that the compiler can map to any SIMD or to none. */
+enum { LANES = 4, PASS_ROWS = 4, PASS_QUERIES = 2 };
+
+#include "kernels/attention_loops.h"
+
+INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
+INLINE Floats larger(Floats a, Floats b) { return (Floats)(((Words)a & (a > b)) | ((Words)b & ~(a > b))); }
+
+INLINE Four sum_each(const Floats four[4]) {
+    Four sums = {0};
+    UNROLLED for (size_t i = 0; i < 4; i++) sums[i] = four[i][0] + four[i][1] + four[i][2] + four[i][3];
+    return sums;
+}
+
+static uint16_t half_of_float(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    uint32_t magnitude = bits & INT32_MAX, half;
+    if (isnan(x))
+        half = 0x7e00;
+    else if (fabsf(x) < 0x1p-14F)
+        half = (uint32_t)lrintf(fabsf(x) * 0x1p24F);
+    else
+        half = MIN((magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13, 0x7c00);
+    return (uint16_t)((bits >> 16 & 0x8000) | half);
+}
+
+static void narrow(const float *x, size_t count, void *halves) {
+    for (size_t i = 0; i < count; i++) memcpy((char *)halves + 2 * i, &(uint16_t){half_of_float(x[i])}, 2);
+}
+
+void install_attention_c(Kernels *kernels) {
+    install_loops(&kernels->attention);
+    kernels->attention.narrow = narrow;
+}
