@@ -9,15 +9,14 @@
 
 enum { AXES = 4, MAX_SOURCES = 10, PARAM_WORDS = 16 };
 enum { FLAG_INPUT = 1, FLAG_OUTPUT = 2, FLAG_COMPUTE = 16 };
-enum { STATUS_FAILED = -1, STATUS_SUCCESS = 0 };
+enum { STATUS_FAILED = -1, STATUS_SUCCESS = 0, STATUS_ABORTED = 1 };
 enum { DEVICE_CPU = 0, DEVICE_GPU = 1 };
 enum { USAGE_WEIGHTS = 1 };
-enum { LOG_WARNING = 3, LOG_ERROR = 4 };
+enum { LOG_INFO = 2, LOG_WARNING = 3, LOG_ERROR = 4 };
 
 typedef struct HostBuffer HostBuffer;
 typedef struct HostBufferType HostBufferType;
 typedef struct HostContext HostContext;
-typedef struct HostGraph HostGraph;
 
 typedef struct Tensor {
     int32_t type;
@@ -32,6 +31,19 @@ typedef struct Tensor {
     char name[64];
 } Tensor;
 
+/* A part of a graph shares the whole one's hash table. */
+typedef struct {
+    int capacity, node_count, leaf_count; /* a part has no capacity */
+    Tensor **nodes;
+    void *unused[3];
+    int32_t *readers; /* for each slot */
+    size_t slot_count;
+    uint32_t *taken; /* a bit for each slot */
+    Tensor **slots;
+    int32_t order;
+    uint64_t id; /* new whenever the scheduler lays a graph out; or 0 */
+} HostGraph;
+
 typedef struct {
     size_t bytes;
     void *memory;
@@ -42,6 +54,7 @@ typedef struct Registry Registry;
 typedef struct Device Device;
 typedef struct Backend Backend;
 typedef void (*Function)(void);
+typedef bool AbortCallback(void *data);
 
 struct Registry {
     int api_version;
@@ -82,7 +95,8 @@ struct Backend {
     void (*destroy)(Backend *);
     Function unused_2_11[10];
     int32_t (*compute)(Backend *, HostGraph *);
-    Function unused_13_15[3];
+    Function unused_13_14[2];
+    void (*optimize)(Backend *, HostGraph *);
     Device *device;
     void *context;
 };

@@ -1,7 +1,4 @@
-/* Nodes become ops in their order. Whatever they read that no earlier node made is a weight or an input.
- *
- * ggml marks only some of the results that are read later. So, like the CPU backend, we leave in memory every result
- * that no later node overwrites. */
+/* Nodes become ops in their order. Whatever they read that no earlier node made is a weight or an input. */
 #include "capture.h"
 
 #include <stdarg.h>
@@ -11,18 +8,22 @@
 
 #include "params.h"
 
+/* What is known of a tensor. */
 typedef struct {
-    const Tensor *tensor;
     decant_value value;
     decant_value memory; /* of a root: the same, unless its own strides are not the contiguous ones */
-    decant_role written; /* CACHE or STATE, if a node writes to it */
+    decant_role role;
+    int32_t readers; /* among the captured nodes */
+    bool is_written, is_wanted;
+    decant_size symbols[NUMBERS];
 } Entry;
 
 typedef struct {
     Capture *capture;
     decant_graph *g;
-    Entry *entries; /* a hash table that is never more than half full */
-    size_t capacity;
+    Excerpt from;
+    Entry *entries;
+    size_t settled; /* no node from this one on has written to any memory */
     decant_error *error;
 } Builder;
 
@@ -35,76 +36,168 @@ __attribute__((format(printf, 3, 4))) static void fail(Builder *b, decant_status
     va_end(args);
 }
 
-static Entry *entry_of(Builder *b, const Tensor *tensor) {
-    size_t i = (uintptr_t)tensor / 16 % b->capacity;
-    while (b->entries[i].tensor && b->entries[i].tensor != tensor) i = (i + 1) % b->capacity;
-    b->entries[i].tensor = tensor;
-    return &b->entries[i];
-}
+static Entry *entry_of(Builder *b, const Tensor *tensor) { return &b->entries[place_of(b->from.outline, tensor)]; }
 
 /* ggml's names repeat, so each gets a number. */
-static const char *add_port(Builder *b, Bindings *list, const Tensor *root, const int64_t shape[AXES],
-                            const char *format, size_t number) {
-    decant_binding *binding = &list->at[list->count];
+static const char *add_port(Builder *b, Bindings *list, Port port, const char *stem, const char *suffix) {
+    decant_binding *bindings = reallocarray(list->at, list->count + 1, sizeof *bindings);
+    if (bindings) list->at = bindings;
+    Port *ports = reallocarray(list->ports, list->count + 1, sizeof *ports);
+    if (ports) list->ports = ports;
     char *name;
-    if (asprintf(&name, format, root->name, number) < 0) {
+    if (!bindings || !ports || asprintf(&name, "%s%zu%s", stem, port.place, suffix) < 0) {
         fail(b, DECANT_NO_MEMORY, "out of memory");
         return "";
     }
-    *binding = (decant_binding){name, {shape[0], shape[1], shape[2], shape[3]}, root->data};
-    list->count++;
+    bindings[list->count] = (decant_binding){.name = name};
+    ports[list->count++] = port;
     return name;
+}
+
+static const char *add_tensor_port(Builder *b, Bindings *list, const Tensor *tensor, bool flat, const char *suffix) {
+    char stem[sizeof tensor->name + 1];
+    snprintf(stem, sizeof stem, "%s#", tensor->name);
+    return add_port(b, list, (Port){flat ? PORT_FLAT : PORT_TENSOR, place_of(b->from.outline, tensor), 0}, stem,
+                    suffix);
 }
 
 static decant_value apply(Builder *b, const char *op, decant_value x, decant_op_params params) {
     return decant_graph_op(b->g, op, &x, 1, &params, sizeof params);
 }
 
+/* ---- Sizes ---- */
+
+static decant_size symbol_of(Builder *b, size_t number) {
+    decant_size *symbol = &b->entries[number / NUMBERS].symbols[number % NUMBERS];
+    if (!*symbol)
+        *symbol = decant_graph_symbol(b->g, add_port(b, &b->capture->inputs, (Port){PORT_SYMBOL, number, 0}, "n", ""));
+    return *symbol;
+}
+
+static decant_size size_of(Builder *b, const Tensor *tensor, size_t at) {
+    size_t number = place_of(b->from.outline, tensor) * NUMBERS + at;
+    if (!b->from.formulas) return b->from.outline->numbers[number];
+    decant_size sum = 0;
+    for (size_t i = 0; i < TERMS; i++) {
+        const Term *term = &b->from.formulas[number].terms[i];
+        decant_size product = term->coefficient;
+        for (size_t j = 0; j < FACTORS && product; j++)
+            if (term->factors[j]) product = decant_graph_product(b->g, product, symbol_of(b, term->factors[j] - 1));
+        sum = sum ? decant_graph_sum(b->g, sum, product) : product;
+    }
+    return sum;
+}
+
+static decant_size bytes_of(Builder *b, const Tensor *tensor, size_t at, size_t bytes) {
+    size_t unit = host.type_size(tensor->type);
+    decant_size whole = decant_graph_product(b->g, size_of(b, tensor, at), (decant_size)unit);
+    return decant_graph_sum(b->g, whole, (decant_size)(bytes % unit));
+}
+
+static decant_shape_params shape_of(Builder *b, const Tensor *tensor) {
+    decant_shape_params params;
+    for (size_t i = 0; i < AXES; i++) params.shape[i] = size_of(b, tensor, AT_SHAPE + i);
+    return params;
+}
+
+/* One row, from its first element to its last. */
+static decant_shape_params flat_shape_of(Builder *b, const Tensor *tensor) {
+    decant_size length = 1;
+    for (size_t i = 0; i < AXES; i++) {
+        decant_size steps = decant_graph_difference(b->g, size_of(b, tensor, AT_SHAPE + i), 1);
+        length = decant_graph_sum(b->g, length, decant_graph_product(b->g, steps, size_of(b, tensor, AT_STRIDES + i)));
+    }
+    return (decant_shape_params){{length, 1, 1, 1}};
+}
+
 static decant_value view_of(Builder *b, decant_value memory, const Tensor *tensor) {
-    decant_op_params params = {.view.offset = (decant_size)tensor->offset};
-    memcpy(params.view.shape, tensor->shape, sizeof tensor->shape);
-    memcpy(params.view.strides, tensor->strides, sizeof tensor->strides);
+    decant_op_params params = {.view.offset = bytes_of(b, tensor, AT_OFFSET, tensor->offset)};
+    for (size_t i = 0; i < AXES; i++) {
+        params.view.shape[i] = size_of(b, tensor, AT_SHAPE + i);
+        params.view.strides[i] = bytes_of(b, tensor, AT_STRIDES + i, tensor->strides[i]);
+    }
     return apply(b, "VIEW", memory, params);
 }
 
 /* ---- What comes from outside ---- */
 
-bool is_weight(const Tensor *tensor) {
-    return !tensor->op && !(tensor->flags & FLAG_INPUT) && tensor->buffer &&
-           host.backend_buffer_get_usage(tensor->buffer) == USAGE_WEIGHTS;
+/* An older llama.cpp casts its masks to f16, which our attention has no need of. */
+static const Tensor *source_of(const Tensor *node, size_t slot) {
+    const Tensor *source = node->sources[slot];
+    bool is_cast = source && slot == 3 && !source->owner && is_op(node, "FLASH_ATTN_EXT") && is_op(source, "CPY");
+    return is_cast && source->sources[0]->flags & FLAG_INPUT ? source->sources[0] : source;
 }
 
-/* What a leaf means follows from the first node that reads it. */
-static decant_role role_for(const Tensor *reader, int slot) {
-    if (is_op(reader, "GET_ROWS") && slot == 1) {
+/* What a leaf means follows from the nodes that read it. */
+static decant_role role_for(const Tensor *reader, size_t slot) {
+    if (slot == 1 && is_op(reader, "GET_ROWS")) {
         const Tensor *table = root_of(reader->sources[0]);
         return is_weight(table) ? DECANT_ROLE_TOKENS : table->op ? DECANT_ROLE_OUTPUT_ROWS : DECANT_ROLE_DATA;
     }
-    if (is_op(reader, "ROPE") && slot == 1) return DECANT_ROLE_POSITIONS;
-    if (is_op(reader, "SET_ROWS") && slot == 1) return DECANT_ROLE_CACHE_ROWS;
-    if ((is_op(reader, "SOFT_MAX") && slot == 1) || (is_op(reader, "FLASH_ATTN_EXT") && slot == 3))
+    if (slot == 1 && is_op(reader, "ROPE")) return DECANT_ROLE_POSITIONS;
+    if (slot == 1 && is_op(reader, "SET_ROWS")) return DECANT_ROLE_CACHE_ROWS;
+    if ((slot == 1 && is_op(reader, "SOFT_MAX")) || (slot == 3 && is_op(reader, "FLASH_ATTN_EXT")))
         return DECANT_ROLE_MASK;
     return DECANT_ROLE_DATA;
 }
 
-static decant_value import_input(Builder *b, const Entry *entry, decant_role role) {
-    const Tensor *root = entry->tensor;
-    const int64_t flat[AXES] = {(int64_t)(host.nbytes(root) / host.type_size(root->type)), 1, 1, 1};
-    const int64_t *shape = host.is_contiguous(root) || host.is_empty(root) ? root->shape : flat;
-    size_t number = b->capture->inputs.count;
-    const char *name = add_port(b, &b->capture->inputs, root, shape, "%s#%zu", number);
-    if (entry->written) add_port(b, &b->capture->outputs, root, shape, "%s#%zu_out", number);
-    decant_input_params params = {.role = entry->written ? entry->written : role};
-    return decant_graph_input(b->g, name, root->type, shape, &params, sizeof params);
+static bool writes(const Tensor *node) { return node->owner && !is_view(node); }
+
+/* A cache or a state is known by any node that writes to it, captured or not. */
+static void find_roles(Builder *b) {
+    const Outline *outline = b->from.outline;
+    for (size_t i = 0; i < outline->node_count; i++) {
+        const Tensor *node = outline->tensors[i];
+        if (writes(node))
+            entry_of(b, node->owner)->role = is_op(node, "SET_ROWS") ? DECANT_ROLE_CACHE : DECANT_ROLE_STATE;
+        if (i < b->from.first || i >= b->from.end) continue;
+        if (writes(node) && does_work(node)) entry_of(b, node->owner)->is_written = true;
+        for (size_t j = 0; j < MAX_SOURCES; j++) {
+            if (!node->sources[j]) continue;
+            entry_of(b, node->sources[j])->readers++;
+            const Tensor *source = source_of(node, j);
+            if (!entry_of(b, root_of(source))->role) entry_of(b, root_of(source))->role = role_for(node, j);
+        }
+    }
 }
 
-/* An input cannot be quantized, so such a tensor passes for a weight if it is read whole. A view of one is a cache. */
-static decant_value memory_of(Builder *b, const Tensor *root, bool whole, decant_role role) {
+bool free_offsets(Formula *formulas, const Outline *outline) {
+    bool *is_written = calloc(outline->count + 1, sizeof *is_written);
+    if (!is_written) return false;
+    for (size_t i = 0; i < outline->node_count; i++)
+        if (writes(outline->tensors[i])) is_written[place_of(outline, outline->tensors[i]->owner)] = true;
+    for (size_t i = 0; i < outline->count; i++) {
+        const Tensor *owner = outline->tensors[i]->owner;
+        if (owner && !owner->op && is_written[place_of(outline, owner)])
+            formulas[i * NUMBERS + AT_OFFSET] = formula_of_symbol(i * NUMBERS + AT_OFFSET);
+    }
+    free(is_written);
+    return true;
+}
+
+/* OpenVINO would copy these, or could not hold them at all. */
+static bool is_used_in_place(const Tensor *root, decant_role role) {
+    return role == DECANT_ROLE_CACHE || role == DECANT_ROLE_STATE || role == DECANT_ROLE_MASK ||
+           role == DECANT_ROLE_CACHE_ROWS || host.is_quantized(root->type);
+}
+
+static decant_value import_input(Builder *b, const Tensor *root) {
+    const Entry *entry = entry_of(b, root);
+    bool flat = !host.is_contiguous(root);
+    decant_input_params params = {entry->role, .in_place = b->from.packed && is_used_in_place(root, entry->role)};
+    if (entry->is_written && !params.in_place) add_tensor_port(b, &b->capture->outputs, root, flat, "_out");
+    b->capture->has_effect |= entry->is_written;
+    return decant_graph_input(b->g, add_tensor_port(b, &b->capture->inputs, root, flat, ""), root->type,
+                              (flat ? flat_shape_of : shape_of)(b, root).shape, &params, sizeof params);
+}
+
+/* With portable weights no input can be quantized, so such a tensor passes for a weight if it is read whole. */
+static decant_value memory_of(Builder *b, const Tensor *root, bool whole) {
     Entry *entry = entry_of(b, root);
     if (entry->memory.node) return entry->memory;
-    bool constant = (is_weight(root) || (whole && host.is_quantized(root->type))) && !entry->written;
-    if (!constant || !host.is_contiguous(root) || host.is_empty(root))
-        return entry->memory = import_input(b, entry, role);
+    bool passes = !b->from.packed && whole && host.is_quantized(root->type);
+    if (!(is_weight(root) || passes) || entry->is_written || !host.is_contiguous(root))
+        return entry->memory = import_input(b, root);
     b->capture->may_go_stale |= !is_weight(root);
     return entry->memory = decant_graph_weight(b->g, root->name, root->type, root->shape, root->data ? root->data : "");
 }
@@ -113,113 +206,191 @@ static decant_value memory_of(Builder *b, const Tensor *root, bool whole, decant
 
 static decant_value emit(Builder *b, const Tensor *node, const decant_value *inputs) {
     decant_op_params params;
-    int unknown = decode_params(b->g, node, &params);
+    int unknown = decode_params(b->g, node, shape_of(b, node), &params);
     if (unknown >= 0) fail(b, DECANT_UNSUPPORTED, "%s: parameter %d is not supported", host.op_desc(node), unknown);
     return decant_graph_op(b->g, host.op_desc(node), inputs, MAX_SOURCES, &params, sizeof params);
 }
 
 /* A view is made only once something reads it. */
-static decant_value value_of(Builder *b, const Tensor *tensor, decant_role role) {
+static decant_value value_of(Builder *b, const Tensor *tensor) {
+    if (!tensor) return (decant_value){0};
+    const Outline *outline = b->from.outline;
     Entry *entry = entry_of(b, tensor);
     if (entry->value.node) return entry->value;
-    if (host.is_empty(tensor)) return entry->value = import_input(b, &(Entry){.tensor = tensor}, DECANT_ROLE_DATA);
-    if (!tensor->owner && host.is_contiguous(tensor)) return entry->value = memory_of(b, tensor, true, role);
+    if (host.is_empty(tensor))
+        return entry->value = decant_graph_input(b->g, add_tensor_port(b, &b->capture->inputs, tensor, false, "_empty"),
+                                                 tensor->type, shape_of(b, tensor).shape, NULL, 0);
+    if (!tensor->owner && host.is_contiguous(tensor)) return entry->value = memory_of(b, tensor, true);
 
-    decant_value memory = memory_of(b, root_of(tensor), false, role);
-    decant_value source[MAX_SOURCES] = {is_view(tensor) ? entry_of(b, tensor->sources[0])->value : (decant_value){0}};
-    entry->value = source[0].node ? emit(b, tensor, source) : view_of(b, memory, tensor);
+    bool follows_source = place_of(outline, tensor) < outline->node_count && is_view(tensor) && !is_op(tensor, "VIEW");
+    decant_value source[MAX_SOURCES] = {follows_source ? entry_of(b, tensor->sources[0])->value : (decant_value){0}};
+    entry->value = source[0].node ? emit(b, tensor, source) : view_of(b, memory_of(b, root_of(tensor), false), tensor);
     return decant_graph_name(b->g, entry->value, tensor->name);
 }
 
+/* Whether a node of that op is captured, and nothing that it read has been written since. */
+static bool is_fresh(Builder *b, const Tensor *node, const char *op) {
+    size_t place = place_of(b->from.outline, node);
+    return place >= b->settled && place < b->from.end && is_op(node, op) && !(is_op(node, "SCALE") && node->params[1]);
+}
+
+static float float_param(const Tensor *node, size_t index) {
+    float value;
+    memcpy(&value, &node->params[index], sizeof value);
+    return value;
+}
+
+/* With flash attention off, attention is MUL_MAT, perhaps a cap of SCALE, TANH and SCALE, then SOFT_MAX and MUL_MAT.
+ * Gives the last of those as one FLASH_ATTN_EXT, or none. What is then unread never runs. */
+static decant_value fused_attention(Builder *b, const Tensor *node) {
+    if (!is_op(node, "MUL_MAT") || !is_fresh(b, node->sources[1], "SOFT_MAX")) return (decant_value){0};
+    const Tensor *v = node->sources[0], *weights = node->sources[1], *scores = weights->sources[0];
+    decant_attention_params params = {float_param(weights, 0), float_param(weights, 1), 0};
+    if (is_fresh(b, scores, "SCALE") && is_fresh(b, scores->sources[0], "TANH")) {
+        params.soft_cap = params.scale * float_param(scores, 0);
+        scores = scores->sources[0]->sources[0];
+        bool is_scaled = is_fresh(b, scores, "SCALE");
+        params.scale = params.soft_cap * (is_scaled ? float_param(scores, 0) : 1);
+        if (is_scaled) scores = scores->sources[0];
+    }
+    if (!is_fresh(b, scores, "MUL_MAT") || is_weight(root_of(scores->sources[0])) || is_weight(root_of(v)) ||
+        host.is_quantized(v->type))
+        return (decant_value){0};
+    const decant_value inputs[] = {value_of(b, scores->sources[1]), value_of(b, scores->sources[0]),
+                                   decant_graph_op(b->g, "TRANSPOSE", (decant_value[]){value_of(b, v)}, 1, NULL, 0),
+                                   value_of(b, weights->sources[1]), value_of(b, weights->sources[2])};
+    decant_value heads = decant_graph_op(b->g, "FLASH_ATTN_EXT", inputs, 5, &params, sizeof params);
+    heads = apply(b, "PERMUTE", heads, (decant_op_params){.permute = {{0, 2, 1, 3}}});
+    return apply(b, "CONT", heads, (decant_op_params){.shape = shape_of(b, node)});
+}
+
+/* Where a length is symbolic, the check of the same node with plain numbers has to do. */
 static void check_result(Builder *b, const Tensor *node, decant_value result) {
     decant_size shape[AXES];
-    if (decant_graph_describe(b->g, result, shape) != node->type || memcmp(shape, node->shape, sizeof shape) != 0)
-        fail(b, DECANT_UNSUPPORTED, "%s: a result of this type or shape is not supported", host.op_desc(node));
+    bool agrees = decant_graph_describe(b->g, result, shape) == node->type;
+    for (size_t i = 0; i < AXES; i++) agrees &= shape[i] < 0 || shape[i] == node->shape[i];
+    if (!agrees) fail(b, DECANT_UNSUPPORTED, "%s: a result of this type or shape is not supported", host.op_desc(node));
 }
 
 /* The memory of a result whose axes lie in another order, as a convolution's do if its channels are innermost. */
 static decant_value laid_out(Builder *b, const Tensor *node, decant_value result) {
-    decant_op_params order = {0},
-                     flat = {.shape = {{node->shape[0] * node->shape[1] * node->shape[2] * node->shape[3], 1, 1, 1}}};
+    decant_op_params order = {0};
     for (int i = 0; i < AXES; i++)
         for (int j = 0; j < AXES; j++)
             order.permute.axes[i] +=
                 node->strides[j] < node->strides[i] || (node->strides[j] == node->strides[i] && j < i);
-    if ((size_t)flat.shape.shape[0] * host.type_size(node->type) != host.nbytes(node))
+    if ((size_t)host.nelements(node) * host.type_size(node->type) != host.nbytes(node))
         fail(b, DECANT_UNSUPPORTED, "%s: a result with gaps is not supported", host.op_desc(node));
-    return apply(b, "CONT", apply(b, "PERMUTE", result, order), flat);
+    return apply(b, "CONT", apply(b, "PERMUTE", result, order), (decant_op_params){.shape = flat_shape_of(b, node)});
+}
+
+static decant_value compute(Builder *b, const Tensor *node) {
+    decant_value inputs[MAX_SOURCES] = {{0}};
+    for (size_t i = 0; i < MAX_SOURCES; i++)
+        if (node->sources[i] != node) inputs[i] = value_of(b, source_of(node, i)); /* a cast is its own target */
+    if (is_op(node, "ADD") && node->type != node->sources[0]->type)
+        inputs[0] = apply(b, "CPY", inputs[0], (decant_op_params){.cast.type = node->type});
+    if (host.has_flat_delta_states && is_op(node, "GATED_DELTA_NET")) {
+        decant_shape_params values = shape_of(b, node->sources[2]);
+        const decant_size *v = values.shape;
+        inputs[5] = apply(b, "RESHAPE", inputs[5], (decant_op_params){.shape = {{v[0], v[0], v[1], v[3]}}});
+    }
+    return emit(b, node, inputs);
 }
 
 static void add_node(Builder *b, const Tensor *node) {
-    decant_value inputs[MAX_SOURCES] = {{0}};
-    for (int i = 0; i < MAX_SOURCES; i++)
-        if (node->sources[i] && node->sources[i] != node) /* a cast has itself for a target */
-            inputs[i] = value_of(b, node->sources[i], role_for(node, i));
-    if (is_op(node, "ADD") && node->type != node->sources[0]->type)
-        inputs[0] = apply(b, "CPY", inputs[0], (decant_op_params){.cast.type = node->type});
-
-    decant_value result = decant_graph_name(b->g, emit(b, node, inputs), node->name);
+    decant_value result = b->from.packed ? fused_attention(b, node) : (decant_value){0};
+    result = decant_graph_name(b->g, result.node ? result : compute(b, node), node->name);
     check_result(b, node, result);
     Entry *entry = entry_of(b, node);
     if (!node->owner) {
         entry->memory = host.is_contiguous(node) ? result : laid_out(b, node, result);
-    } else if (is_op(node, "CPY") || is_op(node, "SET_ROWS")) {
-        entry->value = result;
+        return;
+    }
+    if (!is_op(node, "CPY") && !is_op(node, "SET_ROWS"))
+        result = decant_graph_op(b->g, "CPY", (decant_value[]){result, value_of(b, node->sources[0])}, 2, NULL, 0);
+    entry->value = result;
+    b->settled = place_of(b->from.outline, node) + 1;
+}
+
+/* A result goes to ggml's memory if it is marked as one, if a node elsewhere reads it, or if none at all does. */
+static void add_outputs(Builder *b) {
+    const Outline *outline = b->from.outline;
+    for (size_t i = b->from.first; i < b->from.end; i++) {
+        const Tensor *node = outline->tensors[i];
+        int32_t readers = outline->readers[i];
+        bool is_last = readers == (node->sources[1] == node);
+        if (!host.is_empty(node) && (node->flags & FLAG_OUTPUT || readers > b->entries[i].readers || is_last))
+            entry_of(b, root_of(node))->is_wanted = true;
+    }
+    for (size_t i = b->from.first; i < b->from.end; i++) {
+        if (!b->entries[i].is_wanted || !does_work(outline->tensors[i])) continue;
+        decant_graph_output(b->g, add_tensor_port(b, &b->capture->outputs, outline->tensors[i], false, ""),
+                            b->entries[i].memory);
+        b->capture->has_effect = true;
+    }
+}
+
+bool capture_nodes(Capture *capture, const Excerpt *excerpt, decant_error *error) {
+    const Outline *outline = excerpt->outline;
+    capture->graph = decant_graph_create(error);
+    if (!capture->graph) return false;
+    Builder b = {capture, capture->graph, *excerpt, calloc(outline->count, sizeof(Entry)), excerpt->first, error};
+    if (b.entries) {
+        find_roles(&b);
+        for (size_t i = excerpt->first; i < excerpt->end; i++)
+            if (does_work(outline->tensors[i])) add_node(&b, outline->tensors[i]);
+        add_outputs(&b);
     } else {
-        entry->value = decant_graph_op(b->g, "CPY", (decant_value[]){result, inputs[0]}, 2, NULL, 0);
-    }
-}
-
-/* ---- Results ---- */
-
-static bool overlap(const Tensor *a, const Tensor *b) {
-    uintptr_t from_a = (uintptr_t)a->data, from_b = (uintptr_t)b->data;
-    return from_a < from_b + host.nbytes(b) && from_b < from_a + host.nbytes(a);
-}
-
-static void add_outputs(Builder *b, Tensor *const *nodes, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        bool survives = !nodes[i]->owner;
-        for (size_t later = i + 1; later < count && survives; later++)
-            survives = nodes[later]->owner || !overlap(nodes[i], nodes[later]);
-        if (survives)
-            decant_graph_output(b->g, add_port(b, &b->capture->outputs, nodes[i], nodes[i]->shape, "%s@%zu", i),
-                                entry_of(b, nodes[i])->memory);
-    }
-}
-
-bool capture_nodes(Capture *capture, Tensor *const *nodes, size_t count, decant_error *error) {
-    size_t most_tensors = count * (MAX_SOURCES + 1) * 3; /* each with its owner and the source of its view */
-    Builder b = {capture, decant_graph_create(error), calloc(2 * most_tensors, sizeof(Entry)), 2 * most_tensors, error};
-    *capture = (Capture){
-        b.g, {calloc(most_tensors, sizeof(decant_binding)), 0}, {calloc(2 * count, sizeof(decant_binding)), 0}, false};
-    if (b.g && !(b.entries && capture->inputs.at && capture->outputs.at)) fail(&b, DECANT_NO_MEMORY, "out of memory");
-    if (b.g && b.entries && capture->inputs.at && capture->outputs.at) {
-        for (size_t i = 0; i < count; i++)
-            if (nodes[i]->owner)
-                entry_of(&b, nodes[i]->owner)->written =
-                    is_op(nodes[i], "SET_ROWS") ? DECANT_ROLE_CACHE : DECANT_ROLE_STATE;
-        for (size_t i = 0; i < count; i++) add_node(&b, nodes[i]);
-        add_outputs(&b, nodes, count);
+        fail(&b, DECANT_NO_MEMORY, "out of memory");
     }
     free(b.entries);
     return !error->status && !decant_graph_status(b.g, error);
 }
 
-static void free_bindings(Bindings *list) {
+bool can_capture(const Tensor *node, bool packed, decant_error *error) {
+    Outline outline;
+    Capture capture = {0};
+    *error = (decant_error){DECANT_NO_MEMORY, "out of memory"};
+    bool can = outline_node(&outline, node) && capture_nodes(&capture, &(Excerpt){&outline, NULL, 0, 1, packed}, error);
+    capture_free(&capture);
+    outline_free(&outline);
+    return can;
+}
+
+/* ---- Bindings ---- */
+
+static void bind_list(Bindings *list, const Outline *outline) {
+    for (size_t i = 0; i < list->count; i++) {
+        Port *port = &list->ports[i];
+        decant_binding *binding = &list->at[i];
+        *binding = (decant_binding){binding->name, {1, 1, 1, 1}, &port->value};
+        if (port->kind == PORT_SYMBOL) {
+            port->value = outline->numbers[port->place];
+            continue;
+        }
+        const Tensor *tensor = outline->tensors[port->place];
+        binding->data = tensor->data;
+        if (port->kind == PORT_FLAT)
+            binding->shape[0] = (int64_t)(host.nbytes(tensor) / host.type_size(tensor->type));
+        else
+            memcpy(binding->shape, tensor->shape, sizeof tensor->shape);
+    }
+}
+
+void capture_bind(Capture *capture, const Outline *outline) {
+    bind_list(&capture->inputs, outline);
+    bind_list(&capture->outputs, outline);
+}
+
+static void free_list(Bindings *list) {
     for (size_t i = 0; i < list->count; i++) free((char *)list->at[i].name);
     free(list->at);
+    free(list->ports);
 }
 
 void capture_free(Capture *capture) {
     decant_graph_destroy(capture->graph);
-    free_bindings(&capture->inputs);
-    free_bindings(&capture->outputs);
-}
-
-bool can_capture(const Tensor *node, decant_error *error) {
-    Capture capture = {0};
-    bool can = capture_nodes(&capture, (Tensor *const *)&node, 1, error);
-    capture_free(&capture);
-    return can;
+    free_list(&capture->inputs);
+    free_list(&capture->outputs);
 }

@@ -3,26 +3,46 @@
 #define PLUGIN_CAPTURE_H
 
 #include "decant_graph.h"
-#include "host.h"
+#include "formulas.h"
+
+/* What a binding stands for: a tensor of the outline, or one of its numbers. */
+typedef struct {
+    enum { PORT_TENSOR, PORT_FLAT, PORT_SYMBOL } kind; /* flat is all the memory of a tensor that is not contiguous */
+    size_t place;
+    int64_t value; /* of a symbol */
+} Port;
 
 typedef struct {
     decant_binding *at;
+    Port *ports;
     size_t count;
 } Bindings;
 
 typedef struct {
     decant_graph *graph;
     Bindings inputs, outputs;
+    bool has_effect;   /* something is read afterwards, or written */
     bool may_go_stale; /* it takes memory for constant that the host has not marked as a weight */
 } Capture;
 
-/* Every node does work. The capture starts out zeroed, and always needs freeing. */
-bool capture_nodes(Capture *capture, Tensor *const *nodes, size_t count, decant_error *error);
+typedef struct {
+    const Outline *outline;
+    const Formula *formulas; /* for each of its numbers, or NULL to take them as they are */
+    size_t first, end;       /* of its nodes */
+    bool packed;             /* so caches are used in place */
+} Excerpt;
+
+/* The capture starts out zeroed, and always needs freeing. */
+bool capture_nodes(Capture *capture, const Excerpt *excerpt, decant_error *error);
 void capture_free(Capture *capture);
 
-/* Whether a node can be captured. It needs no memory yet. */
-bool can_capture(const Tensor *node, decant_error *error);
+/* Points the bindings at the tensors of another outline, which has the same key and fits the formulas. */
+void capture_bind(Capture *capture, const Outline *outline);
 
-bool is_weight(const Tensor *tensor);
+/* Whether a node that does work can be captured. It needs no memory yet. */
+bool can_capture(const Tensor *node, bool packed, decant_error *error);
+
+/* Any view of a cache or a state that is used in place may lie anywhere, so each offset becomes a symbol. */
+bool free_offsets(Formula *formulas, const Outline *outline);
 
 #endif

@@ -26,7 +26,7 @@ static void properties(Device *device, DeviceProperties *out) {
 static bool supports_op(Device *device, const Tensor *node) {
     if (fallback_is_on()) return host.cpu->supports_op(host.cpu, node);
     decant_error ignored;
-    return !does_work(node) || can_capture(node, &ignored);
+    return !does_work(node) || can_capture(node, weights_are_packed(), &ignored);
 }
 
 static Registry registry;
@@ -46,7 +46,8 @@ static size_t device_count(Registry *self) { return 1; }
 static Device *device_at(Registry *self, size_t index) { return &only_device; }
 
 static Function function(Registry *self, const char *name) {
-    return strcmp(name, "ggml_backend_set_n_threads") ? NULL : (Function)backend_set_threads;
+    if (!strcmp(name, SET_THREADS)) return (Function)backend_set_threads;
+    return strcmp(name, SET_ABORT_CALLBACK) ? NULL : (Function)backend_set_abort_callback;
 }
 
 DECANT_API Registry *ggml_backend_init(void);

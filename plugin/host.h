@@ -10,6 +10,7 @@
     X(void, log_internal, (int32_t level, const char *format, ...))                 \
     X(const char *, op_desc, (const Tensor *))                                      \
     X(size_t, nbytes, (const Tensor *))                                             \
+    X(int64_t, nelements, (const Tensor *))                                         \
     X(size_t, type_size, (int32_t))                                                 \
     X(bool, is_quantized, (int32_t))                                                \
     X(bool, is_contiguous, (const Tensor *))                                        \
@@ -19,8 +20,9 @@
     X(size_t, graph_overhead_custom, (size_t nodes, bool gradients))                \
     X(HostGraph *, new_graph_custom, (HostContext *, size_t nodes, bool gradients)) \
     X(void, graph_add_node, (HostGraph *, Tensor *))                                \
-    X(int, graph_n_nodes, (HostGraph *))                                            \
-    X(Tensor **, graph_nodes, (HostGraph *))                                        \
+    X(Tensor *, new_tensor_1d, (HostContext *, int32_t type, int64_t length))       \
+    X(Tensor *, add, (HostContext *, Tensor *, Tensor *))                           \
+    X(void, build_forward_expand, (HostGraph *, Tensor *))                          \
     X(int32_t, backend_buffer_get_usage, (HostBuffer *))                            \
     X(bool, backend_buft_is_host, (HostBufferType *))                               \
     X(HostBufferType *, backend_cpu_buffer_type, (void))                            \
@@ -32,6 +34,7 @@ typedef struct {
     HOST_FUNCTIONS(X)
 #undef X
     Device *cpu;
+    bool has_flat_delta_states; /* GATED_DELTA_NET takes each as one row */
 } Host;
 
 /* Set once, when the plug-in is loaded. */
@@ -42,6 +45,9 @@ bool host_attach(void *caller);
 
 #define host_log(level, format, ...) host.log_internal(level, "decant: " format "\n", __VA_ARGS__)
 
+bool out_of_memory(void); /* says so, and gives false */
+
+bool is_weight(const Tensor *tensor);
 bool is_op(const Tensor *tensor, const char *name);
 bool is_view(const Tensor *tensor); /* it only looks at its source another way */
 
@@ -49,5 +55,11 @@ bool is_view(const Tensor *tensor); /* it only looks at its source another way *
 bool does_work(const Tensor *node);
 
 static inline const Tensor *root_of(const Tensor *tensor) { return tensor->owner ? tensor->owner : tensor; }
+
+/* How often a tensor is a source, in all of the graph that this one may be a part of. */
+int32_t count_readers(const HostGraph *graph, const Tensor *tensor);
+
+/* An evaluation callback makes the scheduler send a few nodes at a time. */
+static inline bool is_piece(const HostGraph *graph) { return !graph->capacity && !graph->id; }
 
 #endif

@@ -20,7 +20,6 @@ static const struct {
     const char *ops; /* each between spaces */
     Word words[PARAM_WORDS];
 } layouts[] = {
-    {" VIEW ", {SKIP, SKIP}},
     {" PERMUTE ", {FOUR(permute.axes)}},
     {" SET ACC ", {TO(view.strides[1]), TO(view.strides[2]), TO(view.strides[3]), TO(view.offset), SKIP}},
     {" CONCAT ", {TO(concat.axis)}},
@@ -87,17 +86,12 @@ static const Word *words_of(const Tensor *node) {
 }
 
 /* What ggml keeps in the node's own type, shape and strides, or says in another way. */
-static void complete(const Tensor *node, decant_op_params *params) {
+static void complete(const Tensor *node, decant_shape_params shape, decant_op_params *params) {
     enum { PRECISION_INT8 = 30 }; /* lower numbers are finer */
-    if (is_among(node, " VIEW RESHAPE CONT REPEAT UPSCALE "))
-        memcpy(params->shape.shape, node->shape, sizeof node->shape);
-    if (is_op(node, "VIEW")) {
-        memcpy(params->view.strides, node->strides, sizeof node->strides);
-        params->view.offset = (decant_size)(node->offset - node->sources[0]->offset);
-    }
+    if (is_among(node, " RESHAPE CONT REPEAT UPSCALE ")) params->shape = shape;
     if (is_op(node, "CPY")) params->cast.type = node->type;
-    if (is_op(node, "ARANGE")) params->arange.count = node->shape[0];
-    if (is_op(node, "TOP_K")) params->top_k.k = node->shape[0];
+    if (is_op(node, "ARANGE")) params->arange.count = shape.shape[0];
+    if (is_op(node, "TOP_K")) params->top_k.k = shape.shape[0];
     if (is_among(node, " MUL_MAT MUL_MAT_ID ") && params->product.exact >= PRECISION_INT8) params->product.exact = 0;
     if (is_among(node, " IM2COL IM2COL_3D ")) params->window.type = node->type;
     if (is_op(node, "CONV_TRANSPOSE_2D")) params->window.stride[1] = params->window.stride[0];
@@ -105,7 +99,7 @@ static void complete(const Tensor *node, decant_op_params *params) {
         params->tiles = (decant_tiles_params){params->tiles.side, (int32_t)node->shape[1], (int32_t)node->shape[2]};
 }
 
-int decode_params(decant_graph *graph, const Tensor *node, decant_op_params *params) {
+int decode_params(decant_graph *graph, const Tensor *node, decant_shape_params shape, decant_op_params *params) {
     memset(params, 0, sizeof *params);
     const Word *words = words_of(node);
     for (int i = 0; i < PARAM_WORDS; i++) {
@@ -117,6 +111,6 @@ int decode_params(decant_graph *graph, const Tensor *node, decant_op_params *par
             memcpy((char *)params + words[i].offset, &size, sizeof size);
         }
     }
-    complete(node, params);
+    complete(node, shape, params);
     return -1;
 }

@@ -5,7 +5,8 @@
 #include "decant_graph.h"
 #include "host.h"
 
-/* Gives the number of a word that is set but unknown to us, which may change what the op means; or -1. */
-int decode_params(decant_graph *graph, const Tensor *node, decant_op_params *params);
+/* `shape` is the node's own. Gives the number of a word that is set but unknown to us, which may change what the op
+ * means; or -1. */
+int decode_params(decant_graph *graph, const Tensor *node, decant_shape_params shape, decant_op_params *params);
 
 #endif

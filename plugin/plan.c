@@ -8,52 +8,21 @@
 #include <sys/stat.h>
 
 typedef struct {
-    size_t first, count;
+    size_t first, end, workers; /* the last counts those of its nodes that do work */
+    bool is_ours;
     Capture capture;
-    decant_runner *runner; /* NULL for the CPU backend */
+    decant_runner *runner; /* NULL if it has no effect */
 } Stage;
 
 struct Plan {
-    uint64_t fingerprint;
-    bool reusable;
-    size_t stage_count;
-    Stage stages[];
+    uint64_t key, id;
+    int32_t threads;
+    bool reusable, has_run; /* the latter since it was bound */
+    Formula *formulas;
+    Tensor **nodes;
+    size_t number_count, node_count, stage_count;
+    Stage *stages;
 };
-
-/* ---- Telling graphs apart ---- */
-
-static uint64_t mix(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at, size - at < sizeof word ? size - at : sizeof word);
-        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-        hash ^= hash >> 29;
-    }
-    return hash;
-}
-
-/* Another model may come to lie at the same address, so a weight also counts by its first bytes. */
-static uint64_t mix_tensor(uint64_t hash, const Tensor *tensor) {
-    hash = mix(mix(hash, &tensor->type, sizeof tensor->type), tensor->shape,
-               offsetof(Tensor, name) - offsetof(Tensor, shape));
-    return is_weight(tensor) ? mix(hash, tensor->data, host.nbytes(tensor) < 64 ? host.nbytes(tensor) : 64) : hash;
-}
-
-static uint64_t fingerprint(const Session *session, Tensor *const *nodes, size_t count) {
-    uint64_t hash = mix((uint64_t)session->options.threads, nodes, count * sizeof *nodes);
-    for (size_t i = 0; i < count; i++) {
-        hash = mix_tensor(hash, nodes[i]);
-        for (size_t j = 0; j < MAX_SOURCES; j++) {
-            const Tensor *source = nodes[i]->sources[j];
-            if (source) hash = mix_tensor(source->owner ? mix_tensor(hash, source->owner) : hash, source);
-        }
-    }
-    return hash;
-}
-
-bool plan_fits(const Plan *plan, const Session *session, Tensor *const *nodes, size_t count) {
-    return plan->reusable && plan->fingerprint == fingerprint(session, nodes, count);
-}
 
 /* ---- Making a plan ---- */
 
@@ -72,82 +41,168 @@ static void dump(const char *folder, const decant_graph *graph) {
     decant_free(text);
 }
 
-/* False if there is nothing to fall back on. */
-static bool fall_back(Session *session, const Tensor *node, const decant_error *why) {
+bool fall_back(Session *session, const Tensor *node, const char *why) {
     if (!session->cpu)
-        host_log(LOG_ERROR, "%s: %s; without DECANT_FALLBACK=0 the CPU backend takes over", node->name, why->message);
+        host_log(LOG_ERROR, "%s: %s; without DECANT_FALLBACK=0 the CPU backend takes over", node->name, why);
     else if (!session->has_warned)
-        host_log(LOG_WARNING, "%s: %s; such nodes run on the CPU backend", node->name, why->message);
+        host_log(LOG_WARNING, "%s: %s; such nodes run on the CPU backend", node->name, why);
     session->has_warned = true;
     return session->cpu;
 }
 
-static bool compile(Stage *stage, Session *session, Tensor *const *nodes, decant_error *error) {
-    if (!capture_nodes(&stage->capture, nodes + stage->first, stage->count, error)) return false;
+static bool is_packed(const Session *session) { return session->options.weights == DECANT_WEIGHTS_PACKED; }
+
+/* Views and empty nodes go with the stage before them. */
+static bool find_stages(Plan *plan, Session *session, const Outline *outline) {
+    Stage *stage = NULL;
+    for (size_t i = 0; i < outline->node_count; i++) {
+        const Tensor *node = outline->tensors[i];
+        if (!does_work(node)) continue;
+        decant_error error;
+        bool is_ours = can_capture(node, is_packed(session), &error);
+        if (!is_ours && !fall_back(session, node, error.message)) return false;
+        if (!stage || stage->is_ours != is_ours) {
+            Stage *stages = reallocarray(plan->stages, plan->stage_count + 1, sizeof *stages);
+            if (!stages) return out_of_memory();
+            if (plan->stage_count) stages[plan->stage_count - 1].end = i;
+            plan->stages = stages;
+            stage = &stages[plan->stage_count++];
+            *stage = (Stage){i, outline->node_count, .is_ours = is_ours};
+        }
+        stage->workers++;
+    }
+    return true;
+}
+
+static void discard(Stage *stage) {
+    decant_runner_destroy(stage->runner);
+    capture_free(&stage->capture);
+    *stage = (Stage){stage->first, stage->end, stage->workers, .is_ours = stage->is_ours};
+}
+
+static bool compile(Stage *stage, Session *session, const Outline *outline, const Formula *formulas,
+                    decant_error *error) {
+    if (!capture_nodes(&stage->capture, &(Excerpt){outline, formulas, stage->first, stage->end, is_packed(session)},
+                       error))
+        return false;
+    if (!stage->capture.has_effect) return true;
     if (session->dump_folder) dump(session->dump_folder, stage->capture.graph);
     session->compilations++;
     return (stage->runner = decant_runner_create(stage->capture.graph, &session->options, error));
 }
 
-static bool add_stages(Plan *plan, Session *session, Tensor *const *nodes, size_t count) {
-    decant_error error, other;
-    for (size_t first = 0, end; first < count; first = end) {
-        bool ours = can_capture(nodes[first], &error);
-        for (end = first + 1; end < count && can_capture(nodes[end], &other) == ours;) end++;
-        Stage *stage = &plan->stages[plan->stage_count++];
-        *stage = (Stage){.first = first, .count = end - first};
-        if (!(ours && compile(stage, session, nodes, &error)) && !fall_back(session, nodes[first], &error))
-            return false;
+/* With no family, every size is a constant. */
+static bool set_formulas(Plan *plan, const Session *session, const Outline *outline, const Family *family) {
+    for (size_t i = 0; i < plan->number_count; i++)
+        plan->formulas[i] = family ? formula_specialized(family->formulas[i], outline->numbers)
+                                   : formula_of_constant(outline->numbers[i]);
+    return !is_packed(session) || free_offsets(plan->formulas, outline) || out_of_memory();
+}
+
+/* The guesses at formulas may not agree with each other, or a translator may need a plain number. The plan then serves
+ * only these very sizes, at which the stages before are right too. */
+static bool compile_stages(Plan *plan, Session *session, const Outline *outline, const Family *family) {
+    if (family->sample_count == 1) family = NULL;
+    if (!set_formulas(plan, session, outline, family)) return false;
+    for (Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        decant_error error;
+        while (stage->is_ours && !compile(stage, session, outline, plan->formulas, &error)) {
+            const Tensor *node = outline->tensors[stage->first];
+            discard(stage);
+            if (family) host_log(LOG_INFO, "%s; compiling for these sizes alone", error.message);
+            if (!(family ? set_formulas(plan, session, outline, NULL) : fall_back(session, node, error.message)))
+                return false;
+            stage->is_ours = family;
+            family = NULL;
+        }
         plan->reusable &= !stage->capture.may_go_stale;
     }
     return true;
 }
 
-Plan *plan_create(Session *session, Tensor *const *nodes, size_t count) {
-    Plan *plan = calloc(1, sizeof *plan + count * sizeof *plan->stages);
-    if (!plan) {
-        host_log(LOG_ERROR, "%s", "out of memory");
-        return NULL;
-    }
-    plan->fingerprint = fingerprint(session, nodes, count);
-    plan->reusable = true;
-    if (add_stages(plan, session, nodes, count)) return plan;
+Plan *plan_create(Session *session, const Outline *outline, const Family *family) {
+    Plan *plan = malloc(sizeof *plan);
+    if (plan)
+        *plan = (Plan){.key = outline->key,
+                       .threads = session->options.threads,
+                       .reusable = true,
+                       .formulas = calloc(family->count + 1, sizeof(Formula)),
+                       .nodes = calloc(outline->node_count + 1, sizeof(Tensor *)),
+                       .number_count = family->count,
+                       .node_count = outline->node_count};
+    if (!plan || !plan->formulas || !plan->nodes)
+        out_of_memory();
+    else if (find_stages(plan, session, outline) && compile_stages(plan, session, outline, family))
+        return plan;
     plan_destroy(plan);
     return NULL;
 }
 
 void plan_destroy(Plan *plan) {
-    for (size_t i = 0; plan && i < plan->stage_count; i++) {
-        decant_runner_destroy(plan->stages[i].runner);
-        capture_free(&plan->stages[i].capture);
-    }
+    if (!plan) return;
+    for (size_t i = 0; i < plan->stage_count; i++) discard(&plan->stages[i]);
+    free(plan->stages);
+    free(plan->formulas);
+    free(plan->nodes);
     free(plan);
+}
+
+size_t plan_node_count(const Plan *plan) { return plan->node_count; }
+
+/* ---- Binding it ---- */
+
+/* OpenVINO's count of threads is settled when it compiles. */
+static bool can_serve(const Plan *plan, const Session *session) {
+    return plan->reusable && plan->threads == session->options.threads;
+}
+
+bool plan_fits(const Plan *plan, const Session *session, const Outline *outline) {
+    return can_serve(plan, session) && plan->key == outline->key && plan->number_count == outline->count * NUMBERS &&
+           formulas_hold(plan->formulas, outline->numbers, plan->number_count);
+}
+
+void plan_bind(Plan *plan, const Outline *outline, uint64_t id) {
+    plan->id = id;
+    plan->has_run = false;
+    memcpy(plan->nodes, outline->tensors, plan->node_count * sizeof *plan->nodes);
+    for (size_t i = 0; i < plan->stage_count; i++) capture_bind(&plan->stages[i].capture, outline);
+}
+
+bool plan_is_bound_to(const Plan *plan, const Session *session, uint64_t id) {
+    return id && plan->id == id && can_serve(plan, session);
 }
 
 /* ---- Running it ---- */
 
-static bool run_on_cpu(Backend *cpu, Tensor *const *nodes, size_t count) {
+int32_t run_on_cpu(Session *session, Tensor *const *nodes, size_t count) {
     HostContext *context = host.init((ContextParams){host.graph_overhead_custom(count, false), NULL, true});
     HostGraph *graph = host.new_graph_custom(context, count, false);
-    for (size_t i = 0; i < count; i++) host.graph_add_node(graph, nodes[i]);
-    int32_t status = host.backend_graph_compute(cpu, graph);
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i]->flags & FLAG_COMPUTE && does_work(nodes[i])) host.graph_add_node(graph, nodes[i]);
+    session->nodes_fallback += (size_t)graph->node_count;
+    int32_t status = host.backend_graph_compute(session->cpu, graph);
     host.free(context);
-    return status == STATUS_SUCCESS;
+    return status;
 }
 
-static bool run_on_openvino(const Stage *stage) {
+static int32_t run_on_openvino(Session *session, const Stage *stage, bool is_bound) {
     const Bindings *in = &stage->capture.inputs, *out = &stage->capture.outputs;
-    decant_error error;
-    if (decant_runner_run(stage->runner, in->at, in->count, out->at, out->count, &error))
-        host_log(LOG_ERROR, "%s", error.message);
-    return !error.status;
+    decant_error error = {0};
+    if (!session->options.progress(session->options.user, 0, 1)) return STATUS_ABORTED;
+    if (stage->runner)
+        decant_runner_run(stage->runner, is_bound ? NULL : in->at, in->count, out->at, out->count, &error);
+    if (error.status == DECANT_CANCELLED) return STATUS_ABORTED;
+    if (error.status) host_log(LOG_ERROR, "%s", error.message);
+    session->nodes_openvino += stage->workers;
+    return error.status ? STATUS_FAILED : STATUS_SUCCESS;
 }
 
-bool plan_run(Plan *plan, Session *session, Tensor *const *nodes) {
+int32_t plan_run(Plan *plan, Session *session) {
     for (const Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
-        if (!(stage->runner ? run_on_openvino(stage) : run_on_cpu(session->cpu, nodes + stage->first, stage->count)))
-            return false;
-        *(stage->runner ? &session->nodes_openvino : &session->nodes_fallback) += stage->count;
+        int32_t status = stage->is_ours ? run_on_openvino(session, stage, plan->has_run)
+                                        : run_on_cpu(session, plan->nodes + stage->first, stage->end - stage->first);
+        if (status != STATUS_SUCCESS) return status;
     }
-    return true;
+    plan->has_run = true;
+    return STATUS_SUCCESS;
 }

@@ -1,5 +1,5 @@
-/* How one live graph runs: in stages, each on OpenVINO or, for nodes that we cannot translate, on ggml's CPU backend.
- */
+/* How the graphs that fit some formulas run: in stages, each on OpenVINO or, for nodes that we cannot translate, on
+ * ggml's CPU backend. */
 #ifndef PLUGIN_PLAN_H
 #define PLUGIN_PLAN_H
 
@@ -16,13 +16,21 @@ typedef struct {
 
 typedef struct Plan Plan;
 
-/* Every node does work. Gives NULL after a line in the log. */
-Plan *plan_create(Session *session, Tensor *const *nodes, size_t count);
+/* The family has learnt from the outline. Gives NULL after a line in the log. */
+Plan *plan_create(Session *session, const Outline *outline, const Family *family);
 void plan_destroy(Plan *plan);
+size_t plan_node_count(const Plan *plan);
 
-/* Whether the plan can run these nodes: all that it was made from is the same, addresses included. */
-bool plan_fits(const Plan *plan, const Session *session, Tensor *const *nodes, size_t count);
+/* Binding makes a plan that fits an outline ready to run that graph, as often as it comes again with the same id. */
+bool plan_fits(const Plan *plan, const Session *session, const Outline *outline);
+void plan_bind(Plan *plan, const Outline *outline, uint64_t id);
+bool plan_is_bound_to(const Plan *plan, const Session *session, uint64_t id);
 
-bool plan_run(Plan *plan, Session *session, Tensor *const *nodes);
+/* Each gives one of ggml's statuses. */
+int32_t plan_run(Plan *plan, Session *session);
+int32_t run_on_cpu(Session *session, Tensor *const *nodes, size_t count);
+
+/* Says why nodes run on the CPU backend, once. False if there is none to fall back on. */
+bool fall_back(Session *session, const Tensor *node, const char *why);
 
 #endif

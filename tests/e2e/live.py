@@ -117,6 +117,7 @@ def run(build, device=None, seed=0, status=0):
     results = results if isinstance(results, list) else [results]
     graph = g.new_graph()
     for result in results:
+        ggml.set_output(result)
         ggml.build_forward_expand(graph, result)
     buffers = [ggml.backend_alloc_ctx_tensors(context, backend) for context in (g.context, g.weights)]
     try:

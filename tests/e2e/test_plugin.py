@@ -24,7 +24,7 @@ def test_llama_cpp_runs_smollm2(tmp_path, smol_f32, prose, flash):
     assert len(dumps) == stats["compilations"] == 2
     for dump in dumps:
         assert dump.count("= SET_ROWS") == dump.count("role=cache ") == 60
-        assert dump.count("= FLASH_ATTN_EXT" if flash else "= SOFT_MAX") == 30
+        assert dump.count("= FLASH_ATTN_EXT") == 30
         assert all(f"role={role} " in dump for role in ("tokens", "positions", "mask", "cache_rows", "output_rows"))
 
 

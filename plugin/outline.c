@@ -1,0 +1,106 @@
+#include "outline.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t *slot_of(const Outline *outline, const Tensor *tensor) {
+    size_t i = (uintptr_t)tensor / 16 % outline->capacity;
+    while (outline->slots[i] && outline->tensors[outline->slots[i] - 1] != tensor) i = (i + 1) % outline->capacity;
+    return &outline->slots[i];
+}
+
+size_t place_of(const Outline *outline, const Tensor *tensor) { return *slot_of(outline, tensor) - 1; }
+
+/* Gives its place from 1, or 0 for none. */
+static uint32_t enter(Outline *outline, const Tensor *tensor) {
+    if (!tensor) return 0;
+    uint32_t *slot = slot_of(outline, tensor);
+    if (*slot) return *slot;
+    outline->tensors[outline->count++] = (Tensor *)tensor;
+    return *slot = (uint32_t)outline->count;
+}
+
+static void mix(uint64_t *hash, const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof *hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at, size - at < sizeof word ? size - at : sizeof word);
+        *hash = (*hash ^ word) * 0x9e3779b97f4a7c15;
+        *hash ^= *hash >> 29;
+    }
+}
+
+/* A view's parameters only repeat its offset. */
+static void describe_node(Outline *outline, size_t place) {
+    const Tensor *node = outline->tensors[place];
+    uint32_t edges[MAX_SOURCES];
+    for (size_t i = 0; i < MAX_SOURCES; i++) edges[i] = enter(outline, node->sources[i]);
+    mix(&outline->key, edges, sizeof edges);
+    mix(&outline->key, (int32_t[]){node->op, outline->readers[place]}, 2 * sizeof(int32_t));
+    if (!(node->owner && is_op(node, "VIEW"))) mix(&outline->key, node->params, sizeof node->params);
+}
+
+/* Another model may come to lie at the same address, so a weight also counts by its first bytes. */
+static void describe_tensor(Outline *outline, size_t place) {
+    const Tensor *tensor = outline->tensors[place];
+    uint32_t facts[] = {(uint32_t)tensor->type, (uint32_t)tensor->flags, enter(outline, tensor->owner),
+                        tensor->owner || host.is_contiguous(tensor) || host.is_empty(tensor)};
+    mix(&outline->key, facts, sizeof facts);
+    if (!is_weight(tensor) || !tensor->data) return;
+    mix(&outline->key, &tensor->data, sizeof tensor->data);
+    mix(&outline->key, tensor->shape, sizeof tensor->shape);
+    mix(&outline->key, tensor->data, host.nbytes(tensor) < 64 ? host.nbytes(tensor) : 64);
+}
+
+static void measure(Outline *outline, size_t place) {
+    const Tensor *tensor = outline->tensors[place];
+    int64_t *numbers = outline->numbers + place * NUMBERS;
+    size_t unit = host.type_size(tensor->type);
+    memcpy(numbers + AT_SHAPE, tensor->shape, sizeof tensor->shape);
+    for (size_t i = AT_STRIDES; i < NUMBERS; i++) {
+        size_t bytes = i == AT_OFFSET ? tensor->offset : tensor->strides[i - AT_STRIDES];
+        numbers[i] = (int64_t)(bytes / unit);
+        mix(&outline->key, &(size_t){bytes % unit}, sizeof(size_t));
+    }
+}
+
+static bool start(Outline *outline, size_t nodes) {
+    size_t most = 1 + nodes * (MAX_SOURCES + 1) * 2; /* each may have an owner */
+    *outline = (Outline){.tensors = calloc(most, sizeof(Tensor *)),
+                         .readers = calloc(nodes + 1, sizeof(int32_t)),
+                         .slots = calloc(most + 1, sizeof(uint32_t)),
+                         .capacity = most + 1};
+    return outline->tensors && outline->readers && outline->slots;
+}
+
+static bool finish(Outline *outline) {
+    outline->node_count = outline->count;
+    for (size_t i = 0; i < outline->node_count; i++) describe_node(outline, i);
+    for (size_t i = 0; i < outline->count; i++) describe_tensor(outline, i);
+    outline->numbers = calloc(outline->count * NUMBERS + 1, sizeof *outline->numbers);
+    for (size_t i = 0; i < outline->count && outline->numbers; i++) measure(outline, i);
+    return outline->numbers;
+}
+
+bool outline_graph(Outline *outline, const HostGraph *graph, bool is_watched) {
+    if (!start(outline, (size_t)graph->node_count)) return false;
+    for (int i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i]->flags & FLAG_COMPUTE)
+            outline->readers[enter(outline, graph->nodes[i]) - 1] = count_readers(graph, graph->nodes[i]);
+
+    for (size_t i = 0; i < MAX_SOURCES && outline->count && is_watched; i++) {
+        uint32_t place = *slot_of(outline, outline->tensors[outline->count - 1]->sources[i]);
+        if (place) outline->readers[place - 1]++;
+    }
+    return finish(outline);
+}
+
+bool outline_node(Outline *outline, const Tensor *node) {
+    return start(outline, 1) && enter(outline, node) && finish(outline);
+}
+
+void outline_free(Outline *outline) {
+    free(outline->tensors);
+    free(outline->readers);
+    free(outline->numbers);
+    free(outline->slots);
+}
