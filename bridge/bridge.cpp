@@ -114,7 +114,12 @@ ov::Tensor detached(const ov::Tensor &output, const std::vector<ov::Tensor> &inp
 
 bool infer(BridgeModel *model, decant_error *err) {
     return guarded(err, [&] {
-        model->request.infer();
+        if (model->threads == 1) { // infer() would then swallow any error, and leave the outputs as they were
+            model->request.start_async();
+            model->request.wait();
+        } else {
+            model->request.infer();
+        }
         for (size_t i = 0; i < model->results.size(); i++)
             model->results[i] = detached(model->request.get_output_tensor(i), model->bound);
     });
