@@ -121,11 +121,25 @@ static decant_value view_of(Builder *b, decant_value memory, const Tensor *tenso
 
 /* ---- What comes from outside ---- */
 
-/* An older llama.cpp casts its masks to f16, which our attention has no need of. */
-static const Tensor *source_of(const Tensor *node, size_t slot) {
+static bool is_captured(const Builder *b, const Tensor *node) {
+    size_t place = place_of(b->from.outline, node);
+    return place >= b->from.first && place < b->from.end;
+}
+
+/* Whether a captured node has that op, and nothing that it read has been written since. */
+static bool is_fresh(const Builder *b, const Tensor *node, const char *op) {
+    return is_captured(b, node) && place_of(b->from.outline, node) >= b->settled && is_op(node, op);
+}
+
+/* For flash attention llama.cpp casts a cache of f32 to f16, and an older one its masks too. Ours reads them as they
+ * are. */
+static const Tensor *source_of(const Builder *b, const Tensor *node, size_t slot) {
     const Tensor *source = node->sources[slot];
-    bool is_cast = source && slot == 3 && !source->owner && is_op(node, "FLASH_ATTN_EXT") && is_op(source, "CPY");
-    return is_cast && source->sources[0]->flags & FLAG_INPUT ? source->sources[0] : source;
+    if (!source || source->owner || !is_op(node, "FLASH_ATTN_EXT") || !is_captured(b, source) || !is_op(source, "CPY"))
+        return source;
+    const Tensor *uncast = source->sources[0];
+    bool is_same = uncast->type == DECANT_TYPE_F32 && !memcmp(uncast->shape, source->shape, sizeof source->shape);
+    return is_same && (uncast->flags & FLAG_INPUT || is_fresh(b, source, "CPY")) ? uncast : source;
 }
 
 /* What a leaf means follows from the nodes that read it. */
@@ -143,6 +157,16 @@ static decant_role role_for(const Tensor *reader, size_t slot) {
 
 static bool writes(const Tensor *node) { return node->owner && !is_view(node); }
 
+/* llama.cpp zeroes a sequence's recurrent state at its start, through a view of one row that is empty at other times.
+ */
+static bool clears_state(const Tensor *node) {
+    return node->owner && !node->owner->op && node->type == DECANT_TYPE_F32 &&
+           (is_op(node, "FILL") || is_op(node, "SCALE")) && !node->params[0] && !node->params[1] &&
+           node->sources[0]->owner && node->shape[1] == 1 && node->shape[2] == 1 && node->shape[3] == 1;
+}
+
+bool takes_part(const Tensor *node, bool packed) { return does_work(node) || (packed && clears_state(node)); }
+
 /* A cache or a state is known by any node that writes to it, captured or not. */
 static void find_roles(Builder *b) {
     const Outline *outline = b->from.outline;
@@ -151,17 +175,24 @@ static void find_roles(Builder *b) {
         if (writes(node))
             entry_of(b, node->owner)->role = is_op(node, "SET_ROWS") ? DECANT_ROLE_CACHE : DECANT_ROLE_STATE;
         if (i < b->from.first || i >= b->from.end) continue;
-        if (writes(node) && does_work(node)) entry_of(b, node->owner)->is_written = true;
+        if (writes(node) && takes_part(node, b->from.packed)) entry_of(b, node->owner)->is_written = true;
         for (size_t j = 0; j < MAX_SOURCES; j++) {
             if (!node->sources[j]) continue;
             entry_of(b, node->sources[j])->readers++;
-            const Tensor *source = source_of(node, j);
+            const Tensor *source = source_of(b, node, j);
             if (!entry_of(b, root_of(source))->role) entry_of(b, root_of(source))->role = role_for(node, j);
         }
     }
 }
 
-bool free_offsets(Formula *formulas, const Outline *outline) {
+static void loosen_row(Formula *formulas, size_t place) {
+    size_t first = place * NUMBERS;
+    for (size_t i = first + AT_STRIDES + 1; i < first + NUMBERS; i++) formulas[i] = formula_of_symbol(i);
+    formulas[first + AT_SHAPE] = formula_of_symbol(first + AT_SHAPE);
+    formulas[first + AT_SHAPE].may_vanish = true;
+}
+
+bool loosen_formulas(Formula *formulas, const Outline *outline) {
     bool *is_written = calloc(outline->count + 1, sizeof *is_written);
     if (!is_written) return false;
     for (size_t i = 0; i < outline->node_count; i++)
@@ -170,6 +201,11 @@ bool free_offsets(Formula *formulas, const Outline *outline) {
         const Tensor *owner = outline->tensors[i]->owner;
         if (owner && !owner->op && is_written[place_of(outline, owner)])
             formulas[i * NUMBERS + AT_OFFSET] = formula_of_symbol(i * NUMBERS + AT_OFFSET);
+    }
+    for (size_t i = 0; i < outline->node_count; i++) {
+        if (!clears_state(outline->tensors[i])) continue;
+        loosen_row(formulas, i);
+        loosen_row(formulas, place_of(outline, outline->tensors[i]->sources[0]));
     }
     free(is_written);
     return true;
@@ -228,10 +264,8 @@ static decant_value value_of(Builder *b, const Tensor *tensor) {
     return decant_graph_name(b->g, entry->value, tensor->name);
 }
 
-/* Whether a node of that op is captured, and nothing that it read has been written since. */
-static bool is_fresh(Builder *b, const Tensor *node, const char *op) {
-    size_t place = place_of(b->from.outline, node);
-    return place >= b->settled && place < b->from.end && is_op(node, op) && !(is_op(node, "SCALE") && node->params[1]);
+static bool is_fresh_scale(const Builder *b, const Tensor *node) {
+    return is_fresh(b, node, "SCALE") && !node->params[1];
 }
 
 static float float_param(const Tensor *node, size_t index) {
@@ -246,10 +280,10 @@ static decant_value fused_attention(Builder *b, const Tensor *node) {
     if (!is_op(node, "MUL_MAT") || !is_fresh(b, node->sources[1], "SOFT_MAX")) return (decant_value){0};
     const Tensor *v = node->sources[0], *weights = node->sources[1], *scores = weights->sources[0];
     decant_attention_params params = {float_param(weights, 0), float_param(weights, 1), 0};
-    if (is_fresh(b, scores, "SCALE") && is_fresh(b, scores->sources[0], "TANH")) {
+    if (is_fresh_scale(b, scores) && is_fresh(b, scores->sources[0], "TANH")) {
         params.soft_cap = params.scale * float_param(scores, 0);
         scores = scores->sources[0]->sources[0];
-        bool is_scaled = is_fresh(b, scores, "SCALE");
+        bool is_scaled = is_fresh_scale(b, scores);
         params.scale = params.soft_cap * (is_scaled ? float_param(scores, 0) : 1);
         if (is_scaled) scores = scores->sources[0];
     }
@@ -287,7 +321,7 @@ static decant_value laid_out(Builder *b, const Tensor *node, decant_value result
 static decant_value compute(Builder *b, const Tensor *node) {
     decant_value inputs[MAX_SOURCES] = {{0}};
     for (size_t i = 0; i < MAX_SOURCES; i++)
-        if (node->sources[i] != node) inputs[i] = value_of(b, source_of(node, i)); /* a cast is its own target */
+        if (node->sources[i] != node) inputs[i] = value_of(b, source_of(b, node, i)); /* a cast is its own target */
     if (is_op(node, "ADD") && node->type != node->sources[0]->type)
         inputs[0] = apply(b, "CPY", inputs[0], (decant_op_params){.cast.type = node->type});
     if (host.has_flat_delta_states && is_op(node, "GATED_DELTA_NET")) {
@@ -299,6 +333,13 @@ static decant_value compute(Builder *b, const Tensor *node) {
 }
 
 static void add_node(Builder *b, const Tensor *node) {
+    if (b->from.packed && clears_state(node)) {
+        decant_value view = view_of(b, memory_of(b, node->owner, false), node);
+        decant_value zeroes = decant_graph_op(b->g, "FILL", &view, 1, NULL, 0);
+        decant_graph_op(b->g, "CPY", (decant_value[]){zeroes, view}, 2, NULL, 0);
+        b->settled = place_of(b->from.outline, node) + 1;
+        return;
+    }
     decant_value result = b->from.packed ? fused_attention(b, node) : (decant_value){0};
     result = decant_graph_name(b->g, result.node ? result : compute(b, node), node->name);
     check_result(b, node, result);
@@ -339,7 +380,7 @@ bool capture_nodes(Capture *capture, const Excerpt *excerpt, decant_error *error
     if (b.entries) {
         find_roles(&b);
         for (size_t i = excerpt->first; i < excerpt->end; i++)
-            if (does_work(outline->tensors[i])) add_node(&b, outline->tensors[i]);
+            if (takes_part(outline->tensors[i], excerpt->packed)) add_node(&b, outline->tensors[i]);
         add_outputs(&b);
     } else {
         fail(&b, DECANT_NO_MEMORY, "out of memory");

@@ -29,10 +29,18 @@ Formula formula_specialized(Formula formula, const int64_t *numbers) {
     return formula;
 }
 
+static size_t degree(const Term *term) {
+    size_t count = 0;
+    for (size_t i = 0; i < FACTORS; i++) count += term->factors[i] != 0;
+    return count;
+}
+
 bool formulas_hold(const Formula *formulas, const int64_t *numbers, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        bool is_symbol = formulas[i].terms[0].factors[0] == i + 1;
-        if (is_symbol ? is_special(numbers, i) : !gives(&formulas[i], numbers, i)) return false;
+        const Term *terms = formulas[i].terms;
+        bool varies = (terms[0].coefficient && degree(&terms[0])) || (terms[1].coefficient && degree(&terms[1]));
+        if (!gives(&formulas[i], numbers, i) || (varies && is_special(numbers, i) && !formulas[i].may_vanish))
+            return false;
     }
     return true;
 }
@@ -95,25 +103,19 @@ static bool fit_two_terms(const Family *family, Formula *formula, size_t number)
     return false;
 }
 
-static size_t degree(const Term *term) {
-    size_t count = 0;
-    while (count < FACTORS && term->factors[count]) count++;
-    return count;
-}
-
 /* The simplest that fits. */
 static Formula find_formula(Basis *basis, size_t number, size_t terms) {
     const Term *products = basis->products, *end = products + basis->count;
     for (size_t wanted = 1; wanted <= FACTORS; wanted++) {
         for (const Term *a = products; a < end; a++) {
-            Formula formula = {{*a}};
+            Formula formula = {.terms = {*a}};
             if (degree(a) == wanted && fit_one_term(basis->family, &formula, number)) return formula;
         }
     }
     for (size_t wanted = 1; wanted <= FACTORS && terms > 1; wanted++) {
         for (const Term *a = products; a < end; a++) {
             for (const Term *b = products; b < end && degree(a) == wanted; b++) {
-                Formula formula = {{*a, *b}};
+                Formula formula = {.terms = {*a, *b}};
                 if (degree(b) <= wanted && fit_two_terms(basis->family, &formula, number)) return formula;
             }
         }

@@ -19,10 +19,11 @@ typedef struct {
 
 typedef struct {
     Term terms[TERMS];
+    bool may_vanish; /* a length that the graph can do with at 0 or 1 */
 } Formula;
 
-static inline Formula formula_of_constant(int64_t value) { return (Formula){{{.coefficient = value}}}; }
-static inline Formula formula_of_symbol(size_t number) { return (Formula){{{1, {(uint32_t)number + 1}}}}; }
+static inline Formula formula_of_constant(int64_t value) { return (Formula){.terms = {{.coefficient = value}}}; }
+static inline Formula formula_of_symbol(size_t number) { return (Formula){.terms = {{1, {(uint32_t)number + 1}}}}; }
 
 /* Starts out zeroed. */
 typedef struct {
@@ -40,7 +41,7 @@ void family_free(Family *family);
 /* A length of 0 or 1 becomes a constant: the first drops nodes, and the second makes a decoding step wholly static. */
 Formula formula_specialized(Formula formula, const int64_t *numbers);
 
-/* Whether specialized formulas give these numbers, with every symbolic length above 1. */
+/* Whether specialized formulas give these numbers, with no other length of 0 or 1 than they were specialized for. */
 bool formulas_hold(const Formula *formulas, const int64_t *numbers, size_t count);
 
 #endif

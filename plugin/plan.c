@@ -57,7 +57,7 @@ static bool find_stages(Plan *plan, Session *session, const Outline *outline) {
     Stage *stage = NULL;
     for (size_t i = 0; i < outline->node_count; i++) {
         const Tensor *node = outline->tensors[i];
-        if (!does_work(node)) continue;
+        if (!takes_part(node, is_packed(session))) continue;
         decant_error error;
         bool is_ours = can_capture(node, is_packed(session), &error);
         if (!is_ours && !fall_back(session, node, error.message)) return false;
@@ -96,7 +96,7 @@ static bool set_formulas(Plan *plan, const Session *session, const Outline *outl
     for (size_t i = 0; i < plan->number_count; i++)
         plan->formulas[i] = family ? formula_specialized(family->formulas[i], outline->numbers)
                                    : formula_of_constant(outline->numbers[i]);
-    return !is_packed(session) || free_offsets(plan->formulas, outline) || out_of_memory();
+    return !is_packed(session) || loosen_formulas(plan->formulas, outline) || out_of_memory();
 }
 
 /* The guesses at formulas may not agree with each other, or a translator may need a plain number. The plan then serves

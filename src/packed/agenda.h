@@ -10,6 +10,7 @@ enum { OPERANDS = MOST_TASK_INPUTS - 1 };
 typedef enum {
     TASK_LOAD,     /* view, ids or none */
     TASK_STORE,    /* view, ids or none, the contiguous elements */
+    TASK_CLEAR,    /* view */
     TASK_ATTENTION /* as FLASH_ATTN_EXT */
 } TaskKind;
 

@@ -187,3 +187,11 @@ bool strided_store(const Kernels *kernels, const Team *team, const Strided *x, c
                    Error *err) {
     return copy_all((Copy){kernels, x, ids, .packed = (char *)in, .stores = true}, team, err);
 }
+
+void strided_clear(const Strided *x) {
+    for (size_t row = 0; row < x->shape[1] * x->shape[2] * x->shape[3]; row++) {
+        char *first =
+            strided_row(x, row % x->shape[1], row / x->shape[1] % x->shape[2], row / x->shape[1] / x->shape[2]);
+        for (size_t i = 0; i < x->shape[0]; i++) memset(first + i * x->strides[0], 0, sizeof(float));
+    }
+}

@@ -33,4 +33,6 @@ bool strided_load(const Kernels *kernels, const Team *team, const Strided *x, co
 bool strided_store(const Kernels *kernels, const Team *team, const Strided *x, const Strided *ids, const void *in,
                    Error *err);
 
+void strided_clear(const Strided *x); /* of f32 */
+
 #endif

@@ -17,6 +17,10 @@ bool task_run(Agenda *agenda, size_t number, const Team *team, const void *const
     }
     if (task->kind == TASK_LOAD) return strided_load(agenda->kernels, team, &x[0], &x[1], out, err);
     if (task->kind == TASK_STORE) return strided_store(agenda->kernels, team, &x[0], &x[1], x[2].data, err);
+    if (task->kind == TASK_CLEAR) {
+        strided_clear(&x[0]);
+        return true;
+    }
 
     Attention attention = {x[0], x[1], x[2], x[3], x[4], x[5], task->attention, out};
     void *memory = scratch(attention_scratch_bytes(&attention, agenda->kernels, team) + 1);

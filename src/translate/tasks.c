@@ -16,7 +16,7 @@ void mark_loads(const Translation *t, bool *loads) {
     for (size_t i = 0; i < t->source->outputs.count; i++) loads[t->source->outputs.at[i].node] = true;
     for (size_t i = 0; i < t->plan->order.count; i++) {
         const SourceNode *n = &t->source->nodes.at[t->plan->order.at[i]];
-        size_t by_value = n->is_view ? 0 : !is_task(t, n) ? MAX_INPUTS : source_target(n) ? 1 : 0;
+        size_t by_value = n->is_view || n->op == OP_FILL ? 0 : !is_task(t, n) ? MAX_INPUTS : source_target(n) ? 1 : 0;
         for (size_t j = 0; j < by_value; j++) loads[n->inputs[j]] = true;
     }
 }
@@ -81,8 +81,10 @@ static bool touches(const IrTask *task, const char *input) {
     return false;
 }
 
+static bool is_store(const IrTask *task) { return task->kind == TASK_STORE || task->kind == TASK_CLEAR; }
+
 static bool stores_to(const IrTask *task, const char *input) {
-    return task->kind == TASK_STORE && task->operands[0].input == input;
+    return is_store(task) && task->operands[0].input == input;
 }
 
 /* A task comes after the last store to its memory, and a store also after all who have read it since. */
@@ -123,7 +125,7 @@ static Value finish_as(Maker *m, const SourceNode *n, int inner_axes) {
     return ir_reshape(g, n->type->is_weight ? x : ir_convert(g, x, element_of(g, n->type)), shape_of(n));
 }
 
-/* ---- The three kinds ---- */
+/* ---- The kinds ---- */
 
 Value load_from_place(Ir *g, const Translation *t, const SourceNode *n) {
     Maker m = start(g, t, TASK_LOAD);
@@ -131,10 +133,13 @@ Value load_from_place(Ir *g, const Translation *t, const SourceNode *n) {
     return finish_as(&m, n, 1);
 }
 
+/* Zeroes need no value, so OpenVINO never learns how many there are. */
 static Value store(Ir *g, const Translation *t, const SourceNode *n) {
     const Source *source = t->source;
-    Maker m = start(g, t, TASK_STORE);
-    m.task.operands[2] = by_value(&m, source_input(source, n, 0), working_element(n->type));
+    const SourceNode *from = source_input(source, n, 0);
+    bool clears = n->op == OP_CPY && n->type->id == TYPE_F32 && from->op == OP_FILL && from->params.scale.bias == 0;
+    Maker m = start(g, t, clears ? TASK_CLEAR : TASK_STORE);
+    if (!clears) m.task.operands[2] = by_value(&m, from, working_element(n->type));
     m.task.operands[0] = by_strides(&m, &source->nodes.at[source_target(n)]);
     if (n->op == OP_SET_ROWS) m.task.operands[1] = by_strides(&m, source_input(source, n, 1));
     return finish(&m, I32, 1, 1);
@@ -152,7 +157,7 @@ Value translate_task(Ir *g, const Translation *t, const SourceNode *n) {
 void await_stores(Ir *g) {
     VEC(Value) stores = {0};
     for (size_t i = 0; i < g->tasks.count; i++)
-        if (g->tasks.at[i].kind == TASK_STORE) (void)vec_push(&stores, g->tasks.at[i].output, g->err);
+        if (is_store(&g->tasks.at[i])) (void)vec_push(&stores, g->tasks.at[i].output, g->err);
     if (stores.count) ir_result(g, "decant.stored", ir_concat(g, 0, (uint32_t)stores.count, stores.at));
     free(stores.at);
 }

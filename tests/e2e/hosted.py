@@ -35,8 +35,9 @@ class Context:
         for i, token in enumerate(tokens):
             batch.token[i], batch.pos[i], batch.seq_id[i][0], batch.logits[i] = token
             batch.n_seq_id[i] = 1
-        assert llama_cpp.llama_decode(self.pointer, batch) == status
+        given = llama_cpp.llama_decode(self.pointer, batch)
         llama_cpp.llama_batch_free(batch)
+        assert given == status, given
         row = llama_cpp.llama_get_embeddings_ith if self.embeds else llama_cpp.llama_get_logits_ith
         wanted = [i for i, token in enumerate(tokens) if token[3] and not status]
         self.rows += [np.ctypeslib.as_array(row(self.pointer, i), (self.width,)).copy() for i in wanted]

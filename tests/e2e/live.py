@@ -30,6 +30,8 @@ class Tensor(ctypes.Structure):
         ("nb", ctypes.c_size_t * 4),
         ("op", ctypes.c_int32),
         ("params", ctypes.c_int32 * 16),
+        ("flags", ctypes.c_int32),
+        ("sources", ctypes.c_void_p * 10),
     )
 
 
@@ -110,9 +112,23 @@ def read(tensor):
     return (values.astype(np.uint32) << 16).view(np.float32) if t.type == BF16 else values
 
 
+@contextmanager
+def backend(device=None):
+    made = ggml.backend_dev_init(device or ggml.backend_dev_by_name(b"CPU"), None)
+    try:
+        yield made
+    finally:
+        ggml.backend_free(made)
+
+
 def run(build, device=None, seed=0, status=0):
     """The values of the tensors that `build` gives, in order; and the names of the graph's ops."""
-    g, backend = Graph(seed, not device), ggml.backend_dev_init(device or ggml.backend_dev_by_name(b"CPU"), None)
+    with backend(device) as made:
+        return run_on(made, build, seed, status)
+
+
+def run_on(backend, build, seed=0, status=0):
+    g = Graph(seed, ggml.backend_name(backend) == b"CPU")
     results = build(g)
     results = results if isinstance(results, list) else [results]
     graph = g.new_graph()
@@ -130,7 +146,6 @@ def run(build, device=None, seed=0, status=0):
         ops = [ggml.op_desc(ggml.graph_node(graph, i)).decode() for i in range(ggml.graph_n_nodes(graph))]
         return [read(result) for result in results], ops
     finally:
-        ggml.backend_free(backend)
         for buffer, context in zip(buffers, (g.context, g.weights), strict=True):
             ggml.backend_buffer_free(buffer)
             ggml.free(context)
