@@ -89,7 +89,7 @@ static const Flag flags[] = {
     {BUILDING, 0, "zero-point", "exact|integer", CHOICE, AT(options.zero_point), 0,
      "of portable weights; integer alters them (default exact)"},
     {BUILDING, 0, "attention", "paged|sdpa|packed", CHOICE, AT(options.attention), 0,
-     "when running; default: the best that the model allows"},
+     "default: the best that the model allows"},
     {BUILDING, 0, "device", "NAME", TEXT, AT(options.device), 0, "the OpenVINO device to run on (default CPU)"},
     {BUILDING, 't', "threads", "N", NUMBER, AT(options.threads), 0, "threads to run on (default: one for each core)"},
     {BUILDING, 0, "cpu", "ISA", TEXT, AT(options.cpu), 0, "the kernels to use: see `decant list cpus`"},

@@ -27,7 +27,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for architecture in subprocess.check_output([DECANT, "list", "architectures"], text=True).split():
             model = fixtures.write(Path(folder) / "model.gguf", architecture, full=True)
-            subprocess.run([DECANT, "convert", model, "-o", folder, "--force"], check=True, capture_output=True)
+            flags = "-o", folder, "--force", "--attention", "paged"
+            subprocess.run([DECANT, "convert", model, *flags], check=True, capture_output=True)
             rows.append(row(architecture, Path(folder) / "openvino_model.xml"))
     before, rule, _ = PAGE.read_text().rpartition("|---|\n")
     PAGE.write_text(before + rule + "".join(rows))

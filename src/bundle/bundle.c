@@ -38,6 +38,9 @@ static void give_notices(Ir *model, const Subject *subject, size_t lost_merges, 
     if (!options->notice) return;
     if (!subject->tokenizer)
         options->notice(options->user, "the file has no vocabulary, so the folder has no tokenizer; give it token ids");
+    if (lacks_an_end(subject))
+        options->notice(options->user, "no token ends an answer, and GenAI needs one, so generation_config.json names "
+                                       "the last token; ignore_eos turns that off");
     if (lost_merges)
         options->notice(options->user,
                         arena_format(&model->arena, model->err,

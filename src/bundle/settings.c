@@ -5,9 +5,7 @@
 
 #include "bundle/text_graphs.h"
 
-/* ---- JSON. Jansson takes NULL for any argument and then fails, so a lack of memory shows where values are stored.
- * ----
- */
+/* ---- JSON. Jansson fails on any NULL, so a lack of memory shows where a value is stored. ---- */
 
 static void check(int failure, Error *err) {
     if (failure) fail(err, DECANT_NO_MEMORY, "out of memory");
@@ -37,7 +35,7 @@ static void dump(json_t *value, size_t flags, Text *out) {
 }
 
 static void dump_file(json_t *object, Text *out) {
-    dump(object, JSON_INDENT(2), out);
+    dump(object, JSON_INDENT(2) | JSON_REAL_PRECISION(6), out);
     text_append(out, str_of("\n"));
 }
 
@@ -74,18 +72,40 @@ void write_config(const Subject *s, Text *out) {
     dump_file(config, out);
 }
 
-/* GenAI takes the first of the tokens that end an answer for EOS. */
-static void set_ends(json_t *config, const Vocabulary *vocabulary, Error *err) {
-    json_t *ends = json_array(), *suppressed = json_array();
-    for (int32_t id = 0; id < vocabulary->count; id++) {
-        size_t place = id == vocabulary->roles.eos ? 0 : json_array_size(ends);
-        if (vocabulary->tokens[id].ends_answer) check(json_array_insert_new(ends, place, json_integer(id)), err);
-        if (vocabulary->tokens[id].suppressed) check(json_array_append_new(suppressed, json_integer(id)), err);
+static bool ends_answer(const Subject *s, int32_t id) {
+    if (!s->tokenizer)
+        return id == meta_integer(s->meta, "tokenizer.ggml.eos_token_id", (Range){0, id}, -1, &(Error){0});
+    return id < s->tokenizer->vocabulary.count && s->tokenizer->vocabulary.tokens[id].ends_answer;
+}
+
+bool lacks_an_end(const Subject *s) {
+    int32_t id = 0;
+    while (id < s->facts->vocabulary_size && !ends_answer(s, id)) id++;
+    return id == s->facts->vocabulary_size && !s->facts->embedding_size;
+}
+
+/* GenAI takes the first for EOS, and cannot do without one. */
+static json_t *ends_json(const Subject *s, Error *err) {
+    if (lacks_an_end(s)) return json_pack("[i]", s->facts->vocabulary_size - 1);
+    json_t *ends = json_array();
+    for (int32_t id = 0; id < s->facts->vocabulary_size; id++) {
+        size_t place = s->tokenizer && id == s->tokenizer->vocabulary.roles.eos ? 0 : json_array_size(ends);
+        if (ends_answer(s, id)) check(json_array_insert_new(ends, place, json_integer(id)), err);
     }
-    if (json_array_size(ends)) set(config, "eos_token_id", json_incref(ends), err);
-    if (json_array_size(suppressed)) set(config, "suppress_tokens", json_incref(suppressed), err);
-    json_decref(ends);
-    json_decref(suppressed);
+    return ends;
+}
+
+/* What the file recommends. GenAI uses it once its caller asks for sampling. */
+static void set_sampling(json_t *config, const Metadata *meta, Error *err) {
+    static const char *const keys[][2] = {{"temperature", "general.sampling.temp"},
+                                          {"top_p", "general.sampling.top_p"},
+                                          {"min_p", "general.sampling.min_p"}};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        float value = meta_real(meta, keys[i][1], 0, &(Error){0});
+        if (value > 0) set(config, keys[i][0], json_real(value), err);
+    }
+    int64_t top_k = meta_integer(meta, "general.sampling.top_k", (Range){1, INT32_MAX}, 0, &(Error){0});
+    if (top_k) set(config, "top_k", json_integer(top_k), err);
 }
 
 void write_generation_config(const Subject *s, Text *out) {
@@ -93,7 +113,8 @@ void write_generation_config(const Subject *s, Text *out) {
     json_t *config = json_object();
     set(config, "max_length", json_integer(s->facts->context_length), out->err);
     if (s->tokenizer) set_ids(config, &s->tokenizer->vocabulary, out->err);
-    if (s->tokenizer) set_ends(config, &s->tokenizer->vocabulary, out->err);
+    set(config, "eos_token_id", ends_json(s, out->err), out->err);
+    set_sampling(config, s->meta, out->err);
     dump_file(config, out);
 }
 

@@ -18,6 +18,9 @@ void write_tokenizer_config(const Subject *s, Text *out);
 void write_template(const Subject *s, Text *out);
 void write_server_graph(const Subject *s, Text *out);
 
+/* Whether the model makes text and has no token that ends it. The last token then stands in. */
+bool lacks_an_end(const Subject *s);
+
 /* A JSON object of the keys that start with "tokenizer.", if there are tokens. `pretokenizer` may be NULL. */
 void write_tokenizer_keys(const Metadata *meta, const char *pretokenizer, Text *out);
 

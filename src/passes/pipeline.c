@@ -50,9 +50,15 @@ static uint32_t find_head(const Source *source) {
     return node;
 }
 
+/* Paged Mamba-2 layers lose their state in GenAI unless its prefix caching is on, so an export has them on request. */
+static bool pages_mamba(const Target *target) {
+    decant_attention attention = target->options->attention;
+    return target->exported ? attention == DECANT_ATTENTION_PAGED : attention != DECANT_ATTENTION_SDPA;
+}
+
 static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const Target *target) {
     if (step == FUSE) {
-        if (target->stock_head && target->form == DECANT_FORM_GENAI) plan->spared = find_head(source);
+        if (target->exported && target->form == DECANT_FORM_GENAI) plan->spared = find_head(source);
         plan_make(plan, source, &g->sizes,
                   !target->packed              ? FUSE_NOTHING
                   : target->options->no_fusion ? FUSE_PRODUCTS
@@ -60,7 +66,7 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
     } else if (step == TRANSLATE) {
         bool genai = target->form == DECANT_FORM_GENAI;
         translate(g, source, plan,
-                  (Aims){target->options->exact, genai, genai && target->options->attention != DECANT_ATTENTION_SDPA,
+                  (Aims){target->options->exact, genai, genai && pages_mamba(target),
                          target->options->zero_point == DECANT_ZERO_POINT_INTEGER, target->tasks && target->packed});
     } else if (steps[step].pass && target->form >= steps[step].from_form) {
         g->origin = steps[step].name;
@@ -72,7 +78,7 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
 
 Target export_target(const decant_options *options, decant_form default_form) {
     return (Target){options, options->form ? options->form : default_form,
-                    .packed = options->weights == DECANT_WEIGHTS_PACKED, .stock_head = true};
+                    .packed = options->weights == DECANT_WEIGHTS_PACKED, .exported = true};
 }
 
 Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {

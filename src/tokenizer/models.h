@@ -7,6 +7,9 @@
 #include "tokenizer/tokenizer.h"
 #include "tokenizer/unicode.h"
 
+/* Appends the tokens of a text that holds no special token. */
+typedef void Encode(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err);
+
 typedef struct {
     const char *name;
     Roles roles; /* unless the file says otherwise */
@@ -14,8 +17,7 @@ typedef struct {
     /* Runs after the vocabulary is read. It may change what `adds_bos` and `adds_eos` are by default. */
     bool (*read)(Tokenizer *tokenizer, const Metadata *meta, Error *err);
 
-    /* Appends the tokens of a text that holds no special token. */
-    void (*encode)(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err);
+    Encode *encode;
 
     /* Appends the bytes that a normal token stands for. */
     void (*decode)(const Tokenizer *tokenizer, Str spelling, Text *out);

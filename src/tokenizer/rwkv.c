@@ -19,8 +19,11 @@ static void decode_rwkv(const Tokenizer *tokenizer, Str spelling, Text *out) {
 }
 
 static bool read_rwkv(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
-    for (int32_t id = 0; id < tokenizer->vocabulary.count; id++)
-        (void)vec_push(&tokenizer->prefixes, ((Prefix){piece_of(tokenizer, id), id}), err);
+    for (int32_t id = 0; id < tokenizer->vocabulary.count; id++) {
+        Str piece = piece_of(tokenizer, id);
+        (void)vec_push(&tokenizer->prefixes,
+                       ((Prefix){piece.length ? piece : tokenizer->vocabulary.tokens[id].text, id}), err);
+    }
     prefixes_sort(&tokenizer->prefixes);
     return !failed(err);
 }

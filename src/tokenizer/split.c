@@ -3,6 +3,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "tokenizer/unicode.h"
+
 static bool fail_in_pcre2(int code, Error *err) {
     PCRE2_UCHAR reason[120];
     pcre2_get_error_message(code, reason, sizeof reason);
@@ -34,7 +36,7 @@ void splitter_free(Splitter *splitter) {
     for (size_t i = 0; i < MAX_PATTERNS; i++) pcre2_code_free(splitter->codes[i]);
 }
 
-/* PCRE2 takes no surrogates, so it looks at a copy of the text that has characters for private use in their place. */
+/* PCRE2 looks at a copy of the text, which has only characters that it knows. */
 typedef struct {
     const Splitter *splitter;
     pcre2_match_data *match;
@@ -52,9 +54,7 @@ typedef struct {
 static void set_text(Walk *walk, Str text) {
     walk->text = text;
     walk->copy.count = 0;
-    text_append(&walk->copy, text);
-    for (char *c = walk->copy.at; !failed(walk->err) && c < walk->copy.at + text.length; c++)
-        if (c[0] == '\xed' && (uint8_t)c[1] >= 0xa0) c[0] = '\xee';
+    while (text.length) text_append_character(&walk->copy, older_twin(take_character(&text)));
 }
 
 /* The first match in `within` from `at` on; or nothing, at its end. */

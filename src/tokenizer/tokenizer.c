@@ -165,25 +165,43 @@ void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err) {
 
 typedef enum { PLAIN, WITH_CONTROL, WITH_ESCAPES } Reading;
 
-static void encode_between(const Tokenizer *tokenizer, Str text, bool at_start, Reading reading, Ids *ids, Error *err) {
+static Str take_until_escape(Str *text) {
+    const char *escape = memchr(text->data, ESCAPE_BYTE, text->length);
+    Str part = {text->data, escape ? (size_t)(escape - text->data) : text->length};
+    *text = str_from(*text, part.length + (escape != NULL));
+    return part;
+}
+
+static bool has_control(const Vocabulary *vocabulary, const Ids *ids, size_t from) {
+    while (from < ids->count && vocabulary->tokens[ids->at[from]].kind != TOKEN_CONTROL) from++;
+    return from < ids->count;
+}
+
+/* Some models find a control token's spelling by themselves. Then the text is cut at its escapes. */
+static void encode_escaped(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
+    size_t before = ids->count;
     Text plain = {.err = err};
-    for (size_t i = 0; reading == WITH_ESCAPES && i < text.length; i++)
-        if ((uint8_t)text.data[i] != ESCAPE_BYTE) text_append(&plain, (Str){text.data + i, 1});
-    if (reading == WITH_ESCAPES) text = text_str(&plain);
-    if (text.length) tokenizer->model->encode(tokenizer, text, at_start, ids, err);
+    for (Str rest = text; rest.length;) text_append(&plain, take_until_escape(&rest));
+    if (plain.count) tokenizer->model->encode(tokenizer, text_str(&plain), at_start, ids, err);
     free(plain.at);
+    if (!has_control(&tokenizer->vocabulary, ids, before)) return;
+    for (ids->count = before; text.length; at_start = false) {
+        Str part = take_until_escape(&text);
+        if (part.length) tokenizer->model->encode(tokenizer, part, at_start, ids, err);
+    }
 }
 
 static void encode_text(const Tokenizer *tokenizer, Str text, Reading reading, Ids *ids, Error *err) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     const Token **owners = text.length ? heap_array(text.length, sizeof(const Token *), err) : NULL;
     if (!owners) return;
+    Encode *encode = reading == WITH_ESCAPES ? encode_escaped : tokenizer->model->encode;
     claim_specials(vocabulary, text, reading != PLAIN, owners);
     for (size_t at = 0; at < text.length && !failed(err);) {
         size_t start = at;
         while (at < text.length && !owners[at]) at++;
         if (at > start)
-            encode_between(tokenizer, (Str){text.data + start, at - start}, !start, reading, ids, err);
+            encode(tokenizer, (Str){text.data + start, at - start}, !start, ids, err);
         else if (owners[at] == &swallowed)
             at++;
         else if (vec_push(ids, (int32_t)(owners[at] - vocabulary->tokens), err))

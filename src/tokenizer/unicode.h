@@ -16,8 +16,14 @@ void text_append_lowercase(Text *out, int32_t character);
 /* Appends `text` as those characters. */
 void text_append_characters(Text *out, Str text, bool lowercase);
 
+/* The same in Unicode's form NFC. */
+void text_append_composed(Text *out, Str text);
+
 /* The length that the first byte announces, whatever follows it. */
 size_t announced_length(Str text);
+
+/* A character of the same class and length that PCRE2 is sure to know; mostly the character itself. */
+int32_t older_twin(int32_t character);
 
 bool is_white_space(int32_t character);
 

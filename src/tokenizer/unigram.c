@@ -1,7 +1,5 @@
 /* SentencePiece's Unigram: of all the ways to cut the normalized text into tokens, the one with the best total score.
  */
-#include <utf8proc.h>
-
 #include "tokenizer/models.h"
 
 /* ---- The character map: a length, a double-array trie of that many bytes, and the strings that its leaves name ----
@@ -76,17 +74,10 @@ static void normalize(const Tokenizer *tokenizer, Str text, Text *out) {
 }
 
 static void compose_and_normalize(const Tokenizer *tokenizer, Str text, Text *out) {
-    Text valid = {.err = out->err};
-    text_append_utf8(&valid, text);
-    uint8_t *composed = NULL;
-    utf8proc_ssize_t length = utf8proc_map((const uint8_t *)text_str(&valid).data, (utf8proc_ssize_t)valid.count,
-                                           &composed, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
-    if (length < 0)
-        fail(out->err, DECANT_NO_MEMORY, "out of memory");
-    else
-        normalize(tokenizer, (Str){(const char *)composed, (size_t)length}, out);
-    free(composed);
-    free(valid.at);
+    Text composed = {.err = out->err};
+    text_append_composed(&composed, text);
+    normalize(tokenizer, text_str(&composed), out);
+    free(composed.at);
 }
 
 /* ---- Cutting ---- */

@@ -8,7 +8,7 @@
 typedef struct {
     bool exact;
     bool makes_masks; /* a later pass builds each input that has the role of a mask */
-    bool pages;       /* the model may be paged, if it can be */
+    bool pages_mamba; /* Mamba-2 layers take the form that can be paged */
     bool whole_zero_points;
     bool tasks; /* whoever runs the model gives it an agenda */
 } Aims;

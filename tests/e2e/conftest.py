@@ -3,6 +3,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import vocabularies
 from support import BLOCKY, ROOT, write_tiny
 
 from tools import fixtures, fuzz_seeds, oracle, smollm2
@@ -24,6 +25,20 @@ def fixture(tmp_path_factory):
     """Gives the full or the lean model of an architecture."""
     folder = tmp_path_factory.mktemp("fixtures")
     return cache(lambda name, full=True: fixtures.write(folder / f"{name}-{full}.gguf", name, full))
+
+
+@pytest.fixture(scope="session")
+def with_pretokenizer(tmp_path_factory):
+    """Gives a model whose BPE vocabulary suits a pre-tokenizer, and names it. Each call replaces the file."""
+    path = tmp_path_factory.mktemp("pretokenizers") / "model.gguf"
+    spelled = vocabularies.write_model(path, vocabularies.byte_bpe()).read_bytes()
+    plain = vocabularies.write_model(path, vocabularies.plain_bpe(pre="gpt-2")).read_bytes()
+
+    def write(name):
+        path.write_bytes(vocabularies.renamed(plain if name in vocabularies.PLAINLY_SPELLED else spelled, name))
+        return path
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from tools import llama_file
 
@@ -30,6 +31,11 @@ def decant(*args, status=0, **options):
     done = subprocess.run([DECANT, *map(str, args)], capture_output=True, text=True, errors="replace", **options)
     assert done.returncode == status, done.stderr
     return done
+
+
+def slow_except(names, quick):
+    """As the cases of a test."""
+    return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in names]
 
 
 def refusal(*args, status):

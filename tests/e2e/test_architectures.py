@@ -62,7 +62,7 @@ def test_architecture(tmp_path, fixture, name):
     assert nmse(ours(name, full, "--weights", "portable"), reference) <= bound(name)
     assert nmse(exported.feed(convert(full, tmp_path, "--form", "stateful")[0], IDS, steps), reference) <= bound(name)
 
-    model, notice = convert(full, tmp_path)
+    model, notice = convert(full, tmp_path, "--attention", "paged")
     assert architecture_table.row(name, tmp_path / "openvino_model.xml") in architecture_table.PAGE.read_text()
     both, pages = np.vstack([reference, expected(name, full, IDS[5:])]), not model.has_rt_info("decant_not_pageable")
     ways = [exported.two_encoded] if encoder else [exported.two_padded] + [exported.two_paged] * pages

@@ -1,0 +1,91 @@
+"""Runs stock OpenVINO GenAI in a process of its own, to be sure that none of our code helps it.
+
+`call(function, arguments...)` runs a function of this file there. Arguments and results are JSON."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openvino as ov
+import openvino_genai as genai
+
+PLAIN = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
+
+
+def call(function, *arguments):
+    command = [sys.executable, __file__, function.__name__, json.dumps(arguments, default=str)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def greedy_tokens(folder, backends, prompts, count, settings):
+    """For each backend: the tokens after each prompt by itself, and then after all in one batch."""
+    width, results = max(map(len, prompts)), {}
+    padded = np.array([[0] * (width - len(prompt)) + prompt for prompt in prompts])
+    mask = np.array([[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts])
+    for backend in backends:
+        pipeline = genai.LLMPipeline(folder, "CPU", **PLAIN, **settings, **backend_settings(backend))
+        inputs = [ov.Tensor(np.array([prompt])) for prompt in prompts]
+        inputs.append(genai.TokenizedInputs(ov.Tensor(padded), ov.Tensor(mask)))
+        outputs = [pipeline.generate(each, max_new_tokens=count, ignore_eos=True) for each in inputs]
+        results[backend] = [tokens for output in outputs for tokens in output.tokens]
+    return results
+
+
+def answer(folder, question, settings):
+    return genai.LLMPipeline(folder, "CPU", **settings).generate(question)
+
+
+def backend_settings(backend):
+    """Two of the backends are continuous batching, with prompts read in parts. "server" also remembers them."""
+    if backend not in ("batching", "server"):
+        return {} if backend == "default" else {"ATTENTION_BACKEND": backend}
+    scheduler = genai.SchedulerConfig()
+    scheduler.enable_prefix_caching, scheduler.max_num_batched_tokens = backend == "server", 32
+    return {"scheduler_config": scheduler}
+
+
+def talk(folder, backend, questions, follow_up, limit):
+    """Everything here takes and gives text, and leaves the template and the end of an answer to the folder."""
+    pipeline, streamed = genai.LLMPipeline(folder, "CPU", **PLAIN, ATTENTION_BACKEND=backend), []
+    history = genai.ChatHistory([{"role": "user", "content": questions[0]}])
+    first = pipeline.generate(history, streamer=streamed.append, max_new_tokens=limit).texts[0]
+    history.append({"role": "assistant", "content": first})
+    history.append({"role": "user", "content": follow_up})
+    results = {"turns": [first, pipeline.generate(history, max_new_tokens=limit).texts[0]]}
+    pipeline.finish_chat()
+    results["batch"] = pipeline.generate(questions, max_new_tokens=limit).texts
+    results["beams"] = pipeline.generate(questions[:1], max_new_tokens=limit, num_beams=2, num_return_sequences=2).texts
+    return results | {"streamed": "".join(streamed)}
+
+
+def serve(folder, questions, limit):
+    """Continuous batching, in which each request arrives while those before it are under way."""
+    scheduler = backend_settings("server")["scheduler_config"]
+    pipeline, handles = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", PLAIN), []
+    config, tokenizer = pipeline.get_config(), pipeline.get_tokenizer()
+    config.max_new_tokens = limit
+    for index, question in enumerate(questions):
+        prompt = tokenizer.apply_chat_template([{"role": "user", "content": question}], add_generation_prompt=True)
+        handles.append(pipeline.add_request(index, prompt, config))
+        for _ in range(3):
+            pipeline.step()
+    while pipeline.has_non_finished_requests():
+        pipeline.step()
+    outputs = [handle.read_all()[0] for handle in handles]
+    return [[tokenizer.decode(output.generated_ids), output.finish_reason.name] for output in outputs]
+
+
+def embed(folder, texts):
+    pooling = json.loads(Path(folder, "config.json").read_text())["pooling"].replace("LAST", "LAST_TOKEN")
+    config = genai.TextEmbeddingPipeline.Config(pooling_type=getattr(genai.TextEmbeddingPipeline.PoolingType, pooling))
+    return genai.TextEmbeddingPipeline(folder, "CPU", config, **PLAIN).embed_documents(texts)
+
+
+if __name__ == "__main__":
+    result = globals()[sys.argv[1]](*json.loads(sys.argv[2]))
+    assert ("libdecant" in Path("/proc/self/maps").read_text()) == ("libdecant" in sys.argv[2])
+    print(json.dumps(result))

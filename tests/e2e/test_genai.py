@@ -1,0 +1,129 @@
+"""Exported folders in stock OpenVINO GenAI."""
+
+
+import numpy as np
+import openvino as ov
+import pytest
+import stock_genai
+import vocabularies
+from stock_genai import call
+from support import EXTENSION, decant, logits, nmse, random_ids, slow_except
+
+from tools import fixtures, oracle, recipes, smollm2
+
+PROMPTS = [random_ids(40, 1), random_ids(7, 2)]
+GENERATORS = [name for name, keys in recipes.LEAN.items() if "pooling_type" not in keys]
+TYPICAL = ["gemma3", "qwen35", "falcon-h1", "mamba"]  # windows, and each way to keep a state
+# After any other ops, GenAI computes logits for every token of a prompt.
+TRIMMED_HEADS = [["MatMul"], ["Add", "MatMul"], ["Multiply", "Tanh", "Divide", "MatMul"]]
+QUESTIONS = ["What is the capital of France?", "Say hello in one word, please, and then stop. 🙂"]
+LIMIT = 12  # tokens. Only the second answer ends before that
+
+
+def convert(model, folder, *flags):
+    decant("convert", model, "-o", folder, *flags)
+    return folder
+
+
+def check_greedy_tokens(model, folder, backends=None, **settings):
+    pages = "decant_not_pageable" not in (folder / "openvino_model.xml").read_text()
+    backends = backends or (["SDPA", "PA", "batching"] if pages else ["default"])
+    results = call(stock_genai.greedy_tokens, folder, backends, PROMPTS, 10, settings)
+    ours = []
+    for prompt, tokens in zip(PROMPTS, results[backends[0]], strict=False):
+        rows = logits(model, prompt + tokens[:-1], "--exact", "-t", 1)
+        ours.append(rows[len(prompt) - 1 :].argmax(axis=1).tolist())
+    assert results == dict.fromkeys(backends, ours * 2)
+
+
+def head_of(folder):
+    """The types of the ops from the logits back to the last product."""
+    core = ov.Core()
+    core.add_extension(str(EXTENSION))
+    node, types = core.read_model(folder / "openvino_model.xml").get_results()[0], []
+    while "MatMul" not in types:
+        node = node.input_value(0).get_node()
+        types.append(node.get_type_name())
+    assert node.get_input_partial_shape(0).rank.get_length() == 3
+    return types
+
+
+# ---- Random weights ----
+
+
+@pytest.mark.parametrize("name", slow_except(GENERATORS, TYPICAL))
+def test_greedy_tokens(tmp_path, fixture, name):
+    check_greedy_tokens(fixture(name), convert(fixture(name), tmp_path, "--exact"))
+    assert head_of(tmp_path) in TRIMMED_HEADS
+
+
+def test_mamba_2_pages_on_request(tmp_path, fixture):
+    model = fixture("falcon-h1")
+    assert "--attention paged" in decant("convert", model, "-o", tmp_path).stderr
+    check_greedy_tokens(model, convert(model, tmp_path, "--exact", "--attention", "paged", "--force"), ["server"])
+
+
+def test_a_packed_export(tmp_path, blocky):
+    oracle.quantize(blocky, model := tmp_path / "model.gguf", "Q4_K_M")
+    folder = convert(model, tmp_path / "out", "--exact", "--weights", "packed")
+    check_greedy_tokens(model, folder, ["SDPA", "PA"], extensions=[EXTENSION])
+    assert "DecantWeight" in (folder / "openvino_model.xml").read_text()
+    assert head_of(folder) == ["MatMul"]
+
+
+# ---- SmolLM2 ----
+
+
+@pytest.fixture(scope="module")
+def smol(tmp_path_factory):
+    """The folder, and our own answers."""
+    model = smollm2.model("Q8_0")
+    answers = [
+        decant("run", model, "--exact", "--temp", 0, "-n", LIMIT, "-t", 1, "-p", each).stdout[:-1] for each in QUESTIONS
+    ]
+    assert "Paris" in answers[0]
+    return convert(model, tmp_path_factory.mktemp("smol"), "--exact"), answers
+
+
+@pytest.mark.parametrize("backend", ["SDPA", "PA"])
+def test_chat(smol, backend):
+    folder, answers = smol
+    results = call(stock_genai.talk, folder, backend, QUESTIONS, "And that of Italy?", LIMIT)
+    assert results["batch"] == answers
+    assert results["streamed"] == results["turns"][0] == answers[0]
+    assert "Rome" in results["turns"][1]
+    assert len(set(results["beams"])) == 2
+    assert all("Paris" in beam for beam in results["beams"])
+
+
+def test_continuous_batching(smol):
+    folder, answers = smol
+    assert call(stock_genai.serve, folder, QUESTIONS, LIMIT) == [[answers[0], "LENGTH"], [answers[1], "STOP"]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("weights", ["portable", "packed"])
+def test_an_answer_ends_with_every_default(tmp_path, smol_q4, weights):
+    settings = {"extensions": [EXTENSION]} if weights == "packed" else {}
+    text = call(stock_genai.answer, convert(smol_q4, tmp_path, "--weights", weights), QUESTIONS[0], settings)
+    assert "Paris" in text
+    assert len(text) < 1000
+
+
+# ---- Embeddings ----
+
+
+@pytest.mark.parametrize(("name", "pooling"), [("bert", "mean"), ("nomic-bert", "cls"), ("qwen3", "last")])
+def test_embeddings(tmp_path, name, pooling):
+    keys = vocabularies.keys_of(
+        "bert", [mark + letter for mark in ("▁", "") for letter in "abcdefgh"], seperator_token_id=2
+    )
+    model = fixtures.write(
+        tmp_path / "model.gguf", name, True, keys | {"vocab_size": len(keys["tokenizer.ggml.tokens"])}
+    )
+    texts = ["A bad cafe faded", "Egg"]
+    vectors = call(stock_genai.embed, convert(model, tmp_path / "out", "--exact", "--pooling", pooling), texts)
+    with oracle.load(model, vocabulary_only=True) as theirs:
+        expected = [oracle.embeddings(model, oracle.tokenize(theirs, text.encode()), pooling.upper()) for text in texts]
+    assert nmse(np.array(vectors), expected / np.linalg.norm(expected, axis=1, keepdims=True)) <= 1e-5
+    assert f"pooling: {pooling.upper()}" in (tmp_path / "out/graph.pbtxt").read_text()
