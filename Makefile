@@ -72,12 +72,12 @@ fuzz: build/fuzz/CMakeCache.txt
 	$(PYTHON) -m tools.fuzz $(FUZZ_SECONDS)
 
 # `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
-tests.gguf := model refusals limits
+tests.gguf := model refusals limits files
 tests.tokenizer := tokenizer
 tests.arch := architectures llama published sizes
 tests.graph := graph size graphs ops
-tests.kernels := kernels program attention
 tests.export := export forms folder genai
+tests.kernels := kernels program attention weights
 tests.run := command smollm2
 tests.chat := jinja templates chat
 tests.plugin := plugin

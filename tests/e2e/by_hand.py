@@ -3,12 +3,14 @@
 import ctypes
 import struct
 
+import numpy as np
 from native import Library
 from support import ROOT
 
 api = Library(ROOT / "build/lib/libdecant.so", sorted((ROOT / "include").iterdir()), "decant_")
 DATA, STATE = 0, 7
 STATELESS, STATEFUL = 1, 2
+PACKED, PORTABLE = 1, 2
 
 
 def sizes(*values):
@@ -17,6 +19,19 @@ def sizes(*values):
 
 def port(value, number):
     return value | number << 32
+
+
+class Binding(ctypes.Structure):
+    _fields_ = [("name", ctypes.c_char_p), ("shape", ctypes.c_int64 * 4), ("data", ctypes.c_void_p)]
+
+
+def bindings(arrays):
+    rows = [Binding(name.encode(), sizes(*array.shape[::-1]), array.ctypes.data) for name, array in arrays.items()]
+    return (Binding * len(rows))(*rows), len(rows)
+
+
+def message(error):
+    return ctypes.string_at(ctypes.addressof(error) + 4).decode()
 
 
 class Graph:
@@ -32,6 +47,9 @@ class Graph:
     def input(self, name, *shape, type=0, role=DATA):
         return api.graph_input(self.handle, name.encode(), type, sizes(*shape), struct.pack("i", role), 4)
 
+    def weight(self, name, type, data, *shape):
+        return api.graph_weight(self.handle, name.encode(), type, sizes(*shape), data)
+
     def op(self, name, *inputs, params=b""):
         return api.graph_op(
             self.handle, name.encode(), struct.pack(f"{len(inputs)}Q", *inputs), len(inputs), params, len(params)
@@ -44,5 +62,14 @@ class Graph:
         options = struct.pack("Nii???i", 24, 0, 0, False, False, False, form)
         error = ctypes.create_string_buffer(1024)
         if api.graph_convert(self.handle, bytes(folder), options, error):
-            raise ValueError(ctypes.string_at(ctypes.addressof(error) + 4).decode())
+            raise ValueError(message(error))
         return folder / "openvino_model.xml"
+
+    def run(self, weights, inputs, output, shape):
+        error, result = ctypes.create_string_buffer(1024), np.empty(shape, np.float32)
+        runner = api.runner_create(self.handle, struct.pack("Nii", 16, weights, 0), error)
+        failed = not runner or api.runner_run(runner, *bindings(inputs), *bindings({output: result}), error)
+        api.runner_destroy(runner)
+        if failed:
+            raise ValueError(message(error))
+        return result

@@ -76,11 +76,12 @@ def nmse(actual, reference):
     return np.square(actual - reference).sum() / np.square(reference).sum()
 
 
-def mean_kl(actual, reference):
-    def log_softmax(rows):
-        rows = rows.astype(np.float64) - rows.max(axis=1, keepdims=True)
-        return rows - np.log(np.exp(rows).sum(axis=1, keepdims=True))
+def log_softmax(rows):
+    rows = rows.astype(np.float64) - rows.max(axis=1, keepdims=True)
+    return rows - np.log(np.exp(rows).sum(axis=1, keepdims=True))
 
+
+def mean_kl(actual, reference):
     p, q = log_softmax(reference), log_softmax(actual)
     return (np.exp(p) * (p - q)).sum(axis=1).mean()
 

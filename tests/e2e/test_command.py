@@ -59,17 +59,6 @@ def test_every_type_has_ggmls_name_and_size(tmp_path):
 
 def test_list():
     assert decant("list", "architectures").stdout.startswith("apertus\narcee\n")
-    assert set(decant("list", "types").stdout.split()) == {
-        "F32",
-        "F16",
-        "BF16",
-        "Q4_0",
-        "Q5_0",
-        "Q8_0",
-        "Q4_K",
-        "Q5_K",
-        "Q6_K",
-    }
     assert "MUL_MAT" in decant("list", "ops").stdout.split()
     assert "cannot list 'novel'" in refusal("list", "novel", status=2)
 

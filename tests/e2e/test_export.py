@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import openvino as ov
 import pytest
-from support import BLOCKY, EXTENSION, F32, TINY, decant, logits, nmse
+from support import EXTENSION, F32, TINY, decant, logits, nmse
 
 from tools import oracle
 
@@ -37,11 +37,6 @@ def compiled_nodes(xml):
     return [(node.get_rt_info()["layerType"].astype(str), node) for node in graph.get_ordered_ops()]
 
 
-def largest_f32_constant(nodes):
-    outputs = [node.output(0) for kind, node in nodes if kind == "Const"]
-    return max(np.prod(output.get_shape()) for output in outputs if output.get_element_type() == ov.Type.f32)
-
-
 def test_a_portable_export_needs_nothing_of_ours(tmp_path, smol_q4, smol_q4_expanded, prose):
     ids = prose[:48]
     xml = export(smol_q4, tmp_path / "out", "--exact")
@@ -63,13 +58,6 @@ def test_a_portable_export_fuses(tmp_path, smol_q4):
     assert all(node.get_output_size() == 3 for node in attention)  # with its two caches
     weights = {node.get_input_element_type(1).get_type_name() for kind, node in nodes if kind == "FullyConnected"}
     assert weights == {"i8", "u4"}
-
-
-@pytest.mark.parametrize("preset", ["Q4_0", "Q5_0", "Q8_0", "Q4_K_S", "Q5_K_S", "Q6_K"])
-def test_no_matrix_is_expanded(tmp_path, blocky, preset):
-    oracle.quantize(blocky, tmp_path / "model.gguf", preset, pure=True)
-    nodes = compiled_nodes(export(tmp_path / "model.gguf", tmp_path / "out"))
-    assert largest_f32_constant(nodes) <= BLOCKY.width * BLOCKY.ffn_width / 16
 
 
 @pytest.mark.parametrize("form", ["stateless", "stateful", "genai"])

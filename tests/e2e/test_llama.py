@@ -1,12 +1,11 @@
-"""Tiny random models against llama.cpp: each thing that the builder derives from a file, and each weight type."""
+"""Tiny random models against llama.cpp: each thing that the builder derives from a file."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import TINY, decant, logits, nmse, random_ids, write_tiny
+from support import TINY, logits, nmse, random_ids, write_tiny
 
-import gguf
 from tools import oracle
 
 BOUND = 1e-10
@@ -57,7 +56,6 @@ VARIANTS = {
         | in_each_layer(attn_qkv_weight=(192, 64), attn_qkv_bias=(192,))
     },
     "base and epsilon": {"keys": {"llama.rope.freq_base": 500.0, "llama.attention.layer_norm_rms_epsilon": 0.1}},
-    "alignment": {"keys": {"general.alignment": 4096}},
     "rope factors": {"tensors": {"rope_freqs.weight": factors()}},
     "linear scaling": {"keys": scaling("linear", factor=4.0)},
     "old linear scaling": {"keys": {"llama.rope.scale_linear": 2.0}},
@@ -94,37 +92,3 @@ def test_fusion_and_threads_change_no_bit(blocky):
     ids = random_ids(30)
     assert np.array_equal(logits(blocky, ids, "--prefill", 25, "-t", 1), logits(blocky, ids, "--prefill", 25, "-t", 2))
     assert nmse(logits(blocky, ids, "--exact"), logits(blocky, ids, "--exact", "--no-fusion")) <= BOUND
-
-
-@pytest.mark.parametrize("kind", decant("list", "types").stdout.split())
-def test_weight_type(tmp_path, blocky, kind):
-    model, expanded, ids = tmp_path / "model.gguf", tmp_path / "expanded.gguf", random_ids(24)
-    oracle.quantize(blocky, model, kind + "_S" if kind in ("Q4_K", "Q5_K") else kind, pure=True)
-    assert {tensor.tensor_type.name for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) == 2} == {kind}
-    oracle.quantize(model, expanded, "F32")
-    reference = oracle.logits(expanded, ids)
-
-    # With int8 activations llama.cpp's own error is the yardstick. Floats get none, which leaves the f16 cache's.
-    rounding = 1.5 * nmse(oracle.logits(model, ids), reference) if kind.startswith("Q") else 1e-6
-    for flags in ["--cpu", "scalar"], [], ["--weights", "portable"]:
-        assert nmse(logits(model, ids, "--prefill", 19, "--exact", *flags), reference) <= BOUND, flags
-        assert nmse(logits(model, ids, "--prefill", 19, *flags), reference) <= rounding, flags
-
-
-@pytest.mark.parametrize("weights", ["packed", "portable"])
-def test_groups_with_a_min_but_no_scale(tmp_path, blocky, weights):
-    """Such a group has no zero point, which is min / scale."""
-    model, expanded, ids = tmp_path / "model.gguf", tmp_path / "expanded.gguf", random_ids(8)
-    oracle.quantize(blocky, model, "Q4_K_S", pure=True)
-    for tensor in gguf.GGUFReader(model, "r+").tensors:
-        if tensor.name.endswith("ffn_up.weight"):
-            tensor.data[::3, 4] &= 0xC0
-    oracle.quantize(model, expanded, "F32")
-    assert nmse(logits(model, ids, "--exact", "--weights", weights), oracle.logits(expanded, ids)) <= BOUND
-
-
-def test_version_2(tmp_path, tiny):
-    old = bytearray(tiny.read_bytes())
-    old[4] = 2
-    (tmp_path / "old.gguf").write_bytes(old)
-    assert np.array_equal(logits(tmp_path / "old.gguf", [1, 2]), logits(tiny, [1, 2]))

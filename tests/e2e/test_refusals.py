@@ -19,6 +19,10 @@ def with_bytes(change):
     return lambda path: path.write_bytes(change(write_tiny(path).read_bytes()))
 
 
+def holding(data):
+    return lambda path: path.write_bytes(data)
+
+
 def with_keys(keys):
     return lambda path: write_tiny(path, keys=keys)
 
@@ -36,7 +40,11 @@ UNREADABLE = {
     "missing": (lambda path: None, 1, "No such file"),
     "folder": (Path.mkdir, 1, "a folder"),
     "empty": (Path.touch, 1, "not a GGUF file: it is empty"),
-    "not gguf": (lambda path: path.write_text("<html>"), 1, "not a GGUF file"),
+    "not gguf": (holding(b"Hello"), 1, "not a GGUF file"),
+    "web page": (holding(b"\n<!DOCTYPE html>"), 1, "an HTML page; download the file itself"),
+    "lfs pointer": (holding(b"version https://git-lfs.github.com/spec/v1\n"), 1, "Git LFS pointer; run `git lfs pull`"),
+    "safetensors": (holding(struct.pack("<Q", 8) + b"{}      "), 1, "a safetensors file; convert it"),
+    "renamed shard": (with_keys({"split.count": 2}), 1, "shard 1 of 2"),
     "cut in the header": (with_bytes(lambda data: data[:300]), 1, "cut off"),
     "cut in the data": (with_bytes(lambda data: data[:-1]), 1, "cut off: tensor blk.1.ffn_down.weight"),
     "version 1": (with_bytes(lambda data: b"GGUF\1" + data[5:]), 3, "GGUF version 1"),
@@ -44,7 +52,7 @@ UNREADABLE = {
 }
 UNUSABLE = {
     "architecture": (with_keys({"general.architecture": "novel"}), 3, "architecture 'novel'"),
-    "weight type": (with_type(gguf.GGMLQuantizationType.IQ4_NL), 3, "blk.1.ffn_up.weight has weight type IQ4_NL"),
+    "weight type": (with_type(gguf.GGMLQuantizationType.Q8_1), 3, "blk.1.ffn_up.weight has weight type Q8_1"),
     "unknown weight type": (with_type(999), 3, "blk.1.ffn_up.weight has weight type number 999"),
     "missing tensor": (with_tensor("blk.1.attn_k.weight", None), 1, "tensor blk.1.attn_k.weight is missing"),
     "misshapen tensor": (
@@ -59,7 +67,8 @@ UNUSABLE = {
     "uneven heads": (with_keys({"llama.attention.head_count_kv": 3}), 1, "does not divide the 4 heads"),
     "rotated weights": (with_keys({"prism.hadamard.version": 1}), 3, "key prism.hadamard.version"),
     "rope scaling": (with_keys({"llama.rope.scaling.type": "novel"}), 3, "llama.rope.scaling.type is 'novel'"),
-    "shard": (with_keys({"split.count": 2}), 3, "shard"),
+    "adapter": (with_keys({"general.type": "adapter", "adapter.type": "lora"}), 3, "a LoRA adapter"),
+    "projector": (with_keys({"general.architecture": "clip"}), 3, "a vision projector"),
 }
 
 

@@ -2,10 +2,12 @@
 
 from functools import cache
 
+import numpy as np
 import pytest
-from support import decant, logits, mean_kl, nmse
+from support import ROOT, decant, log_softmax, logits, mean_kl, nmse
 
 from tools import oracle, smollm2
+from tools.cache import cached_model
 
 lowerings = pytest.mark.parametrize("weights", ["packed", "portable"])
 feeds = pytest.mark.parametrize("feed", [(), ("--prefill", 0)], ids=["batch", "singly"])
@@ -40,6 +42,22 @@ def test_quantized_default(smol_q4, smol_q4_expanded, prose, reference, weights,
     theirs = mean_kl(reference(smol_q4), reference(smol_q4_expanded))
     print(f"KL divergence {ours:.1e}, against llama.cpp's {theirs:.1e}")
     assert ours <= 1.25 * theirs
+
+
+@pytest.mark.parametrize("preset", ["Q8_0", "Q4_K_M", "IQ4_XS"])
+def test_perplexity(smol_f32, preset):
+    """llama.cpp scores the second half of each chunk."""
+    model = cached_model(f"smollm2-135m-llama.cpp-{preset}", lambda path: oracle.quantize(smol_f32, path, preset))
+    with oracle.load(model, vocabulary_only=True) as loaded:
+        ids = oracle.tokenize(loaded, (ROOT / "LICENSE").read_bytes().removesuffix(b"\n"), parse_special=False)
+    surprises = []
+    for chunk in np.reshape(ids[: 4 * 512], (4, 512)):
+        scores = log_softmax(oracle.logits(model, chunk.tolist(), 512)[256:-1])
+        surprises.append(-scores[np.arange(255), chunk[257:]])
+    theirs = np.exp(np.mean(surprises))
+    ours = float(decant("perplexity", model, "-f", ROOT / "LICENSE", "--chunks", 4).stdout)
+    print(f"perplexity {ours:.4f}, against llama.cpp's {theirs:.4f}")
+    assert ours == pytest.approx(theirs, rel=0.005)
 
 
 def test_greedy_text_is_llama_cpps(smol_f32):

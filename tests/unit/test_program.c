@@ -14,7 +14,7 @@ static void bad_programs_are_refused(void **state) {
         {"load 8; vector 3; add %0 %1; store %2", "step 2 (add)"},
         {"load 32; weight 64 4 8; product %1 %0 0; store %2", "step 2 (product)"},
         {"load 48; weight 48 4 8; product %1 %0 0; store %2", "step 1 (weight)"},
-        {"load 32; weight 32 4 63; product %1 %0 0; store %2", "step 1 (weight)"},
+        {"load 32; weight 32 4 62; product %1 %0 0; store %2", "step 1 (weight)"},
         {"load 8; rms_norm %0 0 0; store %1", "step 1 (rms_norm)"},
         {"load 8; load 3; rope %0 %1 %1 4 0; store %2", "step 2 (rope)"},
         {"load 8; store %0", "step 1 (store)"},
@@ -111,10 +111,36 @@ static void a_batch_equals_its_tokens_one_by_one(void **state) {
     program_destroy(program);
 }
 
+/* Expert e is e + 1 times the identity. */
+static void each_token_meets_its_own_expert(void **state) {
+    enum { WIDTH = 3, EXPERTS = 4, MANY = 5 * TOKENS };
+    Error err = {0};
+    Program *program =
+        program_parse(PROGRAM_FORMAT, "load 3; ids; weight 3 12 0; experts %2 %0 %1 0 4; store %3", NULL, &err);
+    assert_non_null(program);
+    float weights[EXPERTS][WIDTH][WIDTH] = {0}, x[MANY][WIDTH], y[MANY][WIDTH];
+    int32_t ids[MANY];
+    for (int i = 0; i < EXPERTS * WIDTH; i++) weights[i % EXPERTS][i % WIDTH][i % WIDTH] = (float)(i % EXPERTS + 1);
+    for (int t = 0; t < MANY; t++) {
+        ids[t] = t % 2 ? 2 : t / 2 % 5 - 1;
+        for (int i = 0; i < WIDTH; i++) x[t][i] = (float)(t + i);
+    }
+    Buffer buffers[] = {{x, sizeof x / 4}, {ids, MANY}, {weights, sizeof weights}, {y, sizeof y / 4}};
+    assert_true(run(program, 2, buffers, MANY, &err));
+    for (int t = 0; t < MANY; t++)
+        for (int i = 0; i < WIDTH; i++) assert_true(y[t][i] == (float)((ids[t] + 1) * (t + i)));
+
+    ids[MANY - 1] = EXPERTS;
+    assert_false(run(program, 1, buffers, MANY, &err));
+    assert_error(&err, DECANT_BAD_INPUT, "id 4 is outside");
+    program_destroy(program);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_programs_are_refused),
         cmocka_unit_test(a_batch_equals_its_tokens_one_by_one),
+        cmocka_unit_test(each_token_meets_its_own_expert),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
