@@ -71,6 +71,17 @@ fuzz: build/fuzz/CMakeCache.txt
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m tools.fuzz $(FUZZ_SECONDS)
 
+# The kernel harness for Arm, on another processor.
+.PHONY: test-neon
+test-neon:
+	@tools/install.sh system arm
+	@mkdir -p build
+	aarch64-linux-gnu-gcc -std=c11 -O2 -Wall -Wextra -Wno-unused-parameter -Werror -ffp-contract=off -D_GNU_SOURCE \
+	    -march=armv8.2-a+dotprod -Iinclude -Isrc -idirafter /usr/include -static -o build/kernel_harness_arm \
+	    -ffunction-sections -Wl,--gc-sections tests/kernels/harness.c src/base/error.c \
+	    $$(ls src/kernels/*.c | grep -v _avx) -lm
+	qemu-aarch64 -cpu max build/kernel_harness_arm
+
 # `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
 tests.gguf := model refusals limits files
 tests.tokenizer := tokenizer
@@ -92,7 +103,7 @@ $(PARTS:%=test-%): test-%:
 	@$(if $(unit_tests),$(MAKE) test-unit CTEST_ARGS="-R '^(test_)?($(subst $() ,|,$(tests.$*)))'")
 	@$(if $(e2e_tests),$(MAKE) test-e2e PYTEST_ARGS="$(e2e_tests) $(PYTEST_ARGS)")
 
-bench: all
+bench: plugin
 	@tools/install.sh python "$(VENV)" oracle
 	$(PYTHON) -m bench.compare $(BENCH_ARGS)
 
@@ -104,7 +115,7 @@ lint: plugin build/checked/CMakeCache.txt build/fuzz/CMakeCache.txt
 	@tools/install.sh system lint
 	@tools/install.sh python "$(VENV)" test
 	@tools/install.sh python "$(VENV)" lint
-	tools/lint.sh "$(VENV)" $(JOBS)
+	tools/lint.sh "$(VENV)"
 
 format:
 	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.hpp' | xargs clang-format-14 -i

@@ -1,47 +1,39 @@
-"""Runs Decant and llama.cpp in turn on one model, and prints their medians side by side."""
+"""Runs Decant and its peers in turn on each model, and reports the medians."""
 
 import argparse
 import json
+import math
 import re
-import statistics
-import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+from bench import chart, report, runners
+from bench.models import MODELS
 
-from tools import llama_file, oracle
-from tools.cache import cached_model
-
-BUILD = Path(__file__).parent.parent / "build"
-LLAMA_3_2_1B = llama_file.Sizes(
-    layers=16, width=2048, ffn_width=8192, heads=32, kv_heads=8, head_size=64, vocabulary=128256, context=131072
-)
-
-# Each figure's heading, its decimals, and which of llama.cpp's settings Decant is compared with: the better one.
-FIGURES = {
-    "prefill_tps": ("prefill tok/s", 1, max),
-    "decode_tps": ("decode tok/s", 1, max),
-    "first_token_s": ("first token s", 2, min),
-    "peak_rss_mib": ("peak MiB", 0, min),
-}
-
-Samples = list[dict[str, float]]
+HEADLINE = "Llama-3.2-1B Q4_K_M"
 
 
-def make_model(path: Path) -> None:
-    keys = LLAMA_3_2_1B.keys() | {"llama.rope.freq_base": 500000.0}
-    with tempfile.NamedTemporaryFile(dir=path.parent) as unquantized:
-        llama_file.write(Path(unquantized.name), keys, llama_file.random_tensors(LLAMA_3_2_1B, 1, np.float16))
-        oracle.quantize(Path(unquantized.name), path, "Q4_K_M")
+@dataclass(frozen=True)
+class Row:
+    name: str
+    model: Callable[[], Path]
+    runners: list[str]
+    depth: int = 0
 
 
-def build_peer() -> Path:
-    settings = [f"-DDECANT_LLAMA_HEADERS={oracle.HEADERS}", f"-DDECANT_LLAMA_LIBRARIES={oracle.LIBRARIES}"]
-    subprocess.run(["cmake", str(BUILD), *settings], check=True, stdout=subprocess.DEVNULL)
-    subprocess.run(["cmake", "--build", str(BUILD), "--target", "llama_peer"], check=True, stdout=subprocess.DEVNULL)
-    return BUILD / "bin" / "llama_peer"
+def matrix(peers: list[str]) -> list[Row]:
+    def runners_of(name: str) -> list[str]:
+        if name == HEADLINE:
+            return [*runners.RUNNERS, *peers]
+        return ["Decant", "llama.cpp", *(["plug-in"] if name.startswith("Llama-3.2-1B") else [])]
+
+    rows = [Row(name, model, runners_of(name)) for name, model in MODELS.items()]
+    return [*rows, Row(f"{HEADLINE} after 4096", MODELS[HEADLINE], ["Decant", "llama.cpp"], 4096)]
 
 
 def describe_cpu() -> str:
@@ -50,54 +42,75 @@ def describe_cpu() -> str:
     return f"{fields.get('model name')} (family {fields.get('cpu family')}; {', '.join(features)})"
 
 
-def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Samples]:
-    samples: dict[str, Samples] = {name: [] for name in commands}
-    for index in range(rounds):
-        print(f"Round {index + 1} of {rounds}", file=sys.stderr)
-        for name, command in commands.items():
-            samples[name].append(json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
-    return samples
+def work_of(model: Path) -> dict[str, float]:
+    """What the weights ask of one token: bytes to read in decode, and multiplications in prefill, which skips the head."""
+    facts = runners.printed("decant", "inspect", model, "--json")
+    keys, tensors = facts["metadata"], {tensor["name"]: tensor for tensor in facts["tensors"]}
+    prefix = keys["general.architecture"]
+    chosen = keys.get(f"{prefix}.expert_used_count", 1) / keys.get(f"{prefix}.expert_count", 1)
+    layers = [(each, chosen if "_exps" in name else 1) for name, each in tensors.items() if name.startswith("blk.")]
+    head = tensors.get("output.weight") or tensors["token_embd.weight"]
+    return {
+        "file_bytes": facts["file_bytes"],
+        "bytes": head["bytes"] + sum(share * tensor["bytes"] for tensor, share in layers),
+        "multiplications": sum(share * math.prod(tensor["shape"]) for tensor, share in layers),
+    }
 
 
-def print_table(samples: dict[str, Samples]) -> None:
-    rows: dict[str, list[str]] = {name: [] for name in ("median (range)", *samples, "Decant / the better")}
-    for key, (heading, decimals, better) in FIGURES.items():
-        medians = {}
-        for name, runs in samples.items():
-            values = [run[key] for run in runs]
-            medians[name] = statistics.median(values)
-            rows[name].append(
-                "{:.{n}f} ({:.{n}f}-{:.{n}f})".format(medians[name], min(values), max(values), n=decimals)
-            )
-        rows["median (range)"].append(heading)
-        rows["Decant / the better"].append(f"{medians.pop('Decant') / better(medians.values()):.2f}")
-    for name, cells in rows.items():
-        print(f"{name:<28}" + "".join(f"{cell:>22}" for cell in cells))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, help="default: random Q4_K_M weights in Llama-3.2-1B's shapes")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=5)
-    args = parser.parse_args()
-
-    model = args.model or cached_model("llama-3.2-1b-random-Q4_K_M", make_model)
+def measure(row: Row, args: argparse.Namespace) -> dict[str, Any]:
+    model = row.model()
     with model.open("rb") as file:  # into the page cache, so that no one pays for the disk
         while file.read(1 << 24):
             pass
-    threads, prompt, generate = str(args.threads), "512", "64"
-    ours = [str(BUILD / "bin" / "decant"), "bench", str(model), "--json"]
-    peer = [str(build_peer()), str(model), threads, prompt, generate, "1"]
-    commands = {
-        "Decant": [*ours, "-t", threads, "-p", prompt, "-n", generate, "-r", "1"],
-        "llama.cpp, flash attention": [*peer, "1"],
-        "llama.cpp, plain attention": [*peer, "0"],
-    }
-    samples = measure(commands, args.rounds)
-    print(f"\n{model.name}, {model.stat().st_size / 2**20:.0f} MiB; {prompt} prompt and {generate} generated tokens")
-    print(f"{describe_cpu()}, {threads} threads, {args.rounds} rounds\n")
-    print_table(samples)
+    known = runners.RUNNERS | {name: partial(runners.llama_bench, Path(path).resolve()) for name, path in args.peer}
+    runs: report.Runs = {name: {} for name in row.runners if name in (args.runner or known)}
+    failures = {}
+    with tempfile.TemporaryDirectory(dir=runners.BUILD) as scratch:
+        trial = runners.Trial(model, args.threads, row.depth, Path(scratch))
+        turns = [(name, *setting) for name in runs for setting in known[name](trial).items()]
+        for index in range(args.rounds):
+            print(f"{row.name}: round {index + 1} of {args.rounds}", file=sys.stderr)
+            for name, setting, run in turns:
+                try:
+                    figures = run()
+                    runs[name].setdefault(setting, []).append(figures)
+                except ChildProcessError as error:
+                    failures[f"{name} {setting}".strip()] = str(error)
+    return {"name": row.name, "work": work_of(model), "runs": runs, "failures": failures}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", type=Path, help="a file of yours, in place of the matrix")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the rows of the matrix to run")
+    parser.add_argument("--runner", action="append", metavar="NAME", help="run only the runners so named")
+    parser.add_argument("--peer", nargs=2, action="append", default=[], metavar=("NAME", "LLAMA_BENCH"))
+    parser.add_argument("--growth", type=int, default=0, metavar="DEPTH", help="also time tokens up to that depth")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--json", type=Path, default=runners.BUILD / "bench.json")
+    parser.add_argument("--chart", type=Path, default=runners.BUILD / "speed.svg")
+    return parser.parse_args()
+
+
+def main() -> None:
+    args = parse_arguments()
+    peers = [name for name, _ in args.peer]
+    rows = [Row(args.model.name, args.model.resolve, [*runners.RUNNERS, *peers])] if args.model else matrix(peers)
+    runners.build()
+    results = {"cpu": describe_cpu(), "threads": args.threads, "limits": runners.printed("limits", args.threads)}
+    results |= {"rows": [], "growth": []}
+    print(report.heading(results))
+    for row in rows:
+        if re.search(args.only, row.name):
+            results["rows"].append(measure(row, args))
+            print(report.table(results["rows"][-1], results["limits"]), flush=True)
+    if args.growth:
+        lines = runners.output("growth", rows[0].model(), args.threads, args.growth).splitlines()
+        results["growth"] = [json.loads(line) for line in lines]
+        print(report.growth(results["growth"]))
+    args.json.write_text(json.dumps(results, indent=1) + "\n")
+    args.chart.write_text(chart.draw(results))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 /* `decant bench --json` for llama.cpp, with its default settings, which are llama-bench's.
  *
- *   llama_peer MODEL THREADS PROMPT GENERATE REPETITIONS FLASH_ATTENTION */
+ *   llama_peer MODEL THREADS PROMPT GENERATE DEPTH FLASH_ATTENTION [BACKEND_LIBRARY] */
 #include <llama.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,22 +39,26 @@ static void log_errors(enum ggml_log_level level, const char *text, void *user) 
 static int32_t number(const char *text) { return (int32_t)strtol(text, NULL, 10); }
 
 int main(int argc, char **argv) {
-    if (argc != 7) return 2;
-    Workload workload = {.prompt = number(argv[3]), .generate = number(argv[4]), .repetitions = number(argv[5])};
+    if (argc != 7 && argc != 8) return 2;
+    Workload workload = {number(argv[3]), number(argv[4]), number(argv[5]), .repetitions = 1};
     struct llama_context_params params = llama_context_default_params();
     params.n_threads = params.n_threads_batch = number(argv[2]);
-    params.n_ctx = params.n_batch = (uint32_t)(workload.prompt + workload.generate);
+    params.n_ctx = params.n_batch = (uint32_t)(workload.depth + workload.prompt + workload.generate);
     params.flash_attn_type = number(argv[6]) ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
 
     llama_log_set(log_errors, NULL);
     llama_backend_init();
+    if (argc == 8 && !ggml_backend_load(argv[7])) return 1;
     struct llama_model *model = llama_model_load_from_file(argv[1], llama_model_default_params());
     Peer peer = {.context = model ? llama_init_from_model(model, params) : NULL};
     if (!peer.context) return 1;
     peer.batch = llama_batch_ext_init(peer.context);
-    Subject subject = {&peer, llama_vocab_n_tokens(llama_model_get_vocab(model)), feed, reset};
+    Subject subject = {&peer, llama_vocab_n_tokens(llama_model_get_vocab(model)), feed, reset, NULL};
     Figures figures;
     if (!measure(&subject, &workload, &figures)) return 1;
     print_figures_json(&workload, params.n_threads, &figures);
+    llama_batch_ext_free(peer.batch);
+    llama_free(peer.context);
+    llama_model_free(model);
     return 0;
 }

@@ -17,6 +17,7 @@ struct BridgeModel {
     std::unordered_map<std::string, size_t> outputs; // their numbers
     std::vector<ov::Tensor> results;
     int threads = 0;
+    double runs = 0;
 };
 
 namespace {
@@ -120,6 +121,7 @@ bool infer(BridgeModel *model, decant_error *err) {
         } else {
             model->request.infer();
         }
+        model->runs++;
         for (size_t i = 0; i < model->results.size(); i++)
             model->results[i] = detached(model->request.get_output_tensor(i), model->bound);
     });
@@ -139,6 +141,15 @@ bool reset_state(BridgeModel *model, decant_error *err) {
     return guarded(err, [&] { model->request.reset_state(); });
 }
 
+// OpenVINO gives the mean of all runs.
+bool profile(BridgeModel *model, BridgeReport *report, void *user, decant_error *err) {
+    return guarded(err, [&] {
+        for (const ov::ProfilingInfo &node : model->request.get_profiling_info())
+            if (node.status == ov::ProfilingInfo::Status::EXECUTED)
+                report(user, node.node_type.c_str(), std::chrono::duration<double>(node.real_time).count() * model->runs);
+    });
+}
+
 const char *running_version() { return ov::get_openvino_version().buildNumber; }
 
 } // namespace
@@ -154,4 +165,5 @@ const Bridge decant_bridge = {DECANT_VERSION,
                               bind,
                               infer,
                               read,
-                              reset_state};
+                              reset_state,
+                              profile};

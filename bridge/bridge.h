@@ -43,6 +43,8 @@ typedef struct {
     int64_t dims[4]; /* -1 where dynamic */
 } BridgeInput;
 
+typedef void BridgeReport(void *user, const char *op, double seconds);
+
 typedef struct BridgeModel BridgeModel; /* a compiled model and one request */
 
 typedef struct {
@@ -64,6 +66,9 @@ typedef struct {
     /* Copies an output, which must have `count` elements, to `out`. */
     bool (*read)(BridgeModel *model, const char *name, void *out, size_t count, decant_error *err);
     bool (*reset_state)(BridgeModel *model, decant_error *err);
+
+    /* Each node that has run, with its time in all runs. The model must have been compiled with PERF_COUNT. */
+    bool (*profile)(BridgeModel *model, BridgeReport *report, void *user, decant_error *err);
 } Bridge;
 
 DECANT_API extern const Bridge decant_bridge;

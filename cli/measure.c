@@ -31,18 +31,21 @@ static double process_start(void) { return read_field("/proc/self/stat", ")", 19
 /* Not getrusage, whose figure starts from that of the parent process. */
 static double peak_rss_mib(void) { return read_field("/proc/self/status", "VmHWM:", 0) / 1024; }
 
-/* The mean rate of feeding `count` tokens, `step` at a time; or a negative number on failure. */
-static double rate(const Subject *subject, const Workload *workload, const int32_t *tokens, int32_t count,
-                   int32_t step) {
+/* The mean rate of a test; or a negative number on failure. */
+static double rate(const Subject *subject, const Workload *workload, const int32_t *tokens, Test test) {
+    int32_t count = test == PREFILL ? workload->prompt : workload->generate, step = test == PREFILL ? count : 1;
     double sum = 0;
     for (int32_t run = 0; count && run < workload->repetitions; run++) {
         if (!subject->reset(subject->self) ||
             (workload->depth && !subject->feed(subject->self, tokens, workload->depth)))
             return -1;
+        if (subject->watch) subject->watch(subject->self, test, 0);
         double start = seconds_since_boot();
         for (int32_t at = 0; at < count; at += step)
             if (!subject->feed(subject->self, tokens + workload->depth + at, step)) return -1;
-        sum += count / (seconds_since_boot() - start);
+        double seconds = seconds_since_boot() - start;
+        if (subject->watch) subject->watch(subject->self, test, seconds);
+        sum += count / seconds;
     }
     return sum / workload->repetitions;
 }
@@ -52,9 +55,9 @@ static bool run_tests(const Subject *subject, const Workload *workload, const in
     figures->first_token_s = seconds_since_boot() - process_start();
     if (workload->prompt && !(subject->reset(subject->self) && subject->feed(subject->self, tokens, workload->prompt)))
         return false;
-    figures->prefill_tps = rate(subject, workload, tokens, workload->prompt, workload->prompt);
+    figures->prefill_tps = rate(subject, workload, tokens, PREFILL);
     if (figures->prefill_tps < 0) return false;
-    figures->decode_tps = rate(subject, workload, tokens, workload->generate, 1);
+    figures->decode_tps = rate(subject, workload, tokens, DECODE);
     figures->peak_rss_mib = peak_rss_mib();
     return figures->decode_tps >= 0;
 }

@@ -5,11 +5,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum { PREFILL, DECODE, TESTS } Test;
+
 typedef struct {
     void *self;
     int32_t vocabulary_size;
     bool (*feed)(void *self, const int32_t *tokens, int32_t count); /* with the logits of the last token */
     bool (*reset)(void *self);
+    void (*watch)(void *self, Test test, double seconds); /* or NULL. Called before each run with 0, and after it */
 } Subject;
 
 typedef struct {

@@ -99,6 +99,7 @@ typedef struct decant_options {
     /* Running */
     decant_attention attention;
     int32_t threads;
+    bool profile;       /* time each op, for decant_context_profile */
     const char *device; /* an OpenVINO device name; the default is "CPU" */
     const char *cpu;    /* the newest instruction set that packed kernels may use: see DECANT_LIST_CPUS */
 
@@ -213,6 +214,11 @@ DECANT_API decant_status decant_context_feed(decant_context *context, const int3
 
 /* Empties the sequence. */
 DECANT_API decant_status decant_context_reset(decant_context *context, decant_error *error);
+
+/* Reports each node of a context that was made with `profile`: its OpenVINO op, and the time it has taken so far. */
+DECANT_API decant_status decant_context_profile(decant_context *context,
+                                                void (*report)(void *user, const char *op, double seconds), void *user,
+                                                decant_error *error);
 
 /* ---- Generating ---- */
 

@@ -30,7 +30,14 @@ install_system() {
         want clang-14 command -v clang-14
         want libclang-rt-14-dev ls /usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a
         ;;
+    arm)
+        want gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
+        want libc6-dev-arm64-cross ls /usr/aarch64-linux-gnu/include/stdio.h
+        want qemu-user command -v qemu-aarch64
+        ;;
     lint)
+        want clang-14 command -v clang-14
+        want libc6-dev-arm64-cross ls /usr/aarch64-linux-gnu/include/stdio.h
         want clang-format-14 command -v clang-format-14
         want clang-tidy-14 command -v clang-tidy-14
         ;;

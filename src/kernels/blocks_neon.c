@@ -72,7 +72,6 @@ INLINE void unpack(Format f, const char *block, size_t count, Unpacked *out) {
 
 INLINE float dot(Format f, const char *block, size_t count, const Int8Span *spans) {
     float32x4_t total = vdupq_n_f32(0);
-    float mins = 0;
     for (size_t start = 0; start < count; start += f.weights, block += f.bytes) {
         const Int8Span *x = &spans[start / SPAN];
         UNROLLED for (size_t i = 0; i < f.weights; i += f.group) {
@@ -82,10 +81,10 @@ INLINE float dot(Format f, const char *block, size_t count, const Int8Span *span
                 vdotq_s32(sums, f.sixteen(block, i + j), vld1q_s8(&x->codes[at + j]));
             Factors factors = f.factors(block, i / f.group);
             total = vfmaq_n_f32(total, vcvtq_f32_s32(sums), factors.scale * x->scales[at / RUN]);
-            if (f.has_min) mins += factors.min * x->sums[at / RUN];
+            if (f.has_min) total = vfmsq_n_f32(total, vdupq_n_f32(x->sums[at / RUN]), factors.min / 4);
         }
     }
-    return vaddvq_f32(total) - mins;
+    return vaddvq_f32(total);
 }
 
 #define TYPE(name, stem, weights, group, has_min, codes) \

@@ -9,7 +9,11 @@
 
 /* For helpers whose arrays must become registers, and whose constant arguments must fold. */
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED /* GCC takes minutes to compile unrolled loops with checks */
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 /* All of a quantized run but its codes, from the sums of the codes of its two halves. */
 static inline void finish_run(Int8Span *x, size_t run, float scale, int front, int back) {

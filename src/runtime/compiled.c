@@ -43,10 +43,11 @@ static bool compile(Compiled *compiled, const decant_options *options, Error *er
     const char *cache_precision = compiled->draft.ir->cache_precision;
     char threads[16];
     snprintf(threads, sizeof threads, "%d", options->threads);
-    BridgeProperty properties[5];
+    BridgeProperty properties[6];
     size_t count = 0;
     if (runs_on_cpu(options) || options->exact)
         properties[count++] = (BridgeProperty){"INFERENCE_PRECISION_HINT", "f32"};
+    if (options->profile) properties[count++] = (BridgeProperty){"PERF_COUNT", "YES"};
     if (runs_on_cpu(options)) {
         if (cache_precision) properties[count++] = (BridgeProperty){"KV_CACHE_PRECISION", cache_precision};
         properties[count++] = (BridgeProperty){"ENABLE_CPU_PINNING", "NO"}; /* or two processes would share a core */

@@ -8,6 +8,7 @@ enum { BLOCK_TOKENS = 32 }; /* the only size that the CPU's PagedAttention takes
 struct Engine {
     Sequence *sequence; /* under packed attention; and under OpenVINO's, the next */
     Compiled compiled;
+    bool profiled;
 
     /* The memory of the inputs */
     int64_t ids[CHUNK_TOKENS], positions[CHUNK_TOKENS];
@@ -56,6 +57,7 @@ static bool start(Engine *engine, const decant_graph *graph, int32_t capacity, c
     if (options->keep_caches || options->pass)
         return fail(err, DECANT_BAD_ARGUMENT,
                     "a context owns its caches, so it takes neither `keep_caches` nor `pass`");
+    engine->profiled = options->profile;
     if (wants_packed_attention(graph, options))
         return (engine->sequence =
                     sequence_create(graph, capacity, options, &engine->pages.caches, &engine->pages.states, err));
@@ -86,9 +88,17 @@ void engine_destroy(Engine *engine) {
     free(engine);
 }
 
-int engine_threads(const Engine *engine) {
-    return engine->sequence ? sequence_threads(engine->sequence)
-                            : engine->compiled.bridge->threads(engine->compiled.model);
+static const Compiled *compiled_of(const Engine *engine) {
+    return engine->sequence ? sequence_compiled(engine->sequence) : &engine->compiled;
+}
+
+int engine_threads(const Engine *engine) { return compiled_of(engine)->bridge->threads(compiled_of(engine)->model); }
+
+bool engine_profile(Engine *engine, BridgeReport *report, void *user, Error *err) {
+    if (!engine->profiled) return fail(err, DECANT_BAD_ARGUMENT, "make the context with the option `profile`");
+    Error theirs = {0};
+    return compiled_of(engine)->bridge->profile(compiled_of(engine)->model, report, user, &theirs) ||
+           fail_in_openvino(&theirs, "give its profile", err);
 }
 
 static bool bind_paged(Engine *engine, const Chunk *chunk, Error *err) {

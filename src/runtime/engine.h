@@ -14,6 +14,7 @@ Engine *engine_create(const decant_graph *graph, int32_t capacity, const decant_
 void engine_destroy(Engine *engine);
 
 int engine_threads(const Engine *engine);
+bool engine_profile(Engine *engine, void (*report)(void *user, const char *op, double seconds), void *user, Error *err);
 
 /* Tokens that follow `past` others, with the logits of the last `logit_rows`. */
 typedef struct {

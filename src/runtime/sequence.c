@@ -84,10 +84,7 @@ void sequence_destroy(Sequence *sequence) {
     free(sequence);
 }
 
-int sequence_threads(const Sequence *sequence) {
-    const Compiled *compiled = &sequence->runner->compiled;
-    return compiled->bridge->threads(compiled->model);
-}
+const Compiled *sequence_compiled(const Sequence *sequence) { return &sequence->runner->compiled; }
 
 /* ---- Stepping ---- */
 

@@ -5,6 +5,7 @@
 
 #include "base/mapping.h"
 #include "base/memory.h"
+#include "runtime/compiled.h"
 #include "runtime/engine.h"
 
 typedef struct Sequence Sequence;
@@ -18,7 +19,7 @@ Sequence *sequence_create(const decant_graph *graph, int32_t capacity, const dec
                           Mappings *states, Error *err);
 void sequence_destroy(Sequence *sequence);
 
-int sequence_threads(const Sequence *sequence);
+const Compiled *sequence_compiled(const Sequence *sequence);
 bool sequence_step(Sequence *sequence, const Chunk *chunk, Error *err);
 
 #endif

@@ -71,6 +71,14 @@ def test_bench_prints_one_flat_object(tiny, flags):
     assert all(figures[name] > 0 for name in ("first_token_s", "prefill_tps", "decode_tps", "peak_rss_mib"))
 
 
+def test_a_profile_accounts_for_each_op(blocky):
+    table = decant("bench", blocky, "-p", 64, "-n", 8, "--profile").stdout.split("\n\n")[1].splitlines()[1:]
+    shares = {line[:28].strip(): [float(word[:-1]) for word in line.split() if word.endswith("%")] for line in table}
+    assert min(shares["DecantWeight"]) > 0
+    assert list(shares)[-1] == "between nodes"
+    assert {len(pair) for pair in shares.values()} == {2}
+
+
 def test_both_graphs_can_be_dumped_after_any_step(tmp_path, tiny):
     text = decant("convert", tiny, "-o", tmp_path, "--weights", "packed", "--dump-after", "all").stderr
     dumps = dict(part.split("\n", 1) for part in text.split("; after ")[1:])

@@ -147,7 +147,7 @@ static void free_trial(Trial *t) {
 static bool agree(const Output *a, const Output *b, double tolerance) {
     if (tolerance == 0) return !memcmp((const char *)a, (const char *)b, sizeof *a);
     double largest = 0;
-    for (size_t i = 0; i < COUNT(a->floats); i++) largest = fmax(largest, fabsf(a->floats[i]));
+    for (size_t i = 0; i < COUNT(a->floats); i++) largest = MAX(largest, fabsf(a->floats[i]));
     for (size_t i = 0; i < COUNT(a->floats); i++)
         if (!(fabsf(a->floats[i] - b->floats[i]) <= tolerance * largest)) return false;
     return true;
