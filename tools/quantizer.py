@@ -53,10 +53,6 @@ def quantize(kind: str, matrix: NDArray[np.float32]) -> bytes:
     return out.tobytes()
 
 
-class _Importance(ctypes.Structure):
-    _fields_ = [("name", ctypes.c_char_p), ("data", ctypes.c_void_p), ("size", ctypes.c_size_t)]
-
-
 def _run(source: Path, target: Path, preset: str, **settings: Any) -> str:
     """Gives the quantizer's log."""
     params = llama_cpp.llama_model_quantize_default_params()
@@ -74,8 +70,9 @@ def quantize_file(source: Path, shapes: Mapping[str, tuple[int, ...]], target: P
     """With every column of the tensors in `shapes` equally important."""
     sizes = {name: shape[-1] * (shape[0] if len(shape) == 3 else 1) for name, shape in shapes.items()}
     ones = np.ones(max(sizes.values()), np.float32)
-    rows = (_Importance * (len(sizes) + 1))(*((name.encode(), ones.ctypes.data, size) for name, size in sizes.items()))
-    _run(source, target, preset, imatrix=ctypes.addressof(rows))
+    row, data = llama_cpp.llama_model_imatrix_data, ones.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
+    rows = (row * (len(sizes) + 1))(*(row(name.encode(), data, size) for name, size in sizes.items()))
+    _run(source, target, preset, imatrix=rows)
 
 
 def choices(source: Path, preset: str) -> dict[str, str]:
