@@ -43,7 +43,7 @@ def describe_cpu() -> str:
 
 
 def work_of(model: Path) -> dict[str, float]:
-    """What the weights ask of one token: bytes to read in decode, and multiplications in prefill, which skips the head."""
+    """What the weights ask of a token: bytes to read in decode, and multiplications in prefill, with no head."""
     facts = runners.printed("decant", "inspect", model, "--json")
     keys, tensors = facts["metadata"], {tensor["name"]: tensor for tensor in facts["tensors"]}
     prefix = keys["general.architecture"]

@@ -31,13 +31,14 @@ static void *read_memory(void *job) {
 }
 
 /* Twelve independent copies of some instructions, in which \r is a register's number. */
-#define REPEAT(instructions) \
+#define REPEAT(instructions)                 \
     for (int turn = 0; turn < TURNS; turn++) \
     __asm__ volatile(".irp r,0,1,2,3,4,5,6,7,8,9,10,11\n" instructions "\n.endr" ::: CLOBBERED)
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#define CLOBBERED "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12"
+#define CLOBBERED \
+    "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12"
 
 /* Each gives the multiplications of one copy. */
 static int multiply_registers(void) {

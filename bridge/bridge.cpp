@@ -16,6 +16,7 @@ struct BridgeModel {
     std::vector<ov::Tensor> bound;                   // to the inputs
     std::unordered_map<std::string, size_t> outputs; // their numbers
     std::vector<ov::Tensor> results;
+    std::unordered_map<std::string, const char *> own_ops; // by node; the CPU calls them all "Reference"
     int threads = 0;
     double runs = 0;
 };
@@ -47,6 +48,9 @@ void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
         manager.register_pass<ov::pass::SDPAToPagedAttention>();
         manager.run_passes(graph);
     }
+    for (const auto &node : graph->get_ops())
+        if (const ov::DiscreteTypeInfo &type = node->get_type_info(); type.get_version() == WEIGHT_OP_OPSET)
+            model.own_ops.emplace(node->get_friendly_name(), type.name);
     ov::AnyMap properties;
     for (size_t i = 0; i < recipe.property_count; i++)
         properties[recipe.properties[i].key] = std::string(recipe.properties[i].value);
@@ -144,9 +148,12 @@ bool reset_state(BridgeModel *model, decant_error *err) {
 // OpenVINO gives the mean of all runs.
 bool profile(BridgeModel *model, BridgeReport *report, void *user, decant_error *err) {
     return guarded(err, [&] {
-        for (const ov::ProfilingInfo &node : model->request.get_profiling_info())
-            if (node.status == ov::ProfilingInfo::Status::EXECUTED)
-                report(user, node.node_type.c_str(), std::chrono::duration<double>(node.real_time).count() * model->runs);
+        for (const ov::ProfilingInfo &node : model->request.get_profiling_info()) {
+            if (node.status != ov::ProfilingInfo::Status::EXECUTED) continue;
+            auto own = model->own_ops.find(node.node_name);
+            report(user, own == model->own_ops.end() ? node.node_type.c_str() : own->second,
+                   std::chrono::duration<double>(node.real_time).count() * model->runs);
+        }
     });
 }
 

@@ -38,7 +38,8 @@ int command_bench(const decant_model *model, const Arguments *args) {
     Bench bench = {0};
     bench.context = decant_context_create(model, &args->options, &bench.error);
     if (!bench.context) return report(&bench.error);
-    Subject subject = {&bench, decant_context_vocabulary_size(bench.context), feed, reset, args->options.profile ? watch : NULL};
+    Subject subject = {&bench, decant_context_vocabulary_size(bench.context), feed, reset,
+                       args->options.profile ? watch : NULL};
     Workload workload = {args->bench_prompt, args->bench_generate, args->depth, args->repetitions};
     Figures figures;
     bench.logits = calloc((size_t)subject.vocabulary_size, sizeof *bench.logits);
@@ -47,7 +48,8 @@ int command_bench(const decant_model *model, const Arguments *args) {
         (args->json ? print_figures_json : print_figures)(&workload, decant_context_threads(bench.context), &figures);
     else
         status = bench.error.status ? report(&bench.error) : complain(EXIT_FAILED, "out of memory");
-    if (!status && args->options.profile) status = profile_print(&bench.profile, &workload, args->json ? stderr : stdout);
+    if (!status && args->options.profile)
+        status = profile_print(&bench.profile, &workload, args->json ? stderr : stdout);
     free(bench.logits);
     decant_context_destroy(bench.context);
     return status;

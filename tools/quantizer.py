@@ -22,7 +22,9 @@ NUMBERS = {
 }
 PRESETS = {
     name: int(number)
-    for name, number in re.findall(r"^ +LLAMA_FTYPE_MOSTLY_(\w+) *= (\d+)", (oracle.HEADERS / "llama.h").read_text(), re.M)
+    for name, number in re.findall(
+        r"^ +LLAMA_FTYPE_MOSTLY_(\w+) *= (\d+)", (oracle.HEADERS / "llama.h").read_text(), re.M
+    )
 }
 
 

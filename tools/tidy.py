@@ -17,7 +17,15 @@ PASSED = cache.folder() / "tidy"
 BUILDS = "build", "build/checked", "build/fuzz"
 
 # For the files that no build has: those of another processor, and those that use llama.cpp's headers.
-PLAIN = ["-std=c11", "-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-Icli", "-isystem", sysconfig.get_path("purelib") + "/include"]
+PLAIN = [
+    "-std=c11",
+    "-D_GNU_SOURCE",
+    "-Iinclude",
+    "-Isrc",
+    "-Icli",
+    "-isystem",
+    sysconfig.get_path("purelib") + "/include",
+]
 ARM = ["--target=aarch64-linux-gnu", "-march=armv8.2-a+dotprod", "-isystem", "/usr/aarch64-linux-gnu/include"]
 
 
@@ -41,7 +49,9 @@ def fingerprint(path: Path, flags: list[str]) -> str:
 def passes(path: Path, flags: list[str]) -> bool:
     stamp = PASSED / fingerprint(path, flags)
     if not stamp.exists():
-        if subprocess.run(["clang-tidy-14", "--quiet", path, "--", "-fno-caret-diagnostics", *flags], check=False).returncode:
+        if subprocess.run(
+            ["clang-tidy-14", "--quiet", path, "--", "-fno-caret-diagnostics", *flags], check=False
+        ).returncode:
             return False
         stamp.touch()
     return True

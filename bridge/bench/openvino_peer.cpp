@@ -24,7 +24,8 @@ namespace gguf = ov::frontend::gguf;
 
 std::shared_ptr<ov::Model> from_gguf(const std::string &path) {
     gguf::FrontEnd frontend;
-    frontend.add_extension(std::make_shared<ov::frontend::DecoderTransformationExtension>(gguf::pass::GGUFMakeStateful()));
+    frontend.add_extension(
+        std::make_shared<ov::frontend::DecoderTransformationExtension>(gguf::pass::GGUFMakeStateful()));
     std::shared_ptr<ov::Model> model = frontend.convert(frontend.load(path));
     gguf::pass::AdaptToGenAI().run_on_model(model);
     return model;
@@ -35,8 +36,9 @@ std::shared_ptr<ov::Model> from_export(const ov::Core &core, const std::string &
     using ov::op::v0::Constant;
     std::shared_ptr<ov::Model> model = core.read_model(path);
     ov::Input<ov::Node> rows = model->output(0).get_node()->get_input_node_ptr(0)->input(0);
-    rows.replace_source_output(std::make_shared<ov::op::v8::Gather>(
-        rows.get_source_output(), Constant::create(ov::element::i64, {1}, {-1}), Constant::create(ov::element::i64, {}, {1})));
+    rows.replace_source_output(std::make_shared<ov::op::v8::Gather>(rows.get_source_output(),
+                                                                    Constant::create(ov::element::i64, {1}, {-1}),
+                                                                    Constant::create(ov::element::i64, {}, {1})));
     model->validate_nodes_and_infer_types();
     return model;
 }
@@ -74,12 +76,13 @@ bool reset(void *self) {
 int run(const std::string &path, int threads, const Workload &workload) {
     ov::Core core;
     bool exported = std::filesystem::path(path).extension() == ".xml";
-    ov::CompiledModel compiled =
-        core.compile_model(exported ? from_export(core, path) : from_gguf(path), "CPU", ov::inference_num_threads(threads),
-                           ov::hint::enable_hyper_threading(true), ov::hint::inference_precision(ov::element::f32),
-                           ov::hint::kv_cache_precision(ov::element::f16));
+    ov::CompiledModel compiled = core.compile_model(
+        exported ? from_export(core, path) : from_gguf(path), "CPU", ov::inference_num_threads(threads),
+        ov::hint::enable_hyper_threading(true), ov::hint::inference_precision(ov::element::f32),
+        ov::hint::kv_cache_precision(ov::element::f16));
     Peer peer{compiled.create_infer_request()};
-    Subject subject{&peer, static_cast<int32_t>(compiled.output(0).get_partial_shape()[2].get_length()), feed, reset, nullptr};
+    Subject subject{&peer, static_cast<int32_t>(compiled.output(0).get_partial_shape()[2].get_length()), feed, reset,
+                    nullptr};
     Figures figures;
     if (!measure(&subject, &workload, &figures)) return 1;
     print_figures_json(&workload, threads, &figures);

@@ -1,7 +1,8 @@
 /* Dot products with AVX-512 VNNI, for the types that most files are made of.
  *
  * A row goes by in chunks of eight runs, whose scales are decoded together, and a chunk in four pairs of runs. The
- * instruction wants unsigned weights, so a symmetric type's codes are taken with an offset, which then acts as a min. */
+ * instruction wants unsigned weights, so a symmetric type's codes are taken with an offset, which then acts as a min.
+ */
 #include "kernels/codes_avx2.h"
 
 enum { CHUNK = 8 * RUN, PAIR = 2 * RUN };
@@ -27,7 +28,8 @@ INLINE __m512i k_pair(const uint8_t nibbles[32]) {
     return low_nibbles(_mm512_srlv_epi64(doubled(nibbles), by_halves(0, 4)));
 }
 
-/* Puts `bits` bits of each byte of `tops` above the nibbles: from bit `from` for one run, and the next for the other. */
+/* Puts `bits` bits of each byte of `tops` above the nibbles: from bit `from` for one run, and the next for the other.
+ */
 INLINE __m512i with_tops(__m512i nibbles, const uint8_t tops[32], long long from, long long bits) {
     __m512i moved = _mm512_rolv_epi64(doubled(tops), by_halves(68 - from, 68 - from - bits));
     return _mm512_ternarylogic_epi64(nibbles, moved, bytes_of(((1 << bits) - 1) << 4), 0xf8); /* a | b & c */
@@ -77,8 +79,8 @@ INLINE __m512i pair_mxfp4(const Block_mxfp4 *b, size_t p) {
 
 /* ---- Scales: scales_<stem> gives those of a chunk's runs, and then their mins; or those of its sixteen groups ---- */
 
-/* For each of the first `runs` runs, the 16-bit word that holds its block's first byte; zero for the others. The blocks'
- * sizes are such that no two of these words are at the same place in a vector. */
+/* For each of the first `runs` runs, the 16-bit word that holds its block's first byte; zero for the others. The
+ * blocks' sizes are such that no two of these words are at the same place in a vector. */
 INLINE __m128i first_words(const char *blocks, size_t bytes, size_t block_runs, size_t runs) {
     alignas(16) int16_t places[8];
     __mmask32 wanted[4] = {0};
@@ -106,7 +108,8 @@ INLINE __m512 scales_iq4_nl(const Block_iq4_nl *b, size_t runs) { return scales_
 
 INLINE __m512 scales_mxfp4(const Block_mxfp4 *b, size_t runs) {
     __m256i words = _mm256_cvtepu16_epi32(first_words((const char *)b, sizeof *b, 1, runs));
-    __m256i exponents = _mm256_and_si256(_mm256_srlv_epi32(words, _mm256_set1_epi64x(8LL << 32)), _mm256_set1_epi32(255));
+    __m256i exponents =
+        _mm256_and_si256(_mm256_srlv_epi32(words, _mm256_set1_epi64x(8LL << 32)), _mm256_set1_epi32(255));
     __m256 powers = _mm256_cvtepi32_ps(_mm256_sub_epi32(exponents, _mm256_set1_epi32(128)));
     return _mm512_zextps256_ps512(_mm256_maskz_scalef_ps((__mmask8)((1 << runs) - 1), _mm256_set1_ps(1), powers));
 }
@@ -114,14 +117,16 @@ INLINE __m512 scales_mxfp4(const Block_mxfp4 *b, size_t runs) {
 /* As k_factors. Each lane takes the byte with its low bits, under the byte with its top two if that is another. */
 INLINE __m512 scales_k(const KHeader *header) {
 #define BYTES(low, top) ((int)0x80800000 | ((top) + 4) << 8 | ((low) + 4))
-    const __m512i bytes = _mm512_setr_epi32(BYTES(0, 0), BYTES(1, 0), BYTES(2, 0), BYTES(3, 0), BYTES(8, 0), BYTES(9, 1),
-        BYTES(10, 2), BYTES(11, 3), BYTES(4, 0), BYTES(5, 0), BYTES(6, 0), BYTES(7, 0), BYTES(8, 4), BYTES(9, 5), BYTES(10, 6), BYTES(11, 7));
+    const __m512i bytes = _mm512_setr_epi32(
+        BYTES(0, 0), BYTES(1, 0), BYTES(2, 0), BYTES(3, 0), BYTES(8, 0), BYTES(9, 1), BYTES(10, 2), BYTES(11, 3),
+        BYTES(4, 0), BYTES(5, 0), BYTES(6, 0), BYTES(7, 0), BYTES(8, 4), BYTES(9, 5), BYTES(10, 6), BYTES(11, 7));
 #undef BYTES
     __m512i all = fourfold(header), words = _mm512_shuffle_epi8(all, bytes);
     __m512i lows = _mm512_mask_srli_epi32(words, 0xf000, words, 4);
     __m512i low_bits = _mm512_mask_set1_epi32(_mm512_set1_epi32(63), 0xf0f0, 15);
     __m512i whole = _mm512_ternarylogic_epi32(lows, _mm512_srli_epi32(words, 10), low_bits, 0xe4); /* c ? a : b */
-    __m256i halves = _mm256_shuffle_epi8(_mm512_castsi512_si256(all), _mm256_set_m128i(_mm_set1_epi16(0x0302), _mm_set1_epi16(0x0100)));
+    __m256i halves = _mm256_shuffle_epi8(_mm512_castsi512_si256(all),
+                                         _mm256_set_m128i(_mm_set1_epi16(0x0302), _mm_set1_epi16(0x0100)));
     return _mm512_mul_ps(_mm512_cvtepi32_ps(whole), _mm512_cvtph_ps(halves));
 }
 
@@ -137,7 +142,8 @@ INLINE __m512 scales_iq4_xs(const Block_iq4_xs *b, size_t runs) {
     __m256i twos = _mm256_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14);
     __m256i lows = _mm256_srlv_epi32(broadcast_word(b->scale_nibbles), _mm256_add_epi32(twos, twos));
     __m256i tops = _mm256_srlv_epi32(broadcast_word(&b->d), _mm256_add_epi32(twos, _mm256_set1_epi32(12)));
-    __m256i whole = _mm256_or_si256(_mm256_and_si256(lows, _mm256_set1_epi32(15)), _mm256_and_si256(tops, _mm256_set1_epi32(48)));
+    __m256i whole =
+        _mm256_or_si256(_mm256_and_si256(lows, _mm256_set1_epi32(15)), _mm256_and_si256(tops, _mm256_set1_epi32(48)));
     __m256 centred = _mm256_cvtepi32_ps(_mm256_sub_epi32(whole, _mm256_set1_epi32(32)));
     return _mm512_zextps256_ps512(_mm256_mul_ps(centred, _mm256_set1_ps(float_of_half(b->d))));
 }
@@ -161,7 +167,8 @@ INLINE __m512 eight_twice(const float *eight) { return _mm512_broadcast_f32x8(_m
 /* The first `runs` runs of a chunk, which is at run `run` of its span. */
 INLINE void add_chunk(Format f, const char *chunk, size_t runs, const Int8Span *x, size_t run, Sums *sums) {
     const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    __m512 factors = f.scales(chunk, runs), x_scales = eight_twice(&x->scales[run]), x_sums = eight_twice(&x->sums[run]);
+    __m512 factors = f.scales(chunk, runs), x_scales = eight_twice(&x->scales[run]),
+           x_sums = eight_twice(&x->sums[run]);
     if (f.group < RUN) {
         __m512 fronts = eight_twice(&x->front_sums[run]);
         x_sums = _mm512_permutexvar_ps(_mm512_srli_epi32(lanes, 1), x_sums);
@@ -176,7 +183,8 @@ INLINE void add_chunk(Format f, const char *chunk, size_t runs, const Int8Span *
     UNROLLED for (size_t p = 0; p < runs / 2; p++) {
         __m512i codes = _mm512_load_si512(&x->codes[RUN * run + PAIR * p]);
         __m512 dots = _mm512_cvtepi32_ps(_mm512_dpbusd_epi32(_mm512_setzero_si512(), f.pair(chunk, p), codes));
-        __m512i groups = _mm512_srli_epi32(_mm512_add_epi32(lanes, _mm512_set1_epi32(16 * (int)p)), f.group < RUN ? 2 : 3);
+        __m512i groups =
+            _mm512_srli_epi32(_mm512_add_epi32(lanes, _mm512_set1_epi32(16 * (int)p)), f.group < RUN ? 2 : 3);
         sums->products[p % 2] = _mm512_fmadd_ps(dots, _mm512_permutexvar_ps(groups, scales), sums->products[p % 2]);
     }
 }
@@ -198,25 +206,25 @@ INLINE float dot(Format f, const char *chunk, size_t count, const Int8Span *x) {
 }
 
 /* TYPE(name, stem, weights in a block, weights in a group, offset) */
-#define TYPES \
-    TYPE(Q2_0, q2_0, 64, 32, 1) \
-    TYPE(Q4_0, q4_0, 32, 32, 8) \
-    TYPE(Q5_0, q5_0, 32, 32, 16) \
-    TYPE(Q8_0, q8_0, 32, 32, 128) \
-    TYPE(Q4_K, q4_k, 256, 32, 0) \
-    TYPE(Q5_K, q5_k, 256, 32, 0) \
-    TYPE(Q6_K, q6_k, 256, 16, 32) \
-    TYPE(IQ4_NL, iq4_nl, 32, 32, 128) \
+#define TYPES                          \
+    TYPE(Q2_0, q2_0, 64, 32, 1)        \
+    TYPE(Q4_0, q4_0, 32, 32, 8)        \
+    TYPE(Q5_0, q5_0, 32, 32, 16)       \
+    TYPE(Q8_0, q8_0, 32, 32, 128)      \
+    TYPE(Q4_K, q4_k, 256, 32, 0)       \
+    TYPE(Q5_K, q5_k, 256, 32, 0)       \
+    TYPE(Q6_K, q6_k, 256, 16, 32)      \
+    TYPE(IQ4_NL, iq4_nl, 32, 32, 128)  \
     TYPE(IQ4_XS, iq4_xs, 256, 32, 128) \
     TYPE(MXFP4, mxfp4, 32, 32, 12)
 
 /* A row with an odd number of runs, which no published model has, is left to AVX2. */
-#define TYPE(name, stem, weights, group, offset) \
-    INLINE __m512i any_pair_##stem(const void *chunk, size_t p) { return pair_##stem(chunk, p); } \
-    INLINE __m512 any_scales_##stem(const void *chunk, size_t runs) { return scales_##stem(chunk, runs); } \
-    static float dot_##stem(const Type *type, const void *blocks, size_t count, const Int8Span *x) { \
+#define TYPE(name, stem, weights, group, offset)                                                            \
+    INLINE __m512i any_pair_##stem(const void *chunk, size_t p) { return pair_##stem(chunk, p); }           \
+    INLINE __m512 any_scales_##stem(const void *chunk, size_t runs) { return scales_##stem(chunk, runs); }  \
+    static float dot_##stem(const Type *type, const void *blocks, size_t count, const Int8Span *x) {        \
         Format format = {weights, sizeof(Block_##stem), group, offset, any_pair_##stem, any_scales_##stem}; \
-        return count % PAIR ? dot_avx2(type, blocks, count, x) : dot(format, blocks, count, x); \
+        return count % PAIR ? dot_avx2(type, blocks, count, x) : dot(format, blocks, count, x);             \
     }
 TYPES
 #undef TYPE

@@ -87,20 +87,20 @@ INLINE float dot(Format f, const char *block, size_t count, const Int8Span *span
     return vaddvq_f32(total);
 }
 
-#define TYPE(name, stem, weights, group, has_min, codes) \
-    INLINE int8x16_t sixteen_##stem(const void *block, size_t i) { \
-        const Block_##stem *b = block; \
-        return codes; \
-    } \
-    INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); } \
-    INLINE Format format_##stem(void) { \
-        return (Format){weights, sizeof(Block_##stem), group, has_min, sixteen_##stem, any_##stem}; \
-    } \
-    static void unpack_##stem(const void *blocks, size_t count, Unpacked *out) { \
-        unpack(format_##stem(), blocks, count, out); \
-    } \
+#define TYPE(name, stem, weights, group, has_min, codes)                                             \
+    INLINE int8x16_t sixteen_##stem(const void *block, size_t i) {                                   \
+        const Block_##stem *b = block;                                                               \
+        return codes;                                                                                \
+    }                                                                                                \
+    INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); }      \
+    INLINE Format format_##stem(void) {                                                              \
+        return (Format){weights, sizeof(Block_##stem), group, has_min, sixteen_##stem, any_##stem};  \
+    }                                                                                                \
+    static void unpack_##stem(const void *blocks, size_t count, Unpacked *out) {                     \
+        unpack(format_##stem(), blocks, count, out);                                                 \
+    }                                                                                                \
     static float dot_##stem(const Type *type, const void *blocks, size_t count, const Int8Span *x) { \
-        return dot(format_##stem(), blocks, count, x); \
+        return dot(format_##stem(), blocks, count, x);                                               \
     }
 TYPES
 #undef TYPE

@@ -15,7 +15,8 @@ enum { ROWS = VECTORS * LANES };
 INLINE Ints add_products(Ints sums, Ints weights, Ints activations);
 INLINE Floats multiply_add(Floats a, Floats b, Floats c);
 
-/* Takes eight words from the same place in LANES consecutive Unpacked. Word i of them all goes to out[i], xor `flip`. */
+/* Takes eight words from the same place in LANES consecutive Unpacked. Word i of them all goes to out[i], xor `flip`.
+ */
 INLINE void transpose(const void *first, int32_t flip, Ints out[8]);
 
 /* One span of some rows, transposed so that a lane belongs to a row. */
@@ -57,7 +58,8 @@ INLINE void add_group(size_t group, bool has_min, const Panel *panel, size_t run
         Floats scale = (Floats)panel->scales[v][g] * x[t].scales[run];
         totals[t][v] = multiply_add(__builtin_convertvector(dots[t][v], Floats), scale, totals[t][v]);
         if (has_min)
-            totals[t][v] = multiply_add(-(Floats)panel->mins[v][g], all_floats(group_sum(&x[t], group, g)), totals[t][v]);
+            totals[t][v] =
+                multiply_add(-(Floats)panel->mins[v][g], all_floats(group_sum(&x[t], group, g)), totals[t][v]);
     }
 }
 
@@ -86,9 +88,13 @@ static void tile(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count
         Panel panel;
         pack(type, rows + top, count, &panel);
         float *out = (float *)sums + top;
-        if (type->group == RUN && type->has_min) tile_panel(RUN, true, &panel, count, x, tokens, out);
-        else if (type->group == RUN) tile_panel(RUN, false, &panel, count, x, tokens, out);
-        else if (type->has_min) tile_panel(MIN_GROUP, true, &panel, count, x, tokens, out);
-        else tile_panel(MIN_GROUP, false, &panel, count, x, tokens, out);
+        if (type->group == RUN && type->has_min)
+            tile_panel(RUN, true, &panel, count, x, tokens, out);
+        else if (type->group == RUN)
+            tile_panel(RUN, false, &panel, count, x, tokens, out);
+        else if (type->has_min)
+            tile_panel(MIN_GROUP, true, &panel, count, x, tokens, out);
+        else
+            tile_panel(MIN_GROUP, false, &panel, count, x, tokens, out);
     }
 }

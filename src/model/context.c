@@ -73,8 +73,9 @@ decant_status decant_context_reset(decant_context *context, decant_error *error)
     return model_blame(context->model, err);
 }
 
-decant_status decant_context_profile(decant_context *context, void (*report)(void *user, const char *op, double seconds),
-                                     void *user, decant_error *error) {
+decant_status decant_context_profile(decant_context *context,
+                                     void (*report)(void *user, const char *op, double seconds), void *user,
+                                     decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     engine_profile(context->engine, report, user, err);
     return model_blame(context->model, err);

@@ -44,10 +44,32 @@ static Value unless_skipped(Ir *g, Value ids, Value rows) {
     return ir_select(g, ir_binary(g, IR_GREATER, column, ir_i64(g, -1)), rows, ir_f32(g, 0));
 }
 
+/* A GroupedMatMul expands narrow floats to f32, but a plain one does not. One that gets no rows is skipped. */
+static Value product_for_each(Ir *g, const Translation *t, const SourceNode *experts, Value sorted, Value lengths) {
+    uint32_t count = (uint32_t)experts->shape[2];
+    TensorType *shares = arena_array(&g->arena, count, sizeof *shares, g->err);
+    Value *products = arena_array(&g->arena, count, sizeof *products, g->err);
+    if (failed(g->err)) return (Value){0};
+    Size share = size_symbol(&g->sizes, "expert's rows");
+    for (uint32_t i = 0; i < count; i++) shares[i] = (TensorType){F32, SHAPE(share, experts->shape[0])};
+    Value inputs[] = {sorted, ir_i64(g, 0), lengths};
+    Value split = ir_add_node(g, (IrNode){IR_SPLIT, inputs, shares, .input_count = 3, .output_count = count});
+
+    SourceNode expert = *experts;
+    expert.shape[2] = 1;
+    Matrix all = matrix_of(experts);
+    for (uint32_t i = 0; i < count; i++) {
+        expert.data = matrix_at(&all, i * (size_t)expert.shape[1], 0);
+        products[i] = ir_mat_mul(g, ir_port(split, i), portable_weight(g, t, &expert, 2), TRANSPOSE_B);
+    }
+    TensorType joined = {F32, SHAPE(ir_dim(g, sorted, 0), expert.shape[1])};
+    return ir_emit(g, IR_CONCAT, joined, "axis=\"0\"", count, products);
+}
+
 /* Only the chosen experts run, and stay compressed, in a GroupedMatMul. That wants the rows sorted by expert. Counting
  * through a table of who chose whom sorts them, where OpenVINO's stable sort would take quadratic time. */
-static Value grouped_product(Ir *g, Value experts, Value rows, Value ids) {
-    Size count = ir_dim(g, ids, 0), expert_count = ir_dim(g, experts, 0);
+static Value grouped_product(Ir *g, const Translation *t, const SourceNode *experts, Value rows, Value ids) {
+    Size count = ir_dim(g, ids, 0), expert_count = experts->shape[2];
     Value each_expert = ir_reshape(g, ir_range(g, 0, expert_count), SHAPE(expert_count, 1));
     Value chose = ir_convert(g, ir_binary(g, IR_EQUAL, ids, each_expert), I32), flat = ir_flatten(g, chose);
     Value counted = ir_emit(g, IR_CUM_SUM, ir_type(g, flat), NULL, INPUTS(flat, ir_i64(g, 0)));
@@ -55,9 +77,11 @@ static Value grouped_product(Ir *g, Value experts, Value rows, Value ids) {
     Value places = ir_flatten(g, ir_reduce(g, IR_REDUCE_SUM, ir_mul(g, counted, chose), 0));
     places = ir_sub(g, ir_convert(g, places, I64), ir_i64(g, 1));
     Value sorted = ir_emit(g, IR_SCATTER, ir_type(g, rows), NULL, INPUTS(rows, places, rows, ir_i64(g, 0)));
-    Value ends = ir_gather(g, counted, ir_i64(g, -1), 1, 0);
-    sorted = ir_emit(g, IR_GROUPED_MAT_MUL, (TensorType){F32, SHAPE(count, ir_dim(g, experts, 1))}, NULL,
-                     INPUTS(sorted, experts, ends));
+    if (experts->type->bits || experts->type->id == TYPE_F32)
+        sorted = ir_emit(g, IR_GROUPED_MAT_MUL, (TensorType){F32, SHAPE(count, experts->shape[1])}, NULL,
+                         INPUTS(sorted, portable_weight(g, t, experts, 3), ir_gather(g, counted, ir_i64(g, -1), 1, 0)));
+    else
+        sorted = product_for_each(g, t, experts, sorted, ir_flatten(g, ir_reduce(g, IR_REDUCE_SUM, chose, 1)));
     return ir_gather(g, sorted, places, 0, 0);
 }
 
@@ -69,8 +93,7 @@ Value translate_mul_mat_id(Ir *g, const Translation *t, const SourceNode *n, con
     Value rows = ir_reshape(g, ir_repeat(g, in[1], 2, n->shape[1], REPEAT_ALL), SHAPE(count, width));
     if (matrices->shape[2] == 1)
         return unless_skipped(g, in[2], ir_mat_mul(g, rows, batched(g, in[0], rows), TRANSPOSE_B));
-    if (matrices->op == OP_WEIGHT)
-        return unless_skipped(g, in[2], grouped_product(g, portable_weight(g, t, matrices, 3), rows, ids));
+    if (matrices->op == OP_WEIGHT) return unless_skipped(g, in[2], grouped_product(g, t, matrices, rows, ids));
 
     Value each = ir_gather(g, ir_reshape(g, in[0], SHAPE(matrices->shape[2], n->shape[0], width)), ids, 0, 0);
     Value products = ir_mat_mul(g, ir_reshape(g, rows, SHAPE(count, 1, width)), each, TRANSPOSE_B);

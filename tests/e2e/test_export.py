@@ -10,6 +10,7 @@ import openvino as ov
 import pytest
 from support import EXTENSION, F32, TINY, decant, logits, nmse
 
+import gguf
 from tools import oracle
 
 # A process of its own, to be sure that none of our code is in it.
@@ -49,7 +50,8 @@ def test_a_portable_export_needs_nothing_of_ours(tmp_path, smol_q4, smol_q4_expa
 def test_a_portable_export_fuses(tmp_path, smol_q4):
     nodes, layers = compiled_nodes(export(smol_q4, tmp_path / "out")), 30
     counts = Counter(kind for kind, _ in nodes)
-    assert counts["FullyConnected"] == 7 * layers + 1
+    with_mins = sum(tensor.tensor_type.name == "Q4_K" for tensor in gguf.GGUFReader(smol_q4).tensors)
+    assert counts["FullyConnected"] == 7 * layers + 1 + with_mins
     assert counts["RMS"] == 2 * layers + 1
     assert counts["RoPE"] == 2 * layers
     assert counts["ScaledDotProductAttention"] == layers
@@ -57,7 +59,7 @@ def test_a_portable_export_fuses(tmp_path, smol_q4):
     attention = [node for kind, node in nodes if kind == "ScaledDotProductAttention"]
     assert all(node.get_output_size() == 3 for node in attention)  # with its two caches
     weights = {node.get_input_element_type(1).get_type_name() for kind, node in nodes if kind == "FullyConnected"}
-    assert weights == {"i8", "u4"}
+    assert weights == {"i8", "i4", "f32"}  # the last are the mins
 
 
 @pytest.mark.parametrize("form", ["stateless", "stateful", "genai"])

@@ -84,7 +84,7 @@ def test_integer_keys_of_another_width(tmp_path, expected, monkeypatch, kind):
 
 
 @pytest.mark.parametrize(
-    "keys", [{"general.alignment": 8}, {"general.alignment": 4096}, {"novel.list": [[1], [2, 3]], "llama.novel": True}]
+    "keys", [{"general.alignment": 8}, {"general.alignment": 4096}, {"novel.list": ["a", "b"], "llama.novel": True}]
 )
 def test_other_keys(tmp_path, expected, keys):
     assert np.array_equal(logits(write_tiny(tmp_path / "model.gguf", keys), IDS), expected)

@@ -1,6 +1,7 @@
 """Real weights, against llama.cpp, at the bounds of docs/accuracy.md."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -44,18 +45,32 @@ def test_quantized_default(smol_q4, smol_q4_expanded, prose, reference, weights,
     assert ours <= 1.25 * theirs
 
 
-@pytest.mark.parametrize("preset", ["Q8_0", "Q4_K_M", "IQ4_XS"])
-def test_perplexity(smol_f32, preset):
+def their_perplexity(model, text, length, chunks):
     """llama.cpp scores the second half of each chunk."""
-    model = cached_model(f"smollm2-135m-llama.cpp-{preset}", lambda path: oracle.quantize(smol_f32, path, preset))
     with oracle.load(model, vocabulary_only=True) as loaded:
-        ids = oracle.tokenize(loaded, (ROOT / "LICENSE").read_bytes().removesuffix(b"\n"), parse_special=False)
+        ids = oracle.tokenize(loaded, text.read_bytes().removesuffix(b"\n"), parse_special=False)
     surprises = []
-    for chunk in np.reshape(ids[: 4 * 512], (4, 512)):
-        scores = log_softmax(oracle.logits(model, chunk.tolist(), 512)[256:-1])
-        surprises.append(-scores[np.arange(255), chunk[257:]])
-    theirs = np.exp(np.mean(surprises))
-    ours = float(decant("perplexity", model, "-f", ROOT / "LICENSE", "--chunks", 4).stdout)
+    for chunk in np.reshape(ids[: chunks * length], (chunks, length)):
+        scores = log_softmax(oracle.logits(model, chunk.tolist(), length)[length // 2 : -1])
+        surprises.append(-scores[np.arange(len(scores)), chunk[length // 2 + 1 :]])
+    return np.exp(np.mean(surprises))
+
+
+def test_perplexity(smol_f32):
+    ours = float(decant("perplexity", smol_f32, "-f", ROOT / "LICENSE", "--exact", "-c", 64, "--chunks", 3).stdout)
+    assert ours == pytest.approx(their_perplexity(smol_f32, ROOT / "LICENSE", 64, 3), rel=1e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["Q8_0", "Q4_K_M", "IQ4_XS"])
+def test_quantized_perplexity(smol_f32, preset):
+    """Rounding activations moves the perplexity of 1,000 tokens by about 0.5% either way, so this needs more."""
+    text = Path("/usr/share/common-licenses/GPL-3")
+    if not text.exists():
+        pytest.skip(f"there is no {text}")
+    model = cached_model(f"smollm2-135m-llama.cpp-{preset}", lambda path: oracle.quantize(smol_f32, path, preset))
+    ours = float(decant("perplexity", model, "-f", text, "--chunks", 14).stdout)
+    theirs = their_perplexity(model, text, 512, 14)
     print(f"perplexity {ours:.4f}, against llama.cpp's {theirs:.4f}")
     assert ours == pytest.approx(theirs, rel=0.005)
 

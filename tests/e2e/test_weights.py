@@ -23,7 +23,7 @@ FLOATS = {"F32", "F16", "BF16", "F8_E4M3"}
 SHAPES = {
     "dense": ("llama", sizes(2, 256, 768, 4, 2, 64, 203)),
     "experts": ("qwen3moe", sizes(1, 256, 256, 4, 2, 64, 203) | experts(4, 2, 256)),
-    "uneven": ("llama", sizes(1, 320, 256, 5, 1, 64, 203)),
+    "uneven": ("llama", sizes(1, 384, 256, 6, 2, 64, 203)),
 }
 
 
@@ -110,7 +110,9 @@ def test_weight_type(tmp_path, layouts, kind):
 PRESETS = [preset for preset in quantizer.PRESETS if preset not in ("NVFP4", "F8_E4M3")]
 
 
-@pytest.mark.parametrize("shape", ["experts", *(pytest.param(name, marks=pytest.mark.slow) for name in ("dense", "uneven"))])
+@pytest.mark.parametrize(
+    "shape", ["experts", *(pytest.param(name, marks=pytest.mark.slow) for name in ("dense", "uneven"))]
+)
 @pytest.mark.parametrize("preset", PRESETS)
 def test_preset(tmp_path, layouts, shape, preset):
     source, model, ids = tmp_path / "source.gguf", tmp_path / "model.gguf", random_ids(24)
@@ -181,7 +183,7 @@ def test_an_expert_model_takes_little_more_than_its_file(tmp_path):
     peak, errors = peak_memory("bench", model, "-p", 512, "-n", 4, "-r", 1)
     model.unlink()
     assert errors == ""
-    assert 1024 * MIB < size
+    assert size > 1024 * MIB
     assert size / 2 < peak <= size + 250 * MIB
 
 

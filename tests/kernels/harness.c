@@ -132,7 +132,8 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     }
     if (!type->bits) return;
     for (size_t token = 0; token < TOKENS; token++)
-        for (int biased = 0; biased < 2; biased++) plain.quantize(t->x + token * count, span, biased, &t->tokens[biased][token]);
+        for (int biased = 0; biased < 2; biased++)
+            plain.quantize(t->x + token * count, span, biased, &t->tokens[biased][token]);
     for (size_t at = 0; at < count; at += SPAN)
         plain.quantize(t->x + at, MIN(count - at, SPAN), false, &t->row[at / SPAN]);
 }
