@@ -31,7 +31,7 @@ OUTSIDE: dict[str, list[str]] = {"cli": [], "include": [], "plugin": [], "bridge
 
 def faults(folder: Path, allowed: list[str]) -> Iterator[str]:
     for path in sorted(folder.glob("*.*")):
-        for layer in re.findall(r'^#include "(.+)/', path.read_text(), re.MULTILINE):
+        for layer in re.findall(r'^#include "([^/"]+)/', path.read_text(), re.MULTILINE):
             if layer not in allowed:
                 yield f"{path.relative_to(ROOT)} must not include from {layer}/"
 

@@ -70,6 +70,7 @@ class Options(Growing):
         ("pretokenizer", c_char_p),
         ("attention", c_int),
         ("threads", c_int32),
+        ("profile", c_bool),
         ("device", c_char_p),
         ("cpu", c_char_p),
         ("user", c_void_p),

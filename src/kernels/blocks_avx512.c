@@ -176,7 +176,7 @@ INLINE void add_chunk(Format f, const char *chunk, size_t runs, const Int8Span *
         x_sums = _mm512_mask_sub_ps(fronts, 0xaaaa, x_sums, fronts);
         x_scales = _mm512_permutexvar_ps(_mm512_srli_epi32(lanes, 1), x_scales);
     }
-    __mmask16 mins = f.group < RUN ? 0xffff : f.offset == 0 ? 0xff00 : (__mmask16)((1 << runs) - 1);
+    __mmask16 mins = (__mmask16)(f.group < RUN ? 0xffff : f.offset == 0 ? 0xff00 : (1 << runs) - 1);
     sums->mins = _mm512_mask3_fmadd_ps(factors, x_sums, sums->mins, mins);
 
     __m512 scales = _mm512_mul_ps(factors, x_scales);
