@@ -7,6 +7,7 @@
 #include <openvino/pass/sdpa_to_paged_attention.hpp>
 
 #include "reader.hpp"
+#include "recurrent_op.hpp"
 
 struct BridgeModel {
     ov::Core core;
@@ -47,6 +48,7 @@ void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
         ov::pass::Manager manager;
         manager.register_pass<ov::pass::SDPAToPagedAttention>();
         manager.run_passes(graph);
+        if (recipe.own_recurrences) decant::replace_paged_recurrences(*graph, recipe.document->kernels);
     }
     for (const auto &node : graph->get_ops())
         if (const ov::DiscreteTypeInfo &type = node->get_type_info(); type.get_version() == WEIGHT_OP_OPSET)

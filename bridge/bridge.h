@@ -33,7 +33,8 @@ typedef struct {
     const char *device;
     const BridgeProperty *properties;
     size_t property_count;
-    bool paged; /* run SDPAToPagedAttention first */
+    bool paged;           /* run SDPAToPagedAttention first */
+    bool own_recurrences; /* and then replace the recurrent layers that it paged */
 } BridgeRecipe;
 
 /* An input, as the compiled model has it. */

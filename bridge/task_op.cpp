@@ -4,18 +4,11 @@
 
 #include <openvino/core/op_extension.hpp>
 #include <openvino/op/op.hpp>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
-#include "bridge.h"
+#include "team.hpp"
 
 namespace decant {
 namespace {
-
-void fork(int threads, void (*work)(void *), void *job) {
-    tbb::parallel_for(
-        0, threads, [=](int) { work(job); }, tbb::static_partitioner());
-}
 
 void *scratch(size_t bytes) {
     thread_local std::unique_ptr<char[]> memory;
@@ -73,7 +66,7 @@ public:
         auto number = static_cast<size_t>(attributes_.number);
         outputs[0].set_shape({task_rows(agenda, number), static_cast<size_t>(attributes_.width)});
 
-        const Team team{tbb::this_task_arena::max_concurrency(), fork};
+        const Team team = arena_team();
         bool done = tbb::this_task_arena::isolate(
             [&] { return task_run(agenda, number, &team, data, outputs[0].data(), scratch); });
         OPENVINO_ASSERT(done, "a task failed");

@@ -1,7 +1,6 @@
 #include "weight_op.hpp"
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
+#include "team.hpp"
 
 namespace decant {
 
@@ -12,12 +11,6 @@ struct WeightOp::Code {
 };
 
 namespace {
-
-// Inside an inference, these are the threads of OpenVINO's own arena.
-void fork(int threads, void (*work)(void *), void *job) {
-    tbb::parallel_for(
-        0, threads, [=](int) { work(job); }, tbb::static_partitioner());
-}
 
 // Kept from call to call, since fresh memory costs page faults. It grows to what one batch of tokens needs.
 void *scratch(size_t bytes) {
@@ -101,7 +94,7 @@ bool WeightOp::evaluate(ov::TensorVector &outputs, const ov::TensorVector &input
     }
 
     // Isolated, so that a waiting thread cannot start another weight op on the same scratch memory.
-    const Team team{tbb::this_task_arena::max_concurrency(), fork};
+    const Team team = arena_team();
     decant_error err{};
     tbb::this_task_arena::isolate([&] {
         program_run(program, &team, buffers.data(), tokens, scratch(program_scratch_bytes(program, tokens)), &err);

@@ -55,7 +55,7 @@ static bool compile(Compiled *compiled, const decant_options *options, Error *er
         if (options->threads) properties[count++] = (BridgeProperty){"ENABLE_HYPER_THREADING", "YES"};
     }
     BridgeRecipe recipe = {&compiled->draft.bridged, runs_on_cpu(options) ? "CPU" : options->device, properties, count,
-                           compiled->paged};
+                           compiled->paged,          options->weights != DECANT_WEIGHTS_PORTABLE};
     Error theirs = {0};
     compiled->model = compiled->bridge->compile(&recipe, &theirs);
     return compiled->model || fail_in_openvino(&theirs, "compile the model", err);

@@ -12,7 +12,7 @@ typedef struct {
     float score;
     TokenKind kind;
     bool ends_answer, suppressed;
-    bool is_control_in_file; /* though its kind may have changed, so that it shows in an answer */
+    bool is_control_in_file;          /* though its kind may have changed, so that it shows in an answer */
     bool strips_before, strips_after; /* a special token that swallows the white space next to it */
 } Token;
 
