@@ -80,10 +80,10 @@ static decant_size size_of(Builder *b, const Tensor *tensor, size_t at) {
     decant_size sum = 0;
     for (size_t i = 0; i < TERMS; i++) {
         const Term *term = &b->from.formulas[number].terms[i];
-        decant_size product = term->coefficient;
+        decant_size product = llabs(term->coefficient);
         for (size_t j = 0; j < FACTORS && product; j++)
             if (term->factors[j]) product = decant_graph_product(b->g, product, symbol_of(b, term->factors[j] - 1));
-        sum = sum ? decant_graph_sum(b->g, sum, product) : product;
+        sum = (term->coefficient < 0 ? decant_graph_difference : decant_graph_sum)(b->g, sum, product);
     }
     return sum;
 }

@@ -72,8 +72,9 @@ static bool fits_all(const Family *family, const Formula *formula, size_t number
     return true;
 }
 
+/* Only a constant may be negative, as in tokens-1. A difference of two symbols could be 0 while neither is special. */
 static bool set_coefficient(Term *term, double value) {
-    if (!(value >= 1 && value < 0x1p53)) return false;
+    if (!(value < 0x1p53 && value > (degree(term) ? 0 : -0x1p53))) return false;
     term->coefficient = (int64_t)value;
     return true;
 }

@@ -102,8 +102,10 @@ static bool set_formulas(Plan *plan, const Session *session, const Outline *outl
 /* The guesses at formulas may not agree with each other, or a translator may need a plain number. The plan then serves
  * only these very sizes, at which the stages before are right too. */
 static bool compile_stages(Plan *plan, Session *session, const Outline *outline, const Family *family) {
-    if (family->sample_count == 1) family = NULL;
     if (!set_formulas(plan, session, outline, family)) return false;
+    if (family->sample_count == 1 || !formulas_hold(plan->formulas, outline->numbers, plan->number_count))
+        family = NULL;
+    if (!family && !set_formulas(plan, session, outline, NULL)) return false;
     for (Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         decant_error error;
         while (stage->is_ours && !compile(stage, session, outline, plan->formulas, &error)) {

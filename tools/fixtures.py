@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from tools import llama_file, oracle
-from tools.recipes import Keys, keys_of
+from tools.other_recipes import COMMON, OTHERS
+from tools.recipes import Keys, as_in_a_file, keys_of
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -24,7 +25,7 @@ OPTIONAL = re.compile(
     r"|\.(attn_[qk]_norm|attn_norm_2|attn_sinks|layer_output_scale|ffn_norm|ffn_latent_\w+|ssm_norm)\b"
 )
 # Tensors that make a model another variant, if they are there at all.
-OTHER_VARIANTS = {"mistral3": r"ada_", "qwen35": r"indexer", "qwen35moe": r"indexer"}
+OTHER_VARIANTS = {"mistral3": r"ada_", "qwen35": r"indexer", "qwen35moe": r"indexer", "rwkv6qwen2": r"time_mix_first"}
 
 
 def kind_of(name: str) -> str:
@@ -49,6 +50,10 @@ def write_random(path: Path, keys: Keys, shapes: Shapes) -> None:
     tensors = {name: random_tensor(name, shape) for name, shape in shapes.items()}
     if keys["general.architecture"] in ("gemma3n", "gemma4"):  # these do not scale their scores, but their queries
         tensors |= {name: tensor / 4 for name, tensor in tensors.items() if "attn_q_norm" in name}
+    if keys["general.architecture"] == "wavtokenizer-dec":  # a kernel's inputs lie on two axes
+        tensors |= {
+            name: tensor / np.float32(tensor.shape[1] ** 0.5) for name, tensor in tensors.items() if tensor.ndim == 3
+        }
     llama_file.write(path, keys, tensors)
 
 
@@ -97,6 +102,13 @@ def write(path: Path, architecture: str, full: bool, changes: Keys | None = None
         if not complaint(path, keys, with_fused_qkv(shapes)):
             shapes = with_fused_qkv(shapes)
     write_random(path, keys, shapes)
+    return path
+
+
+def write_other(path: Path, architecture: str) -> Path:
+    """A full model of an architecture that Decant's own builder lacks."""
+    keys = as_in_a_file(architecture, COMMON | OTHERS[architecture])
+    write_random(path, keys, all_shapes(path, keys))
     return path
 
 

@@ -234,10 +234,13 @@ FULL: dict[str, Keys] = {
 
 
 def keys_of(architecture: str, full: bool, changes: Keys | None = None) -> Keys:
-    """With the architecture's name in front, where a file has it."""
     own = LEAN[architecture] | (FULL.get(architecture, {}) if full else {})
     routing = ROUTING if full and "expert_count" in own else {}
-    keys = NEEDED | (OPTIONAL if full else {}) | own | routing | (changes or {})
+    return as_in_a_file(architecture, NEEDED | (OPTIONAL if full else {}) | own | routing | (changes or {}))
+
+
+def as_in_a_file(architecture: str, keys: Keys) -> Keys:
+    """With the architecture's name in front, where a file has it."""
     general = {"general.architecture": architecture, "tokenizer.ggml.model": "no_vocab"}
     return general | {
         name if name.startswith(("tokenizer.", "general.", "xielu.")) else f"{architecture}.{name}": value

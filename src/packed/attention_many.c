@@ -2,7 +2,7 @@
  * few tiles, which go through the cache together and share each block of it once that is in f32. */
 #include "packed/attention_job.h"
 
-enum { BLOCK = MOST_SIGHTED, MOST_TILES = 4 };
+enum { BLOCK = MOST_SIGHTED, MOST_TILES = 12, ITEM_FLOATS = 64 << 10 /* the tiles stay in the second cache */ };
 
 typedef struct {
     size_t first, count; /* among the group's queries */
@@ -131,7 +131,8 @@ static void run_item(const Job *job, const Way *way, size_t number, float *own, 
 
 Way way_for_many(const Job *job) {
     size_t groups = job->streams * job->heads / job->group, all = divide_up(job->tokens * job->group, QUERY_LANES);
-    size_t tiles = MIN(divide_up(groups * all, 8 * job->threads), MOST_TILES), chunks = divide_up(all, tiles);
+    size_t most = MIN(divide_up(ITEM_FLOATS, tile_floats(job)), MOST_TILES);
+    size_t tiles = MIN(divide_up(groups * all, 8 * job->threads), most), chunks = divide_up(all, tiles);
     return (Way){groups * chunks, block_floats(job) + tiles * tile_floats(job), .run_item = run_item,
                  .many = {tiles, chunks}};
 }

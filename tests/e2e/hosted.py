@@ -42,6 +42,10 @@ class Context:
         wanted = [i for i, token in enumerate(tokens) if token[3] and not status]
         self.rows += [np.ctypeslib.as_array(row(self.pointer, i), (self.width,)).copy() for i in wanted]
 
+    def encode(self, ids):
+        tokens = (ctypes.c_int32 * len(ids))(*ids)
+        assert not llama_cpp.llama_encode(self.pointer, llama_cpp.llama_batch_get_one(tokens, len(ids)))
+
     def forget(self, sequence, first=0, end=-1):
         assert llama_cpp.llama_memory_seq_rm(self.memory, sequence, first, end)
 

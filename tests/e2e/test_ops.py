@@ -5,7 +5,7 @@ import re
 import live
 import numpy as np
 import pytest
-from live import DEVICE, F16, F32, fields, ggml
+from live import BF16, DEVICE, F16, F32, I32, I64, Q4_0, Q8_0, fields, ggml
 from op_cases import CASES
 from support import ROOT, decant, nmse
 
@@ -33,8 +33,9 @@ def test_op(op, number):
     assert op in check(*CASES[op][number])
 
 
-@pytest.mark.parametrize("op", ["MUL_MAT", "MUL_MAT_ID", "GET_ROWS"])
+@pytest.mark.parametrize("op", ["MUL_MAT", "MUL_MAT_ID", "GET_ROWS", "CPY", "SET_ROWS", "FLASH_ATTN_EXT"])
 def test_op_with_portable_weights(op):
+    """These have another translation there, with no op of our own."""
     for case in CASES[op]:
         check(*case, weights="portable")
 
@@ -51,6 +52,41 @@ def test_no_op_of_ggmls_is_missing():
         names |= {getattr(ggml, f"{kind}_name")(number).decode() for number in range(count)}
     left_out = r"NONE|UNARY|GLU|SLEEP|OPT_STEP_.*|CROSS_ENTROPY_LOSS|(MAP_)?CUSTOM\d?|(?!ROPE).*_BACK"
     assert set(OPS) == {name for name in names if not re.fullmatch(left_out, name)}
+
+
+# ---- Our own attention ----
+
+
+def long_attention(g, tokens, type, unfused, cap):
+    """Causal with a window, over a cache of many blocks. For the oracle, the cache is expanded first."""
+    k, v = (g.x(64, 2, 700, type=type) for _ in "kv")
+    if g.is_oracle:
+        k, v = g.cast(k, F32), g.cast(v, F32)
+    k, v, q = g.permute(k, 0, 2, 1, 3), g.permute(v, 0, 2, 1, 3), g.permuted(64, tokens, 6, low=-3, high=3)
+    back = np.arange(650 - tokens, 650)[:, None] - np.arange(700)
+    mask = g.given(np.where((back >= 0) & (back < 500), 0, -np.inf), F16)
+    if not unfused:
+        return g.flash_attn_ext(q, k, v, mask, 0.3, 0, cap)
+    scores = g.scale(g.tanh(g.scale(g.mul_mat(k, q), 1 / cap)), cap) if cap else g.mul_mat(k, q)
+    return g.mul_mat(g.cont(g.transpose(v)), g.soft_max_ext(scores, mask, 0.3, 0))
+
+
+@pytest.mark.parametrize("tokens", [1, 3, 130])
+@pytest.mark.parametrize(
+    ("type", "unfused", "cap"), [(F32, False, 0), (F16, False, 5), (Q8_0, False, 0), (F32, True, 0), (F16, True, 5)]
+)
+def test_attention_over_a_long_cache(tmp_path, tokens, type, unfused, cap):
+    check(lambda g: long_attention(g, tokens, type, unfused, cap), 1e-10, dump=tmp_path)
+    assert "FLASH_ATTN_EXT" in next(tmp_path.iterdir()).read_text()
+
+
+@pytest.mark.parametrize("type", [F16, BF16, Q8_0, Q4_0])
+def test_rows_are_stored_with_ggmls_rounding(type):
+    def build(g):
+        cache = g.x(64, 9, type=type)
+        return g.get_rows(g.set_rows(cache, g.x(64, 4), g.given([7, 0, 3, 4], I64)), g.given(range(9), I32))
+
+    check(build, 1e-10)
 
 
 # ---- Random chains of views and copies ----
@@ -114,4 +150,4 @@ def random_chain(g):
 
 @pytest.mark.parametrize("seed", range(150))
 def test_a_random_chain_of_views_and_copies(seed):
-    check(random_chain, 1e-7, seed=seed)
+    check(random_chain, 1e-7, seed=seed, weights="portable" if seed % 3 else "packed")

@@ -1,0 +1,176 @@
+"""The plug-in inside llama-server, from another release of llama.cpp than the oracle's, on loopback."""
+
+import fcntl
+import http.client
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import PLUGIN, nmse, random_ids
+
+from tools import cache, fixtures, published, recipes
+
+RELEASE = "9222"
+EXACT = "-ctk", "f32", "-ctv", "f32", "-fa", "off"
+VOCABULARY = {
+    "tokenizer.ggml.model": "llama",
+    "tokenizer.ggml.tokens": [
+        "<unk>",
+        "<s>",
+        "</s>",
+        *(f"<0x{i:02X}>" for i in range(128)),
+        *(f"w{i}" for i in range(72)),
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def program():
+    if shutil.which("llama-server"):
+        return shutil.which("llama-server")
+    prefix = cache.folder() / f"llama.cpp-{RELEASE}"
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with Path(f"{prefix}.lock").open("w") as lock:  # tests run side by side
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "bin/llama-server").exists():
+            if not shutil.which("micromamba"):
+                pytest.skip("neither llama-server nor micromamba is on PATH")
+            package = f"llama.cpp={RELEASE}=cpu*"
+            subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", package], check=True)
+    return prefix / "bin/llama-server"
+
+
+class Client:
+    def __init__(self, port):
+        self.port = port
+
+    @contextmanager
+    def request(self, path, body=None):
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=600)) as connection:
+            connection.request("POST" if body else "GET", path, body and json.dumps(body))
+            with connection.getresponse() as response:
+                yield response
+
+    def ask(self, path, **body):
+        with self.request(path, body) as response:
+            assert response.status == 200, response.read()
+            return json.load(response)
+
+    def is_ready(self):
+        try:
+            with self.request("/health") as response:
+                return response.status == 200
+        except ConnectionError:
+            return False
+
+    def complete(self, prompt, count):
+        return self.ask("/completion", prompt=prompt, n_predict=count, temperature=0, ignore_eos=True, n_probs=1)
+
+
+@contextmanager
+def server(program, folder, flags, variables):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        client = Client(probe.getsockname()[1])
+    command = [program, "--host", "127.0.0.1", "--port", client.port, "-t", 1, "--no-warmup", "--offline", *flags]
+    log = folder / "server.log"
+    with log.open("w") as out:
+        process = subprocess.Popen(map(str, command), env=os.environ | variables, stdout=out, stderr=out)
+    try:
+        while not client.is_ready():
+            if process.poll() is not None and "the plug-in knows only" in log.read_text():
+                pytest.skip(f"{program} has a ggml that the plug-in does not know")
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.05)
+        yield client
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def on_both(program, folder, script, *flags):
+    """What the script gives with the plug-in and with the CPU backend. Every node must have run on OpenVINO."""
+    variables = {"GGML_BACKEND_PATH": str(PLUGIN), "DECANT_STATS": str(folder / "stats.json")}
+    with server(program, folder, [*flags, "-dev", "DECANT"], variables) as client:
+        ours = script(client)
+    stats = json.loads((folder / "stats.json").read_text())
+    print(stats)
+    assert stats["nodes_openvino"] > 0
+    assert stats["nodes_fallback"] == 0
+    with server(program, folder, [*flags, "-dev", "none"], {}) as client:
+        return ours, script(client)
+
+
+def two_turns(client):
+    messages = []
+    for question in "What is the capital of France?", "And of Italy?":
+        messages.append({"role": "user", "content": question})
+        reply = client.ask("/v1/chat/completions", messages=messages, temperature=0, max_tokens=8)
+        messages.append({"role": "assistant", "content": reply["choices"][0]["message"]["content"]})
+    assert reply["timings"]["cache_n"] > 0
+    return [message["content"] for message in messages[1::2]]
+
+
+def four_clients(client):
+    prompts = "One, two, three,", "The sun rises in the", "def square(x):", "Water is made of hydrogen and"
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(lambda prompt: client.complete(prompt, 6)["content"], prompts))
+
+
+def after_a_cancelled_request(client):
+    body = {"prompt": "Monday, Tuesday,", "temperature": 0, "stream": True, "ignore_eos": True}
+    with client.request("/completion", body) as response:
+        assert response.readline().startswith(b"data:")
+    return client.complete("Monday, Tuesday,", 4)["content"]
+
+
+def past_the_context(client):
+    """Each slot has 256 cells."""
+    text = " ".join(map(str, range(100, 200)))
+    reply = client.complete(client.ask("/tokenize", content=text)["tokens"][:251], 10)
+    assert reply["truncated"]
+    assert reply["tokens_predicted"] == 10
+    return reply["content"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [("-np", 4, "-c", 1024, *EXACT), pytest.param(("-c", 256), marks=pytest.mark.slow)],
+    ids=["a stream for each slot", "defaults"],
+)
+def test_greedy_answers_are_the_cpu_backends(tmp_path, program, smol_f32, flags):
+    def script(client):
+        return [ask(client) for ask in (past_the_context, two_turns, four_clients, after_a_cancelled_request)]
+
+    ours, theirs = on_both(program, tmp_path, script, "-m", smol_f32, "--context-shift", *flags)
+    assert ours == theirs
+    assert "Paris" in ours[1][0]
+
+
+def test_embeddings_are_the_cpu_backends(tmp_path, program):
+    def script(client):
+        batches = ["A cat sat on the mat."], ["Short.", "Two texts of different lengths in one batch."]
+        replies = [client.ask("/v1/embeddings", input=texts)["data"] for texts in batches]
+        return np.array([each["embedding"] for reply in replies for each in reply])
+
+    assert nmse(*on_both(program, tmp_path, script, "-m", published.minilm(), "--embeddings")) <= 1e-5
+
+
+@pytest.mark.parametrize("name", ["qwen35", "mamba"])
+def test_recurrent_states_of_this_release(tmp_path, program, name):
+    """Its GATED_DELTA_NET takes them in another shape."""
+    model, keys = tmp_path / "model.gguf", recipes.keys_of(name, False, VOCABULARY)
+    fixtures.write_random(model, keys, fixtures.needed_shapes(model, keys, fixtures.all_shapes(model, keys)))
+
+    def script(client):
+        replies = [client.complete(random_ids(count, count), 3) for count in (9, 20)]
+        return np.array([token["logprob"] for reply in replies for token in reply["completion_probabilities"]])
+
+    assert nmse(*on_both(program, tmp_path, script, "-m", model, "-c", 256, "-np", 2, *EXACT)) <= 1e-9
