@@ -146,7 +146,8 @@ DECANT_API void decant_model_close(decant_model *model);
 /* A JSON object with the metadata, the tensors, the memory needed, and all that would stop the model from running. */
 DECANT_API char *decant_model_describe(const decant_model *model, const decant_options *options, decant_error *error);
 
-/* Writes openvino_model.xml and .bin into `folder`, which must be absent or empty unless `overwrite` is set.
+/* Writes openvino_model.xml and .bin into `folder`, which must be absent or empty unless `overwrite` is set. The genai
+ * form comes with the tokenizer, the template and the settings that OpenVINO GenAI and Model Server read.
  * On failure the folder is left as it was. Needs no OpenVINO. */
 DECANT_API decant_status decant_model_convert(const decant_model *model, const char *folder,
                                               const decant_options *options, decant_error *error);

@@ -1,6 +1,7 @@
 #include "bundle/text_graphs.h"
 
 #include <ctype.h>
+#include <utf8proc.h>
 
 #include "bundle/cutters.h"
 
@@ -71,7 +72,10 @@ static void add_choice(Text *pattern, Str text) {
     if (pattern->count) text_append(pattern, str_of("|"));
     while (text.length) {
         int32_t character = take_character(&text);
-        text_format(pattern, character < 128 && isalnum(character) ? "%c" : "\\x{%x}", character);
+        if (!utf8proc_codepoint_valid(character))
+            text_append(pattern, str_of("(*FAIL)"));
+        else
+            text_format(pattern, character < 128 && isalnum(character) ? "%c" : "\\x{%x}", character);
     }
 }
 

@@ -32,7 +32,7 @@ void wordpiece_normalize(const Tokenizer *tokenizer, int32_t c, Text *out) {
         text_append(out, str_of(" "));
         return;
     }
-    utf8proc_category_t kind = utf8proc_category(c);
+    utf8proc_category_t kind = utf8proc_category(older_twin(c));
     bool is_mark = kind >= UTF8PROC_CATEGORY_MN && kind <= UTF8PROC_CATEGORY_ME;
     if (c == REPLACEMENT_CHARACTER || kind >= UTF8PROC_CATEGORY_CC || (is_mark && tokenizer->strips_accents)) return;
     bool is_punctuation = kind >= UTF8PROC_CATEGORY_PC && kind <= UTF8PROC_CATEGORY_PO;

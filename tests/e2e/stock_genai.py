@@ -62,6 +62,17 @@ def talk(folder, backend, questions, follow_up, limit):
     return results | {"streamed": "".join(streamed)}
 
 
+def second_turn(folder):
+    """From the cache of the first turn, which must be cut back to fit, and then from nothing."""
+    pipeline = genai.LLMPipeline(folder, "CPU", **PLAIN, ATTENTION_BACKEND="SDPA")
+    history = genai.ChatHistory([{"role": "user", "content": "abc cab"}])
+    history.append({"role": "assistant", "content": pipeline.generate(history, max_new_tokens=8).texts[0][:2]})
+    history.append({"role": "user", "content": "ba"})
+    continued = pipeline.generate(history, max_new_tokens=12, ignore_eos=True).texts[0]
+    pipeline.finish_chat()
+    return continued, pipeline.generate(history, max_new_tokens=12, ignore_eos=True).texts[0]
+
+
 def serve(folder, questions, limit):
     """Continuous batching, in which each request arrives while those before it are under way."""
     scheduler = backend_settings("server")["scheduler_config"]

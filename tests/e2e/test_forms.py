@@ -1,5 +1,6 @@
 """SmolLM2 in the three forms, from the frontend and from `decant convert`, in the stock openvino package."""
 
+import json
 import subprocess
 import sys
 
@@ -43,6 +44,7 @@ def expected(smol_f32, prose):
 def test_the_stateless_form(smol_f32, prose, expected, weights):
     model = convert(smol_f32, weights=weights)
     assert len(exported.info(model, "decant_caches")) == 60
+    assert len(json.loads(model.get_rt_info("decant_tokenizer").astype(str))["tokenizer.ggml.tokens"]) == 49152
     assert all(port.get_target_inputs() for port in model.inputs)
     assert nmse(feed(model, prose), expected) <= BOUND
 

@@ -1,6 +1,5 @@
 """Exported folders in stock OpenVINO GenAI."""
 
-
 import numpy as np
 import openvino as ov
 import pytest
@@ -13,6 +12,7 @@ from tools import fixtures, oracle, recipes, smollm2
 
 PROMPTS = [random_ids(40, 1), random_ids(7, 2)]
 GENERATORS = [name for name, keys in recipes.LEAN.items() if "pooling_type" not in keys]
+ENCODERS = [name for name in recipes.LEAN if name not in GENERATORS]
 TYPICAL = ["gemma3", "qwen35", "falcon-h1", "mamba"]  # windows, and each way to keep a state
 # After any other ops, GenAI computes logits for every token of a prompt.
 TRIMMED_HEADS = [["MatMul"], ["Add", "MatMul"], ["Multiply", "Tanh", "Divide", "MatMul"]]
@@ -23,6 +23,10 @@ LIMIT = 12  # tokens. Only the second answer ends before that
 def convert(model, folder, *flags):
     decant("convert", model, "-o", folder, *flags)
     return folder
+
+
+def with_vocabulary(folder, name, keys):
+    return fixtures.write(folder / "model.gguf", name, True, keys | {"vocab_size": len(keys["tokenizer.ggml.tokens"])})
 
 
 def check_greedy_tokens(model, folder, backends=None, **settings):
@@ -55,6 +59,16 @@ def head_of(folder):
 def test_greedy_tokens(tmp_path, fixture, name):
     check_greedy_tokens(fixture(name), convert(fixture(name), tmp_path, "--exact"))
     assert head_of(tmp_path) in TRIMMED_HEADS
+
+
+@pytest.mark.parametrize("name", slow_except([*TYPICAL, "lfm2", "jamba", "llama4", "gemma4", "deepseek2"], ["qwen35"]))
+def test_a_chat_goes_on_from_its_cache(tmp_path, name):
+    keys = vocabularies.keys_of("llama", ["▁", *map(chr, range(97, 300))], with_bytes=True)
+    keys["tokenizer.chat_template"] = "{% for message in messages %}{{ message.content }}<|im_end|>{% endfor %}"
+    continued, afresh = call(
+        stock_genai.second_turn, convert(with_vocabulary(tmp_path, name, keys), tmp_path / "out", "--exact")
+    )
+    assert continued == afresh != ""
 
 
 def test_mamba_2_pages_on_request(tmp_path, fixture):
@@ -113,16 +127,15 @@ def test_an_answer_ends_with_every_default(tmp_path, smol_q4, weights):
 # ---- Embeddings ----
 
 
-@pytest.mark.parametrize(("name", "pooling"), [("bert", "mean"), ("nomic-bert", "cls"), ("qwen3", "last")])
-def test_embeddings(tmp_path, name, pooling):
-    keys = vocabularies.keys_of(
-        "bert", [mark + letter for mark in ("▁", "") for letter in "abcdefgh"], seperator_token_id=2
-    )
-    model = fixtures.write(
-        tmp_path / "model.gguf", name, True, keys | {"vocab_size": len(keys["tokenizer.ggml.tokens"])}
-    )
+@pytest.mark.parametrize("name", slow_except([*ENCODERS, "qwen3"], ["bert", "qwen3"]))
+def test_embeddings(tmp_path, name):
+    tokens = [mark + letter for mark in ("▁", "") for letter in "abcdefgh"]
+    model = with_vocabulary(tmp_path, name, vocabularies.keys_of("bert", tokens, seperator_token_id=2))
+    pooling = {1: "mean", 2: "cls", 3: "last"}[recipes.LEAN[name].get("pooling_type", 3)]
     texts = ["A bad cafe faded", "Egg"]
-    vectors = call(stock_genai.embed, convert(model, tmp_path / "out", "--exact", "--pooling", pooling), texts)
+    notice = decant("convert", model, "-o", tmp_path / "out", "--exact", "--pooling", pooling).stderr
+    assert ("pooling_type" in notice) == (pooling != "cls")
+    vectors = call(stock_genai.embed, tmp_path / "out", texts)
     with oracle.load(model, vocabulary_only=True) as theirs:
         expected = [oracle.embeddings(model, oracle.tokenize(theirs, text.encode()), pooling.upper()) for text in texts]
     assert nmse(np.array(vectors), expected / np.linalg.norm(expected, axis=1, keepdims=True)) <= 1e-5
