@@ -36,6 +36,7 @@ elseif(DECANT_FUZZERS)
   add_compile_options(-w -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=fuzzer,address,undefined -no-pie)
   set_source_files_properties(src/base/memory.c PROPERTIES COMPILE_DEFINITIONS __SANITIZE_ADDRESS__) # as GCC does
+  set_source_files_properties(src/bundle/character_map.c PROPERTIES COMPILE_DEFINITIONS DECANT_FUZZING)
   set(kernel_options -O0 -fno-sanitize=all) # the fuzzers use only the plain C ones, and the others compile slowly
 endif()
 

@@ -15,7 +15,9 @@ enum {
     MAX_METADATA_BYTES = 1 << 27,
     MAX_LAYERS = 512, /* as in llama.cpp */
     MAX_SOURCE_NODES = 1 << 18,
-    MAX_IR_NODES = 1 << 20
+    MAX_IR_NODES = 1 << 20,
+    MAX_JSON_BYTES = 1 << 27, /* of one document of an export */
+    MAX_MERGE_BYTES = 1 << 28 /* of all the ways to cut SentencePiece's tokens in two */
 };
 
 /* `what` is a plural, such as "tensors". */

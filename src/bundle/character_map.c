@@ -7,7 +7,12 @@
 
 #include <utf8proc.h>
 
-enum { RUN = 64, BLOCK = 256, IS_LEAF = 1 << 8, OFFSET_SHIFT = 10, CONTINUATION = 0x80, LAST_CHARACTER = 0x10ffff };
+enum { RUN = 64, BLOCK = 256, IS_LEAF = 1 << 8, OFFSET_SHIFT = 10, CONTINUATION = 0x80 };
+#ifdef DECANT_FUZZING
+enum { LAST_CHARACTER = 0xff }; /* the whole walk is the same for any file, and takes a fuzzer seconds */
+#else
+enum { LAST_CHARACTER = 0x10ffff };
+#endif
 static const uint32_t NO_NODE = 1U << 31; /* marks a value, or nothing */
 
 typedef struct {

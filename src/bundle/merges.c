@@ -117,13 +117,17 @@ static int32_t byte_token(const Tokenizer *tokenizer, char byte) { return token_
 Ragged cut_sentencepiece(Cutting *c, Pieces rows) {
     add_parts(c, byte_token);
     Merges merges = {0};
+    size_t bytes = 0;
     for (size_t i = 0; i < c->parts.keys.count && !failed(c->g->err); i++) {
         Str text = c->parts.keys.at[i];
         if (text.length < 2) continue;
         float score = c->tokenizer->vocabulary.tokens[c->parts.ids.at[i]].score;
         for (size_t at = announced_length(text); at < text.length && !isnan(score);
-             at += announced_length(str_from(text, at)))
+             at += announced_length(str_from(text, at))) {
+            bytes += text.length;
+            if (!within_limit(bytes, MAX_MERGE_BYTES, "bytes in the merges of tokenizer.ggml.tokens", c->g->err)) break;
             add_merge(c, &merges, (Merge){{text.data, at}, str_from(text, at), score, (int32_t)i});
+        }
     }
     if (merges.count) qsort(merges.at, merges.count, sizeof *merges.at, best_first);
     return cut_by_merges(c, rows, &merges, false);

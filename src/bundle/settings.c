@@ -23,9 +23,11 @@ static json_t *text_json(Str text, Error *err) {
     return json;
 }
 
-static int append_dumped(const char *bytes, size_t size, void *out) {
-    text_append(out, (Str){bytes, size});
-    return 0;
+static int append_dumped(const char *bytes, size_t size, void *user) {
+    Text *out = user;
+    if (within_limit(out->count + size, MAX_JSON_BYTES, "bytes of the file's keys as JSON", out->err))
+        text_append(out, (Str){bytes, size});
+    return failed(out->err);
 }
 
 /* Releases the value. */

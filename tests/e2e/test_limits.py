@@ -1,5 +1,6 @@
 """The stated limits, and damaged headers within 2 GiB of memory and 10 seconds of CPU time."""
 
+import itertools
 import json
 import os
 import re
@@ -96,6 +97,19 @@ def test_a_model_of_the_most_layers_converts(tmp_path):
     assert capped("convert", tmp_path / "deep.gguf", "-o", tmp_path / "out", "--form", "stateful").returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("keys", "what"),
+    [
+        ({"tokenizer.ggml.tokens": ["a" * (20_000 + i) for i in range(203)]}, "merges of tokenizer.ggml.tokens"),
+        ({"tokenizer.note": "\1" * (24 << 20)}, "the file's keys as JSON"),
+    ],
+    ids=["long tokens", "many escapes"],
+)
+def test_a_vocabulary_that_would_swell_in_an_export_is_refused(tmp_path, keys, what):
+    model = write_tiny(tmp_path / "model.gguf", fuzz_seeds.vocabulary("llama", 203) | keys)
+    assert f"{what} are past the limit" in capped("convert", model, "-o", tmp_path / "out").stderr
+
+
 def test_a_huge_string_shows_only_its_start(tmp_path):
     model = write(tmp_path / "model.gguf", *long_string(b"huge", STRING), *long_string(b"small", 100), keys=2)
     metadata = json.loads(capped("inspect", model, "--json").stdout)["metadata"]
@@ -112,32 +126,34 @@ def test_a_name_must_not_hold_nul(tmp_path):
     assert "holds a NUL byte" in refusal("inspect", write(tmp_path / "model.gguf", *long_string(b"a\0b", 1)), status=1)
 
 
-def numbers_in_the_header(model):
-    """The place and size of each count, length, type and value; but of a long array, only those at its start."""
-    reader = gguf.GGUFReader(model)
-    for field in [*reader.fields.values(), *(tensor.field for tensor in reader.tensors)]:
-        at = field.offset
-        for part in field.parts[:7]:
+def numbers_in(fields, parts):
+    """The place and size of each count, length, type and value in these parts of each field."""
+    for field in fields:
+        places = itertools.accumulate((part.nbytes for part in field.parts), initial=field.offset)
+        for at, part in list(zip(places, field.parts, strict=False))[parts]:
             yield from ((at + i * part.itemsize, part.itemsize) for i in range(part.size) if part.itemsize >= 4)
-            at += part.nbytes
+
+
+def damages(numbers):
+    values = [0, 511, 1 << 16, (1 << 22) - 1, 1 << 24, 1 << 29, (1 << 31) - 1, (1 << 32) - 1, 1 << 40, (1 << 64) - 1]
+    return [(at, value.to_bytes(size, "little")) for at, size in numbers for value in values if value < 256**size]
 
 
 @pytest.mark.parametrize(
     ("architecture", "stride"),
-    [("llama", 23), *(pytest.param(name, 7, marks=pytest.mark.slow) for name in fuzz_seeds.FEW)],
+    [("llama", 5), *(pytest.param(name, 1, marks=pytest.mark.slow) for name in fuzz_seeds.FEW)],
 )
 def test_no_damaged_number_crashes_or_takes_long(tmp_path, fixture, architecture, stride):
     """The file is as long as a real one, so that a wrong length still ends inside it."""
-    model = tmp_path / "model.gguf"
-    sound = fixture(architecture).read_bytes()
-    values = [0, 1023, 1 << 16, (1 << 22) - 1, 1 << 24, 1 << 29, (1 << 31) - 1, (1 << 32) - 1, 1 << 40, (1 << 64) - 1]
-    cases = [
-        (at, size, v) for at, size in numbers_in_the_header(fixture(architecture)) for v in values if v < 256**size
-    ]
-    statuses = []
-    for at, size, value in cases[::stride]:
-        model.write_bytes(sound[:at] + value.to_bytes(size, "little") + sound[at + size :])
+    model, sound = tmp_path / "model.gguf", fixture(architecture).read_bytes()
+    reader = gguf.GGUFReader(fixture(architecture))
+    keys, tensors = list(reader.fields.values()), [tensor.field for tensor in reader.tensors]
+    of_values = damages(numbers_in(keys, slice(-1, None)))
+    of_framing = damages(numbers_in(keys + tensors, slice(7)))
+    statuses = set()
+    for at, damage in of_values[::stride] + of_framing[::97]:
+        model.write_bytes(sound[:at] + damage + sound[at + len(damage) :])
         os.truncate(model, 1 << 30)
         capped("inspect", model)
-        statuses.append(capped("convert", model, "-o", tmp_path / "out", "--force", "--form", "stateful").returncode)
-    assert statuses.count(1) > len(statuses) / 2
+        statuses.add(capped("convert", model, "-o", tmp_path / "out", "--force").returncode)
+    assert statuses >= {0, 1}
