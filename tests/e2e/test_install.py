@@ -55,6 +55,12 @@ def test_the_exported_symbols_are_the_listed_ones(libraries):
     assert sorted(re.findall(r"(?m)^DECANT_API [^(]*?(\w+)\(", headers)) == listed
 
 
+def test_every_test_file_belongs_to_a_part():
+    listed = " ".join(re.findall(r"(?m)^tests\.\w+ := (.*)", (ROOT / "Makefile").read_text())).split()
+    files = [*ROOT.glob("tests/e2e/test_*.py"), *ROOT.glob("tests/unit/test_*.c")]
+    assert {file.stem.removeprefix("test_") for file in files} <= set(listed)
+
+
 def test_the_library_is_versioned(libraries):
     assert "[libdecant.so.0]" in run("readelf", "--dynamic", libraries / "libdecant.so")
     assert (libraries / "libdecant.so").resolve().name == "libdecant.so." + decant("--version").stdout.split()[1]
