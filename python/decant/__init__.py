@@ -53,7 +53,7 @@ class Options(TypedDict, total=False):
     pooling: Literal["none", "mean", "cls", "last"]
     zero_point: Literal["exact", "integer"]
     pretokenizer: str
-    attention: Literal["paged", "sdpa"]
+    attention: Literal["paged", "sdpa", "packed"]
     threads: int
     device: str
     cpu: str

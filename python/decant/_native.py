@@ -13,7 +13,7 @@ STATUSES = ("ok", "bad_input", "bad_argument", "unsupported", "no_memory", "fail
 # The words of each option that is an enum, counted from 1.
 CHOICES = {
     "weights": ("packed", "portable"),
-    "attention": ("paged", "sdpa"),
+    "attention": ("paged", "sdpa", "packed"),
     "form": ("stateless", "stateful", "genai"),
     "zero_point": ("exact", "integer"),
     "pooling": ("none", "mean", "cls", "last"),

@@ -1,26 +1,14 @@
 #include "bundle/settings.h"
 
-#include <jansson.h>
 #include <math.h>
 
+#include "base/json.h"
 #include "bundle/text_graphs.h"
 
 /* ---- JSON. Jansson fails on any NULL, so a lack of memory shows where a value is stored. ---- */
 
-static void check(int failure, Error *err) {
-    if (failure) fail(err, DECANT_NO_MEMORY, "out of memory");
-}
-
 static void set(json_t *object, const char *key, json_t *value, Error *err) {
-    check(json_object_set_new(object, key, value), err);
-}
-
-static json_t *text_json(Str text, Error *err) {
-    Text valid = {.err = err};
-    text_append_utf8(&valid, text);
-    json_t *json = json_stringn(valid.at, valid.count);
-    free(valid.at);
-    return json;
+    check_json(json_object_set_new(object, key, value), err);
 }
 
 static int append_dumped(const char *bytes, size_t size, void *user) {
@@ -32,7 +20,7 @@ static int append_dumped(const char *bytes, size_t size, void *user) {
 
 /* Releases the value. */
 static void dump(json_t *value, size_t flags, Text *out) {
-    check(json_dump_callback(value, append_dumped, out, flags | JSON_ENCODE_ANY), out->err);
+    check_json(json_dump_callback(value, append_dumped, out, flags | JSON_ENCODE_ANY), out->err);
     json_decref(value);
 }
 
@@ -92,7 +80,7 @@ static json_t *ends_json(const Subject *s, Error *err) {
     json_t *ends = json_array();
     for (int32_t id = 0; id < s->facts->vocabulary_size; id++) {
         size_t place = s->tokenizer && id == s->tokenizer->vocabulary.roles.eos ? 0 : json_array_size(ends);
-        if (ends_answer(s, id)) check(json_array_insert_new(ends, place, json_integer(id)), err);
+        if (ends_answer(s, id)) check_json(json_array_insert_new(ends, place, json_integer(id)), err);
     }
     return ends;
 }
@@ -204,11 +192,13 @@ void write_server_graph(const Subject *s, Text *out) {
 
 /* A string that is not UTF-8 becomes the list of its bytes. */
 static json_t *lossless_json(Str text, Error *err) {
-    json_t *json = json_stringn(text.data, text.length);
-    if (json) return json;
+    json_t *json = text_json(text, err);
+    if (json && str_equal(text, (Str){json_string_value(json), json_string_length(json)})) return json;
+    check_json(!json, err);
+    json_decref(json);
     json = json_array();
     for (size_t i = 0; i < text.length; i++)
-        check(json_array_append_new(json, json_integer((uint8_t)text.data[i])), err);
+        check_json(json_array_append_new(json, json_integer((uint8_t)text.data[i])), err);
     return json;
 }
 

@@ -1,36 +1,21 @@
 /* A model as JSON. docs/command.md lists the fields. */
-#include <jansson.h>
 #include <math.h>
 
 #include "arch/arch.h"
+#include "base/json.h"
 #include "base/options.h"
-#include "base/text.h"
 #include "model/model.h"
 #include "tokenizer/tokenizer.h"
 
 enum { SHOWN_ITEMS = 8, MOST_PROBLEMS = 100, SHOWN_BYTES = 64, ROOM_FOR_STRINGS = 8 << 20 };
 
-/* Jansson takes NULL for any argument and then fails, so a lack of memory needs noticing only where values are stored.
- */
-static void check(int failure, Error *err) {
-    if (failure) fail(err, DECANT_NO_MEMORY, "out of memory");
-}
-
-static json_t *string_json(Str string, Error *err) {
-    Text valid = {.err = err};
-    text_append_utf8(&valid, string);
-    json_t *json = json_stringn(valid.at, valid.count);
-    free(valid.at);
-    return json;
-}
-
 /* Escaping makes a string up to six times as long, so one that is past the `room` left shows only its start. */
 static json_t *value_json(Str string, size_t *room, Error *err) {
     if (string.length > MAX(*room, SHOWN_BYTES))
         return json_pack("{ss sI so}", "type", "byte", "count", (json_int_t)string.length, "first",
-                         string_json((Str){string.data, SHOWN_BYTES}, err));
+                         text_json((Str){string.data, SHOWN_BYTES}, err));
     *room -= MIN(string.length, *room);
-    return string_json(string, err);
+    return text_json(string, err);
 }
 
 static json_t *item_json(const MetaEntry *entry, Reader *items, size_t *room) {
@@ -48,7 +33,7 @@ static json_t *entry_json(const MetaEntry *entry, size_t *room, Error *err) {
     if (!entry->is_array) return item_json(entry, &items, room);
     json_t *first = json_array();
     for (size_t i = 0; i < MIN(entry->count, SHOWN_ITEMS); i++)
-        check(json_array_append_new(first, item_json(entry, &items, room)), err);
+        check_json(json_array_append_new(first, item_json(entry, &items, room)), err);
     return json_pack("{ss sI so}", "type", entry->type->name, "count", (json_int_t)entry->count, "first", first);
 }
 
@@ -56,8 +41,9 @@ static json_t *metadata_json(const Metadata *meta, Error *err) {
     json_t *object = json_object();
     size_t room = ROOM_FOR_STRINGS;
     for (size_t i = 0; i < meta->entries.count && !failed(err); i++) {
-        json_t *key = string_json(meta->entries.at[i].key, err);
-        check(json_object_set_new(object, json_string_value(key), entry_json(&meta->entries.at[i], &room, err)), err);
+        json_t *key = text_json(meta->entries.at[i].key, err);
+        check_json(json_object_set_new(object, json_string_value(key), entry_json(&meta->entries.at[i], &room, err)),
+                   err);
         json_decref(key);
     }
     return object;
@@ -69,11 +55,11 @@ static json_t *tensors_json(const ModelFile *file, Error *err) {
         const FileTensor *tensor = &file->tensors.at[i];
         json_t *shape = json_array();
         for (size_t axis = 0; axis < tensor->rank; axis++)
-            check(json_array_append_new(shape, json_integer(tensor->shape[axis])), err);
+            check_json(json_array_append_new(shape, json_integer(tensor->shape[axis])), err);
         json_t *type = tensor->type ? json_string(tensor->type->name) : json_sprintf("%u", tensor->type_number);
-        check(json_array_append_new(array, json_pack("{so so so sI}", "name", string_json(tensor->name, err), "type",
-                                                     type, "shape", shape, "bytes", (json_int_t)tensor->bytes)),
-              err);
+        check_json(json_array_append_new(array, json_pack("{so so so sI}", "name", text_json(tensor->name, err), "type",
+                                                          type, "shape", shape, "bytes", (json_int_t)tensor->bytes)),
+                   err);
     }
     return array;
 }
@@ -88,8 +74,8 @@ static void add_problem(void *user, const Error *problem) {
     if (problem->status == DECANT_NO_MEMORY) fail_as(problems->err, problem);
     if (!failed(problem) || json_array_size(problems->array) == MOST_PROBLEMS) return;
     json_t *json = json_pack("{ss so}", "kind", problem->status == DECANT_UNSUPPORTED ? "unsupported" : "invalid",
-                             "message", string_json(str_of(problem->message), problems->err));
-    check(json_array_append_new(problems->array, json), problems->err);
+                             "message", text_json(str_of(problem->message), problems->err));
+    check_json(json_array_append_new(problems->array, json), problems->err);
 }
 
 /* Tries what running would: the tokenizer and the graph. */
@@ -135,12 +121,12 @@ char *decant_model_describe(const decant_model *model, const decant_options *opt
     const ModelFile *file = &model->file;
     Problems problems = {json_array(), err};
     ModelFacts facts = find_problems(file, &settings, &problems);
-    json_t *root = json_pack("{so si sI so so so so}", "path", string_json(str_of(model->path), err), "gguf_version",
+    json_t *root = json_pack("{so si sI so so so so}", "path", text_json(str_of(model->path), err), "gguf_version",
                              (int)file->version, "file_bytes", (json_int_t)file->bytes, "metadata",
                              metadata_json(&file->meta, err), "tensors", tensors_json(file, err), "memory",
                              memory_json(file, &facts), "problems", problems.array);
     Text text = {.err = err};
-    check(json_dump_callback(root, append_text, &text, JSON_INDENT(2) | JSON_REAL_PRECISION(9)), err);
+    check_json(json_dump_callback(root, append_text, &text, JSON_INDENT(2) | JSON_REAL_PRECISION(9)), err);
     json_decref(root);
     if (model_blame(model, err) == DECANT_OK) return text.at;
     free(text.at);

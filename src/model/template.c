@@ -1,4 +1,5 @@
 /* From a conversation to a prompt, through a chat template. */
+#include "base/json.h"
 #include "jinja/jinja.h"
 #include "model/model.h"
 #include "tokenizer/tokenizer.h"
@@ -59,17 +60,12 @@ void decant_template_destroy(decant_template *chat_template) {
 
 /* Takes over `value`, which is NULL if it could not be made. */
 static void set_unless_given(json_t *variables, const char *name, json_t *value, Error *err) {
-    if (!json_object_get(variables, name) && json_object_set(variables, name, value))
-        fail(err, DECANT_NO_MEMORY, "out of memory");
+    if (!json_object_get(variables, name)) check_json(json_object_set(variables, name, value), err);
     json_decref(value);
 }
 
 static json_t *spelling_of(const Vocabulary *vocabulary, int32_t token, Error *err) {
-    Text spelling = {.err = err};
-    if (token != MAP_ABSENT) text_append_utf8(&spelling, vocabulary->tokens[token].text);
-    json_t *json = json_stringn(text_str(&spelling).data, spelling.count);
-    free(spelling.at);
-    return json;
+    return text_json(token == MAP_ABSENT ? str_of("") : vocabulary->tokens[token].text, err);
 }
 
 static json_t *read_variables(const char *conversation, const Tokenizer *tokenizer, Error *err) {

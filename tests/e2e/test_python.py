@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import tomllib
+import typing
 
 import numpy as np
 import openvino as ov
@@ -51,7 +52,10 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
             facts += [f"offsetof({name}, {field}) == {getattr(struct, field).offset}"]
             facts += [f"sizeof((({name} *)0)->{field}) == {ctypes.sizeof(kind)}"]
     facts += [f"DECANT_{word.upper()} == {number}" for number, word in enumerate(native.STATUSES)]
+    header = (ROOT / "include/decant.h").read_text()
     for option, words in native.CHOICES.items():
+        assert len(re.findall(rf"(?m)^    DECANT_{option.upper()}_", header)) == len(["default", *words])
+        assert typing.get_args(module.Options.__annotations__[option]) == words
         facts += [f"DECANT_{option}_{word} == {number}".upper() for number, word in enumerate(words, 1)]
     source = '#include "decant.h"\n' + "".join(f'_Static_assert({fact}, "{fact}");\n' for fact in facts)
     subprocess.run(["cc", "-fsyntax-only", f"-I{ROOT}/include", "-xc", "-"], input=source, text=True, check=True)

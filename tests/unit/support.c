@@ -31,6 +31,8 @@ static bool must_fail(void) {
     return now;
 }
 
+void *malloc_or_fail(size_t size) { return must_fail() ? NULL : malloc(size); }
+
 /* The linker chooses these names. NOLINTBEGIN(bugprone-reserved-identifier) */
 void *__real_calloc(size_t count, size_t size);
 void *__real_reallocarray(void *old, size_t count, size_t size);

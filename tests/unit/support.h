@@ -19,6 +19,7 @@ void check_error(const Error *err, decant_status status, const char *part, const
 /* Makes the nth allocation from now fail; 0 for none. */
 void fail_allocation(long nth);
 bool allocation_failed(void);
+void *malloc_or_fail(size_t size); /* for a library whose allocations should count too */
 
 /* A group's set-up and tear-down: the tests run inside a fresh folder. */
 int enter_scratch_folder(void **state);

@@ -44,7 +44,8 @@ static void a_view_sees_the_writes_before_its_reader(void **state) {
     Tensor rows = data("rows", 8, 2);
     Tensor ids = input("ids", DECANT_ROLE_CACHE_ROWS, DECANT_TYPE_I64, 2, 1);
     decant_size offset = decant_graph_product(g, 32, decant_graph_symbol(g, "slot"));
-    Tensor view = sg_view(g, cache, (decant_view_params){{8, 2, 1, 1}, {4, 32, 64, 64}, offset});
+    decant_view_params two_rows = {{8, 2, 1, 1}, {4, 32, 64, 64}, offset};
+    Tensor view = decant_graph_op(g, "VIEW", &cache, 1, &two_rows, sizeof two_rows);
     Tensor before = sg_add(g, rows, view);
     sg_set_rows(g, cache, rows, ids);
     decant_graph_output(g, "sum", sg_add(g, before, view));
@@ -90,7 +91,7 @@ static void fusion_stops_at_a_node_outside(void **state) {
     decant_size tokens = decant_graph_symbol(g, "tokens");
     Tensor normed = sg_rms_norm(g, data("x", 8, tokens), 0);
     Tensor first = sg_mul_mat(g, weight("w"), normed);
-    Tensor outside = sg_cont(g, first, 8, tokens);
+    Tensor outside = sg_unary(g, "DUP", first);
     decant_graph_output(g, "y", sg_add(g, sg_mul_mat(g, weight("v"), outside), normed));
     const char *text = dump_after("translate", DECANT_FORM_STATELESS);
     assert_non_null(strstr(text, "\"load 8; rms_norm %0 8 0; weight 8 8 0; product %2 %1 0; store %1; store %3\""));

@@ -1,4 +1,5 @@
 /* A model's whole way, short of running: on damaged files, with no memory, and when converting stops half-way. */
+#include <jansson.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@ static Text file;
 static size_t header_bytes;
 
 static int set_up(void **state) {
+    json_set_alloc_funcs(malloc_or_fail, free);
     file = tiny_model(&header_bytes);
     return enter_scratch_folder(state);
 }
