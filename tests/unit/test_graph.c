@@ -38,14 +38,18 @@ static Tensor weight(const char *name) {
     return decant_graph_weight(g, name, DECANT_TYPE_F32, (int64_t[]){8, 8, 1, 1}, zeroes);
 }
 
+static Tensor two_rows(Tensor x, decant_size offset) {
+    decant_view_params view = {{8, 2, 1, 1}, {4, 32, 64, 64}, offset};
+    return decant_graph_op(g, "VIEW", &x, 1, &view, sizeof view);
+}
+
 /* As in a live graph, where attention's view of the cache may be made before the write that it must see. */
 static void a_view_sees_the_writes_before_its_reader(void **state) {
     Tensor cache = input("cache", DECANT_ROLE_CACHE, DECANT_TYPE_F32, 8, 16);
     Tensor rows = data("rows", 8, 2);
     Tensor ids = input("ids", DECANT_ROLE_CACHE_ROWS, DECANT_TYPE_I64, 2, 1);
     decant_size offset = decant_graph_product(g, 32, decant_graph_symbol(g, "slot"));
-    decant_view_params two_rows = {{8, 2, 1, 1}, {4, 32, 64, 64}, offset};
-    Tensor view = decant_graph_op(g, "VIEW", &cache, 1, &two_rows, sizeof two_rows);
+    Tensor view = two_rows(cache, offset);
     Tensor before = sg_add(g, rows, view);
     sg_set_rows(g, cache, rows, ids);
     decant_graph_output(g, "sum", sg_add(g, before, view));
@@ -81,7 +85,7 @@ static void an_unknown_op_is_unsupported(void **state) {
 }
 
 static void a_view_stays_inside_its_memory(void **state) {
-    sg_view(g, data("a", 8, 2), (decant_view_params){{8, 2, 1, 1}, {4, 32, 64, 64}, 4});
+    two_rows(data("a", 8, 2), 4);
     decant_graph_status(g, &err);
     assert_error(&err, DECANT_BAD_INPUT, "VIEW: the view ends past");
 }
