@@ -25,8 +25,8 @@ def panel(runs: report.Runs, names: list[str], key: str, title: str, x: int) -> 
 
 
 def draw(results: dict[str, Any]) -> str:
-    row = results["rows"][0] if results["rows"] else {"name": "No model", "runs": {}}
-    runs = row["runs"]
+    row: dict[str, Any] = results["rows"][0] if results["rows"] else {"name": "No model", "runs": {}}
+    runs: report.Runs = row["runs"]
     names = sorted(filter(runs.get, runs), key=lambda name: -report.median(runs, name, "decode_tps"))
     parts = [
         '<rect width="100%" height="100%" fill="white"/>',

@@ -71,10 +71,10 @@ class FrontEnd : public ov::frontend::FrontEnd {
 public:
     std::string get_name() const override { return frontend_name; }
 
+    // Other kinds are no error: once imported, openvino_tokenizers hands its own to every frontend.
     void add_extension(const std::shared_ptr<ov::Extension> &extension) override {
-        auto pass = ov::as_type_ptr<ov::frontend::DecoderTransformationExtension>(extension);
-        FRONT_END_GENERAL_CHECK(pass, "the frontend takes only a DecoderTransformationExtension");
-        passes_.push_back(pass);
+        if (auto pass = ov::as_type_ptr<ov::frontend::DecoderTransformationExtension>(extension))
+            passes_.push_back(pass);
     }
 
     std::shared_ptr<ov::Model> convert(const ov::frontend::InputModel::Ptr &loaded) const override {

@@ -10,16 +10,6 @@
 namespace decant {
 namespace {
 
-void *scratch(size_t bytes) {
-    thread_local std::unique_ptr<char[]> memory;
-    thread_local size_t size = 0;
-    if (size < bytes) {
-        memory.reset(new (std::nothrow) char[bytes]);
-        size = memory ? bytes : 0;
-    }
-    return memory.get();
-}
-
 class TaskOp : public ov::op::Op {
 public:
     OPENVINO_OP(TASK_OP_TYPE, WEIGHT_OP_OPSET);

@@ -1,5 +1,8 @@
-// The threads that our ops run on.
+// The threads and the memory that our ops run with.
 #pragma once
+
+#include <cstdlib>
+#include <memory>
 
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
@@ -14,6 +17,21 @@ inline Team arena_team() {
                 tbb::parallel_for(
                     0, threads, [=](int) { work(job); }, tbb::static_partitioner());
             }};
+}
+
+// The calling thread's, or null. It is kept from call to call, since fresh memory costs page faults. Its user must be
+// isolated, or while waiting the thread could start another op on the same memory.
+inline void *scratch(size_t bytes) noexcept {
+    static thread_local struct {
+        std::unique_ptr<void, decltype(&std::free)> memory{nullptr, std::free};
+        size_t size = 0;
+    } kept;
+    if (kept.size < bytes) {
+        kept.memory.reset();
+        kept.memory.reset(std::malloc(bytes));
+        kept.size = kept.memory ? bytes : 0;
+    }
+    return kept.memory.get();
 }
 
 } // namespace decant

@@ -12,16 +12,6 @@ struct WeightOp::Code {
 
 namespace {
 
-// Kept from call to call, since fresh memory costs page faults. It grows to what one batch of tokens needs.
-void *scratch(size_t bytes) {
-    thread_local ov::Tensor memory;
-    if (!memory || memory.get_size() < bytes) {
-        memory = {};
-        memory = ov::Tensor(ov::element::u8, {bytes});
-    }
-    return memory.data();
-}
-
 ov::element::Type element_of(PortType type) {
     return type == PORT_F32 ? ov::element::f32 : type == PORT_I32 ? ov::element::i32 : ov::element::u8;
 }
@@ -93,12 +83,11 @@ bool WeightOp::evaluate(ov::TensorVector &outputs, const ov::TensorVector &input
         buffers.push_back({outputs[i].data(), outputs[i].get_size()});
     }
 
-    // Isolated, so that a waiting thread cannot start another weight op on the same scratch memory.
     const Team team = arena_team();
     decant_error err{};
-    tbb::this_task_arena::isolate([&] {
-        program_run(program, &team, buffers.data(), tokens, scratch(program_scratch_bytes(program, tokens)), &err);
-    });
+    void *memory = scratch(program_scratch_bytes(program, tokens));
+    if (!memory) throw std::bad_alloc();
+    tbb::this_task_arena::isolate([&] { program_run(program, &team, buffers.data(), tokens, memory, &err); });
     OPENVINO_ASSERT(err.status == DECANT_OK, err.message);
     return true;
 }

@@ -26,7 +26,7 @@ typedef struct {
 
 /* Codes with a min are unsigned as they are. */
 static void pack(const Type *type, const Unpacked *rows, size_t count, Panel *out) {
-    int32_t flip = BIAS && !type->has_min ? (int32_t)0x80808080 : 0;
+    int32_t flip = BIAS != 0 && !type->has_min ? (int32_t)0x80808080 : 0;
     for (size_t v = 0; v < VECTORS; v++, rows += LANES) {
         for (size_t at = 0; at < count; at += RUN) transpose(&rows->codes[at], flip, &out->codes[v][at / 4]);
         for (size_t g = 0; g * type->group < count; g += 8) {
@@ -51,7 +51,7 @@ INLINE void add_group(size_t group, bool has_min, const Panel *panel, size_t run
                       Floats totals[TILE_TOKENS][VECTORS]) {
     size_t at = run * RUN + part * group, g = run * (RUN / group) + part;
     Ints dots[TILE_TOKENS][VECTORS];
-    EACH_SUM dots[t][v] = BIAS && !has_min ? all_ints(&x[t].starts[group == RUN ? 0 : 1 + part][run]) : (Ints){0};
+    EACH_SUM dots[t][v] = BIAS != 0 && !has_min ? all_ints(&x[t].starts[group == RUN ? 0 : 1 + part][run]) : (Ints){0};
     UNROLLED for (size_t i = 0; i < group; i += 4) EACH_SUM dots[t][v] =
         add_products(dots[t][v], panel->codes[v][at / 4 + i / 4], all_ints(&x[t].codes[at + i]));
     EACH_SUM {

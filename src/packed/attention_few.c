@@ -158,7 +158,8 @@ Way way_for_few(const Job *job) {
     size_t rows = job->streams * job->tokens, groups = job->heads / job->group, seen = end - first;
     size_t threads = MIN(job->threads, 1 + seen * groups * (job->key_width + job->value_width) / GRAIN);
     size_t parts = MAX(MIN(threads, seen / SHORTEST_PART), 1);
-    size_t slice_heads = job->group * divide_up(groups, divide_up(threads, parts * rows));
+    size_t threads_in_part = divide_up(threads, MAX(parts * rows, 1));
+    size_t slice_heads = job->group * divide_up(groups, MAX(threads_in_part, 1));
     size_t slices = divide_up(job->heads, slice_heads);
     return (Way){
         parts * rows * slices,

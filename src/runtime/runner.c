@@ -40,8 +40,8 @@ static size_t measure(const decant_binding *binding, size_t dims[4], Error *err)
 }
 
 /* A symbol's own input has rank 1. */
-static bool bind(const Compiled *compiled, const BridgeInput *input, const decant_binding *bindings, size_t count,
-                 Error *err) {
+static bool bind_input(const Compiled *compiled, const BridgeInput *input, const decant_binding *bindings, size_t count,
+                       Error *err) {
     const decant_binding *binding = binding_named(bindings, count, input->name);
     if (!binding) return fail(err, DECANT_BAD_ARGUMENT, "input %s has no binding", input->name);
     size_t dims[4];
@@ -57,7 +57,7 @@ static bool bind_all(decant_runner *runner, const decant_binding *bindings, size
     BridgeInput input;
     schedule_bind(&runner->schedule, bindings, count, err);
     for (size_t i = 0; !failed(err) && compiled->bridge->input(compiled->model, i, &input); i++)
-        if (!schedule_gives(&runner->schedule, input.name)) bind(compiled, &input, bindings, count, err);
+        if (!schedule_gives(&runner->schedule, input.name)) bind_input(compiled, &input, bindings, count, err);
     return runner->is_bound = !failed(err);
 }
 

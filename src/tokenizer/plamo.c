@@ -76,8 +76,8 @@ static void find_cuts(Str text, bool *cuts) {
         for (end = at + step;
              end + step <= text.length && !cuts[end] && !memcmp(text.data + end, text.data + at, step);)
             end += step;
-        size_t least = text.data[at] == ' ' ? 2 : text.data[at] == '\n' ? SIZE_MAX : 4;
-        if ((end - at) / step >= least) cuts[at] = cuts[end] = true;
+        size_t least = text.data[at] == ' ' ? 2 : 4;
+        if (text.data[at] != '\n' && end - at >= least * step) cuts[at] = cuts[end] = true;
     }
 }
 

@@ -6,6 +6,7 @@ import sys
 
 import exported
 import openvino as ov
+import openvino_tokenizers  # noqa: F401, as it gives its extension to every frontend
 import pytest
 from openvino.frontend import FrontEndManager
 from support import EXTENSION, ROOT, TINY, decant, nmse, random_ids, refusal

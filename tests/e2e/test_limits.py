@@ -100,7 +100,10 @@ def test_a_model_of_the_most_layers_converts(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "what"),
     [
-        ({"tokenizer.ggml.tokens": ["a" * (20_000 + i) for i in range(203)]}, "merges of tokenizer.ggml.tokens"),
+        (
+            {"tokenizer.ggml.tokens": [*"0123", *("a" * (20_000 + i) for i in range(199))]},
+            "merges of tokenizer.ggml.tokens",
+        ),
         ({"tokenizer.note": "\1" * (24 << 20)}, "the file's keys as JSON"),
     ],
     ids=["long tokens", "many escapes"],

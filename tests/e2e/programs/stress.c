@@ -12,7 +12,9 @@
 size_t __sanitizer_get_current_allocated_bytes(void);
 
 /* Now and then TBB ends with one of these still held by a worker. If they piled up, the heap's size would show it. */
-const char *__lsan_default_suppressions(void) { return "leak:__TBB_internal_allocate_binding_handler\n"; }
+const char *__lsan_default_suppressions(void) {
+    return "leak:__TBB_internal_allocate_binding_handler\nleak:tbb::detail::r1::observe\n";
+}
 
 enum { ANSWER_TOKENS = 12, MOST_LOGITS = 256 };
 
