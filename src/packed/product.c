@@ -2,6 +2,7 @@
 
 enum {
     FEW_TOKENS = 5,        /* up to here, dot products beat packing a panel */
+    STORES_AHEAD = 12,     /* tokens */
     GRAIN_WORK = 32 << 10, /* multiplications that are worth handing to another thread */
 };
 
@@ -89,14 +90,26 @@ static void tile_span_f32(const Job *job, const Matrix *weights, size_t first, s
     job->kernels->tile_f32(rows, length, job->x.data + at, job->x.stride, job->tokens, sums);
 }
 
+/* Each token's row is in another page, where the hardware fetches nothing ahead. A copy of a known size is inlined. */
+static void store_sums(Rows out, size_t first, size_t count, const PanelSums *sums, size_t tokens) {
+    for (size_t t = 0; t < tokens; t++) {
+        float *to = row_at(out, t) + first;
+        for (size_t at = 0; at < PANEL_ROWS; at += CACHE_LINE / sizeof *to)
+            __builtin_prefetch(to + STORES_AHEAD * out.stride + at, 1);
+        if (count == PANEL_ROWS)
+            memcpy(to, sums[t], sizeof *sums);
+        else
+            memcpy(to, sums[t], count * sizeof *to);
+    }
+}
+
 static void tile_rows(const Job *job, const Product *product, size_t begin, size_t end) {
     alignas(64) PanelSums sums[MAX_TOKENS];
     for (size_t first = begin; first < end; first += PANEL_ROWS) {
         memset(sums, 0, padded(job->tokens) * sizeof *sums);
         for (size_t at = 0; at < job->width; at += SPAN)
             (uses_int8(product) ? tile_span_int8 : tile_span_f32)(job, &product->weights, first, at, sums);
-        for (size_t t = 0; t < job->tokens; t++)
-            memcpy(row_at(product->out, t) + first, sums[t], MIN(end - first, PANEL_ROWS) * sizeof(float));
+        store_sums(product->out, first, MIN(end - first, PANEL_ROWS), (const PanelSums *)sums, job->tokens);
     }
 }
 

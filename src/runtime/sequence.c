@@ -19,12 +19,17 @@ struct Sequence {
     int64_t cache_rows[CHUNK_TOKENS];
 };
 
+/* Our attention compiles sooner than OpenVINO's and is faster on a long context. But only the paged form has fast
+ * kernels for recurrent layers. */
 bool wants_packed_attention(const decant_graph *graph, const decant_options *options) {
     if (options->attention) return options->attention == DECANT_ATTENTION_PACKED;
     if (!runs_on_cpu(options) || options->weights == DECANT_WEIGHTS_PORTABLE) return false;
-    for (const SourceNode *n = graph->nodes.at; n < graph->nodes.at + graph->nodes.count; n++)
+    bool has_state = false;
+    for (const SourceNode *n = graph->nodes.at; n < graph->nodes.at + graph->nodes.count; n++) {
         if (n->op == OP_FLASH_ATTN_EXT && obstacle_to_paging(graph, n)) return true;
-    return false;
+        has_state |= n->op == OP_INPUT && n->input.role == DECANT_ROLE_STATE;
+    }
+    return !has_state;
 }
 
 /* ---- Starting ---- */
