@@ -30,7 +30,7 @@ def matrix(peers: list[str]) -> list[Row]:
     def runners_of(name: str) -> list[str]:
         if name == HEADLINE:
             return [*runners.RUNNERS, *peers]
-        return ["Decant", "llama.cpp", *(["plug-in"] if name.startswith("Llama-3.2-1B") else [])]
+        return ["Decant", "llama.cpp", *([] if "-7B" in name else ["plug-in"])]
 
     rows = [Row(name, model, runners_of(name)) for name, model in MODELS.items()]
     return [*rows, Row(f"{HEADLINE} after 4096", MODELS[HEADLINE], ["Decant", "llama.cpp"], 4096)]

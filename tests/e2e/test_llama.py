@@ -81,7 +81,7 @@ def test_the_context_chooses_the_rope_factors(tmp_path, context):
     assert nmse(logits(model, ids, "--exact", "-c", context), oracle.logits(model, ids, context)) <= BOUND
 
 
-@pytest.mark.parametrize("attention", ["paged", "sdpa"])
+@pytest.mark.parametrize("attention", ["packed", "paged", "sdpa"])
 def test_a_prompt_of_several_chunks(tiny, attention):
     ids = random_ids(1100)
     ours = logits(tiny, ids, "--exact", "--prefill", 1090, "--attention", attention)
