@@ -71,8 +71,8 @@ def plugin(trial: Trial) -> Settings:
     return {"": run}
 
 
-def openvino_frontend(trial: Trial) -> Settings:
-    return {"": partial(printed, "openvino_peer", trial.model, *trial.arguments)}
+def openvino_frontend(trial: Trial, **variables: str) -> Settings:
+    return {"": partial(printed, "openvino_peer", trial.model, *trial.arguments, **variables)}
 
 
 def portable_export(zero_point: str, trial: Trial) -> Settings:
@@ -99,6 +99,7 @@ RUNNERS: dict[str, Callable[[Trial], Settings]] = {
     "llama.cpp": llama_cpp,
     "plug-in": plugin,
     "OpenVINO's frontend": openvino_frontend,
+    "frontend, exact zero points": partial(openvino_frontend, OV_GGUF_Q4_K_ZP_F16="1"),
     "portable export": partial(portable_export, "exact"),
     "portable, integer zero points": partial(portable_export, "integer"),
 }

@@ -45,7 +45,7 @@ typedef enum decant_weights {
 } decant_weights;
 
 typedef enum decant_attention {
-    DECANT_ATTENTION_DEFAULT, /* on the CPU paged, or for a model that cannot be, packed; else SDPA */
+    DECANT_ATTENTION_DEFAULT, /* on the CPU packed, or with portable weights or recurrent layers paged; else SDPA */
     DECANT_ATTENTION_PAGED,
     DECANT_ATTENTION_SDPA,
     DECANT_ATTENTION_PACKED /* our own op, for a context with packed weights */
