@@ -8,6 +8,8 @@ import re
 import select
 import signal
 import subprocess
+import termios
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle
@@ -405,6 +407,14 @@ class Terminal:
         before, self.unread = self.unread.split(text.encode(), 1)
         return before.decode()
 
+    def expect_prompt(self):
+        """libedit leaves line mode only after it prompts, and a Ctrl-D from before that is lost."""
+        before, deadline = self.expect(PROMPT), time.monotonic() + 60
+        while termios.tcgetattr(self.descriptor)[3] & termios.ICANON:
+            assert time.monotonic() < deadline
+            time.sleep(0.001)
+        return before
+
 
 @contextmanager
 def chat_at_a_terminal(*args):
@@ -422,36 +432,36 @@ def chat_at_a_terminal(*args):
 
 def test_a_chat_at_a_terminal(scripted):
     with chat_at_a_terminal(scripted, "--verbose-prompt") as terminal:
-        terminal.expect(PROMPT)
+        terminal.expect_prompt()
         terminal.type("né coux\x7fnt\r")
         terminal.expect("user:né count\r\n")
         terminal.expect(" one two three\r\n")
-        terminal.expect(PROMPT)
+        terminal.expect_prompt()
         terminal.type("\x1b[A\r")  # the line before
         terminal.expect("assistant: one two three<|im_end|><|im_start|>user:né count\r\n")
-        terminal.expect(PROMPT)
+        terminal.expect_prompt()
         terminal.type("a\x1b[200~b\r\tc\x1b[201~count\r")  # pasted lines
         terminal.expect("user:ab\r\n\tccount\r\n")
         terminal.expect("three\r\n")
-        terminal.expect(PROMPT)
+        terminal.expect_prompt()
         terminal.type("sing\r")
         terminal.expect(" la la")
         terminal.type("\x03")
-        assert "is full" not in terminal.expect(PROMPT)
+        assert "is full" not in terminal.expect_prompt()
         terminal.type("end1\r")
         terminal.expect(" la<|im_end|><|im_start|>user:end1\r\n")
         terminal.expect("last1\r\n")
-        terminal.expect(PROMPT)
+        terminal.expect_prompt()
         terminal.type("\x04")
 
 
 def test_a_chat_at_a_terminal_outlives_a_message_that_does_not_fit(scripted):
     with chat_at_a_terminal(scripted, "-c", 16, "-p", "a" * 20) as terminal:
         terminal.expect("27 tokens do not fit a context of 16")
-        terminal.expect(PROMPT)
+        terminal.expect_prompt()
         terminal.type("count\r")
         terminal.expect(" one two three\r\n")
-        terminal.expect(PROMPT)
+        terminal.expect_prompt()
         terminal.type("/exit\r")
 
 
