@@ -92,8 +92,8 @@ tests.kernels := kernels program attention weights
 tests.run := command smollm2
 tests.chat := jinja templates chat
 tests.plugin := plugin plugin_architectures server
-tests.install := install python download
-tests.safety := safety
+tests.install := install python download releases
+tests.safety := safety overwriting
 PARTS := $(patsubst tests.%,%,$(filter tests.%,$(.VARIABLES)))
 unit_tests = $(wildcard $(tests.$*:%=tests/unit/test_%.c))
 e2e_tests = $(wildcard $(tests.$*:%=tests/e2e/test_%.py))

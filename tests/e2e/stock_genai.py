@@ -35,6 +35,18 @@ def greedy_tokens(folder, backends, prompts, count, settings):
     return results
 
 
+def chat_tokens(folder, message, count, settings):
+    """The prompt that the folder makes of a message, and for each backend the tokens after it."""
+    tokenizer = genai.Tokenizer(folder)
+    text = tokenizer.apply_chat_template([{"role": "user", "content": message}], add_generation_prompt=True)
+    prompt = tokenizer.encode(text, add_special_tokens=False).input_ids
+    results = {"prompt": prompt.data[0].tolist()}
+    for backend in "SDPA", "PA":
+        pipeline = genai.LLMPipeline(folder, "CPU", **PLAIN, **settings, ATTENTION_BACKEND=backend)
+        results[backend] = pipeline.generate(prompt, max_new_tokens=count, ignore_eos=True).tokens[0]
+    return results
+
+
 def answer(folder, question, settings):
     return genai.LLMPipeline(folder, "CPU", **settings).generate(question)
 

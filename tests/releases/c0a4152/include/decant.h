@@ -1,0 +1,312 @@
+/* Decant: turn a GGUF model into an OpenVINO model, and run it.
+ *
+ * Conventions
+ * - A call that can fail takes a decant_error, which may be NULL. It returns a status, or NULL in place of a handle.
+ * - _open and _create give ownership; _close and _destroy accept NULL.
+ * - The library never prints, exits or aborts.
+ * - A model and a tokenizer never change once made, so threads may share them. A context serves one thread at a time.
+ */
+#ifndef DECANT_H
+#define DECANT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DECANT_API __attribute__((visibility("default")))
+
+/* ---- Errors ---- */
+
+typedef enum decant_status {
+    DECANT_OK,
+    DECANT_BAD_INPUT,    /* a damaged or inconsistent file, graph or token */
+    DECANT_BAD_ARGUMENT, /* an option or argument that makes no sense */
+    DECANT_UNSUPPORTED,  /* valid, but not something that Decant can do */
+    DECANT_NO_MEMORY,
+    DECANT_FAILED, /* the operating system or OpenVINO refused */
+    DECANT_CANCELLED
+} decant_status;
+
+typedef struct decant_error {
+    decant_status status;
+    char message[1020]; /* names the file, the key, tensor or op, and the way out */
+} decant_error;
+
+/* ---- Options ---- */
+
+typedef enum decant_weights {
+    DECANT_WEIGHTS_DEFAULT, /* packed to run on the CPU; portable to convert, and on other devices */
+    DECANT_WEIGHTS_PACKED,  /* the file's own blocks; needs the CPU and libdecant_openvino.so */
+    DECANT_WEIGHTS_PORTABLE /* standard OpenVINO ops only */
+} decant_weights;
+
+typedef enum decant_attention {
+    DECANT_ATTENTION_DEFAULT, /* on the CPU packed, or with portable weights or recurrent layers paged; else SDPA */
+    DECANT_ATTENTION_PAGED,
+    DECANT_ATTENTION_SDPA,
+    DECANT_ATTENTION_PACKED /* our own op, for a context with packed weights */
+} decant_attention;
+
+typedef enum decant_form {
+    DECANT_FORM_DEFAULT, /* genai for a model, stateless for a graph */
+    DECANT_FORM_STATELESS,
+    DECANT_FORM_STATEFUL,
+    DECANT_FORM_GENAI
+} decant_form;
+
+/* For portable weights of the types that have mins, such as Q4_K. */
+typedef enum decant_zero_point {
+    DECANT_ZERO_POINT_DEFAULT, /* exact */
+    DECANT_ZERO_POINT_EXACT,
+    DECANT_ZERO_POINT_INTEGER /* smaller and faster, but this alters the weights */
+} decant_zero_point;
+
+/* How the vectors of a text's tokens become one. */
+typedef enum decant_pooling {
+    DECANT_POOLING_DEFAULT, /* as the file says */
+    DECANT_POOLING_NONE,
+    DECANT_POOLING_MEAN,
+    DECANT_POOLING_CLS, /* the first token's */
+    DECANT_POOLING_LAST
+} decant_pooling;
+
+typedef struct decant_ir decant_ir;
+
+/* How to convert or run. Start from DECANT_OPTIONS_INIT; zero always means the default, and so does a NULL pointer to
+ * options. Later releases add fields at the end. Strings need to last only for the call. */
+typedef struct decant_options {
+    size_t size; /* sizeof(decant_options) */
+
+    decant_weights weights;
+    int32_t context_length; /* in tokens; the default is the trained length */
+    bool exact;             /* compute in f32 throughout, cache included */
+    bool no_fusion;         /* give each packed product an op of its own */
+
+    /* Converting */
+    bool overwrite; /* replace an export that is already in the folder */
+    decant_form form;
+    const char *keep_caches; /* caches and states, parted by commas, that stay inputs and outputs in every form */
+
+    decant_pooling pooling; /* of an embedder; and any but the default converts a model for embeddings */
+
+    decant_zero_point zero_point;
+    const char *pretokenizer; /* a DECANT_LIST_PRETOKENIZERS name, in place of the one in the file */
+
+    /* Running */
+    decant_attention attention;
+    int32_t threads;
+    bool profile;       /* time each op, for decant_context_profile */
+    const char *device; /* an OpenVINO device name; the default is "CPU" */
+    const char *cpu;    /* the newest instruction set that packed kernels may use: see DECANT_LIST_CPUS */
+
+    /* Callbacks, each given `user`, on the calling thread */
+    void *user;
+    bool (*progress)(void *user, uint64_t bytes_done, uint64_t bytes_total); /* while converting; false cancels */
+    const char *dump_after;                                                  /* a DECANT_LIST_STEPS name, or "all" */
+    void (*dump)(void *user, const char *step, const char *text);            /* the graph after that step */
+    void (*pass)(void *user, decant_ir *ir);                                 /* see decant_pass.h */
+    void (*notice)(void *user, const char *text); /* a limit of an export that its user should know */
+} decant_options;
+
+#define DECANT_OPTIONS_INIT \
+    { .size = sizeof(decant_options) }
+
+/* ---- The library ---- */
+
+typedef enum decant_list_kind {
+    DECANT_LIST_ARCHITECTURES,
+    DECANT_LIST_OPS,
+    DECANT_LIST_TYPES,
+    DECANT_LIST_STEPS, /* the steps of a conversion, in order */
+    DECANT_LIST_CPUS,  /* the instruction sets that have kernels */
+    DECANT_LIST_PRETOKENIZERS
+} decant_list_kind;
+
+DECANT_API const char *decant_version(void);
+
+/* Entry `index` of a list of what this build supports, or NULL past its end. */
+DECANT_API const char *decant_list(decant_list_kind kind, size_t index);
+
+/* Frees a text or an array that a function of ours returned. */
+DECANT_API void decant_free(void *memory);
+
+/* ---- Models ---- */
+
+typedef struct decant_model decant_model;
+
+/* Maps a GGUF file, or all shards given any one of them, and checks the headers. Any architecture opens; each later
+ * call asks only for what it uses. The model must outlive the tokenizers and contexts made from it. */
+DECANT_API decant_model *decant_model_open(const char *path, decant_error *error);
+DECANT_API void decant_model_close(decant_model *model);
+
+/* A JSON object with the metadata, the tensors, the memory needed, and all that would stop the model from running. */
+DECANT_API char *decant_model_describe(const decant_model *model, const decant_options *options, decant_error *error);
+
+/* Writes openvino_model.xml and .bin into `folder`, which must be absent or empty unless `overwrite` is set. The genai
+ * form comes with the tokenizer, the template and the settings that OpenVINO GenAI and Model Server read.
+ * On failure the folder is left as it was. Needs no OpenVINO. */
+DECANT_API decant_status decant_model_convert(const decant_model *model, const char *folder,
+                                              const decant_options *options, decant_error *error);
+
+/* ---- Text ---- */
+
+typedef struct decant_tokenizer decant_tokenizer;
+
+enum {
+    DECANT_ENCODE_NO_BOS = 1,          /* add neither BOS nor EOS, whatever the model asks for */
+    DECANT_ENCODE_NO_PARSE_SPECIAL = 2 /* treat the spelling of a control token as plain text */
+};
+
+DECANT_API decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options,
+                                                     decant_error *error);
+DECANT_API void decant_tokenizer_destroy(decant_tokenizer *tokenizer);
+
+/* The `*count` tokens of `length` bytes of UTF-8. Not NULL on success, even when there are none. */
+DECANT_API int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *text, size_t length,
+                                            unsigned flags, size_t *count, decant_error *error);
+
+/* The `*length` bytes that a token stands for, which may be part of a character, with no terminator. A control token
+ * has none. They belong to the tokenizer. NULL if the token is outside the vocabulary. */
+DECANT_API const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer, int32_t token, size_t *length);
+
+/* ---- Chat templates ---- */
+
+/* A parsed Jinja template. It never changes once made, so threads may share it. */
+typedef struct decant_template decant_template;
+
+/* Parses `source`, or if that is NULL the model's own template. With a source, `model` may be NULL. */
+DECANT_API decant_template *decant_template_create(const decant_model *model, const char *source, decant_error *error);
+DECANT_API void decant_template_destroy(decant_template *chat_template);
+
+/* The text of a prompt. `conversation` is a JSON object of the template's variables, such as
+ *     {"messages": [{"role": "user", "content": "Hi"}], "tools": [...], "enable_thinking": false}
+ * Unless it says otherwise, `add_generation_prompt` is true, and `bos_token` and `eos_token` are those of the
+ * tokenizer, which may be NULL. Release the text with decant_free. */
+DECANT_API char *decant_template_render(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                        const char *conversation, decant_error *error);
+
+/* The `*count` tokens of that prompt, with at most one BOS at the start. Unlike encoding its text, this leaves the
+ * spelling of a control token in `messages`, `tools` or `documents` as plain text. Release them with decant_free. */
+DECANT_API int32_t *decant_template_encode(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                           const char *conversation, size_t *count, decant_error *error);
+
+/* ---- Running ---- */
+
+/* A compiled model and the cache of one sequence. */
+typedef struct decant_context decant_context;
+
+DECANT_API decant_context *decant_context_create(const decant_model *model, const decant_options *options,
+                                                 decant_error *error);
+DECANT_API void decant_context_destroy(decant_context *context);
+
+DECANT_API int32_t decant_context_vocabulary_size(const decant_context *context);
+DECANT_API int32_t decant_context_capacity(const decant_context *context); /* the most tokens it can hold */
+DECANT_API int32_t decant_context_length(const decant_context *context);   /* the tokens it holds */
+DECANT_API int32_t decant_context_threads(const decant_context *context);  /* as granted; 0 off the CPU */
+
+/* Appends tokens to the sequence, and writes the logits of the last `logit_rows` of them to `logits`, as
+ * [logit_rows][vocabulary size]. Bad tokens or too many change nothing; after any other failure, reset the context. */
+DECANT_API decant_status decant_context_feed(decant_context *context, const int32_t *tokens, size_t count,
+                                             float *logits, size_t logit_rows, decant_error *error);
+
+/* Empties the sequence. */
+DECANT_API decant_status decant_context_reset(decant_context *context, decant_error *error);
+
+/* Reports each node of a context that was made with `profile`: its OpenVINO op, and the time it has taken so far. */
+DECANT_API decant_status decant_context_profile(decant_context *context,
+                                                void (*report)(void *user, const char *op, double seconds), void *user,
+                                                decant_error *error);
+
+/* ---- Generating ---- */
+
+/* How a token is picked. The steps are llama.cpp's, in the order of the fields. Later releases add fields at the end.
+ */
+typedef struct decant_sampling {
+    size_t size;           /* sizeof(decant_sampling) */
+    float repeat_penalty;  /* 1 for none */
+    int32_t repeat_last_n; /* how many tokens back the penalty looks; -1 for all */
+    int32_t top_k;         /* 0 for all */
+    float top_p;           /* 1 for all */
+    float min_p;           /* 0 for all */
+    float temperature;     /* 0 picks the likeliest token */
+    uint32_t seed;         /* or DECANT_RANDOM_SEED */
+} decant_sampling;
+
+#define DECANT_RANDOM_SEED UINT32_MAX
+
+/* Fills in all but `size`, which the caller sets: with what the file recommends, and else with llama.cpp's defaults. */
+DECANT_API void decant_sampling_defaults(const decant_model *model, decant_sampling *sampling);
+
+/* One answer to make. Start from DECANT_GENERATION_INIT. Later releases add fields at the end. */
+typedef struct decant_generation {
+    size_t size;                     /* sizeof(decant_generation) */
+    const int32_t *prompt;           /* the whole sequence, earlier turns included */
+    size_t prompt_length;            /* at least 1 */
+    size_t max_tokens;               /* 0 for no limit */
+    const decant_sampling *sampling; /* NULL for the defaults */
+    const char *const *stops;        /* the answer ends before the first of these texts */
+    size_t stop_count;
+
+    /* Callbacks, each given `user`, on the calling thread. Any may be NULL. The first two return false to stop. */
+    void *user;
+    bool (*on_token)(void *user, int32_t token);                  /* each token but the one that ends the answer */
+    bool (*on_text)(void *user, const char *text, size_t length); /* whole UTF-8 characters, with no terminator */
+    bool (*cancelled)(void *user); /* asked before each step, also while the prompt is read; true stops */
+} decant_generation;
+
+#define DECANT_GENERATION_INIT \
+    { .size = sizeof(decant_generation) }
+
+typedef enum decant_stop {
+    DECANT_STOP_END,          /* the model ended its answer */
+    DECANT_STOP_MAX_TOKENS,   /* `max_tokens` were made */
+    DECANT_STOP_CONTEXT_FULL, /* the context has no room for more */
+    DECANT_STOP_CALLER,       /* a callback asked for it */
+    DECANT_STOP_TEXT          /* one of `stops` came up */
+} decant_stop;
+
+/* How an answer went. Start from DECANT_OUTCOME_INIT. Later releases add fields at the end. */
+typedef struct decant_outcome {
+    size_t size; /* sizeof(decant_outcome) */
+    decant_stop stop;
+    uint32_t seed;        /* the one used */
+    size_t reused_tokens; /* of the prompt, found in the cache */
+    size_t read_tokens;   /* of the prompt, run through the model */
+    size_t made_tokens;   /* counting one that ended the answer */
+    double read_seconds, made_seconds;
+} decant_outcome;
+
+#define DECANT_OUTCOME_INIT \
+    { .size = sizeof(decant_outcome) }
+
+/* Makes the prompt the context's sequence, and continues it. What the context already holds of the prompt's start is
+ * not run again, so a conversation passes all its turns each time. To stop early is no error, and leaves the context
+ * fit for the next call. `outcome` may be NULL. */
+DECANT_API decant_status decant_context_generate(decant_context *context, const decant_tokenizer *tokenizer,
+                                                 const decant_generation *generation, decant_outcome *outcome,
+                                                 decant_error *error);
+
+/* ---- Embeddings ---- */
+
+/* A compiled model that takes whole texts, and keeps nothing. It serves one thread at a time. */
+typedef struct decant_embedder decant_embedder;
+
+DECANT_API decant_embedder *decant_embedder_create(const decant_model *model, const decant_options *options,
+                                                   decant_error *error);
+DECANT_API void decant_embedder_destroy(decant_embedder *embedder);
+
+DECANT_API int32_t decant_embedder_size(const decant_embedder *embedder);           /* of a vector */
+DECANT_API decant_pooling decant_embedder_pooling(const decant_embedder *embedder); /* never the default */
+
+/* One vector, not normalized; or with no pooling, one for each token. Release it with decant_free. */
+DECANT_API float *decant_embedder_embed(decant_embedder *embedder, const int32_t *tokens, size_t count,
+                                        decant_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
