@@ -2,8 +2,21 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli.h"
+
+/* By its content, which also finds a link to the model, and its other shards. */
+static bool is_gguf_file(const char *path) {
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode)) return false;
+    FILE *file = fopen(path, "rb");
+    if (!file) return false;
+    char magic[4];
+    bool has_magic = fread(magic, sizeof magic, 1, file) == 1 && !memcmp(magic, "GGUF", sizeof magic);
+    fclose(file);
+    return has_magic;
+}
 
 static int write_file(const char *path, const float *values, size_t count) {
     FILE *file = fopen(path, "wb");
@@ -26,6 +39,9 @@ static int compute(decant_context *context, const int32_t *ids, size_t count, co
 }
 
 int command_logits(const decant_model *model, const Arguments *args) {
+    if (is_gguf_file(args->output))
+        return complain(EXIT_FAILED, "%s is a GGUF file, which the logits would overwrite; give -o another name",
+                        args->output);
     Tokens tokens = {0};
     int status = tokens_parse(&tokens, args->ids);
     if (!status) {

@@ -30,6 +30,7 @@ static inline bool str_starts(Str s, const char *prefix) {
 static inline bool str_ends(Str s, const char *suffix) {
     return s.length >= strlen(suffix) && str_starts(str_from(s, s.length - strlen(suffix)), suffix);
 }
+static inline bool str_holds(Str s, Str part) { return memmem(s.data, s.length, part.data, part.length); }
 static inline bool str_is(Str a, const char *text) { return str_equal(a, str_of(text)); }
 
 /* Takes the first word off a list of words that are parted by spaces. */

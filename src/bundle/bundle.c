@@ -9,11 +9,11 @@ static const struct {
     const char *name;
     void (*write)(const Subject *s, Text *out);
 } settings[] = {
-    {"config.json", write_config},
-    {"generation_config.json", write_generation_config},
-    {"tokenizer_config.json", write_tokenizer_config},
-    {"chat_template.jinja", write_template},
-    {"graph.pbtxt", write_server_graph},
+    {CONFIG_JSON, write_config},
+    {GENERATION_CONFIG_JSON, write_generation_config},
+    {TOKENIZER_CONFIG_JSON, write_tokenizer_config},
+    {CHAT_TEMPLATE_JINJA, write_template},
+    {GRAPH_PBTXT, write_server_graph},
 };
 
 static bool write_files(const Subject *subject, const Ir *model, const Ir *encoder, const Ir *decoder,
@@ -26,8 +26,8 @@ static bool write_files(const Subject *subject, const Ir *model, const Ir *encod
         settings[count].write(subject, &texts[count]);
         files[count] = (ExportFile){settings[count].name, .text = text_str(&texts[count])};
     }
-    files[count++] = (ExportFile){"openvino_tokenizer.xml", "openvino_tokenizer.bin", .ir = encoder};
-    files[count++] = (ExportFile){"openvino_detokenizer.xml", "openvino_detokenizer.bin", .ir = decoder};
+    files[count++] = (ExportFile){.name = TOKENIZER_XML, .weights_name = TOKENIZER_BIN, .ir = encoder};
+    files[count++] = (ExportFile){.name = DETOKENIZER_XML, .weights_name = DETOKENIZER_BIN, .ir = decoder};
     files[count++] = model_file(model);
     bool written = !failed(model->err) && export_files(files, count, folder, options, model->err);
     for (size_t i = 0; i < COUNT(texts); i++) free(texts[i].at);

@@ -131,15 +131,13 @@ void write_tokenizer_config(const Subject *s, Text *out) {
     dump_file(config, out);
 }
 
-static bool holds(Str text, Str part) { return memmem(text.data, text.length, part.data, part.length); }
-
 /* llama.cpp adds the BOS that a model wants and its template leaves out. GenAI adds nothing to a chat's prompt. */
 void write_template(const Subject *s, Text *out) {
     Str template = meta_string(s->meta, "tokenizer.chat_template", "", out->err);
     if (!s->tokenizer || s->facts->embedding_size || !template.length) return;
     int32_t bos = s->tokenizer->first;
-    if (bos != MAP_ABSENT && !holds(template, str_of("bos_token")) &&
-        !holds(template, s->tokenizer->vocabulary.tokens[bos].text))
+    if (bos != MAP_ABSENT && !str_holds(template, str_of("bos_token")) &&
+        !str_holds(template, s->tokenizer->vocabulary.tokens[bos].text))
         text_append(out, str_of("{{ bos_token }}"));
     text_append_utf8(out, template);
 }

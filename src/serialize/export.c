@@ -1,6 +1,9 @@
 #include "serialize/export.h"
 
-#include "serialize/folder.h"
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "serialize/earlier_export.h"
 #include "serialize/xml.h"
 
 enum { CHUNK_BYTES = 4 << 20 };
@@ -33,12 +36,10 @@ static bool put_blob(Export *e, const Blob *blob) {
     return put(e, padding, round_up(blob->size, BLOB_ALIGNMENT) - blob->size);
 }
 
+static bool is_written(const ExportFile *file) { return file->ir || file->text.length; }
+
 static bool put_file(Export *e, const ExportFile *file, const Document *document) {
-    if (!file->ir && !file->text.length) {
-        if (file->weights_name) folder_drop(&e->folder, file->weights_name);
-        folder_drop(&e->folder, file->name);
-        return true;
-    }
+    if (!is_written(file)) return true;
     if (file->ir && !folder_add(&e->folder, file->weights_name, e->err)) return false;
     for (size_t i = 0; i < document->blobs.count; i++)
         if (!put_blob(e, &document->blobs.at[i])) return false;
@@ -46,17 +47,43 @@ static bool put_file(Export *e, const ExportFile *file, const Document *document
     return folder_add(&e->folder, file->name, e->err) && put(e, text.data, text.length);
 }
 
+static bool check_name_is_free(const char *folder, const char *name, const FileNames *old, Error *err) {
+    for (size_t i = 0; i < old->count; i++)
+        if (!strcmp(old->at[i], name)) return true;
+    Path path = path_join(folder, name);
+    struct stat status;
+    if (lstat(path.text, &status) == 0)
+        return fail(err, DECANT_FAILED,
+                    "%s is in the way, and is not from an export of Decant's; move it, or choose another folder",
+                    path.text);
+    if (errno != ENOENT) return fail_with_errno(err, "cannot write %s", path.text);
+    return true;
+}
+
+/* The files that the new ones replace. Fails if any other is in their way. */
+static bool find_old_files(const ExportFile *files, size_t count, const char *folder, FileNames *old, Error *err) {
+    if (!find_earlier_export(folder, old, err)) return false;
+    for (const ExportFile *file = files; file < files + count; file++) {
+        if (is_written(file)) check_name_is_free(folder, file->name, old, err);
+        if (file->ir) check_name_is_free(folder, file->weights_name, old, err);
+    }
+    return !failed(err);
+}
+
 bool export_files(const ExportFile *files, size_t count, const char *folder, const decant_options *options,
                   Error *err) {
     Export e = {.options = options, .err = err};
     Document documents[MAX_FOLDER_FILES] = {0};
-    if (folder_open(&e.folder, folder, options->overwrite, err)) kernels_select(&e.kernels, options->cpu, err);
+    FileNames old;
+    if (folder_open(&e.folder, folder, options->overwrite, err)) find_old_files(files, count, folder, &old, err);
+    if (!failed(err)) kernels_select(&e.kernels, options->cpu, err);
     for (size_t i = 0; i < count && !failed(err); i++) {
         if (files[i].ir) document_write(&documents[i], files[i].ir, CONSTANTS_IN_FILE);
         e.total += documents[i].bin_size + documents[i].xml.count + files[i].text.length;
     }
     for (size_t i = 0; i < count && !failed(err); i++) put_file(&e, &files[i], &documents[i]);
-    if (!failed(err)) folder_commit(&e.folder, err);
+    if (!failed(err)) find_old_files(files, count, folder, &old, err); /* again, as writing may have taken minutes */
+    if (!failed(err)) folder_commit(&e.folder, &old, err);
     folder_close(&e.folder);
     for (size_t i = 0; i < count; i++) document_free(&documents[i]);
     free(e.buffer.at);

@@ -3,8 +3,9 @@
 #define SERIALIZE_EXPORT_H
 
 #include "ir/ir.h"
+#include "serialize/names.h"
 
-/* An IR, which is two files, or a text. With no IR and an empty text, files of these names are removed. */
+/* An IR, which is two files, or a text. With no IR and an empty text, nothing is written. */
 typedef struct {
     const char *name, *weights_name;
     const Ir *ir;
@@ -12,10 +13,11 @@ typedef struct {
 } ExportFile;
 
 static inline ExportFile model_file(const Ir *g) {
-    return (ExportFile){"openvino_model.xml", "openvino_model.bin", .ir = g};
+    return (ExportFile){.name = MODEL_XML, .weights_name = MODEL_BIN, .ir = g};
 }
 
-/* The last file marks the export as present. The IRs must record their errors in `err`. */
+/* Replaces an earlier export whole, and no other file. The last file marks the export as present. The IRs must record
+ * their errors in `err`. */
 bool export_files(const ExportFile *files, size_t count, const char *folder, const decant_options *options, Error *err);
 
 #endif

@@ -8,14 +8,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct {
-    char text[PATH_MAX + NAME_MAX];
-} Path;
-
-static Path join(const char *folder, const char *name, const char *suffix) {
+Path path_join(const char *folder, const char *name) {
     Path path;
-    snprintf(path.text, sizeof path.text, "%s/%s%s", folder, name, suffix);
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
     return path;
+}
+
+/* Makes the subfolder that a file's name starts with, if it starts with one. */
+static bool make_subfolder(const char *folder, const char *name) {
+    if (!strchr(name, '/')) return true;
+    Path path = path_join(folder, name);
+    return mkdir(dirname(path.text), 0777) == 0 || errno == EEXIST;
+}
+
+/* Only if it is empty. */
+static void remove_subfolder(const char *folder, const char *name) {
+    Path path = path_join(folder, name);
+    if (strchr(name, '/')) rmdir(dirname(path.text));
 }
 
 static bool is_empty(DIR *listing) {
@@ -37,7 +46,7 @@ bool folder_open(Folder *folder, const char *path, bool overwrite, Error *err) {
                  "%s already exists and is not empty; choose another folder, or overwrite it with --force", path);
         closedir(listing);
     }
-    Path copy = join(path, "", "");
+    Path copy = path_join(path, "");
     snprintf(folder->home, sizeof folder->home, "%s", folder->exists ? path : dirname(copy.text));
     return !failed(err);
 }
@@ -58,15 +67,22 @@ static bool make_staging(Folder *folder) {
     return true;
 }
 
+static int open_unnamed(const Folder *folder) {
+    if (access("/proc/self/fd", X_OK)) return -1; /* it could never be given a name */
+    return open(folder->home, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+static int open_staged(Folder *folder, const char *name) {
+    if (!make_staging(folder) || !make_subfolder(folder->staging, name)) return -1;
+    return open(path_join(folder->staging, name).text, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+}
+
 bool folder_add(Folder *folder, const char *name, Error *err) {
-    int fd = access("/proc/self/fd", X_OK) ? -1 : open(folder->home, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    bool staged = fd < 0;
-    if (staged && make_staging(folder))
-        fd = open(join(folder->staging, name, "").text, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    if (fd < 0) return cannot_write(folder, err);
-    folder->files[folder->count].name = name;
-    folder->files[folder->count].fd = fd;
-    folder->files[folder->count++].staged = staged;
+    NewFile file = {.name = name, .fd = open_unnamed(folder)};
+    file.staged = file.fd < 0;
+    if (file.staged) file.fd = open_staged(folder, name);
+    if (file.fd < 0) return cannot_write(folder, err);
+    folder->files[folder->count++] = file;
     return true;
 }
 
@@ -79,57 +95,90 @@ bool folder_write(Folder *folder, const void *bytes, size_t size, Error *err) {
     return true;
 }
 
-void folder_drop(Folder *folder, const char *name) {
-    folder->files[folder->count].name = name;
-    folder->files[folder->count++].fd = -1;
+static bool stage_file(const Folder *folder, const NewFile *file) {
+    if (file->staged) return true;
+    if (!make_subfolder(folder->staging, file->name)) return false;
+    char self[32];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", file->fd);
+    return linkat(AT_FDCWD, self, AT_FDCWD, path_join(folder->staging, file->name).text, AT_SYMLINK_FOLLOW) == 0;
 }
 
 static bool stage_files(Folder *folder) {
     for (size_t i = 0; i < folder->count; i++)
-        if (folder->files[i].fd >= 0 && fsync(folder->files[i].fd)) return false;
+        if (fsync(folder->files[i].fd)) return false;
     if (!make_staging(folder)) return false;
+    for (size_t i = 0; i < folder->count; i++)
+        if (!stage_file(folder, &folder->files[i])) return false;
+    return true;
+}
+
+/* ---- Replacing the files of a folder that exists ----
+ *
+ * The old files go aside, and then the new ones come in. The file that marks an export is the first to go and the last
+ * to come, so it is never there beside the wrong others. */
+
+/* Where an old file waits until the new ones are in place. */
+static Path aside(const Folder *folder, const char *name) {
+    const char *slash = strrchr(name, '/');
+    Path path;
+    snprintf(path.text, sizeof path.text, "%s/%s.old", folder->staging, slash ? slash + 1 : name);
+    return path;
+}
+
+/* Each gives the count of files that it moved, and stops at a failure. */
+static size_t move_old_files_aside(const Folder *folder, const FileNames *old) {
+    for (size_t i = 0; i < old->count; i++)
+        if (rename(path_join(folder->path, old->at[i]).text, aside(folder, old->at[i]).text)) return i;
+    return old->count;
+}
+
+static size_t move_new_files_in(const Folder *folder) {
     for (size_t i = 0; i < folder->count; i++) {
-        if (folder->files[i].fd < 0) continue;
-        char self[32];
-        snprintf(self, sizeof self, "/proc/self/fd/%d", folder->files[i].fd);
-        Path staged = join(folder->staging, folder->files[i].name, "");
-        if (!folder->files[i].staged && linkat(AT_FDCWD, self, AT_FDCWD, staged.text, AT_SYMLINK_FOLLOW)) return false;
+        const char *name = folder->files[i].name;
+        if (!make_subfolder(folder->path, name)) return i;
+        if (rename(path_join(folder->staging, name).text, path_join(folder->path, name).text)) return i;
+    }
+    return folder->count;
+}
+
+static void roll_back(const Folder *folder, const FileNames *old, size_t moved_aside, size_t moved_in) {
+    while (moved_in--) unlink(path_join(folder->path, folder->files[moved_in].name).text);
+    while (moved_aside--) {
+        const char *name = old->at[moved_aside];
+        rename(aside(folder, name).text, path_join(folder->path, name).text);
+    }
+    for (size_t i = 0; i < folder->count; i++) remove_subfolder(folder->path, folder->files[i].name);
+}
+
+static bool replace_files(const Folder *folder, const FileNames *old, Error *err) {
+    size_t moved_aside = move_old_files_aside(folder, old);
+    size_t moved_in = moved_aside == old->count ? move_new_files_in(folder) : 0;
+    if (moved_in < folder->count) {
+        cannot_write(folder, err);
+        roll_back(folder, old, moved_aside, moved_in);
+        return false;
+    }
+    for (size_t i = 0; i < old->count; i++) {
+        unlink(aside(folder, old->at[i]).text);
+        remove_subfolder(folder->path, old->at[i]);
     }
     return true;
 }
 
-/* Move `step` of a replacement, or its undoing. First the old files go aside, last one first; then the new ones come
- * in, last one last. So the file that marks an export is never there beside the wrong others. */
-static bool move(const Folder *folder, size_t step, bool undo) {
-    bool aside = step < folder->count;
-    if (!aside && folder->files[step - folder->count].fd < 0) return true;
-    const char *name = folder->files[aside ? folder->count - 1 - step : step - folder->count].name;
-    Path placed = join(folder->path, name, ""), staged = join(folder->staging, name, aside ? ".old" : "");
-    int failure = aside != undo ? rename(placed.text, staged.text) : rename(staged.text, placed.text);
-    return !failure || (aside && errno == ENOENT);
-}
-
-bool folder_commit(Folder *folder, Error *err) {
+bool folder_commit(Folder *folder, const FileNames *old, Error *err) {
     if (!stage_files(folder)) return cannot_write(folder, err);
-    if (!folder->exists) {
-        if (rename(folder->staging, folder->path)) return cannot_write(folder, err);
-        *folder->staging = '\0';
-        return true;
-    }
-    for (size_t step = 0; step < 2 * folder->count; step++) {
-        if (move(folder, step, false)) continue;
-        cannot_write(folder, err);
-        while (step--) move(folder, step, true);
-        return false;
-    }
-    for (size_t i = 0; i < folder->count; i++) unlink(join(folder->staging, folder->files[i].name, ".old").text);
+    if (folder->exists) return replace_files(folder, old, err);
+    if (rename(folder->staging, folder->path)) return cannot_write(folder, err);
+    *folder->staging = '\0';
     return true;
 }
 
 void folder_close(Folder *folder) {
+    for (size_t i = 0; i < folder->count; i++) close(folder->files[i].fd);
+    if (!*folder->staging) return;
     for (size_t i = 0; i < folder->count; i++) {
-        if (folder->files[i].fd >= 0) close(folder->files[i].fd);
-        if (*folder->staging) unlink(join(folder->staging, folder->files[i].name, "").text);
+        unlink(path_join(folder->staging, folder->files[i].name).text);
+        remove_subfolder(folder->staging, folder->files[i].name);
     }
-    if (*folder->staging) rmdir(folder->staging);
+    rmdir(folder->staging);
 }

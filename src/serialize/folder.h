@@ -11,17 +11,31 @@
 
 enum { MAX_FOLDER_FILES = 12 };
 
+/* Names of files in a folder. A name may start with one subfolder. */
+typedef struct {
+    const char *at[MAX_FOLDER_FILES];
+    size_t count;
+} FileNames;
+
+typedef struct {
+    char text[PATH_MAX + NAME_MAX];
+} Path;
+
+Path path_join(const char *folder, const char *name);
+
+typedef struct {
+    const char *name;
+    int fd;
+    bool staged; /* it has its name in the staging folder already */
+} NewFile;
+
 typedef struct {
     const char *path;
     char home[PATH_MAX];    /* the folder itself if it exists, else its parent */
     char staging[PATH_MAX]; /* inside `home`; empty until it is made */
     bool exists;
+    NewFile files[MAX_FOLDER_FILES];
     size_t count;
-    struct {
-        const char *name;
-        int fd; /* -1 for a file to remove */
-        bool staged;
-    } files[MAX_FOLDER_FILES];
 } Folder;
 
 /* Refuses a folder that has anything in it, unless `overwrite` is set. The Folder always needs closing. */
@@ -31,11 +45,9 @@ bool folder_open(Folder *folder, const char *path, bool overwrite, Error *err);
 bool folder_add(Folder *folder, const char *name, Error *err);
 bool folder_write(Folder *folder, const void *bytes, size_t size, Error *err);
 
-/* Has the file of that name removed, if there is one. */
-void folder_drop(Folder *folder, const char *name);
-
-/* Replaces the files of the same names, and leaves all others alone. */
-bool folder_commit(Folder *folder, Error *err);
+/* Removes the files that `old` names, the first one first, and puts the added ones in place. Any file that has the name
+ * of an added one must be among them. On failure the folder is as it was. */
+bool folder_commit(Folder *folder, const FileNames *old, Error *err);
 
 /* Drops whatever was not committed. */
 void folder_close(Folder *folder);

@@ -251,7 +251,7 @@ bool document_write(Document *document, const Ir *g, ConstantHome home) {
     xml->err = g->err;
     Writer w = {.g = g, .document = document, .xml = xml, .home = home};
     NodeList order = ir_order(g);
-    text_format(xml, "<?xml version=\"1.0\"?>\n<net name=\"decant\" version=\"11\">\n");
+    text_append(xml, str_of(XML_START));
     if (number_layers(&w, &order)) write_graph(&w, &order, 0, NULL);
     write_rt_info(g, &order, xml);
     text_format(xml, "</net>\n");

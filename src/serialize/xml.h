@@ -4,6 +4,8 @@
 
 #include "ir/ir.h"
 
+#define XML_START "<?xml version=\"1.0\"?>\n<net name=\"decant\" version=\"11\">\n"
+
 typedef enum {
     CONSTANTS_IN_FILE,  /* by their offset in a .bin file */
     CONSTANTS_IN_MEMORY /* by their number, through an op that only the bridge knows */

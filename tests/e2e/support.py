@@ -56,6 +56,10 @@ def embed(model, ids, *flags):
     return np.array(json.loads(decant("embed", model, "--ids", ",".join(map(str, ids)), *flags).stdout))
 
 
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def random_ids(count, seed=0):
     return np.random.default_rng(seed).integers(TINY.vocabulary, size=count).tolist()
 

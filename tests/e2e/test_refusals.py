@@ -132,20 +132,6 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_only_force_overwrites_and_only_the_export(tmp_path, tiny):
-    decant("convert", tiny, "-o", tmp_path)  # an empty folder is fine
-    (tmp_path / "notes.txt").write_text("mine")
-    before = contents(tmp_path)
-    assert "--force" in refusal("convert", tiny, "-o", tmp_path, "--form", "stateless", status=1)
-    assert contents(tmp_path) == before
-
-    decant("convert", tiny, "-o", tmp_path, "--form", "stateless", "--force")
-    after = contents(tmp_path)
-    assert after.keys() == before.keys()
-    assert after["notes.txt"] == b"mine"
-    assert after["openvino_model.xml"] != before["openvino_model.xml"]
-
-
 def test_a_file_or_a_missing_parent_is_no_folder(tmp_path, tiny):
     (tmp_path / "file").write_text("mine")
     assert "Not a directory" in refusal("convert", tiny, "-o", tmp_path / "file", "--force", status=1)

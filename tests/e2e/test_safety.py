@@ -12,7 +12,7 @@ import unicodedata
 import numpy as np
 import openvino as ov
 import pytest
-from support import DECANT, ROOT, decant, write_tiny
+from support import DECANT, ROOT, contents, decant, write_tiny
 
 from tools import fuzz_seeds
 
@@ -20,10 +20,6 @@ PROGRAMS = ROOT / "tests/e2e/programs"
 MARK = "openvino_model.xml"
 
 # ---- A convert that goes wrong ----
-
-
-def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def visible(files):
