@@ -64,10 +64,16 @@ add_library(decant_packed STATIC ${packed_sources})
 target_include_directories(decant_packed PUBLIC include src)
 target_link_libraries(decant_packed PUBLIC PkgConfig::UTF8PROC m pthread)
 
+# The macros that exported chat templates use, as the bytes of a C array.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/minja/library.jinja)
+file(READ src/minja/library.jinja macros HEX)
+string(REGEX REPLACE "(..)" "'\\\\x\\1'," macros "${macros}")
+file(CONFIGURE OUTPUT generated/library.inc CONTENT "${macros}\n" @ONLY)
+
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/(base|kernels|packed)/[^/]*$")
 add_library(decant_objects OBJECT ${library_sources})
-target_include_directories(decant_objects PUBLIC bridge)
+target_include_directories(decant_objects PUBLIC bridge ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(decant_objects PUBLIC decant_packed PkgConfig::PCRE2 PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 
 add_executable(kernel_harness EXCLUDE_FROM_ALL tests/kernels/harness.c)

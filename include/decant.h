@@ -87,7 +87,7 @@ typedef struct decant_options {
     bool no_fusion;         /* give each packed product an op of its own */
 
     /* Converting */
-    bool overwrite; /* replace an export that is already in the folder */
+    bool overwrite; /* replace an export of Decant's that is in the folder; no other file is touched */
     decant_form form;
     const char *keep_caches; /* caches and states, parted by commas, that stay inputs and outputs in every form */
 

@@ -15,6 +15,7 @@ LAYERS = [
     "gguf",
     "tokenizer",
     "jinja",
+    "minja",
     "source",
     "arch",
     "ir",

@@ -13,6 +13,7 @@ static const struct {
     {GENERATION_CONFIG_JSON, write_generation_config},
     {TOKENIZER_CONFIG_JSON, write_tokenizer_config},
     {CHAT_TEMPLATE_JINJA, write_template},
+    {TOOL_TEMPLATE_JINJA, write_tool_template},
     {GRAPH_PBTXT, write_server_graph},
 };
 
@@ -47,6 +48,15 @@ static void give_notices(Ir *model, const Subject *subject, size_t lost_merges, 
                         arena_format(&model->arena, model->err,
                                      "GenAI reads no pooling from the folder; set its pooling_type to %s",
                                      pooling == DECANT_POOLING_MEAN ? "MEAN" : "LAST_TOKEN"));
+    if (failed(&subject->chat->lack))
+        options->notice(
+            options->user,
+            arena_format(&model->arena, model->err, "the chat template: %s; %s", subject->chat->lack.message,
+                         subject->chat->marks_controls
+                             ? "a conversation that reaches this fails there, unless you give GenAI another "
+                               "template with set_chat_template"
+                             : "it is exported as it is, so GenAI may fail on it, and takes a control token "
+                               "that a message spells for that token"));
     if (lost_merges)
         options->notice(options->user,
                         arena_format(&model->arena, model->err,
@@ -77,14 +87,22 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
     Tokenizer *tokenizer = read_tokenizer(meta, options, err);
     Ir *encoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
     Ir *decoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
+    ChatTemplate chat = {.source = str_of("")};
+    if (tokenizer && !facts->embedding_size) export_chat_template(&chat, meta, tokenizer, err);
     size_t lost_merges = 0;
     if (encoder && decoder) {
-        lost_merges = build_encoder(encoder, tokenizer, meta, facts);
+        lost_merges = build_encoder(encoder, tokenizer, meta, facts, chat.marks_controls);
         build_decoder(decoder, tokenizer);
     }
-    Subject subject = {meta, facts, tokenizer, !model->not_pageable, options->exact};
+    Subject subject = {.meta = meta,
+                       .facts = facts,
+                       .tokenizer = tokenizer,
+                       .chat = &chat,
+                       .pages = !model->not_pageable,
+                       .exact = options->exact};
     if (!failed(err) && write_files(&subject, model, encoder, decoder, folder, options))
         give_notices(model, &subject, lost_merges, options);
+    free(chat.text.at);
     ir_destroy(encoder);
     ir_destroy(decoder);
     decant_tokenizer_destroy(tokenizer);

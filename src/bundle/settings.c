@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "bundle/parsers.h"
 #include "bundle/text_graphs.h"
 
 /* ---- JSON. Jansson fails on any NULL, so a lack of memory shows where a value is stored. ---- */
@@ -124,22 +125,16 @@ void write_tokenizer_config(const Subject *s, Text *out) {
     set(config, "add_bos_token", json_boolean(s->tokenizer->first != MAP_ABSENT), err);
     set(config, "add_eos_token", json_boolean(s->tokenizer->last != MAP_ABSENT), err);
     set(config, "model_max_length", json_integer(s->facts->context_length), err);
-    Text template = {.err = err};
-    write_template(s, &template);
-    if (template.count) set(config, "chat_template", json_stringn(template.at, template.count), err);
-    free(template.at);
+    Str template = text_str(&s->chat->text);
+    if (template.length) set(config, "chat_template", json_stringn(template.data, template.length), err);
     dump_file(config, out);
 }
 
-/* llama.cpp adds the BOS that a model wants and its template leaves out. GenAI adds nothing to a chat's prompt. */
-void write_template(const Subject *s, Text *out) {
-    Str template = meta_string(s->meta, "tokenizer.chat_template", "", out->err);
-    if (!s->tokenizer || s->facts->embedding_size || !template.length) return;
-    int32_t bos = s->tokenizer->first;
-    if (bos != MAP_ABSENT && !str_holds(template, str_of("bos_token")) &&
-        !str_holds(template, s->tokenizer->vocabulary.tokens[bos].text))
-        text_append(out, str_of("{{ bos_token }}"));
-    text_append_utf8(out, template);
+void write_template(const Subject *s, Text *out) { text_append(out, text_str(&s->chat->text)); }
+
+/* GenAI reads only one template, so that one serves tools too. */
+void write_tool_template(const Subject *s, Text *out) {
+    if (s->chat->has_tool_use) write_template(s, out);
 }
 
 /* ---- Model Server ---- */
@@ -182,6 +177,7 @@ void write_server_graph(const Subject *s, Text *out) {
         text_format(out, "      pooling: %s\n      normalize_embeddings: true\n", pooling_name(s->facts));
     else
         text_format(out, "      %s\n", s->pages ? "enable_prefix_caching: true" : "pipeline_type: LM");
+    write_parsers(s->chat->source, out);
     if (s->exact) text_format(out, "      plugin_config: '{\"INFERENCE_PRECISION_HINT\": \"f32\"}'\n");
     text_format(out, "    }\n  }\n}\n");
 }

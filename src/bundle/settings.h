@@ -3,12 +3,13 @@
 #define BUNDLE_SETTINGS_H
 
 #include "arch/arch.h"
-#include "tokenizer/models.h"
+#include "bundle/chat_template.h"
 
 typedef struct {
     const Metadata *meta;
     const ModelFacts *facts;
     const Tokenizer *tokenizer; /* NULL if the file has no vocabulary */
+    const ChatTemplate *chat;
     bool pages, exact;
 } Subject;
 
@@ -16,6 +17,7 @@ void write_config(const Subject *s, Text *out);
 void write_generation_config(const Subject *s, Text *out);
 void write_tokenizer_config(const Subject *s, Text *out);
 void write_template(const Subject *s, Text *out);
+void write_tool_template(const Subject *s, Text *out);
 void write_server_graph(const Subject *s, Text *out);
 
 /* Whether the model makes text and has no token that ends it. The last token then stands in. */

@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include "bundle/cutters.h"
+#include "minja/minja.h"
 
 static bool is_hidden(const Token *token) {
     return token->kind == TOKEN_CONTROL || token->kind == TOKEN_UNKNOWN || token->ends_answer;
@@ -122,6 +123,16 @@ static void find_specials(Ir *g, const Vocabulary *vocabulary, Table *specials, 
     }
 }
 
+/* The template's mark has kept a control token from being found. A tokenizer that would now find it anyway gets the
+ * parts of its spelling one by one. */
+static void drop_marks(Ir *g, const Tokenizer *tokenizer, Pieces *pieces) {
+    const char *mark = arena_format(&g->arena, g->err, "\\x{%x}", MINJA_MARK);
+    if (tokenizer_finds_controls(tokenizer, g->err))
+        cut_out(g, pieces, mark);
+    else
+        replace_all(g, pieces, mark, "");
+}
+
 /* ---- Tokens ---- */
 
 /* Joins the lists of several segments, row by row. `inputs` has room for one more. */
@@ -191,12 +202,14 @@ static void add_results(Ir *g, Ragged tokens, Value padding, bool pads_right) {
     ir_result(g, "attention_mask", ir_convert(g, ir_port(dense, 1), I64));
 }
 
-size_t build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts) {
+size_t build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts,
+                     bool drops_marks) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     Cutting c = {.g = g, .tokenizer = tokenizer, .meta = meta};
     Table specials = {0};
     Pieces pieces = read_texts(g);
     find_specials(g, vocabulary, &specials, &pieces);
+    if (drops_marks) drop_marks(g, tokenizer, &pieces);
     cutter_for(tokenizer)->split(&c, &pieces);
     Ragged tokens = tokens_of_texts(g, tokens_of_pieces(&c, &specials, pieces), pieces.row_begins);
 

@@ -11,13 +11,15 @@ static size_t position_among(String name, const char *words) {
     return NOT_FOUND;
 }
 
+bool string_is_among(String name, const char *words) { return position_among(name, words) != NOT_FOUND; }
+
 const Builtin *builtin_find(Run *r, Role role, String name) {
     static const Builtin *const tables[] = {text_builtins, format_builtins, list_builtins, dict_builtins,
                                             json_builtins, scalar_builtins, test_builtins, global_builtins};
     if (!role || !run_spend(r, 2 * STEP)) return NULL;
     for (size_t i = 0; i < COUNT(tables); i++)
         for (const Builtin *row = tables[i]; row->names; row++)
-            if (row->roles & role && position_among(name, row->names) != NOT_FOUND) return row;
+            if (row->roles & role && string_is_among(name, row->names)) return row;
     return NULL;
 }
 

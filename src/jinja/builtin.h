@@ -45,6 +45,8 @@ typedef struct Builtin {
 extern const Builtin text_builtins[], format_builtins[], list_builtins[], dict_builtins[], json_builtins[],
     scalar_builtins[], test_builtins[], global_builtins[];
 
+bool string_is_among(String name, const char *words); /* which are parted by spaces */
+
 const Builtin *builtin_find(Run *r, Role role, String name); /* or NULL */
 Value builtin_call(Run *r, const Builtin *row, Value self, const Arguments *arguments);
 Value builtin_apply(Run *r, Role role, String name, Value self, const Arguments *arguments); /* a filter or a test */

@@ -41,6 +41,8 @@ void jinja_free(Jinja *jinja) {
     free(jinja);
 }
 
+const Node *jinja_statements(const Jinja *jinja) { return jinja->body; }
+
 static void write_parts(String output, JinjaSink sink, Error *err) {
     Text part = {.err = err};
     for (size_t at = 0; at < output.length && !failed(err); part.count = 0) {

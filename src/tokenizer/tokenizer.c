@@ -141,7 +141,7 @@ void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out) {
     bool *starts = heap_array(text.length, sizeof *starts, out->err);
     for (size_t i = 0; starts && i < tokenizer->vocabulary.specials.count; i++) {
         const Token *token = tokenizer->vocabulary.specials.at[i];
-        if (token->kind == TOKEN_USER_DEFINED && !token->is_control_in_file) continue;
+        if (!is_escaped_in_data(token)) continue;
         for (const char *found = text.data; (found = next_spelling(token, text, found)); found++)
             starts[found - text.data] = true;
     }
@@ -175,6 +175,25 @@ static Str take_until_escape(Str *text) {
 static bool has_control(const Vocabulary *vocabulary, const Ids *ids, size_t from) {
     while (from < ids->count && vocabulary->tokens[ids->at[from]].kind != TOKEN_CONTROL) from++;
     return from < ids->count;
+}
+
+bool tokenizer_finds_controls(const Tokenizer *tokenizer, Error *err) {
+    const Vocabulary *vocabulary = &tokenizer->vocabulary;
+    Ids ids = {0};
+    Text line = {.err = err};
+    Error problem = {0}; /* a spelling may hold what no token covers */
+    for (size_t i = 0; i < vocabulary->specials.count && !failed(err); i++) {
+        line.count = 0;
+        text_append(&line, str_of("\n"));
+        text_append(&line, vocabulary->specials.at[i]->text);
+        for (size_t start = 0; start <= 1 && !failed(err); start++)
+            tokenizer->model->encode(tokenizer, str_from(text_str(&line), start), false, &ids, error_clear(&problem));
+        if (problem.status == DECANT_NO_MEMORY) fail_as(err, &problem);
+    }
+    bool finds = has_control(vocabulary, &ids, 0);
+    free(line.at);
+    free(ids.at);
+    return finds;
 }
 
 /* Some models find a control token's spelling by themselves. Then the text is cut at its escapes. */

@@ -13,6 +13,14 @@ Tokenizer *tokenizer_create(const Metadata *meta, const char *pretokenizer, Erro
 
 const Vocabulary *tokenizer_vocabulary(const Tokenizer *tokenizer);
 
+/* Of the special tokens, all but those that the file has as ordinary words. */
+static inline bool is_escaped_in_data(const Token *token) {
+    return token->kind != TOKEN_USER_DEFINED || token->is_control_in_file;
+}
+
+/* Whether the tokenizer makes a control token of some spelling even where it does not look for one. */
+bool tokenizer_finds_controls(const Tokenizer *tokenizer, Error *err);
+
 /* Appends `text` with a byte that is no UTF-8 inside each control token's spelling, so that it stays text. */
 void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out);
 enum { ESCAPE_BYTE = 0xff };

@@ -9,9 +9,11 @@ import signal
 import subprocess
 import unicodedata
 
+import jinja2
 import numpy as np
 import openvino as ov
 import pytest
+from library import render
 from support import DECANT, ROOT, contents, decant, write_tiny
 
 from tools import fuzz_seeds
@@ -153,9 +155,9 @@ def test_an_export_keeps_text_intact(tmp_path):
     keys["tokenizer.ggml.tokens"][2] = HOSTILE
     decant("convert", write_tiny(tmp_path / "model.gguf", keys), "-o", tmp_path / "out")
     documents = {path.name: json.loads(path.read_bytes()) for path in (tmp_path / "out").glob("*.json")}
-    template = "{{ bos_token }}" + HOSTILE
+    template = (tmp_path / "out/chat_template.jinja").read_bytes().decode()
     assert documents["tokenizer_config.json"]["chat_template"] == template
-    assert (tmp_path / "out/chat_template.jinja").read_bytes() == template.encode()
+    assert jinja2.Template(template).render() == keys["tokenizer.ggml.tokens"][1] + render(HOSTILE, {})
     assert documents["tokenizer_config.json"]["eos_token"] == HOSTILE
     assert documents["config.json"]["_name_or_path"] == HOSTILE
     noted = json.loads(ov.Core().read_model(tmp_path / "out" / MARK).get_rt_info("decant_tokenizer").astype(str))

@@ -1,5 +1,7 @@
-/* A chat template. An input is its source; and after a NUL, the conversation, in place of the usual one. */
+/* A chat template, rendered and rewritten. An input is its source; and after a NUL, the conversation, in place of the
+ * usual one. */
 #include "base/memory.h"
+#include "minja/minja.h"
 #include "support.h"
 
 static const char usual[] =
@@ -13,6 +15,18 @@ static const char usual[] =
     "{\"type\": \"object\", \"properties\": {\"x\": {\"type\": \"number\", \"description\": \"e\"}}, "
     "\"required\": [\"x\"]}}}]}";
 
+static void rewrite(const char *source) {
+    const Str controls[] = {str_of("<s>"), str_of("<|im_start|>"), str_of("[INST]")};
+    Error err = {0};
+    Text text = {.err = &err};
+    Jinja *jinja = jinja_parse(str_of(source), &err);
+    MinjaJob job = {.plain = jinja, .bos = controls[0], .controls = controls, .control_count = COUNT(controls)};
+    if (jinja) minja_rewrite(&job, &text, &(Error){0});
+    check_refusal(&err);
+    free(text.at);
+    jinja_free(jinja);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error err;
     char *source = heap_array(size + 1, 1, error_clear(&err));
@@ -22,6 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (chat) decant_free(decant_template_render(chat, NULL, conversation, &err));
     if (err.status != DECANT_BAD_ARGUMENT || conversation == usual) check_refusal(&err);
     decant_template_destroy(chat);
+    rewrite(source);
     free(source);
     return 0;
 }

@@ -1,0 +1,83 @@
+#include "bundle/chat_template.h"
+
+#include <ctype.h>
+
+#include "minja/minja.h"
+#include "serialize/names.h"
+
+typedef VEC(Str) Spellings;
+
+enum { SHORTEST_STEM = 4 };
+
+/* Up to the first digit, which is all that the thousands of tokens such as <unused12> need. */
+static Str stem_of(Str spelling) {
+    size_t length = 0;
+    while (length < spelling.length && !isdigit((uint8_t)spelling.data[length])) length++;
+    return length < SHORTEST_STEM ? spelling : (Str){spelling.data, length};
+}
+
+static bool is_utf8(Str text, Error *err) {
+    Text valid = {.err = err};
+    text_append_utf8(&valid, text);
+    bool same = str_equal(text, text_str(&valid));
+    free(valid.at);
+    return same;
+}
+
+/* A stem will not do if it also starts a token that a message may spell. */
+static Spellings starts_of_controls(const Vocabulary *vocabulary, Error *err) {
+    const Token *const *first = vocabulary->specials.at, *const *end = vec_end(&vocabulary->specials);
+    Map of_words = {0};
+    for (const Token *const *token = first; token < end; token++)
+        if (!is_escaped_in_data(*token)) map_put(&of_words, stem_of((*token)->text), 0, err);
+    Map seen = {0};
+    Spellings starts = {0};
+    for (const Token *const *token = first; token < end; token++) {
+        Str start = stem_of((*token)->text);
+        if (map_get(&of_words, start) != MAP_ABSENT) start = (*token)->text;
+        if (!is_escaped_in_data(*token) || map_get(&seen, start) != MAP_ABSENT || !is_utf8(start, err)) continue;
+        map_put(&seen, start, 0, err);
+        (void)vec_push(&starts, start, err);
+    }
+    map_free(&of_words);
+    map_free(&seen);
+    return starts;
+}
+
+static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokenizer *tokenizer, Error *problem) {
+    const Vocabulary *vocabulary = &tokenizer->vocabulary;
+    Spellings controls = starts_of_controls(vocabulary, problem);
+    Jinja *plain_tree = plain.length ? jinja_parse(plain, problem) : NULL;
+    Jinja *tools_tree = with_tools.length ? jinja_parse(with_tools, problem) : NULL;
+    MinjaJob job = {.plain = plain_tree,
+                    .with_tools = tools_tree,
+                    .bos = tokenizer->first == MAP_ABSENT ? str_of("") : vocabulary->tokens[tokenizer->first].text,
+                    .controls = controls.at,
+                    .control_count = controls.count};
+    chat->text.err = problem;
+    text_append(&chat->text,
+                str_of(TEMPLATE_START " from the model's chat template, for OpenVINO GenAI and Model Server. #}"));
+    if (!failed(problem)) minja_rewrite(&job, &chat->text, &chat->lack);
+    jinja_free(plain_tree);
+    jinja_free(tools_tree);
+    free(controls.at);
+}
+
+void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err) {
+    Str plain = meta_string(meta, "tokenizer.chat_template", "", err);
+    Str with_tools = meta_string(meta, "tokenizer.chat_template.tool_use", "", err);
+    *chat = (ChatTemplate){.source = with_tools.length ? with_tools : plain, .text.err = err};
+    if (!chat->source.length) return;
+    Error problem = {0};
+    rewrite(chat, plain, with_tools, tokenizer, &problem);
+    chat->text.err = err;
+    chat->has_tool_use = with_tools.length && !failed(&problem);
+    chat->marks_controls = !failed(&problem);
+    if (problem.status == DECANT_NO_MEMORY) fail_as(err, &problem);
+    if (!failed(&problem)) return;
+
+    /* Another engine may make something of what we cannot read. */
+    chat->lack = problem;
+    chat->text.count = 0;
+    text_append_utf8(&chat->text, plain.length ? plain : with_tools);
+}

@@ -1,0 +1,17 @@
+/* The chat template of an exported folder. */
+#ifndef BUNDLE_CHAT_TEMPLATE_H
+#define BUNDLE_CHAT_TEMPLATE_H
+
+#include "tokenizer/models.h"
+
+typedef struct {
+    Str source;          /* the file's template for tools, or else its only one */
+    bool has_tool_use;   /* the file has a template of its own for tools */
+    Text text;           /* empty if the file has no template; release `at` with free */
+    Error lack;          /* why GenAI cannot render it, or not always */
+    bool marks_controls; /* it puts MINJA_MARK into the control tokens that a message spells */
+} ChatTemplate;
+
+void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err);
+
+#endif

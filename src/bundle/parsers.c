@@ -1,0 +1,51 @@
+#include "bundle/parsers.h"
+
+/* A format is known by markers that its template holds. The first row whose markers are all there wins. */
+typedef struct {
+    const char *markers[3];
+    const char *parser; /* NULL for a format that the server lacks, and that a later row would mistake for its own */
+} Format;
+
+static const Format tool_formats[] = {
+    {{"<|channel|>", "<|call|>"}, "gptoss"},
+    {{"<|start|>", "<|message|>", "<|eom|>"}, "onyx"},
+    {{"<|tool_call>call:"}, "gemma4"},
+    {{"<tool_call>", "<function=", "<parameter="}, "qwen3coder"},
+    {{"<param name="}, "minicpm5"},
+    {{"<|tool_call_start|>"}, "lfm2"},
+    {{"<|tool_list_start|>"}, "lfm2"},
+    {{"functools["}, "phi4"},
+    {{"[TOOL_CALLS]", "[ARGS]"}, "devstral"},
+    {{"[TOOL_CALLS]"}, "mistral"},
+    {{"<function="}, NULL}, /* Functionary and Seed */
+    {{"<arg_key>"}, NULL},  /* GLM */
+    {{"Environment: ipython", "\"parameters\": "}, "llama3"},
+    {{"<tool_call>", "</tool_call>"}, "hermes3"},
+};
+
+static const Format reasoning_formats[] = {
+    {{"<|channel|>", "<|call|>"}, "gptoss"},
+    {{"<|start|>", "<|message|>", "<|eom|>"}, "onyx"},
+    {{"<|tool_call>call:"}, "gemma4"},
+    {{"<param name=", "</think>"}, "minicpm5"},
+    {{"<|tool_call_start|>", "</think>"}, "lfm2"},
+    {{"<think>"}, "qwen3"},
+    {{"</think>"}, "qwen3"},
+};
+
+static bool fits(const Format *format, Str template) {
+    for (size_t i = 0; i < COUNT(format->markers) && format->markers[i]; i++)
+        if (!str_holds(template, str_of(format->markers[i]))) return false;
+    return true;
+}
+
+static void write_option(const char *option, const Format *formats, size_t count, Str template, Text *out) {
+    size_t i = 0;
+    while (i < count && !fits(&formats[i], template)) i++;
+    if (i < count && formats[i].parser) text_format(out, "      %s: \"%s\"\n", option, formats[i].parser);
+}
+
+void write_parsers(Str template, Text *out) {
+    write_option("tool_parser", tool_formats, COUNT(tool_formats), template, out);
+    write_option("reasoning_parser", reasoning_formats, COUNT(reasoning_formats), template, out);
+}

@@ -1,0 +1,84 @@
+/* "%s" % value and "{}".format(value), which minja lacks. A constant format becomes a sum of texts. */
+#include "minja/writer.h"
+
+/* A sum that is being written, with the letters that are not in it yet. It is thrown away if a field is beyond it. */
+typedef struct {
+    Writer *w;
+    size_t start;
+    String letters;
+} Sum;
+
+static Sum start_sum(Writer *w) {
+    Sum sum = {.w = w, .start = w->out->count};
+    put(w, "(");
+    return sum;
+}
+
+static void put_letters(Sum *sum) {
+    put(sum->w, "$v", &(Node){.kind = NODE_CONSTANT, .constant = string_value(sum->letters)});
+    sum->letters = (String){0};
+}
+
+static void put_field(Sum *sum, const char *pattern, const Node *value) {
+    put_letters(sum);
+    put(sum->w, " + ");
+    put(sum->w, pattern, value);
+    put(sum->w, " + ");
+}
+
+static bool finish_sum(Sum *sum, bool is_whole) {
+    put_letters(sum);
+    put(sum->w, ")");
+    if (!is_whole) sum->w->out->count = sum->start;
+    return is_whole;
+}
+
+bool put_percent_format(Writer *w, const Node *format, const Node *values) {
+    if (!is_constant_string(format)) return false;
+    String text = format->constant.string;
+    Sum sum = start_sum(w);
+    for (size_t at = 0; at < text.length; at++) {
+        Char c = char_at(text, at);
+        if (c != '%' || string_has_at(text, at, "%%")) {
+            string_append_char(w->r, &sum.letters, c);
+            at += c == '%';
+            continue;
+        }
+        Char letter = char_at(text, ++at);
+        if (!values || !char_is_among(letter, "sdir")) return finish_sum(&sum, false);
+        put_field(&sum, letter == 'r' ? "_repr($v)" : "$t", values);
+        values = values->next;
+    }
+    return finish_sum(&sum, !values);
+}
+
+/* A field is empty, a digit or a keyword. Gives NULL if no argument fits. */
+static const Node *argument_for(Writer *w, String field, const Node *argument, int *next) {
+    int position = -1;
+    if (!field.length) position = (*next)++;
+    if (field.length == 1 && char_is_digit(char_at(field, 0))) position = char_at(field, 0) - '0';
+    for (int i = 0; argument; argument = argument->next, i++)
+        if (position < 0 ? !string_compare(w->r, argument->keyword, field) : i == position) return argument;
+    return NULL;
+}
+
+bool put_brace_format(Writer *w, const Node *format, const Node *arguments) {
+    if (!is_constant_string(format)) return false;
+    String text = format->constant.string;
+    Sum sum = start_sum(w);
+    int next = 0;
+    for (size_t at = 0; at < text.length && running(w->r); at++) {
+        bool doubled = string_has_at(text, at, "{{") || string_has_at(text, at, "}}");
+        if (doubled || char_at(text, at) != '{') {
+            string_append_char(w->r, &sum.letters, char_at(text, at));
+            at += doubled;
+            continue;
+        }
+        size_t start = at + 1;
+        while (at < text.length && char_at(text, at) != '}') at++;
+        const Node *argument = argument_for(w, string_slice(text, start, at), arguments, &next);
+        if (!argument) return finish_sum(&sum, false);
+        put_field(&sum, "$t", argument);
+    }
+    return finish_sum(&sum, true);
+}

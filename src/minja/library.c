@@ -1,0 +1,89 @@
+/* Copies from library.jinja what a template needs. */
+#include <ctype.h>
+#include <utf8proc.h>
+
+#include "minja/writer.h"
+
+static const char library[] = {
+#include "library.inc"
+    0};
+
+enum { MAX_PARAGRAPHS = 160, LAST_CASED = 0x1e943 };
+
+typedef struct {
+    Str text, name; /* without the comments before it */
+    bool is_needed;
+} Paragraph;
+
+static bool is_word_byte(char byte) { return isalnum((uint8_t)byte) || byte == '_'; }
+
+static bool mentions(Str code, Str name) {
+    const char *end = code.data + code.length;
+    for (const char *at = code.data; (at = memmem(at, (size_t)(end - at), name.data, name.length)); at++) {
+        bool starts_word = at == code.data || !is_word_byte(at[-1]);
+        bool ends_word = at + name.length == end || !is_word_byte(at[name.length]);
+        if (starts_word && ends_word) return true;
+    }
+    return false;
+}
+
+static size_t read_paragraphs(Paragraph *paragraphs) {
+    size_t count = 0;
+    for (const char *start = strstr(library, "\n{%-"); start && count < MAX_PARAGRAPHS; count++) {
+        const char *end = strstr(start, "\n\n");
+        if (!end) end = strrchr(start, '\n');
+        const char *name = strchr(start, '_');
+        paragraphs[count] = (Paragraph){.text = {start, (size_t)(end - start)}, .name = {name, strcspn(name, " (")}};
+        start = strstr(end, "\n{%-");
+    }
+    return count;
+}
+
+static void need_what_is_mentioned(Paragraph *paragraphs, size_t count, Str code) {
+    for (size_t i = 0; i < count; i++) {
+        if (paragraphs[i].is_needed || !mentions(code, paragraphs[i].name)) continue;
+        paragraphs[i].is_needed = true;
+        need_what_is_mentioned(paragraphs, count, paragraphs[i].text);
+    }
+}
+
+/* minja knows neither \u nor \U, so each becomes its character. */
+static void put_unescaped(Writer *w, Str text) {
+    while (text.length) {
+        size_t length = text.data[0] == '\\' ? 2 : 1;
+        if (str_starts(text, "\\u") || str_starts(text, "\\U")) {
+            char digits[9] = {0};
+            memcpy(digits, text.data + 2, text.data[1] == 'u' ? 4 : 8);
+            text_append_character(w->out, (int32_t)strtol(digits, NULL, 16));
+            length += strlen(digits);
+        } else {
+            text_append(w->out, (Str){text.data, length});
+        }
+        text = str_from(text, length);
+    }
+}
+
+/* minja changes the case of ASCII alone. */
+static void put_cases(Writer *w, const char *name, Case wanted) {
+    String pairs = {0};
+    for (Char c = 128; c <= LAST_CASED; c++) {
+        if (c == (wanted == UPPER ? utf8proc_toupper(c) : utf8proc_tolower(c))) continue;
+        if (pairs.length) string_append_char(w->r, &pairs, ' ');
+        string_append_char(w->r, &pairs, c);
+        string_append_char(w->r, &pairs, ':');
+        string_append_cased(w->r, &pairs, (String){.at = &c, .length = 1}, wanted);
+    }
+    put_line(w, "{%- set $s = $q %}", name, pairs);
+}
+
+void put_library(Writer *w, Str code) {
+    Paragraph paragraphs[MAX_PARAGRAPHS];
+    size_t count = read_paragraphs(paragraphs);
+    need_what_is_mentioned(paragraphs, count, code);
+    for (const Paragraph *paragraph = paragraphs; paragraph < paragraphs + count; paragraph++) {
+        if (!paragraph->is_needed) continue;
+        if (str_is(paragraph->name, "_upper")) put_cases(w, "_capitals", UPPER);
+        if (str_is(paragraph->name, "_lower")) put_cases(w, "_smalls", LOWER);
+        put_unescaped(w, paragraph->text);
+    }
+}
