@@ -2,6 +2,7 @@
 
 #include "bundle/cutters.h"
 #include "bundle/settings.h"
+#include "bundle/suppress.h"
 #include "bundle/text_graphs.h"
 #include "serialize/export.h"
 
@@ -35,7 +36,7 @@ static bool write_files(const Subject *subject, const Ir *model, const Ir *encod
     return written;
 }
 
-static void give_notices(Ir *model, const Subject *subject, size_t lost_merges, const decant_options *options) {
+static void give_notices(Ir *model, const Subject *subject, const decant_options *options) {
     if (!options->notice) return;
     if (!subject->tokenizer)
         options->notice(options->user, "the file has no vocabulary, so the folder has no tokenizer; give it token ids");
@@ -57,12 +58,6 @@ static void give_notices(Ir *model, const Subject *subject, size_t lost_merges, 
                                "template with set_chat_template"
                              : "it is exported as it is, so GenAI may fail on it, and takes a control token "
                                "that a message spells for that token"));
-    if (lost_merges)
-        options->notice(options->user,
-                        arena_format(&model->arena, model->err,
-                                     "%zu merges join or make something that is no token; the exported tokenizer "
-                                     "lacks them, and may give other ids than llama.cpp where they apply",
-                                     lost_merges));
 }
 
 /* NULL, with no error, if the file has no vocabulary. */
@@ -87,11 +82,11 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
     Tokenizer *tokenizer = read_tokenizer(meta, options, err);
     Ir *encoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
     Ir *decoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
+    if (tokenizer && !facts->embedding_size) suppress_tokens(model, &tokenizer->vocabulary);
     ChatTemplate chat = {.source = str_of("")};
     if (tokenizer && !facts->embedding_size) export_chat_template(&chat, meta, tokenizer, err);
-    size_t lost_merges = 0;
     if (encoder && decoder) {
-        lost_merges = build_encoder(encoder, tokenizer, meta, facts, chat.marks_controls);
+        build_encoder(encoder, tokenizer, meta, facts, chat.marks_controls);
         build_decoder(decoder, tokenizer);
     }
     Subject subject = {.meta = meta,
@@ -101,7 +96,7 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
                        .pages = !model->not_pageable,
                        .exact = options->exact};
     if (!failed(err) && write_files(&subject, model, encoder, decoder, folder, options))
-        give_notices(model, &subject, lost_merges, options);
+        give_notices(model, &subject, options);
     free(chat.text.at);
     ir_destroy(encoder);
     ir_destroy(decoder);

@@ -14,7 +14,8 @@ typedef struct {
     const Metadata *meta;
     Table words;        /* pieces that are one token, whatever cutting them would give */
     Table parts;        /* what the other pieces are cut into. A part with NO_TOKEN is dropped */
-    size_t lost_merges; /* that the graph cannot make */
+    size_t stray_count; /* of the last parts, which are no tokens but stand for several */
+    Value stray_tokens; /* a row for each after an empty one, filled up with NO_TOKEN */
 } Cutting;
 
 typedef struct {

@@ -28,13 +28,33 @@ static void add_parts(Cutting *c, int32_t (*token_for)(const Tokenizer *tokenize
 
 static bool is_part(const Cutting *c, Str text) { return map_get(&c->parts.places, text) != MAP_ABSENT; }
 
-/* A half that is neither a token nor a character never comes up, so nothing is lost with its merge. */
+/* A merge may join or make what is no token. */
+static void add_stray(Cutting *c, Str text) {
+    if (is_part(c, text)) return;
+    const char *copy = arena_copy(&c->g->arena, text.data, text.length, c->g->err);
+    if (copy && table_add(c->g, &c->parts, (Str){copy, text.length}, NO_TOKEN)) c->stray_count++;
+}
+
+/* A half that is no character, and that no merge makes, never comes up. */
 static void add_merge(Cutting *c, Merges *merges, Merge merge) {
-    bool left = is_part(c, merge.left), right = is_part(c, merge.right);
-    if (left && right && merge.made != MAP_ABSENT)
-        (void)vec_push(merges, merge, c->g->err);
-    else if ((left || is_one_character(merge.left)) && (right || is_one_character(merge.right)))
-        c->lost_merges++;
+    if (is_one_character(merge.left)) add_stray(c, merge.left);
+    if (is_one_character(merge.right)) add_stray(c, merge.right);
+    if (is_part(c, merge.left) && is_part(c, merge.right)) (void)vec_push(merges, merge, c->g->err);
+}
+
+/* Gives each stray the tokens that stand in for it, one for each of its bytes. */
+static void spell_strays(Cutting *c, int32_t (*token_at)(const Tokenizer *tokenizer, Str stray, size_t at)) {
+    const Str *strays = vec_end(&c->parts.keys) - c->stray_count;
+    size_t width = 0;
+    for (size_t i = 0; i < c->stray_count; i++) width = MAX(width, strays[i].length);
+    size_t count = (c->stray_count + 1) * width;
+    if (!count || !within_limit(count * sizeof(int32_t), MAX_MERGE_BYTES, "bytes in the merges", c->g->err)) return;
+    int32_t *ids = ir_scratch(c->g, (Size)count);
+    for (size_t i = 0; ids && i < count; i++) {
+        Str stray = i < width ? str_of("") : strays[i / width - 1];
+        ids[i] = i % width < stray.length ? token_at(c->tokenizer, stray, i % width) : NO_TOKEN;
+    }
+    c->stray_tokens = ir_table(c->g, I32, SHAPE((Size)c->stray_count + 1, (Size)width), ids);
 }
 
 /* A token of several characters that no merge makes is given one with the empty string, which never happens. */
@@ -78,8 +98,15 @@ static int32_t stray_token(const Tokenizer *tokenizer, char byte) {
     return has_flag(tokenizer, PLAIN_SPELLING) ? token_of_byte(vocabulary, byte) : NO_TOKEN;
 }
 
-Ragged cut_bpe(Cutting *c, Pieces rows) {
-    add_parts(c, stray_token);
+static int32_t stray_token_at(const Tokenizer *tokenizer, Str stray, size_t at) {
+    const Vocabulary *vocabulary = &tokenizer->vocabulary;
+    if (has_flag(tokenizer, LOWERCASES)) return at ? NO_TOKEN : vocabulary->roles.unknown;
+    if (has_flag(tokenizer, PLAIN_SPELLING)) return token_of_byte(vocabulary, stray.data[at]);
+    return token_spelled(vocabulary, (Str){stray.data + at, 1});
+}
+
+/* The file's merges that count, with a part for what each makes. */
+static Merges read_merges(Cutting *c) {
     Merges merges = {0};
     Text sum = {.err = c->g->err};
     const MetaEntry *listed = meta_array(c->meta, "tokenizer.ggml.merges", META_STRING, c->g->err);
@@ -93,10 +120,21 @@ Ragged cut_bpe(Cutting *c, Pieces rows) {
         sum.count = 0;
         text_append(&sum, merge.left);
         text_append(&sum, merge.right);
+        add_stray(c, text_str(&sum));
         merge.made = map_get(&c->parts.places, text_str(&sum));
-        add_merge(c, &merges, merge);
+        (void)vec_push(&merges, merge, c->g->err);
     }
     free(sum.at);
+    return merges;
+}
+
+Ragged cut_bpe(Cutting *c, Pieces rows) {
+    add_parts(c, stray_token);
+    Merges listed = read_merges(c);
+    Merges merges = {0};
+    for (size_t i = 0; i < listed.count && !failed(c->g->err); i++) add_merge(c, &merges, listed.at[i]);
+    free(listed.at);
+    spell_strays(c, stray_token_at);
     return cut_by_merges(c, rows, &merges, !has_flag(c->tokenizer, MARKS_SPACES));
 }
 
@@ -113,12 +151,16 @@ static int best_first(const void *left, const void *right) {
 
 static int32_t byte_token(const Tokenizer *tokenizer, char byte) { return token_of_byte(&tokenizer->vocabulary, byte); }
 
+static int32_t byte_token_at(const Tokenizer *tokenizer, Str stray, size_t at) {
+    return byte_token(tokenizer, stray.data[at]);
+}
+
 /* Each way to cut a token in two is a merge. */
 Ragged cut_sentencepiece(Cutting *c, Pieces rows) {
     add_parts(c, byte_token);
     Merges merges = {0};
     size_t bytes = 0;
-    for (size_t i = 0; i < c->parts.keys.count && !failed(c->g->err); i++) {
+    for (size_t i = 0; i < c->parts.keys.count - c->stray_count && !failed(c->g->err); i++) {
         Str text = c->parts.keys.at[i];
         if (text.length < 2) continue;
         float score = c->tokenizer->vocabulary.tokens[c->parts.ids.at[i]].score;
@@ -130,5 +172,6 @@ Ragged cut_sentencepiece(Cutting *c, Pieces rows) {
         }
     }
     if (merges.count) qsort(merges.at, merges.count, sizeof *merges.at, best_first);
+    spell_strays(c, byte_token_at);
     return cut_by_merges(c, rows, &merges, false);
 }

@@ -141,6 +141,20 @@ static Ragged combined(Ir *g, uint32_t segments, Value *inputs) {
     return ragged_at(string_op(g, IR_COMBINE_SEGMENTS, "iiiiii", NULL, 3 * segments + 1, inputs), 0);
 }
 
+/* If there are strays, each part gets room for the tokens of the longest. */
+static Ragged tokens_of_parts(Cutting *c, Ragged parts) {
+    Ir *g = c->g;
+    Value ids = ir_gather(g, i32_vector(g, c->parts.ids.count, c->parts.ids.at), parts.items, 0, 0);
+    if (!c->stray_tokens.node) return (Ragged){parts.begins, parts.ends, ids};
+    Value last_token = i32_scalar(g, (int32_t)(c->parts.ids.count - c->stray_count - 1));
+    Value rows = ir_binary(g, IR_MAXIMUM, ir_sub(g, parts.items, last_token), i32_scalar(g, 0));
+    Value table = ir_concat(g, 1, INPUTS(ir_unsqueeze(g, ids, 1), ir_gather(g, c->stray_tokens, rows, 0, 0)));
+    Value width = i32_scalar(g, (int32_t)ir_dim(g, table, 1));
+    Value items =
+        vector_op(g, IR_RESHAPE, I32, "special_zero=\"false\"", INPUTS(table, i32_vector(g, 1, &(int32_t){-1})));
+    return (Ragged){ir_mul(g, parts.begins, width), ir_mul(g, parts.ends, width), items};
+}
+
 /* A list for each piece: the one token that it is, or those that it is cut into. */
 static Ragged tokens_of_pieces(Cutting *c, const Table *specials, Pieces pieces) {
     Ir *g = c->g;
@@ -149,8 +163,7 @@ static Ragged tokens_of_pieces(Cutting *c, const Table *specials, Pieces pieces)
     Value places = places_in(g, whole), next = plus_one(g, places), is_whole = is_token(g, whole);
     pieces.row_begins = places;
     pieces.row_ends = ir_select(g, is_whole, places, next);
-    Ragged cut = cutter_for(c->tokenizer)->cut(c, pieces);
-    cut.items = ir_gather(g, i32_vector(g, c->parts.ids.count, c->parts.ids.at), cut.items, 0, 0);
+    Ragged cut = tokens_of_parts(c, cutter_for(c->tokenizer)->cut(c, pieces));
     return combined(g, 2, (Value[7]){RAGGED(cut), places, ir_select(g, is_whole, next, places), whole});
 }
 
@@ -202,8 +215,7 @@ static void add_results(Ir *g, Ragged tokens, Value padding, bool pads_right) {
     ir_result(g, "attention_mask", ir_convert(g, ir_port(dense, 1), I64));
 }
 
-size_t build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts,
-                     bool drops_marks) {
+void build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts, bool drops_marks) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     Cutting c = {.g = g, .tokenizer = tokenizer, .meta = meta};
     Table specials = {0};
@@ -221,7 +233,6 @@ size_t build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, co
     table_free(&specials);
     table_free(&c.words);
     table_free(&c.parts);
-    return c.lost_merges;
 }
 
 /* ---- Decoding ---- */

@@ -6,10 +6,9 @@
 #include "ir/ir.h"
 #include "tokenizer/tokenizer.h"
 
-/* From a batch of strings to `input_ids` and `attention_mask`. Gives the count of merges that the graph cannot make.
- * The marks are those that an exported template puts into control tokens. */
-size_t build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts,
-                     bool drops_marks);
+/* From a batch of strings to `input_ids` and `attention_mask`. The marks are those that an exported template puts into
+ * control tokens. */
+void build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts, bool drops_marks);
 
 /* From a batch of ids to `string_output`. */
 void build_decoder(Ir *g, const Tokenizer *tokenizer);

@@ -92,9 +92,20 @@ def test_genais_switches(tmp_path):
     assert exported.decode([1, b, c, 2], skip_special_tokens=False) == "<s>bc</s>"
 
 
-def test_merges_that_the_graph_cannot_make_get_a_notice(tmp_path):
-    keys = vocabularies.keys_of("gpt2", "abc", merges=["a b"])
-    assert "1 merges" in convert(write_model(tmp_path / "model.gguf", keys))[1]
+@pytest.mark.parametrize(
+    "keys",
+    [
+        vocabularies.keys_of(
+            "gpt2", ["a", "b", "c", "bc", "abab", "xa"], merges=["ab ab", "a b", "b c", "x a", "c ab"]
+        ),
+        vocabularies.keys_of("gpt2", ["a", "c", "bc", "éa"], True, merges=["a b", "b c", "é a"], pre="sarvam-moe"),
+        vocabularies.keys_of("llama", ["▁", "a", "b", "c", "éa", "bü"], True),
+    ],
+    ids=["bytes", "characters", "sentencepiece"],
+)
+def test_merges_that_join_or_make_what_is_no_token(tmp_path, keys):
+    texts = ["abc", "ababab", "xabc", "cabc", "bc", "éabü éé üa", ""]
+    check(write_model(tmp_path / "model.gguf", keys), [text.encode() for text in texts])
 
 
 @pytest.mark.parametrize("kind", ["hybriddna", "novel"])

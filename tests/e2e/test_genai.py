@@ -71,6 +71,21 @@ def test_a_chat_goes_on_from_its_cache(tmp_path, name):
     assert continued == afresh != ""
 
 
+@pytest.mark.parametrize("name", ["llama", "phi2", "gemma4"])  # each kind of head
+def test_suppressed_tokens_are_never_picked(tmp_path, name):
+    keys = vocabularies.keys_of("llama", "abc", with_bytes=True)
+    allowed = range(0, len(keys["tokenizer.ggml.tokens"]), 7)
+    keys["tokenizer.ggml.suppress_tokens"] = [
+        id for id in range(len(keys["tokenizer.ggml.tokens"])) if id not in allowed
+    ]
+    model = with_vocabulary(tmp_path, name, keys)
+    folder = convert(model, tmp_path / "out", "--exact")
+    results = call(stock_genai.greedy_tokens, folder, ["SDPA", "default"], PROMPTS[1:], 10, {})
+    rows = logits(model, PROMPTS[1] + results["SDPA"][0][:-1], "--exact", "-t", 1)[len(PROMPTS[1]) - 1 :]
+    assert results == dict.fromkeys(results, [[allowed[best] for best in rows[:, allowed].argmax(axis=1)]] * 2)
+    assert head_of(folder) == ["Add", "MatMul"]
+
+
 def test_mamba_2_pages_on_request(tmp_path, fixture):
     model = fixture("falcon-h1")
     assert "--attention paged" in decant("convert", model, "-o", tmp_path).stderr
