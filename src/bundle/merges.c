@@ -44,15 +44,17 @@ static void add_merge(Cutting *c, Merges *merges, Merge merge) {
 
 /* Gives each stray the tokens that stand in for it, one for each of its bytes. */
 static void spell_strays(Cutting *c, int32_t (*token_at)(const Tokenizer *tokenizer, Str stray, size_t at)) {
+    if (!c->stray_count) return;
     const Str *strays = vec_end(&c->parts.keys) - c->stray_count;
     size_t width = 0;
     for (size_t i = 0; i < c->stray_count; i++) width = MAX(width, strays[i].length);
     size_t count = (c->stray_count + 1) * width;
-    if (!count || !within_limit(count * sizeof(int32_t), MAX_MERGE_BYTES, "bytes in the merges", c->g->err)) return;
+    if (!within_limit(count * sizeof(int32_t), MAX_MERGE_BYTES, "bytes in the merges", c->g->err)) return;
     int32_t *ids = ir_scratch(c->g, (Size)count);
-    for (size_t i = 0; ids && i < count; i++) {
-        Str stray = i < width ? str_of("") : strays[i / width - 1];
-        ids[i] = i % width < stray.length ? token_at(c->tokenizer, stray, i % width) : NO_TOKEN;
+    for (size_t row = 0; ids && row <= c->stray_count; row++) {
+        Str stray = row ? strays[row - 1] : str_of("");
+        for (size_t at = 0; at < width; at++)
+            ids[row * width + at] = at < stray.length ? token_at(c->tokenizer, stray, at) : NO_TOKEN;
     }
     c->stray_tokens = ir_table(c->g, I32, SHAPE((Size)c->stray_count + 1, (Size)width), ids);
 }

@@ -177,22 +177,31 @@ static bool has_control(const Vocabulary *vocabulary, const Ids *ids, size_t fro
     return from < ids->count;
 }
 
+/* A text with a part that no token covers is no fault here. */
+static bool gives_control(const Tokenizer *tokenizer, Str text, Error *err) {
+    Ids ids = {0};
+    Error problem = {0};
+    tokenizer->model->encode(tokenizer, text, false, &ids, &problem);
+    if (problem.status == DECANT_NO_MEMORY) fail_as(err, &problem);
+    bool gives = has_control(&tokenizer->vocabulary, &ids, 0);
+    free(ids.at);
+    return gives;
+}
+
+/* Each spelling is tried alone and after a line break, as a space in front may change how it is cut. */
 bool tokenizer_finds_controls(const Tokenizer *tokenizer, Error *err) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
-    Ids ids = {0};
     Text line = {.err = err};
-    Error problem = {0}; /* a spelling may hold what no token covers */
-    for (size_t i = 0; i < vocabulary->specials.count && !failed(err); i++) {
+    bool finds = false;
+    for (size_t i = 0; i < vocabulary->specials.count && !finds && !failed(err); i++) {
+        Str spelling = vocabulary->specials.at[i]->text;
         line.count = 0;
         text_append(&line, str_of("\n"));
-        text_append(&line, vocabulary->specials.at[i]->text);
-        for (size_t start = 0; start <= 1 && !failed(err); start++)
-            tokenizer->model->encode(tokenizer, str_from(text_str(&line), start), false, &ids, error_clear(&problem));
-        if (problem.status == DECANT_NO_MEMORY) fail_as(err, &problem);
+        text_append(&line, spelling);
+        if (failed(err)) break;
+        finds = gives_control(tokenizer, spelling, err) || gives_control(tokenizer, text_str(&line), err);
     }
-    bool finds = has_control(vocabulary, &ids, 0);
     free(line.at);
-    free(ids.at);
     return finds;
 }
 

@@ -71,7 +71,7 @@ def test_a_chat_goes_on_from_its_cache(tmp_path, name):
     assert continued == afresh != ""
 
 
-@pytest.mark.parametrize("name", ["llama", "phi2", "gemma4"])  # each kind of head
+@pytest.mark.parametrize("name", ["llama", "phi2", "gemma2"])  # each kind of head
 def test_suppressed_tokens_are_never_picked(tmp_path, name):
     keys = vocabularies.keys_of("llama", "abc", with_bytes=True)
     allowed = range(0, len(keys["tokenizer.ggml.tokens"]), 7)

@@ -21,7 +21,7 @@ static void encode(const decant_tokenizer *tokenizer, Str text, unsigned flags) 
 static void build_for_export(const decant_tokenizer *tokenizer, const Metadata *meta) {
     Error err = {0};
     Ir *g = ir_create(&(SizeTable){0}, &err);
-    build_encoder(g, tokenizer, meta, &(ModelFacts){.context_length = 64});
+    build_encoder(g, tokenizer, meta, &(ModelFacts){.context_length = 64}, true);
     build_decoder(g, tokenizer);
     check_refusal(&err);
     ir_destroy(g);

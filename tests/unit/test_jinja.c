@@ -1,5 +1,6 @@
 /* Chat templates under the sanitizers: damaged ones, and with no memory. tests/e2e compares their text with Jinja2's.
  */
+#include "minja/minja.h"
 #include "support.h"
 
 static const char source[] =
@@ -22,6 +23,16 @@ static decant_status render(const char *text, Error *err) {
     assert_int_equal(prompt == NULL, failed(err));
     decant_free(prompt);
     decant_template_destroy(chat_template);
+    return err->status;
+}
+
+static decant_status rewrite(const char *text, Error *err) {
+    Jinja *jinja = jinja_parse(str_of(text), error_clear(err));
+    Text out = {.err = err};
+    MinjaJob job = {.plain = jinja, .with_tools = jinja, .controls = &(Str){"<s>", 3}, .control_count = 1};
+    if (jinja) minja_rewrite(&job, &out, &(Error){0});
+    free(out.at);
+    jinja_free(jinja);
     return err->status;
 }
 
@@ -48,11 +59,11 @@ static void no_damaged_template_crashes(void **state) {
     assert_true(refused > 3 * strlen(source));
 }
 
-static void any_allocation_may_fail(void **state) {
+static void sweep_allocations(decant_status (*work)(const char *text, Error *err)) {
     for (long nth = 1;; nth++) {
         Error err;
         fail_allocation(nth);
-        decant_status status = render(source, &err);
+        decant_status status = work(source, &err);
         bool hit = allocation_failed();
         fail_allocation(0);
         assert_int_equal(status, hit ? DECANT_NO_MEMORY : DECANT_OK);
@@ -60,6 +71,11 @@ static void any_allocation_may_fail(void **state) {
         assert_true(nth > 10);
         return;
     }
+}
+
+static void any_allocation_may_fail(void **state) {
+    sweep_allocations(render);
+    sweep_allocations(rewrite);
 }
 
 int main(void) {

@@ -1,4 +1,5 @@
 /* Every kind of tokenizer and its graphs, under the sanitizers: on bytes that are no text, and with no memory. */
+#include "bundle/chat_template.h"
 #include "bundle/cutters.h"
 #include "bundle/text_graphs.h"
 #include "support.h"
@@ -9,7 +10,7 @@ static const char *const models[] = {"gpt2",   "gemma4", "llama",     "t5",     
 static const char hostile[] =
     "\x80 ab<dna>ACGTAC\xe2\x82</dna>  <s>\xed\xa0\x80\0\xff\n\n<|plamo:aaaaa\xee\xb8\x80 AC AC AC AC AC AC\xf0\x9f";
 
-enum { U32 = 4, BOOL = 7, GGUF_STRING = 8, ARRAY = 9, KEYS = 8 };
+enum { U32 = 4, BOOL = 7, GGUF_STRING = 8, ARRAY = 9, KEYS = 9 };
 
 static void put(Text *out, uint64_t value, size_t bytes) { text_append(out, (Str){(const char *)&value, bytes}); }
 
@@ -41,8 +42,12 @@ static void put_keys(Text *out, const char *model) {
         put(out, 6, 8);
         text_format(out, "<0x%02X>", byte);
     }
-    put_list(out, "merges", 1, "");
+    put_list(out, "merges", 2, "");
     put_string(out, str_of("a b"));
+    put_string(out, str_of("b c"));
+    put_string(out, str_of("tokenizer.chat_template"));
+    put(out, GGUF_STRING, 4);
+    put_string(out, str_of("<s>{{ messages[0].content }}"));
     static const char *const roles[] = {"unknown_token_id", "bos_token_id", "seperator_token_id"};
     for (size_t id = 0; id < COUNT(roles); id++) {
         put_key(out, roles[id], U32);
@@ -69,8 +74,11 @@ static void encode(const Tokenizer *tokenizer, Str text, Error *err) {
 static void build_graphs(const Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     Ir *encoder = ir_create(&(SizeTable){0}, err), *decoder = ir_create(&(SizeTable){0}, err);
     if (encoder && decoder) {
-        build_encoder(encoder, tokenizer, meta, &(ModelFacts){0});
+        build_encoder(encoder, tokenizer, meta, &(ModelFacts){0}, true);
         build_decoder(decoder, tokenizer);
+        ChatTemplate chat;
+        export_chat_template(&chat, meta, tokenizer, err);
+        free(chat.text.at);
     }
     ir_destroy(encoder);
     ir_destroy(decoder);
