@@ -65,8 +65,13 @@ target_include_directories(decant_packed PUBLIC include src)
 target_link_libraries(decant_packed PUBLIC PkgConfig::UTF8PROC m pthread)
 
 # The macros that exported chat templates use, as the bytes of a C array.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/minja/library.jinja)
-file(READ src/minja/library.jinja macros HEX)
+file(GLOB macro_files CONFIGURE_DEPENDS src/minja/library/*.jinja)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${macro_files})
+set(macros "")
+foreach(file IN LISTS macro_files)
+  file(READ ${file} bytes HEX)
+  string(APPEND macros ${bytes} 0a) # an empty line ends the file's last paragraph
+endforeach()
 string(REGEX REPLACE "(..)" "'\\\\x\\1'," macros "${macros}")
 file(CONFIGURE OUTPUT generated/library.inc CONTENT "${macros}\n" @ONLY)
 

@@ -1,4 +1,8 @@
-/* Copies from library.jinja what a template needs. */
+/* Copies what a template needs from library/, which holds Jinja's operators and built-ins as macros.
+ *
+ * There, each paragraph defines one name, each line is one tag, and a comment stands before its paragraph. A macro can
+ * only print. One that gives a truth prints something or nothing. One that gives another value prints nothing, and
+ * leaves the value in `_result`: see VALUE_OF. `_own` and `_plain` come from guard.c, and `_undefined` is never set. */
 #include <ctype.h>
 #include <utf8proc.h>
 
@@ -31,7 +35,6 @@ static size_t read_paragraphs(Paragraph *paragraphs) {
     size_t count = 0;
     for (const char *start = strstr(library, "\n{%-"); start && count < MAX_PARAGRAPHS; count++) {
         const char *end = strstr(start, "\n\n");
-        if (!end) end = strrchr(start, '\n');
         const char *name = strchr(start, '_');
         paragraphs[count] = (Paragraph){.text = {start, (size_t)(end - start)}, .name = {name, strcspn(name, " (")}};
         start = strstr(end, "\n{%-");

@@ -1,4 +1,4 @@
-/* The inside of a rewriting. Names that start with one underscore in its output are those of library.jinja. */
+/* The inside of a rewriting. Names that start with one underscore in its output are those of the library. */
 #ifndef MINJA_WRITER_H
 #define MINJA_WRITER_H
 
