@@ -4,7 +4,10 @@
  *   few queries:   the lanes go along a line of the cache, which is read where it lies
  *
  * Either way the softmax is a running one: scores come a block at a time, and each is weighed against the largest so
- * far. attention_loops.h has the loops, for vectors of any length. */
+ * far. attention_loops.h has the loops, for vectors of any length.
+ *
+ * A masked cell has the weight 0, but 0 times an infinity or a NaN is NaN. So the products also have a slower, guarded
+ * form, in which an element of the cache times 0 is always 0. On finite elements both forms give the same bits. */
 #ifndef KERNELS_ATTENTION_H
 #define KERNELS_ATTENTION_H
 
@@ -23,6 +26,7 @@ typedef float Queries[QUERY_LANES];
 typedef struct {
     const float *data;
     size_t rows, depth, row_step, depth_step;
+    bool guarded;
 } Scalars;
 
 /* `count` lines of `length` elements, a multiple of LINE_STEP. */
@@ -30,6 +34,7 @@ typedef struct {
     const char *data;
     size_t count, length;
     size_t stride, ahead; /* in bytes. Whatever lies `ahead` of a line is fetched while the line is read */
+    bool guarded;
 } Lines;
 
 /* For some queries: `rows` inputs that lie `in_step` floats apart, and as many outputs. */
@@ -59,7 +64,8 @@ typedef struct {
     /* Turns `count` scores into weights, and scales `size` earlier sums of values to the new peak. */
     void (*weigh_tile)(Queries *scores, size_t count, float *peaks, float *totals, Queries *sums, size_t size);
 
-    /* The same for one query, with slope * biases added first. Both lengths are multiples of LINE_STEP. */
+    /* The same for one query, with slope * biases added first. A bias of minus infinity gives the weight 0, whatever
+     * the score. Both lengths are multiples of LINE_STEP. */
     void (*weigh_line)(float *scores, const float *biases, float slope, size_t count, Running *running, float *sums,
                        size_t size);
 

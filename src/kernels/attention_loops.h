@@ -21,6 +21,13 @@ INLINE Four sum_each(const Floats four[4]);
 
 INLINE Floats all(float x) { return x - (Floats){0}; }
 
+/* sums + elements * factors, where the elements are the cache's. */
+typedef Floats MultiplyAdd(Floats elements, Floats factors, Floats sums);
+
+INLINE Floats guarded_multiply_add(Floats elements, Floats factors, Floats sums) {
+    return multiply_add((Floats)((Words)elements & (factors != 0)), factors, sums);
+}
+
 /* Vector number `index` of a line. */
 typedef Floats Load(const char *line, size_t index);
 
@@ -53,24 +60,32 @@ static void cap_scores(float *scores, size_t count, float cap) {
 
 enum { PASS_VECTORS = 3, TILE_VECTORS = QUERY_LANES / LANES };
 
-INLINE void tile_pass(const Scalars *a, const float *scalars, const Floats *b, bool add, Floats *out) {
+INLINE void tile_pass(MultiplyAdd *accumulate, const Scalars *a, const float *scalars, const Floats *b, bool add,
+                      Floats *out) {
     Floats sums[PASS_ROWS][PASS_VECTORS];
     UNROLLED for (size_t r = 0; r < PASS_ROWS; r++) UNROLLED for (size_t v = 0; v < PASS_VECTORS; v++) sums[r][v] =
         add ? out[r * TILE_VECTORS + v] : all(0);
     for (size_t k = 0; k < a->depth; k++, scalars += a->depth_step, b += TILE_VECTORS) {
         UNROLLED for (size_t r = 0; r < PASS_ROWS; r++) {
             Floats x = all(scalars[r * a->row_step]);
-            UNROLLED for (size_t v = 0; v < PASS_VECTORS; v++) sums[r][v] = multiply_add(x, b[v], sums[r][v]);
+            UNROLLED for (size_t v = 0; v < PASS_VECTORS; v++) sums[r][v] = accumulate(x, b[v], sums[r][v]);
         }
     }
     UNROLLED for (size_t r = 0; r < PASS_ROWS; r++) UNROLLED for (size_t v = 0; v < PASS_VECTORS; v++)
         out[r * TILE_VECTORS + v] = sums[r][v];
 }
 
-static void tile(const Scalars *a, const Queries *b, bool add, Queries *out) {
+INLINE void tile_passes(MultiplyAdd *accumulate, const Scalars *a, const Queries *b, bool add, Queries *out) {
     for (size_t v = 0; v < TILE_VECTORS; v += PASS_VECTORS)
         for (size_t r = 0; r < a->rows; r += PASS_ROWS)
-            tile_pass(a, a->data + r * a->row_step, (const Floats *)b + v, add, (Floats *)out[r] + v);
+            tile_pass(accumulate, a, a->data + r * a->row_step, (const Floats *)b + v, add, (Floats *)out[r] + v);
+}
+
+static void tile(const Scalars *a, const Queries *b, bool add, Queries *out) {
+    if (a->guarded)
+        tile_passes(guarded_multiply_add, a, b, add, out);
+    else
+        tile_passes(multiply_add, a, b, add, out);
 }
 
 INLINE void weigh_pass(Floats *scores, size_t count, Floats *peaks, Floats *totals, Floats *sums, size_t size) {
@@ -97,11 +112,18 @@ static void weigh_tile(Queries *scores, size_t count, float *peaks, float *total
 
 /* ---- Few queries ---- */
 
+INLINE Floats biased(Floats scores, Floats biases, float slope) {
+    Words masked = biases == -INFINITY;
+    return multiply_add(biases, all(slope), (Floats)((Words)scores & ~masked));
+}
+
 static void weigh_line(float *scores, const float *biases, float slope, size_t count, Running *running, float *sums,
                        size_t size) {
     Floats *x = (Floats *)scores, peaks = all(running->peak), totals = all(0);
-    for (size_t i = 0; i < count / LANES; i++)
-        peaks = larger(peaks, x[i] = multiply_add(((const Floats *)biases)[i], all(slope), x[i]));
+    for (size_t i = 0; i < count / LANES; i++) {
+        x[i] = biased(x[i], ((const Floats *)biases)[i], slope);
+        peaks = larger(peaks, x[i]);
+    }
     float peak = running->peak;
     for (size_t lane = 0; lane < LANES; lane++) peak = MAX(peak, peaks[lane]);
     for (size_t i = 0; i < count / LANES; i++) totals += x[i] = decay(x[i] - peak);
@@ -110,7 +132,8 @@ static void weigh_line(float *scores, const float *biases, float slope, size_t c
     *running = (Running){peak, running->total * factor[0] + sum_each((Floats[4]){totals})[0]};
 }
 
-INLINE void dots_pass(Load *load, size_t element_bytes, size_t rows, const Lines *lines, const QueryGroup *group) {
+INLINE void dots_pass(MultiplyAdd *accumulate, Load *load, size_t element_bytes, size_t rows, const Lines *lines,
+                      const QueryGroup *group) {
     const size_t vectors = lines->length / LANES, vector_bytes = LANES * element_bytes;
     for (size_t i = 0; i < lines->count; i += 4) {
         const char *line[4];
@@ -121,7 +144,7 @@ INLINE void dots_pass(Load *load, size_t element_bytes, size_t rows, const Lines
                 if (v * vector_bytes % 64 == 0) __builtin_prefetch(line[j] + v * vector_bytes + lines->ahead, 0, 2);
                 Floats x = load(line[j], v);
                 UNROLLED for (size_t r = 0; r < rows; r++) sums[r][j] =
-                    multiply_add(x, ((const Floats *)(group->in + r * group->in_step))[v], sums[r][j]);
+                    accumulate(x, ((const Floats *)(group->in + r * group->in_step))[v], sums[r][j]);
             }
         }
         UNROLLED for (size_t r = 0; r < rows; r++) * (Four *)(group->out + r * group->out_step + i) +=
@@ -129,8 +152,8 @@ INLINE void dots_pass(Load *load, size_t element_bytes, size_t rows, const Lines
     }
 }
 
-INLINE void blend_vectors(Load *load, size_t element_bytes, size_t rows, const Lines *lines, const QueryGroup *group,
-                          size_t first, size_t vectors) {
+INLINE void blend_vectors(MultiplyAdd *accumulate, Load *load, size_t element_bytes, size_t rows, const Lines *lines,
+                          const QueryGroup *group, size_t first, size_t vectors) {
     const size_t vector_bytes = LANES * element_bytes;
     Floats sums[PASS_QUERIES][4] = {0};
     for (size_t i = 0; i < lines->count; i++) {
@@ -139,7 +162,7 @@ INLINE void blend_vectors(Load *load, size_t element_bytes, size_t rows, const L
             if (v * vector_bytes % 64 == 0) __builtin_prefetch(line + v * vector_bytes + lines->ahead, 0, 2);
             Floats x = load(line, v);
             UNROLLED for (size_t r = 0; r < rows; r++) sums[r][v] =
-                multiply_add(x, all(group->in[r * group->in_step + i]), sums[r][v]);
+                accumulate(x, all(group->in[r * group->in_step + i]), sums[r][v]);
         }
     }
     UNROLLED for (size_t r = 0; r < rows; r++)
@@ -147,23 +170,33 @@ INLINE void blend_vectors(Load *load, size_t element_bytes, size_t rows, const L
         sums[r][v];
 }
 
-INLINE void blend_pass(Load *load, size_t element_bytes, size_t rows, const Lines *lines, const QueryGroup *group) {
+INLINE void blend_pass(MultiplyAdd *accumulate, Load *load, size_t element_bytes, size_t rows, const Lines *lines,
+                       const QueryGroup *group) {
     size_t v = 0, vectors = lines->length / LANES;
-    for (; v + 4 <= vectors; v += 4) blend_vectors(load, element_bytes, rows, lines, group, v, 4);
-    for (; v < vectors; v++) blend_vectors(load, element_bytes, rows, lines, group, v, 1);
+    for (; v + 4 <= vectors; v += 4) blend_vectors(accumulate, load, element_bytes, rows, lines, group, v, 4);
+    for (; v < vectors; v++) blend_vectors(accumulate, load, element_bytes, rows, lines, group, v, 1);
 }
 
-typedef void Pass(Load *load, size_t element_bytes, size_t rows, const Lines *lines, const QueryGroup *group);
+typedef void Pass(MultiplyAdd *accumulate, Load *load, size_t element_bytes, size_t rows, const Lines *lines,
+                  const QueryGroup *group);
 
-/* The copies keep the compiler from reading their fields again after each store. */
+INLINE void drop_queries(QueryGroup *group, size_t count) {
+    group->rows -= count;
+    group->in += count * group->in_step;
+    group->out += count * group->out_step;
+}
+
+/* The copies keep the compiler from reading their fields again after each store. The guarded form is seldom needed, so
+ * it takes one query at a time, which keeps its code small. */
 INLINE void in_passes(Pass *pass, Load *load, size_t element_bytes, Lines lines, QueryGroup group) {
-    for (; group.rows >= PASS_QUERIES; group.rows -= PASS_QUERIES) {
-        pass(load, element_bytes, PASS_QUERIES, &lines, &group);
-        group.in += PASS_QUERIES * group.in_step;
-        group.out += PASS_QUERIES * group.out_step;
+    if (lines.guarded) {
+        for (; group.rows; drop_queries(&group, 1)) pass(guarded_multiply_add, load, element_bytes, 1, &lines, &group);
+        return;
     }
+    for (; group.rows >= PASS_QUERIES; drop_queries(&group, PASS_QUERIES))
+        pass(multiply_add, load, element_bytes, PASS_QUERIES, &lines, &group);
     UNROLLED for (size_t rows = 1; rows < PASS_QUERIES; rows++) if (group.rows == rows)
-        pass(load, element_bytes, rows, &lines, &group);
+        pass(multiply_add, load, element_bytes, rows, &lines, &group);
 }
 
 static void dots_f32(const Lines *lines, const QueryGroup *group) { in_passes(dots_pass, load_f32, 4, *lines, *group); }

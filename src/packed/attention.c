@@ -134,11 +134,21 @@ typedef struct {
     atomic_size_t *next;
 } Queue;
 
+/* A masked cell can harm a sum only by making it NaN. So the guard is paid for only once that has happened. */
+static void run_item(const Queue *queue, size_t item, float *own) {
+    const Way *way = queue->way;
+    bool is_finite = way->run_item(queue->job, way, item, own, queue->scratch);
+    if (is_finite) return;
+    Job guarded = *queue->job;
+    guarded.guarded = true;
+    way->run_item(&guarded, way, item, own, queue->scratch);
+}
+
 static void take_items(const void *context, size_t worker, size_t end) {
     const Queue *queue = context;
     const Way *way = queue->way;
-    for (size_t item; (item = atomic_fetch_add(queue->next, 1)) < way->items;)
-        way->run_item(queue->job, way, item, queue->scratch + way->shared + worker * way->own, queue->scratch);
+    float *own = queue->scratch + way->shared + worker * way->own;
+    for (size_t item; (item = atomic_fetch_add(queue->next, 1)) < way->items;) run_item(queue, item, own);
 }
 
 static bool check_cells(const Job *job, Error *err) {

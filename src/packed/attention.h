@@ -6,7 +6,7 @@
 #include "packed/strided.h"
 
 /* The inputs of FLASH_ATTN_EXT, whose rules for shapes the caller has checked. A query that sees no key gives zeroes.
- */
+ * A cell whose bias is minus infinity has no effect on that query, whatever its key and its value hold. */
 typedef struct {
     Strided q;     /* [key size, tokens, heads, streams] */
     Strided k, v;  /* [size, cells, heads, streams], where neighbouring heads or streams of `q` may share one */

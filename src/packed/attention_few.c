@@ -3,6 +3,7 @@
  * The parts of each query are merged at the end. */
 #include <math.h>
 
+#include "kernels/finite.h"
 #include "packed/attention_job.h"
 
 enum {
@@ -36,11 +37,16 @@ static void read_step(const Item *item, const Strided *cache, Columns step, floa
     int64_t cell = in_place ? first_cell_in_order(job, step) : -1;
     const LineKernels *kernels = cell >= 0 ? in_place : &job->kernels->attention.f32;
     size_t width = round_up(cache->shape[0], LINE_STEP), stride = cache->strides[1];
+    Lines lines = {.data = (const char *)item->stage,
+                   .count = step.count,
+                   .length = width,
+                   .stride = cell >= 0 ? stride : width * sizeof(float),
+                   .ahead = cell >= 0 ? STEP * stride : 0,
+                   .guarded = job->guarded && cache == &job->a->v};
     for (size_t head = 0; head < item->heads; head += job->group, scores += job->group * BLOCK) {
         const char *cells = cells_of(job, cache, item->first_head + head, item->stream);
-        Lines lines = {(const char *)item->stage, step.count, width, width * sizeof(float), 0};
         if (cell >= 0)
-            lines = (Lines){cells + (size_t)cell * stride, step.count, width, stride, STEP * stride};
+            lines.data = cells + (size_t)cell * stride;
         else
             read_cells(job, cache, cells, step, width, item->stage);
         if (cache == &job->a->k)
@@ -58,7 +64,12 @@ static bool blend_transposed(const Item *item, Columns block) {
     const LineKernels *kernels = job->values_transposed ? kernels_for(job, v->type, v->strides[1], block.count) : NULL;
     for (size_t head = 0; kernels && head < item->heads; head += job->group) {
         const char *cells = cells_of(job, v, item->first_head + head, item->stream);
-        Lines lines = {cells + block.first * v->strides[1], v->shape[0], block.count, v->strides[0], 8 * v->strides[0]};
+        Lines lines = {.data = cells + block.first * v->strides[1],
+                       .count = v->shape[0],
+                       .length = block.count,
+                       .stride = v->strides[0],
+                       .ahead = 8 * v->strides[0],
+                       .guarded = job->guarded};
         kernels->dots(&lines, &(QueryGroup){job->group, item->scores + head * BLOCK, BLOCK,
                                             item->partials + head * partial_floats(job), partial_floats(job)});
     }
@@ -105,7 +116,7 @@ static void attend_to_block(const Item *item, Columns block) {
 }
 
 /* Partial results are [part, stream, token, head], outermost first, and so are the items. */
-static void run_item(const Job *job, const Way *way, size_t number, float *own, float *shared) {
+static bool run_item(const Job *job, const Way *way, size_t number, float *own, float *shared) {
     size_t row = number / way->few.slices, part = row / job->tokens / job->streams;
     Item item = {job, row % job->tokens, row / job->tokens % job->streams,
                  number % way->few.slices * way->few.slice_heads, .queries = own};
@@ -121,6 +132,11 @@ static void run_item(const Job *job, const Way *way, size_t number, float *own, 
     }
     size_t first = way->few.first + part * way->few.span, end = MIN(first + way->few.span, way->few.end);
     for (; first < end; first += BLOCK) attend_to_block(&item, (Columns){item.stream, first, MIN(end - first, BLOCK)});
+
+    bool is_finite = true;
+    for (size_t i = 0; i < item.heads; i++)
+        is_finite &= all_finite(item.partials + i * partial_floats(job), job->value_width);
+    return is_finite;
 }
 
 static void merge(const Job *job, const Way *way, const float *shared) {

@@ -18,13 +18,15 @@ typedef struct {
     size_t group;                  /* so many neighbouring heads share both their keys and their values */
     size_t key_width, value_width; /* the sizes, rounded up to LINE_STEP */
     bool values_transposed;        /* the cells lie next to each other, and are read in order */
+    bool guarded;                  /* masked cells may be infinite or NaN, which takes slower loops */
 } Job;
 
 /* A way cuts a job into items, which threads take one at a time. Each thread has `own` floats to work in, and the
- * items may leave `shared` floats for the end. Both are multiples of LINE_STEP. */
+ * items may leave `shared` floats for the end. Both are multiples of LINE_STEP.
+ * An item gives whether its sums of values are all finite, and may be run again. */
 typedef struct Way {
     size_t items, own, shared;
-    void (*run_item)(const Job *job, const struct Way *way, size_t item, float *own, float *shared);
+    bool (*run_item)(const Job *job, const struct Way *way, size_t item, float *own, float *shared);
     void (*finish)(const Job *job, const struct Way *way, const float *shared); /* or NULL */
     union {
         struct {

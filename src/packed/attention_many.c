@@ -1,5 +1,6 @@
 /* Attention for many queries. The queries of one group of heads, token after token, are cut into tiles. An item is a
  * few tiles, which go through the cache together and share each block of it once that is in f32. */
+#include "kernels/finite.h"
 #include "packed/attention_job.h"
 
 enum { BLOCK = MOST_SIGHTED, MOST_TILES = 12, ITEM_FLOATS = 64 << 10 /* the tiles stay in the second cache */ };
@@ -55,11 +56,19 @@ static Sight sight_of_tile(const Job *job, const QueryTile *tile, Columns column
     return sight;
 }
 
+/* Adding minus infinity is not enough for a score that is infinite or NaN. */
+static void replace_masked_scores(Queries *scores, size_t lane, const float *biases, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (biases[i] == -INFINITY) scores[i][lane] = -INFINITY;
+}
+
 static void add_biases(const Item *item, const QueryTile *tile, Columns columns) {
     float biases[BLOCK];
     for (size_t lane = 0; lane < tile->count; lane++) {
         if (has_own_mask(tile, lane)) read_biases(item->job, tile->masks[lane], columns, biases);
-        for (size_t i = 0; i < columns.count; i++) item->scores[i][lane] += tile->slopes[lane] * biases[i];
+        float slope = tile->slopes[lane];
+        for (size_t i = 0; i < columns.count; i++) item->scores[i][lane] += slope * biases[i];
+        if (item->job->guarded) replace_masked_scores(item->scores, lane, biases, columns.count);
     }
 }
 
@@ -82,9 +91,17 @@ static void attend_to_block(const Item *item, const QueryTile *tile, Columns col
     const Job *job = item->job;
     const AttentionKernels *kernels = &job->kernels->attention;
     size_t value_rows = round_up(job->a->v.shape[0], TILE_ROWS);
-    Scalars keys = {item->keys, round_up(columns.count, TILE_ROWS), job->a->k.shape[0], job->key_width, 1};
-    Scalars values = job->values_transposed ? (Scalars){item->values, value_rows, columns.count, BLOCK, 1}
-                                            : (Scalars){item->values, value_rows, columns.count, 1, job->value_width};
+    Scalars keys = {.data = item->keys,
+                    .rows = round_up(columns.count, TILE_ROWS),
+                    .depth = job->a->k.shape[0],
+                    .row_step = job->key_width,
+                    .depth_step = 1};
+    Scalars values = {.data = item->values,
+                      .rows = value_rows,
+                      .depth = columns.count,
+                      .row_step = job->values_transposed ? BLOCK : 1,
+                      .depth_step = job->values_transposed ? 1 : job->value_width,
+                      .guarded = job->guarded && sight == SEES_SOME};
     kernels->tile(&keys, (const Queries *)tile->queries, false, item->scores);
     if (job->a->params.soft_cap != 0) kernels->cap(*item->scores, columns.count * QUERY_LANES, job->a->params.soft_cap);
     if (sight == SEES_SOME) add_biases(item, tile, columns);
@@ -92,17 +109,22 @@ static void attend_to_block(const Item *item, const QueryTile *tile, Columns col
     kernels->tile(&values, (const Queries *)item->scores, true, tile->sums);
 }
 
-static void finish_tile(const Item *item, const QueryTile *tile) {
+/* Gives whether the results are all finite. */
+static bool finish_tile(const Item *item, const QueryTile *tile) {
+    size_t size = item->job->a->v.shape[0];
+    bool is_finite = true;
     for (size_t lane = 0; lane < tile->count; lane++) {
         size_t head = head_of(item, tile->first + lane);
         float factor = final_factor(item->job, head, (Running){tile->peaks[lane], tile->totals[lane]});
         float *out = result_of(item->job, token_of(item, tile->first + lane), head, item->stream);
-        for (size_t i = 0; i < item->job->a->v.shape[0]; i++) out[i] = factor * tile->sums[i][lane];
+        for (size_t i = 0; i < size; i++) out[i] = factor * tile->sums[i][lane];
+        is_finite &= all_finite(out, size);
     }
+    return is_finite;
 }
 
 /* Later tokens see more, so their items go first, and the threads end together on the short ones. */
-static void run_item(const Job *job, const Way *way, size_t number, float *own, float *shared) {
+static bool run_item(const Job *job, const Way *way, size_t number, float *own, float *shared) {
     size_t chunk = way->many.chunks - 1 - number % way->many.chunks, group = number / way->many.chunks;
     Item item = {job, group * job->group % job->heads, group * job->group / job->heads, .keys = own};
     memset(own, 0, block_floats(job) * sizeof *own); /* a tile also multiplies the rows that pad a short block */
@@ -126,7 +148,10 @@ static void run_item(const Job *job, const Way *way, size_t number, float *own, 
             attend_to_block(&item, tile, columns, sight);
         }
     }
-    for (size_t i = 0; i < item.tile_count; i++) finish_tile(&item, &item.tiles[i]);
+
+    bool is_finite = true;
+    for (size_t i = 0; i < item.tile_count; i++) is_finite &= finish_tile(&item, &item.tiles[i]);
+    return is_finite;
 }
 
 Way way_for_many(const Job *job) {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/finite.h"
 #include "packed/attention.h"
 #include "support.h"
 
@@ -35,21 +36,26 @@ static Strided random_tensor(uint32_t type_id, const size_t shape[4], bool trans
 }
 
 static Attention random_attention(void) {
-    static const uint32_t types[] = {TYPE_F16, TYPE_F32, TYPE_Q8_0};
+    static const uint32_t types[] = {TYPE_F16, TYPE_F32, TYPE_BF16, TYPE_Q8_0, TYPE_Q4_0};
     uint32_t type = types[below(COUNT(types))];
-    size_t step = type == TYPE_Q8_0 ? 32
-                  : below(2)        ? 16
-                                    : 5,
-           key = step * (1 + below(5)), value = step * (1 + below(5));
+    bool is_quantized = type_of(type)->bits;
+    size_t step = below(2) ? 16 : 5;
+    if (is_quantized) step = 32;
+    size_t key = step * (1 + below(5)), value = step * (1 + below(5));
     size_t shared = 1 + below(2), heads = shared * (1 + below(5)), streams = 1 + below(2);
     size_t tokens = 1 + below(2) * below(30), cells = below(2) ? 64 * (1 + below(6)) : 1 + below(300);
     Attention a = {.params = {0.2F, 8 * (float)below(2), 3 * (float)below(2)}};
     a.q = random_tensor(TYPE_F32, (size_t[]){key, tokens, heads, streams}, false, false);
     a.k = random_tensor(type, (size_t[]){key, cells, shared, streams}, false, false);
-    a.v = random_tensor(type, (size_t[]){value, cells, shared, streams}, type != TYPE_Q8_0 && below(2), false);
+    a.v = random_tensor(type, (size_t[]){value, cells, shared, streams}, !is_quantized && below(2), false);
     a.mask = random_tensor(types[below(2)], (size_t[]){cells, tokens, 1, streams}, false, true);
     if (below(2)) a.sinks = random_tensor(TYPE_F32, (size_t[]){heads, 1, 1, 1}, false, false);
     return a;
+}
+
+static void free_attention(const Attention *a) {
+    void *memory[] = {a->q.data, a->k.data, a->v.data, a->mask.data, a->sinks.data};
+    for (size_t i = 0; i < COUNT(memory); i++) free(memory[i]);
 }
 
 static size_t result_count(const Attention *a) { return strided_count(&a->q) / a->q.shape[0] * a->v.shape[0]; }
@@ -78,10 +84,82 @@ static void test_every_instruction_set_and_thread_count_agrees_with_plain_c(void
                 }
             free(actual);
         }
-        void *memory[] = {expected, a.q.data, a.k.data, a.v.data, a.mask.data, a.sinks.data};
-        for (size_t i = 0; i < COUNT(memory); i++) free(memory[i]);
+        free(expected);
+        free_attention(&a);
     }
 }
+
+/* ---- Cells that are not finite ---- */
+
+static char *bias_at(const Attention *a, size_t cell, size_t token, size_t stream) {
+    return strided_row(&a->mask, token, 0, stream) + cell * a->mask.strides[0];
+}
+
+static bool sees(const Attention *a, size_t cell, size_t token, size_t stream) {
+    float bias;
+    read_floats(&plain, a->mask.type, bias_at(a, cell, token, stream), 0, 1, &bias);
+    return bias != -INFINITY;
+}
+
+static void store(const Strided *x, const float *values) {
+    assert_true(strided_store(&plain, &(Team){.threads = 1}, x, &(Strided){0}, values, &(Error){0}));
+}
+
+/* From most tokens, so that the cell also lies amid others that are seen. */
+static void hide(const Attention *a, size_t cell) {
+    for (size_t token = 0; token < a->q.shape[1]; token++) {
+        Strided bias = {.type = a->mask.type, .data = bias_at(a, cell, token, 0), .shape = {1, 1, 1, 1}};
+        if (below(4)) store(&bias, &(float){-INFINITY});
+    }
+}
+
+typedef enum { SPOIL_NAN, SPOIL_INFINITY, SPOIL_STALE_BYTES, SPOIL_KINDS } Spoil;
+
+/* In every head of the first stream. A block of a quantized type starts with its f16 scale. */
+static void spoil(const Strided *cache, size_t cell, Spoil how) {
+    const Type *type = cache->type;
+    for (size_t head = 0; head < cache->shape[2]; head++) {
+        for (size_t i = 0; i < cache->shape[0] / type->block_weights; i++) {
+            char *block = strided_row(cache, cell, head, 0) + i * cache->strides[0];
+            for (size_t at = 0; at < type->block_bytes; at++) block[at] = (char)below(256);
+            Strided first = {.type = type->bits ? type_of(TYPE_F16) : type, .data = block, .shape = {1, 1, 1, 1}};
+            if (how == SPOIL_NAN) store(&first, &(float){NAN});
+            if (how == SPOIL_INFINITY) store(&first, &(float){INFINITY});
+        }
+    }
+}
+
+/* Each query that does not see the cell must keep its very bits, and one that sees a NaN must not hide that. */
+static void check_spoilt_cell(const Kernels *kernels, int threads, bool in_keys, Spoil how) {
+    Attention a = random_attention();
+    size_t cell = below(a.k.shape[1]), tokens = a.q.shape[1], size = a.v.shape[0] * a.q.shape[2];
+    hide(&a, cell);
+    float *clean = result_with(a, kernels, threads);
+    spoil(in_keys ? &a.k : &a.v, cell, how);
+    float *actual = result_with(a, kernels, threads);
+    for (size_t row = 0; row < tokens * a.q.shape[3]; row++) {
+        bool is_seen = row < tokens && sees(&a, cell, row, 0);
+        if (!is_seen) assert_memory_equal(actual + row * size, clean + row * size, size * sizeof *clean);
+        if (is_seen && how == SPOIL_NAN) assert_false(all_finite(actual + row * size, size));
+    }
+    free(clean);
+    free(actual);
+    free_attention(&a);
+}
+
+static void check_spoilt_cells(bool in_keys) {
+    Kernels kernels;
+    for (size_t isa = 0; isa_name(isa); isa++) {
+        if (!kernels_select(&kernels, isa_name(isa), &(Error){0})) continue;
+        for (int round = 0; round < 90; round++)
+            check_spoilt_cell(&kernels, 1 + round % 2, in_keys, round % SPOIL_KINDS);
+    }
+}
+
+static void test_a_masked_key_has_no_effect(void **state) { check_spoilt_cells(true); }
+static void test_a_masked_value_has_no_effect(void **state) { check_spoilt_cells(false); }
+
+/* ---- Storing ---- */
 
 static void test_halves_are_rounded_alike(void **state) {
     const float x[] = {0, -0.0F, 1, 1 + 0x1p-11F, 1 + 0x3p-11F, 65504, 65520, -1e9F, 0x1p-25F, 0x3p-25F, -INFINITY};
@@ -99,6 +177,8 @@ int main(void) {
     kernels_select(&plain, isa_name(0), &(Error){0});
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_instruction_set_and_thread_count_agrees_with_plain_c),
+        cmocka_unit_test(test_a_masked_key_has_no_effect),
+        cmocka_unit_test(test_a_masked_value_has_no_effect),
         cmocka_unit_test(test_halves_are_rounded_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
