@@ -6,7 +6,8 @@
  *   ReadValue -> Gather(beam_idx) -> Concat(the new rows, laid out likewise) -> attention, and Assign
  *
  * The variable takes the layout and the type in which attention reads the cache. OpenVINO fuses the two, and pages
- * them, only with nothing in between; it gets the precision to store as a hint. */
+ * them, only with nothing in between; it gets the precision to store as a hint. With several readers, the variable has
+ * the last layout that they share. */
 #include "passes/passes.h"
 
 /* For each node, how often it is read, and by which node last. Nodes made later are not in it. */
@@ -63,35 +64,58 @@ static Value read_variable(Ir *g, const char *name, TensorType type, Shape initi
     return ir_gather(g, ir_read_value(g, name, zeroes, type.shape), beams, 0, 0);
 }
 
+/* A write's result is [1, sequences, cells, width], and a variable has its sequences first. */
+static Value swap_outer_axes(Ir *g, Value x) { return ir_transpose(g, x, (int64_t[]){1, 0, 2, 3}); }
+
+/* Appends `rows` to the variable along `axis`, and gives all that it then holds, which is of the type `whole`. */
+static Value append_rows(Ir *g, const char *name, TensorType whole, int axis, Value rows) {
+    TensorType past = whole;
+    past.shape.dims[axis] = size_subtract(&g->sizes, whole.shape.dims[axis], ir_dim(g, rows, axis));
+    Value kept = read_variable(g, name, past, shape_with(past.shape, axis, 0));
+    Value grown = ir_concat(g, axis, INPUTS(kept, ir_convert(g, rows, past.element)));
+    ir_assign(g, name, grown);
+    return grown;
+}
+
+static bool is_first_write(const Ir *g, Value write, Value cache) {
+    const IrNode *node = ir_node(g, write);
+    return node->op == IR_SET_ROWS && same_value(ir_unreshaped(g, node->inputs[0]), cache);
+}
+
+static void refuse_cache(Ir *g, const char *name) {
+    ir_fail(g, DECANT_UNSUPPORTED,
+            "cache %s is not written once and read whole, by sequence and with a symbolic length; keep it, or use "
+            "the stateless form",
+            name);
+}
+
 /* `last` is the cache's last version. */
 static void make_growing_variable(Ir *g, const Readers *readers, Value cache, Value last) {
     const char *name = ir_node(g, cache)->name;
-    Value write = ir_unreshaped(g, last), read = write;
-    bool written_once =
-        ir_node(g, write)->op == IR_SET_ROWS && same_value(ir_unreshaped(g, ir_node(g, write)->inputs[0]), cache);
-    Value rows = written_once ? ir_node(g, write)->inputs[1] : (Value){0};
+    Value write = ir_unreshaped(g, last);
+    if (!is_first_write(g, write, cache) || !size_name(&g->sizes, ir_dim(g, write, 2))) {
+        refuse_cache(g, name);
+        return;
+    }
+    g->cache_precision = element_info(ir_element(g, cache))->name;
+    Value written_rows = ir_node(g, write)->inputs[1], read = write, rows = written_rows;
     Size sequences = ir_dim(g, write, 1), cells = ir_dim(g, write, 2), tokens = ir_dim(g, rows, 2);
-    while (written_once && size_name(&g->sizes, cells)) {
+    for (;;) {
         Value step = only_reader(readers, read), replayed = replay(g, step, rows, cells, tokens);
         if (!replayed.node) break;
         read = step;
         rows = replayed;
     }
-    TensorType past = ir_type(g, read);
-    int axis = axis_of(past.shape, cells);
-    if (!written_once || !size_name(&g->sizes, cells) || axis < 1 || past.shape.dims[0] != sequences) {
-        ir_fail(g, DECANT_UNSUPPORTED,
-                "cache %s is not written once and read whole, by sequence and with a symbolic length; keep it, or use "
-                "the stateless form",
-                name);
-        return;
+
+    int axis = axis_of(ir_shape(g, read), cells);
+    if (axis >= 1 && ir_dim(g, read, 0) == sequences) {
+        ir_replace(g, read, append_rows(g, name, ir_type(g, read), axis, rows));
+    } else if (ir_dim(g, write, 0) == 1) {
+        TensorType whole = {.element = ir_element(g, write), .shape = SHAPE(sequences, 1, cells, ir_dim(g, write, 3))};
+        ir_replace(g, write, swap_outer_axes(g, append_rows(g, name, whole, 2, swap_outer_axes(g, written_rows))));
+    } else {
+        refuse_cache(g, name);
     }
-    past.shape.dims[axis] = size_subtract(&g->sizes, cells, tokens);
-    Value kept = read_variable(g, name, past, shape_with(past.shape, axis, 0));
-    Value grown = ir_concat(g, axis, INPUTS(kept, ir_convert(g, rows, past.element)));
-    ir_replace(g, read, grown);
-    ir_assign(g, name, grown);
-    g->cache_precision = element_info(ir_element(g, cache))->name;
 }
 
 /* A state too takes the layout in which it is read, and its next value is brought into the same. */
@@ -111,6 +135,66 @@ static void make_fixed_variable(Ir *g, const Readers *readers, Value state, Valu
     ir_assign(g, name, next);
     ir_replace(g, read, read_variable(g, name, ir_type(g, read), ir_shape(g, read)));
 }
+
+/* ---- Initial values ---- */
+
+/* The first input of `y`, if `y` is that op and has so many readers; else poison. */
+static Value input_of(const Ir *g, const Readers *readers, Value y, IrOp op, uint32_t reader_count) {
+    const IrNode *node = ir_node(g, y);
+    return node->op == op && readers[y.node].count == reader_count ? node->inputs[0] : (Value){0};
+}
+
+/* The ReadValue behind an attention's keys or values, if nothing else reads that cache and at most its heads are
+ * repeated on the way; else poison. */
+static Value own_variable(const Ir *g, const Readers *readers, Value operand) {
+    Value copies = input_of(g, readers, operand, IR_RESHAPE, 1);
+    Value raised = input_of(g, readers, copies, IR_BROADCAST, 1);
+    Value grown = copies.node ? input_of(g, readers, raised, IR_UNSQUEEZE, 1) : operand;
+    Value kept = input_of(g, readers, grown, IR_CONCAT, 2); /* the other reader is the Assign */
+    Value variable = input_of(g, readers, kept, IR_GATHER, 1);
+    return ir_node(g, variable)->op == IR_READ_VALUE ? variable : (Value){0};
+}
+
+static bool fuses_with_attention(const Ir *g, const Readers *readers, const NodeList *order, Value variable) {
+    for (size_t i = 0; i < order->count; i++) {
+        const IrNode *node = &g->nodes.at[order->at[i]];
+        if (node->op != IR_ATTENTION) continue;
+        Value keys = own_variable(g, readers, node->inputs[1]), values = own_variable(g, readers, node->inputs[2]);
+        if (keys.node && values.node && (same_value(keys, variable) || same_value(values, variable))) return true;
+    }
+    return false;
+}
+
+/* One sequence serves for any number, as beam_idx has nothing to gather from it. */
+static Value empty_constant(Ir *g, const char *name, TensorType type) {
+    if (!size_is_constant(type.shape.dims[0])) type.shape.dims[0] = 1;
+    for (int axis = 1; axis < type.shape.rank; axis++)
+        if (!size_is_constant(type.shape.dims[axis]))
+            return ir_fail(g, DECANT_UNSUPPORTED,
+                           "cache %s has rows of a symbolic width; keep it, or use the stateless form", name);
+    return ir_table(g, type.element, type.shape, "");
+}
+
+/* OpenVINO's CPU plugin moves the making of an initial value into its ReadValue, if no other reads it, and such a
+ * variable can neither grow nor be reset. So those caches start from a constant. One that fuses with attention is not
+ * affected, and must start with the right count of sequences. */
+static void make_lone_initial_values_constant(Ir *g) {
+    NodeList order = ir_order(g);
+    Readers *readers = find_readers(g);
+    for (size_t i = 0; i < order.count && !failed(g->err); i++) {
+        Value variable = {.node = order.at[i]};
+        if (ir_node(g, variable)->op != IR_READ_VALUE) continue;
+        Value initial = ir_node(g, variable)->inputs[0];
+        bool is_cache = ir_count(g, ir_shape(g, initial)) == 0, is_lone = readers[initial.node].count == 1;
+        if (!is_cache || !is_lone || fuses_with_attention(g, readers, &order, variable)) continue;
+        Value constant = empty_constant(g, ir_node(g, variable)->name, ir_type(g, initial));
+        g->nodes.at[variable.node].inputs[0] = constant;
+    }
+    free(readers);
+    free(order.at);
+}
+
+/* ---- The pass ---- */
 
 /* Takes the pair's two ends out of the model, and gives what went to its output. */
 static Value unhook(Ir *g, const Pair *pair, Value *input) {
@@ -147,4 +231,5 @@ void pass_make_stateful(Ir *g, const Target *target) {
     for (size_t i = g->parameters.count; !g->pairs.count && i--;)
         if (g->nodes.at[g->parameters.at[i]].input.role == DECANT_ROLE_CACHE_ROWS)
             node_list_remove(&g->parameters, g->parameters.at[i]);
+    make_lone_initial_values_constant(g);
 }

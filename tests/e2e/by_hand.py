@@ -8,7 +8,7 @@ from native import Library
 from support import ROOT
 
 api = Library(ROOT / "build/lib/libdecant.so", sorted((ROOT / "include").iterdir()), "decant_")
-DATA, STATE = 0, 7
+DATA, MASK, CACHE, CACHE_ROWS, STATE = 0, 3, 4, 5, 7
 STATELESS, STATEFUL = 1, 2
 PACKED, PORTABLE = 1, 2
 

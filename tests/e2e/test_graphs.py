@@ -7,7 +7,7 @@ import live
 import numpy as np
 import openvino as ov
 import pytest
-from by_hand import STATE, STATEFUL, Graph, port
+from by_hand import CACHE, CACHE_ROWS, MASK, STATE, STATEFUL, Graph, port
 from support import F32, ROOT, nmse
 
 rng = np.random.default_rng(0)
@@ -87,6 +87,97 @@ def test_a_recurrent_state_becomes_a_variable_that_follows_the_beams(tmp_path, r
             {name: values[order, part] for name, values in operands.items()} | {"beam_idx": np.array(beams, np.int32)}
         )
         assert nmse(out["y"], expected[order, part]) <= 1e-10
+
+
+class Caches(Graph):
+    """A graph whose caches have two heads, and grow by the inputs of their names."""
+
+    def __init__(self):
+        super().__init__()
+        self.tokens, self.cells, self.sequences = map(self.symbol, ("tokens", "cells", "sequences"))
+        self.rows = self.input("rows", self.tokens, self.sequences, type=live.I64, role=CACHE_ROWS)
+        self.mask = self.input("mask", self.cells, self.tokens, 1, self.sequences, role=MASK)
+
+    def cache(self, name, width):
+        cache = self.input(f"cache_{name}", width, self.cells, self.sequences, role=CACHE)
+        self.op("SET_ROWS", self.input(name, width, self.tokens, self.sequences), self.rows, cache)
+        return cache
+
+    def split(self, cache, width):
+        return self.op("RESHAPE", cache, params=struct.pack("4q", width // 2, 2, self.cells, self.sequences))
+
+    def heads(self, cache, width):
+        return self.op("PERMUTE", self.split(cache, width), params=struct.pack("4i", 0, 2, 1, 3))
+
+
+def heads_in_ggml(g, rows):
+    sequences, cells, width = rows.shape
+    return g.cont(g.permute(g.given(rows.reshape(sequences, cells, 2, width // 2)), 0, 2, 1, 3))
+
+
+# Each has a reader of a cache of 16, and the same in ggml.
+READERS = {
+    "rows": (lambda g, cache: g.op("SUM_ROWS", cache), lambda g, rows: g.sum_rows(g.given(rows))),
+    "split rows": (
+        lambda g, cache: g.op("SUM_ROWS", g.split(cache, 16)),
+        lambda g, rows: g.sum_rows(g.given(rows.reshape(2, -1, 2, 8))),
+    ),
+    "heads": (lambda g, cache: g.op("NEG", g.heads(cache, 16)), lambda g, rows: g.neg(heads_in_ggml(g, rows))),
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize(
+    ("read", "widths"),
+    [
+        ("x", {"x": 16}),
+        ("k", {"k": 16, "v": 16}),
+        ("x", {"k": 16, "v": 16, "x": 16}),
+        ("x", {"k": 16, "v": 8, "x": 16}),
+    ],
+    ids=["alone", "with attention", "beside attention", "beside narrower values"],
+)
+def test_a_cache_of_any_reader_grows_follows_the_beams_and_is_reset(tmp_path, reader, read, widths):
+    ours, theirs = READERS[reader]
+    g = Caches()
+    caches = {name: g.cache(name, width) for name, width in widths.items()}
+    g.output("read", ours(g, caches[read]))
+    if "k" in caches:
+        q, (k, v) = g.input("q", 8, g.tokens, 2, g.sequences), (g.heads(caches[name], widths[name]) for name in "kv")
+        g.output("attended", g.op("FLASH_ATTN_EXT", q, k, v, g.mask, params=struct.pack("f", 0.5)))
+    model = ov.compile_model(g.convert(tmp_path, STATEFUL), "CPU", F32)
+    request = model.create_infer_request()
+
+    def in_ggml(g):
+        results = [theirs(g, held[read])]
+        if "k" in held:
+            k, v = (heads_in_ggml(g, held[name]) for name in "kv")
+            results.append(g.flash_attn_ext(g.given(inputs["q"]), k, v, None, 0.5, 0, 0))
+        return results
+
+    for _ in range(2):
+        held = {name: np.zeros((2, 0, width), np.float32) for name, width in widths.items()}
+        for tokens, beams in (3, [0, 1]), (1, [1, 0]), (3, [0, 1]):
+            inputs = {name: rng.random((1, 2, tokens, width), np.float32) for name, width in widths.items()}
+            held = {name: np.concatenate([rows[beams], inputs[name][0]], axis=1) for name, rows in held.items()}
+            cells = held[read].shape[1]
+            inputs |= {
+                "q": rng.random((2, 2, tokens, 8), np.float32),
+                "mask": np.zeros((2, 1, tokens, cells), np.float32),
+                "beam_idx": np.int32(beams),
+                "cells": np.int64([cells]),
+            }
+            results = request.infer({each.any_name: inputs[each.any_name] for each in model.inputs})
+            for actual, expected in zip(results.to_tuple(), live.run(in_ggml)[0], strict=True):
+                assert nmse(actual, expected) <= 1e-10
+        request.reset_state()
+
+
+def test_a_cache_that_cannot_be_a_variable_is_refused_by_name(tmp_path):
+    g = Caches()
+    g.output("sums", g.op("SUM_ROWS", g.cache("x", g.symbol("width"))))
+    with pytest.raises(ValueError, match="cache cache_x has rows of a symbolic width; keep it"):
+        g.convert(tmp_path, STATEFUL)
 
 
 @pytest.mark.parametrize(
