@@ -25,16 +25,14 @@ static int print_embedding(decant_embedder *embedder, const Tokens *tokens, cons
     decant_error error;
     float *rows = decant_embedder_embed(embedder, tokens->ids, tokens->count, &error);
     if (!rows) return report(&error);
-    bool pooled = decant_embedder_pooling(embedder) != DECANT_POOLING_NONE, finite = true;
+    bool pooled = decant_embedder_pooling(embedder) != DECANT_POOLING_NONE;
     size_t size = (size_t)decant_embedder_size(embedder), count = pooled ? 1 : tokens->count;
-    for (size_t i = 0; i < count * size; i++) finite &= isfinite(rows[i]);
-    for (size_t row = 0; row < count && finite; row++) {
-        fputs(pooled ? "" : row ? ", " : "[", stdout);
+    if (!pooled) fputs("[", stdout);
+    for (size_t row = 0; row < count; row++) {
+        if (row) fputs(", ", stdout);
         print_vector(rows + row * size, size, args->normalize);
     }
     decant_free(rows);
-    if (!finite)
-        return complain(EXIT_FAILED, "%s: the embedding is not numbers; the weights may be damaged", args->operand);
     puts(pooled ? "" : "]");
     return EXIT_DONE;
 }

@@ -56,8 +56,11 @@ static int score_text(Scorer *scorer, const Tokens *tokens, bool has_bos, const 
         show_progress(chunk + 1, chunks);
     }
     double count = (double)scorer->count, mean = scorer->sum / count;
-    if (!isfinite(mean))
-        return complain(EXIT_FAILED, "%s: the logits are not numbers; the weights may be damaged", args->operand);
+    if (!isfinite(exp(mean)))
+        return complain(EXIT_FAILED,
+                        "%s: the perplexity is not finite, as the model rules out tokens of the text; use another "
+                        "text, or another model",
+                        args->operand);
     printf("%.4f\n", exp(mean));
     double spread = sqrt(fmax(scorer->squares / count - mean * mean, 0) / fmax(count - 1, 1));
     return complain(EXIT_DONE, "%zu tokens scored in %zu chunks, with a standard error of %.4f", scorer->count, chunks,

@@ -209,7 +209,8 @@ DECANT_API int32_t decant_context_length(const decant_context *context);   /* th
 DECANT_API int32_t decant_context_threads(const decant_context *context);  /* as granted; 0 off the CPU */
 
 /* Appends tokens to the sequence, and writes the logits of the last `logit_rows` of them to `logits`, as
- * [logit_rows][vocabulary size]. Bad tokens or too many change nothing; after any other failure, reset the context. */
+ * [logit_rows][vocabulary size]. Bad tokens or too many change nothing; after any other failure, reset the context.
+ * A row that has a NaN, plus infinity or no finite logit is DECANT_BAD_INPUT. Minus infinity rules a token out. */
 DECANT_API decant_status decant_context_feed(decant_context *context, const int32_t *tokens, size_t count,
                                              float *logits, size_t logit_rows, decant_error *error);
 
@@ -285,7 +286,7 @@ typedef struct decant_outcome {
 
 /* Makes the prompt the context's sequence, and continues it. What the context already holds of the prompt's start is
  * not run again, so a conversation passes all its turns each time. To stop early is no error, and leaves the context
- * fit for the next call. `outcome` may be NULL. */
+ * fit for the next call. So does a failure, such as logits that are not finite. `outcome` may be NULL. */
 DECANT_API decant_status decant_context_generate(decant_context *context, const decant_tokenizer *tokenizer,
                                                  const decant_generation *generation, decant_outcome *outcome,
                                                  decant_error *error);
@@ -302,7 +303,8 @@ DECANT_API void decant_embedder_destroy(decant_embedder *embedder);
 DECANT_API int32_t decant_embedder_size(const decant_embedder *embedder);           /* of a vector */
 DECANT_API decant_pooling decant_embedder_pooling(const decant_embedder *embedder); /* never the default */
 
-/* One vector, not normalized; or with no pooling, one for each token. Release it with decant_free. */
+/* One vector, not normalized; or with no pooling, one for each token. Release it with decant_free.
+ * A value that is not finite is DECANT_BAD_INPUT, and the embedder stays fit for the next text. */
 DECANT_API float *decant_embedder_embed(decant_embedder *embedder, const int32_t *tokens, size_t count,
                                         decant_error *error);
 

@@ -1,6 +1,7 @@
 /* Embeddings of whole texts. */
 #include "arch/arch.h"
 #include "base/options.h"
+#include "kernels/finite.h"
 #include "model/model.h"
 #include "runtime/compiled.h"
 
@@ -9,6 +10,7 @@ struct decant_embedder {
     decant_graph *graph;
     Compiled compiled;
     ModelFacts facts;
+    bool uses_f16; /* it has no cache, so only another device than the CPU may */
 };
 
 decant_embedder *decant_embedder_create(const decant_model *model, const decant_options *options, decant_error *error) {
@@ -17,6 +19,7 @@ decant_embedder *decant_embedder_create(const decant_model *model, const decant_
     decant_embedder *embedder = options_import(&settings, options, err) ? heap_array(1, sizeof *embedder, err) : NULL;
     if (!embedder) return NULL;
     embedder->model = model;
+    embedder->uses_f16 = !settings.exact && !runs_on_cpu(&settings);
     embedder->graph = arch_build(&model->file, FOR_EMBEDDINGS, &settings, &embedder->facts, NULL, err);
     Target target = {.options = &settings, .form = DECANT_FORM_GENAI};
     if (embedder->graph && compiled_make(&embedder->compiled, embedder->graph, target, err)) return embedder;
@@ -45,21 +48,32 @@ static void pool(decant_pooling pooling, float *rows, size_t count, size_t size)
     }
 }
 
-static float *embed(decant_embedder *embedder, const int32_t *tokens, size_t count, Error *err) {
+/* Fills a row for each token. */
+static bool run_model(decant_embedder *embedder, const int32_t *tokens, size_t count, float *rows, Error *err) {
     size_t size = (size_t)embedder->facts.embedding_size;
     int64_t *ids = heap_array(count, sizeof *ids, err), *ones = heap_array(count, sizeof *ones, err);
-    float *rows = heap_array(count, size * sizeof *rows, err);
     for (size_t i = 0; i < count && !failed(err); i++) {
         ids[i] = tokens[i];
         ones[i] = 1;
     }
     const Binding inputs[] = {{"input_ids", ids, 2, {1, count}}, {"attention_mask", ones, 2, {1, count}}};
-    if (!failed(err) && compiled_bind(&embedder->compiled, inputs, COUNT(inputs), err) &&
-        compiled_run(&embedder->compiled, "last_hidden_state", rows, count * size, err))
-        pool(embedder->facts.pooling, rows, count, size);
+    if (!failed(err) && compiled_bind(&embedder->compiled, inputs, COUNT(inputs), err))
+        compiled_run(&embedder->compiled, "last_hidden_state", rows, count * size, err);
     free(ids);
     free(ones);
-    if (!failed(err)) return rows;
+    return !failed(err);
+}
+
+static float *embed(decant_embedder *embedder, const int32_t *tokens, size_t count, Error *err) {
+    size_t size = (size_t)embedder->facts.embedding_size;
+    decant_pooling pooling = embedder->facts.pooling;
+    float *rows = heap_array(count, size * sizeof *rows, err);
+    if (rows && run_model(embedder, tokens, count, rows, err)) {
+        pool(pooling, rows, count, size);
+        size_t vectors = pooling == DECANT_POOLING_NONE ? count : 1;
+        if (all_finite(rows, vectors * size)) return rows;
+        fail_not_finite("the embeddings", embedder->uses_f16, err);
+    }
     free(rows);
     return NULL;
 }

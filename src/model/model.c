@@ -45,6 +45,14 @@ bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tok
     return !failed(err);
 }
 
+bool fail_not_finite(const char *results, bool uses_f16, Error *err) {
+    const char *cause =
+        uses_f16 ? "a value may have overflowed f16, so try --exact. If that fails too, the weights are damaged"
+                 : "the weights are probably damaged";
+    return fail(err, DECANT_BAD_INPUT,
+                "%s are not finite (infinite, or not numbers): %s; download or make the file again", results, cause);
+}
+
 decant_model *decant_model_open(const char *path, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     size_t path_size = strlen(path) + 1;

@@ -104,15 +104,14 @@ static void penalize(Sampler *s, float *logits, const int32_t *tokens, size_t co
     for (size_t i = first; i < count; i++) s->penalized[tokens[i]] = false;
 }
 
+/* The model's own logits have been checked, so only suppressing or penalizing can have left the best one infinite. */
 static int32_t likeliest(const float *logits, size_t width, Error *err) {
     size_t best = 0;
-    bool sound = true;
-    for (size_t i = 0; i < width; i++) {
+    for (size_t i = 0; i < width; i++)
         if (logits[i] > logits[best]) best = i;
-        sound &= !isnan(logits[i]);
-    }
-    if (!sound || !isfinite(logits[best]))
-        fail(err, DECANT_BAD_INPUT, "the model's logits are not numbers; its weights may be damaged, or need --exact");
+    if (!isfinite(logits[best]))
+        fail(err, DECANT_BAD_INPUT,
+             "no token can be picked: the file suppresses them all, or the repeat penalty is too far from 1");
     return (int32_t)best;
 }
 

@@ -90,9 +90,10 @@ bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t cou
 
 bool compiled_run(const Compiled *compiled, const char *output, float *values, size_t count, Error *err) {
     Error theirs = {0};
-    return (compiled->bridge->infer(compiled->model, &theirs) &&
-            (!count || compiled->bridge->read(compiled->model, output, values, count, &theirs))) ||
-           fail_in_openvino(&theirs, "run the model", err);
+    if (!compiled->bridge->infer(compiled->model, &theirs)) return fail_in_openvino(&theirs, "run the model", err);
+    if (!compiled->bridge->read(compiled->model, output, values, count, &theirs))
+        return fail_in_openvino(&theirs, "give an output", err);
+    return true;
 }
 
 void compiled_free(Compiled *compiled) {

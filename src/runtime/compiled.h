@@ -43,7 +43,7 @@ typedef struct {
 /* Skips the inputs that this model does not have. */
 bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err);
 
-/* Runs, and unless `count` is 0 copies out an output of so many floats. */
+/* Runs, and copies out an output of so many floats. */
 bool compiled_run(const Compiled *compiled, const char *output, float *values, size_t count, Error *err);
 
 /* Records "OpenVINO cannot <doing>", with the bridge's reason. */

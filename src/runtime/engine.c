@@ -144,7 +144,7 @@ bool engine_step(Engine *engine, const Chunk *chunk, Error *err) {
         engine->ids[i] = chunk->tokens[i];
         engine->positions[i] = (int64_t)(chunk->past + i);
     }
-    size_t rows = MAX(chunk->logit_rows, 1); /* some of OpenVINO's ops cannot do with none */
+    size_t rows = chunk->logit_rows;
     for (size_t i = 0; i < rows; i++) engine->output_rows[i] = (int32_t)(chunk->count - rows + i);
     const Compiled *compiled = &engine->compiled;
     return compiled_bind(compiled, &(Binding){"output_rows", engine->output_rows, 4, {1, 1, 1, rows}}, 1, err) &&

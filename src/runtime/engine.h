@@ -16,7 +16,8 @@ void engine_destroy(Engine *engine);
 int engine_threads(const Engine *engine);
 bool engine_profile(Engine *engine, void (*report)(void *user, const char *op, double seconds), void *user, Error *err);
 
-/* Tokens that follow `past` others, with the logits of the last `logit_rows`. */
+/* Tokens that follow `past` others, with the logits of the last `logit_rows`. That is at least 1, as some of
+ * OpenVINO's ops cannot do with none. */
 typedef struct {
     const int32_t *tokens;
     size_t count, past, logit_rows, vocabulary_size;

@@ -124,11 +124,11 @@ bool sequence_step(Sequence *sequence, const Chunk *chunk, Error *err) {
         sequence->ids[i] = chunk->tokens[i];
         sequence->cache_rows[i] = sequence->positions[i] = (int32_t)(chunk->past + i);
     }
-    size_t rows = MAX(chunk->logit_rows, 1); /* some of OpenVINO's ops cannot do with none */
+    size_t rows = chunk->logit_rows;
     for (size_t i = 0; i < rows; i++) sequence->output_rows[i] = (int32_t)(chunk->count - rows + i);
     for (size_t i = 0; i < sequence->inputs.count; i++)
         bind_input(&sequence->inputs.at[i], chunk, rows, &sequence->bindings.at[i], err);
     const decant_binding logits = {"logits", {(int64_t)chunk->vocabulary_size, (int64_t)rows, 1, 1}, chunk->logits};
-    return !failed(err) && !decant_runner_run(sequence->runner, sequence->bindings.at, sequence->bindings.count,
-                                              &logits, chunk->logit_rows ? 1 : 0, err);
+    return !failed(err) &&
+           !decant_runner_run(sequence->runner, sequence->bindings.at, sequence->bindings.count, &logits, 1, err);
 }
