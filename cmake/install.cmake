@@ -12,8 +12,14 @@ foreach(module decant_openvino ggml-decant)
     list(APPEND libraries ${module})
   endif()
 endforeach()
-set_target_properties(decant_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+set_target_properties(decant_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR};$ORIGIN/../lib")
 set_target_properties(${libraries} PROPERTIES INSTALL_RPATH "$ORIGIN")
+
+# One search path serves the build tree and the installed one. To have room for a second, CMake would pad the first with
+# empty entries, and each of those means the current folder. A packager who installs none needs the build tree's own.
+if(NOT CMAKE_SKIP_INSTALL_RPATH)
+  set_target_properties(decant_cli ${libraries} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+endif()
 
 # The command looks for this at the same place in the build tree.
 configure_file(python/decant/hub.py share/decant/hub.py COPYONLY)
@@ -47,5 +53,6 @@ if(SKBUILD)
   install(CODE "set(program \"$<TARGET_FILE:decant_cli>\")")
   install(SCRIPT cmake/bundle.cmake)
 elseif(TARGET decant_openvino)
-  set_target_properties(decant_openvino PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET decant_openvino APPEND PROPERTY INSTALL_RPATH
+               $<TARGET_FILE_DIR:openvino::runtime> $<TARGET_FILE_DIR:TBB::tbb>)
 endif()
