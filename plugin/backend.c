@@ -1,9 +1,11 @@
 #include "backend.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "plan.h"
 
@@ -37,6 +39,14 @@ static bool setting_is(const char *name, const char *wanted) {
 static char *copy_setting(const char *name) {
     const char *value = setting(name);
     return value ? strdup(value) : NULL;
+}
+
+/* As an absolute path, since the host may change its folder before we write there. */
+static char *copy_path_setting(const char *name) {
+    const char *value = setting(name);
+    char folder[PATH_MAX], *path;
+    if (!value || *value == '/' || !getcwd(folder, sizeof folder)) return copy_setting(name);
+    return asprintf(&path, "%s/%s", folder, value) < 0 ? NULL : path;
 }
 
 bool fallback_is_on(void) { return !setting_is("DECANT_FALLBACK", "0"); }
@@ -185,8 +195,8 @@ Backend *backend_create(Device *device, const char *params) {
                                .optimize = rehearse,
                                .device = device,
                                .context = state};
-    state->stats_path = copy_setting("DECANT_STATS");
-    state->dump_folder = copy_setting("DECANT_DUMP");
+    state->stats_path = copy_path_setting("DECANT_STATS");
+    state->dump_folder = copy_path_setting("DECANT_DUMP");
     state->device = copy_setting("DECANT_DEVICE");
     decant_options options = {.size = sizeof options,
                               .weights = weights_are_packed() ? DECANT_WEIGHTS_PACKED : DECANT_WEIGHTS_PORTABLE,

@@ -2,10 +2,23 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char library[] = "libdecant_openvino.so";
+
+static char own_folder[PATH_MAX]; /* or empty, if it cannot be found */
+
+/* This library may have been loaded by a relative path, which is right only until the process changes its folder. */
+__attribute__((constructor)) static void find_own_folder(void) {
+    Dl_info self;
+    if (!dladdr(library, &self)) return;
+    char own_path[PATH_MAX];
+    snprintf(own_path, sizeof own_path, "%s", self.dli_fname);
+    if (!realpath(dirname(own_path), own_folder)) *own_folder = '\0';
+}
 
 static bool check_versions(const Bridge *bridge, const char *path, Error *err) {
     if (strcmp(bridge->decant_version, DECANT_VERSION) != 0)
@@ -20,10 +33,8 @@ static bool check_versions(const Bridge *bridge, const char *path, Error *err) {
 }
 
 const Bridge *bridge_load(Error *err) {
-    Dl_info self;
-    const char *own_path = dladdr(library, &self) ? self.dli_fname : "", *slash = strrchr(own_path, '/');
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - own_path) : 0, own_path, library);
+    char path[sizeof own_folder + sizeof library];
+    snprintf(path, sizeof path, "%s%s%s", own_folder, *own_folder ? "/" : "", library);
 
     void *handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     const Bridge *bridge = handle ? dlsym(handle, "decant_bridge") : NULL;
