@@ -196,7 +196,10 @@ DECANT_API int32_t *decant_template_encode(const decant_template *chat_template,
 
 /* ---- Running ---- */
 
-/* A compiled model and the cache of one sequence. */
+/* A compiled model and the cache of one sequence.
+ *
+ * A process that is forked while any context, embedder or runner exists can destroy them, but gets DECANT_FAILED if it
+ * runs one or creates another. */
 typedef struct decant_context decant_context;
 
 DECANT_API decant_context *decant_context_create(const decant_model *model, const decant_options *options,

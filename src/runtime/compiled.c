@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "runtime/fork.h"
 #include "runtime/loader.h"
 
 /* OpenVINO's messages come in lines, the first of which only say where they were thrown. */
@@ -57,8 +58,11 @@ static bool compile(Compiled *compiled, const decant_options *options, Error *er
     BridgeRecipe recipe = {&compiled->draft.bridged, runs_on_cpu(options) ? "CPU" : options->device, properties, count,
                            compiled->paged,          options->weights != DECANT_WEIGHTS_PORTABLE};
     Error theirs = {0};
+    if (!fork_count_model(err)) return false;
     compiled->model = compiled->bridge->compile(&recipe, &theirs);
-    return compiled->model || fail_in_openvino(&theirs, "compile the model", err);
+    if (compiled->model) return true;
+    fork_uncount_model();
+    return fail_in_openvino(&theirs, "compile the model", err);
 }
 
 bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, Error *err) {
@@ -80,6 +84,7 @@ bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target,
 }
 
 bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err) {
+    if (!fork_check(err)) return false;
     Error theirs = {0};
     for (const Binding *b = bindings; b < bindings + count; b++)
         if (compiled->bridge->has_input(compiled->model, b->name) &&
@@ -89,6 +94,7 @@ bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t cou
 }
 
 bool compiled_run(const Compiled *compiled, const char *output, float *values, size_t count, Error *err) {
+    if (!fork_check(err)) return false;
     Error theirs = {0};
     if (!compiled->bridge->infer(compiled->model, &theirs)) return fail_in_openvino(&theirs, "run the model", err);
     if (!compiled->bridge->read(compiled->model, output, values, count, &theirs))
@@ -96,7 +102,11 @@ bool compiled_run(const Compiled *compiled, const char *output, float *values, s
     return true;
 }
 
+/* A forked child leaves OpenVINO's part to the end of the process. */
 void compiled_free(Compiled *compiled) {
-    if (compiled->model) compiled->bridge->destroy(compiled->model);
+    if (compiled->model && !fork_lost_threads()) {
+        compiled->bridge->destroy(compiled->model);
+        fork_uncount_model();
+    }
     draft_free(&compiled->draft);
 }

@@ -1,6 +1,7 @@
 #include "runtime/engine.h"
 
 #include "runtime/compiled.h"
+#include "runtime/fork.h"
 #include "runtime/sequence.h"
 
 enum { BLOCK_TOKENS = 32 }; /* the only size that the CPU's PagedAttention takes */
@@ -96,6 +97,7 @@ int engine_threads(const Engine *engine) { return compiled_of(engine)->bridge->t
 
 bool engine_profile(Engine *engine, BridgeReport *report, void *user, Error *err) {
     if (!engine->profiled) return fail(err, DECANT_BAD_ARGUMENT, "make the context with the option `profile`");
+    if (!fork_check(err)) return false;
     Error theirs = {0};
     return compiled_of(engine)->bridge->profile(compiled_of(engine)->model, report, user, &theirs) ||
            fail_in_openvino(&theirs, "give its profile", err);
@@ -153,6 +155,7 @@ bool engine_step(Engine *engine, const Chunk *chunk, Error *err) {
 }
 
 static bool reset(Engine *engine, Error *err) {
+    if (!fork_check(err)) return false;
     engine->mark.length = 0;
     for (size_t i = 0; i < engine->pages.states.count; i++)
         memset(engine->pages.states.at[i].data, 0, engine->pages.states.at[i].size);

@@ -2,6 +2,7 @@
 #include "runtime/runner.h"
 
 #include "base/options.h"
+#include "runtime/fork.h"
 
 decant_runner *runner_create(const decant_graph *graph, const decant_options *options, Error *err) {
     decant_runner *runner = heap_array(1, sizeof *runner, err);
@@ -65,6 +66,7 @@ decant_status decant_runner_run(decant_runner *runner, const decant_binding *inp
                                 const decant_binding *outputs, size_t output_count, decant_error *error) {
     Error *err = ERROR_BEGIN(error), theirs = {0};
     const Compiled *compiled = &runner->compiled;
+    if (!fork_check(err)) return err->status;
     if ((inputs || !runner->is_bound) && !bind_all(runner, inputs, inputs ? input_count : 0, err)) return err->status;
     Error *from_task = error_clear(&runner->schedule.agenda.err);
     if (!compiled->bridge->infer(compiled->model, &theirs)) {
