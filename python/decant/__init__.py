@@ -102,12 +102,48 @@ def inspect(model: Name, **options: Unpack[Options]) -> dict[str, Any]:
         return dict(json.loads(ctypes.string_at(text)))
 
 
+def _run_interruptibly(work: Callable[[], None], unwanted: threading.Event) -> None:
+    """Python handles a signal only between calls into C, so `work` gets a thread. If the wait for it is interrupted,
+    this sets `unwanted`, and lets it clean up."""
+    failures: list[Exception] = []
+    started, finished = threading.Event(), threading.Event()
+
+    def run() -> None:
+        started.set()
+        try:
+            if not unwanted.is_set():
+                work()
+        except Exception as error:
+            failures.append(error)
+        finally:
+            finished.set()
+
+    try:
+        threading.Thread(target=run).start()
+        while not finished.wait(0.05):  # a signal that goes to another thread does not end a wait
+            pass
+    finally:
+        unwanted.set()
+        if started.is_set():
+            finished.wait()
+    if failures:
+        raise failures[0]
+
+
 def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
-    """Writes the folder that `decant convert` does. A limit of the export becomes a warning."""
-    native, notices = _options(options), list[bytes]()
+    """Writes the folder that `decant convert` does. A limit of the export becomes a warning.
+
+    An error or Ctrl-C leaves the folder as it was."""
+    native, notices, unwanted = _options(options), list[bytes](), threading.Event()
     native.notice = _native.Notice(lambda user, text: notices.append(text))
-    with ExitStack() as owner:
-        checked("model_convert", _open(model, owner), os.fsencode(folder), native)
+    native.progress = _native.Progress(lambda user, done, total: not unwanted.is_set())
+    path = resolve(model)  # on this thread, where Ctrl-C stops a download
+
+    def export() -> None:
+        with ExitStack() as owner:
+            checked("model_convert", _open(path, owner), os.fsencode(folder), native)
+
+    _run_interruptibly(export, unwanted)
     for notice in notices:
         warnings.warn(notice.decode(errors="replace"), stacklevel=2)
 
@@ -141,6 +177,7 @@ class _Answer(threading.Thread):
         super().__init__(target=generate)
         pieces = self.pieces = queue.SimpleQueue[str | DecantError | None]()
         unwanted = self.unwanted = threading.Event()
+        self._process = os.getpid()
 
         def on_text(user: int, text: int, length: int) -> bool:
             pieces.put(ctypes.string_at(text, length).decode(errors="replace"))
@@ -156,6 +193,11 @@ class _Answer(threading.Thread):
             self.pieces.put(error)
         finally:
             self.pieces.put(None)
+
+    def next_piece(self) -> str | DecantError | None:
+        if os.getpid() != self._process:
+            return DecantError("this answer was begun before a fork, and only the parent process can finish it")
+        return self.pieces.get()
 
 
 class Chat:
@@ -204,7 +246,7 @@ class Chat:
         answer = self._answer = _Answer(lambda: self._generate(conversation, job), job)
         answer.start()
         try:
-            while isinstance(piece := answer.pieces.get(), str):
+            while isinstance(piece := answer.next_piece(), str):
                 yield piece
         finally:
             answer.unwanted.set()

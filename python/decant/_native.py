@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Mapping
-from ctypes import CFUNCTYPE, c_bool, c_char, c_char_p, c_float, c_int, c_int32, c_size_t, c_uint32, c_void_p
+from ctypes import CFUNCTYPE, c_bool, c_char, c_char_p, c_float, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ CHOICES = {
     "pooling": ("none", "mean", "cls", "last"),
 }
 
+Progress = CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64)
 Notice = CFUNCTYPE(None, c_void_p, c_char_p)
 OnText = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
 Cancelled = CFUNCTYPE(c_bool, c_void_p)
@@ -74,7 +75,7 @@ class Options(Growing):
         ("device", c_char_p),
         ("cpu", c_char_p),
         ("user", c_void_p),
-        ("progress", c_void_p),
+        ("progress", Progress),
         ("dump_after", c_char_p),
         ("dump", c_void_p),
         ("pass", c_void_p),
