@@ -333,14 +333,14 @@ static decant_value compute(Builder *b, const Tensor *node) {
 }
 
 static void add_node(Builder *b, const Tensor *node) {
-    if (b->from.packed && clears_state(node)) {
+    if (clears_state(node)) { /* scaling by 0 would keep a NaN */
         decant_value view = view_of(b, memory_of(b, node->owner, false), node);
         decant_value zeroes = decant_graph_op(b->g, "FILL", &view, 1, NULL, 0);
         decant_graph_op(b->g, "CPY", (decant_value[]){zeroes, view}, 2, NULL, 0);
         b->settled = place_of(b->from.outline, node) + 1;
         return;
     }
-    decant_value result = b->from.packed ? fused_attention(b, node) : (decant_value){0};
+    decant_value result = fused_attention(b, node);
     result = decant_graph_name(b->g, result.node ? result : compute(b, node), node->name);
     check_result(b, node, result);
     Entry *entry = entry_of(b, node);

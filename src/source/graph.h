@@ -58,6 +58,7 @@ typedef struct decant_graph {
     SizeTable sizes;
     VEC(SourceNode) nodes;
     VEC(SourceOutput) outputs;
+    bool guards_cells; /* masked cells may hold anything, and no cache is to fuse with OpenVINO's attention */
 } Source;
 
 const char *source_op_name(SourceOp op);

@@ -68,6 +68,33 @@ const char *obstacle_to_paging(const Source *source, const SourceNode *n) {
     return alike ? NULL : "paged attention gives wrong results for layers that differ in their count of heads";
 }
 
+/* ---- Cells that are not finite. OpenVINO gives a masked cell the weight 0, but multiplies it all the same. ---- */
+
+/* Not by Greater, which the CPU plugin makes true for NaN. */
+static Value is_finite(Ir *g, Value x) { return ir_binary(g, IR_EQUAL, ir_sub(g, x, x), ir_f32(g, 0)); }
+
+static Value finite_or_zero(Ir *g, Value x) { return ir_select(g, is_finite(g, x), x, ir_f32(g, 0)); }
+
+/* 1 for each cell that is not finite in some head, and else 0, as [sequences, 1, 1, cells]. */
+static Value bad_cells(Ir *g, Value cache, Value q) {
+    Value flags = ir_select(g, is_finite(g, cache), ir_f32(g, 0), ir_f32(g, 1));
+    flags = ir_reduce(g, IR_REDUCE_MAX, ir_reduce(g, IR_REDUCE_MAX, flags, 3), 1);
+    flags = ir_reshape(g, flags, SHAPE(ir_dim(g, cache, 0), 1, 1, ir_dim(g, cache, 2)));
+    return shared_by(g, flags, ir_slice(g, q, 1, 0, 1));
+}
+
+/* Attends with zeroes in place of such elements, and gives NaN to each query that sees one. */
+static Value attend_guarded(Ir *g, const decant_attention_params *p, Value q, Value k, Value v, Value bias,
+                            Value sinks) {
+    Value clean_k = shared_by(g, finite_or_zero(g, k), q), clean_v = shared_by(g, finite_or_zero(g, v), q);
+    Value heads = attend(g, p, q, clean_k, clean_v, bias, sinks);
+    Value bad = ir_add(g, bad_cells(g, k, q), bad_cells(g, v, q));
+    Value seen = ir_reduce(g, IR_REDUCE_MAX, ir_select(g, is_visible(g, bias), bad, ir_f32(g, 0)), -1);
+    return ir_select(g, ir_binary(g, IR_GREATER, seen, ir_f32(g, 0)), ir_f32(g, NAN), heads);
+}
+
+/* ---- The op ---- */
+
 Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     Value q = in[0], k = in[1], v = in[2], mask = in[3], rows = in[5];
     Value bias = mask.node ? mask_bias(g, n, mask, q)
@@ -79,7 +106,10 @@ Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, cons
         bias = ir_select(g, is_from_zero(g, ir_reshape(g, rows, SHAPE(sequences, 1, 1, cells))), bias,
                          ir_f32(g, -INFINITY));
     }
-    Value heads = attend(g, &n->params.attention, q, shared_by(g, k, q), shared_by(g, v, q), bias, in[4]);
+    const decant_attention_params *params = &n->params.attention;
+    Value heads = t->source->guards_cells && mask.node
+                      ? attend_guarded(g, params, q, k, v, bias, in[4])
+                      : attend(g, params, q, shared_by(g, k, q), shared_by(g, v, q), bias, in[4]);
 
     /* A token that sees no key gets zeroes. With a mask that adapt-to-genai makes, every token sees one. But where
      * paging would lose the mask's meaning, this second reader makes that pass refuse the model. */
