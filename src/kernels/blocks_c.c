@@ -96,6 +96,31 @@ SIGNED_ENTRY(iq3_s)
     }
 #include "kernels/types.def"
 
+/* ---- Scales that are not finite ---- */
+
+/* MXFP4's NaN reads as this, which overflows with any code but the smallest. */
+#define MXFP4_NAN 0x1p127F
+
+static bool factors_are_finite(Factors factors) { return fabsf(factors.scale) < MXFP4_NAN && isfinite(factors.min); }
+
+/* A block's groups have small whole multiples of the same floats, so its first speaks for all. NVFP4's have floats of
+ * their own, but ggml reads each of those as finite. */
+bool scales_are_finite(const Type *type, const void *blocks, size_t count) {
+    bool finite = true;
+    switch (type->id) {
+#define FLOAT(...)
+#define OTHER(...)
+#define QUANT(name, number, weights, bytes, stem, ...)                                         \
+    case TYPE_##name:                                                                          \
+        for (size_t i = 0; i < count / (weights); i++)                                         \
+            finite &= factors_are_finite(factors_##stem((const Block_##stem *)blocks + i, 0)); \
+        break;
+#include "kernels/types.def"
+    default: break;
+    }
+    return finite;
+}
+
 /* ---- What all types share ---- */
 
 static void dequantize_c(const Type *type, const Unpacked *in, size_t count, float *out) {

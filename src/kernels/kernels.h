@@ -104,6 +104,9 @@ const char *isa_name(size_t index);
 /* The best kernels for this CPU, or exactly those of the named instruction set. */
 bool kernels_select(Kernels *kernels, const char *isa, Error *err);
 
+/* Whether the scales and mins of any number of quantized weights are all finite. */
+bool scales_are_finite(const Type *type, const void *blocks, size_t count);
+
 /* Any number of weights of any weight type, as f32. */
 void expand_weights(const Kernels *kernels, const Type *type, const void *blocks, size_t count, float *out);
 

@@ -39,6 +39,7 @@ typedef struct {
     const Type *type;
     const uint8_t *data;
     size_t width, height;
+    const char *name; /* of the tensor, where an export is to check that it is finite; else NULL */
 } Matrix;
 
 static inline const uint8_t *matrix_at(const Matrix *matrix, size_t row, size_t column) {

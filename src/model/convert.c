@@ -5,6 +5,7 @@
 #include "model/model.h"
 #include "passes/pipeline.h"
 #include "serialize/export.h"
+#include "source/graph.h"
 
 static bool export_alone(const Ir *ir, const char *folder, const Options *options) {
     ExportFile file = model_file(ir);
@@ -51,7 +52,10 @@ decant_status decant_model_convert(const decant_model *model, const char *folder
     decant_graph *graph = options_import(&settings, options, err)
                               ? arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err)
                               : NULL;
-    if (graph) convert(&model->file.meta, graph, &facts, folder, &settings, err);
+    if (graph) {
+        graph->is_from_file = true;
+        convert(&model->file.meta, graph, &facts, folder, &settings, err);
+    }
     decant_graph_destroy(graph);
     return model_blame(model, err);
 }

@@ -19,7 +19,10 @@ static const void *input_of(const Batch *batch, size_t step) {
 
 static Matrix matrix_of(const Batch *batch, size_t index) {
     const Step *step = &batch->program->steps[index];
-    return (Matrix){type_of(step->input.type), input_of(batch, index), step->input.width, step->input.height};
+    return (Matrix){.type = type_of(step->input.type),
+                    .data = input_of(batch, index),
+                    .width = step->input.width,
+                    .height = step->input.height};
 }
 
 /* ---- One token's steps. `out` may be the first operand. ---- */

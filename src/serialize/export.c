@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "kernels/finite.h"
 #include "serialize/earlier_export.h"
 #include "serialize/xml.h"
 
@@ -24,10 +25,42 @@ static bool put(Export *e, const void *bytes, size_t size) {
            fail(e->err, DECANT_CANCELLED, "interrupted; nothing was written");
 }
 
+static bool floats_are_finite(const Kernels *kernels, const Matrix *matrix, size_t row) {
+    bool is_bias = strstr(matrix->name, ".bias"); /* where minus infinity rules a token or an expert out */
+    for (size_t at = 0; at < matrix->width; at += SPAN) {
+        float values[SPAN];
+        size_t length = MIN(matrix->width - at, SPAN);
+        expand_weights(kernels, matrix->type, matrix_at(matrix, row, at), length, values);
+        for (size_t i = 0; is_bias && i < length; i++)
+            if (values[i] == -INFINITY) values[i] = 0;
+        if (!all_finite(values, length)) return false;
+    }
+    return true;
+}
+
+/* Checks the rows that those bytes of a blob come from. Doing so as they are written reads a large file only once. */
+static bool check_finite(Export *e, const Blob *blob, size_t at, size_t size) {
+    const Matrix *matrix = &blob->source;
+    const Type *type = matrix->type;
+    size_t row_bytes = blob_row_bytes(blob);
+    for (size_t row = at / row_bytes; row < (at + size) / row_bytes; row++) {
+        bool is_finite = type->bits ? scales_are_finite(type, matrix_at(matrix, row, 0), matrix->width)
+                                    : floats_are_finite(&e->kernels, matrix, row);
+        if (!is_finite)
+            return fail(e->err, DECANT_BAD_INPUT,
+                        "tensor %s is damaged: it has a %s that is not finite (NaN or infinite); download or make the "
+                        "weights again",
+                        matrix->name, type->bits ? "scale" : "value");
+    }
+    return true;
+}
+
 static bool put_blob(Export *e, const Blob *blob) {
-    size_t chunk = blob->make ? round_up(CHUNK_BYTES, blob_row_bytes(blob)) : CHUNK_BYTES;
+    bool has_rows = blob->source.type;
+    size_t chunk = has_rows ? round_up(CHUNK_BYTES, blob_row_bytes(blob)) : CHUNK_BYTES;
     for (size_t at = 0; at < blob->size; at += chunk) {
         size_t size = MIN(blob->size - at, chunk);
+        if (blob->source.name && !check_finite(e, blob, at, size)) return false;
         if (blob->make && !vec_reserve(&e->buffer, size, e->err)) return false;
         if (blob->make) blob_make(blob, &e->kernels, e->options->threads, at, size, e->buffer.at);
         if (!put(e, blob->make ? e->buffer.at : (const char *)blob->bytes + at, size)) return false;

@@ -20,6 +20,7 @@ void decant_graph_destroy(decant_graph *graph) {
     if (!graph) return;
     arena_free(&graph->arena);
     sizes_free(&graph->sizes);
+    map_free(&graph->weight_names);
     free(graph->nodes.at);
     free(graph->outputs.at);
     free(graph);
@@ -131,7 +132,14 @@ decant_value decant_graph_weight(decant_graph *graph, const char *name, decant_t
     if (failed(&graph->err)) return (decant_value){0};
     if (!data || shape[0] < 1 || shape[1] < 1 || shape[2] < 1 || shape[3] < 1)
         fail(&graph->err, DECANT_BAD_INPUT, "a weight needs data and a shape of plain, positive numbers");
-    return add_leaf(graph, (SourceNode){.op = OP_WEIGHT, .name = keep(graph, name), .data = data}, type, shape);
+
+    /* A tied weight comes twice, and becomes one constant only if its name has one address too. */
+    name = keep(graph, name);
+    int32_t namesake = map_get(&graph->weight_names, str_of(name));
+    if (namesake != MAP_ABSENT) name = graph->nodes.at[namesake].name;
+    decant_value weight = add_leaf(graph, (SourceNode){.op = OP_WEIGHT, .name = name, .data = data}, type, shape);
+    if (weight.node) map_put(&graph->weight_names, str_of(name), (int32_t)weight.node, &graph->err);
+    return weight;
 }
 
 void decant_graph_output(decant_graph *graph, const char *name, decant_value value) {

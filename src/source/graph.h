@@ -5,6 +5,7 @@
 #ifndef SOURCE_GRAPH_H
 #define SOURCE_GRAPH_H
 
+#include "base/map.h"
 #include "base/size.h"
 #include "decant_graph.h"
 #include "kernels/types.h"
@@ -58,7 +59,9 @@ typedef struct decant_graph {
     SizeTable sizes;
     VEC(SourceNode) nodes;
     VEC(SourceOutput) outputs;
+    Map weight_names;  /* to a node of each name */
     bool guards_cells; /* masked cells may hold anything, and no cache is to fuse with OpenVINO's attention */
+    bool is_from_file; /* so a weight that is not finite is damage, and not a constant that its author chose */
 } Source;
 
 const char *source_op_name(SourceOp op);

@@ -57,10 +57,10 @@ static uint32_t rows_or_vector(Group *group, const SourceNode *n, size_t index, 
 }
 
 static uint32_t weight(Group *group, const SourceNode *n) {
-    Matrix matrix = matrix_of(source_input(group->t->source, n, 0));
+    Matrix matrix = matrix_of(group->t, source_input(group->t->source, n, 0));
     TensorType bytes = {U8, SHAPE((Size)matrix.height, (Size)type_bytes(matrix.type, matrix.width))};
     Step step = {STEP_WEIGHT, .input = {(uint32_t)matrix.width, (uint32_t)matrix.height, matrix.type->id}};
-    return add_step(group, step, ir_blob(group->g, bytes, (Blob){.bytes = matrix.data}));
+    return add_step(group, step, ir_blob(group->g, bytes, (Blob){.bytes = matrix.data, .source = matrix}));
 }
 
 static uint32_t ids(Group *group, const SourceNode *n, size_t index) {

@@ -143,22 +143,27 @@ static Value decompressed(Ir *g, Matrix matrix, Shape rows, Mins mins) {
     return ir_reshape(g, x, extended(rows, (Size)matrix.width));
 }
 
+static Value unquantized(Ir *g, Matrix matrix, Shape shape) {
+    if (matrix.type->id == TYPE_F8_E4M3)
+        return ir_blob(g, (TensorType){.element = BF16, .shape = shape},
+                       (Blob){.source = matrix, .make = make_bf16_row});
+    TensorType type = {.element = element_of(g, matrix.type), .shape = shape};
+    return ir_blob(g, type, (Blob){.bytes = matrix.data, .source = matrix});
+}
+
 Value portable_weight(Ir *g, const Translation *t, const SourceNode *weight, int rank) {
-    Matrix matrix = matrix_of(weight);
+    Matrix matrix = matrix_of(t, weight);
     const Type *type = matrix.type;
     Shape rows = rank == 2 ? SHAPE((Size)matrix.height) : SHAPE(weight->shape[2], weight->shape[1]);
     if (type->bits) return decompressed(g, matrix, rows, t->aims.whole_zero_points ? ROUNDED : AS_ZERO_POINTS);
-    Shape shape = extended(rows, (Size)matrix.width);
-    Value plain = type->id == TYPE_F8_E4M3
-                      ? ir_blob(g, (TensorType){BF16, shape}, (Blob){.source = matrix, .make = make_bf16_row})
-                      : ir_table(g, element_of(g, type), shape, matrix.data);
+    Value plain = unquantized(g, matrix, extended(rows, (Size)matrix.width));
     return type->is_weight ? ir_convert(g, plain, F32) : plain;
 }
 
 /* A zero point with a fraction keeps OpenVINO from multiplying in int8. But a group's min meets only the sum of that
  * group's activations, which makes a second, far smaller product. */
-Value product_with_mins_apart(Ir *g, const SourceNode *weight, Value x) {
-    Matrix matrix = matrix_of(weight);
+Value product_with_mins_apart(Ir *g, const Translation *t, const SourceNode *weight, Value x) {
+    Matrix matrix = matrix_of(t, weight);
     Size height = (Size)matrix.height, group = matrix.type->stored_group, groups = (Size)matrix.width / group;
     Size rows = ir_count(g, shape_with(ir_shape(g, x), AXES - 1, 1));
     x = ir_reshape(g, x, SHAPE(rows, (Size)matrix.width));

@@ -26,7 +26,7 @@ static bool takes_mins_apart(const Translation *t, const SourceNode *n) {
 
 Value translate_mul_mat(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     g->exact_products |= n->params.product.exact;
-    if (takes_mins_apart(t, n)) return product_with_mins_apart(g, source_input(t->source, n, 0), in[1]);
+    if (takes_mins_apart(t, n)) return product_with_mins_apart(g, t, source_input(t->source, n, 0), in[1]);
     return ir_mat_mul(g, in[1], batched(g, in[0], in[1]), TRANSPOSE_B);
 }
 
@@ -57,7 +57,7 @@ static Value product_for_each(Ir *g, const Translation *t, const SourceNode *exp
 
     SourceNode expert = *experts;
     expert.shape[2] = 1;
-    Matrix all = matrix_of(experts);
+    Matrix all = matrix_of(t, experts);
     for (uint32_t i = 0; i < count; i++) {
         expert.data = matrix_at(&all, i * (size_t)expert.shape[1], 0);
         products[i] = ir_mat_mul(g, ir_port(split, i), portable_weight(g, t, &expert, 2), TRANSPOSE_B);

@@ -24,9 +24,14 @@ typedef Value Translator(Ir *g, const Translation *t, const SourceNode *n, const
 static inline int flipped(int axis) { return AXES - 1 - axis; }
 static inline Shape shape_of(const SourceNode *n) { return SHAPE(n->shape[3], n->shape[2], n->shape[1], n->shape[0]); }
 
-static inline Matrix matrix_of(const SourceNode *weight) {
+static inline Matrix matrix_of(const Translation *t, const SourceNode *weight) {
     const Size *shape = weight->shape;
-    return (Matrix){weight->type, weight->data, (size_t)shape[0], (size_t)(shape[1] * shape[2] * shape[3])};
+    bool must_be_finite = weight->type->bits || (weight->type->is_weight && t->source->is_from_file);
+    return (Matrix){.type = weight->type,
+                    .data = weight->data,
+                    .width = (size_t)shape[0],
+                    .height = (size_t)(shape[1] * shape[2] * shape[3]),
+                    .name = must_be_finite ? weight->name : NULL};
 }
 
 /* Fails for a type that OpenVINO has no tensors of. */
@@ -35,7 +40,7 @@ Element element_of(Ir *g, const Type *type);
 /* A weight in standard ops, as f32 or integers. It stays compressed in OpenVINO's CPU plugin. Of rank 2 it is one
  * matrix, and of rank 3 one for each expert. */
 Value portable_weight(Ir *g, const Translation *t, const SourceNode *weight, int rank);
-Value product_with_mins_apart(Ir *g, const SourceNode *weight, Value x);
+Value product_with_mins_apart(Ir *g, const Translation *t, const SourceNode *weight, Value x);
 
 /* ggml's two ways to stretch an operand: any axis by tiling it, and the outer two so that neighbours share a matrix.
  * The first leaves axes of length 1 to OpenVINO's broadcasting. */
