@@ -1,3 +1,4 @@
+import importlib
 import os
 from functools import cache
 from pathlib import Path
@@ -39,6 +40,23 @@ def with_pretokenizer(tmp_path_factory):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The Python package, laid out as pip does it."""
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "decant").mkdir()
+    for part in *(ROOT / "python/decant").glob("*.py"), ROOT / "build/bin", ROOT / "build/lib":
+        (folder / "decant" / part.name).symlink_to(part)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def module(site):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(site)
+        return importlib.import_module("decant")
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """What the end-to-end tests share: the command, tiny models, and the measures of accuracy."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -60,6 +61,12 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def search_paths(file):
+    """The entries of a binary's RUNPATH or RPATH."""
+    dynamic = subprocess.check_output(["readelf", "--dynamic", file], text=True)
+    return re.search(r"\(R(?:UN)?PATH\).*\[(.*)\]", dynamic)[1].split(":")
+
+
 def random_ids(count, seed=0):
     return np.random.default_rng(seed).integers(TINY.vocabulary, size=count).tolist()
 
@@ -72,6 +79,14 @@ def write_tiny(path, keys=None, tensors=None, sizes=TINY):
 
     llama_file.write(path, merged(sizes.keys(), keys), merged(llama_file.random_tensors(sizes, 1), tensors))
     return path
+
+
+def write_overflowing(path, keys, matrix, token):
+    """Only that token has the first feature, which that matrix of the first layer lifts beyond f16."""
+    tensors = llama_file.random_tensors(TINY, 1)
+    tensors["token_embd.weight"][:, 0] = np.arange(TINY.vocabulary) == token
+    tensors[f"blk.0.{matrix}.weight"][:, 0] = 1e6
+    return write_tiny(path, keys, tensors)
 
 
 def nmse(actual, reference):

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from mock_hub import MockHub
-from support import ROOT, decant
+from support import ROOT, decant, search_paths
 
 from tools import smollm2
 
@@ -70,6 +70,7 @@ def test_the_installed_command_uses_only_what_was_installed(prefix, libraries, t
     assert run(prefix / "bin/decant", "run", talker, "-p", "a", "-n", 4, env={})
     for file in prefix / "bin/decant", *libraries.glob("*.so"):
         assert str(ROOT / "build") not in run("readelf", "--dynamic", file)
+        assert all(re.match(r"/|\$ORIGIN", entry) for entry in search_paths(file))
     assert (libraries / "libggml-decant.so").exists()
     assert (prefix / "share/decant/hub.py").exists()
 
@@ -161,6 +162,7 @@ def test_a_pip_install_chats_and_converts(tmp_path, source):
     (home,) = tmp_path.glob("venv/lib/*/site-packages/decant")
     assert (home / "py.typed").exists()
     for file in home / "bin/decant", *home.glob("lib/*decant*.so*"):
+        assert all(entry.startswith("$ORIGIN") for entry in search_paths(file))
         foreign = {name for name, path in re.findall(r"(\S+) => (\S+)", run("ldd", file)) if str(tmp_path) not in path}
         assert {name.split(".")[0] for name in foreign} <= {
             "libc",

@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import importlib
 import json
 import os
 import re
@@ -19,23 +18,6 @@ import pytest
 from support import F32, ROOT, decant, logits, nmse
 
 HELLO = [{"role": "user", "content": "a ab"}]
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """Laid out as pip does it."""
-    folder = tmp_path_factory.mktemp("site")
-    (folder / "decant").mkdir()
-    for part in *(ROOT / "python/decant").glob("*.py"), ROOT / "build/bin", ROOT / "build/lib":
-        (folder / "decant" / part.name).symlink_to(part)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def module(site):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(site)
-        return importlib.import_module("decant")
 
 
 @pytest.fixture(scope="module")

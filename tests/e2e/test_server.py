@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import PLUGIN, nmse, random_ids
+from support import PLUGIN, nmse, random_ids, write_overflowing
 
 from tools import cache, fixtures, published, recipes
 
@@ -152,6 +152,23 @@ def test_greedy_answers_are_the_cpu_backends(tmp_path, program, smol_f32, flags)
     ours, theirs = on_both(program, tmp_path, script, "-m", smol_f32, "--context-shift", *flags)
     assert ours == theirs
     assert "Paris" in ours[1][0]
+
+
+def test_a_client_whose_token_overflows_the_cache_spoils_no_other(tmp_path, program):
+    """The CPU backend, which is the oracle, never meets that token."""
+    model = write_overflowing(tmp_path / "model.gguf", VOCABULARY, "attn_v", token=7)
+    flags = ["-m", model, "-c", 256, "-np", 2, "--kv-unified", "-fa", "off"]
+
+    def logprobs(client):
+        replies = [client.complete(list(range(10, end)), 3) for end in (13, 40)]
+        return np.array([token["logprob"] for reply in replies for token in reply["completion_probabilities"]])
+
+    with server(program, tmp_path, [*flags, "-dev", "DECANT"], {"GGML_BACKEND_PATH": str(PLUGIN)}) as client:
+        with client.request("/completion", {"prompt": [*range(50, 70), 7], "n_predict": 1, "temperature": 0}) as bad:
+            bad.read()
+        ours = logprobs(client)
+    with server(program, tmp_path, [*flags, "-dev", "none"], {}) as client:
+        assert nmse(ours, logprobs(client)) <= 1e-4
 
 
 def test_embeddings_are_the_cpu_backends(tmp_path, program):
