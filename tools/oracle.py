@@ -1,9 +1,13 @@
 """The real llama.cpp, through llama-cpp-python: the oracle of the tests."""
 
 import ctypes
+import faulthandler
+import multiprocessing
 import os
-from collections.abc import Iterator, Sequence
+import resource
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +27,7 @@ def _log(level: int, text: bytes, user: Any) -> None:
 
 
 _ERROR = 4
+_threads = 1 if "PYTEST_XDIST_WORKER" in os.environ else 2
 _errors: list[str] = []
 _listeners: list[list[str]] = []
 _callback = llama_cpp.llama_log_callback(_log)
@@ -109,7 +114,7 @@ def _context_params(ids: Sequence[int], context_length: int = 0, flash: bool = F
     params = llama_cpp.llama_context_default_params()
     params.n_ctx = context_length
     params.n_batch = len(ids)
-    params.n_threads = params.n_threads_batch = 1 if "PYTEST_XDIST_WORKER" in os.environ else 2
+    params.n_threads = params.n_threads_batch = _threads
     params.type_k = params.type_v = llama_cpp.GGML_TYPE_F32
     params.flash_attn_type = (
         llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED if flash else llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
@@ -162,6 +167,40 @@ def embeddings(path: Path, ids: Sequence[int], pooling: str = "UNSPECIFIED") -> 
         if pooling == "NONE":
             return np.array(np.ctypeslib.as_array(llama_cpp.llama_get_embeddings(context), (len(ids), width)))
         return np.array(np.ctypeslib.as_array(llama_cpp.llama_get_embeddings_seq(context, 0), (width,)))
+
+
+def _answer_in_child(compute: Callable[[], NDArray[np.float32]], parent: Connection) -> None:
+    global _threads
+    _threads = 1  # OpenMP's threads do not survive a fork
+    _errors.clear()
+    os.environ["GGML_NO_BACKTRACE"] = "1"
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    faulthandler.disable()
+    try:
+        parent.send(compute())
+    except ValueError as refusal:
+        parent.send(refusal)
+
+
+def isolated(compute: Callable[[], NDArray[np.float32]]) -> NDArray[np.float32]:
+    """Computes in a child process, so that a crash of llama.cpp is a ValueError like its other refusals."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.get_context("fork").Process(target=_answer_in_child, args=(compute, sender))
+    child.start()
+    sender.close()
+    try:
+        answer = receiver.recv()
+    except EOFError:
+        answer = None
+    receiver.close()
+    child.join()
+    if child.exitcode and child.exitcode < 0:
+        raise ValueError(f"llama.cpp ends with signal {-child.exitcode}")
+    if answer is None:
+        raise RuntimeError(f"the child process ends with status {child.exitcode} and no answer")
+    if isinstance(answer, ValueError):
+        raise answer
+    return np.asarray(answer, np.float32)
 
 
 def tokenize(model: Any, text: bytes, add_special: bool = True, parse_special: bool = True) -> list[int]:
