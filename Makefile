@@ -85,7 +85,7 @@ test-neon:
 # `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
 tests.gguf := model refusals limits files
 tests.tokenizer := tokenizer
-tests.arch := architectures llama published sizes
+tests.arch := architectures missing_tensors llama published sizes
 tests.graph := graph size graphs ops
 tests.export := export forms folder genai
 tests.kernels := kernels program attention weights

@@ -56,7 +56,7 @@ Tensor attend(Builder *b, Tensor q, KeysAndValues kv) {
     Tensor k = through_cache(b, "k", kv.k);
     Tensor v = through_cache(b, "v", kv.v);
     q = sg_swap_middle(g, sg_reshape(g, q, sg_length(g, q, 0), heads, b->tokens, b->sequences));
-    Tensor sinks = any_layer_has(b, "attn_sinks") ? weight(b, "attn_sinks", heads, 1, 1) : (Tensor){0};
+    Tensor sinks = layer_uses(b, "attn_sinks") ? weight(b, "attn_sinks", heads, 1, 1) : (Tensor){0};
     const Tensor inputs[] = {q, k, v, b->masks[b->layer.slides], sinks};
     Tensor result =
         named(b, decant_graph_op(g, "FLASH_ATTN_EXT", inputs, COUNT(inputs), &params, sizeof params), "attention");
@@ -67,9 +67,37 @@ Tensor attend(Builder *b, Tensor q, KeysAndValues kv) {
 
 enum { Q, K, V };
 
-/* As [size, heads, rows]. A fused matrix may have one bias, or three. */
+static const char *const stems[] = {[Q] = "attn_q", [K] = "attn_k", [V] = "attn_v"};
+
+/* Where all three split matrices are absent, the one that is missing is the fused one. */
+static bool has_fused_qkv(const Builder *b) {
+    bool has_split = layer_has(b, stems[Q]) || layer_has(b, stems[K]) || layer_has(b, stems[V]);
+    return layer_uses(b, "attn_qkv") || !has_split;
+}
+
+void require_projections(Builder *b) {
+    if (has_fused_qkv(b)) {
+        require_weight(b, "attn_qkv");
+        return;
+    }
+    for (int i = Q; i <= V; i++) require_weight(b, stems[i]);
+}
+
+/* A fused matrix may have one bias, or three. Fewer than three do not count. */
+static Tensor project_fused(Builder *b, Tensor x, int which, Part part) {
+    x = linear_part(b, "attn_qkv", x, part);
+    bool has_three_biases = true;
+    for (int i = Q; i <= V; i++) {
+        if (!find_tensor(b->loader, tensor_name(b, stems[i], ".bias"))) has_three_biases = false;
+    }
+    if (has_three_biases) return with_bias(b, stems[which], x, whole(part.count));
+    Name bias = tensor_name(b, stems[which], ".bias");
+    if (find_tensor(b->loader, bias)) allow_tensors(b->loader, bias);
+    return x;
+}
+
+/* As [size, heads, rows]. */
 static Tensor project(Builder *b, Tensor x, int which) {
-    static const char *const stems[] = {"attn_q", "attn_k", "attn_v"};
     const Layer *layer = &b->layer;
     const int64_t heads[] = {layer->heads, layer->kv_heads, layer->kv_heads};
     const int64_t sizes[] = {layer->head.key_size * (b->arch->traits & GATE_IN_Q ? 2 : 1), layer->head.key_size,
@@ -79,8 +107,8 @@ static Tensor project(Builder *b, Tensor x, int which) {
         if (i == which) part.first = part.total;
         part.total += sizes[i] * heads[i];
     }
-    if (layer_has(b, "attn_qkv"))
-        x = with_bias(b, stems[which], linear_part(b, "attn_qkv", x, part), whole(part.count));
+    if (has_fused_qkv(b))
+        x = project_fused(b, x, which, part);
     else /* a layer that shares its keys and values does not add the bias */
         x = (layer->index < b->hp.owning_layers ? linear_part : scaled_product)(b, stems[which], x, whole(part.count));
     if (b->hp.qkv_clamp > 0) x = sg_clamp(b->g, x, -b->hp.qkv_clamp, b->hp.qkv_clamp);
@@ -92,7 +120,7 @@ static Tensor norm_heads(Builder *b, const char *stem, Tensor x) {
     decant_graph *g = b->g;
     int64_t size = sg_length(g, x, 0), heads = sg_length(g, x, 1), width = decant_graph_product(g, size, heads);
     if (b->hp.bare_qk_norm && b->layer.rotates) return sg_rms_norm(g, x, b->hp.norm_epsilon);
-    if (!any_layer_has(b, "attn_q_norm")) return x;
+    if (b->hp.skips_qk_norms || !layer_uses(b, stem)) return x;
     if (stored_length(b, stem, 0) != width)
         return norm_groups(b, stem, x, stored_length(b, stem, 1) > 1 ? heads : 1, b->hp.norm_epsilon);
     return sg_reshape(g, norm(b, stem, sg_reshape(g, x, width, b->rows, 1, 1)), size, heads, b->rows, 1);
@@ -107,16 +135,20 @@ static Tensor place(Builder *b, const char *norm_stem, Tensor x) {
 static KeysAndValues keys_and_values(Builder *b, Tensor x) {
     int64_t to_go = b->hp.owning_layers - b->layer.index;
     if (to_go <= 0) {
+        if (b->hp.keeps_unread_kv) {
+            require_projections(b);
+            require_weight(b, "attn_k_norm");
+        }
         allow_tensors(b->loader, tensor_name(b, "attn_q", ".bias"));
         allow_tensors(b->loader, tensor_name(b, "attn_k", ""));
         allow_tensors(b->loader, tensor_name(b, "attn_v", ""));
         return b->shared[b->layer.slides];
     }
-    bool v_norm = b->arch->traits & V_NORM, v_is_k = v_norm && layer_has(b, "attn_k") && !layer_has(b, "attn_v");
+    bool v_is_k = !has_fused_qkv(b) && layer_omits(b, "attn_v");
     KeysAndValues kv = {.k = project(b, x, K)};
     kv.v = v_is_k ? kv.k : project(b, x, V);
     kv.k = place(b, "attn_k_norm", kv.k);
-    if (v_norm) kv.v = sg_rms_norm(b->g, kv.v, b->hp.norm_epsilon);
+    if (b->arch->traits & V_NORM) kv.v = sg_rms_norm(b->g, kv.v, b->hp.norm_epsilon);
     if (to_go <= 2) b->shared[to_go - 1] = kv;
     return kv;
 }
@@ -125,7 +157,7 @@ Tensor mix_attention(Builder *b, Tensor x) {
     decant_graph *g = b->g;
     int64_t size = b->layer.head.key_size, width = b->layer.head.value_size * b->layer.heads;
     Tensor q = project(b, x, Q), gate = {0};
-    if (!b->arch->recurrent && any_layer_has(b, "attn_gate")) gate = linear(b, "attn_gate", x, width);
+    if (!b->arch->recurrent && layer_uses(b, "attn_gate")) gate = linear(b, "attn_gate", x, width);
     KeysAndValues kv = keys_and_values(b, x);
     if (b->arch->traits & GATE_IN_Q) {
         gate = sg_reshape(g, sg_slice(g, q, 0, size, size), width, b->rows, 1, 1);

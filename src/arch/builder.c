@@ -10,18 +10,28 @@ Name tensor_name(const Builder *b, const char *stem, const char *suffix) {
 
 /* A few weights have no suffix. */
 static Name weight_name(const Builder *b, const char *stem) {
-    return tensor_name(b, stem, has_kind(b->loader, stem) ? "" : ".weight");
-}
-
-bool any_layer_has(const Builder *b, const char *stem) {
-    return has_kind(b->loader, stem) || has_kind(b->loader, name_of("%s.weight", stem).text);
+    bool is_bare = has_kind(b->loader, stem) || needs_kind(b->loader, stem);
+    return tensor_name(b, stem, is_bare ? "" : ".weight");
 }
 
 bool layer_has(const Builder *b, const char *stem) { return find_tensor(b->loader, weight_name(b, stem)); }
 
+bool layer_uses(const Builder *b, const char *stem) { return uses_tensor(b->loader, weight_name(b, stem)); }
+
+bool layer_omits(const Builder *b, const char *stem) {
+    Name kind = name_of("%s.weight", stem);
+    return str_is_among(str_of(kind.text), b->arch->may_lack) && !layer_has(b, stem);
+}
+
+void require_weight(Builder *b, const char *stem) { require_tensor(b->loader, weight_name(b, stem)); }
+
 int64_t stored_length(const Builder *b, const char *stem, int axis) {
     const FileTensor *tensor = find_tensor(b->loader, weight_name(b, stem));
     return tensor ? MIN(MAX(tensor->shape[axis], 1), INT32_MAX) : 1;
+}
+
+int64_t inner_width(const Builder *b, const char *up_stem, const char *down_stem) {
+    return layer_has(b, down_stem) ? stored_length(b, down_stem, 0) : stored_length(b, up_stem, 1);
 }
 
 Tensor weight(Builder *b, const char *stem, int64_t width, int64_t height, int64_t depth) {
@@ -32,11 +42,10 @@ Tensor named(const Builder *b, Tensor x, const char *stem) {
     return decant_graph_name(b->g, x, b->layer.index < 0 ? stem : name_of("%s-%" PRId64, stem, b->layer.index).text);
 }
 
-/* Models with RMS norms take their biases layer by layer. */
 Tensor with_bias(Builder *b, const char *stem, Tensor x, Part elements) {
     Name name = tensor_name(b, stem, ".bias");
-    bool needed = b->arch->traits & LAYER_NORM && has_kind(b->loader, name_of("%s.bias", stem).text);
-    return needed || find_tensor(b->loader, name) ? sg_add(b->g, x, load_elements(b->loader, name, elements)) : x;
+    if (!uses_tensor(b->loader, name)) return x;
+    return sg_add(b->g, x, load_elements(b->loader, name, elements));
 }
 
 Tensor scaled_product(Builder *b, const char *stem, Tensor x, Part rows) {

@@ -2,7 +2,7 @@
  *
  * The graph has the form of llama.cpp's own: the tokens of all sequences form one axis of "rows", except inside
  * attention and the recurrences, and attention reads views of the cache. Biases, fused matrices, further norms and a
- * tied head follow from which tensors exist.
+ * tied head follow from which tensors exist, except where the architecture needs them.
  *
  * No call has two arguments that add nodes, so that nodes come in the same order from every compiler. */
 #ifndef ARCH_BUILDER_H
@@ -38,12 +38,17 @@ void build_model(Loader *loader, Purpose purpose, const decant_options *options,
 
 /* ---- builder.c. A stem such as "attn_q" stands for this layer's tensors of that name. ---- */
 
-/* What one layer has, all of its kind must have, so a missing tensor cannot pass for a variant. */
-bool any_layer_has(const Builder *b, const char *stem);
 bool layer_has(const Builder *b, const char *stem);
+bool layer_uses(const Builder *b, const char *stem);  /* it has the weight, or the architecture needs it */
+bool layer_omits(const Builder *b, const char *stem); /* it lacks the weight, and the architecture allows that */
+void require_weight(Builder *b, const char *stem);    /* as require_tensor */
 
 Name tensor_name(const Builder *b, const char *stem, const char *suffix);
 int64_t stored_length(const Builder *b, const char *stem, int axis); /* 1 if there is no such weight */
+
+/* The width between two matrices. Either tells it, so that the lack of one does not make the other look misshapen. */
+int64_t inner_width(const Builder *b, const char *up_stem, const char *down_stem);
+
 Tensor weight(Builder *b, const char *stem, int64_t width, int64_t height, int64_t depth);
 Tensor named(const Builder *b, Tensor x, const char *stem);
 
@@ -72,12 +77,16 @@ Tensor build_layer(Builder *b, Tensor x);
 
 Mixer mix_attention, mix_latent_attention;
 
+/* For a layer that does not read all of the matrices of Q, K and V, but must have them. */
+void require_projections(Builder *b);
+
 /* Each takes heads as [size, heads, rows]. Attention gives their results side by side. */
 Tensor rotate(Builder *b, Tensor x, int64_t offset);
 Tensor attend(Builder *b, Tensor q, KeysAndValues kv);
 
 /* ---- ffn.c and experts.c ---- */
 
+bool has_experts(const Builder *b);
 Tensor feed_forward(Builder *b, Tensor x);
 Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner);
 Tensor activate(Builder *b, Tensor gate, Tensor up); /* `up` is none if it follows in `gate`, or there is no gate */

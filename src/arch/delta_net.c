@@ -24,6 +24,7 @@ static Tensor project(Builder *b, const Sizes *s, Tensor x, Tensor *z) {
         *z = linear(b, "attn_gate", x, values);
         return linear(b, "attn_qkv", x, 2 * keys + values);
     }
+    allow_tensors(b->loader, tensor_name(b, "attn_gate", "."));
     x = linear(b, "ssm_in", x, 2 * keys + 2 * values);
     *z = from_each_key_head(b, s, x, 2 * s->size + own, own);
     Tensor qk = from_each_key_head(b, s, x, 0, s->size);
@@ -57,7 +58,7 @@ static Tensor unit_heads(Builder *b, const Sizes *s, Tensor qkv, int64_t which) 
 
 Tensor mix_delta_net(Builder *b, Tensor x) {
     decant_graph *g = b->g;
-    Sizes s = {.size = key_length(b->loader, "ssm.state_size"), .grouped = any_layer_has(b, "ssm_ba")};
+    Sizes s = {.size = key_length(b->loader, "ssm.state_size"), .grouped = layer_uses(b, "ssm_ba")};
     s.key_heads = key_length(b->loader, "ssm.group_count");
     s.value_heads = key_length(b->loader, "ssm.time_step_rank");
     int64_t values = s.size * s.value_heads;

@@ -44,14 +44,16 @@ static Choice choose(Builder *b, Tensor x) {
     Loader *loader = b->loader;
     const Routing *routing = &b->hp.routing;
     Choice choice = {.experts = key_length(loader, "expert_count"), .rows = sg_length(g, x, 1)};
-    if (b->arch->traits & ONE_BLOCK) choice.experts = MIN(choice.experts, stored_length(b, "ffn_gate_inp", 1));
+    if (b->arch->traits & ONE_BLOCK && layer_has(b, "ffn_gate_inp"))
+        choice.experts = MIN(choice.experts, stored_length(b, "ffn_gate_inp", 1));
     choice.used = meta_layer_integer(loader->meta, required_key(loader, "expert_used_count"), (size_t)b->layer.index,
                                      (Range){1, choice.experts}, 1, &loader->err);
     Tensor logits = linear(b, "ffn_gate_inp", x, choice.experts);
     Tensor scores = gated(g, routing->gating, logits);
 
     /* A bias counts only for the choice. With none, the logits have the scores' order and no ties from rounding. */
-    bool biased = has_kind(loader, "exp_probs_b.bias"), grouped = routing->groups > 1;
+    bool biased = uses_tensor(loader, tensor_name(b, "exp_probs_b", ".bias"));
+    bool grouped = routing->groups > 1;
     bool on_logits = !biased && (!grouped || b->arch->traits & WEIGHT_FIRST);
     Tensor merit = on_logits ? logits : with_bias(b, "exp_probs_b", scores, whole(choice.experts));
     choice.ids =
@@ -78,29 +80,45 @@ static Tensor expert_linear(Builder *b, const char *stem, const Choice *choice, 
         Tensor ids = sg_reshape(g, choice->ids, decant_graph_product(g, choice->used, choice->rows), 1, 1, 1);
         y = sg_mul(g, y, sg_reshape(g, sg_get_rows(g, scales, ids), 1, choice->used, choice->rows, 1));
     }
-    if (!has_kind(b->loader, name_of("%s.bias", stem).text)) return y;
+    if (!uses_tensor(b->loader, bias)) return y;
     Tensor biases = load_tensor(b->loader, bias, out, choice->experts, 1);
     return decant_graph_op(g, "ADD_ID", (Tensor[]){y, biases, choice->ids}, 3, NULL, 0);
+}
+
+/* Where the experts have only their last matrix, the one that is missing is the fused one. */
+static bool has_fused_gate_up(const Builder *b) {
+    if (layer_has(b, "ffn_gate_up_exps")) return true;
+    return layer_has(b, "ffn_down_exps") && !layer_has(b, "ffn_gate_exps") && !layer_has(b, "ffn_up_exps");
+}
+
+static int64_t expert_width(const Builder *b) {
+    if (layer_has(b, "ffn_gate_up_exps")) return MAX(stored_length(b, "ffn_gate_up_exps", 1) / 2, 1);
+    return inner_width(b, "ffn_up_exps", "ffn_down_exps");
+}
+
+/* What the experts' last matrix reads. */
+static Tensor expert_activations(Builder *b, const Choice *choice, Tensor x) {
+    const Tensor none = {0};
+    int64_t inner = expert_width(b);
+    if (!is_gated(b)) return activate(b, expert_linear(b, "ffn_up_exps", choice, x, inner), none);
+    if (has_fused_gate_up(b)) return activate(b, expert_linear(b, "ffn_gate_up_exps", choice, x, 2 * inner), none);
+    if (layer_omits(b, "ffn_gate_exps"))
+        return sg_unary(b->g, "SILU", expert_linear(b, "ffn_up_exps", choice, x, inner));
+    Tensor gate = expert_linear(b, "ffn_gate_exps", choice, x, inner);
+    Tensor up = expert_linear(b, "ffn_up_exps", choice, x, inner);
+    return activate(b, gate, up);
 }
 
 Tensor expert_ffn(Builder *b, Tensor x, Tensor routed) {
     decant_graph *g = b->g;
     Choice choice = choose(b, routed);
-    int64_t width = sg_length(g, x, 0), inner = stored_length(b, "ffn_down_exps", 0);
+    int64_t width = sg_length(g, x, 0);
     x = sg_reshape(g, x, width, 1, choice.rows, 1);
     if (b->arch->traits & WEIGHT_FIRST) {
         x = sg_mul(g, sg_repeat(g, x, width, choice.used, choice.rows, 1), choice.weights);
         choice.weights = sg_affine(g, choice.weights, 0, 1);
     }
-    Tensor gate, up = {0};
-    if (!is_gated(b)) {
-        gate = expert_linear(b, "ffn_up_exps", &choice, x, inner);
-    } else if (layer_has(b, "ffn_gate_up_exps")) {
-        gate = expert_linear(b, "ffn_gate_up_exps", &choice, x, 2 * inner);
-    } else {
-        gate = expert_linear(b, "ffn_gate_exps", &choice, x, inner);
-        up = expert_linear(b, "ffn_up_exps", &choice, x, inner);
-    }
-    Tensor each = expert_linear(b, "ffn_down_exps", &choice, activate(b, gate, up), width);
+    Tensor activations = expert_activations(b, &choice, x);
+    Tensor each = expert_linear(b, "ffn_down_exps", &choice, activations, width);
     return sg_reshape(g, sg_binary(g, "OUT_PROD", each, choice.weights), width, choice.rows, 1, 1);
 }

@@ -31,12 +31,18 @@ Tensor activate(Builder *b, Tensor gate, Tensor up) {
     }
 }
 
+/* Where both are absent, the one that is surely missing is the up matrix. */
+static bool has_gate_in_up(const Builder *b, const char *gate_stem, const char *up_stem, int64_t inner) {
+    if (!layer_has(b, up_stem)) return !layer_has(b, gate_stem);
+    return stored_length(b, up_stem, 1) == 2 * inner;
+}
+
 Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner) {
     Name gate_stem = name_of("ffn_gate%s", suffix), up_stem = name_of("ffn_up%s", suffix);
     Tensor gate, up = {0};
     if (!is_gated(b)) {
         gate = linear(b, up_stem.text, x, inner);
-    } else if (stored_length(b, up_stem.text, 1) == 2 * inner) {
+    } else if (has_gate_in_up(b, gate_stem.text, up_stem.text, inner)) {
         gate = linear_part(b, up_stem.text, x, (Part){0, inner, 2 * inner});
         up = linear_part(b, up_stem.text, x, (Part){inner, inner, 2 * inner});
     } else {
@@ -49,17 +55,26 @@ Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner) {
 }
 
 static Tensor shared_expert(Builder *b, Tensor x) {
-    Tensor y = dense_ffn(b, "_shexp", x, stored_length(b, "ffn_down_shexp", 0));
-    if (!any_layer_has(b, "ffn_gate_inp_shexp")) return y;
+    int64_t inner = inner_width(b, "ffn_up_shexp", "ffn_down_shexp");
+    Tensor y = dense_ffn(b, "_shexp", x, inner);
+    if (!layer_uses(b, "ffn_gate_inp_shexp")) return y;
     return sg_mul(b->g, y, sg_unary(b->g, "SIGMOID", linear(b, "ffn_gate_inp_shexp", x, 1)));
 }
 
+/* The experts' input, which may be narrower than the stream. */
+static Tensor narrowed(Builder *b, Tensor x) {
+    if (!layer_uses(b, "ffn_latent_down")) return x;
+    return linear(b, "ffn_latent_down", x, b->hp.routing.latent_width);
+}
+
+bool has_experts(const Builder *b) {
+    return layer_has(b, "ffn_gate_inp") || layer_has(b, "ffn_down_exps") || !b->layer.ffn_width;
+}
+
 Tensor feed_forward(Builder *b, Tensor x) {
-    bool has_experts = layer_has(b, "ffn_gate_inp") || layer_has(b, "ffn_down_exps") || !b->layer.ffn_width;
-    if (!has_experts) return dense_ffn(b, "", x, b->layer.ffn_width);
-    Tensor shared = any_layer_has(b, "ffn_up_shexp") ? shared_expert(b, x) : (Tensor){0};
-    bool narrows = any_layer_has(b, "ffn_latent_down");
-    Tensor y = expert_ffn(b, narrows ? linear(b, "ffn_latent_down", x, stored_length(b, "ffn_latent_down", 1)) : x, x);
-    if (narrows) y = linear(b, "ffn_latent_up", y, b->hp.width);
+    if (!has_experts(b)) return dense_ffn(b, "", x, b->layer.ffn_width);
+    Tensor shared = layer_uses(b, "ffn_up_shexp") ? shared_expert(b, x) : (Tensor){0};
+    Tensor y = expert_ffn(b, narrowed(b, x), x);
+    if (layer_uses(b, "ffn_latent_up")) y = linear(b, "ffn_latent_up", y, b->hp.width);
     return exists(shared) ? sg_add(b->g, y, shared) : y;
 }

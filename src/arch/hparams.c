@@ -59,7 +59,9 @@ static void read_heads(Loader *loader, Hparams *hp) {
     int64_t heads = key_layer_count(loader, "attention.head_count", 0, 0), share = MAX(hp->width / MAX(heads, 1), 1);
     hp->full.key_size = read_head_size(loader, "attention.key_length", share);
     hp->full.value_size = read_head_size(loader, "attention.value_length", share);
-    if (has_kind(loader, "attn_k_b.weight")) { /* the plain keys then describe the latent cache */
+    hp->folds_latent = has_kind(loader, "attn_k_b.weight");
+    if (reads(loader, KEY_FOLDED_LATENT) && key_count(loader, "attention.key_length_mla", 0)) hp->folds_latent = true;
+    if (hp->folds_latent) { /* the plain keys then describe the latent cache */
         hp->full.key_size = key_length(loader, "attention.key_length_mla");
         hp->full.value_size = key_length(loader, "attention.value_length_mla");
     }
@@ -78,9 +80,9 @@ static void read_window(Loader *loader, Hparams *hp) {
         hp->window_period = key_count(loader, "attention.sliding_window_pattern", sliding->period);
 }
 
-static Routing read_routing(Loader *loader) {
+static Routing read_routing(Loader *loader, int64_t width) {
     const Arch *arch = loader->arch;
-    Routing routing = {.gating = arch->gating ? arch->gating : GATING_SOFTMAX, .scale = 1};
+    Routing routing = {.gating = arch->gating ? arch->gating : GATING_SOFTMAX, .latent_width = width, .scale = 1};
     routing.experts =
         meta_integer(loader->meta, arch_key(loader, "expert_count"), (Range){0, 1 << 16}, 0, &loader->err);
     if (!routing.experts) return routing;
@@ -94,6 +96,8 @@ static Routing read_routing(Loader *loader) {
         if (named > GATING_SQRT_SOFTPLUS) refuse_key(loader, "the known gating functions are 1 to 4");
         if (named) routing.gating = (Gating)named;
     }
+    if (reads(loader, KEY_SHARED_EXPERT) && key_count(loader, "expert_shared_feed_forward_length", 0))
+        need_kinds(loader, SHARED_EXPERT);
     routing.groups = key_count(loader, "expert_group_count", 0);
     if (routing.groups < 2) return routing;
     if (routing.experts % routing.groups || routing.experts == routing.groups)
@@ -124,7 +128,7 @@ Hparams read_hparams(Loader *loader, int32_t context_length) {
     read_heads(loader, &hp);
     read_window(loader, &hp);
     read_rope(loader, &hp);
-    hp.routing = read_routing(loader);
+    hp.routing = read_routing(loader, hp.width);
     if (loader->arch->quirk && !failed(&loader->err)) loader->arch->quirk(loader, &hp);
     return hp;
 }

@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     int64_t experts, groups, groups_used;
+    int64_t latent_width; /* of the experts' input, where a matrix narrows the stream for them */
     Gating gating;
     bool normalizes; /* the chosen experts' weights */
     float scale;
@@ -36,9 +37,12 @@ struct Hparams {
     bool chunked;          /* windows lie end to end, and do not slide */
     int64_t rope_gap;      /* every so many layers, one has no RoPE */
     int64_t owning_layers; /* the layers from here on read an earlier one's keys and values */
+    bool keeps_unread_kv;  /* those layers still have the weights for their own */
+    bool folds_latent;     /* the cache of latent attention holds the latent vector, and not whole heads */
     float attention_scale; /* or 0 for the inverse root of the key size */
     float attention_cap, qkv_clamp, alibi;
-    bool bare_qk_norm; /* with no weights, in the layers that have RoPE */
+    bool bare_qk_norm;   /* with no weights, in the layers that have RoPE */
+    bool skips_qk_norms; /* though the file has weights for them */
     Temperature temperature;
 
     int64_t ffn_divisor;   /* of feed_forward_length */

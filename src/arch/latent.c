@@ -4,7 +4,7 @@
 
 static Tensor queries(Builder *b, Tensor x) {
     int64_t size = b->layer.head.key_size, heads = b->layer.heads;
-    bool low_rank = any_layer_has(b, "attn_q_a");
+    bool low_rank = layer_has(b, "attn_q_a") || layer_has(b, "attn_q_b");
     if (low_rank)
         x = norm(b, "attn_q_a_norm", linear(b, "attn_q_a", x, key_length(b->loader, "attention.q_lora_rank")));
     return sg_reshape(b->g, linear(b, low_rank ? "attn_q_b" : "attn_q", x, size * heads), size, heads, b->rows, 1);
@@ -47,6 +47,6 @@ Tensor mix_latent_attention(Builder *b, Tensor x) {
     Tensor rotated = linear_part(b, "attn_kv_a_mqa", x, (Part){rank, turning, rank + turning});
     rotated = rotate(b, sg_reshape(b->g, rotated, turning, 1, b->rows, 1), 0);
     latent = norm(b, "attn_kv_a_norm", latent);
-    Tensor heads = (any_layer_has(b, "attn_k_b") ? attend_folded : attend_unfolded)(b, q, latent, rotated, fixed);
+    Tensor heads = (b->hp.folds_latent ? attend_folded : attend_unfolded)(b, q, latent, rotated, fixed);
     return linear(b, "attn_output", wanted_rows(b, heads), b->hp.width);
 }

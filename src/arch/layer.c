@@ -6,7 +6,7 @@ static bool has_ffn(const Builder *b) {
 }
 
 /* Each block's result has a norm of its own. */
-static bool has_sandwich_norms(const Builder *b) { return any_layer_has(b, "post_ffw_norm"); }
+static bool has_sandwich_norms(const Builder *b) { return layer_uses(b, "post_ffw_norm"); }
 
 static Tensor pre_norm(Builder *b, const char *stem, Tensor x) {
     return b->arch->traits & NO_PRE_NORMS ? x : norm(b, stem, x);
@@ -14,9 +14,9 @@ static Tensor pre_norm(Builder *b, const char *stem, Tensor x) {
 
 static const char *ffn_norm_stem(const Builder *b) {
     if (b->arch->traits & ONE_BLOCK) return "attn_norm";
-    if (any_layer_has(b, "ffn_norm") || has_sandwich_norms(b)) return "ffn_norm";
-    if (any_layer_has(b, "post_attention_norm")) return "post_attention_norm";
-    return any_layer_has(b, "attn_output_norm") ? "attn_output_norm" : "ffn_norm";
+    if (has_sandwich_norms(b)) return "ffn_norm";
+    if (needs_kind(b->loader, "post_attention_norm.weight")) return "post_attention_norm";
+    return needs_kind(b->loader, "attn_output_norm.weight") ? "attn_output_norm" : "ffn_norm";
 }
 
 /* A pruned layer with heads but no keys has just the last product of attention. */
@@ -33,7 +33,7 @@ static Tensor last_product_alone(Builder *b, Tensor x) {
 static Tensor mix(Builder *b, Tensor x) {
     Tensor recurrent = b->layer.recurrent ? b->arch->recurrent(b, without_padding(b, x)) : (Tensor){0};
     if (!b->layer.attends) return exists(recurrent) ? recurrent : last_product_alone(b, x);
-    Tensor attention = (any_layer_has(b, "attn_kv_a_mqa") ? mix_latent_attention : mix_attention)(b, x);
+    Tensor attention = (layer_uses(b, "attn_kv_a_mqa") ? mix_latent_attention : mix_attention)(b, x);
     return exists(recurrent) ? sg_add(b->g, attention, recurrent) : attention;
 }
 
@@ -50,11 +50,14 @@ static Tensor add_block(Builder *b, Tensor x, Tensor block, PostNorms norms) {
 static const PostNorms after_mixer = {"post_attention_norm", "attn_output_norm"},
                        after_ffn = {"post_ffw_norm", "layer_output_norm"};
 
+/* Either block may have a norm of its own. The bias of one that has no weight does not count. */
 static Tensor parallel_blocks(Builder *b, Tensor x) {
+    allow_tensors(b->loader, tensor_name(b, "attn_norm_2", ".bias"));
+    allow_tensors(b->loader, tensor_name(b, "ffn_norm", ".bias"));
     Tensor normed = norm(b, "attn_norm", x);
-    Tensor mixed = mix(b, any_layer_has(b, "attn_norm_2") ? norm(b, "attn_norm_2", x) : normed);
+    Tensor mixed = mix(b, layer_uses(b, "attn_norm_2") ? norm(b, "attn_norm_2", x) : normed);
     x = wanted_rows(b, x);
-    Tensor fed = feed_forward(b, any_layer_has(b, "ffn_norm") ? norm(b, "ffn_norm", x) : wanted_rows(b, normed));
+    Tensor fed = feed_forward(b, layer_uses(b, "ffn_norm") ? norm(b, "ffn_norm", x) : wanted_rows(b, normed));
     return sg_add(b->g, sg_add(b->g, fed, x), mixed);
 }
 
@@ -63,18 +66,28 @@ static Tensor serial_blocks(Builder *b, Tensor x) {
     x = wanted_rows(b, x);
     if (exists(mixed)) x = add_block(b, x, mixed, after_mixer);
     if (!has_ffn(b)) return x;
-    Tensor fed =
-        layer_has(b, "pre_ffw_norm_2") ? two_branch_ffn(b, x) : feed_forward(b, pre_norm(b, ffn_norm_stem(b), x));
+    bool has_two_branches = has_experts(b) && layer_uses(b, "pre_ffw_norm_2");
+    Tensor fed = has_two_branches ? two_branch_ffn(b, x) : feed_forward(b, pre_norm(b, ffn_norm_stem(b), x));
     return add_block(b, x, fed, after_ffn);
+}
+
+/* A pruned layer with no FFN does not run at all, but keeps the weights of its attention. */
+static void skip_layer(Builder *b) {
+    allow_tensors(b->loader, tensor_name(b, "", ""));
+    if (!has_mixer(b)) return;
+    require_weight(b, "attn_norm");
+    if (b->layer.attends) require_projections(b);
+    require_weight(b, "attn_output");
 }
 
 Tensor build_layer(Builder *b, Tensor x) {
     if (b->arch->traits & PRUNED && !b->layer.ffn_width) {
-        allow_tensors(b->loader, tensor_name(b, "", ""));
+        skip_layer(b);
         return x;
     }
     if (b->arch->traits & PRUNED && !b->layer.attends) allow_tensors(b->loader, tensor_name(b, "attn_output", ".bias"));
-    x = b->hp.parallel ? parallel_blocks(b, x) : serial_blocks(b, x);
+    bool is_parallel = b->hp.parallel || layer_omits(b, "ffn_norm");
+    x = is_parallel ? parallel_blocks(b, x) : serial_blocks(b, x);
     if (exists(b->layer_inputs)) x = sg_add(b->g, layer_input(b, x), x);
     return layer_has(b, "layer_output_scale") ? sg_mul(b->g, x, weight(b, "layer_output_scale", 1, 1, 1)) : x;
 }

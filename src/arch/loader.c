@@ -67,6 +67,12 @@ static int64_t take_layer(Str *name) {
     return layer;
 }
 
+static const char *kind_of(const Name *name) {
+    Str kind = str_of(name->text);
+    take_layer(&kind);
+    return kind.data;
+}
+
 /* Some scales only say how llama.cpp may round activations and caches, and a classifier only serves reranking. */
 static bool is_ignored(const Arch *arch, Str kind) {
     return str_is_among(kind, arch->ignores) || str_ends(kind, ".input_scale") ||
@@ -85,20 +91,33 @@ bool loader_start(Loader *loader) {
         loader->used[i] = (layer >= loader->layers && layer < stored) || is_ignored(loader->arch, kind);
         if (!loader->used[i] && layer < loader->layers) map_put(&loader->kinds, kind, 0, &loader->err);
     }
+    if (loader->arch->needs) need_kinds(loader, loader->arch->needs);
     return !failed(&loader->err);
 }
 
 void loader_free(Loader *loader) {
     free(loader->used);
     map_free(&loader->kinds);
+    map_free(&loader->needed);
 }
 
 bool has_kind(const Loader *loader, const char *kind) { return map_get(&loader->kinds, str_of(kind)) != MAP_ABSENT; }
 
 const FileTensor *find_tensor(const Loader *loader, Name name) {
-    Str kind = str_of(name.text);
-    take_layer(&kind);
-    return has_kind(loader, kind.data) ? file_tensor(loader->file, name.text) : NULL;
+    return has_kind(loader, kind_of(&name)) ? file_tensor(loader->file, name.text) : NULL;
+}
+
+void need_kinds(Loader *loader, const char *kinds) {
+    while (*kinds) {
+        Str kind = take_word(&kinds);
+        map_put(&loader->needed, kind, 0, &loader->err);
+    }
+}
+
+bool needs_kind(const Loader *loader, const char *kind) { return map_get(&loader->needed, str_of(kind)) != MAP_ABSENT; }
+
+bool uses_tensor(const Loader *loader, Name name) {
+    return find_tensor(loader, name) || needs_kind(loader, kind_of(&name));
 }
 
 /* ---- Loading ---- */
@@ -134,9 +153,21 @@ static Name shape_name(const int64_t shape[4]) {
                          : name_of("[%" PRId64 ", %" PRId64 "]", shape[0], shape[1]);
 }
 
+static void report_missing(Loader *loader, const char *name) {
+    if (strcmp(name, loader->last_missing.text) == 0) return;
+    loader->last_missing = name_of("%s", name);
+    report(loader, DECANT_BAD_INPUT, "tensor %s is missing; download or make the GGUF file again", name);
+}
+
+void require_tensor(Loader *loader, Name name) {
+    if (!find_tensor(loader, name)) report_missing(loader, name.text);
+}
+
 static bool check_tensor(Loader *loader, const char *name, const FileTensor *tensor, const int64_t shape[4]) {
-    if (!tensor)
-        return report(loader, DECANT_BAD_INPUT, "tensor %s is missing; download or make the GGUF file again", name);
+    if (!tensor) {
+        report_missing(loader, name);
+        return false;
+    }
     loader->used[tensor - loader->file->tensors.at] = true;
     if (memcmp(tensor->shape, shape, sizeof tensor->shape) != 0)
         return report(loader, DECANT_BAD_INPUT,

@@ -5,6 +5,11 @@
 #include "arch/arch.h"
 #include "arch/table.h"
 
+/* A tensor's name, in a buffer of its own. */
+typedef struct {
+    char text[96];
+} Name;
+
 struct Loader {
     const Arch *arch;
     const ModelFile *file;
@@ -17,7 +22,9 @@ struct Loader {
     int64_t layers;                /* those that run; the file may go on with some that only draft tokens */
     bool *used;                    /* for each tensor */
     Map kinds;                     /* the tensors' names, without their layers' numbers */
+    Map needed;                    /* the kinds that the architecture's row and the file's keys call for */
     bool type_refused[TYPE_LIMIT]; /* so that a type is reported once */
+    Name last_missing;             /* likewise, for a tensor that is read in parts */
     char key[128];
 };
 
@@ -41,10 +48,6 @@ void refuse_key(Loader *loader, const char *because);
 
 /* ---- Tensors ---- */
 
-/* A tensor's name, in a buffer of its own. */
-typedef struct {
-    char text[96];
-} Name;
 Name name_of(const char *format, ...) PRINTF_LIKE(1);
 
 /* Whether any layer, or the model as a whole, has a tensor such as "attn_q.bias". */
@@ -52,6 +55,16 @@ bool has_kind(const Loader *loader, const char *kind);
 
 /* NULL if it is absent, or one that the architecture ignores. */
 const FileTensor *find_tensor(const Loader *loader, Name name);
+
+/* Adds to the needs of the architecture's row. `kinds` is a list like that one, and must outlive the loader. */
+void need_kinds(Loader *loader, const char *kinds);
+bool needs_kind(const Loader *loader, const char *kind);
+
+/* Whether the file has the tensor or needs to. If so, load it: that reports one that is missing. */
+bool uses_tensor(const Loader *loader, Name name);
+
+/* Reports the tensor if it is missing. This is for those that llama.cpp insists on, though nothing reads them. */
+void require_tensor(Loader *loader, Name name);
 
 /* Some rows of a matrix, or elements of a vector, out of `total`. */
 typedef struct {

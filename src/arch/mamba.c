@@ -29,7 +29,7 @@ static Tensor scan(Builder *b, const Sizes *s, Tensor x, Tensor dt, Tensor a, co
 /* One of dt, B and C, which Mamba computes from the convolved input. */
 static Tensor selector(Builder *b, const char *norm_stem, Tensor x, Part part) {
     x = linear_part(b, "ssm_x", x, part);
-    if (any_layer_has(b, norm_stem)) return norm(b, norm_stem, x);
+    if (layer_uses(b, norm_stem)) return norm(b, norm_stem, x);
     return key_flag(b->loader, "ssm.dt_b_c_rms", false) ? sg_rms_norm(b->g, x, b->hp.norm_epsilon) : x;
 }
 
@@ -65,7 +65,7 @@ Tensor mix_mamba2(Builder *b, Tensor x) {
     for (int i = 0; i < 2; i++) bc[i] = sg_slice(g, xbc, 0, s.inner + i * selector_width, selector_width);
     Tensor a = weight(b, "ssm_a", 1, s.heads, 1);
     Tensor y = sg_swiglu(g, z, scan(b, &s, x, dt, a, bc, weight(b, "ssm_d", 1, s.heads, 1)));
-    if (any_layer_has(b, "ssm_norm")) {
+    if (layer_uses(b, "ssm_norm")) {
         y = sg_reshape(g, y, s.inner / s.groups, s.groups, b->rows, 1);
         y = sg_reshape(g, norm_groups(b, "ssm_norm", y, s.groups, b->hp.norm_epsilon), s.inner, b->rows, 1, 1);
     }

@@ -65,25 +65,21 @@ static void add_inputs(Builder *b, Purpose purpose) {
 
 /* ---- Before and after the layers ---- */
 
-/* Where the two are tied, the file may have either. */
-static const char *table_or_head(const Builder *b, const char *stem, const char *other) {
-    return layer_has(b, stem) || !layer_has(b, other) ? stem : other;
-}
-
 static Tensor embed(Builder *b) {
     decant_graph *g = b->g;
     const Hparams *hp = &b->hp;
     unsigned traits = b->arch->traits;
-    Tensor table = weight(b, table_or_head(b, "token_embd", "output"), hp->width, hp->vocabulary_size, 1);
+    const char *table_stem = layer_omits(b, "token_embd") ? "output" : "token_embd";
+    Tensor table = weight(b, table_stem, hp->width, hp->vocabulary_size, 1);
     Tensor x = named(b, sg_scale(g, sg_get_rows(g, table, b->ids), hp->embedding_scale), "embedding");
     if (layer_has(b, "token_types")) { /* every token is of the first */
         Part first = {0, 1, stored_length(b, "token_types", 1)};
         x = sg_add(g, x, load_rows(b->loader, name_of("token_types.weight"), hp->width, first));
     }
-    if (traits & LEARNED_POSITIONS || layer_has(b, "position_embd"))
+    if (layer_uses(b, "position_embd"))
         x = sg_add(g, x, sg_get_rows(g, weight(b, "position_embd", hp->width, hp->trained_context, 1), b->positions));
     if (traits & NORMED_EMBEDDING) x = sg_rms_norm(g, x, hp->norm_epsilon);
-    return layer_has(b, "token_embd_norm") && !(traits & MISNAMED_LAST_NORM) ? norm(b, "token_embd_norm", x) : x;
+    return layer_uses(b, "token_embd_norm") && !(traits & MISNAMED_LAST_NORM) ? norm(b, "token_embd_norm", x) : x;
 }
 
 static Tensor run_layers(Builder *b, Tensor x) {
@@ -104,7 +100,7 @@ static Tensor run_layers(Builder *b, Tensor x) {
 
 /* The scale goes first, since GenAI skips the rows that it does not sample only in a model that ends in its head. */
 static void add_logits(Builder *b, Tensor x) {
-    const char *stem = table_or_head(b, "output", "token_embd");
+    const char *stem = layer_uses(b, "output") ? "output" : "token_embd";
     x = linear(b, stem, sg_scale(b->g, x, b->hp.logit_scale), b->hp.vocabulary_size);
     if (strcmp(stem, "output") != 0) x = with_bias(b, "output", x, whole(b->hp.vocabulary_size));
     float cap = b->hp.logit_cap;
@@ -113,14 +109,27 @@ static void add_logits(Builder *b, Tensor x) {
     allow_tensors(b->loader, name_of("dense_"));
 }
 
+static void skip_head(Builder *b) {
+    static const char *const kinds[] = {"output.weight", "output.bias"};
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        if (needs_kind(b->loader, kinds[i])) require_tensor(b->loader, name_of("%s", kinds[i]));
+    }
+    allow_tensors(b->loader, name_of("output."));
+}
+
 /* llama.cpp projects after pooling, which comes to the same. */
 static void add_embeddings(Builder *b, Tensor x) {
     static const char *const projections[] = {"dense_2", "dense_3"};
-    for (size_t i = 0; i < COUNT(projections); i++)
-        if (layer_has(b, projections[i])) x = linear(b, projections[i], x, stored_length(b, projections[i], 1));
+    for (size_t i = 0; i < COUNT(projections); i++) {
+        const char *stem = projections[i];
+        if (layer_has(b, stem))
+            x = linear(b, stem, x, stored_length(b, stem, 1));
+        else
+            x = with_bias(b, stem, x, whole(sg_length(b->g, x, 0)));
+    }
     decant_graph_output(b->g, "embeddings", x);
     b->facts.embedding_size = (int32_t)sg_length(b->g, x, 0);
-    allow_tensors(b->loader, name_of("output."));
+    skip_head(b);
 }
 
 void build_model(Loader *loader, Purpose purpose, const decant_options *options, ModelFacts *facts) {

@@ -11,8 +11,16 @@ void quirks_of_baichuan(Loader *loader, Hparams *hp) {
 
 void quirks_of_bailingmoe(Loader *loader, Hparams *hp) { hp->attention_scale = 1 / sqrtf((float)hp->full.rope.dims); }
 
+void quirks_of_command_r(Loader *loader, Hparams *hp) {
+    if (hp->layers >= 64) need_kinds(loader, QK_NORMS);
+}
+
 void quirks_of_exaone4(Loader *loader, Hparams *hp) {
     if (hp->layers != 64) hp->window = 0;
+}
+
+void quirks_of_glm4moe(Loader *loader, Hparams *hp) {
+    if (key_count(loader, "expert_shared_count", 0)) need_kinds(loader, SHARED_EXPERT);
 }
 
 void quirks_of_gptneox(Loader *loader, Hparams *hp) {
@@ -41,8 +49,22 @@ void quirks_of_llama4(Loader *loader, Hparams *hp) {
 
 /* The norm of K counts only together with that of Q. */
 void quirks_of_mpt(Loader *loader, Hparams *hp) {
-    for (int layer = 0; layer < hp->layers && !has_kind(loader, "attn_q_norm.weight"); layer++)
+    if (has_kind(loader, "attn_q_norm.weight")) {
+        need_kinds(loader, QK_NORMS);
+        return;
+    }
+    hp->skips_qk_norms = true;
+    for (int layer = 0; layer < hp->layers; layer++) {
+        allow_tensors(loader, name_of("blk.%d.attn_q_norm.", layer));
         allow_tensors(loader, name_of("blk.%d.attn_k_norm.", layer));
+    }
+}
+
+void quirks_of_nemotron_h(Loader *loader, Hparams *hp) {
+    int64_t latent_width = key_count(loader, "moe_latent_size", 0);
+    if (!latent_width || latent_width == hp->width) return;
+    hp->routing.latent_width = latent_width;
+    need_kinds(loader, "ffn_latent_down.weight ffn_latent_up.weight ");
 }
 
 void quirks_of_muse_glimmer(Loader *loader, Hparams *hp) { hp->post_norm_epsilon = 1e-8F; }
@@ -53,7 +75,6 @@ void quirks_of_qwen(Loader *loader, Hparams *hp) { hp->ffn_divisor = 2; }
 void quirks_of_qwen2vl(Loader *loader, Hparams *hp) { hp->norm_epsilon = 1e-30F; }
 
 void quirks_of_smollm3(Loader *loader, Hparams *hp) { hp->rope_gap = 4; }
-void quirks_of_stablelm(Loader *loader, Hparams *hp) { hp->parallel = !has_kind(loader, "ffn_norm.weight"); }
 
 /* ---- DeepSeek and Mistral, which move YaRN's growth from the vectors to the scores ---- */
 
@@ -125,6 +146,7 @@ void quirks_of_gemma3n(Loader *loader, Hparams *hp) {
     hp->attention_scale = 1;
     hp->logit_cap = 30;
     hp->owning_layers = 20;
+    hp->keeps_unread_kv = true;
     hp->sparse_layers = 10;
     hp->layer_input_width = 256;
 }

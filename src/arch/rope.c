@@ -65,10 +65,13 @@ decant_value load_rope_factors(Loader *loader, const Hparams *hp, const Layer *l
     /* llama.cpp decides by the context that it allocates, which it rounds up. */
     bool is_long = (int64_t)round_up((size_t)hp->context_length, 256) > layer->head.rope.original_context;
     Name name = name_of("rope_freqs.weight");
-    if (!find_tensor(loader, name)) name = name_of("rope_factors_%s.weight", is_long ? "long" : "short");
-    const FileTensor *factors = find_tensor(loader, name);
+    if (!uses_tensor(loader, name)) name = name_of("rope_factors_%s.weight", is_long ? "long" : "short");
+    if (!uses_tensor(loader, name)) return (decant_value){0};
 
     /* Where sliding layers have heads of another kind, the factors are for the others. */
-    if (!factors || (layer->slides && loader->arch->sliding.rope == SLIDING_OWN_BASE)) return (decant_value){0};
-    return load_tensor(loader, name, MAX(factors->shape[0], MAX(layer->head.rope.dims / 2, 1)), 1, 1);
+    if (layer->slides && loader->arch->sliding.rope == SLIDING_OWN_BASE) return (decant_value){0};
+    const FileTensor *factors = find_tensor(loader, name);
+    int64_t length = MAX(layer->head.rope.dims / 2, 1);
+    if (factors) length = MAX(length, factors->shape[0]);
+    return load_tensor(loader, name, length, 1, 1);
 }

@@ -38,14 +38,13 @@ typedef enum {
     PRUNED = 1 << 9,             /* a layer may lack its attention or all of itself */
     SCALED_EMBEDDING = 1 << 10,  /* by the root of the width */
     NORMED_EMBEDDING = 1 << 11,  /* with no weights */
-    LEARNED_POSITIONS = 1 << 12, /* position_embd must exist */
-    LATE_QK_NORM = 1 << 13,      /* after RoPE */
-    V_NORM = 1 << 14,            /* with no weights; and without attn_v, V is the projection of K */
-    GATE_IN_Q = 1 << 15,         /* each head of Q is followed by a gate for that head's result */
-    ALIBI = 1 << 16,             /* with a largest bias of 8 */
-    RAW_WEIGHTS = 1 << 17,       /* the chosen experts' weights are not made to sum to 1 */
-    WEIGHT_FIRST = 1 << 18,      /* they scale an expert's input and not its result, and groups go by logits */
-    ALTUP = 1 << 19              /* there are four residual streams */
+    LATE_QK_NORM = 1 << 12,      /* after RoPE */
+    V_NORM = 1 << 13,            /* with no weights */
+    GATE_IN_Q = 1 << 14,         /* each head of Q is followed by a gate for that head's result */
+    ALIBI = 1 << 15,             /* with a largest bias of 8 */
+    RAW_WEIGHTS = 1 << 16,       /* the chosen experts' weights are not made to sum to 1 */
+    WEIGHT_FIRST = 1 << 17,      /* they scale an expert's input and not its result, and groups go by logits */
+    ALTUP = 1 << 18              /* there are four residual streams */
 } Trait;
 
 /* llama.cpp acts on each of these keys only in some architectures, and so must we. */
@@ -63,6 +62,8 @@ typedef enum {
     KEY_GATING = 1 << 10,
     KEY_EXPERT_NORM = 1 << 11,
     KEY_EXPERT_SCALE = 1 << 12,
+    KEY_SHARED_EXPERT = 1 << 13, /* the shared expert's width tells whether there is one */
+    KEY_FOLDED_LATENT = 1 << 14, /* attention.key_length_mla tells that the cache holds the latent vector */
     KEYS_OF_WEIGHTS = KEY_EXPERT_NORM | KEY_EXPERT_SCALE,
     KEYS_OF_ROUTING = KEY_GATING | KEYS_OF_WEIGHTS
 } OptionalKey;
@@ -100,17 +101,26 @@ typedef struct {
     Gating gating;
     Mixer *recurrent;
     Quirk *quirk;
-    const char *ignores; /* tensors, parted by spaces, that llama.cpp loads and does not use */
+
+    /* Lists of kinds of tensor, such as "attn_q.bias", each followed by a space. A plain model of its traits has the
+     * tensors that its blocks read; any other tensor is used in the layers that have it. These are the exceptions. */
+    const char *needs;    /* beyond the plain model's, in each layer that has the block to which they belong */
+    const char *may_lack; /* of the plain model's */
+    const char *ignores;  /* llama.cpp loads these and does not use them */
 } Arch;
+
+/* Lists that keys may call for as well. */
+#define QK_NORMS "attn_q_norm.weight attn_k_norm.weight "
+#define SHARED_EXPERT "ffn_up_shexp.weight " /* it brings the expert's other matrices with it */
 
 const Arch *arch_at(size_t index); /* NULL past the last */
 
 Mixer mix_short_convolution, mix_mamba, mix_mamba2, mix_delta_net;
 
-Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_deepseek2, quirks_of_deepseek2_ocr, quirks_of_exaone4,
-    quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4, quirks_of_gemma_embedding,
-    quirks_of_gptneox, quirks_of_hunyuan, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4, quirks_of_minicpm,
-    quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt, quirks_of_muse_glimmer, quirks_of_olmo2,
-    quirks_of_qwen, quirks_of_qwen2vl, quirks_of_smollm3, quirks_of_stablelm;
+Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_command_r, quirks_of_deepseek2, quirks_of_deepseek2_ocr,
+    quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4,
+    quirks_of_gemma_embedding, quirks_of_glm4moe, quirks_of_gptneox, quirks_of_hunyuan, quirks_of_jais, quirks_of_lfm2,
+    quirks_of_llama4, quirks_of_minicpm, quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt,
+    quirks_of_muse_glimmer, quirks_of_nemotron_h, quirks_of_olmo2, quirks_of_qwen, quirks_of_qwen2vl, quirks_of_smollm3;
 
 #endif
