@@ -65,6 +65,7 @@ NO_GQA: Keys = {"attention.head_count_kv": 4}
 WIDE_HEADS: Keys = {"attention.key_length": 24, "attention.value_length": 24}
 PARTIAL_ROPE: Keys = {"rope.dimension_count": 8}
 SECTIONS: Keys = {"rope.dimension_sections": [3, 2, 2, 1]}
+NO_EPSILON: Keys = {"attention.layer_norm_rms_epsilon": None, "attention.layer_norm_epsilon": None}
 LOGIT_SCALE: Keys = {"logit_scale": 0.8}
 ENCODER: Keys = {"attention.causal": False, "pooling_type": 1}
 BERT = ENCODER | NO_GQA | {"tokenizer.ggml.token_type_count": 2}
@@ -192,7 +193,7 @@ LEAN: dict[str, Keys] = {
     "qwen": NO_GQA,
     "qwen2": {},
     "qwen2moe": EXPERTS,
-    "qwen2vl": SECTIONS,
+    "qwen2vl": SECTIONS | NO_EPSILON,  # llama.cpp would not read one, and Decant would
     "qwen3": WIDE_HEADS,
     "qwen35": QWEN35,
     "qwen35moe": QWEN35 | EXPERTS,

@@ -21,8 +21,11 @@ static float read_epsilon(Loader *loader) {
     const char *rms = "attention.layer_norm_rms_epsilon", *plain = "attention.layer_norm_epsilon";
     bool stands_in =
         !meta_find(loader->meta, arch_key(loader, rms)) && meta_find(loader->meta, arch_key(loader, plain));
-    const char *key = required_key(loader, loader->arch->traits & LAYER_NORM || stands_in ? plain : rms);
-    return meta_real(loader->meta, key, 0, &loader->err);
+    const char *suffix = loader->arch->traits & LAYER_NORM || stands_in ? plain : rms;
+    if (!(loader->arch->traits & OPTIONAL_EPSILON)) required_key(loader, suffix);
+
+    /* Without the key llama.cpp has 0. This one only keeps a row of zeroes from turning into NaN. */
+    return key_real(loader, suffix, 1e-30F);
 }
 
 /* For a key whose 0 means "off". */

@@ -70,10 +70,6 @@ void quirks_of_nemotron_h(Loader *loader, Hparams *hp) {
 void quirks_of_muse_glimmer(Loader *loader, Hparams *hp) { hp->post_norm_epsilon = 1e-8F; }
 void quirks_of_olmo2(Loader *loader, Hparams *hp) { hp->sliding.rope.base = hp->full.rope.base; }
 void quirks_of_qwen(Loader *loader, Hparams *hp) { hp->ffn_divisor = 2; }
-
-/* llama.cpp does not read the epsilon, and so has 0. This one only keeps a row of zeroes from turning into NaN. */
-void quirks_of_qwen2vl(Loader *loader, Hparams *hp) { hp->norm_epsilon = 1e-30F; }
-
 void quirks_of_smollm3(Loader *loader, Hparams *hp) { hp->rope_gap = 4; }
 
 /* ---- DeepSeek and Mistral, which move YaRN's growth from the vectors to the scores ---- */

@@ -162,7 +162,7 @@ static const Arch archs[] = {
     {.name = "qwen", .quirk = quirks_of_qwen, .needs = UNTIED_HEAD FUSED_QKV "attn_qkv.bias "},
     {.name = "qwen2"},
     {.name = "qwen2moe", .traits = RAW_WEIGHTS, .needs = UNTIED_HEAD GATED_SHARED_EXPERT},
-    {.name = "qwen2vl", .rope = ROPE_MROPE, .quirk = quirks_of_qwen2vl, .ignores = "output.bias "},
+    {.name = "qwen2vl", .rope = ROPE_MROPE, .traits = OPTIONAL_EPSILON, .ignores = "output.bias "},
     {.name = "qwen3", .needs = QK_NORMS},
     {.name = "qwen35", .rope = ROPE_IMROPE, .traits = GATE_IN_Q, .keys = KEY_RECURRENT, .recurrent = mix_delta_net,
         .needs = DELTA_NET QK_NORMS MISNAMED_FFN_NORM},

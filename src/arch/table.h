@@ -44,7 +44,8 @@ typedef enum {
     ALIBI = 1 << 15,             /* with a largest bias of 8 */
     RAW_WEIGHTS = 1 << 16,       /* the chosen experts' weights are not made to sum to 1 */
     WEIGHT_FIRST = 1 << 17,      /* they scale an expert's input and not its result, and groups go by logits */
-    ALTUP = 1 << 18              /* there are four residual streams */
+    ALTUP = 1 << 18,             /* there are four residual streams */
+    OPTIONAL_EPSILON = 1 << 19   /* a file may lack the norms' epsilon */
 } Trait;
 
 /* llama.cpp acts on each of these keys only in some architectures, and so must we. */
@@ -121,6 +122,6 @@ Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_command_r, quirks_of_d
     quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4,
     quirks_of_gemma_embedding, quirks_of_glm4moe, quirks_of_gptneox, quirks_of_hunyuan, quirks_of_jais, quirks_of_lfm2,
     quirks_of_llama4, quirks_of_minicpm, quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt,
-    quirks_of_muse_glimmer, quirks_of_nemotron_h, quirks_of_olmo2, quirks_of_qwen, quirks_of_qwen2vl, quirks_of_smollm3;
+    quirks_of_muse_glimmer, quirks_of_nemotron_h, quirks_of_olmo2, quirks_of_qwen, quirks_of_smollm3;
 
 #endif

@@ -156,6 +156,13 @@ def test_layers_that_only_draft_do_not_run(tmp_path, fixture):
     assert nmse(logits(model, IDS, *EXACT), oracle.logits(model, IDS)) <= 1e-9
 
 
+def test_qwen2vl_uses_the_epsilon_of_its_file(tmp_path):
+    """llama.cpp does not, but with no fourth section it computes the same model on text under the name qwen2."""
+    keys = {"attention.layer_norm_rms_epsilon": 0.01, "rope.dimension_sections": [3, 3, 2, 0]}
+    model, twin = (fixtures.write(tmp_path / f"{name}.gguf", name, False, keys) for name in ("qwen2vl", "qwen2"))
+    assert nmse(logits(model, IDS, *EXACT), oracle.logits(twin, IDS)) <= 1e-9
+
+
 def test_llama4_past_its_first_chunk(tmp_path):
     model, ids = fixtures.write(tmp_path / "model.gguf", "llama4", False, {"context_length": 8448}), random_ids(8230)
     assert nmse(logits(model, ids, "--exact")[8180:], oracle.logits(model, ids)[8180:]) <= 1e-5
