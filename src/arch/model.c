@@ -120,6 +120,7 @@ static void skip_head(Builder *b) {
 /* llama.cpp projects after pooling, which comes to the same. */
 static void add_embeddings(Builder *b, Tensor x) {
     static const char *const projections[] = {"dense_2", "dense_3"};
+    if (layer_has(b, "cls.output")) x = linear(b, "cls.output", x, stored_length(b, "cls.output", 1));
     for (size_t i = 0; i < COUNT(projections); i++) {
         const char *stem = projections[i];
         if (layer_has(b, stem))
@@ -142,6 +143,7 @@ void build_model(Loader *loader, Purpose purpose, const decant_options *options,
     add_inputs(&b, purpose);
     (b.facts.pooling ? add_embeddings : add_logits)(&b, run_layers(&b, embed(&b)));
     allow_tensors(loader, name_of("rope_factors_")); /* those for the other length of context */
+    allow_tensors(loader, name_of("cls.output."));   /* logits do not read them, nor embeddings a bias alone */
     if (!b.hp.full.rope.dims) allow_tensors(loader, name_of("rope_freqs."));
     *facts = b.facts;
 }

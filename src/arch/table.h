@@ -45,7 +45,8 @@ typedef enum {
     RAW_WEIGHTS = 1 << 16,       /* the chosen experts' weights are not made to sum to 1 */
     WEIGHT_FIRST = 1 << 17,      /* they scale an expert's input and not its result, and groups go by logits */
     ALTUP = 1 << 18,             /* there are four residual streams */
-    OPTIONAL_EPSILON = 1 << 19   /* a file may lack the norms' epsilon */
+    OPTIONAL_EPSILON = 1 << 19,  /* a file may lack the norms' epsilon */
+    CLS_PROJECTION = 1 << 20     /* cls.output is no classifier, but projects the embeddings */
 } Trait;
 
 /* llama.cpp acts on each of these keys only in some architectures, and so must we. */

@@ -169,10 +169,11 @@ def test_a_fused_matrix_without_one_of_three_biases(tmp_path, fixture):
     sweep(model, tmp_path, [model.of_kind("attn_q.bias"), model.matching(r"blk\.1\.attn_v\.bias")])
 
 
-@pytest.mark.parametrize("name", ["phi2", "qwen3"])
+@pytest.mark.parametrize("name", ["phi2", "qwen3", "qwen35"])
 def test_embeddings_without_the_head_or_the_projection(tmp_path, fixture, name):
     model = Model(name, fixture(name))
     model.command = "embed"
     model.theirs = lambda path: oracle.embeddings(path, IDS, "MEAN")
     model.ours = lambda path: embed(path, IDS, *EXACT, "--pooling", "mean", "--embd-normalize", -1).ravel()
-    sweep(model, tmp_path, [model.of_kind(kind) for kind in model.kinds() if kind.startswith(("output.", "dense_"))])
+    kinds = [kind for kind in model.kinds() if kind.startswith(("output.", "dense_", "cls."))]
+    sweep(model, tmp_path, [model.of_kind(kind) for kind in kinds])

@@ -50,6 +50,14 @@ def test_any_model_embeds(fixture, name, pooling):
     assert nmse(ours, oracle.embeddings(model, ids, pooling.upper())) <= 1e-9
 
 
+def test_qwen35_projects_its_embeddings(tmp_path):
+    model = fixtures.write(tmp_path / "model.gguf", "qwen35", True, {"embedding_length_out": 24})
+    ids = random_ids(9)
+    ours = embed(model, ids, "--exact", "--pooling", "last", "--embd-normalize", -1)
+    assert ours.shape == (24,)
+    assert nmse(ours, oracle.embeddings(model, ids, "LAST")) <= 1e-9
+
+
 def test_the_file_names_the_pooling(tmp_path, fixture):
     model, ids = fixture("nomic-bert", False), random_ids(9)
     assert nmse(embed(model, ids, "--exact"), unit(oracle.embeddings(model, ids))) <= 1e-9
