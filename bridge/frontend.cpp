@@ -41,6 +41,8 @@ void set_option(Input &input, const std::string &key, const ov::Any &value) {
         input.options.form = static_cast<decant_form>(choose(key, value, {"stateless", "stateful", "genai"}));
     else if (key == "weights")
         input.options.weights = static_cast<decant_weights>(choose(key, value, {"packed", "portable"}));
+    else if (key == "pooling")
+        input.options.pooling = static_cast<decant_pooling>(choose(key, value, {"none", "mean", "cls", "last"}));
     else if (key == "exact")
         input.options.exact = value.as<bool>();
     else if (key == "context_length")
@@ -49,7 +51,7 @@ void set_option(Input &input, const std::string &key, const ov::Any &value) {
         input.keep_caches = value.as<std::string>();
     else
         FRONT_END_GENERAL_CHECK(key == "path", "unknown option '", key,
-                                "'; there are path, form, weights, exact, context_length and keep_caches");
+                                "'; there are path, form, weights, pooling, exact, context_length and keep_caches");
 }
 
 std::shared_ptr<ov::Model> read(const Input &input, decant_form form, const std::string &keep_caches,

@@ -43,12 +43,6 @@ static void give_notices(Ir *model, const Subject *subject, const decant_options
     if (lacks_an_end(subject))
         options->notice(options->user, "no token ends an answer, and GenAI needs one, so generation_config.json names "
                                        "the last token; ignore_eos turns that off");
-    decant_pooling pooling = subject->facts->pooling;
-    if (subject->facts->embedding_size && (pooling == DECANT_POOLING_MEAN || pooling == DECANT_POOLING_LAST))
-        options->notice(options->user,
-                        arena_format(&model->arena, model->err,
-                                     "GenAI reads no pooling from the folder; set its pooling_type to %s",
-                                     pooling == DECANT_POOLING_MEAN ? "MEAN" : "LAST_TOKEN"));
     if (failed(&subject->chat->lack))
         options->notice(
             options->user,

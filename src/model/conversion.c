@@ -17,13 +17,14 @@ Conversion *conversion_create(const decant_model *model, const decant_options *o
     Options settings;
     Conversion *conversion = options_import(&settings, options, err) ? heap_array(1, sizeof *conversion, err) : NULL;
     if (!conversion) return NULL;
-    ModelFacts facts;
+    ModelFacts facts = {0};
     Target target = export_target(&settings, DECANT_FORM_STATELESS);
     target.keep_cache_writes = keep_cache_writes;
     conversion->tokenizer_keys.err = err;
     write_tokenizer_keys(&model->file.meta, settings.pretokenizer, &conversion->tokenizer_keys);
     target.tokenizer_keys = text_str(&conversion->tokenizer_keys);
     conversion->graph = arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err);
+    target.pooling = facts.pooling;
     if (conversion->graph && draft_make(&conversion->draft, conversion->graph, &target, err)) return conversion;
     model_blame(model, err);
     conversion_destroy(conversion);

@@ -33,6 +33,7 @@ decant_status decant_graph_convert(const decant_graph *graph, const char *folder
 static void convert(const Metadata *meta, const decant_graph *graph, const ModelFacts *facts, const char *folder,
                     const Options *options, Error *err) {
     Target target = export_target(options, DECANT_FORM_GENAI);
+    target.pooling = facts->pooling;
     Text keys = {.err = err};
     write_tokenizer_keys(meta, options->pretokenizer, &keys);
     target.tokenizer_keys = text_str(&keys);

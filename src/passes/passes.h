@@ -7,6 +7,6 @@
 
 typedef void Pass(Ir *g, const Target *target);
 
-Pass pass_call_back, pass_make_stateful, pass_adapt_to_genai, pass_lower_set_rows, pass_lower_sizes;
+Pass pass_call_back, pass_make_stateful, pass_adapt_to_genai, pass_pool, pass_lower_set_rows, pass_lower_sizes;
 
 #endif

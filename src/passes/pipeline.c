@@ -14,6 +14,7 @@ static const struct {
     {"caller", pass_call_back, DECANT_FORM_STATELESS},
     {"make-stateful", pass_make_stateful, DECANT_FORM_STATEFUL}, /* before the cache writes are lowered */
     {"adapt-to-genai", pass_adapt_to_genai, DECANT_FORM_GENAI},
+    {.name = "pool", .pass = pass_pool, .from_form = DECANT_FORM_GENAI},
     {"lower-set-rows", pass_lower_set_rows, DECANT_FORM_STATELESS},
     {"lower-sizes", pass_lower_sizes, DECANT_FORM_STATELESS}, /* last, when the inputs are settled */
 };

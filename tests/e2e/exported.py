@@ -103,8 +103,10 @@ def two_paged(model, long, short):
 
 
 def two_encoded(model, long, short):
-    """Both texts' vectors from an encoder's genai form, with the short one padded at its end."""
-    gap = [0] * (len(long) - len(short))
-    inputs = {"input_ids": [long, short + gap], "attention_mask": [[1] * len(long), [1] * len(short) + gap]}
+    """Both texts' vectors from an encoder's genai form, with the short one padded at both ends."""
+    before = (len(long) - len(short)) // 2
+    padding = before, len(long) - len(short) - before
+    mask = [[1] * len(long), np.pad([1] * len(short), padding)]
+    inputs = {"input_ids": [long, np.pad(short, padding)], "attention_mask": mask}
     vectors = request_for(model)[1](inputs)["last_hidden_state"]
-    return vectors[0], vectors[1, : len(short)]
+    return vectors[0], vectors[1, before : before + len(short)]

@@ -102,10 +102,16 @@ def serve(folder, questions, limit):
     return [[tokenizer.decode(output.generated_ids), output.finish_reason.name] for output in outputs]
 
 
-def embed(folder, texts):
-    pooling = json.loads(Path(folder, "config.json").read_text())["pooling"].replace("LAST", "LAST_TOKEN")
-    config = genai.TextEmbeddingPipeline.Config(pooling_type=getattr(genai.TextEmbeddingPipeline.PoolingType, pooling))
-    return genai.TextEmbeddingPipeline(folder, "CPU", config, **PLAIN).embed_documents(texts)
+def embed(folder, texts, configs):
+    """The texts' vectors under each config, which names its pooling_type by a string."""
+    results = []
+    for given in configs:
+        config = dict(given)
+        if "pooling_type" in config:
+            config["pooling_type"] = getattr(genai.TextEmbeddingPipeline.PoolingType, config["pooling_type"])
+        pipeline = genai.TextEmbeddingPipeline(folder, "CPU", genai.TextEmbeddingPipeline.Config(**config), **PLAIN)
+        results.append(pipeline.embed_documents(texts))
+    return results
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import exported
 import numpy as np
 import openvino as ov
 import pytest
-from support import decant, embed, logits, nmse, random_ids, refusal
+from support import decant, embed, logits, nmse, random_ids, refusal, slow_except
 
 import gguf
 from tools import architecture_table, fixtures, llama_file, oracle, recipes
@@ -62,7 +62,8 @@ def test_architecture(tmp_path, fixture, name):
     assert nmse(ours(name, full, "--weights", "portable"), reference) <= bound(name)
     assert nmse(exported.feed(convert(full, tmp_path, "--form", "stateful")[0], IDS, steps), reference) <= bound(name)
 
-    model, notice = convert(full, tmp_path, "--attention", "paged")
+    unpooled = ["--pooling", "none"] if encoder else []
+    model, notice = convert(full, tmp_path, "--attention", "paged", *unpooled)
     assert architecture_table.row(name, tmp_path / "openvino_model.xml") in architecture_table.PAGE.read_text()
     both, pages = np.vstack([reference, expected(name, full, IDS[5:])]), not model.has_rt_info("decant_not_pageable")
     ways = [exported.two_encoded] if encoder else [exported.two_padded] + [exported.two_paged] * pages
@@ -75,6 +76,16 @@ def test_architecture(tmp_path, fixture, name):
         assert "cannot be paged" in refusal(
             "logits", full, "--ids", 1, "-o", tmp_path / "o", "--attention", "paged", status=3
         )
+
+
+@pytest.mark.parametrize("name", slow_except(NAMES, ["qwen3", "qwen35", "lfm2", "falcon-h1"]))
+def test_an_export_pools_a_padded_text(tmp_path, fixture, name):
+    model = fixture(name)
+    texts = IDS, IDS[5:]
+    results = exported.two_encoded(convert(model, tmp_path, "--pooling", "mean")[0], *texts)
+    for ids, rows in zip(texts, results, strict=True):
+        vector = oracle.embeddings(model, ids, "MEAN")
+        assert nmse(rows, np.tile(vector, (len(ids), 1))) <= bound(name)
 
 
 # ---- Rules that only some sizes or layouts reach ----

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import exported
+import numpy as np
 import openvino as ov
 import openvino_tokenizers  # noqa: F401, as it gives its extension to every frontend
 import pytest
@@ -99,6 +100,26 @@ def test_a_plain_path_gives_the_stateless_form(tiny):
     converter = frontend()
     for path in tiny, str(tiny):
         assert len(converter.convert(converter.load(path)).outputs) == 1 + 2 * TINY.layers
+
+
+@pytest.mark.parametrize(
+    ("options", "pooling"), [({}, "LAST"), ({"pooling": "mean"}, "MEAN"), ({"pooling": "none"}, "NONE")]
+)
+def test_the_frontend_pools(fixture, options, pooling):
+    model = fixture("llama-embed", False)
+    texts = random_ids(9, 1), random_ids(4, 2)
+    results = exported.two_encoded(convert(model, form="genai", **options), *texts)
+    for ids, rows in zip(texts, results, strict=True):
+        assert nmse(rows, np.broadcast_to(oracle.embeddings(model, ids, pooling), rows.shape)) <= BOUND
+
+
+def test_a_text_of_no_tokens_pools_to_zeroes(fixture):
+    model = fixture("llama-embed", False)
+    ids = random_ids(4)
+    _, infer = exported.request_for(convert(model, form="genai"))
+    rows = infer({"input_ids": [ids, ids], "attention_mask": [[1] * 4, [0] * 4]})["last_hidden_state"]
+    assert nmse(rows[0, 0], oracle.embeddings(model, ids)) <= BOUND
+    assert not rows[1].any()
 
 
 def test_the_frontend_takes_no_part_in_detecting_a_format(tiny):

@@ -141,17 +141,55 @@ def test_an_answer_ends_with_every_default(tmp_path, smol_q4, weights):
 
 # ---- Embeddings ----
 
+TEXTS = ["A bad cafe faded", "Egg", "A hedge"]
+POOLING_TYPES = ["CLS", "MEAN", "LAST_TOKEN"]
+PADDINGS = [
+    {"padding_side": "right"},
+    {"padding_side": "left"},
+    {"padding_side": "right", "max_length": 24, "pad_to_max_length": True},
+    {"padding_side": "left", "max_length": 24, "pad_to_max_length": True, "batch_size": len(TEXTS)},
+]
 
-@pytest.mark.parametrize("name", slow_except([*ENCODERS, "qwen3"], ["bert", "qwen3"]))
-def test_embeddings(tmp_path, name):
+
+def embedder(folder, name):
     tokens = [mark + letter for mark in ("▁", "") for letter in "abcdefgh"]
-    model = with_vocabulary(tmp_path, name, vocabularies.keys_of("bert", tokens, seperator_token_id=2))
-    pooling = {1: "mean", 2: "cls", 3: "last"}[recipes.LEAN[name].get("pooling_type", 3)]
-    texts = ["A bad cafe faded", "Egg"]
-    notice = decant("convert", model, "-o", tmp_path / "out", "--exact", "--pooling", pooling).stderr
-    assert ("pooling_type" in notice) == (pooling != "cls")
-    vectors = call(stock_genai.embed, tmp_path / "out", texts)
+    return with_vocabulary(folder, name, vocabularies.keys_of("bert", tokens, seperator_token_id=2))
+
+
+def expected_vectors(model, pooling):
     with oracle.load(model, vocabulary_only=True) as theirs:
-        expected = [oracle.embeddings(model, oracle.tokenize(theirs, text.encode()), pooling.upper()) for text in texts]
-    assert nmse(np.array(vectors), expected / np.linalg.norm(expected, axis=1, keepdims=True)) <= 1e-5
-    assert f"pooling: {pooling.upper()}" in (tmp_path / "out/graph.pbtxt").read_text()
+        return np.array([oracle.embeddings(model, oracle.tokenize(theirs, text.encode()), pooling) for text in TEXTS])
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("name", slow_except(ENCODERS, ["bert"]))
+def test_embeddings(tmp_path, name):
+    """The file names the pooling, and GenAI has its defaults."""
+    model = embedder(tmp_path, name)
+    assert decant("convert", model, "-o", tmp_path / "out", "--exact").stderr == ""
+    (vectors,) = call(stock_genai.embed, tmp_path / "out", TEXTS, [{}])
+    assert nmse(np.array(vectors), unit(expected_vectors(model, "UNSPECIFIED"))) <= 1e-5
+    pooling = {1: "MEAN", 2: "CLS", 3: "LAST"}[recipes.keys_of(name, True)[f"{name}.pooling_type"]]
+    assert f"pooling: {pooling}" in (tmp_path / "out/graph.pbtxt").read_text()
+
+
+@pytest.mark.parametrize("name", slow_except(["bert", "qwen3", "qwen35"], ["bert"]))
+@pytest.mark.parametrize("pooling", slow_except(["mean", "cls", "last"], ["mean", "cls"]))
+def test_every_setting_gives_the_models_vector(tmp_path, name, pooling):
+    model = embedder(tmp_path, name)
+    folder = convert(model, tmp_path / "out", "--exact", "--pooling", pooling)
+    configs = [padding | {"pooling_type": kind, "normalize": False} for padding in PADDINGS for kind in POOLING_TYPES]
+    expected = expected_vectors(model, pooling.upper())
+    for config, vectors in zip(configs, call(stock_genai.embed, folder, TEXTS, configs), strict=True):
+        assert nmse(np.array(vectors), expected) <= 1e-5, config
+
+
+def test_with_no_pooling_genai_chooses(tmp_path):
+    model = embedder(tmp_path, "bert")
+    folder = convert(model, tmp_path / "out", "--exact", "--pooling", "none")
+    results = call(stock_genai.embed, folder, TEXTS, [{"pooling_type": kind} for kind in POOLING_TYPES])
+    for pooling, vectors in zip(["CLS", "MEAN", "LAST"], results, strict=True):
+        assert nmse(np.array(vectors), unit(expected_vectors(model, pooling))) <= 1e-5, pooling
