@@ -144,12 +144,10 @@ VARIANTS = {
     "command-r with norms of Q and K": ("command-r", {"block_count": 64}),
     "deepseek2 lite": ("deepseek2", {"block_count": 26}),
     "ernie4_5-moe with no shared expert": ("ernie4_5-moe", NO_SHARED_EXPERT),
-    "glm4moe with no shared expert": ("glm4moe", {"expert_shared_count": 0}),
     "granite with experts": ("granite", recipes.EXPERTS),
     "llama-embed with experts": ("llama-embed", recipes.EXPERTS),
     "minicpm with experts": ("minicpm", recipes.EXPERTS),
     "mistral3 with experts": ("mistral3", recipes.EXPERTS),
-    "refact with experts": ("refact", recipes.EXPERTS),
 }
 
 
@@ -159,6 +157,27 @@ def test_a_variant_without_each_kind(tmp_path, variant):
     model = Model(name, fixtures.write(tmp_path / "model.gguf", name, False, changes))
     check(model, tmp_path / "whole.gguf", frozenset())
     sweep(model, tmp_path, from_all_layers(model))
+
+
+def test_glm4moe_with_no_shared_expert(tmp_path, fixture):
+    """llama.cpp adds the SiLU of the input in that expert's place, so its model has an expert of zeroes."""
+    twin = Model("glm4moe", fixture("glm4moe", False))
+    zeroes = {name: np.zeros_like(twin.tensors[name]) for name in twin.of_kind("ffn_down_shexp.weight")}
+    llama_file.write(tmp_path / "twin.gguf", twin.keys, twin.tensors | zeroes)
+    model = fixtures.write(tmp_path / "model.gguf", "glm4moe", False, {"expert_shared_count": 0})
+    assert nmse(twin.ours(model), twin.theirs(tmp_path / "twin.gguf")) <= twin.bound
+
+
+def test_refact_with_experts(tmp_path):
+    """llama.cpp loads the experts and does not run them, so its model has a dense FFN that equals each of ours."""
+    model = Model("refact", fixtures.write(tmp_path / "model.gguf", "refact", False, recipes.EXPERTS))
+    dense = {name: data for name, data in model.tensors.items() if not re.search("_exps|ffn_gate_inp", name)}
+    for name in model.matching("_exps"):
+        model.tensors[name][:] = model.tensors[name][0]
+        dense[name.replace("_exps", "")] = model.tensors[name][0]
+    llama_file.write(tmp_path / "equal.gguf", model.keys, model.tensors)
+    llama_file.write(tmp_path / "twin.gguf", recipes.keys_of("refact", False), dense)
+    assert nmse(model.ours(tmp_path / "equal.gguf"), model.theirs(tmp_path / "twin.gguf")) <= model.bound
 
 
 def test_a_fused_matrix_without_one_of_three_biases(tmp_path, fixture):
