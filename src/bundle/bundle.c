@@ -88,7 +88,8 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
                        .tokenizer = tokenizer,
                        .chat = &chat,
                        .pages = !model->not_pageable,
-                       .exact = options->exact};
+                       .exact = options->exact,
+                       .device = options->device};
     if (!failed(err) && write_files(&subject, model, encoder, decoder, folder, options))
         give_notices(model, &subject, options);
     free(chat.text.at);

@@ -169,10 +169,20 @@ static const char embedder_graph[] = "input_stream: \"REQUEST_PAYLOAD:input\"\n"
                                      "  node_options {\n"
                                      "    [type.googleapis.com/mediapipe.EmbeddingsCalculatorOVOptions] {\n";
 
+/* With no device named, the server takes a GPU if it finds one. A name may be a list, as in "AUTO:GPU.1,-CPU". */
+static void write_device(const Subject *s, Text *out) {
+    static const char allowed[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.,:()-";
+    const char *device = s->device ? s->device : "CPU";
+    if (!*device || device[strspn(device, allowed)])
+        fail(out->err, DECANT_BAD_ARGUMENT, "the device must be an OpenVINO name, such as GPU.1 or AUTO:GPU,CPU");
+    text_format(out, "      %s: \"%s\"\n", s->facts->embedding_size ? "target_device" : "device", device);
+}
+
 /* The server does not fall back from paged attention by itself. */
 void write_server_graph(const Subject *s, Text *out) {
     if (!s->tokenizer) return;
     text_format(out, "%s      models_path: \"./\"\n", s->facts->embedding_size ? embedder_graph : generator_graph);
+    write_device(s, out);
     if (s->facts->embedding_size)
         text_format(out, "      pooling: %s\n      normalize_embeddings: true\n", pooling_name(s->facts));
     else

@@ -11,6 +11,7 @@ typedef struct {
     const Tokenizer *tokenizer; /* NULL if the file has no vocabulary */
     const ChatTemplate *chat;
     bool pages, exact;
+    const char *device; /* NULL for the CPU */
 } Subject;
 
 void write_config(const Subject *s, Text *out);

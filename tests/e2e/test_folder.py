@@ -138,6 +138,17 @@ def test_model_server_is_told_of_a_model_that_cannot_be_paged(tmp_path):
     assert "pipeline_type: LM" in (convert(model)[0] / "graph.pbtxt").read_text()
 
 
+@pytest.mark.parametrize(("field", "flags"), [("device", []), ("target_device", ["--pooling", "cls"])])
+def test_model_server_is_told_its_device(tmp_path, field, flags):
+    model = write_model(tmp_path / "model.gguf", small_keys())
+    for name, choice in ("CPU", []), ("AUTO:GPU.1,-CPU", ["--device", "AUTO:GPU.1,-CPU"]):
+        graph = (convert(model, *flags, *choice)[0] / "graph.pbtxt").read_text()
+        assert [line.strip() for line in graph.splitlines() if "device" in line] == [f'{field}: "{name}"']
+    for name in "", 'GPU" cache_size: "1', "GPU\n":
+        assert "the device must be" in refusal("convert", model, "-o", tmp_path / "out", "--device", name, status=2)
+        assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize("start", ["", "{{ bos_token }}", "<s>"])
 def test_a_chat_prompt_has_one_bos(tmp_path, start):
     model = write_model(tmp_path / "model.gguf", small_keys() | {"tokenizer.chat_template": start + TEMPLATE})
