@@ -2,6 +2,7 @@
 
 export DECANT_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/decant
 OPENVINO := $(DECANT_CACHE)/openvino-2026.4.1
+OLD_OPENVINO := $(DECANT_CACHE)/openvino-2026.2.1
 VENV := $(DECANT_CACHE)/venv
 PYTHON := "$(VENV)/bin/python"
 JOBS ?= $(shell nproc)
@@ -50,6 +51,7 @@ test-unit: build/checked/CMakeCache.txt
 
 test-e2e: plugin
 	@cmake --build build -j $(JOBS) --target examples
+	@tools/install.sh openvino "$(OLD_OPENVINO)"
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m pytest -n $(JOBS) $(PYTEST_ARGS)
 
@@ -87,7 +89,7 @@ tests.gguf := model refusals limits files
 tests.tokenizer := tokenizer
 tests.arch := architectures missing_tensors llama published sizes
 tests.graph := graph size graphs ops
-tests.export := export forms folder genai
+tests.export := export forms folder genai precision paging
 tests.kernels := kernels program attention weights
 tests.run := command smollm2 not_finite loading
 tests.chat := jinja templates exported_templates chat

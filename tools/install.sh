@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs what a make target lacks. Everything but system packages goes into the cache folder.
 #   install.sh system GROUP   Debian packages: build, test, fuzz or lint
-#   install.sh openvino DIR   the OpenVINO release that the bridge is built against
+#   install.sh openvino DIR   the OpenVINO release whose number ends DIR's name
 #   install.sh python DIR GROUP   tools/requirements/GROUP.txt, into the virtual environment DIR
 set -eu
 here=$(dirname "$0")

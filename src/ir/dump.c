@@ -32,6 +32,7 @@ static void dump_node(const Ir *g, const IrNode *node, const uint32_t *numbers, 
     for (uint32_t i = 0; i < node->output_count; i++)
         text_format(text, "%s %s%s", i ? "," : " :", element_info(node->outputs[i].element)->name,
                     ir_shape_text(g, node->outputs[i].shape).text);
+    if (node->precise) text_format(text, " precise");
     text_format(text, "%s%s\n", *node->origin ? "  ; from " : "", node->origin);
 }
 

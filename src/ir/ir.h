@@ -90,6 +90,7 @@ typedef struct {
     const char *attributes; /* as XML, and never text from outside */
     const char *origin;     /* the source node that it came from */
     const char *name;       /* of a Parameter, a Result or a variable. A node with a name is never shared */
+    bool precise;           /* it stays f32 where OpenVINO computes in a narrower type */
     union {
         Blob blob;                 /* Const */
         Shape sizes;               /* Sizes */
@@ -148,7 +149,8 @@ typedef struct decant_ir {
 
     /* What OpenVINO should assume unless its caller says otherwise. */
     const char *cache_precision;
-    bool exact_products; /* no int8 activations */
+    bool exact_products;   /* no int8 activations */
+    int activations_scale; /* or 0 */
 
     const char *not_pageable; /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
 } Ir;

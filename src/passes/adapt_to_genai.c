@@ -47,8 +47,14 @@ static Value keys_seen(Ir *g, const GenaiInputs *in, decant_input_params mask, V
     return both(g, both(g, causal, real), ir_binary(g, IR_LESS_EQUAL, back, into_chunk));
 }
 
-/* Hidden keys get the lowest f16 and not minus infinity, which would turn the row of a padding token into NaN. ALiBi's
- * slopes shrink that, so there it is lower still. */
+/* Hidden keys get the lowest f16. ALiBi's slopes shrink that, so there it is lower still. In f16 either can become
+ * minus infinity, and a row of those is NaN, which would spread from a padding token. So every token sees itself. */
+static Value bias_if_hidden(Ir *g, decant_input_params mask, Value keys, Value queries, Value bias) {
+    Value lowest = ir_f32(g, mask.distances ? -1e30F : -65504);
+    if (mask.reach == DECANT_REACH_BOTH_WAYS && !mask.window) return lowest; /* each sees the whole text */
+    return ir_select(g, ir_binary(g, IR_EQUAL, keys, queries), bias, lowest);
+}
+
 static Value make_mask(Ir *g, const GenaiInputs *in, Value mask) {
     decant_input_params params = ir_node(g, mask)->input;
     Size cells = in->cells, past = size_subtract(&g->sizes, cells, in->tokens);
@@ -57,14 +63,39 @@ static Value make_mask(Ir *g, const GenaiInputs *in, Value mask) {
     Value seen = keys_seen(g, in, params, keys, queries), bias = ir_f32(g, 0);
     if (params.distances)
         bias = ir_unary(g, IR_NEGATIVE, ir_unary(g, IR_ABS, ir_convert(g, ir_sub(g, keys, queries), F32)));
-    bias = ir_select(g, seen, bias, ir_f32(g, params.distances ? -1e30F : -65504));
+    bias = ir_select(g, seen, bias, bias_if_hidden(g, params, keys, queries, bias));
     return like(g, ir_broadcast(g, bias, ir_shape(g, mask)), mask);
 }
 
-/* The paging pass removes a product of rank 3 with this very expression, as its sequences have no padding. */
-static Value presence(Ir *g, const GenaiInputs *in, Value input) {
+/* 0 for padding and else 1, as [sequences, tokens, 1] of F32 or I32. From OpenVINO 2026.3 on, the paging pass removes a
+ * product of rank 3 with this very expression, as its sequences have no padding. */
+static Value padding_factor(Ir *g, const GenaiInputs *in, Element element) {
     Value real = ir_slice(g, in->attention_mask, 1, size_subtract(&g->sizes, in->cells, in->tokens), in->tokens);
-    Value factor = ir_add(g, ir_mul(g, ir_convert(g, ir_unsqueeze(g, real, 2), F32), ir_f32(g, 1)), ir_f32(g, 0));
+    Value factor = ir_convert(g, ir_unsqueeze(g, real, 2), element);
+    factor = ir_mul(g, factor, ir_convert(g, ir_f32(g, 1), element));
+    return ir_add(g, factor, ir_convert(g, ir_f32(g, 0), element));
+}
+
+static bool reads_a_window(const Ir *g) {
+    NodeList order = ir_order(g);
+    bool found = false;
+    for (size_t i = 0; i < order.count; i++) {
+        const IrNode *node = &g->nodes.at[order.at[i]];
+        if (node->op == IR_PARAMETER && node->input.window && node->input.reach == DECANT_REACH_BACK) found = true;
+    }
+    free(order.at);
+    return found;
+}
+
+/* Before 2026.3, the paging pass silently drops this window, and some releases' kernels get any window wrong. Those
+ * passes cannot remove this product either, which changes only the ids of padding, and so they throw. */
+static Value ids_that_old_paging_refuses(Ir *g, const GenaiInputs *in) {
+    Value ids = ir_unsqueeze(g, ir_convert(g, in->ids, I32), 2);
+    return ir_mul(g, ids, padding_factor(g, in, I32));
+}
+
+static Value presence(Ir *g, const GenaiInputs *in, Value input) {
+    Value factor = padding_factor(g, in, F32);
     for (uint32_t i = 0, count = (uint32_t)g->nodes.count; i < count; i++) {
         if (g->nodes.at[i].op != IR_MULTIPLY || !same_value(g->nodes.at[i].inputs[1], input)) continue;
         Value product = {i, 0}, x = g->nodes.at[i].inputs[0];
@@ -149,6 +180,7 @@ void pass_adapt_to_genai(Ir *g, const Target *target) {
     if (encodes && in.cells != in.tokens) ir_fail(g, DECANT_UNSUPPORTED, "the genai form needs a cache");
     if (failed(g->err)) return;
     if (!g->cache_precision) g->not_pageable = "the model has no cache of keys and values";
+    bool exports_window = target->exported && !g->not_pageable && reads_a_window(g);
     NodeList old = g->parameters;
     g->parameters = (NodeList){0};
 
@@ -157,6 +189,7 @@ void pass_adapt_to_genai(Ir *g, const Target *target) {
     in.ids = ir_parameter(g, "input_ids", per_token, data);
     in.attention_mask = ir_parameter(g, "attention_mask", (TensorType){I64, SHAPE(in.sequences, in.cells)}, data);
     in.positions = encodes ? counted_positions(g, in.attention_mask) : ir_parameter(g, "position_ids", per_token, data);
+    if (exports_window) in.ids = ids_that_old_paging_refuses(g, &in);
     for (size_t i = 0; i < old.count; i++) {
         Value input = {old.at[i], 0}, adapted = replacement(g, &in, input, target);
         if (same_value(adapted, input))

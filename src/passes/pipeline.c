@@ -16,7 +16,8 @@ static const struct {
     {"adapt-to-genai", pass_adapt_to_genai, DECANT_FORM_GENAI},
     {.name = "pool", .pass = pass_pool, .from_form = DECANT_FORM_GENAI},
     {"lower-set-rows", pass_lower_set_rows, DECANT_FORM_STATELESS},
-    {"lower-sizes", pass_lower_sizes, DECANT_FORM_STATELESS}, /* last, when the inputs are settled */
+    {"lower-sizes", pass_lower_sizes, DECANT_FORM_STATELESS},   /* when the inputs are settled */
+    {"mark-precise", pass_mark_precise, DECANT_FORM_STATELESS}, /* last, as a new node has no mark */
 };
 
 const char *pipeline_step_name(size_t index) { return index < COUNT(steps) ? steps[index].name : NULL; }

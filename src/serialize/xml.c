@@ -60,12 +60,22 @@ static void write_data(Writer *w, const IrNode *node) {
     if (node->op == IR_READ_VALUE || node->op == IR_ASSIGN) write_attribute(w->xml, "variable_id", node->name);
     if (node->op == IR_SET_ROWS) write_attribute(w->xml, "cache", node->cache);
     text_format(w->xml, "/>\n");
+}
 
-    /* Without this mark, OpenVINO expands 16-bit weights to f32 when it compiles. */
-    if (node->op != IR_CONVERT || ir_node(w->g, node->inputs[0])->op != IR_CONST) return;
-    Element from = ir_element(w->g, node->inputs[0]);
-    if (from == F16 || from == BF16)
-        text_format(w->xml, "\t\t\t<rt_info><attribute name=\"decompression\" version=\"0\"/></rt_info>\n");
+static bool widens_weights(const Ir *g, const IrNode *node) {
+    if (node->op != IR_CONVERT || ir_node(g, node->inputs[0])->op != IR_CONST) return false;
+    Element from = ir_element(g, node->inputs[0]);
+    return from == F16 || from == BF16;
+}
+
+/* Without "decompression", OpenVINO expands 16-bit weights to f32 when it compiles. */
+static void write_marks(Writer *w, const IrNode *node) {
+    bool decompresses = widens_weights(w->g, node);
+    if (!decompresses && !node->precise) return;
+    text_format(w->xml, "\t\t\t<rt_info>");
+    if (decompresses) text_format(w->xml, "<attribute name=\"decompression\" version=\"0\"/>");
+    if (node->precise) text_format(w->xml, "<attribute name=\"precise\" version=\"0\"/>");
+    text_format(w->xml, "</rt_info>\n");
 }
 
 /* Callers find an input or a result by the name of its tensor. */
@@ -110,6 +120,7 @@ static void write_layer(Writer *w, uint32_t index) {
     if (node->op == IR_CONST && w->home == CONSTANTS_IN_MEMORY) op = (OpName){BRIDGE_CONSTANT_TYPE, WEIGHT_OP_OPSET};
     text_format(w->xml, "\" type=\"%s\" version=\"%s\">\n", op.type, op.opset ? op.opset : "");
     write_data(w, node);
+    write_marks(w, node);
     write_ports(w, index);
     if (node->op == IR_SCAN || node->op == IR_LOOP) write_body(w, node);
     text_format(w->xml, "\t\t</layer>\n");
@@ -226,6 +237,16 @@ static void write_masks(const Ir *g, const NodeList *order, Text *xml) {
     if (count) text_format(xml, "\t\t</decant_masks>\n");
 }
 
+static void write_runtime_options(const Ir *g, Text *xml) {
+    if (!g->cache_precision && !g->exact_products && !g->activations_scale) return;
+    text_format(xml, "\t\t<runtime_options>\n");
+    if (g->cache_precision) text_format(xml, "\t\t\t<KV_CACHE_PRECISION value=\"%s\"/>\n", g->cache_precision);
+    if (g->exact_products) text_format(xml, "\t\t\t<DYNAMIC_QUANTIZATION_GROUP_SIZE value=\"0\"/>\n");
+    if (g->activations_scale)
+        text_format(xml, "\t\t\t<ACTIVATIONS_SCALE_FACTOR value=\"%d\"/>\n", g->activations_scale);
+    text_format(xml, "\t\t</runtime_options>\n");
+}
+
 static void write_rt_info(const Ir *g, const NodeList *order, Text *xml) {
     text_format(xml, "\t<rt_info>\n");
     if (g->not_pageable) text_format(xml, "\t\t<decant_not_pageable value=\"%s\"/>\n", g->not_pageable);
@@ -237,12 +258,7 @@ static void write_rt_info(const Ir *g, const NodeList *order, Text *xml) {
     write_masks(g, order, xml);
     write_pairs(g, xml, "decant_caches", DECANT_ROLE_CACHE);
     write_pairs(g, xml, "decant_states", DECANT_ROLE_STATE);
-    if (g->cache_precision || g->exact_products) {
-        text_format(xml, "\t\t<runtime_options>\n");
-        if (g->cache_precision) text_format(xml, "\t\t\t<KV_CACHE_PRECISION value=\"%s\"/>\n", g->cache_precision);
-        if (g->exact_products) text_format(xml, "\t\t\t<DYNAMIC_QUANTIZATION_GROUP_SIZE value=\"0\"/>\n");
-        text_format(xml, "\t\t</runtime_options>\n");
-    }
+    write_runtime_options(g, xml);
     text_format(xml, "\t</rt_info>\n");
 }
 

@@ -59,11 +59,21 @@ static Value attend(Ir *g, const decant_attention_params *p, Value q, Value k, V
     return ir_mat_mul(g, soft_max(g, scores, sinks), v, TRANSPOSE_NEITHER);
 }
 
+/* Paged attention is causal, and keeps no more of a mask than a window that goes straight into the op. */
+static const char *what_paging_loses(const SourceNode *mask) {
+    if (mask->input.reach == DECANT_REACH_CHUNK) return "paged attention has no chunks";
+    if (mask->input.distances) return "paging would drop the distances in a mask";
+    bool has_cache = mask->shape[0] != mask->shape[1];
+    if (mask->input.reach == DECANT_REACH_BOTH_WAYS && has_cache) return "paged attention is always causal";
+    if (mask->input.window && mask->type->id != TYPE_F32) return "paging would drop a window whose mask is not f32";
+    return NULL;
+}
+
 const char *obstacle_to_paging(const Source *source, const SourceNode *n) {
     const SourceNode *mask = source_input(source, n, 3);
     if (n->params.attention.soft_cap != 0) return "paged attention has no soft-cap";
     if (n->params.attention.max_bias > 0) return "paging would drop the ALiBi biases";
-    if (mask->op == OP_INPUT && mask->input.reach == DECANT_REACH_CHUNK) return "paged attention has no chunks";
+    if (mask->op == OP_INPUT && what_paging_loses(mask)) return what_paging_loses(mask);
     bool alike = source_first(source, OP_FLASH_ATTN_EXT)->shape[1] == n->shape[1];
     return alike ? NULL : "paged attention gives wrong results for layers that differ in their count of heads";
 }

@@ -8,8 +8,8 @@ from native import Library
 from support import ROOT
 
 api = Library(ROOT / "build/lib/libdecant.so", sorted((ROOT / "include").iterdir()), "decant_")
-DATA, MASK, CACHE, CACHE_ROWS, STATE = 0, 3, 4, 5, 7
-STATELESS, STATEFUL = 1, 2
+DATA, TOKENS, MASK, CACHE, CACHE_ROWS, STATE = 0, 1, 3, 4, 5, 7
+STATELESS, STATEFUL, GENAI = 1, 2, 3
 PACKED, PORTABLE = 1, 2
 
 
@@ -46,6 +46,10 @@ class Graph:
 
     def input(self, name, *shape, type=0, role=DATA):
         return api.graph_input(self.handle, name.encode(), type, sizes(*shape), struct.pack("i", role), 4)
+
+    def mask(self, name, *shape, type=0, window=0, reach=0, distances=0):
+        params = struct.pack("4i", MASK, window, reach, distances)
+        return api.graph_input(self.handle, name.encode(), type, sizes(*shape), params, len(params))
 
     def weight(self, name, type, data, *shape):
         return api.graph_weight(self.handle, name.encode(), type, sizes(*shape), data)
