@@ -9,6 +9,8 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 PROMPT ?= Why is the sky blue?
 MAKEFLAGS += --no-print-directory
+# OpenVINO's Python package sends usage data unless this is set.
+export CI ?= true
 
 .PHONY: all plugin demo install wheel test test-unit test-e2e test-slow test-hub fuzz bench bench-kernels lint format clean
 .NOTPARALLEL:

@@ -5,7 +5,6 @@
 #include "model/model.h"
 #include "passes/pipeline.h"
 #include "serialize/export.h"
-#include "source/graph.h"
 
 static bool export_alone(const Ir *ir, const char *folder, const Options *options) {
     ExportFile file = model_file(ir);
@@ -33,6 +32,7 @@ decant_status decant_graph_convert(const decant_graph *graph, const char *folder
 static void convert(const Metadata *meta, const decant_graph *graph, const ModelFacts *facts, const char *folder,
                     const Options *options, Error *err) {
     Target target = export_target(options, DECANT_FORM_GENAI);
+    target.is_from_file = true;
     target.pooling = facts->pooling;
     Text keys = {.err = err};
     write_tokenizer_keys(meta, options->pretokenizer, &keys);
@@ -53,10 +53,7 @@ decant_status decant_model_convert(const decant_model *model, const char *folder
     decant_graph *graph = options_import(&settings, options, err)
                               ? arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err)
                               : NULL;
-    if (graph) {
-        graph->is_from_file = true;
-        convert(&model->file.meta, graph, &facts, folder, &settings, err);
-    }
+    if (graph) convert(&model->file.meta, graph, &facts, folder, &settings, err);
     decant_graph_destroy(graph);
     return model_blame(model, err);
 }

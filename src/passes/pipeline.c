@@ -58,6 +58,17 @@ static bool pages_mamba(const Target *target) {
     return target->exported ? attention == DECANT_ATTENTION_PAGED : attention != DECANT_ATTENTION_SDPA;
 }
 
+static Aims aims_for(const Target *target) {
+    bool genai = target->form == DECANT_FORM_GENAI;
+    return (Aims){.exact = target->options->exact,
+                  .makes_masks = genai,
+                  .pages_mamba = genai && pages_mamba(target),
+                  .whole_zero_points = target->options->zero_point == DECANT_ZERO_POINT_INTEGER,
+                  .tasks = target->tasks && target->packed,
+                  .guards_cells = target->guards_cells,
+                  .is_from_file = target->is_from_file};
+}
+
 static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const Target *target) {
     if (step == FUSE) {
         if (target->exported && target->form == DECANT_FORM_GENAI) plan->spared = find_head(source);
@@ -66,10 +77,7 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
                   : target->options->no_fusion ? FUSE_PRODUCTS
                                                : FUSE_NEIGHBOURS);
     } else if (step == TRANSLATE) {
-        bool genai = target->form == DECANT_FORM_GENAI;
-        translate(g, source, plan,
-                  (Aims){target->options->exact, genai, genai && pages_mamba(target),
-                         target->options->zero_point == DECANT_ZERO_POINT_INTEGER, target->tasks && target->packed});
+        translate(g, source, plan, aims_for(target));
     } else if (steps[step].pass && target->form >= steps[step].from_form) {
         g->origin = steps[step].name;
         steps[step].pass(g, target);

@@ -8,12 +8,13 @@ typedef struct {
     const decant_options *options; /* for `exact`, `no_fusion`, `keep_caches`, the pass and dumps */
     decant_form form;
     bool packed;
-    bool keep_output_rows;  /* in the genai form, where there is otherwise a row of logits for every token */
-    bool keep_cache_writes; /* as SetRows ops, for the frontend to lower */
-    bool exported;          /* so the genai form must suit GenAI itself */
-    decant_pooling pooling; /* inside a model of the genai form; by default there is none */
-    Str tokenizer_keys;     /* for rt_info, unless it is empty */
-    bool tasks;             /* if it is packed, the model may have task ops, and then needs an agenda */
+    bool keep_output_rows;           /* in the genai form, where there is otherwise a row of logits for every token */
+    bool keep_cache_writes;          /* as SetRows ops, for the frontend to lower */
+    bool exported;                   /* so the genai form must suit GenAI itself */
+    decant_pooling pooling;          /* inside a model of the genai form; by default there is none */
+    Str tokenizer_keys;              /* for rt_info, unless it is empty */
+    bool tasks;                      /* if it is packed, the model may have task ops, and then needs an agenda */
+    bool guards_cells, is_from_file; /* as in Aims */
 } Target;
 
 /* For a model that someone else will run. */

@@ -3,14 +3,11 @@
 
 #include "base/options.h"
 #include "runtime/fork.h"
-#include "source/graph.h"
 
 decant_runner *runner_create(const decant_graph *graph, const decant_options *options, Error *err) {
     decant_runner *runner = heap_array(1, sizeof *runner, err);
-    Target target = {.options = options, .form = DECANT_FORM_STATELESS, .tasks = true};
-    Source guarded = *graph; /* the caches are the caller's */
-    guarded.guards_cells = true;
-    if (runner && compiled_make(&runner->compiled, &guarded, target, err) &&
+    Target target = {.options = options, .form = DECANT_FORM_STATELESS, .tasks = true, .guards_cells = true};
+    if (runner && compiled_make(&runner->compiled, graph, target, err) &&
         schedule_make(&runner->schedule, &runner->compiled, graph, options, err))
         return runner;
     decant_runner_destroy(runner);

@@ -59,9 +59,7 @@ typedef struct decant_graph {
     SizeTable sizes;
     VEC(SourceNode) nodes;
     VEC(SourceOutput) outputs;
-    Map weight_names;  /* to a node of each name */
-    bool guards_cells; /* masked cells may hold anything, and no cache is to fuse with OpenVINO's attention */
-    bool is_from_file; /* so a weight that is not finite is damage, and not a constant that its author chose */
+    Map weight_names; /* to a node of each name */
 } Source;
 
 const char *source_op_name(SourceOp op);

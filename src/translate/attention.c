@@ -117,7 +117,7 @@ Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, cons
                          ir_f32(g, -INFINITY));
     }
     const decant_attention_params *params = &n->params.attention;
-    Value heads = t->source->guards_cells && mask.node
+    Value heads = t->aims.guards_cells && mask.node
                       ? attend_guarded(g, params, q, k, v, bias, in[4])
                       : attend(g, params, q, shared_by(g, k, q), shared_by(g, v, q), bias, in[4]);
 

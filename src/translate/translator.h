@@ -26,7 +26,7 @@ static inline Shape shape_of(const SourceNode *n) { return SHAPE(n->shape[3], n-
 
 static inline Matrix matrix_of(const Translation *t, const SourceNode *weight) {
     const Size *shape = weight->shape;
-    bool must_be_finite = weight->type->bits || (weight->type->is_weight && t->source->is_from_file);
+    bool must_be_finite = weight->type->bits || (weight->type->is_weight && t->aims.is_from_file);
     return (Matrix){.type = weight->type,
                     .data = weight->data,
                     .width = (size_t)shape[0],
