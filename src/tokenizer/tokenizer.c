@@ -172,6 +172,7 @@ static Str take_until_escape(Str *text) {
     return part;
 }
 
+/* Only after an encoding that succeeded, as one that failed may have pushed MAP_ABSENT. */
 static bool has_control(const Vocabulary *vocabulary, const Ids *ids, size_t from) {
     while (from < ids->count && vocabulary->tokens[ids->at[from]].kind != TOKEN_CONTROL) from++;
     return from < ids->count;
@@ -183,7 +184,7 @@ static bool gives_control(const Tokenizer *tokenizer, Str text, Error *err) {
     Error problem = {0};
     tokenizer->model->encode(tokenizer, text, false, &ids, &problem);
     if (problem.status == DECANT_NO_MEMORY) fail_as(err, &problem);
-    bool gives = has_control(&tokenizer->vocabulary, &ids, 0);
+    bool gives = !failed(&problem) && has_control(&tokenizer->vocabulary, &ids, 0);
     free(ids.at);
     return gives;
 }
@@ -212,7 +213,7 @@ static void encode_escaped(const Tokenizer *tokenizer, Str text, bool at_start, 
     for (Str rest = text; rest.length;) text_append(&plain, take_until_escape(&rest));
     if (plain.count) tokenizer->model->encode(tokenizer, text_str(&plain), at_start, ids, err);
     free(plain.at);
-    if (!has_control(&tokenizer->vocabulary, ids, before)) return;
+    if (failed(err) || !has_control(&tokenizer->vocabulary, ids, before)) return;
     for (ids->count = before; text.length; at_start = false) {
         Str part = take_until_escape(&text);
         if (part.length) tokenizer->model->encode(tokenizer, part, at_start, ids, err);

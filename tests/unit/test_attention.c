@@ -152,7 +152,7 @@ static void check_spoilt_cells(bool in_keys) {
     for (size_t isa = 0; isa_name(isa); isa++) {
         if (!kernels_select(&kernels, isa_name(isa), &(Error){0})) continue;
         for (int round = 0; round < 90; round++)
-            check_spoilt_cell(&kernels, 1 + round % 2, in_keys, round % SPOIL_KINDS);
+            check_spoilt_cell(&kernels, 1 + round % 2, in_keys, (Spoil)(round % SPOIL_KINDS));
     }
 }
 
