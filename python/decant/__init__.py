@@ -38,6 +38,7 @@ __all__ = [
 Name = str | os.PathLike[str]
 Form = Literal["stateless", "stateful", "genai"]
 Weights = Literal["packed", "portable"]
+Pooling = Literal["none", "mean", "cls", "last"]
 
 
 class Options(TypedDict, total=False):
@@ -50,7 +51,7 @@ class Options(TypedDict, total=False):
     overwrite: bool
     form: Form
     keep_caches: str
-    pooling: Literal["none", "mean", "cls", "last"]
+    pooling: Pooling
     zero_point: Literal["exact", "integer"]
     pretokenizer: str
     attention: Literal["paged", "sdpa", "packed"]
@@ -156,6 +157,7 @@ def read_model(
     exact: bool = False,
     context_length: int = 0,
     keep_caches: str = "",
+    pooling: Pooling | None = None,
 ) -> "openvino.Model":
     """The model in memory, ready for `openvino.compile_model`."""
     from openvino.frontend import FrontEndManager, GeneralFailure
@@ -163,7 +165,9 @@ def read_model(
     manager = FrontEndManager()
     manager.register_front_end("decant", str(extension_path()))
     frontend = manager.load_by_framework("decant")
-    options = {"form": form, "weights": weights, "exact": exact, "context_length": context_length}
+    options: dict[str, object] = {"form": form, "weights": weights, "exact": exact, "context_length": context_length}
+    if pooling:
+        options["pooling"] = pooling
     try:
         return frontend.convert(frontend.load({"path": resolve(model), "keep_caches": keep_caches} | options))
     except GeneralFailure as error:

@@ -52,7 +52,8 @@ def with_changed(model, folder, suffix, change):
 def test_late_positions_are_as_good_as_early_ones(tmp_path, bf16, model):
     name, size = model.split()
     keys = LONG | MILD if size == "full" else LONG
-    model = export(fixtures.write(tmp_path / "model.gguf", name, size == "full", keys), tmp_path)
+    per_token = ["--pooling", "none"] if "pooling_type" in recipes.LEAN[name] else []
+    model = export(fixtures.write(tmp_path / "model.gguf", name, size == "full", keys), tmp_path, *per_token)
     narrow, wide = compile_in(model, "bf16"), compile_in(model, "f32")
     early, late = (median_error(rows_at(narrow, at, VOCABULARY), rows_at(wide, at, VOCABULARY)) for at in (0, 4000))
     print(f"{early:.1e} at 0, {late:.1e} at 4,000")

@@ -80,6 +80,13 @@ def test_read_model_gives_the_commands_logits(module, talker, weights):
     assert nmse(rows[-1], logits(talker, ids[0], "--exact")[-1]) < 1e-9
 
 
+@pytest.mark.parametrize(("pooling", "distinct_rows"), [("mean", 1), ("none", 3)])
+def test_read_model_pools_as_it_is_told(module, talker, pooling, distinct_rows):
+    compiled = ov.compile_model(module.read_model(talker, pooling=pooling), "CPU", F32)
+    rows = compiled([np.array([[5, 6, 7]]), np.ones((1, 3), np.int64)])["last_hidden_state"][0]
+    assert len(np.unique(rows, axis=0)) == distinct_rows
+
+
 def test_read_model_has_every_form(module, talker):
     stateless, stateful = (module.read_model(talker, form) for form in ("stateless", "stateful"))
     assert (len(stateless.get_variables()), len(stateful.get_variables())) == (0, 4)
