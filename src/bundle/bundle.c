@@ -76,9 +76,11 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
     Tokenizer *tokenizer = read_tokenizer(meta, options, err);
     Ir *encoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
     Ir *decoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
-    if (tokenizer && !facts->embedding_size) suppress_tokens(model, &tokenizer->vocabulary);
     ChatTemplate chat = {.source = str_of("")};
-    if (tokenizer && !facts->embedding_size) export_chat_template(&chat, meta, tokenizer, err);
+    if (tokenizer && !facts->embedding_size) {
+        suppress_tokens(model, &tokenizer->vocabulary);
+        export_chat_template(&chat, meta, tokenizer, err);
+    }
     if (encoder && decoder) {
         build_encoder(encoder, tokenizer, meta, facts, chat.marks_controls);
         build_decoder(decoder, tokenizer);

@@ -4,7 +4,7 @@
 
 #include "bundle/character_map.h"
 
-static Str kept(Ir *g, Str text) {
+Str kept(Ir *g, Str text) {
     const char *copy = arena_copy(&g->arena, text.data, text.length, g->err);
     return copy ? (Str){copy, text.length} : str_of("");
 }

@@ -35,6 +35,8 @@ const Cutter *cutter_for(const Tokenizer *tokenizer); /* NULL if those ops canno
 Ragged cut_bpe(Cutting *c, Pieces rows);
 Ragged cut_sentencepiece(Cutting *c, Pieces rows);
 
-Str one_byte(Ir *g, int byte); /* lasts as long as the graph */
+/* Each lasts as long as the graph. */
+Str kept(Ir *g, Str text);
+Str one_byte(Ir *g, int byte);
 
 #endif

@@ -31,8 +31,7 @@ static bool is_part(const Cutting *c, Str text) { return map_get(&c->parts.place
 /* A merge may join or make what is no token. */
 static void add_stray(Cutting *c, Str text) {
     if (is_part(c, text)) return;
-    const char *copy = arena_copy(&c->g->arena, text.data, text.length, c->g->err);
-    if (copy && table_add(c->g, &c->parts, (Str){copy, text.length}, NO_TOKEN)) c->stray_count++;
+    if (table_add(c->g, &c->parts, kept(c->g, text), NO_TOKEN)) c->stray_count++;
 }
 
 /* A half that is no character, and that no merge makes, never comes up. */

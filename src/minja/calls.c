@@ -53,14 +53,15 @@ static void put_step(Writer *w, NodeKind kind, const Node *name) {
     }
 
     Text macro = {.err = w->r->err};
-    Writer outer = *w;
+    Text *out = w->out;
+    const Block *block = w->block;
     int number = ++w->last_number;
     w->out = &macro;
     w->block = NULL;
     put(w, "\n{%- macro _step$d(item, a=0, b=0, c=0, d=0) %}{%- set _result.value = $v %}{%- endmacro %}", number,
         &step);
-    w->out = outer.out;
-    w->block = outer.block;
+    w->out = out;
+    w->block = block;
     text_append(&w->steps, text_str(&macro));
     free(macro.at);
     put(w, "_step$d, ", number);
@@ -175,7 +176,7 @@ static bool write_namespace(Writer *w, const Use *use) {
         return true;
     }
     for (const Node *argument = first; argument; argument = argument->next)
-        if (!argument->keyword.length || !is_identifier(w, argument->keyword)) return false;
+        if (!argument->keyword.length || !is_identifier(argument->keyword)) return false;
     return write_function(w, use);
 }
 
@@ -341,7 +342,7 @@ static void put_without_equivalent(Writer *w, const Use *use) {
         return;
     }
     note_lack(w, use->node, use->role == FILTER ? "the filter " : "the call of ", use->name);
-    if (!is_identifier(w, use->name) || (use->role == FILTER && !builtin_find(w->r, FILTER, use->name))) {
+    if (!is_identifier(use->name) || (use->role == FILTER && !builtin_find(w->r, FILTER, use->name))) {
         put_failure(w, use->node, "a call");
         return;
     }

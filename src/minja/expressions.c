@@ -17,11 +17,10 @@ static Known known_of_constant(Value constant) {
     return is_number(constant) ? A_NUMBER : UNKNOWN;
 }
 
-static Known known_of_attribute(Writer *w, const Node *node) {
+static Known known_of_attribute(const Node *node) {
     if (!is_the_loop(node->subject)) return UNKNOWN;
-    Str name = str_of(string_utf8(w->r, node->name));
-    if (str_is_among(name, "first last")) return A_TRUTH;
-    return str_is_among(name, "index index0 revindex revindex0 length") ? A_NUMBER : UNKNOWN;
+    if (string_is_among(node->name, "first last")) return A_TRUTH;
+    return string_is_among(node->name, "index index0 revindex revindex0 length") ? A_NUMBER : UNKNOWN;
 }
 
 static Known known_of_node(Writer *w, const Node *node) {
@@ -29,7 +28,7 @@ static Known known_of_node(Writer *w, const Node *node) {
     case NODE_CONSTANT: return known_of_constant(node->constant);
     case NODE_LIST:
     case NODE_TUPLE: return A_LIST;
-    case NODE_ATTRIBUTE: return known_of_attribute(w, node);
+    case NODE_ATTRIBUTE: return known_of_attribute(node);
     case NODE_CALL:
     case NODE_FILTER:
     case NODE_TEST: return known_of_call(w, node);
@@ -184,8 +183,7 @@ void put_condition(Writer *w, const Node *node) {
 }
 
 void put_text(Writer *w, const Node *node) {
-    Known known = known_of(w, node);
-    if (known == A_TEXT || known == A_MARKUP)
+    if (is_text(known_of(w, node)))
         put_value(w, node);
     else
         put(w, node->kind == NODE_TUPLE ? "_tuple($v)" : "_text($v)", node);

@@ -22,11 +22,12 @@ void read_controls(Writer *w, const MinjaJob *job) {
     }
 }
 
+static bool starts_as_a_word(String text) { return char_at(text, 0) < 128 && isalnum(char_at(text, 0)); }
+
 bool may_hold_a_control(Writer *w, String literal) {
     for (size_t i = 0; i < w->leads.count; i++) {
         String lead = w->leads.at[i].string;
-        bool is_letter = char_at(lead, 0) < 128 && isalnum(char_at(lead, 0));
-        if (!is_letter && string_find(w->r, literal, lead, 0) != NOT_FOUND) return true;
+        if (!starts_as_a_word(lead) && string_find(w->r, literal, lead, 0) != NOT_FOUND) return true;
     }
     return may_start_a_control(w, literal);
 }
@@ -34,7 +35,7 @@ bool may_hold_a_control(Writer *w, String literal) {
 /* The rest of a token may come from elsewhere, as in '<|' + role + '|>'. A word that ends like a token's start does not
  * count. */
 static bool starts_a_control(Writer *w, String rest) {
-    bool is_word = char_at(rest, 0) < 128 && isalnum(char_at(rest, 0));
+    bool is_word = starts_as_a_word(rest);
     for (size_t i = 0; i < w->controls.count && running(w->r); i++) {
         String control = w->controls.at[i].string;
         size_t length = MIN(rest.length, control.length);

@@ -3,7 +3,6 @@
  * There, each paragraph defines one name, each line is one tag, and a comment stands before its paragraph. A macro can
  * only print. One that gives a truth prints something or nothing. One that gives another value prints nothing, and
  * leaves the value in `_result`: see VALUE_OF. `_own` and `_plain` come from guard.c, and `_undefined` is never set. */
-#include <ctype.h>
 #include <utf8proc.h>
 
 #include "minja/writer.h"
@@ -19,13 +18,11 @@ typedef struct {
     bool is_needed;
 } Paragraph;
 
-static bool is_word_byte(char byte) { return isalnum((uint8_t)byte) || byte == '_'; }
-
 static bool mentions(Str code, Str name) {
     const char *end = code.data + code.length;
     for (const char *at = code.data; (at = memmem(at, (size_t)(end - at), name.data, name.length)); at++) {
-        bool starts_word = at == code.data || !is_word_byte(at[-1]);
-        bool ends_word = at + name.length == end || !is_word_byte(at[name.length]);
+        bool starts_word = at == code.data || !is_word_character((uint8_t)at[-1]);
+        bool ends_word = at + name.length == end || !is_word_character((uint8_t)at[name.length]);
         if (starts_word && ends_word) return true;
     }
     return false;

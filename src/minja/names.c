@@ -1,6 +1,7 @@
 /* The names of variables. One that minja would misread, or that lives in an inner scope, gets "__" and a number. */
 #include <ctype.h>
 
+#include "jinja/builtin.h"
 #include "minja/writer.h"
 
 static const char keywords[] = "not is and or del if else in null true false True False None recursive";
@@ -9,12 +10,12 @@ static const char keywords[] = "not is and or del if else in null true false Tru
 static const char taken[] = "tojson items last trim lower upper default e escape joiner count dictsort join equalto "
                             "length safe string int list unique select reject map indent selectattr rejectattr caller";
 
-static bool is_word_character(Char c) { return c < 128 && (isalnum(c) || c == '_'); }
+bool is_word_character(Char c) { return c < 128 && (isalnum(c) || c == '_'); }
 
-bool is_identifier(Writer *w, String name) {
+bool is_identifier(String name) {
     for (size_t i = 0; i < name.length; i++)
         if (!is_word_character(char_at(name, i))) return false;
-    return !str_is_among(str_of(string_utf8(w->r, name)), keywords);
+    return !string_is_among(name, keywords);
 }
 
 static int number_of_block(Writer *w, String name) {
@@ -31,7 +32,7 @@ void put_name(Writer *w, String name) {
         Char c = char_at(name, i);
         text_format(w->out, is_word_character(c) ? "%c" : "u%x", c);
     }
-    if (number || may_clash || !is_identifier(w, name))
+    if (number || may_clash || !is_identifier(name))
         put(w, "__$d", number);
     else if (str_ends(spelling, "_token"))
         add_once(w, &w->tokens, name);

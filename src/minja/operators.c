@@ -1,8 +1,6 @@
 /* Operators. One is left to the engine only where its operands are such that both engines agree. */
 #include "minja/writer.h"
 
-static bool is_text(Known known) { return known == A_TEXT || known == A_MARKUP; }
-
 /* ---- What is known ---- */
 
 static Known known_of_operation(Writer *w, const Node *node) {

@@ -30,6 +30,8 @@ typedef struct {
 /* What an expression is sure to give, if it gives anything. */
 typedef enum { UNKNOWN, A_TEXT, A_MARKUP, A_NUMBER, A_TRUTH, A_LIST } Known;
 
+static inline bool is_text(Known known) { return known == A_TEXT || known == A_MARKUP; }
+
 /* The call of a macro of the library, as an expression. */
 #define VALUE_OF(call) "(" call " or _result.value)"
 #define TRUTH_OF(call) "(" call " != '')"
@@ -54,7 +56,10 @@ void add_once(Writer *w, List *names, String name);
 
 /* ---- names.c ---- */
 
-bool is_identifier(Writer *w, String name); /* to minja */
+/* Both as minja sees it. */
+bool is_word_character(Char c);
+bool is_identifier(String name);
+
 void put_name(Writer *w, String name);
 
 /* Adds the names that a target, or the statements of one scope, give values to. */

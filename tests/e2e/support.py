@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import gguf
 from tools import llama_file
 
 ROOT = Path(__file__).parents[2]
@@ -65,6 +66,13 @@ def search_paths(file):
     """The entries of a binary's RUNPATH or RPATH."""
     dynamic = subprocess.check_output(["readelf", "--dynamic", file], text=True)
     return re.search(r"\(R(?:UN)?PATH\).*\[(.*)\]", dynamic)[1].split(":")
+
+
+def keys_and_tensors(model):
+    """Of a file of floats, as `llama_file.write` takes them."""
+    reader = gguf.GGUFReader(model)
+    keys = {name: field.contents() for name, field in reader.fields.items() if not name.startswith("GGUF.")}
+    return keys, {tensor.name: np.array(tensor.data) for tensor in reader.tensors}
 
 
 def random_ids(count, seed=0):

@@ -6,7 +6,7 @@ import exported
 import numpy as np
 import openvino as ov
 import pytest
-from support import decant, embed, logits, nmse, random_ids, refusal, slow_except
+from support import decant, embed, keys_and_tensors, logits, nmse, random_ids, refusal, slow_except
 
 import gguf
 from tools import architecture_table, fixtures, llama_file, oracle, recipes
@@ -188,9 +188,7 @@ def test_states_cross_chunks_and_reset(fixture, name):
 
 def test_only_the_chosen_experts_run(tmp_path, fixture):
     """With the router all zeroes and a bias for two experts, the others may be anything."""
-    reader = gguf.GGUFReader(fixture("minimax-m2", False))
-    keys = {name: field.contents() for name, field in reader.fields.items() if not name.startswith("GGUF.")}
-    tensors = {tensor.name: np.array(tensor.data) for tensor in reader.tensors}
+    keys, tensors = keys_and_tensors(fixture("minimax-m2", False))
     for name, tensor in tensors.items():
         if "exp_probs_b" in name:
             tensor[:2] = 100

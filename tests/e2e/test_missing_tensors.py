@@ -6,10 +6,9 @@ from functools import partial
 
 import numpy as np
 import pytest
-from support import decant, embed, nmse, refusal, slow_except
+from support import decant, embed, keys_and_tensors, nmse, refusal, slow_except
 from test_architectures import EXACT, IDS, NAMES, bound, encodes, expected, ours
 
-import gguf
 from tools import fixtures, llama_file, oracle, recipes
 from tools.fixtures import kind_of
 
@@ -37,9 +36,7 @@ class Model:
     """A file's keys and tensors, and the two programs that are compared on it."""
 
     def __init__(self, name, path):
-        reader = gguf.GGUFReader(path)
-        self.keys = {key: field.contents() for key, field in reader.fields.items() if not key.startswith("GGUF.")}
-        self.tensors = {tensor.name: np.array(tensor.data) for tensor in reader.tensors}
+        self.keys, self.tensors = keys_and_tensors(path)
         self.bound = bound(name)
         self.theirs = partial(expected, name, ids=IDS)
         self.ours = partial(ours, name)

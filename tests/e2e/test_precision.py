@@ -9,9 +9,8 @@ import openvino as ov
 import pytest
 from narrow_floats import compile_in, has_bf16, median_error, rows_at, run
 from openvino import opset13 as ops
-from support import decant, nmse, random_ids, slow_except
+from support import decant, keys_and_tensors, nmse, random_ids, slow_except
 
-import gguf
 from tools import fixtures, llama_file, recipes
 
 VOCABULARY = 1003  # with ids that bf16 cannot hold
@@ -36,9 +35,7 @@ def export(model, folder, *flags):
 
 
 def with_changed(model, folder, suffix, change):
-    reader = gguf.GGUFReader(model)
-    keys = {name: field.contents() for name, field in reader.fields.items() if not name.startswith("GGUF.")}
-    tensors = {tensor.name: np.array(tensor.data) for tensor in reader.tensors}
+    keys, tensors = keys_and_tensors(model)
     changed = {name: change(tensor) for name, tensor in tensors.items() if name.endswith(suffix)}
     assert changed
     llama_file.write(folder / "changed.gguf", keys, tensors | changed)
