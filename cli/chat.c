@@ -1,4 +1,5 @@
 /* The chat command. Each turn renders the whole conversation, and the library runs only what its cache lacks. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@ typedef struct {
     Conversation conversation;
     Console console;
     size_t opening; /* how many messages the flags gave */
+    bool is_over;
 } Chat;
 
 static size_t length_of(const Chat *chat) { return json_array_size(chat->conversation.messages); }
@@ -40,6 +42,7 @@ static int answer_last(Chat *chat) {
 }
 
 static int say(Chat *chat, const Input *message) {
+    chat->is_over = chat->speaker.args->single_turn;
     int status = conversation_add(&chat->conversation, "user", message);
     return status ? status : answer_last(chat);
 }
@@ -50,11 +53,66 @@ static int answer_again(Chat *chat) {
     return answer_last(chat);
 }
 
-static int take_turn(Chat *chat, const Input *message) {
-    if (!strcmp(message->text, "/regen")) return answer_again(chat);
-    if (strcmp(message->text, "/clear") != 0) return is_blank(message) ? EXIT_DONE : say(chat, message);
+static int start_again(Chat *chat) {
     conversation_cut(&chat->conversation, chat->opening);
     return EXIT_DONE;
+}
+
+static int leave(Chat *chat) {
+    chat->is_over = true;
+    return EXIT_DONE;
+}
+
+static int print_help(Chat *chat);
+
+static const struct {
+    const char *name, *help;
+    int (*obey)(Chat *chat);
+} commands[] = {
+    {"/regen", "answer the last message again", answer_again},
+    {"/clear", "start again", start_again},
+    {"/exit", "leave, as Ctrl-D does", leave},
+    {"/help", "print this", print_help},
+};
+
+static int print_help(Chat *chat) {
+    for (size_t i = 0; i < COUNT(commands); i++) fprintf(stderr, "%-8s%s\n", commands[i].name, commands[i].help);
+    fputs("Ctrl-C stops an answer. A line that ends in \\ goes on. To send /WORD as a message, type //WORD.\n", stderr);
+    return EXIT_DONE;
+}
+
+/* The length of a first word that is a slash and letters, which /usr/bin and /no_think are not; or else 0. */
+static size_t command_length(const char *text) {
+    if (text[0] != '/') return 0;
+    size_t length = 1;
+    while (isalpha((unsigned char)text[length])) length++;
+    bool is_whole_word = !text[length] || isspace((unsigned char)text[length]);
+    return length > 1 && is_whole_word ? length : 0;
+}
+
+/* A command that is wrong is no failure: nothing was sent, and the conversation goes on. */
+static int obey_command(Chat *chat, char *line, size_t length) {
+    bool has_more = !is_blank(&(Input){.text = line + length});
+    line[length] = '\0';
+    Nearest nearest = {.typed = line};
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        nearest_consider(&nearest, commands[i].name);
+        if (strcmp(line, commands[i].name) != 0) continue;
+        return has_more ? complain(EXIT_DONE, "%s takes nothing after it", line) : commands[i].obey(chat);
+    }
+    if (nearest.name[0]) return complain(EXIT_DONE, "unknown command %s; did you mean %s?", line, nearest.name);
+    return complain(EXIT_DONE, "unknown command %s; /help lists them, and /%s sends it as a message", line, line);
+}
+
+static int take_turn(Chat *chat, Input message) {
+    if (is_blank(&message)) return EXIT_DONE;
+    size_t length = command_length(message.text);
+    if (length) return obey_command(chat, message.text, length);
+    if (message.text[0] == '/' && command_length(message.text + 1)) {
+        message.text++;
+        message.length--;
+    }
+    return say(chat, &message);
 }
 
 /* Someone at a terminal can try another message, unless it is the flags or the output that are wrong. */
@@ -64,16 +122,13 @@ static int forgive(const Chat *chat, int status) {
 }
 
 static int converse(Chat *chat, const Input *first) {
-    if (chat->console.editor)
-        fputs("Ctrl-C stops an answer, and Ctrl-D or /exit leaves. /regen answers again, and /clear starts again.\n"
-              "A line that ends in \\ goes on.\n",
-              stderr);
+    if (chat->console.editor) fputs("Ctrl-C stops an answer, and Ctrl-D leaves. /help lists the commands.\n", stderr);
     int status = first->text ? forgive(chat, say(chat, first)) : EXIT_DONE;
-    for (bool more = true; more && !status;) {
+    while (!status && !chat->is_over) {
         Input message = {0};
         status = console_read(&chat->console, &message);
-        more = !status && message.text && strcmp(message.text, "/exit") != 0;
-        if (more) status = forgive(chat, take_turn(chat, &message));
+        if (!message.text) chat->is_over = true;
+        if (!status) status = forgive(chat, take_turn(chat, message));
         free(message.text);
     }
     return status;

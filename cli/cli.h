@@ -32,18 +32,28 @@ typedef struct {
 /* What holds no number until a flag gives it one. For a float that is NAN. */
 enum { NOT_GIVEN = INT32_MIN };
 
-typedef enum { REASONING_ON = 1, REASONING_OFF } Reasoning;
+typedef enum { REASONING_ON = 1, REASONING_OFF, REASONING_AUTO /* which parsing turns into 0 */ } Reasoning;
 
 /* What makes a prompt, other than the user's text. */
 typedef struct {
-    const char *system, *system_file, *template_file, *variables, *tools_file, *messages_file;
+    const char *system, *system_file, *template, *template_file, *variables, *tools_file, *messages_file;
     Reasoning reasoning;
 } ChatFlags;
 
 typedef struct {
+    const char *repository, *file, *token;
+    bool offline;
+} HubFlags;
+
+typedef struct {
     const char *operand; /* the model, or what to list */
+    char *made_operand;  /* the same, where -hf gave it; always needs freeing */
+    HubFlags hub;
     decant_options options;
-    const char *prompt, *prompt_file, *output, *ids;
+    const char *prompt, *prompt_file, *output, *ids, *separator;
+    bool file_is_first;        /* -f came before -p */
+    bool names_standard_input; /* as some flag's file */
+    bool escape, single_turn;
     int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, normalize, chunks;
     ChatFlags chat;
     decant_sampling sampling; /* the model's defaults fill in what is not given */
@@ -57,17 +67,36 @@ typedef int Handler(const decant_model *model, const Arguments *args);
 Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list,
     command_embed, command_perplexity, command_chat;
 
-/* ---- flags.c ---- */
+const char *command_name(unsigned command); /* or NULL */
 
-/* `argv` starts at the command's name. Returns the exit status so far. */
-int parse_flags(CommandId command, int argc, char **argv, Arguments *args);
+/* ---- flags.c, parse.c ---- */
+
 void print_flags(CommandId command);
+
+/* `words` follow the command's name, and end with NULL. Returns the exit status so far. */
+int parse_flags(CommandId command, char **words, Arguments *args);
 bool parse_number(const char *text, const char **end, int32_t *number);
+
+/* ---- nearest.c ---- */
+
+enum { MAX_NAME = 64 }; /* of a flag or a command */
+
+/* The best guess so far at what `typed` should have been. `name` stays empty while none is near. */
+typedef struct {
+    const char *typed;
+    char name[MAX_NAME];
+    size_t distance;
+} Nearest;
+
+void nearest_consider(Nearest *nearest, const char *candidate);
 
 /* ---- hub.c ---- */
 
+/* The hf: name that -hf and --hf-file stand for, to be freed; or NULL for lack of memory. */
+char *hub_name(const HubFlags *flags);
+
 /* `name` is a path, or hf:OWNER/REPO[:QUANT]. Returns the exit status so far. */
-int open_model(const char *name, decant_model **model);
+int open_model(const char *name, const HubFlags *flags, decant_model **model);
 
 /* ---- progress.c ---- */
 
@@ -97,6 +126,15 @@ int input_read(Input *input, const char *text, const char *path);
 
 /* The same for what was read in another way. `name` is for a message. */
 int input_tidy(Input *input, const char *name);
+
+/* Makes the whole text of that of -f, which `input` holds if there is one: joins -p's to it, and obeys -e. */
+int input_complete(Input *input, const Arguments *args);
+int process_escapes(Input *input);
+
+bool names_standard_input(const char *path);
+
+/* Whether a pipe or a file there has bytes that nobody has read. It neither waits nor reads. */
+bool standard_input_has_bytes(void);
 
 /* These start out zeroed too, and `ids` always needs freeing. */
 typedef struct {

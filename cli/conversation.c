@@ -11,16 +11,21 @@ static int refuse_blank(const Input *file, const char *path) {
 }
 
 int first_message_read(Input *input, const Arguments *args) {
-    int status = args->prompt || args->prompt_file ? input_read(input, args->prompt, args->prompt_file) : EXIT_DONE;
-    return status || !args->prompt_file ? status : refuse_blank(input, args->prompt_file);
+    if (args->prompt_file) {
+        int status = input_read(input, NULL, args->prompt_file);
+        if (!status) status = refuse_blank(input, args->prompt_file);
+        if (status) return status;
+    }
+    return input_complete(input, args);
 }
 
-static int open_template(Conversation *conversation, const decant_model *model, const char *path) {
+static int open_template(Conversation *conversation, const decant_model *model, const ChatFlags *flags) {
+    const char *path = flags->template_file;
     Input source = {0};
     decant_error error;
     int status = path ? input_read_file(&source, path) : EXIT_DONE;
     if (!status && path) status = refuse_blank(&source, path);
-    if (!status) conversation->template = decant_template_create(model, source.text, &error);
+    if (!status) conversation->template = decant_template_create(model, path ? source.text : flags->template, &error);
     free(source.text);
     return status || conversation->template ? status : report_about(path, &error);
 }
@@ -82,7 +87,7 @@ static int add_system_prompt(Conversation *conversation, const ChatFlags *flags)
 int conversation_open(Conversation *conversation, const decant_model *model, const ChatFlags *flags) {
     int status = read_variables(conversation, flags);
     if (!status && (flags->system || flags->system_file)) status = add_system_prompt(conversation, flags);
-    return status ? status : open_template(conversation, model, flags->template_file);
+    return status ? status : open_template(conversation, model, flags);
 }
 
 void conversation_close(Conversation *conversation) {

@@ -1,48 +1,33 @@
-/* Every flag, once: for parsing and for --help. */
-#include <errno.h>
-#include <getopt.h>
-#include <math.h>
-#include <stdlib.h>
+/* Every flag, once: for parsing, for --help, and for the library's messages. */
 #include <string.h>
 
-#include "cli.h"
+#include "flags.h"
 
-typedef enum { SWITCH, TEXT, TEXTS, NUMBER, SEED, REAL, CHOICE } FlagKind;
-
-typedef struct {
-    unsigned commands;
-    char letter;
-    const char *name;
-    const char *value; /* for --help. Of a choice: the words for 1, 2, ..., parted by bars */
-    FlagKind kind;
-    size_t offset; /* in Arguments */
-    int32_t least; /* of a number */
-    const char *help;
-} Flag;
-
-#define AT(field) offsetof(Arguments, field)
-enum {
-    TALKING = RUN | CHAT,
-    RUNNING = TALKING | LOGITS | BENCH | EMBED | PERPLEXITY,
-    BUILDING = RUNNING | CONVERT,
-    ANY = 0xffff
-};
+#define AT(field) offsetof(Arguments, field), #field
 
 static const Flag flags[] = {
-    {RUN | TOKENIZE | EMBED, 'p', "prompt", "TEXT", TEXT, AT(prompt), 0, "the text"},
-    {RUN | TOKENIZE | EMBED, 'f', "file", "FILE", TEXT, AT(prompt_file), 0, "a UTF-8 file with the text"},
-    {CHAT, 'p', "prompt", "TEXT", TEXT, AT(prompt), 0, "the first message"},
-    {CHAT, 'f', "file", "FILE", TEXT, AT(prompt_file), 0, "a UTF-8 file with the first message"},
+    {OPENING, 'm', "model", "MODEL", TEXT, AT(operand), 0, "another way to give MODEL"},
+    {OPENING, 0, "hf-repo", "OWNER/REPO[:QUANT]", TEXT, AT(hub.repository), 0, "a model from Hugging Face"},
+    {OPENING, 0, "hf-file", "NAME", TEXT, AT(hub.file), 0, "that repository's file, in place of QUANT"},
+    {OPENING, 0, "hf-token", "TOKEN", TEXT, AT(hub.token), 0, "in place of HF_TOKEN"},
+    {OPENING, 0, "offline", NULL, SWITCH, AT(hub.offline), 0, "take such a model only from the cache"},
+    {RUN | TOKENIZE | EMBED, 'p', "prompt", "TEXT", PROMPT, AT(prompt), 0, "the text"},
+    {RUN | TOKENIZE | EMBED, 'f', "file", "FILE", PROMPT, AT(prompt_file), 0, "a UTF-8 file with the text"},
+    {CHAT, 'p', "prompt", "TEXT", PROMPT, AT(prompt), 0, "the first message"},
+    {CHAT, 'f', "file", "FILE", PROMPT, AT(prompt_file), 0, "a UTF-8 file with the first message"},
+    {CHAT, 0, "single-turn", NULL, SWITCH, AT(single_turn), 0, "leave after the first answer"},
     {TALKING, 'n', "predict", "N", NUMBER, AT(predict), -1, "the most tokens in an answer (default -1: no limit)"},
     {RUN, 0, "raw", NULL, SWITCH, AT(raw), 0, "use the text as it is, with no chat template"},
     {TALKING, 0, "system-prompt", "TEXT", TEXT, AT(chat.system), 0, "the system prompt"},
     {TALKING, 0, "system-prompt-file", "FILE", TEXT, AT(chat.system_file), 0, "a UTF-8 file with the system prompt"},
     {TALKING, 0, "messages", "FILE", TEXT, AT(chat.messages_file), 0, "a JSON array of the messages so far"},
     {TALKING, 0, "tools", "FILE", TEXT, AT(chat.tools_file), 0, "a JSON array of the tools that the model may call"},
-    {TALKING, 0, "reasoning", "on|off", CHOICE, AT(chat.reasoning), 0, "sets the template's enable_thinking"},
+    {TALKING, 0, "reasoning", "on|off|auto", CHOICE, AT(chat.reasoning), 0,
+     "sets the template's enable_thinking; auto leaves it unset"},
     {TALKING, 0, "chat-template-kwargs", "JSON", TEXT, AT(chat.variables), 0,
      "an object of variables for the template"},
-    {TALKING, 0, "chat-template-file", "FILE", TEXT, AT(chat.template_file), 0, "Jinja, in place of the model's own"},
+    {TALKING, 0, "chat-template", "TEXT", TEXT, AT(chat.template), 0, "Jinja, in place of the model's own"},
+    {TALKING, 0, "chat-template-file", "FILE", TEXT, AT(chat.template_file), 0, "a UTF-8 file with that Jinja"},
     {TALKING, 0, "temp", "X", REAL, AT(sampling.temperature), 0,
      "the temperature; 0 is greedy (default: the file's, or 0.8)"},
     {TALKING, 0, "top-k", "N", NUMBER, AT(sampling.top_k), -1, "0 for all (default: the file's, or 40)"},
@@ -65,6 +50,7 @@ static const Flag flags[] = {
     {LOGITS, 0, "prefill", "N", NUMBER, AT(prefill), 0, "feed N tokens at once, the rest singly (default: all)"},
     {EMBED | CONVERT, 0, "pooling", "none|mean|cls|last", CHOICE, AT(options.pooling), 0,
      "make embeddings, pooled so (default: as the file says)"},
+    {EMBED, 0, "embd-separator", "TEXT", TEXT, AT(separator), 0, "what parts the texts (default: a line's end)"},
     {EMBED, 0, "embd-normalize", "N", NUMBER, AT(normalize), -1,
      "the order of the norm to divide by, or -1 for none (default 2)"},
     {CONVERT, 'o', "output", "DIR", TEXT, AT(output), 0, "the folder to write"},
@@ -73,7 +59,9 @@ static const Flag flags[] = {
     {CONVERT, 0, "keep-caches", "NAME,NAME", TEXT, AT(options.keep_caches), 0,
      "caches that stay inputs and outputs in any form"},
     {CONVERT, 0, "force", NULL, SWITCH, AT(options.overwrite), 0, "replace an export that is in the folder"},
-    {PERPLEXITY, 'f', "file", "FILE", TEXT, AT(prompt_file), 0, "a UTF-8 file with the text"},
+    {PERPLEXITY, 'f', "file", "FILE", PROMPT, AT(prompt_file), 0, "a UTF-8 file with the text"},
+    {READING, 'e', "escape", NULL, SWITCH, AT(escape), 0, "read \\n, \\t, \\xHH and their like in -p, -f and --stop"},
+    {READING, 0, "no-escape", NULL, SWITCH_OFF, AT(escape), 0, "take backslashes as they are (the default)"},
     {PERPLEXITY, 0, "chunks", "N", NUMBER, AT(chunks), -1,
      "the most chunks to score, each as long as -c (default: all, of 512 tokens)"},
     {BENCH, 'p', "n-prompt", "N", NUMBER, AT(bench_prompt), 0, "tokens to prefill (default 512)"},
@@ -93,7 +81,8 @@ static const Flag flags[] = {
      "default: the best that the model allows"},
     {RUNNING, 0, "device", "NAME", TEXT, AT(options.device), 0, "the OpenVINO device to run on (default CPU)"},
     {CONVERT, 0, "device", "NAME", TEXT, AT(options.device), 0, "the device that graph.pbtxt names (default CPU)"},
-    {BUILDING, 't', "threads", "N", NUMBER, AT(options.threads), 0, "threads to run on (default: one for each core)"},
+    {BUILDING, 't', "threads", "N", NUMBER, AT(options.threads), -1,
+     "threads to run on (default -1: one for each core)"},
     {BUILDING, 0, "cpu", "ISA", TEXT, AT(options.cpu), 0, "the kernels to use: see `decant list cpus`"},
     {BUILDING, 0, "no-fusion", NULL, SWITCH, AT(options.no_fusion), 0, "give each packed product an op of its own"},
     {BUILDING, 0, "dump-after", "STEP", TEXT, AT(options.dump_after), 0,
@@ -101,120 +90,69 @@ static const Flag flags[] = {
     {ANY, 'h', "help", NULL, SWITCH, AT(help), 0, "print this"},
 };
 
-/* Other names that flags go by, most of them in llama.cpp. */
+/* Other spellings, most of them llama.cpp's. */
 static const struct {
-    const char *alias, *name;
-} aliases[] = {{"sys", "system-prompt"}, {"system", "system-prompt"}, {"sysf", "system-prompt-file"},
-               {"temperature", "temp"},  {"reverse-prompt", "stop"},  {"n-predict", "predict"}};
+    const char *spelling, *name;
+} aliases[] = {
+    {"-hf", "hf-repo"},
+    {"-hfr", "hf-repo"},
+    {"-hff", "hf-file"},
+    {"-hft", "hf-token"},
+    {"-sys", "system-prompt"},
+    {"--system", "system-prompt"},
+    {"-sysf", "system-prompt-file"},
+    {"-rea", "reasoning"},
+    {"-st", "single-turn"},
+    {"-no-cnv", "raw"},
+    {"--no-conversation", "raw"},
+    {"--temperature", "temp"},
+    {"--reverse-prompt", "stop"},
+    {"--n-predict", "predict"},
+    {"--usage", "help"},
+};
 
-_Static_assert(sizeof(decant_form) == sizeof(int32_t), "choices are stored as numbers");
+static const char *without_dashes(const char *spelling) { return spelling + (spelling[1] == '-' ? 2 : 1); }
+
+/* A name may have one dash or two. */
+static bool is_spelled(const Flag *flag, const char *spelling) {
+    if (flag->letter && spelling[1] == flag->letter && !spelling[2]) return true;
+    const char *name = without_dashes(spelling);
+    for (size_t i = 0; i < COUNT(aliases); i++)
+        if (!strcmp(name, without_dashes(aliases[i].spelling))) return !strcmp(aliases[i].name, flag->name);
+    return !strcmp(name, flag->name);
+}
+
+const Flag *find_flag(unsigned commands, const char *spelling) {
+    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++)
+        if (flag->commands & commands && is_spelled(flag, spelling)) return flag;
+    return NULL;
+}
+
+void consider_flags(Nearest *nearest, CommandId command) {
+    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++) {
+        char spelling[MAX_NAME];
+        snprintf(spelling, sizeof spelling, "--%s", flag->name);
+        if (flag->commands & command) nearest_consider(nearest, spelling);
+    }
+    for (size_t i = 0; i < COUNT(aliases); i++)
+        if (find_flag(command, aliases[i].spelling)) nearest_consider(nearest, aliases[i].spelling);
+}
+
+static void print_short_alias(const Flag *flag) {
+    for (size_t i = 0; i < COUNT(aliases); i++) {
+        if (aliases[i].spelling[1] == '-' || strcmp(aliases[i].name, flag->name) != 0) continue;
+        printf(" (also %s)", aliases[i].spelling);
+        return;
+    }
+}
 
 void print_flags(CommandId command) {
     for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++) {
         if (!(flag->commands & command)) continue;
         int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
         width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
-        printf("%*s  %s\n", width < 38 ? 38 - width : 0, "", flag->help);
+        printf("%*s  %s", width < 38 ? 38 - width : 0, "", flag->help);
+        print_short_alias(flag);
+        puts("");
     }
-}
-
-bool parse_number(const char *text, const char **end, int32_t *number) {
-    char *stop;
-    errno = 0;
-    long long value = strtoll(text, &stop, 10);
-    *end = stop;
-    *number = (int32_t)value;
-    return stop != text && !errno && value == *number;
-}
-
-/* Counted from 1; or 0. */
-static int32_t find_choice(const char *choices, const char *word) {
-    for (int32_t number = 1; *choices; number++) {
-        size_t length = strcspn(choices, "|");
-        if (length == strlen(word) && !strncmp(choices, word, length)) return number;
-        choices += length + (choices[length] == '|');
-    }
-    return 0;
-}
-
-static int store_real(const Flag *flag, const char *text, float *field) {
-    char *end;
-    *field = strtof(text, &end);
-    if (end != text && !*end && isfinite(*field)) return EXIT_DONE;
-    return complain(EXIT_USAGE, "--%s takes a number such as 0.5, not '%s'", flag->name, text);
-}
-
-static int store_seed(const char *text, uint32_t *field) {
-    char *end;
-    long long seed = strtoll(text, &end, 10);
-    *field = (uint32_t)seed;
-    if (end != text && !*end && seed >= -1 && seed <= UINT32_MAX) return EXIT_DONE;
-    return complain(EXIT_USAGE, "--seed takes a whole number from -1 to %u, not '%s'", UINT32_MAX, text);
-}
-
-static int add_text(const char *text, Texts *texts) {
-    const char **longer = reallocarray(texts->at, texts->count + 1, sizeof *longer);
-    if (!longer) return out_of_memory();
-    longer[texts->count++] = text;
-    texts->at = longer;
-    return EXIT_DONE;
-}
-
-static int store(const Flag *flag, const char *text, Arguments *args) {
-    void *field = (char *)args + flag->offset;
-    const char *end;
-    int32_t number = 0;
-    switch (flag->kind) {
-    case SWITCH: *(bool *)field = true; return EXIT_DONE;
-    case TEXT: *(const char **)field = text; return EXIT_DONE;
-    case TEXTS: return add_text(text, field);
-    case SEED: return store_seed(text, field);
-    case REAL: return store_real(flag, text, field);
-    case NUMBER:
-        if (!parse_number(text, &end, &number) || *end || number < flag->least)
-            return complain(EXIT_USAGE, "--%s takes a whole number from %d up, not '%s'", flag->name, flag->least,
-                            text);
-        break;
-    case CHOICE:
-        number = find_choice(flag->value, text);
-        if (!number) return complain(EXIT_USAGE, "--%s takes %s, not '%s'", flag->name, flag->value, text);
-        break;
-    }
-    memcpy(field, &number, sizeof number);
-    return EXIT_DONE;
-}
-
-/* What getopt_long returns for a flag. */
-static int code_of(const Flag *flag) { return flag->letter ? flag->letter : 256 + (int)(flag - flags); }
-
-static int take(CommandId command, int code, char **argv, Arguments *args) {
-    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++)
-        if (flag->commands & command && code_of(flag) == code) return store(flag, optarg, args);
-    if (code == ':') return complain(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
-    if (optopt > 0 && optopt < 256)
-        return complain(EXIT_USAGE, "unknown flag -%c; see `decant %s --help`", optopt, argv[0]);
-    return complain(EXIT_USAGE, "unknown flag %s; see `decant %s --help`", argv[optind - 1], argv[0]);
-}
-
-int parse_flags(CommandId command, int argc, char **argv, Arguments *args) {
-    struct option longs[COUNT(flags) + COUNT(aliases) + 1] = {{0}}, *next_long = longs;
-    char letters[2 * COUNT(flags) + 2] = ":", *next_letter = letters + 1;
-    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++) {
-        if (!(flag->commands & command)) continue;
-        *next_long++ = (struct option){flag->name, flag->value ? required_argument : no_argument, NULL, code_of(flag)};
-        for (size_t i = 0; i < COUNT(aliases); i++)
-            if (!strcmp(aliases[i].name, flag->name))
-                *next_long++ = (struct option){aliases[i].alias, required_argument, NULL, code_of(flag)};
-        if (flag->letter) *next_letter++ = flag->letter;
-        if (flag->letter && flag->value) *next_letter++ = ':';
-    }
-    /* As in llama.cpp, one dash will do before a name. */
-    for (int code; (code = getopt_long_only(argc, argv, letters, longs, NULL)) != -1;) {
-        int status = take(command, code, argv, args);
-        if (status) return status;
-    }
-    if (optind < argc) args->operand = argv[optind++];
-    return optind < argc
-               ? complain(EXIT_USAGE, "unexpected argument '%s'; see `decant %s --help`", argv[optind], argv[0])
-               : EXIT_DONE;
 }

@@ -11,6 +11,8 @@
 
 #include "cli.h"
 
+static bool is_remote(const char *name) { return !strncmp(name, "hf:", strlen("hf:")); }
+
 /* Gives 0 or an errno. The child writes the model's path to `output`, and its own messages to standard error. */
 static int start_download(char *python, const char *name, int output, pid_t *child) {
     char program[PATH_MAX], script[PATH_MAX + 32];
@@ -45,9 +47,19 @@ static int download(const char *name, char path[PATH_MAX]) {
     return length ? EXIT_DONE : complain(EXIT_FAILED, "%s: the download was cut short; run the command again", name);
 }
 
-int open_model(const char *name, decant_model **model) {
+char *hub_name(const HubFlags *flags) {
+    const char *repository = flags->repository + (is_remote(flags->repository) ? strlen("hf:") : 0);
+    char *name;
+    int length = flags->file ? asprintf(&name, "hf:%.*s:%s", (int)strcspn(repository, ":"), repository, flags->file)
+                             : asprintf(&name, "hf:%s", repository);
+    return length < 0 ? NULL : name;
+}
+
+int open_model(const char *name, const HubFlags *flags, decant_model **model) {
+    if (flags->token && setenv("HF_TOKEN", flags->token, true)) return out_of_memory();
+    if (flags->offline && setenv("HF_HUB_OFFLINE", "1", true)) return out_of_memory();
     char path[PATH_MAX];
-    bool remote = !strncmp(name, "hf:", 3);
+    bool remote = is_remote(name);
     if (remote && download(name, path)) return EXIT_FAILED;
     decant_error error;
     *model = decant_model_open(remote ? path : name, &error);

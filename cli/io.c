@@ -1,8 +1,12 @@
 /* Messages, and reading the user's text. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <utf8proc.h>
 
 #include "cli.h"
@@ -31,6 +35,18 @@ int out_of_memory(void) { return complain(EXIT_FAILED, "out of memory"); }
 
 static bool is_standard_input(const char *path) { return !strcmp(path, "-"); }
 static const char *name_of(const char *path) { return is_standard_input(path) ? "standard input" : path; }
+
+bool names_standard_input(const char *path) {
+    struct stat named, standard;
+    if (is_standard_input(path)) return true;
+    if (stat(path, &named) || fstat(STDIN_FILENO, &standard)) return false;
+    return named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+}
+
+bool standard_input_has_bytes(void) {
+    int count = 0;
+    return !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &count) == 0 && count > 0;
+}
 
 /* Works on pipes too. */
 static int read_bytes(Input *input, const char *path) {
@@ -95,6 +111,56 @@ int input_read(Input *input, const char *text, const char *path) {
     }
     int status = read_bytes(input, path);
     return status ? status : input_tidy(input, name_of(path));
+}
+
+/* The length of the escape that `text` starts with, which stands for `*byte`; or 0 if there is none. */
+static size_t read_escape(const char *text, char *byte) {
+    static const char letters[] = "nrt'\"\\", meanings[] = "\n\r\t'\"\\";
+    if (text[0] != '\\' || !text[1]) return 0;
+    const char *letter = strchr(letters, text[1]);
+    if (letter) {
+        *byte = meanings[letter - letters];
+        return 2;
+    }
+    if (text[1] != 'x' || !isxdigit((unsigned char)text[2]) || !isxdigit((unsigned char)text[3])) return 0;
+    char digits[] = {text[2], text[3], '\0'};
+    *byte = (char)strtol(digits, NULL, 16);
+    return 4;
+}
+
+int process_escapes(Input *input) {
+    char *end = input->text;
+    for (const char *c = input->text; *c;) {
+        char byte = *c;
+        size_t length = read_escape(c, &byte);
+        *end++ = byte;
+        c += length ? length : 1;
+    }
+    *end = '\0';
+    input->length = (size_t)(end - input->text);
+    return check_utf8(input, "the text that -e made");
+}
+
+static int join_prompt(Input *file, const Input *prompt, bool file_is_first) {
+    const Input *first = file_is_first ? file : prompt, *second = file_is_first ? prompt : file;
+    char *text;
+    const char *gap = file->length && prompt->length ? "\n\n" : "";
+    int length = asprintf(&text, "%s%s%s", first->text ? first->text : "", gap, second->text ? second->text : "");
+    if (length < 0) return out_of_memory();
+    free(file->text);
+    *file = (Input){.text = text, .length = (size_t)length};
+    return EXIT_DONE;
+}
+
+int input_complete(Input *input, const Arguments *args) {
+    if (args->prompt) {
+        Input prompt = {0};
+        int status = input_read(&prompt, args->prompt, NULL);
+        if (!status) status = join_prompt(input, &prompt, args->file_is_first);
+        free(prompt.text);
+        if (status) return status;
+    }
+    return args->escape && input->text ? process_escapes(input) : EXIT_DONE;
 }
 
 int tokens_parse(Tokens *tokens, const char *list) {

@@ -17,7 +17,7 @@ static const Command commands[] = {
     {INSPECT, "inspect", "MODEL [--json]", "Show metadata, tensors, memory, and whatever would stop the model",
      command_inspect},
     {CONVERT, "convert", "MODEL -o DIR", "Write the model as OpenVINO IR", command_convert},
-    {RUN, "run", "MODEL [-p TEXT | -f FILE] [--raw]", "Answer one message, by default that on standard input",
+    {RUN, "run", "MODEL [-p TEXT] [-f FILE] [--raw]", "Answer one message, by default that on standard input",
      command_run},
     {CHAT, "chat", "MODEL", "Hold a conversation", command_chat},
     {EMBED, "embed", "MODEL -p TEXT | -f FILE | --ids 1,2,3", "Print each line's embedding as a JSON array",
@@ -29,6 +29,12 @@ static const Command commands[] = {
     {BENCH, "bench", "MODEL [-p 512] [-n 64]", "Measure speed and memory", command_bench},
     {LIST, "list", "architectures|ops|types|steps|cpus|pretokenizers", "Name what this build supports", command_list},
 };
+
+const char *command_name(unsigned command) {
+    for (const Command *c = commands; c < commands + COUNT(commands); c++)
+        if (c->id == command) return c->name;
+    return NULL;
+}
 
 static void print_overview(FILE *to) {
     fprintf(to, "Decant turns GGUF models into OpenVINO models, and runs them.\n\n");
@@ -59,10 +65,26 @@ static void print_dump(void *user, const char *step, const char *text) {
 
 static void print_notice(void *user, const char *text) { complain(EXIT_DONE, "%s", text); }
 
+static bool gives_text(const Arguments *args) { return args->prompt || args->prompt_file; }
+
 static bool is_complete(CommandId command, const Arguments *args) {
-    int texts = !!args->prompt + !!args->prompt_file + !!args->ids;
-    return args->operand && (args->output || !(command & (CONVERT | LOGITS))) && texts <= 1 &&
-           (texts || !(command & (TOKENIZE | LOGITS | EMBED | PERPLEXITY)));
+    if (!args->operand) return false;
+    if (command & (CONVERT | LOGITS) && !args->output) return false;
+    if (args->ids) return !gives_text(args);
+    return gives_text(args) || !(command & (TOKENIZE | LOGITS | EMBED | PERPLEXITY));
+}
+
+/* `chat` always reads it, and the commands that take no text could not be expected to. */
+static bool ignores_standard_input(CommandId command, const Arguments *args) {
+    if (!(command & (RUN | EMBED | TOKENIZE | PERPLEXITY)) || args->names_standard_input) return false;
+    return gives_text(args) || args->ids || args->chat.messages_file;
+}
+
+/* Returns whether it had to. */
+static bool notice_ignored_input(CommandId command, const Arguments *args) {
+    if (!ignores_standard_input(command, args) || !standard_input_has_bytes()) return false;
+    complain(EXIT_DONE, "standard input is ignored, since a flag gives the input; -f - reads it");
+    return true;
 }
 
 static int carry_out(const Command *command, const Arguments *args) {
@@ -76,13 +98,16 @@ static int carry_out(const Command *command, const Arguments *args) {
     if (command->id == LIST) return command->handler(NULL, args);
 
     decant_model *model = NULL;
-    int status = open_model(args->operand, &model);
-    if (!status) status = command->handler(model, args);
+    int status = open_model(args->operand, &args->hub, &model);
+    if (status) return status;
+    bool has_noticed = notice_ignored_input(command->id, args);
+    status = command->handler(model, args);
+    if (!status && !has_noticed) notice_ignored_input(command->id, args); /* the pipe's writer may be slow */
     decant_model_close(model);
     return status;
 }
 
-static int run_command(const Command *command, int argc, char **argv) {
+static int run_command(const Command *command, char **words) {
     Arguments args = {
         .options = DECANT_OPTIONS_INIT,
         .predict = -1,
@@ -94,10 +119,23 @@ static int run_command(const Command *command, int argc, char **argv) {
         .sampling = {sizeof(decant_sampling), NAN, NOT_GIVEN, NOT_GIVEN, NAN, NAN, NAN, DECANT_RANDOM_SEED}};
     args.options.dump = print_dump;
     args.options.notice = print_notice;
-    int status = parse_flags(command->id, argc, argv, &args);
+    int status = parse_flags(command->id, words, &args);
     if (!status) status = carry_out(command, &args);
+    free(args.made_operand);
     free(args.stops.at);
     return status;
+}
+
+static int refuse_command(const char *word) {
+    Nearest nearest = {.typed = word};
+    for (const Command *c = commands; c < commands + COUNT(commands); c++) nearest_consider(&nearest, c->name);
+    nearest_consider(&nearest, "--help");
+    nearest_consider(&nearest, "--version");
+    if (nearest.name[0]) return complain(EXIT_USAGE, "unknown command '%s'; did you mean %s?", word, nearest.name);
+    bool is_flag_or_model = word[0] == '-' || strpbrk(word, "./:");
+    if (is_flag_or_model)
+        return complain(EXIT_USAGE, "a command comes first, as in `decant run %s ...`; see `decant --help`", word);
+    return complain(EXIT_USAGE, "unknown command '%s'; see `decant --help`", word);
 }
 
 static int dispatch(int argc, char **argv) {
@@ -106,13 +144,13 @@ static int dispatch(int argc, char **argv) {
         return EXIT_USAGE;
     }
     for (const Command *c = commands; c < commands + COUNT(commands); c++)
-        if (!strcmp(argv[1], c->name)) return run_command(c, argc - 1, argv + 1);
+        if (!strcmp(argv[1], c->name)) return run_command(c, argv + 2);
     if (!strcmp(argv[1], "--version"))
         printf("decant %s\n", decant_version());
     else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
         print_overview(stdout);
     else
-        return complain(EXIT_USAGE, "unknown command '%s'; see `decant --help`", argv[1]);
+        return refuse_command(argv[1]);
     return EXIT_DONE;
 }
 

@@ -73,6 +73,7 @@ static int measure(Scorer *scorer, const decant_tokenizer *tokenizer, const Argu
     Input input = {0};
     Tokens tokens = {0}, frame = {0};
     int status = input_read(&input, NULL, args->prompt_file);
+    if (!status) status = input_complete(&input, args);
     if (!status) status = tokens_encode(&tokens, tokenizer, input.text, input.length, &plain);
     if (!status) status = tokens_encode(&frame, tokenizer, "", 0, &plain);
     if (!status) status = score_text(scorer, &tokens, frame.count && frame.ids[0] == tokens.ids[0], args);

@@ -26,13 +26,14 @@ static int read_text(Input *input, const Arguments *args) {
     if (args->prompt || args->prompt_file) return first_message_read(input, args);
     if (args->chat.messages_file) return EXIT_DONE;
     int status = isatty(STDIN_FILENO) ? EXIT_DONE : input_read(input, NULL, "-");
-    if (status || !is_blank(input)) return status;
+    if (status) return status;
+    if (!is_blank(input)) return input_complete(input, args);
     return complain(EXIT_USAGE, "there is no text; give it with -p or -f or on standard input, or use `decant chat`");
 }
 
 static bool needs_template(const ChatFlags *f) {
-    return f->system || f->system_file || f->template_file || f->variables || f->tools_file || f->messages_file ||
-           f->reasoning;
+    return f->system || f->system_file || f->template || f->template_file || f->variables || f->tools_file ||
+           f->messages_file || f->reasoning;
 }
 
 int command_run(const decant_model *model, const Arguments *args) {

@@ -27,7 +27,7 @@ int conversation_encode(const Conversation *conversation, const decant_tokenizer
 
 bool is_blank(const Input *input);
 
-/* The text of -p or -f, if there is either. */
+/* The text of -p and -f, if there is either. */
 int first_message_read(Input *input, const Arguments *args);
 
 /* ---- speaker.c: a running model that prints its answers ---- */

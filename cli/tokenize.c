@@ -1,6 +1,5 @@
 /* The tokenize command. Unlike a prompt, its file keeps its line ends: the ids are those of the text as it is. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli.h"
 
@@ -8,13 +7,13 @@ int command_tokenize(const decant_model *model, const Arguments *args) {
     decant_error error;
     decant_tokenizer *tokenizer = decant_tokenizer_create(model, &args->options, &error);
     if (!tokenizer) return report(&error);
-    Input file = {0};
+    Input input = {0};
     Tokens tokens = {0};
-    int status = args->prompt ? EXIT_DONE : input_read_file(&file, args->prompt_file);
-    const char *text = args->prompt ? args->prompt : file.text;
-    if (!status) status = tokens_encode(&tokens, tokenizer, text, strlen(text), args);
+    int status = args->prompt_file ? input_read_file(&input, args->prompt_file) : EXIT_DONE;
+    if (!status) status = input_complete(&input, args);
+    if (!status) status = tokens_encode(&tokens, tokenizer, input.text, input.length, args);
     if (!status) tokens_print(&tokens, stdout);
-    free(file.text);
+    free(input.text);
     decant_free(tokens.ids);
     decant_tokenizer_destroy(tokenizer);
     return status;

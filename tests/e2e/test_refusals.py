@@ -99,7 +99,7 @@ def test_bad_model(tmp_path, case):
         (["--ids", "1,"], 2, "--ids takes"),
         ([], 2, "usage: decant logits"),
         (["--ids"], 2, "--ids needs a value"),
-        (["--ids", 1, "--force"], 2, "unknown flag --force"),
+        (["--ids", 1, "--force"], 2, "--force is a flag of convert, not of logits"),
         (["--ids", 1, "-t", "two"], 2, "--threads takes a whole number"),
         (["--ids", 1, "--weights", "light"], 2, "--weights takes packed|portable"),
         (["--ids", 1, "--cpu", "novel"], 2, "instruction set 'novel'"),
