@@ -43,7 +43,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
 
 # The weight op, which both libraries need. Only a kernel file named for an instruction set gets its flags.
 file(GLOB packed_sources CONFIGURE_DEPENDS src/base/*.c src/kernels/*.c src/packed/*.c)
@@ -101,7 +101,8 @@ target_link_options(decant PRIVATE LINKER:--no-undefined)
 
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(decant_cli ${cli_sources})
+add_executable(decant_cli ${cli_sources} src/json/any_json.c)
+target_include_directories(decant_cli PRIVATE src)
 set_target_properties(decant_cli PROPERTIES OUTPUT_NAME decant)
 target_link_libraries(decant_cli PRIVATE decant PkgConfig::EDIT PkgConfig::JANSSON PkgConfig::UTF8PROC m)
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "talk.h"
+#include "json/any_json.h"
 
 bool is_blank(const Input *input) { return !input->text || !input->text[strspn(input->text, " \t\r\n")]; }
 
@@ -45,9 +46,10 @@ static int load_variable(Conversation *conversation, const char *name, const cha
     Input input = {0};
     json_error_t problem;
     int status = input_read_file(&input, path);
-    json_t *value = status ? NULL : json_loads(input.text, JSON_DECODE_ANY, &problem);
+    json_t *value = status ? NULL : any_json_load(input.text, input.length, &problem);
     free(input.text);
     if (status) return status;
+    if (!value && !problem.text[0]) return out_of_memory();
     if (!value) return complain(EXIT_FAILED, "%s: line %d is not JSON: %s", path, problem.line, problem.text);
     if (is_array_of_objects(value)) return set_variable(conversation, name, value);
     json_decref(value);
@@ -55,7 +57,8 @@ static int load_variable(Conversation *conversation, const char *name, const cha
 }
 
 static int read_variables(Conversation *conversation, const ChatFlags *flags) {
-    conversation->variables = json_loads(flags->variables ? flags->variables : "{}", 0, NULL);
+    const char *variables = flags->variables ? flags->variables : "{}";
+    conversation->variables = any_json_load(variables, strlen(variables), NULL);
     if (!json_is_object(conversation->variables))
         return complain(EXIT_USAGE, "--chat-template-kwargs takes a JSON object, such as '{\"name\": \"value\"}'");
     if (json_object_get(conversation->variables, "messages"))
@@ -105,7 +108,7 @@ void conversation_cut(Conversation *conversation, size_t length) {
 
 int conversation_encode(const Conversation *conversation, const decant_tokenizer *tokenizer, bool verbose,
                         Tokens *prompt) {
-    char *json = json_dumps(conversation->variables, JSON_COMPACT);
+    char *json = any_json_dump(conversation->variables);
     if (!json) return out_of_memory();
     decant_error error;
     prompt->ids = decant_template_encode(conversation->template, tokenizer, json, &prompt->count, &error);

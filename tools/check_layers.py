@@ -9,6 +9,7 @@ ROOT = Path(__file__).parent.parent
 
 # A folder of src/ may include only from itself and from those before it.
 LAYERS = [
+    "json",
     "base",
     "kernels",
     "packed",
@@ -27,7 +28,7 @@ LAYERS = [
     "model",
 ]
 # What of src/ the other folders may see.
-OUTSIDE: dict[str, list[str]] = {"cli": [], "include": [], "plugin": [], "bridge": ["packed", "model"]}
+OUTSIDE: dict[str, list[str]] = {"cli": ["json"], "include": [], "plugin": [], "bridge": ["packed", "model"]}
 
 
 def faults(folder: Path, allowed: list[str]) -> Iterator[str]:

@@ -3,9 +3,8 @@
 #ifndef BASE_JSON_H
 #define BASE_JSON_H
 
-#include <jansson.h>
-
 #include "base/text.h"
+#include "json/any_json.h"
 
 static inline void check_json(int failure, Error *err) {
     if (failure) fail(err, DECANT_NO_MEMORY, "out of memory");
@@ -18,6 +17,24 @@ static inline json_t *text_json(Str text, Error *err) {
     json_t *json = json_stringn(text_str(&valid).data, valid.count);
     free(valid.at);
     return json;
+}
+
+/* The bytes of a string; none for any other value. */
+static inline Str json_text(const json_t *value) {
+    return any_json_is_text(value) ? (Str){json_string_value(value), json_string_length(value)} : str_of("");
+}
+
+/* Any valid JSON, or NULL. `problem` may be NULL. */
+static inline json_t *json_read(Str text, json_error_t *problem) {
+    return any_json_load(text.data, text.length, problem);
+}
+
+/* Appends what json_read would read as `value`. */
+static inline void json_write(const json_t *value, Text *out) {
+    char *text = any_json_dump(value);
+    check_json(!text, out->err);
+    if (text) text_append(out, str_of(text));
+    free(text);
 }
 
 #endif

@@ -25,6 +25,7 @@ static Value number_in(Run *r, Value v) {
 static Value to_integer(Run *r, const Call *c) {
     Value v = number_in(r, c->self);
     if (is_integer(v)) return integer_value(v.integer);
+    if (v.kind == LARGE_INTEGER) return v;
     if (v.kind != REAL || !isfinite(v.real)) return given_or(c->arg[0], integer_value(0));
     if (fabs(v.real) < 0x1p63) return integer_value((int64_t)v.real);
     run_lacks(r, "an integer of more than 64 bits");
@@ -51,6 +52,7 @@ static Value rounded(Run *r, const Call *c) {
     if (string_is(method, "ceil")) return real_value(ceil(x * scale) / scale);
     if (string_is(method, "floor")) return real_value(floor(x * scale) / scale);
     if (is_integer(c->self)) return integer_value(c->self.integer);
+    if (c->self.kind == LARGE_INTEGER) return c->self;
     char text[340];
     snprintf(text, sizeof text, "%.*f", (int)decimals, x);
     return real_value(strtod(text, NULL));

@@ -5,7 +5,8 @@
 
 /* As in Jinja, an undefined value is a sequence, an empty one, and can be called, though that fails. */
 enum {
-    NUMBERS = KIND(BOOLEAN) | KIND(INTEGER) | KIND(REAL),
+    INTEGERS = KIND(INTEGER) | KIND(LARGE_INTEGER),
+    NUMBERS = KIND(BOOLEAN) | INTEGERS | KIND(REAL),
     SEQUENCES = KIND(UNDEFINED) | KIND(STRING) | KIND(LIST) | KIND(TUPLE) | KIND(DICT),
     CALLABLES = KIND(UNDEFINED) | KIND(LOOP) | KIND(MACRO) | KIND(BUILTIN)
 };
@@ -34,7 +35,7 @@ const Builtin test_builtins[] = {
     {"undefined", TEST, "", is_of_kind, KIND(UNDEFINED)},
     {"none", TEST, "", is_of_kind, KIND(NONE)},
     {"boolean", TEST, "", is_of_kind, KIND(BOOLEAN)},
-    {"integer", TEST, "", is_of_kind, KIND(INTEGER)},
+    {"integer", TEST, "", is_of_kind, INTEGERS},
     {"float", TEST, "", is_of_kind, KIND(REAL)},
     {"number", TEST, "", is_of_kind, NUMBERS},
     {"string", TEST, "", is_of_kind, KIND(STRING)},

@@ -18,12 +18,31 @@ static Value look_up(Run *r, const Scope *scope, String name) {
     return function ? (Value){BUILTIN, .builtin.row = function} : undefined_named(name);
 }
 
+static void add_named(Run *r, Arguments *all, Value name, Value value) {
+    String text = value_string(r, name);
+    if (dict_find(r, &all->named, name)) run_fail(r, "the argument '%.120s' is given twice", string_utf8(r, text));
+    dict_add(r, &all->named, name, value);
+}
+
+static void add_all_named(Run *r, Arguments *all, Value dict) {
+    if (dict.kind != DICT) {
+        wrong_kind(r, dict, "a dict after **");
+        return;
+    }
+    for (size_t i = 0; i < dict.dict->keys.count && running(r); i++)
+        add_named(r, all, dict.dict->keys.at[i], dict.dict->values.at[i]);
+}
+
 static Arguments evaluate_items(Run *r, Scope *scope, const Node *item) {
     Arguments all = {0};
     for (; item && running(r); item = item->next) {
         Value value = evaluate(r, scope, item);
         if (item->keyword.length)
-            dict_set(r, &all.named, string_value(item->keyword), value);
+            add_named(r, &all, string_value(item->keyword), value);
+        else if (item->kind == NODE_STARS)
+            add_all_named(r, &all, value);
+        else if (item->kind == NODE_STAR)
+            list_extend(r, &all.positional, value_items(r, value));
         else
             list_push(r, &all.positional, value);
     }
@@ -54,34 +73,56 @@ static Value capture(Run *r, Scope *scope, const Node *body) {
 
 /* ---- Calls ---- */
 
-/* A default may use the parameters before it. */
-static void bind_parameters(Run *r, Scope *scope, const Node *macro, const Arguments *all) {
-    size_t position = 0, named = 0;
-    for (const Node *parameter = macro->items; parameter && run_spend(r, 1); parameter = parameter->next, position++) {
-        Value name = string_value(parameter->name);
-        bool by_position = position < all->positional.count;
-        const Value *value = by_position ? &all->positional.at[position] : dict_find(r, &all->named, name);
-        named += value && !by_position;
-        dict_set(r, &scope->variables, name,
-                 value                ? *value
-                 : parameter->subject ? evaluate(r, scope, parameter->subject)
-                                      : undefined_named(parameter->name));
-    }
-    if (named < all->named.keys.count && string_is(all->named.keys.at[0].string, "caller")) {
-        dict_set(r, &scope->variables, all->named.keys.at[0], all->named.values.at[0]);
-        named++;
-    }
-    if (position < all->positional.count || named < all->named.keys.count)
+/* Takes the argument of that name out of `named`. */
+static bool take_named(Run *r, Dict *named, Value name, Value *value) {
+    size_t index = list_find(r, named->keys, name);
+    if (index == NOT_FOUND) return false;
+    *value = named->values.at[index];
+    list_remove(r, &named->keys, index);
+    list_remove(r, &named->values, index);
+    return true;
+}
+
+static Value name_value(Run *r, const char *name) { return string_value(string_from(r, str_of(name), 0)); }
+
+/* What no parameter took goes to `caller`, `varargs` and `kwargs`. */
+static void bind_the_rest(Run *r, Scope *scope, const Node *macro, List positional, Dict named) {
+    Value caller;
+    if (named.keys.count && take_named(r, &named, name_value(r, "caller"), &caller))
+        dict_set(r, &scope->variables, name_value(r, "caller"), caller);
+    bool takes_varargs = macro->takes_varargs && !dict_find(r, &scope->variables, name_value(r, "varargs"));
+    bool takes_kwargs = macro->takes_kwargs && !dict_find(r, &scope->variables, name_value(r, "kwargs"));
+    if (takes_varargs) dict_add(r, &scope->variables, name_value(r, "varargs"), list_value(r, TUPLE, positional));
+    if (takes_kwargs) dict_add(r, &scope->variables, name_value(r, "kwargs"), dict_value(r, DICT, named));
+    if ((positional.count && !takes_varargs) || (named.keys.count && !takes_kwargs))
         run_fail(r, "macro '%.120s' was given an argument that it does not have", string_utf8(r, macro->name));
+}
+
+/* A default may use the parameters before it. */
+static void bind_parameters(Run *r, Scope *scope, const Node *macro, Arguments all) {
+    size_t position = 0;
+    for (const Node *parameter = macro->items; parameter && run_spend(r, 1); parameter = parameter->next) {
+        Value name = string_value(parameter->name);
+        Value value = undefined_named(parameter->name);
+        if (position < all.positional.count)
+            value = all.positional.at[position++];
+        else if (!take_named(r, &all.named, name, &value) && parameter->subject)
+            value = evaluate(r, scope, parameter->subject);
+        dict_set(r, &scope->variables, name, value);
+    }
+    List rest = {0};
+    for (; position < all.positional.count; position++) list_push(r, &rest, all.positional.at[position]);
+    bind_the_rest(r, scope, macro, rest, all.named);
 }
 
 static Value call(Run *r, Value callee, const Arguments *all) {
     if (callee.kind == BUILTIN)
         return builtin_call(r, callee.builtin.row, callee.builtin.self ? *callee.builtin.self : undefined(), all);
+    if (callee.kind == LOOP) run_lacks(r, "a recursive loop");
     if (callee.kind != MACRO) return wrong_kind(r, callee, "something to call");
     Scope *scope = scope_inside(r, callee.macro.scope);
     if (!scope) return undefined();
-    bind_parameters(r, scope, callee.macro.node, all);
+    bind_parameters(r, scope, callee.macro.node, *all);
     return capture(r, scope, callee.macro.node->body);
 }
 
@@ -119,6 +160,9 @@ static Value evaluate_node(Run *r, Scope *scope, const Node *node) {
         return evaluate(r, scope, value_is_true(evaluate(r, scope, node->condition)) ? node->body : node->otherwise);
     case NODE_CAPTURE: return capture(r, scope_inside(r, scope), node->body);
     case NODE_MACRO: return (Value){MACRO, .macro = {node, scope}};
+    case NODE_STAR:
+    case NODE_STARS: return subject;
+    case NODE_LACK: run_lacks(r, "%s", string_utf8(r, node->name)); return undefined();
     default: return evaluate_with_items(r, scope, node, subject);
     }
 }

@@ -7,6 +7,7 @@
 
 struct Jinja {
     Arena arena;
+    Str source;
     const Node *body;
 };
 
@@ -29,6 +30,7 @@ Jinja *jinja_parse(Str source, Error *err) {
     locale_t before = enter_c_locale(err);
     jinja->body = parse_template(&run, source);
     leave_c_locale(before);
+    jinja->source = (Str){arena_copy(&run.arena, source.data, source.length, err), source.length};
     jinja->arena = run.arena;
     if (!failed(err)) return jinja;
     jinja_free(jinja);
@@ -41,6 +43,7 @@ void jinja_free(Jinja *jinja) {
     free(jinja);
 }
 
+Str jinja_source(const Jinja *jinja) { return jinja->source; }
 const Node *jinja_statements(const Jinja *jinja) { return jinja->body; }
 
 static void write_parts(String output, JinjaSink sink, Error *err) {

@@ -12,6 +12,7 @@ typedef struct Jinja Jinja;
 /* The result borrows nothing, and never changes. */
 Jinja *jinja_parse(Str source, Error *err);
 void jinja_free(Jinja *jinja);
+Str jinja_source(const Jinja *jinja);
 const struct Node *jinja_statements(const Jinja *jinja); /* the first; see syntax.h */
 
 /* Takes the output, in parts. Each is either all the template's own text, or all taken from data. */

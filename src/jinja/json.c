@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "jinja/builtin.h"
 
 /* ---- Reading ---- */
@@ -13,11 +14,18 @@ static Value container_from_json(Run *r, json_t *json, Char mark) {
     if (json_is_array(json)) return list_value(r, LIST, items);
     Dict dict = {0};
     const char *key;
+    size_t key_length;
     json_t *value;
-    json_object_foreach(json, key, value) {
-        dict_add(r, &dict, string_value(string_from(r, str_of(key), mark)), value_from_json(r, value, mark));
+    json_object_keylen_foreach(json, key, key_length, value) {
+        dict_add(r, &dict, string_value(string_from(r, (Str){key, key_length}, mark)), value_from_json(r, value, mark));
     }
     return dict_value(r, DICT, dict);
+}
+
+/* As in Python, an integer keeps its digits, and a float becomes infinite. */
+static Value large_number(Run *r, const char *spelling) {
+    if (strpbrk(spelling, ".eE")) return real_value(spelling[0] == '-' ? -INFINITY : INFINITY);
+    return (Value){LARGE_INTEGER, .string = string_from(r, str_of(spelling), 0)};
 }
 
 Value value_from_json(Run *r, json_t *json, Char mark) {
@@ -25,8 +33,8 @@ Value value_from_json(Run *r, json_t *json, Char mark) {
     if (json_is_boolean(json)) return boolean_value(json_is_true(json));
     if (json_is_integer(json)) return integer_value(json_integer_value(json));
     if (json_is_real(json)) return real_value(json_real_value(json));
-    if (json_is_string(json))
-        return string_value(string_from(r, (Str){json_string_value(json), json_string_length(json)}, mark));
+    if (any_json_large_number(json)) return large_number(r, any_json_large_number(json));
+    if (json_is_string(json)) return string_value(string_from(r, json_text(json), mark));
     if (!run_enter(r)) return undefined();
     Value container = container_from_json(r, json, mark);
     run_leave(r);
@@ -37,7 +45,8 @@ static Value from_json(Run *r, const Call *call) {
     String text = value_string(r, call->self);
     json_error_t problem;
     run_spend(r, text.length * STEP);
-    json_t *json = json_loads(string_utf8(r, text), JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    json_t *json = json_read(str_of(string_utf8(r, text)), &problem);
+    check_json(!json && !problem.text[0], r->err);
     if (!json) run_fail(r, "from_json was given a text that is not JSON: %s", problem.text);
     Value value = json ? value_from_json(r, json, FROM_DATA) : undefined();
     json_decref(json);

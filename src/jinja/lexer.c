@@ -117,7 +117,7 @@ static void lex_number(Lexer *l) {
     const char *text = string_utf8(l->r, digits);
     errno = 0;
     Value number = digits.length > whole ? real_value(strtod(text, NULL)) : integer_value(strtoll(text, NULL, base));
-    if (errno && number.kind == INTEGER) run_lacks(l->r, "an integer of more than 64 bits");
+    if (errno && number.kind == INTEGER) number = (Value){LARGE_INTEGER, .string = digits};
     emit(l, LEX_CONSTANT, number);
 }
 

@@ -41,6 +41,7 @@ static double real_result(Operator op, double a, double b) {
 }
 
 static Value calculate(Run *r, Operator op, Value a, Value b) {
+    if (a.kind == LARGE_INTEGER || b.kind == LARGE_INTEGER) run_lacks(r, "an integer of more than 64 bits");
     double x = value_real(r, a), y = value_real(r, b);
     if (y == 0 && (op == DIVIDE || op == FLOOR_DIVIDE || op == MODULO)) run_fail(r, "division by zero");
     if (!is_integer(a) || !is_integer(b) || op == DIVIDE || (op == POWER && y < 0))

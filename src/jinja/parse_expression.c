@@ -25,15 +25,23 @@ static Node *parse_constant(Parser *p) {
     Value value = p->next++->value;
     while (value.kind == STRING && p->next->kind == LEX_CONSTANT && p->next->value.kind == STRING)
         string_append(p->r, &value.string, p->next++->value.string);
+    if (value.kind == LARGE_INTEGER) return parser_lack(p, "an integer of more than 64 bits");
     if (value.kind == STRING) value.string.buffer = NULL;
     return constant(p, value);
+}
+
+static Node *parse_name(Parser *p) {
+    String name = parser_name(p);
+    if (p->macro && string_is(name, "varargs")) p->macro->takes_varargs = true;
+    if (p->macro && string_is(name, "kwargs")) p->macro->takes_kwargs = true;
+    return parser_node(p, (Node){NODE_NAME, .name = name});
 }
 
 Node *parse_primary(Parser *p) {
     if (parser_accept(p, "true") || parser_accept(p, "True")) return constant(p, boolean_value(true));
     if (parser_accept(p, "false") || parser_accept(p, "False")) return constant(p, boolean_value(false));
     if (parser_accept(p, "none") || parser_accept(p, "None")) return constant(p, none());
-    if (p->next->kind == LEX_NAME) return parser_node(p, (Node){NODE_NAME, .name = parser_name(p)});
+    if (p->next->kind == LEX_NAME) return parse_name(p);
     if (p->next->kind == LEX_CONSTANT) return parse_constant(p);
     if (parser_accept(p, "[")) return parser_node(p, (Node){NODE_LIST, .items = parse_items(p, parse_expression, "]")});
     if (parser_accept(p, "{")) return parser_node(p, (Node){NODE_DICT, .items = parse_items(p, parse_pair, "}")});
@@ -47,7 +55,8 @@ Node *parse_primary(Parser *p) {
 /* ---- What follows a primary ---- */
 
 static Node *parse_argument(Parser *p) {
-    if (parser_sees(p, 0, "*") || parser_sees(p, 0, "**")) run_lacks(p->r, "unpacking arguments with *");
+    if (parser_accept(p, "*")) return parser_node(p, (Node){NODE_STAR, .subject = parse_expression(p)});
+    if (parser_accept(p, "**")) return parser_node(p, (Node){NODE_STARS, .subject = parse_expression(p)});
     String keyword = parser_sees(p, 1, "=") ? parser_name(p) : (String){0};
     if (keyword.length) parser_expect(p, "=");
     Node *argument = parse_expression(p);

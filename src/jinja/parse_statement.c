@@ -47,7 +47,7 @@ static Node *parse_for(Parser *p) {
     parser_expect(p, "in");
     node->subject = parse_tuple(p, parse_or);
     if (parser_accept(p, "if")) node->condition = parse_expression(p);
-    if (parser_accept(p, "recursive")) run_lacks(p->r, "a recursive loop");
+    node->is_recursive = parser_accept(p, "recursive");
     bool outer = p->in_loop;
     p->in_loop = true;
     node->body = parse_body(p, "endfor");
@@ -117,9 +117,12 @@ static Node *parse_signature(Parser *p, String name) {
 
 static void parse_macro_body(Parser *p, Node *macro, const char *end) {
     bool outer = p->in_loop;
+    Node *outer_macro = p->macro;
     p->in_loop = false;
+    p->macro = macro;
     macro->body = parse_whole_body(p, end);
     p->in_loop = outer;
+    p->macro = outer_macro;
 }
 
 static Node *parse_macro(Parser *p) {
@@ -143,26 +146,36 @@ static Node *parse_call(Parser *p) {
 
 /* ---- Tags ---- */
 
+/* `end` is the word that ends the tag's body, or NULL if it has none. */
+static Node *parse_lacking_tag(Parser *p, const char *word, const char *end) {
+    Node *lack = parser_lack(p, arena_format(&p->r->arena, p->r->err, "the tag '%s'", word));
+    while (running(p->r) && p->next->kind != LEX_END && !parser_sees(p, 0, "%}")) p->next++;
+    if (end) parse_whole_body(p, end);
+    if (end && p->next->kind == LEX_NAME) parser_name(p); /* a block may repeat its name */
+    return print(p, lack);
+}
+
 static const struct {
     const char *word;
-    Rule *rule; /* NULL for one that we lack */
+    Rule *rule;      /* NULL for one that we lack */
+    const char *end; /* of the body of such a one */
 } tags[] = {
-    {"if", parse_if},
-    {"for", parse_for},
-    {"break", parse_break},
-    {"continue", parse_continue},
-    {"set", parse_set},
-    {"with", parse_with},
-    {"filter", parse_filter_block},
-    {"generation", parse_generation},
-    {"macro", parse_macro},
-    {"call", parse_call},
-    {"include", NULL},
-    {"import", NULL},
-    {"from", NULL},
-    {"extends", NULL},
-    {"block", NULL},
-    {"autoescape", NULL},
+    {"if", .rule = parse_if},
+    {"for", .rule = parse_for},
+    {"break", .rule = parse_break},
+    {"continue", .rule = parse_continue},
+    {"set", .rule = parse_set},
+    {"with", .rule = parse_with},
+    {"filter", .rule = parse_filter_block},
+    {"generation", .rule = parse_generation},
+    {"macro", .rule = parse_macro},
+    {"call", .rule = parse_call},
+    {"include", .end = NULL},
+    {"import", .end = NULL},
+    {"from", .end = NULL},
+    {"extends", .end = NULL},
+    {"block", .end = "endblock"},
+    {"autoescape", .end = "endautoescape"},
 };
 
 /* NULL before the end, and before a tag that starts nothing. */
@@ -177,8 +190,7 @@ static Node *parse_statement(Parser *p) {
         if (!parser_sees(p, 1, tags[i].word)) continue;
         parser_expect(p, "{%");
         parser_expect(p, tags[i].word);
-        if (!tags[i].rule) run_lacks(p->r, "the tag '%s'", tags[i].word);
-        Node *node = tags[i].rule ? tags[i].rule(p) : NULL;
+        Node *node = tags[i].rule ? tags[i].rule(p) : parse_lacking_tag(p, tags[i].word, tags[i].end);
         parser_expect(p, "%}");
         return node;
     }

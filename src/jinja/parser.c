@@ -42,6 +42,10 @@ Node *parser_node(Parser *p, Node node) {
     return kept;
 }
 
+Node *parser_lack(Parser *p, const char *what) {
+    return parser_node(p, (Node){NODE_LACK, .name = string_from(p->r, str_of(what), 0)});
+}
+
 Node *parse_items(Parser *p, Rule *rule, const char *close) {
     Node *items = NULL, **tail = &items;
     while (running(p->r) && !parser_sees(p, 0, close)) {

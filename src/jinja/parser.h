@@ -9,7 +9,8 @@ typedef struct {
     Run *r;
     const Lexeme *next;
     bool in_loop;
-    Node spare; /* stands for each node that is made after an error */
+    Node *macro; /* the innermost one whose body is being parsed; or NULL */
+    Node spare;  /* stands for each node that is made after an error */
 } Parser;
 
 /* `word` is the spelling of a name or a symbol. */
@@ -19,6 +20,7 @@ void parser_expect(Parser *p, const char *word);
 void parser_complain(Parser *p, const char *wanted);
 String parser_name(Parser *p);
 Node *parser_node(Parser *p, Node node); /* never NULL */
+Node *parser_lack(Parser *p, const char *what);
 
 /* Links `node` in at `tail`, and gives the place for the next. */
 static inline Node **link_node(Node **tail, Node *node) {

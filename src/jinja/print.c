@@ -69,6 +69,7 @@ void append_repr(Run *r, String *out, Value v) {
     case NONE: string_append_format(r, out, "None"); break;
     case BOOLEAN: string_append_format(r, out, "%s", v.integer ? "True" : "False"); break;
     case INTEGER: string_append_format(r, out, "%" PRId64, v.integer); break;
+    case LARGE_INTEGER: string_append(r, out, v.string); break;
     case REAL: append_real(r, out, v.real); break;
     case STRING: append_quoted(r, out, v.string); break;
     case LIST: append_items(r, out, "[]", NULL, v.list); break;

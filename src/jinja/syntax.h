@@ -25,6 +25,9 @@ typedef enum {
     NODE_CHOICE,    /* body if condition else otherwise */
     NODE_CAPTURE,   /* the text that body prints, in a scope of its own */
     NODE_MACRO,     /* name(items) body, where each item is a name with its default as the subject */
+    NODE_STAR,      /* *subject, among a call's items */
+    NODE_STARS,     /* **subject, likewise */
+    NODE_LACK,      /* what Jinja has and we lack, which is refused if it is reached. name says what it is */
 
     NODE_PRINT, /* subject */
     NODE_SET,   /* target = subject */
@@ -41,6 +44,8 @@ typedef struct Node {
     int line;
     String name, keyword; /* the second: of an argument that is passed by name */
     Value constant;
+    bool takes_varargs, takes_kwargs; /* of a macro whose body has those names */
+    bool is_recursive;                /* of a loop. It runs unless it calls itself */
     struct Node *subject, *items, *target, *condition, *body, *otherwise;
     struct Node *next; /* among items, or among statements */
 } Node;

@@ -22,6 +22,7 @@ const char *kind_name(Value v) {
         [NONE] = "none",
         [BOOLEAN] = "a boolean",
         [INTEGER] = "an integer",
+        [LARGE_INTEGER] = "an integer of more than 64 bits",
         [REAL] = "a float",
         [STRING] = "a string",
         [LIST] = "a list",
@@ -48,7 +49,9 @@ int64_t value_integer(Run *r, Value v) { return (is_integer(v) ? v : wrong_kind(
 String value_string(Run *r, Value v) { return (v.kind == STRING ? v : wrong_kind(r, v, "a string")).string; }
 
 double value_real(Run *r, Value v) {
-    return is_integer(v) ? (double)v.integer : (v.kind == REAL ? v : wrong_kind(r, v, "a number")).real;
+    if (is_integer(v)) return (double)v.integer;
+    if (v.kind == LARGE_INTEGER) return strtod(string_utf8(r, v.string), NULL);
+    return (v.kind == REAL ? v : wrong_kind(r, v, "a number")).real;
 }
 
 List value_items(Run *r, Value v) {
@@ -101,6 +104,7 @@ static bool dicts_equal(Run *r, const Dict *a, const Dict *b) {
 bool value_equal(Run *r, Value a, Value b) {
     if (!run_spend(r, 2)) return false;
     if (is_integer(a) && is_integer(b)) return a.integer == b.integer;
+    if (a.kind == LARGE_INTEGER && b.kind == LARGE_INTEGER) return !string_compare(r, a.string, b.string);
     if (is_number(a) && is_number(b)) return value_real(r, a) == value_real(r, b);
     if (a.kind != b.kind) return false;
     switch (a.kind) {

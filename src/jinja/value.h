@@ -9,6 +9,7 @@ typedef enum {
     NONE,
     BOOLEAN,
     INTEGER,
+    LARGE_INTEGER, /* of more than 64 bits, from JSON. It prints exactly, and compares as a float */
     REAL,
     STRING,
     LIST,
@@ -44,7 +45,7 @@ struct Value {
     union {
         int64_t integer; /* also of a boolean */
         double real;
-        String string; /* of an undefined value: its name, if it has one */
+        String string; /* of an undefined value: its name, if it has one. Of a large integer: its digits */
         List *list;
         Dict *dict; /* also of a namespace */
         const Loop *loop;
@@ -70,7 +71,7 @@ Value list_value(Run *r, Kind kind, List list); /* each takes over the memory of
 Value dict_value(Run *r, Kind kind, Dict dict);
 
 static inline bool is_integer(Value v) { return v.kind == BOOLEAN || v.kind == INTEGER; }
-static inline bool is_number(Value v) { return is_integer(v) || v.kind == REAL; }
+static inline bool is_number(Value v) { return is_integer(v) || v.kind == LARGE_INTEGER || v.kind == REAL; }
 static inline bool is_list(Value v) { return v.kind == LIST || v.kind == TUPLE || v.kind == GENERATOR; }
 static inline bool is_iterable(Value v) { return v.kind == UNDEFINED || (v.kind >= STRING && v.kind <= DICT); }
 static inline bool is_nothing(Value v) { return v.kind == UNDEFINED || v.kind == NONE; }

@@ -317,16 +317,24 @@ Known known_of_call(Writer *w, const Node *node) {
     return row ? row->gives : UNKNOWN;
 }
 
+/* The order in which Jinja2 takes a call's arguments. */
+typedef enum { BY_POSITION, BY_NAME, ALL_BY_NAME } Passing;
+
+static Passing passing_of(const Node *argument) {
+    if (argument->kind == NODE_STARS) return ALL_BY_NAME;
+    return argument->keyword.length ? BY_NAME : BY_POSITION;
+}
+
 static void put_macro_call(Writer *w, const Node *node) {
     put(w, "$v(", node->subject);
     const Block *block = w->block;
     size_t count = 0;
-    for (int by_name = 0; by_name <= 1; by_name++) {
+    for (Passing passing = BY_POSITION; passing <= ALL_BY_NAME; passing++) {
         for (const Node *argument = node->items; argument; argument = argument->next) {
-            if (by_name != (argument->keyword.length > 0)) continue;
+            if (passing_of(argument) != passing) continue;
             if (count++) put(w, ", ");
             w->block = NULL; /* a parameter has no number */
-            if (by_name) put(w, "$n=", argument->keyword);
+            if (passing == BY_NAME) put(w, "$n=", argument->keyword);
             w->block = block;
             put(w, "$v", argument);
         }
@@ -353,11 +361,19 @@ static void put_without_equivalent(Writer *w, const Use *use) {
     put(w, ")");
 }
 
+static bool unpacks_arguments(const Use *use) {
+    for (const Node *argument = use->arguments; argument; argument = argument->next)
+        if (argument->kind == NODE_STAR || argument->kind == NODE_STARS) return true;
+    return false;
+}
+
 void put_call(Writer *w, const Node *node) {
     Use use = use_of(w, node);
     const Row *row = row_of(w, &use);
     if (!use.role)
         put_macro_call(w, node);
+    else if (unpacks_arguments(&use))
+        put_without_equivalent(w, &use);
     else if (row && row->pattern)
         put(w, row->pattern, use.self, use.arguments);
     else if (!row || !row->write(w, &use))

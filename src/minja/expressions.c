@@ -143,6 +143,9 @@ void put_value(Writer *w, const Node *node) {
     case NODE_CHOICE: put(w, "($v if $c else $v)", node->body, node->condition, node->otherwise); break;
     case NODE_CAPTURE:
     case NODE_MACRO: put(w, "_block$d", w->capture); break;
+    case NODE_STAR: put(w, "*$l", node->subject); break;
+    case NODE_STARS: put(w, "**$v", node->subject); break;
+    case NODE_LACK: put_failure(w, node, string_utf8(w->r, node->name)); break;
     default: put_operator(w, node);
     }
 }

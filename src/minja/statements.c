@@ -85,6 +85,11 @@ static void put_parameters(Writer *w, const Node *parameter) {
     }
 }
 
+/* Jinja2 still gives such a name the arguments that are left over, but minja refuses those. */
+static void check_leftovers(Writer *w, const Node *macro, List parameters, const char *name) {
+    if (!is_listed(w, parameters, string_of(w, name))) note_lack(w, macro, "a macro's ", string_of(w, name));
+}
+
 /* From the bracket after its name. The body comes first, since one that reads `caller` needs it as a parameter. */
 static void put_macro(Writer *w, const Node *macro) {
     String caller = string_of(w, "caller");
@@ -92,6 +97,8 @@ static void put_macro(Writer *w, const Node *macro) {
     for (const Node *parameter = macro->items; parameter; parameter = parameter->next)
         add_once(w, &block.names, parameter->name);
     w->block = &block;
+    if (macro->takes_varargs) check_leftovers(w, macro, block.names, "varargs");
+    if (macro->takes_kwargs) check_leftovers(w, macro, block.names, "kwargs");
 
     Text *out = w->out;
     Text body = {.err = out->err};
@@ -185,6 +192,8 @@ static void put_loop_items(Writer *w, const Node *node) {
 
 /* Jinja's `else` runs unless some turn reached the end of the body; minja's only if there was no turn. */
 static void put_for(Writer *w, const Node *node) {
+    w->r->line = node->line;
+    if (node->is_recursive) run_lacks(w->r, "a recursive loop");
     Block block = new_block(w);
     add_targets(w, &block.names, node->target);
     if (node->otherwise) put_line(w, "{%- set _loop$d = namespace(finished=false) %}", block.number);

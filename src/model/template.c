@@ -1,13 +1,9 @@
 /* From a conversation to a prompt, through a chat template. */
+#include "model/template.h"
+
 #include "base/json.h"
-#include "jinja/jinja.h"
 #include "model/model.h"
 #include "tokenizer/tokenizer.h"
-
-struct decant_template {
-    Jinja *plain, *with_tools; /* few models have the second */
-    char name[];               /* for messages */
-};
 
 static void blame(const decant_template *t, Error *err) {
     if (err->status != DECANT_BAD_ARGUMENT) error_wrap(err, "%s", t->name);
@@ -70,7 +66,8 @@ static json_t *spelling_of(const Vocabulary *vocabulary, int32_t token, Error *e
 
 static json_t *read_variables(const char *conversation, const Tokenizer *tokenizer, Error *err) {
     json_error_t problem;
-    json_t *variables = json_loads(conversation, JSON_DECODE_ANY | JSON_ALLOW_NUL, &problem);
+    json_t *variables = json_read(str_of(conversation), &problem);
+    check_json(!variables && !problem.text[0], err);
     if (!json_is_object(variables)) {
         fail(err, DECANT_BAD_ARGUMENT, "the conversation must be a JSON object, such as {\"messages\": [...]}%s%s",
              variables ? "" : ": ", variables ? "" : problem.text);

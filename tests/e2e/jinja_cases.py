@@ -129,6 +129,15 @@ STATEMENTS = [
     "{% macro m() %}{{ a, i }}{% set a = 2 %}{% endmacro %}{% set a = 1 %}{% for i in d %}{{ m(), a }}{% endfor %}",
     "{% macro m(a) %}[{{ caller(a) }}]{% endmacro %}{% call(x) m(1) %}{{ x + 1 }}{% endcall %}",
     "{% macro m(a) %}{% endmacro %}{{ m(1, 2) }}",
+    "{% macro m(a, b=2, c=3) %}{{ a, b, c }}{% endmacro %}{{ m(*[1, 4]), m(0, *'xy'), m(1, b=7, **{'c': s}) }}",
+    "{% macro m(a) %}{{ a, varargs, kwargs }}{% endmacro %}{{ m(1), m(*words, x=1, **{'y': 2}), m(a=1, b=2) }}",
+    "{{ '{}{b}'.format(*words, **d) }}{{ range(*[1, 3]) | list }}{{ dict(z=1, **d) }}{{ s | replace(*'lL') }}",
+    "{{ dict(b=1, **d) }}",
+    "{{ dict(**words) }}",
+    # What we lack, where it is not reached
+    "a{% if not s %}{% include 'x' %}{% import 'x' as y %}{% from 'x' import y %}{{ 99999999999999999999 }}{% endif %}",
+    "{% if not s %}{% block b %}c{% endblock b %}{% autoescape true %}{{ s }}{% endautoescape %}{% endif %}a",
+    "{% for w in words recursive %}{{ loop(w) if w is mapping else w }}{% endfor %}",
     "{% generation %}a{% endgeneration %}",
     # Bad syntax
     *["{{", "{{ 1 + }}", "{{ (1 }}", "{{ 'a }}", "{# a", "{{ 1 2 }}", "{{ ? }}", "{% raw %}a", "{{ }}", "{{ a[] }}"],

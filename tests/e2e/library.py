@@ -86,10 +86,14 @@ def made(kind, model, argument=None):
 
 
 def render(source, variables):
+    return render_json(source, json.dumps(variables))
+
+
+def render_json(source, conversation):
     function = api.template_render
     function.restype = c_void_p  # to be freed
     with made("template", None, source.encode()) as template:
-        address = checked(function, template, None, json.dumps(variables).encode())
+        address = checked(function, template, None, conversation.encode())
     text = ctypes.string_at(address)
     api.free(address)
     return text.decode()

@@ -123,7 +123,12 @@ def test_expression(tmp_path, engine, parts):
     check_source(tmp_path, engine, "".join(f"{{{{ {part} }}}};" for part in printed))
 
 
-@pytest.mark.parametrize("source", [s for s in STATEMENTS + MORE_STATEMENTS if len(s) >= 45 and "callable" not in s])
+WITHOUT_EQUIVALENT = r"callable|varargs|format\(\*|include|block b|recursive"
+
+
+@pytest.mark.parametrize(
+    "source", [s for s in STATEMENTS + MORE_STATEMENTS if len(s) >= 45 and not re.search(WITHOUT_EQUIVALENT, s)]
+)
 def test_statement(tmp_path, engine, source):
     check_source(tmp_path, engine, source.replace("m() | length", "m()"))
 
@@ -133,6 +138,18 @@ def test_what_has_no_equivalent_gets_a_notice_and_fails_only_where_it_is_reached
     export = Export(tmp_path, f"a\n{{% if reach %}}{{{{ {part} }}}}{{% endif %}}")
     assert re.search("chat template: line 2: GenAI's engine has no equivalent of", export.notices)
     assert in_genai(engine, VARIABLES, export.template) == "a\n"
+    with pytest.raises(RuntimeError, match="Minja failed"):
+        in_genai(engine, VARIABLES | {"reach": True}, export.template)
+
+
+@pytest.mark.parametrize("tag", ["{% include 'x' %}", "{{ range(*[1]) | map(*['abs']) }}", "{{ m(1) }}"])
+def test_a_construct_without_equivalent_fails_only_where_it_is_reached(tmp_path, engine, tag):
+    export = Export(
+        tmp_path,
+        "{% macro m() %}{{ varargs }}{% endmacro %}" * ("m(1)" in tag) + f"a{{% if reach %}}{tag}{{% endif %}}",
+    )
+    assert re.search("chat template: line 1: GenAI's engine has no equivalent of", export.notices)
+    assert in_genai(engine, VARIABLES, export.template) == "a"
     with pytest.raises(RuntimeError, match="Minja failed"):
         in_genai(engine, VARIABLES | {"reach": True}, export.template)
 

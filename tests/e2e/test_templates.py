@@ -10,7 +10,7 @@ import jinja2
 import jinja2.ext
 import pytest
 from jinja_cases import CONVERSATIONS, EXPRESSIONS, FRAME, STATEMENTS, TOOLS, VARIABLES
-from library import BAD_ARGUMENT, BAD_INPUT, UNSUPPORTED, Refusal, render
+from library import BAD_ARGUMENT, BAD_INPUT, UNSUPPORTED, Refusal, render, render_json
 
 
 class Raised(Exception):
@@ -121,6 +121,12 @@ def test_a_long_conversation_is_within_the_limits(test_data):
         ("{% if 1 %}\n{% endfor %}", BAD_INPUT, "line 2: expected 'endif', but found 'endfor'"),
         ("{{ raise_exception('Roles must alternate') }}", BAD_INPUT, "refuses this conversation: Roles must alternate"),
         ("\n{% include 'other' %}", UNSUPPORTED, "line 2: the tag 'include' is not supported"),
+        (
+            "{% for a in [[]] recursive %}{{ loop(a) }}{% endfor %}",
+            UNSUPPORTED,
+            "line 1: a recursive loop is not supported",
+        ),
+        ("{{ 99999999999999999999 }}", UNSUPPORTED, "line 1: an integer of more than 64 bits is not supported"),
         ("{{ 'a' | urlize }}", UNSUPPORTED, "line 1: the filter 'urlize' is not supported"),
         ("{{ 2 ** 64 }}", UNSUPPORTED, "line 1: an integer of more than 64 bits is not supported"),
     ],
@@ -131,7 +137,33 @@ def test_messages(source, status, message):
     assert refusal.value.status == status
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[9223372036854775807, 9223372036854775808, -18446744073709551616, 1%s]" % ("0" * 400),
+        "[1e999, -1e999, 1e-999, 0.1, -0.0, 1E+2]",
+        r'{"a\u0000b": "c\u0000", "a": {"\u0000": [[], {}]}, "a": 2}',
+        r'["\ud83d\ude42", "\\ud83d", "\/\b"]',
+        " \t\r\n[ true , false,null ] ",
+    ],
+    ids=lambda text: text[:30],
+)
+def test_any_valid_json(text):
+    source = "{{ x | tojson }} {{ x }} {{ x | select('integer') | list }} {{ x | first == x | last }}"
+    assert render_json(source, f'{{"x": {text}}}') == JINJA.from_string(source).render(x=json.loads(text))
+
+
+def test_half_a_surrogate_pair_is_replaced():
+    assert render_json("{{ x }}", r'{"x": "\ud83d \ude42\ud83d\ud83d\ude42"}') == "\ufffd \ufffd\ufffd🙂"
+
+
+@pytest.mark.parametrize("text", ["", "[1,]", "[1 2]", '{"a" 1}', "{a: 1}", '{"a": 1,}', "01", "1}", "[", "[" * 9999])
+def test_what_is_not_json_is_refused(text):
+    with pytest.raises(Refusal, match="must be a JSON object"):
+        render_json("{{ x }}", f'{{"x": {text}}}')
+
+
 def test_a_conversation_is_an_object():
     with pytest.raises(Refusal, match="must be a JSON object") as refusal:
-        render("", [])
+        render("{{ 1 }}", [])
     assert refusal.value.status == BAD_ARGUMENT

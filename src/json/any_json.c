@@ -1,0 +1,211 @@
+#include "json/any_json.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The first byte of a string that stands for a large number. No UTF-8 text has it. */
+#define NUMBER_MARK '\xff'
+
+enum { MAX_DEPTH = 1024, ESCAPE_LENGTH = 6 };
+
+const char *any_json_large_number(const json_t *value) {
+    const char *text = json_string_value(value);
+    return text && text[0] == NUMBER_MARK ? text + 1 : NULL;
+}
+
+/* ---- Loading ---- */
+
+typedef struct {
+    char *at, *end; /* in a terminated copy of the text */
+    int depth;
+    json_error_t *problem;
+} Cursor;
+
+/* The first surrogate of a pair is 0xd800 and the second 0xdc00, in their upper six bits. Gives 0 for other text. */
+static long surrogate_at(const char *text) {
+    if (text[0] != '\\' || text[1] != 'u' || strspn(text + 2, "0123456789abcdefABCDEF") < 4) return 0;
+    char digits[] = {text[2], text[3], text[4], text[5], '\0'};
+    long half = strtol(digits, NULL, 16) & 0xfc00;
+    return half == 0xd800 || half == 0xdc00 ? half : 0;
+}
+
+static void replace_lone_surrogates(char *text) {
+    static const char replacement[ESCAPE_LENGTH] = "\\ufffd";
+    for (char *at = strchr(text, '\\'); at && at[1]; at = strchr(at + 2, '\\')) {
+        long half = surrogate_at(at);
+        if (half == 0xd800 && surrogate_at(at + ESCAPE_LENGTH) == 0xdc00)
+            at += ESCAPE_LENGTH;
+        else if (half)
+            memcpy(at, replacement, sizeof replacement);
+    }
+}
+
+static json_t *refuse(Cursor *cursor, const char *why) {
+    snprintf(cursor->problem->text, sizeof cursor->problem->text, "%s", why);
+    return NULL;
+}
+
+static char peek(Cursor *cursor) {
+    cursor->at += strspn(cursor->at, " \t\r\n");
+    return *cursor->at;
+}
+
+static bool take(Cursor *cursor, char symbol) {
+    if (peek(cursor) != symbol) return false;
+    cursor->at++;
+    return true;
+}
+
+/* The symbol or space before the number has been read, so the mark can take its place. */
+static json_t *large_number(char *digits, size_t length) {
+    char before = digits[-1];
+    digits[-1] = NUMBER_MARK;
+    json_t *number = json_stringn_nocheck(digits - 1, length + 1);
+    digits[-1] = before;
+    return number;
+}
+
+static json_t *load_scalar(Cursor *cursor) {
+    char *start = cursor->at;
+    size_t flags = JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL;
+    json_error_t problem = {0};
+    json_t *value = json_loadb(start, (size_t)(cursor->end - start), flags, &problem);
+    cursor->at += problem.position;
+    if (value) return value;
+    if (json_error_code(&problem) == json_error_numeric_overflow) return large_number(start, (size_t)problem.position);
+    return refuse(cursor, problem.text);
+}
+
+static json_t *load_value(Cursor *cursor);
+
+static bool load_item(Cursor *cursor, json_t *array) { return !json_array_append_new(array, load_value(cursor)); }
+
+static bool load_member(Cursor *cursor, json_t *object) {
+    if (peek(cursor) != '"') return refuse(cursor, "a key in double quotes expected");
+    json_t *key = load_scalar(cursor);
+    if (!key) return false;
+    json_t *value = take(cursor, ':') ? load_value(cursor) : refuse(cursor, "':' expected");
+    int failure = json_object_setn_new(object, json_string_value(key), json_string_length(key), value);
+    json_decref(key);
+    return !failure;
+}
+
+static bool load_contents(Cursor *cursor, json_t *container, char close) {
+    if (take(cursor, close)) return true;
+    do {
+        bool loaded = close == ']' ? load_item(cursor, container) : load_member(cursor, container);
+        if (!loaded) return false;
+    } while (take(cursor, ','));
+    if (take(cursor, close)) return true;
+    return refuse(cursor, close == ']' ? "',' or ']' expected" : "',' or '}' expected");
+}
+
+static json_t *load_container(Cursor *cursor, json_t *container, char close) {
+    cursor->depth++;
+    bool loaded = load_contents(cursor, container, close);
+    cursor->depth--;
+    if (loaded) return container;
+    json_decref(container);
+    return NULL;
+}
+
+static json_t *load_value(Cursor *cursor) {
+    if (cursor->depth == MAX_DEPTH) return refuse(cursor, "it is nested too deep");
+    if (take(cursor, '[')) return load_container(cursor, json_array(), ']');
+    if (take(cursor, '{')) return load_container(cursor, json_object(), '}');
+    return load_scalar(cursor);
+}
+
+static json_t *load_whole(Cursor *cursor) {
+    json_t *value = load_value(cursor);
+    if (!value) return NULL;
+    if (!peek(cursor) && cursor->at == cursor->end) return value;
+    json_decref(value);
+    return refuse(cursor, "there is more after the end of the value");
+}
+
+json_t *any_json_load(const char *text, size_t length, json_error_t *problem) {
+    json_error_t unwanted;
+    if (!problem) problem = &unwanted;
+    *problem = (json_error_t){0};
+    char *copy = calloc(length + 2, 1);
+    if (!copy) return NULL;
+    char *start = copy + 1; /* with room for a mark before it */
+    memcpy(start, text, length);
+    replace_lone_surrogates(start);
+
+    Cursor cursor = {.at = start, .end = start + length, .problem = problem};
+    json_t *value = load_whole(&cursor);
+    problem->position = (int)(cursor.at - start);
+    problem->line = 1;
+    for (const char *at = start; at < cursor.at; at++) problem->line += *at == '\n';
+    free(copy);
+    return value;
+}
+
+/* ---- Dumping ---- */
+
+/* With the fewest digits that give the same number. */
+static bool dump_real(const json_t *value, FILE *out) {
+    char text[40];
+    size_t length = 0;
+    for (size_t digits = 15; digits <= 17; digits++) {
+        length = json_dumpb(value, text, sizeof text, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        json_t *again = json_loadb(text, length, JSON_DECODE_ANY, NULL);
+        bool is_same = json_equal(value, again);
+        json_decref(again);
+        if (is_same) break;
+    }
+    return length && fwrite(text, length, 1, out);
+}
+
+static bool dump_value(const json_t *value, FILE *out);
+
+static bool dump_array(const json_t *array, FILE *out) {
+    fputs("[", out);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (i) fputs(", ", out);
+        if (!dump_value(json_array_get(array, i), out)) return false;
+    }
+    fputs("]", out);
+    return true;
+}
+
+static bool dump_object(const json_t *object, FILE *out) {
+    const char *separator = "";
+    const char *key;
+    size_t key_length;
+    json_t *value;
+    fputs("{", out);
+    json_object_keylen_foreach((json_t *)object, key, key_length, value) {
+        fputs(separator, out);
+        separator = ", ";
+        json_t *name = json_stringn(key, key_length);
+        bool dumped = dump_value(name, out);
+        json_decref(name);
+        fputs(": ", out);
+        if (!dumped || !dump_value(value, out)) return false;
+    }
+    fputs("}", out);
+    return true;
+}
+
+static bool dump_value(const json_t *value, FILE *out) {
+    if (json_is_array(value)) return dump_array(value, out);
+    if (json_is_object(value)) return dump_object(value, out);
+    if (json_is_real(value)) return dump_real(value, out);
+    if (any_json_large_number(value)) return fputs(any_json_large_number(value), out) >= 0;
+    return !json_dumpf(value, out, JSON_ENCODE_ANY);
+}
+
+char *any_json_dump(const json_t *value) {
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out) return NULL;
+    bool dumped = dump_value(value, out) && !ferror(out);
+    if (!fclose(out) && dumped) return text;
+    free(text);
+    return NULL;
+}
