@@ -89,7 +89,8 @@ bool loader_start(Loader *loader) {
     for (size_t i = 0; i < loader->file->tensors.count && !failed(&loader->err); i++) {
         Str kind = loader->file->tensors.at[i].name;
         int64_t layer = take_layer(&kind);
-        loader->used[i] = (layer >= loader->layers && layer < stored) || is_ignored(loader->arch, kind);
+        loader->used[i] = (layer >= loader->layers && layer < stored) || is_ignored(loader->arch, kind) ||
+                          loader->file->tensors.at[i].is_bundled;
         if (!loader->used[i] && layer < loader->layers) map_put(&loader->kinds, kind, 0, &loader->err);
     }
     if (loader->arch->needs) need_kinds(loader, loader->arch->needs);

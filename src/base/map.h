@@ -11,7 +11,8 @@ typedef struct {
 
 enum { MAP_ABSENT = -1 };
 
-/* Sets or replaces. The key's bytes must outlive the map, and the value must not be negative. */
+/* Sets or replaces. The key's bytes must outlive the map, and the value must not be negative. MAP_ABSENT
+ * takes the key away again. */
 bool map_put(Map *map, Str key, int32_t value, Error *err);
 int32_t map_get(const Map *map, Str key);
 void map_free(Map *map);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "gguf/dialect.h"
 #include "gguf/shard.h"
 
 typedef struct {
@@ -57,7 +58,7 @@ static bool add_shard(ModelFile *file, const char *stem, Split split, Error *err
     return !failed(err) || error_wrap(err, "shard %s", path);
 }
 
-bool file_open(ModelFile *file, const char *path, Error *err) {
+static bool read_shards(ModelFile *file, const char *path, Error *err) {
     if (!shard_read(file, path, &file->meta, err)) return false;
     Split split = read_split(&file->meta, err);
     char stem[PATH_MAX];
@@ -74,7 +75,25 @@ bool file_open(ModelFile *file, const char *path, Error *err) {
     return !failed(err);
 }
 
+/* Files of 2023 have a matrix for each expert, and those of one kind do not lie side by side. */
+static void check_experts(ModelFile *file) {
+    const char *name = "blk.0.ffn_down.0.weight";
+    if (!file_tensor(file, name) || file_tensor(file, "blk.0.ffn_down_exps.weight")) return;
+    fail(&file->unsupported, DECANT_UNSUPPORTED,
+         "tensor %s holds a single expert, and this layout of 2023 is not supported, as it no longer is in llama.cpp; "
+         "get a newer file of the model, which has blk.0.ffn_down_exps.weight, or convert the model again with "
+         "llama.cpp's convert_hf_to_gguf.py",
+         name);
+}
+
+bool file_open(ModelFile *file, const char *path, Error *err) {
+    if (!read_shards(file, path, err)) return false;
+    check_experts(file);
+    return make_plain(file, err);
+}
+
 void file_close(ModelFile *file) {
+    arena_free(&file->edits);
     metadata_free(&file->meta);
     free(file->tensors.at);
     map_free(&file->tensor_by_name);

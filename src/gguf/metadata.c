@@ -15,6 +15,12 @@ static const MetaType types[] = {
     {"i64", META_INTEGER, 8, true},    {"f64", META_REAL, 8, true},
 };
 
+const MetaType *meta_type_named(const char *name) {
+    for (size_t i = 0; i < COUNT(types); i++)
+        if (types[i].name && strcmp(types[i].name, name) == 0) return &types[i];
+    return NULL;
+}
+
 static bool read_value(MetaEntry *entry, Reader *r) {
     uint32_t type = read_u32(r);
     entry->is_array = type == ARRAY_TYPE;

@@ -15,6 +15,8 @@ typedef struct {
     bool is_signed;
 } MetaType;
 
+const MetaType *meta_type_named(const char *name); /* such as "i32"; NULL if there is none */
+
 /* A single value is an entry with one item. */
 typedef struct {
     Str key, items;

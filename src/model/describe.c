@@ -91,7 +91,8 @@ static ModelFacts find_problems(const ModelFile *file, const Options *options, P
 
 static json_t *memory_json(const ModelFile *file, const ModelFacts *facts) {
     json_int_t weights = 0;
-    for (size_t i = 0; i < file->tensors.count; i++) weights += (json_int_t)file->tensors.at[i].bytes;
+    for (size_t i = 0; i < file->tensors.count; i++)
+        if (!file->tensors.at[i].is_bundled) weights += (json_int_t)file->tensors.at[i].bytes;
     if (!facts->context_length) return json_pack("{sI}", "weight_bytes", weights);
     return json_pack("{sI sI sI si}", "weight_bytes", weights, "cache_bytes_per_token",
                      (json_int_t)facts->cache_bytes_per_token, "state_bytes", (json_int_t)facts->state_bytes,

@@ -1,5 +1,7 @@
 """Files as users have them: split, linked, oddly named or oddly written."""
 
+import json
+import re
 import struct
 
 import numpy as np
@@ -93,3 +95,17 @@ def test_other_keys(tmp_path, expected, keys):
 def test_version_2(tmp_path, tiny, expected):
     (tmp_path / "old.gguf").write_bytes(b"GGUF" + struct.pack("<I", 2) + tiny.read_bytes()[8:])
     assert np.array_equal(logits(tmp_path / "old.gguf", IDS), expected)
+
+
+def test_a_tensor_for_each_expert_is_named(tmp_path):
+    """As in Mixtral's files of 2023."""
+    tensors = {}
+    for name, tensor in llama_file.random_tensors(TINY, 1).items():
+        if re.search("ffn_(gate|up|down)", name):
+            tensors |= {name: None} | {name.replace(".weight", f".{expert}.weight"): tensor for expert in range(2)}
+    tensors |= {f"blk.{layer}.ffn_gate_inp.weight": np.ones((2, TINY.width), np.float32) for layer in range(2)}
+    model = write_tiny(tmp_path / "old.gguf", {"llama.expert_count": 2, "llama.expert_used_count": 1}, tensors)
+    message = refusal("logits", model, "--ids", 1, "-o", tmp_path / "logits", status=3)
+    assert re.search("blk.0.ffn_down.0.weight holds a single expert, .* of 2023 .*; get a newer file", message)
+    problems = json.loads(decant("inspect", model, "--json").stdout)["problems"]
+    assert [problem["kind"] for problem in problems if "tensor" in problem["message"]] == ["unsupported"]
