@@ -90,6 +90,15 @@ typedef struct {
 
 void nearest_consider(Nearest *nearest, const char *candidate);
 
+/* ---- wording.c ---- */
+
+typedef struct {
+    char text[sizeof(decant_error) + 256];
+} Message;
+
+/* A message of the library's, with the way out as a user of the command takes it. */
+Message reword(const char *message);
+
 /* ---- hub.c ---- */
 
 /* The hf: name that -hf and --hf-file stand for, to be freed; or NULL for lack of memory. */

@@ -128,6 +128,12 @@ const Flag *find_flag(unsigned commands, const char *spelling) {
     return NULL;
 }
 
+const Flag *find_flag_of_field(const char *field) {
+    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++)
+        if (!strcmp(flag->field, field)) return flag;
+    return NULL;
+}
+
 void consider_flags(Nearest *nearest, CommandId command) {
     for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++) {
         char spelling[MAX_NAME];

@@ -33,6 +33,7 @@ typedef struct {
 
 /* The flag of any of `commands` that is spelled so, dashes included; or NULL. */
 const Flag *find_flag(unsigned commands, const char *spelling);
+const Flag *find_flag_of_field(const char *field); /* such as "options.threads" */
 void consider_flags(Nearest *nearest, CommandId command);
 
 /* ---- llama_flags.c ---- */

@@ -71,7 +71,7 @@ static void print_problems(const json_t *problems) {
     puts(json_array_size(problems) ? "\nProblems" : "\nNothing stops this model from running.");
     for (size_t i = 0; i < json_array_size(problems); i++) {
         printf("  %s: ", string_at(json_array_get(problems, i), "kind"));
-        print_safely(string_at(json_array_get(problems, i), "message"), SIZE_MAX, 0);
+        print_safely(reword(string_at(json_array_get(problems, i), "message")).text, SIZE_MAX, 0);
         printf("\n");
     }
 }

@@ -26,7 +26,7 @@ int report_about(const char *path, const decant_error *error) {
     int status = error->status == DECANT_UNSUPPORTED    ? EXIT_UNSUPPORTED
                  : error->status == DECANT_BAD_ARGUMENT ? EXIT_USAGE
                                                         : EXIT_FAILED;
-    return complain(status, "%s%s%s", path ? path : "", path ? ": " : "", error->message);
+    return complain(status, "%s%s%s", path ? path : "", path ? ": " : "", reword(error->message).text);
 }
 
 int report(const decant_error *error) { return report_about(NULL, error); }

@@ -63,7 +63,7 @@ static void print_dump(void *user, const char *step, const char *text) {
     fprintf(stderr, "; after %s\n%s", step, text);
 }
 
-static void print_notice(void *user, const char *text) { complain(EXIT_DONE, "%s", text); }
+static void print_notice(void *user, const char *text) { complain(EXIT_DONE, "%s", reword(text).text); }
 
 static bool gives_text(const Arguments *args) { return args->prompt || args->prompt_file; }
 

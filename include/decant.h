@@ -3,6 +3,7 @@
  * Conventions
  * - A call that can fail takes a decant_error, which may be NULL. It returns a status, or NULL in place of a handle.
  * - _open and _create give ownership; _close and _destroy accept NULL.
+ * - A message says "the option NAME", or "the option NAME set to VALUE", of a field of decant_options.
  * - The library never prints, exits or aborts.
  * - A model and a tokenizer never change once made, so threads may share them. A context serves one thread at a time.
  */

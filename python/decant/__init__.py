@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from decant import _native
-from decant._native import DecantError, call, checked
+from decant._native import DecantError, call, checked, reword
 from decant.hub import HubError, resolve
 
 if TYPE_CHECKING:
@@ -146,7 +146,7 @@ def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
 
     _run_interruptibly(export, unwanted)
     for notice in notices:
-        warnings.warn(notice.decode(errors="replace"), stacklevel=2)
+        warnings.warn(reword(notice.decode(errors="replace")), stacklevel=2)
 
 
 def read_model(
@@ -171,7 +171,7 @@ def read_model(
     try:
         return frontend.convert(frontend.load({"path": resolve(model), "keep_caches": keep_caches} | options))
     except GeneralFailure as error:
-        raise DecantError(str(error).strip().splitlines()[-1]) from None
+        raise DecantError(reword(str(error).strip().splitlines()[-1])) from None
 
 
 class _Answer(threading.Thread):

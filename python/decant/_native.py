@@ -1,6 +1,7 @@
 """The part of decant.h that the module uses, for ctypes."""
 
 import ctypes
+import re
 from collections.abc import Mapping
 from ctypes import CFUNCTYPE, c_bool, c_char, c_char_p, c_float, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from functools import cache
@@ -23,6 +24,17 @@ Progress = CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64)
 Notice = CFUNCTYPE(None, c_void_p, c_char_p)
 OnText = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
 Cancelled = CFUNCTYPE(c_bool, c_void_p)
+
+
+def reword(message: str) -> str:
+    """A message of the library's, with the way out as a user of the module takes it."""
+    message = re.sub(r"the option (\w+) set to (\w+)", r'\1="\2"', message)
+    message = re.sub(r"the option (\w+)", r"the keyword \1", message)
+    message = re.sub(r"decant_list\(DECANT_LIST_(\w+)\)", lambda kind: f"`decant list {kind[1].lower()}`", message)
+    message = message.replace("use an embedder", "use read_model or convert")
+    if "there is no chat template" in message:
+        message += "; give one with the keyword template"
+    return message
 
 
 class DecantError(RuntimeError):
@@ -129,5 +141,5 @@ def checked(name: str, *arguments: Any) -> c_void_p:
     error = Error()
     result = call(name, *arguments, error)
     if error.status:
-        raise DecantError(error.message.decode(errors="replace"), STATUSES[error.status])
+        raise DecantError(reword(error.message.decode(errors="replace")), STATUSES[error.status])
     return result

@@ -26,7 +26,8 @@ static const Arch *find_arch(const Metadata *meta, Error *err) {
     for (size_t i = 0; arch_at(i) && !failed(err); i++)
         if (str_is(name, arch_at(i)->name)) return arch_at(i);
     fail(err, DECANT_UNSUPPORTED,
-         "architecture '%.*s' is not supported; `decant list architectures` names those that are", STR_ARGS(name));
+         "architecture '%.*s' is not supported; decant_list(DECANT_LIST_ARCHITECTURES) names those that are",
+         STR_ARGS(name));
     return NULL;
 }
 

@@ -141,10 +141,10 @@ static bool check_type(Loader *loader, const FileTensor *tensor) {
     if (*refused) return false;
     *refused = true;
     Name type = tensor->type ? name_of("%s", tensor->type->name) : name_of("number %u", tensor->type_number);
-    return report(
-        loader, DECANT_UNSUPPORTED,
-        "tensor %.*s has weight type %s, which is not supported; get a file in the types of `decant list types`",
-        STR_ARGS(tensor->name), type.text);
+    return report(loader, DECANT_UNSUPPORTED,
+                  "tensor %.*s has weight type %s, which is not supported; get a file in the types of "
+                  "decant_list(DECANT_LIST_TYPES)",
+                  STR_ARGS(tensor->name), type.text);
 }
 
 static Name shape_name(const int64_t shape[4]) {

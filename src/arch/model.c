@@ -9,7 +9,8 @@ static decant_pooling read_pooling(Loader *loader) {
     int64_t number = key_count(loader, "pooling_type", 0);
     if (number < (int64_t)COUNT(poolings)) return poolings[number];
     fail(&loader->err, DECANT_UNSUPPORTED,
-         "key %s asks for reranking, or a pooling that is not supported; choose one with --pooling", loader->key);
+         "key %s asks for reranking, or a pooling that is not supported; choose one with the option pooling",
+         loader->key);
     return DECANT_POOLING_NONE;
 }
 
@@ -20,11 +21,11 @@ static decant_pooling choose_pooling(Builder *b, Purpose purpose, decant_pooling
         decant_pooling pooling = asked ? asked : read_pooling(b->loader);
         if (purpose == FOR_EMBEDDINGS || !generates || asked || pooling != DECANT_POOLING_NONE) return pooling;
     } else if (b->arch->traits & ENCODER) {
-        fail(&b->loader->err, DECANT_UNSUPPORTED, "architecture '%s' makes embeddings and no text; use `decant embed`",
+        fail(&b->loader->err, DECANT_UNSUPPORTED, "architecture '%s' makes embeddings and no text; use an embedder",
              b->arch->name);
     } else if (!generates) {
         fail(&b->loader->err, DECANT_UNSUPPORTED,
-             "key %s says that tokens see those after them, so the model makes no text; use `decant embed`",
+             "key %s says that tokens see those after them, so the model makes no text; use an embedder",
              arch_key(b->loader, "attention.causal"));
     }
     return DECANT_POOLING_DEFAULT;

@@ -65,7 +65,7 @@ static Tokenizer *read_tokenizer(const Metadata *meta, const decant_options *opt
              tokenizer->model->name);
     bool is_the_files = problem.status == DECANT_UNSUPPORTED || problem.status == DECANT_BAD_INPUT;
     fail(err, problem.status, "%s%s", problem.message,
-         is_the_files ? "; --form stateful converts without a tokenizer" : "");
+         is_the_files ? "; the option form set to stateful converts without a tokenizer" : "");
     decant_tokenizer_destroy(tokenizer);
     return NULL;
 }

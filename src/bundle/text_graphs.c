@@ -96,7 +96,7 @@ static size_t split_at_specials(Ir *g, const Vocabulary *vocabulary, size_t firs
         fail(g->err, DECANT_UNSUPPORTED,
              "key tokenizer.ggml.tokens has a special token of %zu bytes, and an exported tokenizer can find none of "
              "over %d; "
-             "--form stateful converts the model alone",
+             "the option form set to stateful converts the model alone",
              length, PATTERN_BYTES);
     if (before.count)
         cut_out(g, pieces, arena_format(&g->arena, g->err, "(?<![\\t-\\r ])[\\t-\\r ]++(?=%s)", before.at));

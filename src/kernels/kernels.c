@@ -57,7 +57,8 @@ bool kernels_select(Kernels *kernels, const char *isa, Error *err) {
         for (size_t i = 0; i < COUNT(row->install) && row->install[i]; i++) row->install[i](kernels);
         if (named) return true;
     }
-    return !isa || fail(err, DECANT_BAD_ARGUMENT, "unknown instruction set '%s'; `decant list cpus` names them", isa);
+    return !isa || fail(err, DECANT_BAD_ARGUMENT,
+                        "unknown instruction set '%s'; decant_list(DECANT_LIST_CPUS) names them", isa);
 }
 
 void expand_weights(const Kernels *kernels, const Type *type, const void *blocks, size_t count, float *out) {

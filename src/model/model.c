@@ -37,7 +37,7 @@ decant_status model_blame(const decant_model *model, Error *err) {
 bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tokens, size_t count, Error *err) {
     if (count > (size_t)facts->context_length - past)
         return fail(err, DECANT_BAD_INPUT, "%zu tokens do not fit a context of %d; shorten the input%s", past + count,
-                    facts->context_length, facts->context_is_fixed ? "" : ", or raise -c");
+                    facts->context_length, facts->context_is_fixed ? "" : ", or raise the option context_length");
     for (size_t i = 0; i < count; i++)
         if (tokens[i] < 0 || tokens[i] >= facts->vocabulary_size)
             return fail(err, DECANT_BAD_INPUT, "token %d is outside the vocabulary, which has ids from 0 to %d",
@@ -47,8 +47,9 @@ bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tok
 
 bool fail_not_finite(const char *results, bool uses_f16, Error *err) {
     const char *cause =
-        uses_f16 ? "a value may have overflowed f16, so try --exact. If that fails too, the weights are damaged"
-                 : "the weights are probably damaged";
+        uses_f16
+            ? "a value may have overflowed f16, so try the option exact. If that fails too, the weights are damaged"
+            : "the weights are probably damaged";
     return fail(err, DECANT_BAD_INPUT,
                 "%s are not finite (infinite, or not numbers): %s; download or make the file again", results, cause);
 }

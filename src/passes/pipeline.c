@@ -29,7 +29,8 @@ static bool names_step(const char *name, size_t step) {
 static bool check_dump_after(const char *name, Error *err) {
     for (size_t step = 0; step < COUNT(steps); step++)
         if (!name || names_step(name, step)) return true;
-    return fail(err, DECANT_BAD_ARGUMENT, "there is no step '%s' to dump after; `decant list steps` names them", name);
+    return fail(err, DECANT_BAD_ARGUMENT,
+                "there is no step '%s' to dump after; decant_list(DECANT_LIST_STEPS) names them", name);
 }
 
 static void dump(const Ir *g, const Source *source, const Plan *plan, size_t step, const decant_options *options) {
@@ -94,7 +95,8 @@ Target export_target(const decant_options *options, decant_form default_form) {
 Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
     fail_as(err, &graph->err);
     if (target->options->attention == DECANT_ATTENTION_PACKED && !(target->tasks && target->packed))
-        fail(err, DECANT_UNSUPPORTED, "packed attention only generates, with packed weights; leave --attention out");
+        fail(err, DECANT_UNSUPPORTED,
+             "packed attention only generates, with packed weights; leave the option attention out");
     Ir *g = check_dump_after(target->options->dump_after, err) ? ir_create(&graph->sizes, err) : NULL;
     if (!g) return NULL;
     Plan plan = {0};

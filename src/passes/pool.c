@@ -27,7 +27,8 @@ void pass_pool(Ir *g, const Target *target) {
     if (target->pooling == DECANT_POOLING_DEFAULT || target->pooling == DECANT_POOLING_NONE) return;
     Value result = ir_find(g, &g->roots, "last_hidden_state");
     if (!result.node) {
-        ir_fail(g, DECANT_UNSUPPORTED, "there is no output last_hidden_state to pool; convert with --pooling none");
+        ir_fail(g, DECANT_UNSUPPORTED,
+                "there is no output last_hidden_state to pool; convert with the option pooling set to none");
         return;
     }
     Value rows = ir_node(g, result)->inputs[0];

@@ -69,15 +69,16 @@ bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target,
     const decant_options *options = target.options;
     if (!runs_on_cpu(options) &&
         (options->weights == DECANT_WEIGHTS_PACKED || options->attention == DECANT_ATTENTION_PAGED))
-        return fail(
-            err, DECANT_UNSUPPORTED,
-            "packed weights and paged attention run only on the CPU; on %s use --weights portable and --attention sdpa",
-            options->device);
+        return fail(err, DECANT_UNSUPPORTED,
+                    "packed weights and paged attention run only on the CPU; on %s use the option weights set to "
+                    "portable and the option attention set to sdpa",
+                    options->device);
     target.packed = runs_on_cpu(options) && options->weights != DECANT_WEIGHTS_PORTABLE;
     if (!draft_make(&compiled->draft, graph, &target, err)) return false;
     const char *obstacle = compiled->draft.ir->not_pageable;
     if (obstacle && options->attention == DECANT_ATTENTION_PAGED)
-        return fail(err, DECANT_UNSUPPORTED, "this model cannot be paged: %s; leave --attention out", obstacle);
+        return fail(err, DECANT_UNSUPPORTED, "this model cannot be paged: %s; leave the option attention out",
+                    obstacle);
     compiled->paged = target.form == DECANT_FORM_GENAI && runs_on_cpu(options) && !obstacle &&
                       options->attention != DECANT_ATTENTION_SDPA;
     return (compiled->bridge = bridge_load(err)) && compile(compiled, options, err);

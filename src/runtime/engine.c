@@ -44,7 +44,9 @@ static bool bind_tables(Engine *engine, int32_t capacity, Error *err) {
         for (size_t axis = 1; axis < input.rank; axis++) bytes *= table.dims[axis] = (size_t)input.dims[axis];
         Mapping memory = {0};
         if (!mapping_reserve(&memory, bytes, err))
-            return error_wrap(err, "no room for a context of %d tokens; choose a shorter one with -c", capacity);
+            return error_wrap(err,
+                              "no room for a context of %d tokens; choose a shorter one with the option context_length",
+                              capacity);
         table.data = memory.data;
         if (!(is_state ? vec_push(&engine->pages.states, memory, err) : vec_push(&engine->pages.caches, memory, err)))
             mapping_close(&memory);
@@ -57,7 +59,7 @@ static bool start(Engine *engine, const decant_graph *graph, int32_t capacity, c
                   Error *err) {
     if (options->keep_caches || options->pass)
         return fail(err, DECANT_BAD_ARGUMENT,
-                    "a context owns its caches, so it takes neither `keep_caches` nor `pass`");
+                    "a context owns its caches, so it takes neither the option keep_caches nor the option pass");
     engine->profiled = options->profile;
     if (wants_packed_attention(graph, options))
         return (engine->sequence =
@@ -96,7 +98,7 @@ static const Compiled *compiled_of(const Engine *engine) {
 int engine_threads(const Engine *engine) { return compiled_of(engine)->bridge->threads(compiled_of(engine)->model); }
 
 bool engine_profile(Engine *engine, BridgeReport *report, void *user, Error *err) {
-    if (!engine->profiled) return fail(err, DECANT_BAD_ARGUMENT, "make the context with the option `profile`");
+    if (!engine->profiled) return fail(err, DECANT_BAD_ARGUMENT, "make the context with the option profile");
     if (!fork_check(err)) return false;
     Error theirs = {0};
     return compiled_of(engine)->bridge->profile(compiled_of(engine)->model, report, user, &theirs) ||

@@ -56,7 +56,8 @@ static bool add_input(Sequence *sequence, SourceNode *n, size_t capacity, Mappin
     default: break;
     }
     if (failed(err))
-        return error_wrap(err, "no room for a context of %zu tokens; choose a shorter one with -c", capacity);
+        return error_wrap(
+            err, "no room for a context of %zu tokens; choose a shorter one with the option context_length", capacity);
     decant_role role = n->input.role;
     n->input.in_place = role != DECANT_ROLE_TOKENS && role != DECANT_ROLE_POSITIONS && role != DECANT_ROLE_OUTPUT_ROWS;
     return vec_push(&sequence->inputs, (Input){.node = n}, err) && vec_push(&sequence->bindings, binding, err);

@@ -43,7 +43,8 @@ bool folder_open(Folder *folder, const char *path, bool overwrite, Error *err) {
     if (listing) {
         if (!overwrite && !is_empty(listing))
             fail(err, DECANT_FAILED,
-                 "%s already exists and is not empty; choose another folder, or overwrite it with --force", path);
+                 "%s already exists and is not empty; choose another folder, or replace it with the option overwrite",
+                 path);
         closedir(listing);
     }
     Path copy = path_join(path, "");

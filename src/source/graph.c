@@ -202,7 +202,8 @@ decant_value decant_graph_op(decant_graph *graph, const char *op, const decant_v
     SourceNode node = {.op = op_named(op), .name = ""};
     uint32_t index = 0;
     if (node.op == OP_NONE)
-        fail(&graph->err, DECANT_UNSUPPORTED, "this op is not supported; `decant list ops` names those that are");
+        fail(&graph->err, DECANT_UNSUPPORTED,
+             "this op is not supported; decant_list(DECANT_LIST_OPS) names those that are");
     else if (params_import(graph, &node, params, params_size))
         index = add_op(graph, node, inputs, input_count);
     error_wrap(&graph->err, "%s", op);

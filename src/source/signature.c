@@ -33,10 +33,12 @@ bool type_is_plain(const Type *type) {
 static const char *type_fault(char wanted, const Type *type) {
     switch (wanted) {
     case 'f': return is_float(type) ? NULL : "a float type";
-    case 'w': return type->is_weight ? NULL : "one of `decant list types`";
+    case 'w': return type->is_weight ? NULL : "one of decant_list(DECANT_LIST_TYPES)";
     case 'i': return is_index(type) ? NULL : "I32 or I64";
     case 'a': return type_is_plain(type) ? NULL : "a float or integer type";
-    case 'v': return type->is_weight || type_is_plain(type) ? NULL : "an integer type or one of `decant list types`";
+    case 'v':
+        return type->is_weight || type_is_plain(type) ? NULL
+                                                      : "an integer type or one of decant_list(DECANT_LIST_TYPES)";
     default: return NULL;
     }
 }

@@ -13,22 +13,22 @@ static const TokenizerModel *find_model(const Metadata *meta, Error *err) {
     for (size_t i = 0; i < COUNT(models); i++)
         if (str_is(name, models[i]->name)) return models[i];
     fail(err, DECANT_UNSUPPORTED,
-         "tokenizer '%.*s' (key tokenizer.ggml.model) is not supported; `decant logits` takes token ids instead",
+         "tokenizer '%.*s' (key tokenizer.ggml.model) is not supported; a context takes token ids instead",
          STR_ARGS(name));
     return NULL;
 }
 
 static bool find_pretokenizer(Tokenizer *tokenizer, const Metadata *meta, const char *chosen, Error *err) {
     if (chosen && !pretokenizer_named(str_of(chosen)))
-        return fail(err, DECANT_BAD_ARGUMENT, "there is no pre-tokenizer '%s'; `decant list pretokenizers` names them",
-                    chosen);
+        return fail(err, DECANT_BAD_ARGUMENT,
+                    "there is no pre-tokenizer '%s'; decant_list(DECANT_LIST_PRETOKENIZERS) names them", chosen);
     if (!tokenizer->model->has_pretokenizer) return true;
     Str name = tokenizer->model == &gemma4_model ? str_of("gemma4") : meta_string(meta, "tokenizer.ggml.pre", "", err);
     const Pretokenizer *kind = pretokenizer_named(chosen ? str_of(chosen) : name.length ? name : str_of("default"));
     if (kind) return splitter_init(&tokenizer->splitter, kind, err);
     return fail(err, DECANT_UNSUPPORTED,
-                "pre-tokenizer '%.*s' (key tokenizer.ggml.pre) is not supported; choose one of `decant list "
-                "pretokenizers` with --pretokenizer",
+                "pre-tokenizer '%.*s' (key tokenizer.ggml.pre) is not supported; choose one of "
+                "decant_list(DECANT_LIST_PRETOKENIZERS) with the option pretokenizer",
                 STR_ARGS(name));
 }
 

@@ -73,7 +73,7 @@ Value translate_ssm_scan(Ir *g, const Translation *t, const SourceNode *n, const
         recur(g, n, ssm_rule, state, INPUTS(columns(g, n, x), rows(g, n, dt), rows(g, n, b), rows(g, n, c), a));
     if (could_page)
         g->not_pageable = "paged Mamba-2 layers lose their state unless prefix caching is on; if it will be, convert "
-                          "with --attention paged";
+                          "with the option attention set to paged";
     return result;
 }
 

@@ -1,6 +1,5 @@
 """The plug-in inside llama-server, from another release of llama.cpp than the oracle's, on loopback."""
 
-import fcntl
 import http.client
 import json
 import os
@@ -10,15 +9,13 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import numpy as np
 import pytest
 from support import PLUGIN, nmse, random_ids, write_overflowing
 
-from tools import cache, fixtures, published, recipes
+from tools import fixtures, published, recipes
 
-RELEASE = "9222"
 EXACT = "-ctk", "f32", "-ctv", "f32", "-fa", "off"
 VOCABULARY = {
     "tokenizer.ggml.model": "llama",
@@ -33,19 +30,8 @@ VOCABULARY = {
 
 
 @pytest.fixture(scope="module")
-def program():
-    if shutil.which("llama-server"):
-        return shutil.which("llama-server")
-    prefix = cache.folder() / f"llama.cpp-{RELEASE}"
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    with Path(f"{prefix}.lock").open("w") as lock:  # tests run side by side
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "bin/llama-server").exists():
-            if not shutil.which("micromamba"):
-                pytest.skip("neither llama-server nor micromamba is on PATH")
-            package = f"llama.cpp={RELEASE}=cpu*"
-            subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", package], check=True)
-    return prefix / "bin/llama-server"
+def program(request):
+    return shutil.which("llama-server") or request.getfixturevalue("llama_programs") / "llama-server"
 
 
 class Client:
