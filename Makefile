@@ -87,7 +87,7 @@ test-neon:
 	qemu-aarch64 -cpu max build/kernel_harness_arm
 
 # `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
-tests.gguf := model refusals limits files ollama
+tests.gguf := model refusals limits files ollama overrides
 tests.tokenizer := tokenizer
 tests.arch := architectures missing_tensors llama published sizes
 tests.graph := graph size graphs ops

@@ -57,7 +57,7 @@ typedef struct {
     int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, normalize, chunks;
     ChatFlags chat;
     decant_sampling sampling; /* the model's defaults fill in what is not given */
-    Texts stops;
+    Texts stops, overrides;
     bool verbose_prompt, no_timings;
     bool help, json, raw, no_bos, no_parse_special;
 } Arguments;
@@ -105,7 +105,7 @@ Message reword(const char *message);
 char *hub_name(const HubFlags *flags);
 
 /* `name` is a path, or hf:OWNER/REPO[:QUANT]. Returns the exit status so far. */
-int open_model(const char *name, const HubFlags *flags, decant_model **model);
+int open_model(const char *name, const HubFlags *flags, const decant_options *options, decant_model **model);
 
 /* ---- progress.c ---- */
 

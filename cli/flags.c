@@ -11,6 +11,8 @@ static const Flag flags[] = {
     {OPENING, 0, "hf-file", "NAME", TEXT, AT(hub.file), 0, "that repository's file, in place of QUANT"},
     {OPENING, 0, "hf-token", "TOKEN", TEXT, AT(hub.token), 0, "in place of HF_TOKEN"},
     {OPENING, 0, "offline", NULL, SWITCH, AT(hub.offline), 0, "take such a model only from the cache"},
+    {OPENING, 0, "override-kv", "KEY=TYPE:VALUE,...", TEXTS, AT(overrides), 0,
+     "set a key of the file; TYPE is int, float, bool or str"},
     {RUN | TOKENIZE | EMBED, 'p', "prompt", "TEXT", PROMPT, AT(prompt), 0, "the text"},
     {RUN | TOKENIZE | EMBED, 'f', "file", "FILE", PROMPT, AT(prompt_file), 0, "a UTF-8 file with the text"},
     {CHAT, 'p', "prompt", "TEXT", PROMPT, AT(prompt), 0, "the first message"},

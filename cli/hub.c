@@ -55,13 +55,13 @@ char *hub_name(const HubFlags *flags) {
     return length < 0 ? NULL : name;
 }
 
-int open_model(const char *name, const HubFlags *flags, decant_model **model) {
+int open_model(const char *name, const HubFlags *flags, const decant_options *options, decant_model **model) {
     if (flags->token && setenv("HF_TOKEN", flags->token, true)) return out_of_memory();
     if (flags->offline && setenv("HF_HUB_OFFLINE", "1", true)) return out_of_memory();
     char path[PATH_MAX];
     bool remote = is_remote(name);
     if (remote && download(name, path)) return EXIT_FAILED;
     decant_error error;
-    *model = decant_model_open(remote ? path : name, &error);
+    *model = decant_model_open_with(remote ? path : name, options, &error);
     return *model ? EXIT_DONE : report(&error);
 }

@@ -87,6 +87,24 @@ static bool notice_ignored_input(CommandId command, const Arguments *args) {
     return true;
 }
 
+/* The library takes the values of every --override-kv as one list. */
+static int open_with_overrides(const Arguments *args, decant_model **model) {
+    size_t size = 1;
+    for (size_t i = 0; i < args->overrides.count; i++) size += strlen(args->overrides.at[i]) + 1;
+    char *list = calloc(size, 1);
+    if (!list) return out_of_memory();
+    char *end = list;
+    for (size_t i = 0; i < args->overrides.count; i++) {
+        if (i) *end++ = ',';
+        end = stpcpy(end, args->overrides.at[i]);
+    }
+    decant_options options = args->options;
+    options.override_kv = list;
+    int status = open_model(args->operand, &args->hub, &options, model);
+    free(list);
+    return status;
+}
+
 static int carry_out(const Command *command, const Arguments *args) {
     if (args->help) {
         printf("Usage: decant %s %s\n%s.\n\n", command->name, command->usage, command->summary);
@@ -98,7 +116,7 @@ static int carry_out(const Command *command, const Arguments *args) {
     if (command->id == LIST) return command->handler(NULL, args);
 
     decant_model *model = NULL;
-    int status = open_model(args->operand, &args->hub, &model);
+    int status = open_with_overrides(args, &model);
     if (status) return status;
     bool has_noticed = notice_ignored_input(command->id, args);
     status = command->handler(model, args);
@@ -123,6 +141,7 @@ static int run_command(const Command *command, char **words) {
     if (!status) status = carry_out(command, &args);
     free(args.made_operand);
     free(args.stops.at);
+    free(args.overrides.at);
     return status;
 }
 

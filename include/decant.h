@@ -111,6 +111,10 @@ typedef struct decant_options {
     void (*dump)(void *user, const char *step, const char *text);            /* the graph after that step */
     void (*pass)(void *user, decant_ir *ir);                                 /* see decant_pass.h */
     void (*notice)(void *user, const char *text); /* a limit of an export that its user should know */
+
+    /* Opening: only decant_model_open_with reads this. Items KEY=TYPE:VALUE, parted by commas, that replace or add to
+     * the file's keys. TYPE is int, float, bool or str. An item that holds a comma goes in double quotes. */
+    const char *override_kv;
 } decant_options;
 
 #define DECANT_OPTIONS_INIT \
@@ -142,6 +146,9 @@ typedef struct decant_model decant_model;
 /* Maps a GGUF file, or all shards given any one of them, and checks the headers. Any architecture opens; each later
  * call asks only for what it uses. The model must outlive the tokenizers and contexts made from it. */
 DECANT_API decant_model *decant_model_open(const char *path, decant_error *error);
+
+/* The same, with the option override_kv. `notice` hears of an override that changes nothing, as after a typo. */
+DECANT_API decant_model *decant_model_open_with(const char *path, const decant_options *options, decant_error *error);
 DECANT_API void decant_model_close(decant_model *model);
 
 /* A JSON object with the metadata, the tensors, the memory needed, and all that would stop the model from running. */

@@ -92,6 +92,7 @@ class Options(Growing):
         ("dump", c_void_p),
         ("pass", c_void_p),
         ("notice", Notice),
+        ("override_kv", c_char_p),
     )
 
 

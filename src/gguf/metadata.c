@@ -82,7 +82,9 @@ MetaItem meta_next(const MetaEntry *entry, Reader *items) {
 
 const MetaEntry *meta_find(const Metadata *meta, const char *key) {
     int32_t index = map_get(&meta->by_key, str_of(key));
-    return index == MAP_ABSENT ? NULL : &meta->entries.at[index];
+    if (index == MAP_ABSENT) return NULL;
+    if (meta->uses) meta->uses[index].is_read = true;
+    return &meta->entries.at[index];
 }
 
 bool meta_require(const Metadata *meta, const char *key, Error *err) {
@@ -94,6 +96,9 @@ static const MetaEntry *find_as(const Metadata *meta, const char *key, MetaKind 
     static const char *const kinds[] = {"an integer", "a float", "a bool", "a string"};
     const MetaEntry *entry = meta_find(meta, key);
     if (!entry || (entry->type->kind == kind && entry->is_array == is_array)) return entry;
+    if (meta->uses)
+        meta->uses[entry - meta->entries.at] =
+            (KeyUse){.is_read = true, .has_wrong_type = true, .wanted = {.kind = kind, .is_array = is_array}};
     fail(err, DECANT_BAD_INPUT, "key %s has type %s%s, but must be %s%s", key, entry->type->name,
          entry->is_array ? "[]" : "", kinds[kind], is_array ? " array" : "");
     return NULL;

@@ -26,8 +26,20 @@ typedef struct {
 } MetaEntry;
 
 typedef struct {
+    MetaKind kind;
+    bool is_array;
+} KeyType;
+
+/* What the lookups have asked of a key. */
+typedef struct {
+    bool is_read, has_wrong_type;
+    KeyType wanted; /* if it has the wrong one */
+} KeyUse;
+
+typedef struct {
     VEC(MetaEntry) entries;
     Map by_key;
+    KeyUse *uses; /* one for each entry; NULL unless the model is being opened, since lookups then write here */
 } Metadata;
 
 bool metadata_read(Metadata *meta, Reader *r, size_t count);

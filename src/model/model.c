@@ -1,4 +1,4 @@
-/* Opening a model, and what the library can list. */
+/* What the library can list, and what the functions on a model share. */
 #include "model/model.h"
 
 #include "arch/arch.h"
@@ -52,24 +52,6 @@ bool fail_not_finite(const char *results, bool uses_f16, Error *err) {
             : "the weights are probably damaged";
     return fail(err, DECANT_BAD_INPUT,
                 "%s are not finite (infinite, or not numbers): %s; download or make the file again", results, cause);
-}
-
-decant_model *decant_model_open(const char *path, decant_error *error) {
-    Error *err = ERROR_BEGIN(error);
-    size_t path_size = strlen(path) + 1;
-    decant_model *model = heap_array(1, sizeof *model + path_size, err);
-    if (!model) return NULL;
-    memcpy(model->path, path, path_size);
-    if (file_open(&model->file, path, err)) return model;
-    model_blame(model, err);
-    decant_model_close(model);
-    return NULL;
-}
-
-void decant_model_close(decant_model *model) {
-    if (!model) return;
-    file_close(&model->file);
-    free(model);
 }
 
 decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options,
