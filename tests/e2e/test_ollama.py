@@ -132,19 +132,26 @@ TWINS = {
     "qwen25vl": Twins(
         "qwen2vl", "qwen25vl", {SECTIONS: [3, 2, 2, 0]}, {SECTIONS: None, "rope.mrope_section": [3, 2, 2]}, {}, VISION
     ),
+    "qwen25vl without sections": Twins(
+        "qwen2vl", "qwen25vl", {SECTIONS: [16, 24, 24, 0], "embedding_length": 512}, {SECTIONS: None}
+    ),
+    "qwen3vl with sections": Twins(
+        "qwen3vl", "", {SECTIONS: [4, 1, 1, 0]}, {SECTIONS: None, "mrope_sections": [4, 1, 1]}, bundled=VISION
+    ),
     "qwen3vl": qwen3vl("qwen3vl"),
     "qwen3vlmoe": qwen3vl("qwen3vlmoe"),
     "mistral3": Twins(
         "mistral3",
         plain_keys=YARN
-        | {"rope.scaling.yarn_beta_fast": 0.5, "rope.scaling.yarn_beta_slow": 0.01}
+        | {"rope.scaling.yarn_beta_fast": 0.1, "rope.scaling.yarn_beta_slow": 0.01}
         | {"rope.scaling.yarn_log_multiplier": 0.5, "attention.temperature_scale": 0.5},
-        blob_keys={"rope.scaling.yarn_beta_fast": None, "rope.scaling.beta_fast": 0.5}
+        blob_keys={"rope.scaling.yarn_beta_fast": None, "rope.scaling.beta_fast": 0.1}
         | {"rope.scaling.yarn_beta_slow": None, "rope.scaling.beta_slow": 0.01}
         | {"rope.scaling.yarn_log_multiplier": None, "rope.scaling.mscale_all_dim": 0.5}
         | {"attention.temperature_scale": None, "rope.scaling_beta": 0.5},
         bundled=VISION,
     ),
+    "mistral3 without YaRN": Twins("mistral3", blob_keys={"rope.scaling.type": "default"}, bundled=VISION),
     "llama4": Twins("llama4", bundled=VISION),
     "olmo3": Twins("olmo2", "olmo3", YARN, {"attention.sliding_window_pattern": [True, True, True, False]}),
     "lfm2": lfm2("lfm2"),
