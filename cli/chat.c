@@ -16,32 +16,62 @@ typedef struct {
 
 static size_t length_of(const Chat *chat) { return json_array_size(chat->conversation.messages); }
 
-/* Other templates take the thoughts out of an earlier answer themselves. That of gpt-oss refuses one that has any. */
-static Input without_channels(Input answer) {
-    static const char opening[] = "<|channel|>", final[] = "<|channel|>final<|message|>";
-    if (strncmp(answer.text, opening, strlen(opening)) != 0) return answer;
-    char *end = answer.text + answer.length, *start = strstr(answer.text, final);
-    start = start ? start + strlen(final) : end;
-    return (Input){start, (size_t)(end - start)};
+static json_t *message_at(const Chat *chat, size_t index) { return json_array_get(chat->conversation.messages, index); }
+
+static bool has_role(const json_t *message, const char *role) {
+    const char *its = json_string_value(json_object_get(message, "role"));
+    return its && !strcmp(its, role);
+}
+
+/* The length of the conversation without the tools' results at its end. */
+static size_t length_before_results(const Chat *chat) {
+    size_t length = length_of(chat);
+    while (length > chat->opening && has_role(message_at(chat, length - 1), "tool")) length--;
+    return length;
+}
+
+/* The first call of the last answer that has no result yet, or NULL. */
+static json_t *open_call(const Chat *chat) {
+    size_t length = length_before_results(chat);
+    if (length == chat->opening) return NULL;
+    return json_array_get(json_object_get(message_at(chat, length - 1), "tool_calls"), length_of(chat) - length);
+}
+
+static json_t *name_of(const json_t *call) { return json_object_get(json_object_get(call, "function"), "name"); }
+
+static int ask_for_result(const Chat *chat) {
+    const json_t *call = open_call(chat);
+    if (!call || chat->is_over) return EXIT_DONE;
+    return complain(EXIT_DONE, "the next message is the result of %s", json_string_value(name_of(call)));
+}
+
+static bool is_empty(const json_t *message) {
+    if (json_object_get(message, "reasoning_content") || json_object_get(message, "tool_calls")) return false;
+    return !json_string_length(json_object_get(message, "content"));
 }
 
 /* What Ctrl-C cut short counts as an answer. A message that got none at all is taken back. */
 static int answer_last(Chat *chat) {
-    Input answer = {0};
-    FILE *copy = open_memstream(&answer.text, &answer.length);
-    int status = copy ? speaker_answer(&chat->speaker, &chat->conversation, copy) : out_of_memory();
-    if (copy && fclose(copy)) status = out_of_memory();
-    if (status || (!answer.length && console_interrupted(NULL))) {
+    Reply reply = {0};
+    int status = speaker_answer(&chat->speaker, &chat->conversation, &reply);
+    if (status || (is_empty(reply.message) && console_interrupted(NULL)))
         conversation_cut(&chat->conversation, length_of(chat) - 1);
-    } else {
-        Input kept = without_channels(answer);
-        status = conversation_add(&chat->conversation, "assistant", &kept);
-    }
-    free(answer.text);
-    return status;
+    else if (json_array_append(chat->conversation.messages, reply.message))
+        status = out_of_memory();
+    json_decref(reply.message);
+    return status ? status : ask_for_result(chat);
+}
+
+static int give_result(Chat *chat, const json_t *call, const Input *result) {
+    json_t *message = json_pack("{s:s, s:O, s:O, s:s%}", "role", "tool", "tool_call_id", json_object_get(call, "id"),
+                                "name", name_of(call), "content", result->text, result->length);
+    if (json_array_append_new(chat->conversation.messages, message)) return out_of_memory();
+    return open_call(chat) ? ask_for_result(chat) : answer_last(chat);
 }
 
 static int say(Chat *chat, const Input *message) {
+    const json_t *call = open_call(chat);
+    if (call) return give_result(chat, call, message);
     chat->is_over = chat->speaker.args->single_turn;
     int status = conversation_add(&chat->conversation, "user", message);
     return status ? status : answer_last(chat);
@@ -49,7 +79,7 @@ static int say(Chat *chat, const Input *message) {
 
 static int answer_again(Chat *chat) {
     if (length_of(chat) == chat->opening) return complain(EXIT_FAILED, "there is no answer to make again");
-    conversation_cut(&chat->conversation, length_of(chat) - 1);
+    conversation_cut(&chat->conversation, length_before_results(chat) - 1);
     return answer_last(chat);
 }
 

@@ -118,3 +118,13 @@ int conversation_encode(const Conversation *conversation, const decant_tokenizer
     free(json);
     return prompt->ids ? EXIT_DONE : report(&error);
 }
+
+int conversation_await(const Conversation *conversation, const decant_tokenizer *tokenizer,
+                       const decant_answer_options *options, decant_answer **answer) {
+    char *json = any_json_dump(conversation->variables);
+    if (!json) return out_of_memory();
+    decant_error error;
+    *answer = decant_answer_create(conversation->template, tokenizer, json, options, &error);
+    free(json);
+    return *answer ? EXIT_DONE : report(&error);
+}

@@ -71,7 +71,7 @@ static const Flag flags[] = {
     {BENCH, 'd', "n-depth", "N", NUMBER, AT(depth), 0, "tokens in the context before each test (default 0)"},
     {BENCH, 'r', "repetitions", "N", NUMBER, AT(repetitions), 1, "runs to average (default 3)"},
     {BENCH, 0, "profile", NULL, SWITCH, AT(options.profile), 0, "print where a token's time goes, by op"},
-    {INSPECT | BENCH, 0, "json", NULL, SWITCH, AT(json), 0, "print JSON"},
+    {INSPECT | RUN | BENCH, 0, "json", NULL, SWITCH, AT(json), 0, "print JSON"},
     {BUILDING | INSPECT, 'c', "ctx-size", "N", NUMBER, AT(options.context_length), 0,
      "the context length (default: the trained one)"},
     {BUILDING | INSPECT, 0, "exact", NULL, SWITCH, AT(options.exact), 0, "compute in f32 throughout, cache included"},

@@ -1,5 +1,6 @@
 /* The run command. */
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "talk.h"
@@ -7,16 +8,45 @@
 static int continue_text(const Speaker *speaker, const Input *input) {
     Tokens prompt = {0};
     int status = tokens_encode(&prompt, speaker->tokenizer, input->text, input->length, speaker->args);
-    if (!status) status = speaker_continue(speaker, &prompt, NULL);
+    if (!status) status = speaker_continue(speaker, &prompt);
     decant_free(prompt.ids);
     return status;
 }
 
+static const char *finish_reason(const Reply *reply) {
+    decant_stop stop = reply->outcome.stop;
+    if (stop == DECANT_STOP_MAX_TOKENS || stop == DECANT_STOP_CONTEXT_FULL) return "length";
+    return json_object_get(reply->message, "tool_calls") ? "tool_calls" : "stop";
+}
+
+/* As OpenAI's API gives a chat completion. */
+static int print_completion(const Reply *reply, const char *model_name) {
+    json_int_t read = (json_int_t)reply->prompt_tokens, made = (json_int_t)reply->outcome.made_tokens;
+    json_int_t now = time(NULL);
+    json_t *name = json_string(model_name); /* NULL for a path that is not UTF-8 */
+    json_t *choice = json_pack("{s:i, s:O, s:n, s:s}", "index", 0, "message", reply->message, "logprobs",
+                               "finish_reason", finish_reason(reply));
+    json_t *usage =
+        json_pack("{s:I, s:I, s:I}", "prompt_tokens", read, "completion_tokens", made, "total_tokens", read + made);
+    json_t *completion = json_pack(
+        "{s:o, s:s, s:I, s:o, s:[o], s:o}", "id", json_sprintf("chatcmpl-%llx-%x", now, (unsigned)getpid()), "object",
+        "chat.completion", "created", now, "model", name ? name : json_string(""), "choices", choice, "usage", usage);
+    char *text = json_dumps(completion, 0);
+    json_decref(completion);
+    if (!text) return out_of_memory();
+    bool is_written = puts(text) >= 0 && !fflush(stdout);
+    free(text);
+    return is_written ? EXIT_DONE : cannot_write();
+}
+
 static int answer_message(const Speaker *speaker, const decant_model *model, const Input *input) {
     Conversation conversation = {0};
+    Reply reply = {0};
     int status = conversation_open(&conversation, model, &speaker->args->chat);
     if (!status && input->text) status = conversation_add(&conversation, "user", input);
-    if (!status) status = speaker_answer(speaker, &conversation, NULL);
+    if (!status) status = speaker_answer(speaker, &conversation, &reply);
+    if (!status && speaker->args->json) status = print_completion(&reply, speaker->args->operand);
+    json_decref(reply.message);
     conversation_close(&conversation);
     return status;
 }
@@ -40,6 +70,8 @@ int command_run(const decant_model *model, const Arguments *args) {
     if (args->raw && needs_template(&args->chat))
         return complain(EXIT_USAGE,
                         "--raw uses no chat template, so it takes no system prompt, messages, tools or variables");
+    if (args->raw && args->json)
+        return complain(EXIT_USAGE, "--json prints a chat's message, and --raw makes none; give only one of them");
     Input input = {0};
     Speaker speaker = {0};
     int status = read_text(&input, args);

@@ -30,11 +30,6 @@ void speaker_close(Speaker *speaker) {
     decant_context_destroy(speaker->context);
 }
 
-static bool print_text(void *copy, const char *text, size_t length) {
-    return fwrite(text, 1, length, stdout) == length && !fflush(stdout) &&
-           (!copy || fwrite(text, 1, length, copy) == length);
-}
-
 static double rate(size_t tokens, double seconds) { return seconds > 0 ? (double)tokens / seconds : 0; }
 
 /* An answer's first token comes of reading the prompt, so it is no part of the answer's rate. */
@@ -46,38 +41,64 @@ static void print_timings(const decant_outcome *o, bool is_random) {
     fputs("]\n", stderr);
 }
 
-int speaker_continue(const Speaker *speaker, const Tokens *prompt, FILE *copy) {
+/* `generation` says where the answer goes. `printer` is NULL if that is nowhere to be seen. */
+static int generate(const Speaker *speaker, const Tokens *prompt, decant_generation generation, Printer *printer,
+                    decant_outcome *outcome) {
     const Arguments *args = speaker->args;
+    *outcome = (decant_outcome){.size = sizeof *outcome, .stop = DECANT_STOP_MAX_TOKENS};
     if (args->verbose_prompt) tokens_print(prompt, stderr);
     if (!prompt->count)
         return complain(EXIT_FAILED, "the prompt is empty, and this model has no BOS token to start from");
     if (!args->predict) return EXIT_DONE;
-    decant_generation generation = {.size = sizeof generation,
-                                    .prompt = prompt->ids,
-                                    .prompt_length = prompt->count,
-                                    .max_tokens = args->predict < 0 ? 0 : (size_t)args->predict,
-                                    .sampling = &speaker->sampling,
-                                    .stops = args->stops.at,
-                                    .stop_count = args->stops.count,
-                                    .user = copy,
-                                    .on_text = print_text,
-                                    .cancelled = speaker->cancelled};
-    decant_outcome outcome = DECANT_OUTCOME_INIT;
+    generation.size = sizeof generation;
+    generation.prompt = prompt->ids;
+    generation.prompt_length = prompt->count;
+    generation.max_tokens = args->predict < 0 ? 0 : (size_t)args->predict;
+    generation.sampling = &speaker->sampling;
+    generation.stops = args->stops.at;
+    generation.stop_count = args->stops.count;
+    generation.cancelled = speaker->cancelled;
     decant_error error;
-    if (decant_context_generate(speaker->context, speaker->tokenizer, &generation, &outcome, &error))
+    if (decant_context_generate(speaker->context, speaker->tokenizer, &generation, outcome, &error))
         return report(&error);
-    if (puts("") < 0 || fflush(stdout) || ferror(stdout)) return cannot_write();
-    if (outcome.stop == DECANT_STOP_CONTEXT_FULL)
+    int status = printer ? printer_end(printer) : EXIT_DONE;
+    if (status) return status;
+    if (outcome->stop == DECANT_STOP_CONTEXT_FULL)
         complain(EXIT_DONE, "stopped, as the context of %d tokens is full; -c sets its length",
                  decant_context_capacity(speaker->context));
-    if (!args->no_timings) print_timings(&outcome, speaker->sampling.temperature > 0);
+    if (!args->no_timings) print_timings(outcome, speaker->sampling.temperature > 0);
     return EXIT_DONE;
 }
 
-int speaker_answer(const Speaker *speaker, const Conversation *conversation, FILE *copy) {
+int speaker_continue(const Speaker *speaker, const Tokens *prompt) {
+    Printer printer = {0};
+    decant_outcome outcome;
+    decant_generation generation = {.user = &printer, .on_text = printer_print_text};
+    return generate(speaker, prompt, generation, &printer, &outcome);
+}
+
+static int take_message(decant_answer *answer, json_t **message) {
+    decant_error error;
+    char *text = decant_answer_finish(answer, &error);
+    if (!text) return report(&error);
+    *message = json_loads(text, JSON_ALLOW_NUL, NULL);
+    decant_free(text);
+    return *message ? EXIT_DONE : out_of_memory();
+}
+
+int speaker_answer(const Speaker *speaker, const Conversation *conversation, Reply *reply) {
+    bool streams = !speaker->args->json;
     Tokens prompt = {0};
+    Printer printer = {0};
+    decant_answer_options options = printer_options(&printer);
+    decant_generation generation = {0};
     int status = conversation_encode(conversation, speaker->tokenizer, speaker->args->verbose_prompt, &prompt);
-    if (!status) status = speaker_continue(speaker, &prompt, copy);
+    if (!status)
+        status = conversation_await(conversation, speaker->tokenizer, streams ? &options : NULL, &generation.answer);
+    if (!status) status = generate(speaker, &prompt, generation, streams ? &printer : NULL, &reply->outcome);
+    if (!status) status = take_message(generation.answer, &reply->message);
+    reply->prompt_tokens = prompt.count;
+    decant_answer_destroy(generation.answer);
     decant_free(prompt.ids);
     return status;
 }

@@ -25,6 +25,10 @@ void conversation_cut(Conversation *conversation, size_t length);
 int conversation_encode(const Conversation *conversation, const decant_tokenizer *tokenizer, bool verbose,
                         Tokens *prompt);
 
+/* Creates what parses the answer to the conversation. `options` may be NULL. */
+int conversation_await(const Conversation *conversation, const decant_tokenizer *tokenizer,
+                       const decant_answer_options *options, decant_answer **answer);
+
 bool is_blank(const Input *input);
 
 /* The text of -p and -f, if there is either. */
@@ -43,8 +47,28 @@ typedef struct {
 int speaker_open(Speaker *speaker, const decant_model *model, const Arguments *args);
 void speaker_close(Speaker *speaker);
 
-/* Each streams an answer to standard output, and writes it to `copy` unless that is NULL. */
-int speaker_continue(const Speaker *speaker, const Tokens *prompt, FILE *copy);
-int speaker_answer(const Speaker *speaker, const Conversation *conversation, FILE *copy);
+/* Streams what follows a raw prompt to standard output. */
+int speaker_continue(const Speaker *speaker, const Tokens *prompt);
+
+/* Starts out zeroed, and `message` always needs releasing. */
+typedef struct {
+    json_t *message; /* as OpenAI's API has it */
+    size_t prompt_tokens;
+    decant_outcome outcome;
+} Reply;
+
+/* Shows the answer while it streams, unless --json is given. */
+int speaker_answer(const Speaker *speaker, const Conversation *conversation, Reply *reply);
+
+/* ---- printer.c: the parts of one answer, as they come ---- */
+
+typedef struct {
+    enum { PRINTED_NOTHING, PRINTED_TEXT, PRINTED_CALL } last; /* on standard output */
+    bool is_in_thoughts, lacked_memory;
+} Printer;
+
+decant_answer_options printer_options(Printer *printer);
+bool printer_print_text(void *printer, const char *text, size_t length);
+int printer_end(Printer *printer); /* ends the line */
 
 #endif

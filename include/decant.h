@@ -202,6 +202,54 @@ DECANT_API char *decant_template_render(const decant_template *chat_template, co
 DECANT_API int32_t *decant_template_encode(const decant_template *chat_template, const decant_tokenizer *tokenizer,
                                            const char *conversation, size_t *count, decant_error *error);
 
+/* ---- Answers ---- */
+
+/* One answer, parted into thoughts, text and tool calls while it streams. It serves one thread at a time, and needs no
+ * context, so a program can keep one for each of many sequences. */
+typedef struct decant_answer decant_answer;
+
+/* Start from DECANT_ANSWER_OPTIONS_INIT. Later releases add fields at the end. */
+typedef struct decant_answer_options {
+    size_t size;              /* sizeof(decant_answer_options) */
+    const char *const *stops; /* the answer ends before the first of these texts, which are copied */
+    size_t stop_count;
+
+    /* Callbacks, each given `user`, as soon as a part is certain. Any may be NULL. Each returns false to stop. Thoughts
+     * and text come in whole UTF-8 characters, with no terminator. A call comes whole, with a JSON object as text. */
+    void *user;
+    bool (*on_thoughts)(void *user, const char *text, size_t length);
+    bool (*on_text)(void *user, const char *text, size_t length);
+    bool (*on_tool_call)(void *user, const char *id, const char *name, const char *arguments);
+} decant_answer_options;
+
+#define DECANT_ANSWER_OPTIONS_INIT \
+    { .size = sizeof(decant_answer_options) }
+
+/* For the answer to the prompt that decant_template_encode makes of the same arguments. Tool calls are looked for only
+ * if the conversation has `tools`. The tokenizer must outlive the answer; if it is NULL, the answer takes only text.
+ * `options` may be NULL. Give the answer to decant_context_generate, or feed it yourself. */
+DECANT_API decant_answer *decant_answer_create(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                               const char *conversation, const decant_answer_options *options,
+                                               decant_error *error);
+DECANT_API void decant_answer_destroy(decant_answer *answer);
+
+/* Each adds what the model said next. Text may be cut anywhere. A token with no piece adds nothing, unless it is a
+ * marker of thoughts or calls. */
+DECANT_API decant_status decant_answer_add_token(decant_answer *answer, int32_t token, decant_error *error);
+DECANT_API decant_status decant_answer_add_text(decant_answer *answer, const char *text, size_t length,
+                                                decant_error *error);
+
+/* Whether a stop string came up, or a callback returned false. What is added after that is ignored. */
+DECANT_API bool decant_answer_stopped(const decant_answer *answer);
+
+/* Ends the answer if it has not ended, which hands over what was held back; a call that is cut off comes as text.
+ * Gives the message as JSON in OpenAI's form, fit to be added to the conversation:
+ *     {"role": "assistant", "content": null, "reasoning_content": "...", "tool_calls": [
+ *         {"id": "...", "type": "function", "function": {"name": "...", "arguments": "{...}"}}]}
+ * The last two are there only if the answer has such parts, and `content` is null only beside calls. Release the text
+ * with decant_free. */
+DECANT_API char *decant_answer_finish(decant_answer *answer, decant_error *error);
+
 /* ---- Running ---- */
 
 /* A compiled model and the cache of one sequence.
@@ -268,6 +316,10 @@ typedef struct decant_generation {
     bool (*on_token)(void *user, int32_t token);                  /* each token but the one that ends the answer */
     bool (*on_text)(void *user, const char *text, size_t length); /* whole UTF-8 characters, with no terminator */
     bool (*cancelled)(void *user); /* asked before each step, also while the prompt is read; true stops */
+
+    /* Is fed the same text as on_text, and is ended with it; or NULL. That text is the whole answer, thoughts and calls
+     * included, with their markers spelled even where they are control tokens. */
+    decant_answer *answer;
 } decant_generation;
 
 #define DECANT_GENERATION_INIT \

@@ -17,6 +17,7 @@ LAYERS = [
     "tokenizer",
     "jinja",
     "minja",
+    "answer",
     "source",
     "arch",
     "ir",

@@ -9,13 +9,14 @@ import os
 import queue
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from decant import _native
 from decant._native import DecantError, call, checked, reword
+from decant.answers import Message, Part, Reply, Text, Thoughts, ToolCall
 from decant.hub import HubError, resolve
 
 if TYPE_CHECKING:
@@ -25,8 +26,14 @@ __all__ = [
     "Chat",
     "DecantError",
     "HubError",
+    "Message",
     "Options",
+    "Part",
+    "Reply",
     "Sampling",
+    "Text",
+    "Thoughts",
+    "ToolCall",
     "convert",
     "extension_path",
     "inspect",
@@ -174,20 +181,35 @@ def read_model(
         raise DecantError(reword(str(error).strip().splitlines()[-1])) from None
 
 
+_Pieces = queue.SimpleQueue[Part | Message | DecantError | None]
+
+
+def _sender(pieces: _Pieces, kind: type[Text | Thoughts]) -> object:
+    def send(user: int, text: int, length: int) -> bool:
+        pieces.put(kind(ctypes.string_at(text, length).decode(errors="replace")))
+        return True
+
+    return _native.OnText(send)
+
+
+def _part_senders(pieces: _Pieces) -> _native.AnswerOptions:
+    def send_call(user: int, id: bytes, name: bytes, arguments: bytes) -> bool:
+        pieces.put(ToolCall(id.decode(), name.decode(), arguments.decode()))
+        return True
+
+    return _native.AnswerOptions(
+        on_thoughts=_sender(pieces, Thoughts), on_text=_sender(pieces, Text), on_tool_call=_native.OnToolCall(send_call)
+    )
+
+
 class _Answer(threading.Thread):
     """The library calls back, so a generator needs a thread to feed it. The last piece is an error, or None."""
 
-    def __init__(self, generate: Callable[[], None], job: _native.Generation) -> None:
+    def __init__(self, generate: Callable[[], None], job: _native.Generation, pieces: _Pieces) -> None:
         super().__init__(target=generate)
-        pieces = self.pieces = queue.SimpleQueue[str | DecantError | None]()
+        self.pieces = pieces
         unwanted = self.unwanted = threading.Event()
         self._process = os.getpid()
-
-        def on_text(user: int, text: int, length: int) -> bool:
-            pieces.put(ctypes.string_at(text, length).decode(errors="replace"))
-            return True
-
-        job.on_text = _native.OnText(on_text)
         job.cancelled = _native.Cancelled(lambda user: unwanted.is_set() or not threading.main_thread().is_alive())
 
     def run(self) -> None:
@@ -198,7 +220,7 @@ class _Answer(threading.Thread):
         finally:
             self.pieces.put(None)
 
-    def next_piece(self) -> str | DecantError | None:
+    def next_piece(self) -> Part | Message | DecantError | None:
         if os.getpid() != self._process:
             return DecantError("this answer was begun before a fork, and only the parent process can finish it")
         return self.pieces.get()
@@ -231,9 +253,35 @@ class Chat:
         variables: Mapping[str, Any] | None = None,
         **sampling: Unpack[Sampling],
     ) -> Iterator[str]:
-        """Yields the answer to a whole conversation, piece by piece. Turns that the cache holds are not read again.
+        """Yields all that the model says to a whole conversation, piece by piece, with its markers of thoughts and
+        calls. Turns that the cache holds are not read again.
 
         `variables` are the template's others, such as `tools`. Starting an answer ends an unfinished one."""
+        with closing(self._pieces(messages, max_tokens, stop, variables, sampling, in_parts=False)) as pieces:
+            yield from (piece.text for piece in pieces if isinstance(piece, Text))
+
+    def reply(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        *,
+        max_tokens: int = 0,
+        stop: Sequence[str] = (),
+        variables: Mapping[str, Any] | None = None,
+        **sampling: Unpack[Sampling],
+    ) -> Reply:
+        """As `stream`, but parts the answer into thoughts, text and tool calls, and gives the message at the end."""
+        return Reply(self._pieces(list(messages), max_tokens, stop, variables, sampling, in_parts=True))
+
+    def _pieces(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        max_tokens: int,
+        stop: Sequence[str],
+        variables: Mapping[str, Any] | None,
+        sampling: Sampling,
+        *,
+        in_parts: bool,
+    ) -> Generator[Part | Message, None, None]:
         self._end_answer()
         if self._closed:
             raise ValueError("the chat is closed")
@@ -247,15 +295,31 @@ class Chat:
         job.update({"max_tokens": max_tokens}, frozenset({"max_tokens"}))
         conversation = json.dumps({**(variables or {}), "messages": messages}).encode()
 
-        answer = self._answer = _Answer(lambda: self._generate(conversation, job), job)
+        pieces = _Pieces()
+        generate = self._generate_parts if in_parts else self._generate_text
+        answer = self._answer = _Answer(lambda: generate(conversation, job, pieces), job, pieces)
         answer.start()
         try:
-            while isinstance(piece := answer.next_piece(), str):
+            while (piece := answer.next_piece()) is not None:
+                if isinstance(piece, DecantError):
+                    raise piece
                 yield piece
         finally:
             answer.unwanted.set()
-        if piece:
-            raise piece
+
+    def _generate_text(self, conversation: bytes, job: _native.Generation, pieces: _Pieces) -> None:
+        job.on_text = _sender(pieces, Text)
+        self._generate(conversation, job)
+
+    def _generate_parts(self, conversation: bytes, job: _native.Generation, pieces: _Pieces) -> None:
+        senders = _part_senders(pieces)
+        with ExitStack() as owner:
+            answer = job.answer = checked("answer_create", self._template, self._tokenizer, conversation, senders)
+            owner.callback(call, "answer_destroy", answer)
+            self._generate(conversation, job)
+            message = checked("answer_finish", answer)
+            owner.callback(call, "free", message)
+            pieces.put(json.loads(ctypes.string_at(message)))
 
     def _generate(self, conversation: bytes, job: _native.Generation) -> None:
         count = ctypes.c_size_t()

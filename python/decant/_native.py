@@ -23,6 +23,7 @@ CHOICES = {
 Progress = CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64)
 Notice = CFUNCTYPE(None, c_void_p, c_char_p)
 OnText = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
+OnToolCall = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_char_p, c_char_p)
 Cancelled = CFUNCTYPE(c_bool, c_void_p)
 
 
@@ -122,6 +123,19 @@ class Generation(Growing):
         ("on_token", c_void_p),
         ("on_text", OnText),
         ("cancelled", Cancelled),
+        ("answer", c_void_p),
+    )
+
+
+class AnswerOptions(Growing):
+    _fields_ = (
+        ("size", c_size_t),
+        ("stops", ctypes.POINTER(c_char_p)),
+        ("stop_count", c_size_t),
+        ("user", c_void_p),
+        ("on_thoughts", OnText),
+        ("on_text", OnText),
+        ("on_tool_call", OnToolCall),
     )
 
 

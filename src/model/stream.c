@@ -1,5 +1,11 @@
 #include "model/stream.h"
 
+bool stream_check_stops(const char *const *stops, size_t stop_count, Error *err) {
+    for (size_t i = 0; i < stop_count; i++)
+        if (!stops || !stops[i] || !*stops[i]) return fail(err, DECANT_BAD_ARGUMENT, "a stop string must not be empty");
+    return true;
+}
+
 Stream stream_make(const char *const *stops, size_t stop_count, Error *err) {
     return (Stream){stops, stop_count, .held.err = err, .ready.err = err};
 }

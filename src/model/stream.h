@@ -12,6 +12,7 @@ typedef struct {
     bool stopped; /* a stop string came up; it and all after it were dropped */
 } Stream;
 
+bool stream_check_stops(const char *const *stops, size_t stop_count, Error *err);
 Stream stream_make(const char *const *stops, size_t stop_count, Error *err);
 void stream_free(Stream *stream);
 

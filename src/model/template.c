@@ -94,15 +94,33 @@ static void write_part(void *user, Str part, bool from_data) {
         text_append(&prompt->text, part);
 }
 
+static const Jinja *choose_jinja(const decant_template *t, const json_t *variables) {
+    bool has_tools = json_array_size(json_object_get(variables, "tools"));
+    return t->with_tools && (has_tools || !t->plain) ? t->with_tools : t->plain;
+}
+
 static void render(const decant_template *t, const Tokenizer *tokenizer, const char *conversation, Prompt *prompt) {
     Error *err = prompt->text.err;
     json_t *variables = read_variables(conversation, tokenizer, err);
-    bool has_tools = json_array_size(json_object_get(variables, "tools"));
-    const Jinja *jinja = t->with_tools && (has_tools || !t->plain) ? t->with_tools : t->plain;
+    const Jinja *jinja = choose_jinja(t, variables);
     text_append(&prompt->text, str_of(""));
     if (!failed(err)) jinja_render(jinja, variables, "messages tools documents", (JinjaSink){write_part, prompt}, err);
     json_decref(variables);
     blame(t, err);
+}
+
+bool template_render_chat(const decant_template *t, const decant_tokenizer *tokenizer, const char *conversation,
+                          RenderedChat *chat, Error *err) {
+    Prompt prompt = {.text.err = err};
+    render(t, tokenizer, conversation, &prompt);
+    *chat = (RenderedChat){.variables = read_variables(conversation, tokenizer, err), .prompt = prompt.text};
+    chat->source = jinja_source(choose_jinja(t, chat->variables));
+    return !failed(err);
+}
+
+void rendered_chat_free(RenderedChat *chat) {
+    json_decref(chat->variables);
+    free(chat->prompt.at);
 }
 
 char *decant_template_render(const decant_template *chat_template, const decant_tokenizer *tokenizer,

@@ -3,7 +3,7 @@
 import ctypes
 import json
 from contextlib import contextmanager
-from ctypes import CFUNCTYPE, POINTER, c_bool, c_char, c_int32, c_size_t, c_uint32, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
 
 from native import Library
 from support import ROOT
@@ -33,6 +33,7 @@ class Generation(ctypes.Structure):
         ("stop_count", c_size_t),
         ("user", c_void_p),
         *CALLBACKS,
+        ("answer", c_void_p),
     )
 
     def __init__(self, prompt, **callbacks):
@@ -40,8 +41,22 @@ class Generation(ctypes.Structure):
         super().__init__(ctypes.sizeof(self), prompt, len(prompt), **typed)
 
 
+class AnswerOptions(ctypes.Structure):
+    ON_TEXT = CFUNCTYPE(c_bool, c_void_p, POINTER(c_char), c_size_t)
+    ON_CALL = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_char_p, c_char_p)
+    _fields_ = (
+        ("size", c_size_t),
+        ("stops", POINTER(c_char_p)),
+        ("stop_count", c_size_t),
+        ("user", c_void_p),
+        ("on_thoughts", ON_TEXT),
+        ("on_text", ON_TEXT),
+        ("on_tool_call", ON_CALL),
+    )
+
+
 class Outcome(ctypes.Structure):
-    END, CALLER = 0, 3
+    END, CALLER, TEXT = 0, 3, 4
     _fields_ = (
         ("size", c_size_t),
         ("stop", c_int32),

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from support import TINY, write_tiny
 
-CONTROL, USER_DEFINED, BYTE = 3, 4, 6
+NORMAL, CONTROL, USER_DEFINED, BYTE = 1, 3, 4, 6
 ENDS = ["</s>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<halt>"]
 CONTROLS = ["<|im_start|>", "<|channel|>", "<|message|>", *ENDS[1:]]
 EURO = [f"<0x{byte:02X}>" for byte in "€".encode()]
@@ -55,8 +55,32 @@ def write_scripted(path, keys=None, sizes=SIZES):
     output = np.zeros_like(embeddings)
     for token, following in {pair for script in SCRIPTS for pair in pairwise(script)}:
         output[TOKENS.index(following)] += embeddings[TOKENS.index(token)]
+    return write_without_layers(path, keys, embeddings, output, sizes)
+
+
+def write_without_layers(path, keys, embeddings, output, sizes):
     tensors = {"token_embd.weight": embeddings, "output.weight": output}
     for name, shape in sizes.shapes():
         if "attn_output" in name or "ffn_down" in name:
             tensors[name] = np.zeros(shape, np.float32)
     return write_tiny(path, KEYS | (keys or {}), tensors, sizes)
+
+
+def write_reciter(path, script, controls, template):
+    """A model that answers any prompt with the tokens of `script`, which are all different, and then ends."""
+    kinds = KINDS | {word: NORMAL for word in script if word not in KINDS} | dict.fromkeys(controls, CONTROL)
+    tokens = list(kinds)
+    sizes = replace(SIZES, vocabulary=len(tokens))
+    steps = np.eye(sizes.width, dtype=np.float32)
+    embeddings = np.tile(steps[0], (len(tokens), 1))
+    output = np.zeros_like(embeddings)
+    for step, word in enumerate([*script, "<halt>"]):
+        output[tokens.index(word)] = 9 * steps[step]
+        embeddings[tokens.index(word)] = steps[step + 1]
+    keys = {
+        "tokenizer.ggml.tokens": tokens,
+        "tokenizer.ggml.token_type": list(kinds.values()),
+        "tokenizer.chat_template": template,
+        "llama.context_length": 8192,
+    }
+    return write_without_layers(path, keys, embeddings, output, sizes)

@@ -380,7 +380,7 @@ def test_a_rewritten_past_is_read_again(tmp_path, architecture, kept):
 def test_piped_lines_are_messages(scripted):
     lines = "\ufeffa\\\r\ncount\r\n \r\n/clear\nponder\nend0\n/exit\ncount\n"
     done = decant("chat", scripted, "-sys", "S", "--verbose-prompt", "--no-show-timings", input=lines)
-    assert done.stdout == " one two three\n<|channel|>final<|message|>done\nlast0\n"
+    assert done.stdout == " one two three\ndone\nlast0\n"
     assert [re.sub(r"<\|im_\w+\|>", "|", prompt) for prompt in prompts(done.stderr)] == [
         "|system:S||user:a\ncount",
         "|system:S||user:ponder",

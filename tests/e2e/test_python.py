@@ -28,8 +28,8 @@ def chat(module, talker):
 
 def test_the_structs_and_enums_are_the_headers(tmp_path, module):
     native, facts = module._native, []
-    for struct in native.Error, native.Options, native.Sampling, native.Generation:
-        name = f"decant_{struct.__name__.lower()}"
+    for struct in native.Error, native.Options, native.Sampling, native.Generation, native.AnswerOptions:
+        name = "decant" + re.sub("(?=[A-Z])", "_", struct.__name__).lower()
         for field, kind in struct._fields_:
             facts += [f"offsetof({name}, {field}) == {getattr(struct, field).offset}"]
             facts += [f"sizeof((({name} *)0)->{field}) == {ctypes.sizeof(kind)}"]

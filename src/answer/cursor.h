@@ -1,0 +1,44 @@
+/* A place in a text of which more may be yet to come. */
+#ifndef ANSWER_CURSOR_H
+#define ANSWER_CURSOR_H
+
+#include "base/base.h"
+
+typedef struct {
+    Str rest;
+    bool is_last; /* nothing follows `rest` */
+} Cursor;
+
+typedef enum { MATCH_NO, MATCH_MAYBE, MATCH_YES } Match;
+
+/* Whether `marker` comes next. Only the text that is yet to come can settle a MATCH_MAYBE. */
+static inline Match cursor_match(const Cursor *cursor, const char *marker) {
+    size_t length = strlen(marker);
+    if (memcmp(cursor->rest.data, marker, MIN(length, cursor->rest.length)) != 0) return MATCH_NO;
+    if (cursor->rest.length >= length) return MATCH_YES;
+    return cursor->is_last ? MATCH_NO : MATCH_MAYBE;
+}
+
+static inline Str cursor_take(Cursor *cursor, size_t length) {
+    Str taken = {cursor->rest.data, length};
+    cursor->rest = str_from(cursor->rest, length);
+    return taken;
+}
+
+/* As cursor_match, but moves past a marker that is there. */
+static inline Match cursor_skip(Cursor *cursor, const char *marker) {
+    Match match = cursor_match(cursor, marker);
+    if (match == MATCH_YES) cursor_take(cursor, strlen(marker));
+    return match;
+}
+
+static inline bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
+static inline bool is_white(char c) { return is_one_of(c, " \t\r\n"); }
+
+static inline Str without_white_edges(Str text) {
+    while (text.length && is_white(text.data[0])) text = str_from(text, 1);
+    while (text.length && is_white(text.data[text.length - 1])) text.length--;
+    return text;
+}
+
+#endif

@@ -1,0 +1,170 @@
+#include "answer/formats.h"
+
+#include "answer/cursor.h"
+#include "answer/harmony.h"
+
+/* ---- Tool calls ---- */
+
+/* clang-format off */
+#define MARKER(spelling) {.kind = STEP_MARKER, .text = (spelling)}
+#define KEY_UNTIL(end) {.kind = STEP_KEY, .text = (end)}
+#define VALUE_UNTIL(end) {.kind = STEP_VALUE, .text = (end)}
+#define LINES_UNTIL(end) {.kind = STEP_LINES, .text = (end)}
+#define REPEAT(...) {.kind = STEP_REPEAT}, __VA_ARGS__, {.kind = STEP_AGAIN}
+#define NAME {.kind = STEP_NAME}
+#define ID {.kind = STEP_ID}
+#define IS_STRING {.kind = STEP_IS_STRING}
+#define ARGUMENTS {.kind = STEP_ARGUMENTS}
+#define CALLS {.kind = STEP_CALLS}
+#define DONE {.kind = STEP_DONE}
+#define STEPS(...) {__VA_ARGS__, {.kind = STEP_END}}
+
+static const Step hermes[] = STEPS(MARKER("<tool_call>"), CALLS, MARKER("</tool_call>"), DONE);
+
+static const Step qwen_tags[] = STEPS(
+    MARKER("<tool_call>"), MARKER("<function="), NAME, MARKER(">"),
+    REPEAT(MARKER("<parameter="), KEY_UNTIL(">"), LINES_UNTIL("</parameter>")),
+    MARKER("</function>"), MARKER("</tool_call>"), DONE);
+
+static const Step glm[] = STEPS(
+    MARKER("<tool_call>"), NAME,
+    REPEAT(MARKER("<arg_key>"), KEY_UNTIL("</arg_key>"), MARKER("<arg_value>"), VALUE_UNTIL("</arg_value>")),
+    MARKER("</tool_call>"), DONE);
+
+static const Step llama3[] = STEPS(REPEAT(MARKER("<|python_tag|>")), CALLS, DONE, REPEAT(MARKER(";"), CALLS, DONE));
+
+static const Step mistral_list[] = STEPS(MARKER("[TOOL_CALLS]"), CALLS, DONE);
+
+static const Step mistral_named[] = STEPS(
+    MARKER("[TOOL_CALLS]"), NAME, REPEAT(MARKER("[CALL_ID]"), ID), MARKER("[ARGS]"), ARGUMENTS, DONE);
+
+static const Step gemma4[] = STEPS(
+    MARKER("<|tool_call>"), MARKER("call:"), NAME, ARGUMENTS, MARKER("<tool_call|>"), DONE);
+
+static const Step harmony[] = STEPS(ARGUMENTS, DONE);
+
+static const Step lfm2[] = STEPS(MARKER("<|tool_call_start|>"), CALLS, MARKER("<|tool_call_end|>"), DONE);
+
+static const Step deepseek_r1[] = STEPS(
+    MARKER("<｜tool▁calls▁begin｜>"),
+    REPEAT(MARKER("<｜tool▁call▁begin｜>"), MARKER("function"), MARKER("<｜tool▁sep｜>"), NAME,
+           MARKER("```json"), ARGUMENTS, MARKER("```"), MARKER("<｜tool▁call▁end｜>"), DONE),
+    MARKER("<｜tool▁calls▁end｜>"));
+
+static const Step deepseek_v3_1[] = STEPS(
+    MARKER("<｜tool▁calls▁begin｜>"),
+    REPEAT(MARKER("<｜tool▁call▁begin｜>"), NAME, MARKER("<｜tool▁sep｜>"), ARGUMENTS,
+           MARKER("<｜tool▁call▁end｜>"), DONE),
+    MARKER("<｜tool▁calls▁end｜>"));
+
+#define DSML_INVOKES                                                                                        \
+    REPEAT(MARKER("<｜DSML｜invoke name=\""), NAME, MARKER("\">"),                                           \
+           REPEAT(MARKER("<｜DSML｜parameter name=\""), KEY_UNTIL("\""), MARKER("string=\""), IS_STRING,     \
+                  MARKER("\">"), VALUE_UNTIL("</｜DSML｜parameter>")),                                       \
+           MARKER("</｜DSML｜invoke>"), DONE)
+
+static const Step deepseek_v3_2[] = STEPS(
+    MARKER("<｜DSML｜function_calls>"), DSML_INVOKES, MARKER("</｜DSML｜function_calls>"));
+
+static const Step deepseek_v4[] = STEPS(MARKER("<｜DSML｜tool_calls>"), DSML_INVOKES, MARKER("</｜DSML｜tool_calls>"));
+/* clang-format on */
+
+/* The first row whose signs are all there wins. One without steps is a format that a later row would mistake for its
+ * own. */
+static const CallFormat call_formats[] = {
+    {.signs = {"<|channel|>", "<|message|>", "<|call|>"}, .steps = harmony, .style = CALLS_HARMONY},
+    {.signs = {"<|tool_call>call:"}, .steps = gemma4},
+    {.signs = {"<tool_call>", "<function=", "<parameter="}, .steps = qwen_tags},
+    {.signs = {"<tool_call>", "<arg_key>"}, .steps = glm},
+    {.signs = {"｜DSML｜", "function_calls>"}, .steps = deepseek_v3_2},
+    {.signs = {"｜DSML｜", "tool_calls>"}, .steps = deepseek_v4},
+    {.signs = {"<｜tool▁calls▁begin｜>", "```json"}, .steps = deepseek_r1},
+    {.signs = {"<｜tool▁calls▁begin｜>"}, .steps = deepseek_v3_1},
+    {.signs = {"[TOOL_CALLS]", "[ARGS]"}, .steps = mistral_named},
+    {.signs = {"[TOOL_CALLS]"}, .steps = mistral_list},
+    {.signs = {"<|tool_call_start|>"}, .steps = lfm2, .style = CALLS_PYTHONIC},
+    {.signs = {"<|tool_list_start|>"}, .steps = lfm2, .style = CALLS_PYTHONIC},
+    {.signs = {"List of tools: [", "<|im_start|>"}, .steps = lfm2, .style = CALLS_PYTHONIC},
+    {.signs = {"<function="}},     /* Functionary and Seed */
+    {.signs = {"<tool_calls>"}},   /* Apriel */
+    {.signs = {"<use_mcp_tool>"}}, /* MiroThinker */
+    {.signs = {"<tool_call>", "</tool_call>"}, .steps = hermes},
+    {.signs = {"Environment: ipython", "\"parameters\": "}, .steps = llama3, .style = CALLS_BARE},
+};
+
+static bool has_signs(const CallFormat *format, Str source) {
+    for (size_t i = 0; i < COUNT(format->signs); i++)
+        if (format->signs[i] && !str_holds(source, str_of(format->signs[i]))) return false;
+    return true;
+}
+
+const CallFormat *call_format_of(Str template_source) {
+    for (size_t i = 0; i < COUNT(call_formats); i++) {
+        const CallFormat *format = &call_formats[i];
+        if (has_signs(format, template_source)) return format->steps ? format : NULL;
+    }
+    return NULL;
+}
+
+const char *call_format_opening(const CallFormat *format) {
+    for (const Step *step = format->steps; step->kind != STEP_END; step++)
+        if (step->kind == STEP_MARKER) return step->text;
+    return NULL;
+}
+
+/* ---- Thoughts ---- */
+
+const ThoughtMarkers thought_markers[THOUGHT_KINDS] = {
+    {.open = "<think>", .close = "</think>"},
+    {.open = "[THINK]", .close = "[/THINK]"},                                                        /* Mistral */
+    {.open = "<|channel>thought", .close = "<channel|>"},                                            /* Gemma 4 */
+    {.open = "<seed:think>", .close = "</seed:think>"},                                              /* Seed */
+    {.open = "<|START_THINKING|>", .close = "<|END_THINKING|>"},                                     /* Cohere */
+    {.open = "<|inner_prefix|>", .close = "<|inner_suffix|>"},                                       /* Apertus */
+    {.open = "◁think▷", .close = "◁/think▷"},                                                        /* Kimi VL */
+    {.open = "<thought>", .close = "</thought>", .needs_sign = true},                                /* EXAONE Deep */
+    {.open = "Here are my reasoning steps:", .close = "[BEGIN FINAL RESPONSE]", .needs_sign = true}, /* Apriel */
+};
+
+bool thought_markers_apply(const ThoughtMarkers *markers, Str template_source) {
+    return !markers->needs_sign || str_holds(template_source, str_of(markers->open));
+}
+
+const ThoughtMarkers *thought_opened_by(Str prompt, Str template_source) {
+    prompt = without_white_edges(prompt);
+    for (size_t i = 0; i < THOUGHT_KINDS; i++) {
+        const ThoughtMarkers *markers = &thought_markers[i];
+        if (str_ends(prompt, markers->open) && thought_markers_apply(markers, template_source)) return markers;
+    }
+    return NULL;
+}
+
+/* ---- Markers that are control tokens ---- */
+
+static bool is_in_steps(Str spelling, const Step *steps) {
+    for (const Step *step = steps; step->kind != STEP_END; step++)
+        if (step->text && str_holds(str_of(step->text), spelling)) return true;
+    return false;
+}
+
+static bool is_in_a_marker(Str spelling) {
+    for (size_t i = 0; i < COUNT(call_formats); i++)
+        if (call_formats[i].steps && is_in_steps(spelling, call_formats[i].steps)) return true;
+    for (size_t i = 0; i < THOUGHT_KINDS; i++) {
+        if (str_holds(str_of(thought_markers[i].open), spelling)) return true;
+        if (str_holds(str_of(thought_markers[i].close), spelling)) return true;
+    }
+    return str_is(spelling, GEMMA_QUOTE) || str_is_among(spelling, HARMONY_MARKERS);
+}
+
+bool is_marker_token(const Token *token) {
+    return token->kind == TOKEN_CONTROL && !token->ends_answer && token->text.length && is_in_a_marker(token->text);
+}
+
+Str answer_piece(const Tokenizer *tokenizer, int32_t token) {
+    Str piece;
+    piece.data = decant_tokenizer_piece(tokenizer, token, &piece.length);
+    if (!piece.data) return piece;
+    const Token *entry = &tokenizer_vocabulary(tokenizer)->tokens[token];
+    return is_marker_token(entry) ? entry->text : piece;
+}

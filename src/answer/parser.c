@@ -1,0 +1,187 @@
+#include "answer/parser.h"
+
+#include "answer/harmony.h"
+
+/* Longer than any real header of Harmony's. */
+enum { MAX_HEADER_BYTES = 512 };
+
+void parser_init(Parser *parser, const ParserSetup *setup, Message *message) {
+    const CallFormat *format = call_format_of(setup->template_source);
+    *parser = (Parser){.message = message,
+                       .format = json_array_size(setup->tools) ? format : NULL,
+                       .is_harmony = format && format->style == CALLS_HARMONY,
+                       .state = setup->open_thought ? IN_THOUGHT : BEFORE_TEXT,
+                       .thought = setup->open_thought,
+                       .header.err = message->err,
+                       .held.err = message->err};
+    for (size_t i = 0; i < THOUGHT_KINDS; i++)
+        parser->thinks_in[i] = thought_markers_apply(&thought_markers[i], setup->template_source);
+    calls_init(&parser->calls, parser->format, setup->tools, message);
+    if (setup->open_thought) message_add_marker(message);
+}
+
+void parser_free(Parser *parser) {
+    calls_free(&parser->calls);
+    free(parser->header.at);
+    free(parser->held.at);
+}
+
+/* Each try_ function below looks for markers at the cursor, and acts on one that is there. */
+
+static Match enter_if(Match match, Parser *parser, ParserState state) {
+    if (match != MATCH_YES) return match;
+    message_add_marker(parser->message);
+    parser->state = state;
+    return match;
+}
+
+/* ---- Harmony ---- */
+
+static Match try_message_end(Parser *parser, Cursor *cursor) {
+    static const char *const ends[] = {"<|end|>", "<|call|>", "<|return|>"};
+    for (size_t i = 0; i < COUNT(ends); i++) {
+        Match match = enter_if(cursor_skip(cursor, ends[i]), parser, IN_TEXT);
+        if (match != MATCH_NO) return match;
+    }
+    return MATCH_NO;
+}
+
+static Match try_header_at(Parser *parser, const Cursor *cursor, const char *opening) {
+    Match match = enter_if(cursor_match(cursor, opening), parser, IN_HEADER);
+    if (match == MATCH_YES) parser->is_harmony = true;
+    return match;
+}
+
+static Match try_harmony(Parser *parser, Cursor *cursor) {
+    static const char *const openings[] = {HARMONY_START, HARMONY_CHANNEL, HARMONY_MESSAGE};
+    for (size_t i = 0; i < COUNT(openings); i++) {
+        Match match = try_header_at(parser, cursor, openings[i]);
+        if (match != MATCH_NO) return match;
+    }
+    return try_message_end(parser, cursor);
+}
+
+/* A message to anything but one of the tools is text, with its recipient in front. */
+static void end_header(Parser *parser, bool has_message) {
+    Text words = {.err = parser->message->err};
+    HarmonyHeader header = harmony_read_header(text_str(&parser->header), &words);
+    parser->state = IN_TEXT;
+    parser->thought = NULL;
+    if (!has_message) {
+        if (words.count) message_add(parser->message, PART_TEXT, text_str(&parser->header));
+    } else if (header.tool.length && parser->format && parser->format->style == CALLS_HARMONY) {
+        calls_begin(&parser->calls, header.tool, text_str(&words));
+        parser->state = IN_CALLS;
+    } else if (words.count) {
+        message_add(parser->message, PART_TEXT, text_str(&words));
+    } else if (header.is_thought) {
+        parser->state = IN_THOUGHT;
+    }
+    parser->header.count = 0;
+    free(words.at);
+}
+
+static bool read_header(Parser *parser, Cursor *cursor) {
+    Match message = cursor_skip(cursor, HARMONY_MESSAGE);
+    if (message == MATCH_YES) end_header(parser, true);
+    if (message != MATCH_NO) return message == MATCH_YES;
+    Match end = cursor_match(cursor, "<|end|>");
+    if (end == MATCH_MAYBE) return false;
+    bool is_between_characters = ((uint8_t)cursor->rest.data[0] & 0xc0) != 0x80;
+    if (end == MATCH_YES || (parser->header.count >= MAX_HEADER_BYTES && is_between_characters))
+        end_header(parser, false);
+    else
+        text_append(&parser->header, cursor_take(cursor, 1));
+    return true;
+}
+
+/* ---- Thoughts, text and calls ---- */
+
+/* A closing marker alone is what is left of an empty thought. */
+static Match try_thought(Parser *parser, Cursor *cursor) {
+    for (size_t i = 0; i < THOUGHT_KINDS; i++) {
+        if (!parser->thinks_in[i]) continue;
+        parser->thought = &thought_markers[i];
+        Match match = enter_if(cursor_skip(cursor, parser->thought->open), parser, IN_THOUGHT);
+        if (match == MATCH_NO) match = enter_if(cursor_skip(cursor, parser->thought->close), parser, BEFORE_TEXT);
+        if (match != MATCH_NO) return match;
+    }
+    return MATCH_NO;
+}
+
+static Match try_calls_at(Parser *parser, const Cursor *cursor, const char *opening) {
+    Match match = cursor_match(cursor, opening);
+    if (match != MATCH_YES) return match;
+    calls_begin(&parser->calls, str_of(""), str_of(""));
+    parser->state = IN_CALLS;
+    return match;
+}
+
+static Match try_in_text(Parser *parser, Cursor *cursor) {
+    if (parser->is_harmony) return try_harmony(parser, cursor);
+    return parser->format ? try_calls_at(parser, cursor, call_format_opening(parser->format)) : MATCH_NO;
+}
+
+/* Thoughts count only before the text, so that an answer can speak of their markers. */
+static Match try_before_text(Parser *parser, Cursor *cursor) {
+    Match match = try_thought(parser, cursor);
+    if (match == MATCH_NO) match = try_header_at(parser, cursor, HARMONY_CHANNEL);
+    if (match == MATCH_NO && parser->is_harmony) match = try_header_at(parser, cursor, HARMONY_RECIPIENT);
+    if (match == MATCH_NO && parser->format && parser->format->style == CALLS_BARE)
+        match = try_calls_at(parser, cursor, "{");
+    if (match == MATCH_NO) match = try_in_text(parser, cursor);
+    return match;
+}
+
+/* A call in a thought is only a thought. */
+static Match try_in_thought(Parser *parser, Cursor *cursor) {
+    if (!parser->thought) return try_harmony(parser, cursor);
+    return enter_if(cursor_skip(cursor, parser->thought->close), parser, BEFORE_TEXT);
+}
+
+static Match try_markers(Parser *parser, Cursor *cursor) {
+    if (parser->state == IN_THOUGHT) return try_in_thought(parser, cursor);
+    return parser->state == BEFORE_TEXT ? try_before_text(parser, cursor) : try_in_text(parser, cursor);
+}
+
+static bool read_prose(Parser *parser, Cursor *cursor) {
+    Match match = try_markers(parser, cursor);
+    if (match != MATCH_NO) return match == MATCH_YES;
+    Str byte = cursor_take(cursor, 1);
+    message_add(parser->message, parser->state == IN_THOUGHT ? PART_THOUGHTS : PART_TEXT, byte);
+    if (parser->state == BEFORE_TEXT && !is_white(byte.data[0])) parser->state = IN_TEXT;
+    return true;
+}
+
+static bool read_calls(Parser *parser, Cursor *cursor) {
+    if (!calls_read(&parser->calls, cursor)) return false;
+    parser->state = message_has_text(parser->message) ? IN_TEXT : BEFORE_TEXT;
+    return true;
+}
+
+/* False if it can get no further with the text that there is. */
+static bool advance(Parser *parser, Cursor *cursor) {
+    if (failed(parser->message->err)) return false;
+    if (parser->state == IN_CALLS) return read_calls(parser, cursor);
+    if (!cursor->rest.length) return false;
+    return parser->state == IN_HEADER ? read_header(parser, cursor) : read_prose(parser, cursor);
+}
+
+static void read_held(Parser *parser, bool is_last) {
+    Cursor cursor = {.rest = text_str(&parser->held), .is_last = is_last};
+    while (advance(parser, &cursor)) continue;
+    if (cursor.rest.length) memmove(parser->held.at, cursor.rest.data, cursor.rest.length);
+    parser->held.count = cursor.rest.length;
+}
+
+void parser_add(Parser *parser, Str text) {
+    text_append(&parser->held, text);
+    read_held(parser, false);
+    message_flush(parser->message);
+}
+
+void parser_end(Parser *parser) {
+    read_held(parser, true);
+    if (parser->state == IN_HEADER) end_header(parser, false);
+    message_end(parser->message);
+}

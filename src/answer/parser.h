@@ -1,0 +1,36 @@
+/* Parts an answer into thoughts, text and tool calls while it streams. The result is the same wherever the text is cut,
+ * and the work is linear in its length. */
+#ifndef ANSWER_PARSER_H
+#define ANSWER_PARSER_H
+
+#include "answer/calls.h"
+
+typedef struct {
+    Str template_source;
+    const ThoughtMarkers *open_thought; /* the one that the answer starts inside, or NULL */
+    const json_t *tools;                /* an array that outlives the parser. Without any, a call is text */
+} ParserSetup;
+
+typedef enum { BEFORE_TEXT, IN_THOUGHT, IN_TEXT, IN_CALLS, IN_HEADER } ParserState;
+
+typedef struct {
+    Message *message;
+    bool thinks_in[THOUGHT_KINDS];
+    const CallFormat *format; /* NULL if calls are not looked for */
+    bool is_harmony;
+
+    ParserState state;
+    const ThoughtMarkers *thought; /* in IN_THOUGHT, unless that is a message of Harmony's */
+    CallReader calls;
+    Text header;
+    Text held; /* what may be the start of a marker */
+} Parser;
+
+/* Errors go to the message's. */
+void parser_init(Parser *parser, const ParserSetup *setup, Message *message);
+void parser_free(Parser *parser);
+
+void parser_add(Parser *parser, Str text); /* whole characters of UTF-8 */
+void parser_end(Parser *parser);
+
+#endif

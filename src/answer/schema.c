@@ -1,0 +1,97 @@
+#include "answer/schema.h"
+
+#include "answer/literal.h"
+
+/* Schemas may refer to each other in circles. */
+enum { MAX_VISITS = 256 };
+
+const json_t *schema_find_tool(const json_t *tools, Str name) {
+    for (size_t i = 0; i < json_array_size(tools); i++) {
+        const json_t *tool = json_array_get(tools, i);
+        const json_t *function = json_object_get(tool, "function");
+        if (!function) function = tool;
+        if (str_equal(json_text(json_object_get(function, "name")), name)) return function;
+    }
+    return NULL;
+}
+
+/* Follows a reference such as "#/$defs/Unit". */
+static const json_t *resolve(const json_t *root, Str reference) {
+    if (!str_starts(reference, "#/")) return NULL;
+    const json_t *schema = root;
+    for (const char *path = reference.data + 1; *path;) {
+        size_t length = strcspn(++path, "/");
+        schema = json_object_getn(schema, path, length);
+        path += length;
+    }
+    return schema;
+}
+
+typedef struct {
+    const json_t *root;
+    const char *types; /* names of JSON Schema's types, parted by spaces */
+    int visits;
+} Search;
+
+static const char *type_of_constant(const json_t *value) {
+    if (any_json_is_text(value)) return "string";
+    if (json_is_number(value) || any_json_large_number(value)) return "number";
+    if (json_is_boolean(value)) return "boolean";
+    return json_is_null(value) ? "null" : "";
+}
+
+static bool is_wanted(const Search *search, Str type) { return type.length && str_is_among(type, search->types); }
+
+/* Whether a schema names one of the types, or has a constant of one. */
+static bool mentions_type(Search *search, const json_t *schema) {
+    static const char *const choices[] = {"anyOf", "oneOf", "allOf"};
+    if (!schema || ++search->visits > MAX_VISITS) return false;
+    size_t i;
+    const json_t *item, *type = json_object_get(schema, "type");
+    if (is_wanted(search, json_text(type))) return true;
+    json_array_foreach(type, i, item) {
+        if (is_wanted(search, json_text(item))) return true;
+    }
+    if (is_wanted(search, str_of(type_of_constant(json_object_get(schema, "const"))))) return true;
+    json_array_foreach(json_object_get(schema, "enum"), i, item) {
+        if (is_wanted(search, str_of(type_of_constant(item)))) return true;
+    }
+    for (size_t choice = 0; choice < COUNT(choices); choice++) {
+        json_array_foreach(json_object_get(schema, choices[choice]), i, item) {
+            if (mentions_type(search, item)) return true;
+        }
+    }
+    return mentions_type(search, resolve(search->root, json_text(json_object_get(schema, "$ref"))));
+}
+
+static bool takes(const json_t *tool, Str key, const char *types) {
+    const json_t *parameters = json_object_get(tool, "parameters");
+    const json_t *schema = json_object_getn(json_object_get(parameters, "properties"), key.data, key.length);
+    if (!schema) schema = json_object_get(parameters, "additionalProperties");
+    return mentions_type(&(Search){.root = parameters, .types = types}, schema);
+}
+
+static const char *types_of(const char *json) {
+    switch (json[0]) {
+    case '{': return "object";
+    case '[': return "array";
+    case 't':
+    case 'f': return "boolean";
+    case 'n': return "null";
+    default: return strpbrk(json, ".eE") ? "number" : "number integer";
+    }
+}
+
+static bool is_meant_as(const json_t *tool, Str key, const Text *literal) {
+    if (!literal->count || literal->at[0] == '"') return false;
+    return !takes(tool, key, "string") || takes(tool, key, types_of(literal->at));
+}
+
+void schema_write_value(const json_t *tool, Str key, Str value, Text *json) {
+    Text literal = {.err = json->err};
+    if (literal_read(value, &literal) && is_meant_as(tool, key, &literal))
+        text_append(json, text_str(&literal));
+    else
+        literal_write_string(value, json);
+    free(literal.at);
+}
