@@ -40,6 +40,15 @@ typedef struct {
     Reasoning reasoning;
 } ChatFlags;
 
+typedef enum { FORMAT_TEXT = 1, FORMAT_JSONL } InputFormat;
+
+typedef struct {
+    InputFormat format;
+    const char *separator, *field;
+    int32_t normalize;
+    bool truncate;
+} EmbedFlags;
+
 typedef struct {
     const char *repository, *file, *token;
     bool offline;
@@ -50,12 +59,13 @@ typedef struct {
     char *made_operand;  /* the same, where -hf gave it; always needs freeing */
     HubFlags hub;
     decant_options options;
-    const char *prompt, *prompt_file, *output, *ids, *separator;
+    const char *prompt, *prompt_file, *output, *ids;
     bool file_is_first;        /* -f came before -p */
     bool names_standard_input; /* as some flag's file */
     bool escape, single_turn;
-    int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, normalize, chunks;
+    int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, chunks;
     ChatFlags chat;
+    EmbedFlags embed;
     decant_sampling sampling; /* the model's defaults fill in what is not given */
     Texts stops, overrides;
     bool verbose_prompt, no_timings;
@@ -135,6 +145,13 @@ int input_read(Input *input, const char *text, const char *path);
 
 /* The same for what was read in another way. `name` is for a message. */
 int input_tidy(Input *input, const char *name);
+
+/* The two steps of that. */
+void input_unify_line_ends(Input *input);
+void input_drop_last_line_end(Input *input);
+
+const char *input_name(const char *path); /* for a message */
+bool is_blank(const Input *input);
 
 /* Makes the whole text of that of -f, which `input` holds if there is one: joins -p's to it, and obeys -e. */
 int input_complete(Input *input, const Arguments *args);

@@ -4,8 +4,6 @@
 #include "talk.h"
 #include "json/any_json.h"
 
-bool is_blank(const Input *input) { return !input->text || !input->text[strspn(input->text, " \t\r\n")]; }
-
 /* A model would answer it all the same. */
 static int refuse_blank(const Input *file, const char *path) {
     return is_blank(file) ? complain(EXIT_FAILED, "%s: the file has no text", path) : EXIT_DONE;

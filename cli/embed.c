@@ -1,9 +1,10 @@
 /* The embed command. */
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-#include "cli.h"
+#include "items.h"
 
 /* What llama.cpp divides by: nothing for -1, the largest value over 32760 for 0, and else the norm of that order. */
 static double length_of(const float *vector, size_t size, int32_t order) {
@@ -21,52 +22,115 @@ static void print_vector(const float *vector, size_t size, int32_t order) {
     printf("]");
 }
 
-static int print_embedding(decant_embedder *embedder, const Tokens *tokens, const Arguments *args) {
-    decant_error error;
-    float *rows = decant_embedder_embed(embedder, tokens->ids, tokens->count, &error);
-    if (!rows) return report(&error);
-    bool pooled = decant_embedder_pooling(embedder) != DECANT_POOLING_NONE;
-    size_t size = (size_t)decant_embedder_size(embedder), count = pooled ? 1 : tokens->count;
+typedef struct {
+    const Arguments *args;
+    Items items;
+    Tokens *tokens; /* of each item */
+    decant_embedder *embedder;
+    decant_tokenizer *tokenizer;
+} EmbedJob;
+
+static void print_embedding(const EmbedJob *job, const float *rows, size_t token_count) {
+    bool pooled = decant_embedder_pooling(job->embedder) != DECANT_POOLING_NONE;
+    size_t size = (size_t)decant_embedder_size(job->embedder), count = pooled ? 1 : token_count;
     if (!pooled) fputs("[", stdout);
     for (size_t row = 0; row < count; row++) {
         if (row) fputs(", ", stdout);
-        print_vector(rows + row * size, size, args->normalize);
+        print_vector(rows + row * size, size, job->args->embed.normalize);
     }
-    decant_free(rows);
     puts(pooled ? "" : "]");
-    return EXIT_DONE;
 }
 
-static int embed_lines(const decant_model *model, decant_embedder *embedder, const Arguments *args) {
+static size_t capacity_of(const EmbedJob *job) { return (size_t)decant_embedder_capacity(job->embedder); }
+
+/* `item` is NULL for --ids. */
+static int report_at(const Item *item, const char *remark, const decant_error *error) {
+    if (!item) return report(error);
+    char place[PATH_MAX + 64];
+    snprintf(place, sizeof place, "%s: line %zu%s", item->source, item->line, remark);
+    return report_about(place, error);
+}
+
+static int embed_tokens(const EmbedJob *job, const Tokens *tokens, const Item *item) {
     decant_error error;
-    decant_tokenizer *tokenizer = decant_tokenizer_create(model, &args->options, &error);
-    Input input = {0};
-    int status = tokenizer ? input_read(&input, args->prompt, args->prompt_file) : report(&error);
-    size_t end = input.length + (args->prompt_file && input.length); /* a file's last line end was dropped */
-    for (size_t at = 0; !status && at < end; at++) {
-        const char *line = input.text + at;
-        size_t length = strcspn(line, "\n");
-        at += length;
-        Tokens tokens = {0};
-        status = tokens_encode(&tokens, tokenizer, line, length - (length && line[length - 1] == '\r'), args);
-        if (!status) status = print_embedding(embedder, &tokens, args);
-        decant_free(tokens.ids);
+    float *rows = decant_embedder_embed(job->embedder, tokens->ids, tokens->count, &error);
+    if (!rows)
+        return report_at(item, tokens->count > capacity_of(job) ? " is too long without --truncate" : "", &error);
+    if (isatty(STDOUT_FILENO)) clear_progress();
+    print_embedding(job, rows, tokens->count);
+    decant_free(rows);
+    return ferror(stdout) ? cannot_write() : EXIT_DONE;
+}
+
+/* Returns whether any were cut off. */
+static bool truncate_if_asked(const EmbedJob *job, Tokens *tokens) {
+    if (!job->args->embed.truncate || tokens->count <= capacity_of(job)) return false;
+    tokens->count = decant_tokenizer_truncate(job->tokenizer, tokens->ids, tokens->count, capacity_of(job));
+    return true;
+}
+
+/* All are checked before the first is run, so that a long job does not fail near its end. */
+static int encode_items(EmbedJob *job) {
+    const Item *first_cut = NULL;
+    size_t cut_count = 0;
+    for (size_t i = 0; i < job->items.count; i++) {
+        const Item *item = &job->items.at[i];
+        Tokens *tokens = &job->tokens[i];
+        decant_error error;
+        tokens->ids = decant_tokenizer_encode(job->tokenizer, item->content.text, item->content.length, 0,
+                                              &tokens->count, &error);
+        if (!tokens->ids) return report_at(item, "", &error);
+        if (truncate_if_asked(job, tokens)) {
+            if (!first_cut) first_cut = item;
+            cut_count++;
+        }
+        bool will_be_refused = !tokens->count || tokens->count > capacity_of(job);
+        if (will_be_refused) return embed_tokens(job, tokens, item); /* for the library's words */
     }
-    free(input.text);
-    decant_tokenizer_destroy(tokenizer);
+    if (!first_cut) return EXIT_DONE;
+    return complain(EXIT_DONE, "cut %zu of %zu texts to %zu tokens; the first is line %zu of %s", cut_count,
+                    job->items.count, capacity_of(job), first_cut->line, first_cut->source);
+}
+
+static int embed_items(EmbedJob *job) {
+    size_t count = job->items.count;
+    if (!count) return EXIT_DONE;
+    job->tokens = calloc(count, sizeof *job->tokens);
+    if (!job->tokens) return out_of_memory();
+    int status = encode_items(job);
+    for (size_t i = 0; i < count && !status; i++) {
+        show_progress(i, count);
+        status = embed_tokens(job, &job->tokens[i], &job->items.at[i]);
+    }
+    clear_progress();
+    for (size_t i = 0; i < count; i++) decant_free(job->tokens[i].ids);
+    free(job->tokens);
     return status;
 }
 
-int command_embed(const decant_model *model, const Arguments *args) {
-    Tokens tokens = {0};
-    int status = args->ids ? tokens_parse(&tokens, args->ids) : EXIT_DONE;
+static int embed_ids(const EmbedJob *job, Tokens *ids) {
+    if (truncate_if_asked(job, ids)) complain(EXIT_DONE, "cut the ids to %zu tokens", ids->count);
+    return embed_tokens(job, ids, NULL);
+}
+
+static int load(EmbedJob *job, const decant_model *model) {
     decant_error error;
-    decant_embedder *embedder = status ? NULL : decant_embedder_create(model, &args->options, &error);
-    if (embedder)
-        status = args->ids ? print_embedding(embedder, &tokens, args) : embed_lines(model, embedder, args);
-    else if (!status)
-        status = report(&error);
-    decant_embedder_destroy(embedder);
-    decant_free(tokens.ids);
+    job->embedder = decant_embedder_create(model, &job->args->options, &error);
+    if (!job->embedder) return report(&error);
+    if (job->args->ids && !job->args->embed.truncate) return EXIT_DONE;
+    job->tokenizer = decant_tokenizer_create(model, &job->args->options, &error);
+    return job->tokenizer ? EXIT_DONE : report(&error);
+}
+
+int command_embed(const decant_model *model, const Arguments *args) {
+    EmbedJob job = {.args = args};
+    Tokens ids = {0};
+    int status = args->ids ? tokens_parse(&ids, args->ids) : items_read(&job.items, args);
+    if (!status) status = load(&job, model);
+    if (!status) status = args->ids ? embed_ids(&job, &ids) : embed_items(&job);
+    decant_tokenizer_destroy(job.tokenizer);
+    decant_embedder_destroy(job.embedder);
+    items_free(&job.items);
+    free(ids.ids);
     return status;
 }

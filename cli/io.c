@@ -34,7 +34,7 @@ int cannot_write(void) { return complain(EXIT_FAILED, "cannot write the output: 
 int out_of_memory(void) { return complain(EXIT_FAILED, "out of memory"); }
 
 static bool is_standard_input(const char *path) { return !strcmp(path, "-"); }
-static const char *name_of(const char *path) { return is_standard_input(path) ? "standard input" : path; }
+const char *input_name(const char *path) { return is_standard_input(path) ? "standard input" : path; }
 
 bool names_standard_input(const char *path) {
     struct stat named, standard;
@@ -61,19 +61,22 @@ static int read_bytes(Input *input, const char *path) {
     int number = errno;
     if (file && file != stdin) fclose(file);
     if (copy && fclose(copy)) return out_of_memory();
-    return ok ? EXIT_DONE : complain(EXIT_FAILED, "%s: cannot read the file: %s", name_of(path), strerror(number));
+    return ok ? EXIT_DONE : complain(EXIT_FAILED, "%s: cannot read the file: %s", input_name(path), strerror(number));
 }
 
 /* A file in another encoding would give a prompt that its writer never wrote. NUL bytes give UTF-16 away. */
 static int check_utf8(const Input *input, const char *name) {
+    size_t line = 1;
     for (size_t at = 0; at < input->length;) {
         utf8proc_int32_t character;
         utf8proc_ssize_t read =
             utf8proc_iterate((const uint8_t *)input->text + at, (utf8proc_ssize_t)(input->length - at), &character);
         if (read < 0 || !character)
-            return complain(EXIT_FAILED, "%s: this is not UTF-8 text (byte %zu is %s); convert it to UTF-8", name, at,
-                            read < 0 ? "no part of a character" : "a NUL");
+            return complain(EXIT_FAILED,
+                            "%s: this is not UTF-8 text (byte %zu, in line %zu, is %s); convert it to UTF-8", name, at,
+                            line, read < 0 ? "no part of a character" : "a NUL");
         at += (size_t)read;
+        if (character == '\n' || (character == '\r' && input->text[at] != '\n')) line++;
     }
     return EXIT_DONE;
 }
@@ -89,18 +92,28 @@ static int decode(Input *input, const char *name) {
 
 int input_read_file(Input *input, const char *path) {
     int status = read_bytes(input, path);
-    return status ? status : decode(input, name_of(path));
+    return status ? status : decode(input, input_name(path));
+}
+
+bool is_blank(const Input *input) { return !input->text || !input->text[strspn(input->text, " \t\r\n")]; }
+
+void input_unify_line_ends(Input *input) {
+    char *end = input->text;
+    for (const char *c = input->text; *c; c++)
+        if (c[0] != '\r' || c[1] != '\n') *end++ = (char)(*c == '\r' ? '\n' : *c);
+    *end = '\0';
+    input->length = (size_t)(end - input->text);
+}
+
+void input_drop_last_line_end(Input *input) {
+    if (input->length && input->text[input->length - 1] == '\n') input->text[--input->length] = '\0';
 }
 
 int input_tidy(Input *input, const char *name) {
     int status = decode(input, name);
     if (status) return status;
-    char *end = input->text;
-    for (const char *c = input->text; *c; c++)
-        if (c[0] != '\r' || c[1] != '\n') *end++ = (char)(*c == '\r' ? '\n' : *c);
-    end -= end > input->text && end[-1] == '\n';
-    *end = '\0';
-    input->length = (size_t)(end - input->text);
+    input_unify_line_ends(input);
+    input_drop_last_line_end(input);
     return EXIT_DONE;
 }
 
@@ -110,7 +123,7 @@ int input_read(Input *input, const char *text, const char *path) {
         return input->text ? check_utf8(input, "the command line") : out_of_memory();
     }
     int status = read_bytes(input, path);
-    return status ? status : input_tidy(input, name_of(path));
+    return status ? status : input_tidy(input, input_name(path));
 }
 
 /* The length of the escape that `text` starts with, which stands for `*byte`; or 0 if there is none. */

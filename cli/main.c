@@ -20,8 +20,8 @@ static const Command commands[] = {
     {RUN, "run", "MODEL [-p TEXT] [-f FILE] [--raw]", "Answer one message, by default that on standard input",
      command_run},
     {CHAT, "chat", "MODEL", "Hold a conversation", command_chat},
-    {EMBED, "embed", "MODEL -p TEXT | -f FILE | --ids 1,2,3", "Print each line's embedding as a JSON array",
-     command_embed},
+    {EMBED, "embed", "MODEL [-p TEXT] [-f FILE] [--ids 1,2,3]",
+     "Print each line's embedding as a JSON array, by default of standard input", command_embed},
     {TOKENIZE, "tokenize", "MODEL -p TEXT | -f FILE", "Print a text's token ids as a JSON array", command_tokenize},
     {LOGITS, "logits", "MODEL --ids 1,2,3 -o FILE", "Write each token's logits as raw f32", command_logits},
     {PERPLEXITY, "perplexity", "MODEL -f FILE", "Print the perplexity of a text, as llama.cpp computes it",
@@ -71,7 +71,7 @@ static bool is_complete(CommandId command, const Arguments *args) {
     if (!args->operand) return false;
     if (command & (CONVERT | LOGITS) && !args->output) return false;
     if (args->ids) return !gives_text(args);
-    return gives_text(args) || !(command & (TOKENIZE | LOGITS | EMBED | PERPLEXITY));
+    return gives_text(args) || !(command & (TOKENIZE | LOGITS | PERPLEXITY));
 }
 
 /* `chat` always reads it, and the commands that take no text could not be expected to. */
@@ -133,7 +133,7 @@ static int run_command(const Command *command, char **words) {
         .bench_prompt = 512,
         .bench_generate = 64,
         .repetitions = 3,
-        .normalize = 2,
+        .embed.normalize = 2,
         .sampling = {sizeof(decant_sampling), NAN, NOT_GIVEN, NOT_GIVEN, NAN, NAN, NAN, DECANT_RANDOM_SEED}};
     args.options.dump = print_dump;
     args.options.notice = print_notice;

@@ -187,6 +187,11 @@ static int settle_operand(const char *word, Arguments *args) {
     return args->operand ? EXIT_DONE : out_of_memory();
 }
 
+/* In place, as `word` is part of argv. */
+static int unescape_word(const char *word) {
+    return process_escapes(&(Input){.text = (char *)word, .length = strlen(word)});
+}
+
 /* What needs all flags to be known. */
 static int settle_flags(Arguments *args) {
     if (args->options.threads < 0) args->options.threads = 0;
@@ -194,12 +199,9 @@ static int settle_flags(Arguments *args) {
     if (args->chat.template && args->chat.template_file)
         return complain(EXIT_USAGE, "give --chat-template or --chat-template-file, not both");
     if (!args->escape) return EXIT_DONE;
-    for (size_t i = 0; i < args->stops.count; i++) {
-        char *stop = (char *)args->stops.at[i]; /* part of argv, which may be changed */
-        int status = process_escapes(&(Input){.text = stop, .length = strlen(stop)});
-        if (status) return status;
-    }
-    return EXIT_DONE;
+    int status = args->embed.separator ? unescape_word(args->embed.separator) : EXIT_DONE;
+    for (size_t i = 0; i < args->stops.count && !status; i++) status = unescape_word(args->stops.at[i]);
+    return status;
 }
 
 int parse_flags(CommandId command, char **words, Arguments *args) {

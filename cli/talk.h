@@ -29,8 +29,6 @@ int conversation_encode(const Conversation *conversation, const decant_tokenizer
 int conversation_await(const Conversation *conversation, const decant_tokenizer *tokenizer,
                        const decant_answer_options *options, decant_answer **answer);
 
-bool is_blank(const Input *input);
-
 /* The text of -p and -f, if there is either. */
 int first_message_read(Input *input, const Arguments *args);
 

@@ -177,6 +177,11 @@ DECANT_API void decant_tokenizer_destroy(decant_tokenizer *tokenizer);
 DECANT_API int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *text, size_t length,
                                             unsigned flags, size_t *count, decant_error *error);
 
+/* Cuts an encoded text to `limit` tokens if it has more, and returns how many it has then. A special token that closes
+ * the text, such as EOS or SEP, stays the last. */
+DECANT_API size_t decant_tokenizer_truncate(const decant_tokenizer *tokenizer, int32_t *tokens, size_t count,
+                                            size_t limit);
+
 /* The `*length` bytes that a token stands for, which may be part of a character, with no terminator. A control token
  * has none. They belong to the tokenizer. NULL if the token is outside the vocabulary. */
 DECANT_API const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer, int32_t token, size_t *length);
@@ -364,6 +369,7 @@ DECANT_API decant_embedder *decant_embedder_create(const decant_model *model, co
 DECANT_API void decant_embedder_destroy(decant_embedder *embedder);
 
 DECANT_API int32_t decant_embedder_size(const decant_embedder *embedder);           /* of a vector */
+DECANT_API int32_t decant_embedder_capacity(const decant_embedder *embedder);       /* the most tokens in a text */
 DECANT_API decant_pooling decant_embedder_pooling(const decant_embedder *embedder); /* never the default */
 
 /* One vector, not normalized; or with no pooling, one for each token. Release it with decant_free.

@@ -36,6 +36,7 @@ void decant_embedder_destroy(decant_embedder *embedder) {
 }
 
 int32_t decant_embedder_size(const decant_embedder *embedder) { return embedder->facts.embedding_size; }
+int32_t decant_embedder_capacity(const decant_embedder *embedder) { return embedder->facts.context_length; }
 decant_pooling decant_embedder_pooling(const decant_embedder *embedder) { return embedder->facts.pooling; }
 
 /* Leaves the result in the first row. */

@@ -107,6 +107,17 @@ const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer, int32_t to
     return piece.data;
 }
 
+static bool closes_text(const Tokenizer *tokenizer, int32_t token) {
+    if (token < 0 || token >= tokenizer->vocabulary.count) return false;
+    return token == tokenizer->last || tokenizer->vocabulary.tokens[token].kind == TOKEN_CONTROL;
+}
+
+size_t decant_tokenizer_truncate(const decant_tokenizer *tokenizer, int32_t *tokens, size_t count, size_t limit) {
+    if (count <= limit) return count;
+    if (limit > 0 && closes_text(tokenizer, tokens[count - 1])) tokens[limit - 1] = tokens[count - 1];
+    return limit;
+}
+
 /* ---- Special tokens ---- */
 
 static const Token swallowed; /* the owner of white space that a special token strips */

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import ROOT, decant, refusal, write_tiny
+from support import ROOT, TINY, decant, refusal, write_tiny
 
 TOKEN = re.compile(r"""/\*.*?\*/|'(?:\\.|[^\\'])'|((?:"(?:\\.|[^\\"\n])*"\s*)+)""", re.DOTALL)
 OTHER_PROGRAMS = re.compile(r"`(llama-|git )[^`]*`")
@@ -38,7 +38,8 @@ def test_each_front_end_has_its_own_words(module, tiny, tmp_path):
     with pytest.raises(module.DecantError, match=r"or replace it with the keyword overwrite$"):
         module.convert(tiny, tmp_path)
 
-    model = write_tiny(tmp_path / "model.gguf", {"tokenizer.ggml.model": "novel", "tokenizer.ggml.tokens": ["a"]})
+    words = [str(id) for id in range(TINY.vocabulary)]
+    model = write_tiny(tmp_path / "model.gguf", {"tokenizer.ggml.model": "novel", "tokenizer.ggml.tokens": words})
     assert "; --form stateful converts" in refusal("convert", model, "-o", tmp_path / "out", status=3)
     with pytest.raises(module.DecantError, match='form="stateful" converts'):
         module.convert(model, tmp_path / "out")

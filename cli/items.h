@@ -1,0 +1,23 @@
+/* The texts that `embed` is given: lines, what a separator parts, or the records of JSON Lines. */
+#ifndef CLI_ITEMS_H
+#define CLI_ITEMS_H
+
+#include "cli.h"
+
+typedef struct {
+    Input content;
+    const char *source; /* for a message: a file's name, or the like */
+    size_t line;        /* where it starts there, from 1 */
+} Item;
+
+/* It starts out zeroed, and always needs freeing. */
+typedef struct {
+    Item *at;
+    size_t count, capacity;
+} Items;
+
+/* Those of -p and -f in the order given, or else those of standard input. Returns the exit status so far. */
+int items_read(Items *items, const Arguments *args);
+void items_free(Items *items);
+
+#endif
