@@ -87,12 +87,22 @@ def template_seeds(published: bool) -> Iterator[bytes]:
         yield from (path.read_bytes() for path in sorted(Path(data).glob("templates/*.jinja")))
 
 
+def answer_seeds() -> Iterator[bytes]:
+    cases = runpy.run_path(str(Path(__file__).parent.parent / "tests/e2e/answer_cases.py"))
+    values = ["1", "'@é'", '{"@": [true, None, -0.5e1, "\\ud83d\\ude42"]}', '<|"|>@<|"|>']
+    thoughts = [("", "<think>@</think>\n"), ("\t<think>", "@</think>@"), ("", "<|channel|>analysis<|message|>@<|end|>")]
+    for (kind, sample), value, (prompt, thought) in itertools.product(cases["SAMPLES"].items(), values, thoughts):
+        signs = cases["SIGNS"][kind].replace("\n", "")
+        yield f"{signs}{prompt}\n{thought}{sample.replace('1', value)} @".encode()
+
+
 def write(folder: Path, few: bool) -> None:
     scratch = folder / "scratch.gguf"
     seeds = {
         "model": model_seeds(scratch, FEW if few else list(recipes.LEAN)),
         "tokenizer": tokenizer_seeds(scratch),
         "template": template_seeds(published=not few),
+        "answer": answer_seeds(),
     }
     for fuzzer, inputs in seeds.items():
         (folder / fuzzer).mkdir(parents=True, exist_ok=True)

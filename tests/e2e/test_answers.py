@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from functools import cache
 
 import pytest
+from answer_cases import SAMPLES, SIGNS
 from answering import answering, bytes_of, calls_of, parse, parts
 from library import BAD_ARGUMENT, Refusal, api, made, opened
 from talkers import CONTROL, KEYS, KINDS, USER_DEFINED
@@ -35,24 +36,6 @@ FORMAT_OF = {name: kind for kind, names in FORMATS.items() for name in names.spl
 # LFM2's templates print no calls.
 PRINTING = [name for name, kind in FORMAT_OF.items() if kind != "lfm2"]
 
-# The call f(n=1) in each format.
-DSML = '<｜DSML｜invoke name="f"><｜DSML｜parameter name="n" string="false">1</｜DSML｜parameter></｜DSML｜invoke>'
-SAMPLES = {
-    "hermes": '<tool_call>{"name": "f", "arguments": {"n": 1}}</tool_call>',
-    "qwen": "<tool_call><function=f><parameter=n>1</parameter></function></tool_call>",
-    "llama": '<|python_tag|>{"name": "f", "parameters": {"n": 1}}',
-    "nemo": '[TOOL_CALLS][{"name": "f", "arguments": {"n": 1}}]',
-    "mistral": '[TOOL_CALLS]f[ARGS]{"n": 1}',
-    "gemma": "<|tool_call>call:f{n:1}<tool_call|>",
-    "harmony": '<|channel|>commentary to=functions.f <|constrain|>json<|message|>{"n": 1}',
-    "r1": "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>f\n"
-    '```json\n{"n": 1}\n```<｜tool▁call▁end｜>',
-    "v3.1": '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>f<｜tool▁sep｜>{"n": 1}<｜tool▁call▁end｜>',
-    "v3.2": "<｜DSML｜function_calls>" + DSML,
-    "v4": "<｜DSML｜tool_calls>" + DSML,
-    "glm": "<tool_call>f<arg_key>n</arg_key><arg_value>1</arg_value></tool_call>",
-    "lfm2": "<|tool_call_start|>[f(n=1)]<|tool_call_end|>",
-}
 SPELLINGS = """<think> </think> [THINK] [/THINK] <tool_call> </tool_call> <|python_tag|> [TOOL_CALLS] [ARGS] [CALL_ID]
     <|tool_call> <tool_call|> <|"|> <|channel> <channel|> <|channel|> <|message|> <|start|> <|end|> <|constrain|>
     <｜tool▁calls▁begin｜> <｜tool▁calls▁end｜> <｜tool▁call▁begin｜> <｜tool▁call▁end｜> <｜tool▁sep｜> ｜DSML｜
@@ -106,14 +89,6 @@ def source(test_data):
 def template(owner):
     """Gives the template of a source."""
     return cache(lambda text: owner.enter_context(made("template", None, text.encode())))
-
-
-# What a template must mention to be taken for one of a format.
-SIGNS = SAMPLES | {
-    "llama": 'Environment: ipython "parameters": ',
-    "harmony": "<|channel|><|message|><|call|>",
-    "none": "",
-}
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,61 @@
+/* Answers with no memory. tests/e2e checks what they are parsed into. Jansson's allocations are left alone, as its
+ * reader takes a failed one for bad input. */
+#include "support.h"
+
+static const char conversation[] =
+    "{\"messages\": [{\"role\": \"user\", \"content\": \"a\"}], \"tools\": [{\"type\": \"function\", \"function\": "
+    "{\"name\": \"f\", \"parameters\": {\"properties\": {\"s\": {\"type\": \"string\"}}}}}]}";
+
+static const struct {
+    const char *source, *said;
+} cases[] = {
+    {"{# <tool_call></tool_call> #}{{ messages[0].content }}{{ tools }}<think>",
+     "a</think>b<tool_call>{\"name\": \"f\", \"arguments\": \"{'s': [1.5, '\\u00e9']}\"}</tool_call><tool_call>{"},
+    {"{# <tool_call><function=<parameter= #}{{ messages[0].content }}{{ tools }}",
+     "<tool_call><function=f><parameter=s>1</parameter><parameter=n>2</parameter></function></tool_call>"},
+    {"{# <|channel|><|message|><|call|> #}{{ messages[0].content }}{{ tools }}",
+     "<|channel|>analysis<|message|>a<|end|><|start|>assistant to=functions.f<|message|>{\"n\": 1}"},
+};
+
+static char *parse(const decant_template *chat, const char *said, Error *err) {
+    decant_answer_options options = {.size = sizeof options, .stops = (const char *[]){"stop"}, .stop_count = 1};
+    decant_answer *answer = decant_answer_create(chat, NULL, conversation, &options, err);
+    if (!answer) return NULL;
+    decant_answer_add_text(answer, said, strlen(said), NULL); /* a failure must last */
+    char *message = decant_answer_finish(answer, err);
+    decant_answer_destroy(answer);
+    return message;
+}
+
+static void sweep_allocations(const decant_template *chat, const char *said) {
+    Error err;
+    char *expected = parse(chat, said, &err);
+    assert_non_null(strstr(expected, "tool_calls"));
+    bool hit = true;
+    for (long nth = 1; hit; nth++) {
+        fail_allocation(nth);
+        char *message = parse(chat, said, &err);
+        hit = allocation_failed();
+        fail_allocation(0);
+        if (message)
+            assert_string_equal(message, expected);
+        else
+            assert_error(&err, DECANT_NO_MEMORY, "out of memory");
+        assert_true(hit || (message && nth > 20));
+        decant_free(message);
+    }
+    decant_free(expected);
+}
+
+static void any_allocation_may_fail(void **state) {
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        decant_template *chat = decant_template_create(NULL, cases[i].source, NULL);
+        sweep_allocations(chat, cases[i].said);
+        decant_template_destroy(chat);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_allocation_may_fail)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
