@@ -88,8 +88,8 @@ test-neon:
 
 # `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
 tests.gguf := model refusals limits files ollama overrides
-tests.tokenizer := tokenizer
-tests.arch := architectures missing_tensors llama published sizes
+tests.tokenizer := tokenizer warnings
+tests.arch := architectures missing_tensors missing_keys rope llama published sizes
 tests.graph := graph size graphs ops
 tests.export := export forms folder genai precision paging
 tests.kernels := kernels program attention weights

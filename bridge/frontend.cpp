@@ -1,5 +1,6 @@
 // The OpenVINO frontend "decant". docs/frontend.md says how it is used.
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include <openvino/frontend/exception.hpp>
@@ -36,7 +37,38 @@ int choose(const std::string &key, const ov::Any &value, const std::vector<std::
     return static_cast<int>(found - words.begin()) + 1;
 }
 
+// Through text, so that the caller may give any type of number.
+template <typename Number> Number number_of(const ov::Any &value) {
+    return ov::Any(value.as<std::string>()).as<Number>();
+}
+
+// Returns whether the key is one of RoPE's.
+bool set_rope_option(decant_options &options, const std::string &key, const ov::Any &value) {
+    using Reals = std::map<std::string, float *>;
+    const Reals scales = {{"rope_freq_base", &options.rope_freq_base},
+                          {"rope_freq_scale", &options.rope_freq_scale},
+                          {"rope_scale", &options.rope_scale}};
+    const Reals yarn = {{"yarn_ext_factor", &options.yarn_ext_factor},
+                        {"yarn_attn_factor", &options.yarn_attn_factor},
+                        {"yarn_beta_fast", &options.yarn_beta_fast},
+                        {"yarn_beta_slow", &options.yarn_beta_slow}};
+    if (key == "rope_scaling") {
+        options.rope_scaling = static_cast<decant_rope_scaling>(choose(key, value, {"none", "linear", "yarn"}));
+    } else if (key == "yarn_orig_ctx") {
+        options.yarn_orig_ctx = number_of<int32_t>(value);
+    } else if (scales.count(key)) {
+        *scales.at(key) = number_of<float>(value);
+    } else if (yarn.count(key)) {
+        float number = number_of<float>(value);
+        *yarn.at(key) = number == 0 ? DECANT_YARN_ZERO : number;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 void set_option(Input &input, const std::string &key, const ov::Any &value) {
+    if (set_rope_option(input.options, key, value)) return;
     if (key == "form")
         input.options.form = static_cast<decant_form>(choose(key, value, {"stateless", "stateful", "genai"}));
     else if (key == "weights")
@@ -46,12 +78,21 @@ void set_option(Input &input, const std::string &key, const ov::Any &value) {
     else if (key == "exact")
         input.options.exact = value.as<bool>();
     else if (key == "context_length")
-        input.options.context_length = ov::Any(value.as<std::string>()).as<int32_t>();
+        input.options.context_length = number_of<int32_t>(value);
     else if (key == "keep_caches")
         input.keep_caches = value.as<std::string>();
     else
         FRONT_END_GENERAL_CHECK(key == "path", "unknown option '", key,
-                                "'; there are path, form, weights, pooling, exact, context_length and keep_caches");
+                                "'; there are path, form, weights, pooling, exact, context_length, keep_caches, "
+                                "and the fields of decant_options that start with rope_ or yarn_");
+}
+
+// No exception may cross the library, so a warning for which there is no memory is dropped.
+void add_line(void *lines, const char *text) noexcept {
+    try {
+        *static_cast<std::string *>(lines) += std::string(text) + "\n";
+    } catch (const std::bad_alloc &) {
+    }
 }
 
 std::shared_ptr<ov::Model> read(const Input &input, decant_form form, const std::string &keep_caches,
@@ -60,13 +101,18 @@ std::shared_ptr<ov::Model> read(const Input &input, decant_form form, const std:
     options.size = sizeof options;
     options.form = form;
     options.keep_caches = keep_caches.c_str();
+    std::string warnings;
+    options.user = &warnings;
+    options.notice = add_line;
     decant_error err{};
     std::shared_ptr<Conversion> conversion(conversion_create(input.model.get(), &options, keep_writes, &err),
                                            [model = input.model](Conversion *done) { conversion_destroy(done); });
     FRONT_END_GENERAL_CHECK(conversion, err.message);
     ov::Core core;
     core.add_extension(ov::OpExtension<decant::SetRows>());
-    return decant::read_document(core, *conversion_document(conversion.get()), conversion);
+    auto model = decant::read_document(core, *conversion_document(conversion.get()), conversion);
+    if (!warnings.empty()) model->set_rt_info(warnings, "decant_warnings");
+    return model;
 }
 
 class FrontEnd : public ov::frontend::FrontEnd {

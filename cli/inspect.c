@@ -67,11 +67,28 @@ static void print_memory(const json_t *memory) {
                mib(tokens * per_token), tokens, per_token / 1024);
 }
 
+/* A problem of the template comes after all others. */
+static const char *verdict_on(const json_t *problems) {
+    if (!json_array_size(problems)) return "Nothing stops this model from running.";
+    if (strcmp(string_at(json_array_get(problems, 0), "part"), "template") == 0)
+        return "Problems, which stop a conversation but not `run --raw`";
+    return "Problems";
+}
+
 static void print_problems(const json_t *problems) {
-    puts(json_array_size(problems) ? "\nProblems" : "\nNothing stops this model from running.");
+    printf("\n%s\n", verdict_on(problems));
     for (size_t i = 0; i < json_array_size(problems); i++) {
         printf("  %s: ", string_at(json_array_get(problems, i), "kind"));
         print_safely(reword(string_at(json_array_get(problems, i), "message")).text, SIZE_MAX, 0);
+        printf("\n");
+    }
+}
+
+static void print_warnings(const json_t *warnings) {
+    if (json_array_size(warnings)) printf("\nWarnings\n");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        printf("  ");
+        print_safely(reword(json_string_value(json_array_get(warnings, i))).text, SIZE_MAX, 0);
         printf("\n");
     }
 }
@@ -84,6 +101,7 @@ static int print_report(const char *description) {
     print_metadata(json_object_get(root, "metadata"));
     print_tensors(json_object_get(root, "tensors"));
     print_memory(json_object_get(root, "memory"));
+    print_warnings(json_object_get(root, "warnings"));
     print_problems(json_object_get(root, "problems"));
     json_decref(root);
     return EXIT_DONE;

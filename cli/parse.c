@@ -37,6 +37,12 @@ static int store_real(const Flag *flag, const char *text, float *field) {
     return complain(EXIT_USAGE, "--%s takes a number such as 0.5, not '%s'", flag->name, text);
 }
 
+static int store_yarn_real(const Flag *flag, const char *text, float *field) {
+    int status = store_real(flag, text, field);
+    if (*field == 0) *field = DECANT_YARN_ZERO;
+    return status;
+}
+
 static int store_seed(const char *text, uint32_t *field) {
     char *end;
     long long seed = strtoll(text, &end, 10);
@@ -71,6 +77,7 @@ static int store(const Flag *flag, const char *text, Arguments *args) {
     case TEXTS: return add_text(text, field);
     case SEED: return store_seed(text, field);
     case REAL: return store_real(flag, text, field);
+    case YARN_REAL: return store_yarn_real(flag, text, field);
     case NUMBER:
         if (!parse_number(text, &end, &number) || *end || number < flag->least)
             return complain(EXIT_USAGE, "--%s takes a whole number from %d up, not '%s'", flag->name, flag->least,

@@ -75,6 +75,16 @@ typedef enum decant_pooling {
     DECANT_POOLING_LAST
 } decant_pooling;
 
+typedef enum decant_rope_scaling {
+    DECANT_ROPE_SCALING_DEFAULT, /* as the file says, and else linear */
+    DECANT_ROPE_SCALING_NONE,
+    DECANT_ROPE_SCALING_LINEAR,
+    DECANT_ROPE_SCALING_YARN
+} decant_rope_scaling;
+
+/* Gives one of YaRN's four float options the value 0, since a plain 0 means its default. */
+#define DECANT_YARN_ZERO 1e-30F
+
 typedef struct decant_ir decant_ir;
 
 /* How to convert or run. Start from DECANT_OPTIONS_INIT; zero always means the default, and so does a NULL pointer to
@@ -110,11 +120,19 @@ typedef struct decant_options {
     const char *dump_after;                                                  /* a DECANT_LIST_STEPS name, or "all" */
     void (*dump)(void *user, const char *step, const char *text);            /* the graph after that step */
     void (*pass)(void *user, decant_ir *ir);                                 /* see decant_pass.h */
-    void (*notice)(void *user, const char *text); /* a limit of an export that its user should know */
+    void (*notice)(void *user, const char *text); /* a warning about the file, the options or an export */
 
     /* Opening: only decant_model_open_with reads this. Items KEY=TYPE:VALUE, parted by commas, that replace or add to
      * the file's keys. TYPE is int, float, bool or str. An item that holds a comma goes in double quotes. */
     const char *override_kv;
+
+    /* RoPE, as llama.cpp's settings of the same names. The defaults come from the file. */
+    decant_rope_scaling rope_scaling;
+    float rope_freq_base;
+    float rope_freq_scale; /* what positions are multiplied by */
+    float rope_scale;      /* or what they are divided by; give only one of the two */
+    int32_t yarn_orig_ctx;
+    float yarn_ext_factor, yarn_attn_factor, yarn_beta_fast, yarn_beta_slow; /* also the default if negative */
 } decant_options;
 
 #define DECANT_OPTIONS_INIT \
@@ -151,7 +169,8 @@ DECANT_API decant_model *decant_model_open(const char *path, decant_error *error
 DECANT_API decant_model *decant_model_open_with(const char *path, const decant_options *options, decant_error *error);
 DECANT_API void decant_model_close(decant_model *model);
 
-/* A JSON object with the metadata, the tensors, the memory needed, and all that would stop the model from running. */
+/* A JSON object with the metadata, the tensors, the memory needed, all that would stop the model from running, and the
+ * warnings that running would give. */
 DECANT_API char *decant_model_describe(const decant_model *model, const decant_options *options, decant_error *error);
 
 /* Writes openvino_model.xml and .bin into `folder`, which must be absent or empty unless `overwrite` is set. The genai

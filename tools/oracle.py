@@ -110,8 +110,11 @@ def tensor_shapes(header: Path) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-def _context_params(ids: Sequence[int], context_length: int = 0, flash: bool = False) -> Any:
+def _context_params(ids: Sequence[int], context_length: int = 0, flash: bool = False, **fields: float) -> Any:
     params = llama_cpp.llama_context_default_params()
+    for name, value in fields.items():
+        getattr(params, name)  # ctypes would take a misspelled name
+        setattr(params, name, value)
     params.n_ctx = context_length
     params.n_batch = len(ids)
     params.n_threads = params.n_threads_batch = _threads
@@ -147,18 +150,27 @@ def decode(context: Any, ids: Sequence[int], width: int) -> NDArray[np.float32]:
 
 
 def logits(
-    path: Path, ids: Sequence[int], context_length: int = 0, prefill: int = 0, flash: bool = False, device: int = 0
+    path: Path,
+    ids: Sequence[int],
+    context_length: int = 0,
+    prefill: int = 0,
+    flash: bool = False,
+    device: int = 0,
+    **fields: float,
 ) -> NDArray[np.float32]:
-    """A row for each id, with an f32 cache: from one batch, or from one of `prefill` ids and then one by one."""
+    """A row for each id, with an f32 cache: from one batch, or from one of `prefill` ids and then one by one.
+
+    `fields` are those of llama_context_params."""
     batches = [ids[:prefill], *([token] for token in ids[prefill:])] if prefill else [ids]
-    with load(path, device=device) as model, _context(model, _context_params(ids, context_length, flash)) as context:
+    params = _context_params(ids, context_length, flash, **fields)
+    with load(path, device=device) as model, _context(model, params) as context:
         width = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
         return np.concatenate([decode(context, batch, width) for batch in batches])
 
 
-def embeddings(path: Path, ids: Sequence[int], pooling: str = "UNSPECIFIED") -> NDArray[np.float32]:
+def embeddings(path: Path, ids: Sequence[int], pooling: str = "UNSPECIFIED", **fields: float) -> NDArray[np.float32]:
     """One vector, pooled as the file says or as `pooling` does; or for NONE, one for each id."""
-    params = _context_params(ids)
+    params = _context_params(ids, 0, False, **fields)
     params.embeddings = True
     params.pooling_type = getattr(llama_cpp, f"LLAMA_POOLING_TYPE_{pooling}")
     with load(path) as model, _context(model, params) as context:

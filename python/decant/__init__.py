@@ -30,6 +30,7 @@ __all__ = [
     "Options",
     "Part",
     "Reply",
+    "Rope",
     "Sampling",
     "Text",
     "Thoughts",
@@ -48,7 +49,21 @@ Weights = Literal["packed", "portable"]
 Pooling = Literal["none", "mean", "cls", "last"]
 
 
-class Options(TypedDict, total=False):
+class Rope(TypedDict, total=False):
+    """The options of RoPE and YaRN, as in llama.cpp. One that is left out comes from the file."""
+
+    rope_scaling: Literal["none", "linear", "yarn"]
+    rope_freq_base: float
+    rope_freq_scale: float
+    rope_scale: float
+    yarn_orig_ctx: int
+    yarn_ext_factor: float
+    yarn_attn_factor: float
+    yarn_beta_fast: float
+    yarn_beta_slow: float
+
+
+class Options(Rope, total=False):
     """The fields of decant_options. One that is left out has its default."""
 
     weights: Weights
@@ -95,6 +110,18 @@ def _options(options: Options) -> _native.Options:
     return native
 
 
+def _collect_notices(native: _native.Options) -> list[str]:
+    """A warning that is raised as an error would be lost inside a callback, so notices wait in this list."""
+    notices: list[str] = []
+    native.notice = _native.Notice(lambda user, text: notices.append(text.decode(errors="replace")))
+    return notices
+
+
+def _warn(notices: Sequence[str]) -> None:
+    for notice in notices:
+        warnings.warn(reword(notice), stacklevel=3)
+
+
 def _open(name: Name, owner: ExitStack) -> ctypes.c_void_p:
     path = ctypes.create_string_buffer(os.fsencode(resolve(name)))
     model = checked("model_open", path)
@@ -139,11 +166,11 @@ def _run_interruptibly(work: Callable[[], None], unwanted: threading.Event) -> N
 
 
 def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
-    """Writes the folder that `decant convert` does. A limit of the export becomes a warning.
+    """Writes the folder that `decant convert` does. A flaw of the file or a limit of the export is a warning.
 
     An error or Ctrl-C leaves the folder as it was."""
-    native, notices, unwanted = _options(options), list[bytes](), threading.Event()
-    native.notice = _native.Notice(lambda user, text: notices.append(text))
+    native, unwanted = _options(options), threading.Event()
+    notices = _collect_notices(native)
     native.progress = _native.Progress(lambda user, done, total: not unwanted.is_set())
     path = resolve(model)  # on this thread, where Ctrl-C stops a download
 
@@ -152,8 +179,7 @@ def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
             checked("model_convert", _open(path, owner), os.fsencode(folder), native)
 
     _run_interruptibly(export, unwanted)
-    for notice in notices:
-        warnings.warn(reword(notice.decode(errors="replace")), stacklevel=2)
+    _warn(notices)
 
 
 def read_model(
@@ -165,20 +191,26 @@ def read_model(
     context_length: int = 0,
     keep_caches: str = "",
     pooling: Pooling | None = None,
+    **rope: Unpack[Rope],
 ) -> "openvino.Model":
     """The model in memory, ready for `openvino.compile_model`."""
     from openvino.frontend import FrontEndManager, GeneralFailure
 
+    _native.Options().update(rope, Rope.__optional_keys__)  # checks the names and the words
     manager = FrontEndManager()
     manager.register_front_end("decant", str(extension_path()))
     frontend = manager.load_by_framework("decant")
     options: dict[str, object] = {"form": form, "weights": weights, "exact": exact, "context_length": context_length}
+    options.update(rope)
     if pooling:
         options["pooling"] = pooling
     try:
-        return frontend.convert(frontend.load({"path": resolve(model), "keep_caches": keep_caches} | options))
+        converted = frontend.convert(frontend.load({"path": resolve(model), "keep_caches": keep_caches} | options))
     except GeneralFailure as error:
         raise DecantError(reword(str(error).strip().splitlines()[-1])) from None
+    if converted.has_rt_info("decant_warnings"):
+        _warn(converted.get_rt_info("decant_warnings").astype(str).splitlines())
+    return converted
 
 
 _Pieces = queue.SimpleQueue[Part | Message | DecantError | None]
@@ -234,10 +266,12 @@ class Chat:
         self._owner, self._closed = ExitStack(), False
         self._answer: _Answer | None = None
         native = _options(options)
+        notices = _collect_notices(native)
         self._model = _open(model, self._owner)
         self._tokenizer = self._create("tokenizer", native)
         self._template = self._create("template", None if template is None else template.encode())
         self._context = self._create("context", native)
+        _warn(notices)
 
     def _create(self, kind: str, argument: object) -> ctypes.c_void_p:
         handle = checked(f"{kind}_create", self._model, argument)

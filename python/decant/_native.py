@@ -18,7 +18,11 @@ CHOICES = {
     "form": ("stateless", "stateful", "genai"),
     "zero_point": ("exact", "integer"),
     "pooling": ("none", "mean", "cls", "last"),
+    "rope_scaling": ("none", "linear", "yarn"),
 }
+# The options for which 0 is a value, and not the default. The library takes that value as DECANT_YARN_ZERO.
+YARN_REALS = ("yarn_ext_factor", "yarn_attn_factor", "yarn_beta_fast", "yarn_beta_slow")
+YARN_ZERO = 1e-30
 
 Progress = CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64)
 Notice = CFUNCTYPE(None, c_void_p, c_char_p)
@@ -64,8 +68,11 @@ class Growing(ctypes.Structure):
                 if value not in CHOICES[name]:
                     raise ValueError(f"option '{name}' is one of {', '.join(CHOICES[name])}")
                 value = 1 + CHOICES[name].index(value)
+            if name in YARN_REALS and value == 0:
+                value = YARN_ZERO
             setattr(self, name, value.encode() if isinstance(value, str) else value)
-            if isinstance(value, int) and getattr(self, name) != value:  # ctypes drops the bits that do not fit
+            stored = getattr(self, name)
+            if isinstance(value, int) and isinstance(stored, int) and stored != value:  # ctypes drops the high bits
                 raise ValueError(f"option '{name}' cannot be {value}")
 
 
@@ -94,6 +101,15 @@ class Options(Growing):
         ("pass", c_void_p),
         ("notice", Notice),
         ("override_kv", c_char_p),
+        ("rope_scaling", c_int),
+        ("rope_freq_base", c_float),
+        ("rope_freq_scale", c_float),
+        ("rope_scale", c_float),
+        ("yarn_orig_ctx", c_int32),
+        ("yarn_ext_factor", c_float),
+        ("yarn_attn_factor", c_float),
+        ("yarn_beta_fast", c_float),
+        ("yarn_beta_slow", c_float),
     )
 
 

@@ -19,12 +19,15 @@ typedef struct {
     int32_t embedding_size; /* 0 if the graph gives logits */
     decant_pooling pooling; /* of embeddings; never the default */
     int64_t cache_bytes_per_token, state_bytes;
+    int32_t trained_context;
+    double stretched_context; /* what the options' RoPE scale makes of the original context; 0 if they give none */
+    bool has_rope, has_yarn;
 } ModelFacts;
 
 const char *arch_name(size_t index); /* NULL past the last */
 
-/* The graph borrows the file's weights. Of the options, `context_length`, `exact` and `pooling` count. With a `sink`,
- * building goes on past a bad tensor, and the sink hears of every problem; `err` gets the first either way. */
+/* The graph borrows the file's weights. Of the options, `context_length`, `exact`, `pooling` and RoPE's count. With a
+ * `sink`, building goes on past a bad tensor, and the sink hears of every problem; `err` gets the first either way. */
 decant_graph *arch_build(const ModelFile *file, Purpose purpose, const decant_options *options, ModelFacts *facts,
                          const ProblemSink *sink, Error *err);
 

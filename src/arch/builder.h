@@ -34,7 +34,7 @@ struct Builder {
     bool trims;  /* no later block mixes tokens, so only the output rows matter */
 };
 
-void build_model(Loader *loader, Purpose purpose, const decant_options *options, ModelFacts *facts);
+void build_model(Loader *loader, Purpose purpose, ModelFacts *facts);
 
 /* ---- builder.c. A stem such as "attn_q" stands for this layer's tensors of that name. ---- */
 

@@ -111,7 +111,8 @@ static Routing read_routing(Loader *loader, int64_t width) {
     return routing;
 }
 
-Hparams read_hparams(Loader *loader, int32_t context_length) {
+Hparams read_hparams(Loader *loader) {
+    int32_t context_length = loader->options->context_length;
     const Metadata *meta = loader->meta;
     if (meta_find(meta, "prism.hadamard.version"))
         fail(&loader->err, DECANT_UNSUPPORTED,

@@ -27,6 +27,7 @@ typedef struct {
 /* A scale of 1, a cap or a clamp of 0, and a period of 0 do nothing. */
 struct Hparams {
     int64_t layers, width, vocabulary_size, trained_context, context_length;
+    int64_t original_context; /* before the file's scaling of RoPE. The options do not change this one */
     bool causal, parallel;
     float norm_epsilon, post_norm_epsilon;
     float embedding_scale, residual_scale, logit_scale, logit_cap;
@@ -57,13 +58,16 @@ typedef struct {
     Heads head;
 } Layer;
 
-/* After an error in loader->err, what must be positive still is. A `context_length` of 0 means the trained one. */
-Hparams read_hparams(Loader *loader, int32_t context_length);
+/* After an error in loader->err, what must be positive still is. */
+Hparams read_hparams(Loader *loader);
 Layer read_layer(Loader *loader, const Hparams *hp, int64_t index);
 
 /* ---- rope.c ---- */
 
+/* From the file's keys, and from the options that replace them. */
 void read_rope(Loader *loader, Hparams *hp);
+
+float frequency_scale_option(const decant_options *options); /* in either of its forms; or 0 */
 
 /* 1 + 0.1 * weight * ln(factor): how much YaRN lengthens vectors. */
 float yarn_growth(const decant_rope_params *rope, float weight);

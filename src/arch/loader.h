@@ -14,6 +14,7 @@ struct Loader {
     const Arch *arch;
     const ModelFile *file;
     const Metadata *meta;
+    const decant_options *options;
     decant_graph *graph;
     Error err;          /* a fault that ends the building */
     Error first_tensor; /* the first bad tensor, which does not */

@@ -1,4 +1,6 @@
 /* A whole model: its inputs, the embedding, the stack of layers, and the head. */
+#include <math.h>
+
 #include "arch/builder.h"
 
 /* ---- What the graph is for ---- */
@@ -134,11 +136,25 @@ static void add_embeddings(Builder *b, Tensor x) {
     skip_head(b);
 }
 
-void build_model(Loader *loader, Purpose purpose, const decant_options *options, ModelFacts *facts) {
-    Builder b = {loader, loader->arch, loader->graph, read_hparams(loader, options->context_length), .layer.index = -1};
-    b.facts = (ModelFacts){(int32_t)b.hp.vocabulary_size, (int32_t)b.hp.context_length,
-                           .pooling = choose_pooling(&b, purpose, options->pooling)};
-    b.facts.context_is_fixed = has_kind(loader, "position_embd.weight") && b.hp.context_length == b.hp.trained_context;
+static ModelFacts facts_of_keys(const Loader *loader, const Hparams *hp) {
+    const decant_rope_params *rope = &hp->full.rope;
+    ModelFacts facts = {.vocabulary_size = (int32_t)hp->vocabulary_size,
+                        .context_length = (int32_t)hp->context_length,
+                        .trained_context = (int32_t)hp->trained_context,
+                        .has_rope = rope->dims > 0,
+                        .has_yarn = rope->yarn_mix != 0};
+    facts.context_is_fixed = has_kind(loader, "position_embd.weight") && hp->context_length == hp->trained_context;
+    if (facts.has_rope && frequency_scale_option(loader->options) != 0)
+        facts.stretched_context = round((double)rope->original_context / rope->frequency_scale);
+    return facts;
+}
+
+void build_model(Loader *loader, Purpose purpose, ModelFacts *facts) {
+    const decant_options *options = loader->options;
+    Builder b = {
+        .loader = loader, .arch = loader->arch, .g = loader->graph, .hp = read_hparams(loader), .layer.index = -1};
+    b.facts = facts_of_keys(loader, &b.hp);
+    b.facts.pooling = choose_pooling(&b, purpose, options->pooling);
     if (!b.facts.pooling) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
     if (failed(&loader->err)) return;
     add_inputs(&b, purpose);

@@ -27,11 +27,6 @@ void quirks_of_gptneox(Loader *loader, Hparams *hp) {
     hp->parallel = meta_bool(loader->meta, required_key(loader, "use_parallel_residual"), false, &loader->err);
 }
 
-void quirks_of_hunyuan(Loader *loader, Hparams *hp) {
-    float alpha = key_real(loader, "rope.scaling.alpha", 0), size = (float)hp->full.key_size;
-    if (alpha > 0) hp->full.rope.base *= powf(alpha, size / (size - 2));
-}
-
 void quirks_of_jais(Loader *loader, Hparams *hp) { hp->attention_scale = 1 / (float)hp->full.key_size; }
 
 void quirks_of_lfm2(Loader *loader, Hparams *hp) {
@@ -113,10 +108,8 @@ void quirks_of_mistral4(Loader *loader, Hparams *hp) {
 
 void quirks_of_mistral3(Loader *loader, Hparams *hp) {
     decant_rope_params *rope = &hp->full.rope;
-    rope->yarn_beta_fast = key_real(loader, "rope.scaling.yarn_beta_fast", rope->yarn_beta_fast);
-    rope->yarn_beta_slow = key_real(loader, "rope.scaling.yarn_beta_slow", rope->yarn_beta_slow);
     if (uses_yarn(hp)) rope->magnitude /= yarn_growth(rope, key_real(loader, "rope.scaling.yarn_log_multiplier", 0));
-    read_temperature(loader, hp, rope->original_context);
+    read_temperature(loader, hp, hp->original_context);
 }
 
 /* ---- Gemma ---- */

@@ -66,6 +66,8 @@ typedef enum {
     KEY_EXPERT_SCALE = 1 << 12,
     KEY_SHARED_EXPERT = 1 << 13, /* the shared expert's width tells whether there is one */
     KEY_FOLDED_LATENT = 1 << 14, /* attention.key_length_mla tells that the cache holds the latent vector */
+    KEY_ROPE_ALPHA = 1 << 15,
+    KEY_YARN_BETAS = 1 << 16,
     KEYS_OF_WEIGHTS = KEY_EXPERT_NORM | KEY_EXPERT_SCALE,
     KEYS_OF_ROUTING = KEY_GATING | KEYS_OF_WEIGHTS
 } OptionalKey;
@@ -121,8 +123,8 @@ Mixer mix_short_convolution, mix_mamba, mix_mamba2, mix_delta_net;
 
 Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_command_r, quirks_of_deepseek2, quirks_of_deepseek2_ocr,
     quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4,
-    quirks_of_gemma_embedding, quirks_of_glm4moe, quirks_of_gptneox, quirks_of_hunyuan, quirks_of_jais, quirks_of_lfm2,
-    quirks_of_llama4, quirks_of_minicpm, quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt,
+    quirks_of_gemma_embedding, quirks_of_glm4moe, quirks_of_gptneox, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4,
+    quirks_of_minicpm, quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt,
     quirks_of_muse_glimmer, quirks_of_nemotron_h, quirks_of_olmo2, quirks_of_qwen, quirks_of_smollm3;
 
 #endif

@@ -12,4 +12,7 @@ bool struct_import(void *ours, size_t our_size, const void *theirs, size_t their
 /* The same, with NULL for all defaults, and with each field checked for range. */
 bool options_import(Options *ours, const decant_options *theirs, Error *err);
 
+/* Gives a warning to the options' `notice`, if they have one. */
+void notify(const Options *options, const char *format, ...) PRINTF_LIKE(2);
+
 #endif

@@ -5,6 +5,7 @@
 #include "bundle/suppress.h"
 #include "bundle/text_graphs.h"
 #include "serialize/export.h"
+#include "tokenizer/warnings.h"
 
 static const struct {
     const char *name;
@@ -38,7 +39,9 @@ static bool write_files(const Subject *subject, const Ir *model, const Ir *encod
 
 static void give_notices(Ir *model, const Subject *subject, const decant_options *options) {
     if (!options->notice) return;
-    if (!subject->tokenizer)
+    if (subject->tokenizer)
+        warn_of_tokenizer(subject->tokenizer, subject->meta, options);
+    else
         options->notice(options->user, "the file has no vocabulary, so the folder has no tokenizer; give it token ids");
     if (lacks_an_end(subject))
         options->notice(options->user, "no token ends an answer, and GenAI needs one, so generation_config.json names "

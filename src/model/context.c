@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/options.h"
+#include "model/warnings.h"
 #include "runtime/compiled.h"
 
 static bool start(decant_context *context, const Options *options, Error *err) {
@@ -13,7 +14,9 @@ static bool start(decant_context *context, const Options *options, Error *err) {
     context->spare_logits = heap_array((size_t)facts->vocabulary_size, sizeof *context->spare_logits, err);
     if (!context->spare_logits) return false;
     context->engine = engine_create(context->graph, facts->context_length, options, err);
-    return context->engine;
+    if (!context->engine) return false;
+    warn_of_options(facts, options);
+    return true;
 }
 
 decant_context *decant_context_create(const decant_model *model, const decant_options *options, decant_error *error) {

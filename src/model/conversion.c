@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "bundle/settings.h"
 #include "model/model.h"
+#include "model/warnings.h"
 #include "runtime/compiled.h"
 
 struct Conversion {
@@ -25,7 +26,10 @@ Conversion *conversion_create(const decant_model *model, const decant_options *o
     target.tokenizer_keys = text_str(&conversion->tokenizer_keys);
     conversion->graph = arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err);
     target.pooling = facts.pooling;
-    if (conversion->graph && draft_make(&conversion->draft, conversion->graph, &target, err)) return conversion;
+    if (conversion->graph && draft_make(&conversion->draft, conversion->graph, &target, err)) {
+        warn_of_options(&facts, &settings);
+        return conversion;
+    }
     model_blame(model, err);
     conversion_destroy(conversion);
     return NULL;

@@ -3,6 +3,7 @@
 #include "bundle/bundle.h"
 #include "bundle/settings.h"
 #include "model/model.h"
+#include "model/warnings.h"
 #include "passes/pipeline.h"
 #include "serialize/export.h"
 
@@ -41,6 +42,7 @@ static void convert(const Metadata *meta, const decant_graph *graph, const Model
     if (ir && (target.form == DECANT_FORM_GENAI ? bundle_export(ir, meta, facts, folder, options)
                                                 : export_alone(ir, folder, options)))
         tell_of_paging(ir, options);
+    if (!failed(err)) warn_of_options(facts, options);
     ir_destroy(ir);
     free(keys.at);
 }

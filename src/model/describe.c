@@ -5,7 +5,8 @@
 #include "base/json.h"
 #include "base/options.h"
 #include "model/model.h"
-#include "tokenizer/tokenizer.h"
+#include "model/warnings.h"
+#include "tokenizer/warnings.h"
 
 enum { SHOWN_ITEMS = 8, MOST_PROBLEMS = 100, SHOWN_BYTES = 64, ROOM_FOR_STRINGS = 8 << 20 };
 
@@ -64,30 +65,76 @@ static json_t *tensors_json(const ModelFile *file, Error *err) {
     return array;
 }
 
+/* ---- Problems and warnings ---- */
+
 typedef struct {
-    json_t *array;
+    json_t *problems, *warnings;
+    const char *part; /* the one that is being tried */
     Error *err;
-} Problems;
+} Findings;
 
 static void add_problem(void *user, const Error *problem) {
-    Problems *problems = user;
-    if (problem->status == DECANT_NO_MEMORY) fail_as(problems->err, problem);
-    if (!failed(problem) || json_array_size(problems->array) == MOST_PROBLEMS) return;
-    json_t *json = json_pack("{ss so}", "kind", problem->status == DECANT_UNSUPPORTED ? "unsupported" : "invalid",
-                             "message", text_json(str_of(problem->message), problems->err));
-    check_json(json_array_append_new(problems->array, json), problems->err);
+    Findings *found = user;
+    if (problem->status == DECANT_NO_MEMORY) fail_as(found->err, problem);
+    if (!failed(problem) || json_array_size(found->problems) == MOST_PROBLEMS) return;
+    json_t *json = json_pack("{ss ss so}", "kind", problem->status == DECANT_UNSUPPORTED ? "unsupported" : "invalid",
+                             "part", found->part, "message", text_json(str_of(problem->message), found->err));
+    check_json(json_array_append_new(found->problems, json), found->err);
 }
 
-/* Tries what running would: the tokenizer and the graph. */
-static ModelFacts find_problems(const ModelFile *file, const Options *options, Problems *problems) {
-    ModelFacts facts = {0};
-    Error first = {0};
-    decant_graph *graph = arch_build(file, FOR_EXPORT, options, &facts, &(ProblemSink){add_problem, problems}, &first);
-    decant_graph_destroy(graph);
-    decant_tokenizer_destroy(tokenizer_create(&file->meta, options->pretokenizer, error_clear(&first)));
-    add_problem(problems, &first);
-    return graph ? facts : (ModelFacts){0};
+static void add_warning(void *user, const char *text) {
+    Findings *found = user;
+    check_json(json_array_append_new(found->warnings, text_json(str_of(text), found->err)), found->err);
 }
+
+/* The description has the path already. */
+static Error without_path(const decant_model *model, const Error *problem) {
+    Error bare = *problem;
+    if (!str_starts(str_of(problem->message), model->path)) return bare;
+    const char *rest = problem->message + strlen(model->path);
+    if (str_starts(str_of(rest), ": ")) fail(error_clear(&bare), problem->status, "%s", rest + strlen(": "));
+    return bare;
+}
+
+static void try_template(const decant_model *model, const Tokenizer *tokenizer, Findings *found) {
+    const char *conversation = "{\"messages\": [{\"role\": \"user\", \"content\": \"a\"}]}";
+    Error problem = {0};
+    size_t count;
+    decant_template *chat_template = decant_template_create(model, NULL, &problem);
+    if (chat_template) decant_free(decant_template_encode(chat_template, tokenizer, conversation, &count, &problem));
+    decant_template_destroy(chat_template);
+    problem = without_path(model, &problem);
+    found->part = "template";
+    add_problem(found, &problem);
+}
+
+static void try_text(const decant_model *model, const Options *options, bool generates, Findings *found) {
+    Error problem = {0};
+    Tokenizer *tokenizer = tokenizer_create(&model->file.meta, options->pretokenizer, &problem);
+    found->part = "tokenizer";
+    add_problem(found, &problem);
+    if (!tokenizer) return;
+    warn_of_tokenizer(tokenizer, &model->file.meta, options);
+    if (generates) try_template(model, tokenizer, found);
+    decant_tokenizer_destroy(tokenizer);
+}
+
+/* Tries what running would: the graph, the tokenizer and the template. */
+static ModelFacts examine(const decant_model *model, Options options, Findings *found) {
+    options.user = found;
+    options.notice = add_warning;
+    ModelFacts facts = {0};
+    ProblemSink sink = {.add = add_problem, .user = found};
+    found->part = "model";
+    decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &options, &facts, &sink, &(Error){0});
+    bool is_built = graph;
+    decant_graph_destroy(graph);
+    if (is_built) warn_of_options(&facts, &options);
+    try_text(model, &options, facts.vocabulary_size && !facts.pooling, found);
+    return is_built ? facts : (ModelFacts){0};
+}
+
+/* ---- The whole ---- */
 
 static json_t *memory_json(const ModelFile *file, const ModelFacts *facts) {
     json_int_t weights = 0;
@@ -120,12 +167,12 @@ char *decant_model_describe(const decant_model *model, const decant_options *opt
     Options settings;
     if (!options_import(&settings, options, err)) return NULL;
     const ModelFile *file = &model->file;
-    Problems problems = {json_array(), err};
-    ModelFacts facts = find_problems(file, &settings, &problems);
-    json_t *root = json_pack("{so si sI so so so so}", "path", text_json(str_of(model->path), err), "gguf_version",
+    Findings found = {.problems = json_array(), .warnings = json_array(), .err = err};
+    ModelFacts facts = examine(model, settings, &found);
+    json_t *root = json_pack("{so si sI so so so so so}", "path", text_json(str_of(model->path), err), "gguf_version",
                              (int)file->version, "file_bytes", (json_int_t)file->bytes, "metadata",
                              metadata_json(&file->meta, err), "tensors", tensors_json(file, err), "memory",
-                             memory_json(file, &facts), "problems", problems.array);
+                             memory_json(file, &facts), "problems", found.problems, "warnings", found.warnings);
     Text text = {.err = err};
     check_json(json_dump_callback(root, append_text, &text, JSON_INDENT(2) | JSON_REAL_PRECISION(9)), err);
     json_decref(root);

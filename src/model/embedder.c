@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "kernels/finite.h"
 #include "model/model.h"
+#include "model/warnings.h"
 #include "runtime/compiled.h"
 
 struct decant_embedder {
@@ -22,7 +23,10 @@ decant_embedder *decant_embedder_create(const decant_model *model, const decant_
     embedder->uses_f16 = !settings.exact && !runs_on_cpu(&settings);
     embedder->graph = arch_build(&model->file, FOR_EMBEDDINGS, &settings, &embedder->facts, NULL, err);
     Target target = {.options = &settings, .form = DECANT_FORM_GENAI};
-    if (embedder->graph && compiled_make(&embedder->compiled, embedder->graph, target, err)) return embedder;
+    if (embedder->graph && compiled_make(&embedder->compiled, embedder->graph, target, err)) {
+        warn_of_options(&embedder->facts, &settings);
+        return embedder;
+    }
     model_blame(model, err);
     decant_embedder_destroy(embedder);
     return NULL;

@@ -7,6 +7,7 @@
 #include "source/graph.h"
 #include "tokenizer/pretokenizers.h"
 #include "tokenizer/tokenizer.h"
+#include "tokenizer/warnings.h"
 
 const char *decant_version(void) { return DECANT_VERSION; }
 
@@ -60,6 +61,7 @@ decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decan
     Options settings;
     if (!options_import(&settings, options, err)) return NULL;
     decant_tokenizer *tokenizer = tokenizer_create(&model->file.meta, settings.pretokenizer, err);
+    if (tokenizer) warn_of_tokenizer(tokenizer, &model->file.meta, &settings);
     model_blame(model, err);
     return tokenizer;
 }

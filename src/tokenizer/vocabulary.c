@@ -8,27 +8,33 @@
 /* Files often mark these wrongly or not at all, so llama.cpp knows them by their spelling, and takes them for control
  * tokens. Of each role's spellings one counts, unless a key names the token. */
 static const struct {
-    const char *key;
+    const char *key, *old_key;
     bool ends_answer;
     const char *spellings[10];
 } minor_roles[] = {
-    {"tokenizer.ggml.eot_token_id", true, {0}},
-    {"tokenizer.ggml.eom_token_id", true, {0}},
-    {"tokenizer.ggml.fim_pre_token_id",
-     false,
-     {"<|fim_prefix|>", "<fim-prefix>", "<fim_prefix>", "<｜fim▁begin｜>", "<PRE>", "▁<PRE>", "<|code_prefix|>",
-      "<|prefix|>", "<|plamo:fim_prefix|>"}},
-    {"tokenizer.ggml.fim_suf_token_id",
-     false,
-     {"<|fim_suffix|>", "<fim-suffix>", "<fim_suffix>", "<｜fim▁hole｜>", "<SUF>", "▁<SUF>", "<|code_suffix|>",
-      "<|suffix|>", "<|plamo:fim_suffix|>"}},
-    {"tokenizer.ggml.fim_mid_token_id",
-     false,
-     {"<|fim_middle|>", "<fim-middle>", "<fim_middle>", "<｜fim▁end｜>", "<MID>", "▁<MID>", "<|code_middle|>",
-      "<|middle|>", "<|plamo:fim_middle|>"}},
-    {"tokenizer.ggml.fim_pad_token_id", true, {"<|fim_pad|>", "<fim-pad>", "<fim_pad>", "<PAD>", "[PAD]"}},
-    {"tokenizer.ggml.fim_rep_token_id", true, {"<|fim_repo|>", "<|repo_name|>", "<fim-repo>", "<REPO>", "<reponame>"}},
-    {"tokenizer.ggml.fim_sep_token_id", true, {"<|file_sep|>", "<|plamo:file_separator|>"}},
+    {.key = "tokenizer.ggml.eot_token_id", .ends_answer = true},
+    {.key = "tokenizer.ggml.eom_token_id", .ends_answer = true},
+    {.key = "tokenizer.ggml.fim_pre_token_id",
+     .old_key = "tokenizer.ggml.prefix_token_id",
+     .spellings = {"<|fim_prefix|>", "<fim-prefix>", "<fim_prefix>", "<｜fim▁begin｜>", "<PRE>", "▁<PRE>",
+                   "<|code_prefix|>", "<|prefix|>", "<|plamo:fim_prefix|>"}},
+    {.key = "tokenizer.ggml.fim_suf_token_id",
+     .old_key = "tokenizer.ggml.suffix_token_id",
+     .spellings = {"<|fim_suffix|>", "<fim-suffix>", "<fim_suffix>", "<｜fim▁hole｜>", "<SUF>", "▁<SUF>",
+                   "<|code_suffix|>", "<|suffix|>", "<|plamo:fim_suffix|>"}},
+    {.key = "tokenizer.ggml.fim_mid_token_id",
+     .old_key = "tokenizer.ggml.middle_token_id",
+     .spellings = {"<|fim_middle|>", "<fim-middle>", "<fim_middle>", "<｜fim▁end｜>", "<MID>", "▁<MID>",
+                   "<|code_middle|>", "<|middle|>", "<|plamo:fim_middle|>"}},
+    {.key = "tokenizer.ggml.fim_pad_token_id",
+     .ends_answer = true,
+     .spellings = {"<|fim_pad|>", "<fim-pad>", "<fim_pad>", "<PAD>", "[PAD]"}},
+    {.key = "tokenizer.ggml.fim_rep_token_id",
+     .ends_answer = true,
+     .spellings = {"<|fim_repo|>", "<|repo_name|>", "<fim-repo>", "<REPO>", "<reponame>"}},
+    {.key = "tokenizer.ggml.fim_sep_token_id",
+     .ends_answer = true,
+     .spellings = {"<|file_sep|>", "<|plamo:file_separator|>"}},
 };
 
 /* Each of these is a control token that ends an answer. */
@@ -42,6 +48,13 @@ static const char *const end_spellings[] = {
 
 /* gpt-oss frames the parts of one answer with these, so they must show. */
 static const char *const frame_spellings[] = {"<|channel|>", "<|message|>", "<|start|>", "<|constrain|>"};
+
+bool spells_an_end(Str text) {
+    for (size_t i = 0; i < COUNT(end_spellings); i++) {
+        if (str_is(text, end_spellings[i])) return true;
+    }
+    return false;
+}
 
 /* ---- The lists ---- */
 
@@ -74,6 +87,7 @@ static bool read_tokens(Vocabulary *vocabulary, const Metadata *meta, Error *err
         token->text = meta_next(texts, &text_items).string;
         token->kind = kinds ? (TokenKind)meta_next(kinds, &kind_items).integer : TOKEN_NORMAL;
         token->is_control_in_file = token->kind == TOKEN_CONTROL;
+        token->is_normal_in_file = token->kind == TOKEN_NORMAL;
         MetaItem score = scores ? meta_next(scores, &score_items) : (MetaItem){0};
         token->score = (float)(score.real + (double)score.integer);
         if (token->kind == TOKEN_NORMAL) vocabulary->lowest_score = fminf(vocabulary->lowest_score, token->score);
@@ -134,7 +148,9 @@ static void find_ends(Vocabulary *v, const Metadata *meta, Error *err) {
     Token spare;
     token_at(v, v->roles.eos, &spare)->ends_answer = true;
     for (size_t i = 0; i < COUNT(minor_roles); i++) {
-        Token *token = token_at(v, read_id(v, meta, minor_roles[i].key, MAP_ABSENT, err), &spare);
+        int32_t id = read_id(v, meta, minor_roles[i].key, MAP_ABSENT, err);
+        if (minor_roles[i].old_key) id = read_id(v, meta, minor_roles[i].old_key, id, err);
+        Token *token = token_at(v, id, &spare);
         for (const char *const *spelling = minor_roles[i].spellings; token == &spare && *spelling; spelling++) {
             token = token_named(v, *spelling, &spare);
             token->kind = TOKEN_CONTROL;
@@ -181,16 +197,25 @@ static bool mentions(const Metadata *meta, const char *key, const char *word) {
     return false;
 }
 
-/* No key tells of this, so llama.cpp goes by names. */
-static void find_stripping(Vocabulary *v, const Metadata *meta) {
+/* The spelling of a mask token that swallows the space before it, or NULL. */
+static const char *stripping_mask(const Metadata *meta) {
     static const char *const masked[][2] = {{"tokenizer.ggml.pre", "jina-v2-"},
                                             {"tokenizer.ggml.pre", "mmbert"},
                                             {"general.architecture", "nomic-bert-moe"},
                                             {"general.architecture", "jina-bert-v3"}};
-    Token spare;
-    for (size_t i = 0; i < COUNT(masked); i++)
-        token_named(v, "<mask>", &spare)->strips_before |= mentions(meta, masked[i][0], masked[i][1]);
-    token_named(v, "[MASK]", &spare)->strips_before = mentions(meta, "general.name", "modern-bert");
+    for (size_t i = 0; i < COUNT(masked); i++) {
+        if (mentions(meta, masked[i][0], masked[i][1])) return "<mask>";
+    }
+    return mentions(meta, "general.name", "modern-bert") ? "[MASK]" : NULL;
+}
+
+/* No key tells of this, so llama.cpp goes by names. */
+static void find_stripping(Vocabulary *v, const Metadata *meta) {
+    const char *mask = stripping_mask(meta);
+    if (mask && has(v, mask))
+        v->tokens[token_spelled(v, str_of(mask))].strips_before = true;
+    else
+        v->missing_mask = mask;
     if (!mentions(meta, "general.name", "phi-3") && !mentions(meta, "general.name", "phi3")) return;
     for (Token *token = v->tokens; token < v->tokens + v->count; token++)
         token->strips_after = is_special(token) && !str_is(token->text, "<unk>") && !str_is(token->text, "<s>") &&

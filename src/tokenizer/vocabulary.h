@@ -13,6 +13,7 @@ typedef struct {
     TokenKind kind;
     bool ends_answer, suppressed;
     bool is_control_in_file;          /* though its kind may have changed, so that it shows in an answer */
+    bool is_normal_in_file;           /* though it may have become a control token */
     bool strips_before, strips_after; /* a special token that swallows the white space next to it */
 } Token;
 
@@ -25,7 +26,8 @@ typedef struct {
     Token *tokens;
     int32_t count;
     Roles roles;
-    float lowest_score; /* of a normal token */
+    float lowest_score;       /* of a normal token */
+    const char *missing_mask; /* the spelling of a mask token that the model should have, and lacks */
     Map by_text;
     VEC(const Token *) specials; /* tokens that are found in text by their spelling, longest first */
 } Vocabulary;
@@ -39,5 +41,7 @@ static inline int32_t token_spelled(const Vocabulary *vocabulary, Str text) {
 }
 
 int32_t token_of_byte(const Vocabulary *vocabulary, char byte); /* the one spelled as in <0x0A>, or MAP_ABSENT */
+
+bool spells_an_end(Str text); /* as "<|im_end|>" does, which ends an answer whatever the file says */
 
 #endif
