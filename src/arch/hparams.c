@@ -124,7 +124,8 @@ Hparams read_hparams(Loader *loader) {
     hp.trained_context = meta_integer(meta, required_key(loader, "context_length"), token_counts, 1, &loader->err);
     hp.context_length = context_length ? context_length : hp.trained_context;
     if (has_kind(loader, "position_embd.weight")) hp.context_length = MIN(hp.context_length, hp.trained_context);
-    hp.causal = key_flag(loader, "attention.causal", true);
+    if (loader->arch->required_key) required_key(loader, loader->arch->required_key);
+    hp.causal = key_flag(loader, "attention.causal", true) && !(loader->arch->traits & BIDIRECTIONAL);
     if (!hp.causal && loader->arch->recurrent) refuse_key(loader, "a recurrent model can only look back");
     hp.parallel = loader->arch->traits & PARALLEL;
     hp.norm_epsilon = hp.post_norm_epsilon = read_epsilon(loader);

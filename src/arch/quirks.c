@@ -129,8 +129,6 @@ void quirks_of_gemma3(Loader *loader, Hparams *hp) {
     if (hp->layers == 62) scale_as_27b(loader, hp);
 }
 
-void quirks_of_gemma_embedding(Loader *loader, Hparams *hp) { hp->causal = false; }
-
 void quirks_of_gemma3n(Loader *loader, Hparams *hp) {
     hp->attention_scale = 1;
     hp->logit_cap = 30;
@@ -141,7 +139,6 @@ void quirks_of_gemma3n(Loader *loader, Hparams *hp) {
 }
 
 void quirks_of_gemma4(Loader *loader, Hparams *hp) {
-    required_key(loader, "attention.sliding_window_pattern");
     hp->attention_scale = 1;
     hp->owning_layers -= meta_integer(loader->meta, arch_key(loader, "attention.shared_kv_layers"),
                                       (Range){0, MAX(hp->layers - 2, 0)}, 0, &loader->err);

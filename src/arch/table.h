@@ -46,7 +46,8 @@ typedef enum {
     WEIGHT_FIRST = 1 << 17,      /* they scale an expert's input and not its result, and groups go by logits */
     ALTUP = 1 << 18,             /* there are four residual streams */
     OPTIONAL_EPSILON = 1 << 19,  /* a file may lack the norms' epsilon */
-    CLS_PROJECTION = 1 << 20     /* cls.output is no classifier, but projects the embeddings */
+    CLS_PROJECTION = 1 << 20,    /* cls.output is no classifier, but projects the embeddings */
+    BIDIRECTIONAL = 1 << 21      /* tokens see those after them, whatever attention.causal says */
 } Trait;
 
 /* llama.cpp acts on each of these keys only in some architectures, and so must we. */
@@ -105,6 +106,7 @@ typedef struct {
     Gating gating;
     Mixer *recurrent;
     Quirk *quirk;
+    const char *required_key; /* one that is optional elsewhere, but whose default would be wrong here */
 
     /* Lists of kinds of tensor, such as "attn_q.bias", each followed by a space. A plain model of its traits has the
      * tensors that its blocks read; any other tensor is used in the layers that have it. These are the exceptions. */
@@ -122,9 +124,9 @@ const Arch *arch_at(size_t index); /* NULL past the last */
 Mixer mix_short_convolution, mix_mamba, mix_mamba2, mix_delta_net;
 
 Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_command_r, quirks_of_deepseek2, quirks_of_deepseek2_ocr,
-    quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4,
-    quirks_of_gemma_embedding, quirks_of_glm4moe, quirks_of_gptneox, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4,
-    quirks_of_minicpm, quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt,
-    quirks_of_muse_glimmer, quirks_of_nemotron_h, quirks_of_olmo2, quirks_of_qwen, quirks_of_smollm3;
+    quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4, quirks_of_glm4moe,
+    quirks_of_gptneox, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4, quirks_of_minicpm, quirks_of_minicpm3,
+    quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt, quirks_of_muse_glimmer, quirks_of_nemotron_h,
+    quirks_of_olmo2, quirks_of_qwen, quirks_of_smollm3;
 
 #endif
