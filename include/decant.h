@@ -132,7 +132,10 @@ typedef struct decant_options {
     float rope_freq_scale; /* what positions are multiplied by */
     float rope_scale;      /* or what they are divided by; give only one of the two */
     int32_t yarn_orig_ctx;
-    float yarn_ext_factor, yarn_attn_factor, yarn_beta_fast, yarn_beta_slow; /* also the default if negative */
+    float yarn_ext_factor; /* for this and the next three, a negative value also means the default */
+    float yarn_attn_factor;
+    float yarn_beta_fast;
+    float yarn_beta_slow;
 } decant_options;
 
 #define DECANT_OPTIONS_INIT \

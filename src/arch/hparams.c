@@ -111,6 +111,14 @@ static Routing read_routing(Loader *loader, int64_t width) {
     return routing;
 }
 
+/* In llama.cpp a decoder's window would then limit only the way back, and we have no such mask. */
+static void check_direction(Loader *loader, const Hparams *hp) {
+    if (hp->causal || loader->arch->traits & BIDIRECTIONAL) return;
+    arch_key(loader, "attention.causal");
+    if (loader->arch->recurrent) refuse_key(loader, "a recurrent model can only look back");
+    if (hp->window) refuse_key(loader, "this architecture's windows can only look back");
+}
+
 Hparams read_hparams(Loader *loader) {
     int32_t context_length = loader->options->context_length;
     const Metadata *meta = loader->meta;
@@ -126,7 +134,6 @@ Hparams read_hparams(Loader *loader) {
     if (has_kind(loader, "position_embd.weight")) hp.context_length = MIN(hp.context_length, hp.trained_context);
     if (loader->arch->required_key) required_key(loader, loader->arch->required_key);
     hp.causal = key_flag(loader, "attention.causal", true) && !(loader->arch->traits & BIDIRECTIONAL);
-    if (!hp.causal && loader->arch->recurrent) refuse_key(loader, "a recurrent model can only look back");
     hp.parallel = loader->arch->traits & PARALLEL;
     hp.norm_epsilon = hp.post_norm_epsilon = read_epsilon(loader);
     read_scales(loader, &hp);
@@ -135,6 +142,7 @@ Hparams read_hparams(Loader *loader) {
     read_rope(loader, &hp);
     hp.routing = read_routing(loader, hp.width);
     if (loader->arch->quirk && !failed(&loader->err)) loader->arch->quirk(loader, &hp);
+    check_direction(loader, &hp);
     return hp;
 }
 

@@ -211,6 +211,7 @@ def test_only_the_chosen_experts_run(tmp_path, fixture):
         ("llama4", {"attention.sliding_window": 0}, "key llama4.attention.sliding_window"),
         ("lfm2", {"decision.block_count": 1}, "key lfm2.decision.block_count"),
         ("mamba", {"attention.causal": False}, "key mamba.attention.causal"),
+        ("gemma3", {"attention.causal": False}, "windows can only look back"),
         ("qwen3", {"attention.causal": False}, "use `decant embed`"),
         ("bert", {}, "use `decant embed`"),
     ],
