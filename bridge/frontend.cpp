@@ -21,7 +21,8 @@ constexpr const char *frontend_name = "decant";
 struct Input : ov::frontend::InputModel {
     std::shared_ptr<decant_model> model;
     decant_options options{};
-    std::string keep_caches;
+    std::string keep_caches, override_kv;
+    std::string warnings; // from opening
 };
 
 std::string path_of(const ov::Any &value) {
@@ -81,10 +82,12 @@ void set_option(Input &input, const std::string &key, const ov::Any &value) {
         input.options.context_length = number_of<int32_t>(value);
     else if (key == "keep_caches")
         input.keep_caches = value.as<std::string>();
+    else if (key == "override_kv")
+        input.override_kv = value.as<std::string>();
     else
         FRONT_END_GENERAL_CHECK(key == "path", "unknown option '", key,
                                 "'; there are path, form, weights, pooling, exact, context_length, keep_caches, "
-                                "and the fields of decant_options that start with rope_ or yarn_");
+                                "override_kv, and the fields of decant_options that start with rope_ or yarn_");
 }
 
 // No exception may cross the library, so a warning for which there is no memory is dropped.
@@ -95,13 +98,24 @@ void add_line(void *lines, const char *text) noexcept {
     }
 }
 
+void open_model(Input &input, const std::string &path) {
+    decant_options options{};
+    options.size = sizeof options;
+    options.override_kv = input.override_kv.c_str();
+    options.user = &input.warnings;
+    options.notice = add_line;
+    decant_error err{};
+    input.model.reset(decant_model_open_with(path.c_str(), &options, &err), decant_model_close);
+    FRONT_END_GENERAL_CHECK(input.model, err.message);
+}
+
 std::shared_ptr<ov::Model> read(const Input &input, decant_form form, const std::string &keep_caches,
                                 bool keep_writes) {
     decant_options options = input.options;
     options.size = sizeof options;
     options.form = form;
     options.keep_caches = keep_caches.c_str();
-    std::string warnings;
+    std::string warnings = input.warnings;
     options.user = &warnings;
     options.notice = add_line;
     decant_error err{};
@@ -148,9 +162,7 @@ protected:
             for (const auto &[key, value] : options) set_option(*input, key, value);
             path = options["path"];
         }
-        decant_error err{};
-        input->model.reset(decant_model_open(path_of(path).c_str(), &err), decant_model_close);
-        FRONT_END_GENERAL_CHECK(input->model, err.message);
+        open_model(*input, path_of(path));
         return input;
     }
 

@@ -47,6 +47,7 @@ Name = str | os.PathLike[str]
 Form = Literal["stateless", "stateful", "genai"]
 Weights = Literal["packed", "portable"]
 Pooling = Literal["none", "mean", "cls", "last"]
+Overrides = str | Mapping[str, bool | int | float | str]
 
 
 class Rope(TypedDict, total=False):
@@ -80,6 +81,7 @@ class Options(Rope, total=False):
     threads: int
     device: str
     cpu: str
+    override_kv: Overrides
 
 
 class Sampling(TypedDict, total=False):
@@ -104,9 +106,25 @@ def plugin_path() -> Path:
     return _native.HOME / "lib/libggml-decant.so"
 
 
+def _override_text(overrides: Overrides) -> str:
+    """As the library takes it. The types have the same names there as in Python."""
+    if isinstance(overrides, str):
+        return overrides
+    items = []
+    for key, value in overrides.items():
+        kinds = [kind for kind in (bool, int, float, str) if isinstance(value, kind)]
+        if not kinds:
+            raise TypeError(f"the override of key {key} must be a bool, an int, a float or a str")
+        text = json.dumps(value) if kinds[0] is bool else value
+        item = f"{key}={kinds[0].__name__}:{text}"
+        items.append('"' + item.replace('"', '""') + '"')
+    return ",".join(items)
+
+
 def _options(options: Options) -> _native.Options:
     native = _native.Options()
-    native.update(options, Options.__optional_keys__)
+    override_kv = _override_text(options.get("override_kv", ""))
+    native.update({**options, "override_kv": override_kv}, Options.__optional_keys__)
     return native
 
 
@@ -122,18 +140,21 @@ def _warn(notices: Sequence[str]) -> None:
         warnings.warn(reword(notice), stacklevel=3)
 
 
-def _open(name: Name, owner: ExitStack) -> ctypes.c_void_p:
+def _open(name: Name, options: _native.Options, owner: ExitStack) -> ctypes.c_void_p:
     path = ctypes.create_string_buffer(os.fsencode(resolve(name)))
-    model = checked("model_open", path)
+    model = checked("model_open_with", path, options)
     owner.callback(call, "model_close", model)
     return model
 
 
 def inspect(model: Name, **options: Unpack[Options]) -> dict[str, Any]:
     """What `decant inspect --json` prints."""
+    opening = _options(options)
+    notices = _collect_notices(opening)
     with ExitStack() as owner:
-        text = checked("model_describe", _open(model, owner), _options(options))
+        text = checked("model_describe", _open(model, opening, owner), _options(options))
         owner.callback(call, "free", text)
+        _warn(notices)
         return dict(json.loads(ctypes.string_at(text)))
 
 
@@ -176,7 +197,7 @@ def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
 
     def export() -> None:
         with ExitStack() as owner:
-            checked("model_convert", _open(path, owner), os.fsencode(folder), native)
+            checked("model_convert", _open(path, native, owner), os.fsencode(folder), native)
 
     _run_interruptibly(export, unwanted)
     _warn(notices)
@@ -191,6 +212,7 @@ def read_model(
     context_length: int = 0,
     keep_caches: str = "",
     pooling: Pooling | None = None,
+    override_kv: Overrides = "",
     **rope: Unpack[Rope],
 ) -> "openvino.Model":
     """The model in memory, ready for `openvino.compile_model`."""
@@ -201,7 +223,7 @@ def read_model(
     manager.register_front_end("decant", str(extension_path()))
     frontend = manager.load_by_framework("decant")
     options: dict[str, object] = {"form": form, "weights": weights, "exact": exact, "context_length": context_length}
-    options.update(rope)
+    options.update(rope, override_kv=_override_text(override_kv))
     if pooling:
         options["pooling"] = pooling
     try:
@@ -267,7 +289,7 @@ class Chat:
         self._answer: _Answer | None = None
         native = _options(options)
         notices = _collect_notices(native)
-        self._model = _open(model, self._owner)
+        self._model = _open(model, native, self._owner)
         self._tokenizer = self._create("tokenizer", native)
         self._template = self._create("template", None if template is None else template.encode())
         self._context = self._create("context", native)

@@ -2,6 +2,7 @@
 
 import json
 
+import exported
 import numpy as np
 import pytest
 from support import contents, decant, logits, nmse, refusal, write_tiny
@@ -58,6 +59,26 @@ def test_an_export_carries_the_result(tmp_path, talker, rewritten):
     decant("convert", talker, "-o", tmp_path / "a", *FLAGS)
     decant("convert", rewritten, "-o", tmp_path / "b")
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
+
+
+def test_python_takes_a_dict(tmp_path, module, talker, rewritten):
+    assert CHANGES.items() <= module.inspect(talker, override_kv=CHANGES)["metadata"].items()
+
+    module.convert(talker, tmp_path / "a", override_kv=CHANGES)
+    module.convert(rewritten, tmp_path / "b")
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+
+    model = module.read_model(talker, "stateful", exact=True, override_kv=CHANGES)
+    assert nmse(exported.feed(model, IDS, [(0, len(IDS))]), oracle.logits(rewritten, IDS)) <= 1e-9
+
+    with pytest.raises(TypeError, match="must be a bool, an int, a float or a str"):
+        module.inspect(talker, override_kv={"llama.rope.dimension_sections": [1, 2]})
+
+
+@pytest.mark.parametrize("door", ["inspect", "read_model", "Chat"])
+def test_python_warns_of_a_mistyped_key(module, talker, door):
+    with pytest.warns(UserWarning, match="the override of key llama.rope.freq_bas changes nothing"):
+        getattr(module, door)(talker, override_kv="llama.rope.freq_bas=float:1")
 
 
 def test_a_missing_key_can_be_given(tmp_path, tiny):
