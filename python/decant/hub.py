@@ -3,12 +3,35 @@
 The command runs this file as a script, so it imports nothing else of Decant.
 """
 
+import json
 import os
+import queue
 import re
 import sys
-from collections.abc import Iterable
+import tempfile
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
 
 DEFAULT_QUANTS = ("Q4_K_M", "Q8_0")
+
+# The seconds that the hub gets to answer, where the cache could stand in for it and where it could not.
+SHORT_WAIT, LONG_WAIT = 1.0, 30.0
+
+GGUF_NAME = re.compile(r"(?P<stem>.+?)(-\d{5}-of-(?P<count>\d{5}))?\.gguf")
+# Projectors and importance matrices. A model that was quantized with such a matrix may say so before its type.
+NO_MODEL = re.compile(r"(?i)mmproj|(^|/)imatrix[^/]*$|imatrix(?!.*q\d)[^/]*$")
+# Drafts for speculative decoding. In capitals, MTP is also in the names of whole models that have such layers.
+DRAFT = re.compile(r"(mtp|(?i:eagle3|dflash|dspark))-[^/]*$")
+DOUBTFUL = re.compile(r"(?i)(^|[-._/])(mtp|eagle3?|dflash|dspark|draft|imatrix)($|[-._/])")
+
+Models = dict[str, list[str]]  # each model's files, by their common stem
+Notice = Callable[[str], None]
+Result = TypeVar("Result")
 
 
 class HubError(OSError):
@@ -19,90 +42,244 @@ class UnreachableError(HubError):
     """The hub does not serve the model, and the cache lacks it."""
 
 
-def _models(files: Iterable[str]) -> dict[str, list[str]]:
-    """Each model's files, by their common stem. Projectors and importance matrices are no models."""
-    models: dict[str, list[str]] = {}
+# ---- Choosing ----
+
+
+def _models(files: Iterable[str]) -> Models:
+    """Those that have all their shards. Of one that is there both whole and split, the whole file."""
+    splits: dict[tuple[str, int], list[str]] = {}
     for file in sorted(files):
-        found = re.fullmatch(r"(.+?)(-\d{5}-of-\d{5})?\.gguf", file)
-        if found and not re.search(r"mmproj|imatrix$", found[1], re.IGNORECASE):
-            models.setdefault(found[1], []).append(file)
+        found = GGUF_NAME.fullmatch(file)
+        if found and not NO_MODEL.search(found["stem"]):
+            splits.setdefault((found["stem"], int(found["count"] or 1)), []).append(file)
+    models: Models = {}
+    for (stem, count), shards in sorted(splits.items()):
+        if len(shards) == count:
+            models.setdefault(stem, shards)
     return models
 
 
-def _choose(models: dict[str, list[str]], quant: str | None) -> list[str]:
-    if quant and quant.removesuffix(".gguf") in models:
-        return models[quant.removesuffix(".gguf")]
+def _stem(name: str) -> str:
+    found = GGUF_NAME.fullmatch(name)
+    return found["stem"] if found else name
+
+
+def _main_stems(models: Models) -> list[str]:
+    """Those that may be chosen without being named in full."""
+    stems = [stem for stem in models if not DRAFT.search(stem)]
+    return [stem for stem in stems if not DOUBTFUL.search(stem)] or stems
+
+
+def _choose(models: Models, quant: str | None) -> list[str]:
+    if quant and _stem(quant) in models:
+        return models[_stem(quant)]
+    choices = _main_stems(models)
     stems: list[str] = []
-    for word in [quant] if quant else DEFAULT_QUANTS:
-        stems = stems or [stem for stem in models if re.search(rf"(?i)(^|[-._/]){re.escape(word)}($|[-./])", stem)]
+    for word in [_stem(quant)] if quant else DEFAULT_QUANTS:
+        stems = stems or [stem for stem in choices if re.search(rf"(?i)(^|[-._/]){re.escape(word)}($|[-./])", stem)]
     if not stems and not quant:
-        stems = list(models)
+        stems = choices
     if len(stems) == 1:
         return models[stems[0]]
     if not models:
         raise HubError("the repository has no GGUF model; name one that has, which often ends in -GGUF")
-    problem = "several models fit" if stems else f"no model is {quant}"
-    raise HubError(f"{problem}; end the name with a colon and one of {', '.join(stems or models)}")
+    if stems:
+        problem = "several models fit"
+    elif choices:
+        problem = f"no model is {quant}"
+    else:
+        problem = "the repository has no GGUF model but drafts"
+    raise HubError(f"{problem}; end the name with a colon and one of {', '.join(stems or choices or models)}")
 
 
-def _cached_files(repository: str) -> list[str]:
-    from huggingface_hub import errors, scan_cache_dir
+# ---- What this machine holds ----
 
+
+class _Cache:
+    """A repository's part of the client's cache, and our record of it: its files when last listed, and the model that
+    each QUANT has stood for. The cache alone cannot tell which of its files a name meant."""
+
+    def __init__(self, repository: str) -> None:
+        from huggingface_hub import constants
+
+        name = "models--" + repository.replace("/", "--")
+        self._record = Path(constants.HF_ASSETS_CACHE, "decant", f"{name}.json")
+        self.listing, self.choices = self._read_record()
+        self.models: Models = {}
+        self.snapshots: dict[str, Path] = {}  # the folder of each model
+        for snapshot in self._snapshots_by_age(Path(constants.HF_HUB_CACHE, name)):
+            found = _models(str(file.relative_to(snapshot)) for file in snapshot.rglob("*.gguf") if file.exists())
+            self.models |= found
+            self.snapshots |= dict.fromkeys(found, snapshot)
+
+    @staticmethod
+    def _snapshots_by_age(folder: Path) -> list[Path]:
+        """All count, since `main` moves on to a snapshot that holds only what was downloaded last."""
+        main = None
+        with suppress(OSError):
+            main = (folder / "refs/main").read_text()
+        return sorted(folder.glob("snapshots/*"), key=lambda path: (path.name == main, path.stat().st_mtime))
+
+    def _read_record(self) -> tuple[list[str], dict[str, str]]:
+        try:
+            record = json.loads(self._record.read_text())
+            return list(record["listing"]), dict(record["choices"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return [], {}
+
+    def remember(self, quant: str | None, stem: str) -> None:
+        choices = self._read_record()[1] | {quant or "": stem}  # another process may have added to it
+        with suppress(OSError):  # a cache that is read-only still serves
+            self._record.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._record.parent) as folder:
+                draft = Path(folder, "record")
+                draft.write_text(json.dumps({"listing": self.listing, "choices": choices}))
+                draft.replace(self._record)
+
+    def stand_in(self, quant: str | None) -> str | None:
+        """The cached model that the hub's listing would choose, as far as is known."""
+        try:
+            stem = _stem(_choose(_models(self.listing) | self.models, quant)[0])
+        except HubError:
+            return None
+        return stem if stem in self.models else None
+
+    def path(self, stem: str) -> str:
+        return str(self.snapshots[stem] / self.models[stem][0])
+
+
+# ---- Asking the hub. The client's errors have no common base, and differ between its releases. ----
+
+
+def _ask(question: Callable[[], Result], deadline: float) -> Result:
+    """The client's own timeouts do not end an answer that drips, so a thread asks, and may be left behind."""
+    answers = queue.SimpleQueue[Result | Exception]()
+
+    def run() -> None:
+        try:
+            answers.put(question())
+        except Exception as error:
+            answers.put(error)
+
+    threading.Thread(target=run, daemon=True).start()
     try:
-        copies = [copy for copy in scan_cache_dir().repos if (copy.repo_type, copy.repo_id) == ("model", repository)]
-    except errors.CacheNotFound:
-        return []
-    revisions = [revision for copy in copies for revision in copy.revisions if "main" in revision.refs]
-    return [str(file.file_path.relative_to(each.snapshot_path)) for each in revisions for file in each.files]
+        answer = answers.get(timeout=max(deadline - time.monotonic(), 0))
+    except queue.Empty:
+        raise TimeoutError("the hub does not answer") from None
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
 
 
-def _unreachable(error: Exception) -> UnreachableError:
+def _unreachable(error: Exception, cache: _Cache) -> UnreachableError:
     reason = " ".join(str(error).split()) or type(error).__name__
-    return UnreachableError(f"cannot download it; check the name, the network and HF_TOKEN. The client says: {reason}")
+    way_out = "check the name, the network and HF_TOKEN"
+    if cache.models:
+        way_out += f", or end the name with a colon and one of the cached {', '.join(cache.models)}"
+    return UnreachableError(f"cannot download it; {way_out}. The client says: {reason}")
 
 
-def _fetch(repository: str, quant: str | None) -> str:
+def _download(repository: str, files: list[str]) -> str:
+    from huggingface_hub import hf_hub_download
+
+    paths = [hf_hub_download(repository, file) for file in files]
+    return paths[0]
+
+
+def _refresh(repository: str, cache: _Cache, stem: str, deadline: float, notice: Notice) -> str:
+    """The path of a cached model, which is first downloaded again if the hub says in time that it has changed."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    def has_changed(file: str) -> bool:
+        current = get_hf_file_metadata(hf_hub_url(repository, file), timeout=SHORT_WAIT)
+        copy = cache.snapshots[stem] / file
+        blob = copy.readlink().name if copy.is_symlink() else None
+        return current.commit_hash != cache.snapshots[stem].name and current.etag != blob
+
     try:
-        from huggingface_hub import hf_hub_download, list_repo_files
+        is_stale = _ask(lambda: any(map(has_changed, cache.models[stem])), deadline)
+    except Exception:
+        is_stale = False
+    if is_stale:
+        try:
+            return _download(repository, cache.models[stem])
+        except Exception:
+            notice(f"the newer {stem} cannot be downloaded, so the cached one is used")
+    return cache.path(stem)
+
+
+def _choose_by_listing(cache: _Cache, quant: str | None, stand_in: str | None, notice: Notice) -> str:
+    models, earlier = _models(cache.listing), cache.choices.get(quant or "")
+    if earlier in models:
+        return earlier
+    try:
+        stem = _stem(_choose(models, quant)[0])
+    except HubError:
+        if not stand_in:
+            raise
+        stem = stand_in
+    if earlier:
+        notice(f"{earlier} is gone from both the cache and the repository, so {stem} is used")
+    return stem
+
+
+def _fetch(repository: str, quant: str | None, notice: Notice) -> str:
+    try:
+        from huggingface_hub import list_repo_files
     except ImportError:
         raise HubError(
             f"{sys.executable} lacks the package huggingface_hub; install it, or set DECANT_PYTHON to another Python"
         ) from None
 
-    # The client's errors have no common base, and differ between its releases.
+    cache, deadline = _Cache(repository), time.monotonic() + SHORT_WAIT
+    earlier = cache.choices.get(quant or "")
+    if earlier in cache.models:
+        return _refresh(repository, cache, earlier, deadline, notice)
+
+    stand_in = None if earlier else cache.stand_in(quant)
     try:
-        listing, offline = list_repo_files(repository), False
+        cache.listing = _ask(lambda: list_repo_files(repository), deadline if stand_in else deadline + LONG_WAIT)
     except Exception as error:
-        listing, offline = _cached_files(repository), True
-        try:
-            _choose(_models(listing), quant)
-        except HubError:
-            raise _unreachable(error) from error
-    files = _choose(_models(listing), quant)
+        if not stand_in:
+            raise _unreachable(error, cache) from error
+        if not quant:
+            notice(f"the hub gives no list of files, so the cached {stand_in} is used")
+        cache.remember(quant, stand_in)
+        return cache.path(stand_in)
+
+    stem = _choose_by_listing(cache, quant, stand_in, notice)
     try:
-        paths = [hf_hub_download(repository, file, local_files_only=offline) for file in files]
+        if stem in cache.models:
+            path = _refresh(repository, cache, stem, deadline, notice)
+        else:
+            path = _download(repository, _models(cache.listing)[stem])
     except Exception as error:
-        raise _unreachable(error) from error
-    return paths[0]
+        raise _unreachable(error, cache) from error
+    cache.remember(quant, stem)
+    return path
 
 
-def resolve(name: str | os.PathLike[str]) -> str:
+def resolve(name: str | os.PathLike[str], notice: Notice = warnings.warn) -> str:
     """The path of a model. An hf: one is first downloaded, with all its shards, unless the cache has it."""
     if not isinstance(name, str) or not name.startswith("hf:"):
         return os.fspath(name)
+
+    def about(text: object) -> str:
+        return "".join(character if character.isprintable() else "?" for character in f"{name}: {text}")
+
     try:
         parts = re.fullmatch(r"hf:([\w.-]+/[\w.-]+)(?::(.+))?", name)
         if not parts:
             raise HubError("write it as hf:OWNER/REPO or hf:OWNER/REPO:QUANT")
-        return _fetch(parts[1], parts[2])
+        return _fetch(parts[1], parts[2], lambda text: notice(about(text)))
     except HubError as error:
-        printable = "".join(character if character.isprintable() else "?" for character in f"{name}: {error}")
-        raise type(error)(printable) from error.__cause__
+        raise type(error)(about(error)) from error.__cause__
 
 
 if __name__ == "__main__":
     try:
-        sys.stdout.buffer.write(os.fsencode(resolve(sys.argv[1])))
+        resolved = resolve(sys.argv[1], lambda text: print(f"decant: {text}", file=sys.stderr))
+        sys.stdout.buffer.write(os.fsencode(resolved))
     except HubError as failure:
         sys.exit(f"decant: {failure}")
     except KeyboardInterrupt:
