@@ -5,7 +5,7 @@ _decant() {
         words="$("$decant" --help | sed -n 's/^  decant \([a-z]*\) .*/\1/p') --help --version"
     elif help=$("$decant" "${COMP_WORDS[1]}" --help 2>/dev/null); then
         case $before:$word in
-        *:-*) words=$(sed -n 's/^  .\{4\}\(--[a-z0-9-]*\) .*/\1/p' <<<"$help") ;;
+        *:-*) words=$(sed -n 's/^  .\{4\}\(--[a-z0-9-]*\) .*/\1/p' <<<"$help" && sed -n 's/.*(also \(-[a-z-]*\))$/\1/p' <<<"$help") ;;
         list:*) words=$(sed -n 's/^Usage: decant list //p' <<<"$help") ;;
         --*) # the words that the flag's line offers, or the list that it names
             help=$(grep -e "^  ....$before " <<<"$help")

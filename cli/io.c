@@ -117,11 +117,13 @@ int input_tidy(Input *input, const char *name) {
     return EXIT_DONE;
 }
 
+static int copy_word(Input *input, const char *word) {
+    *input = (Input){.text = strdup(word), .length = strlen(word)};
+    return input->text ? check_utf8(input, "the command line") : out_of_memory();
+}
+
 int input_read(Input *input, const char *text, const char *path) {
-    if (text) {
-        *input = (Input){strdup(text), strlen(text)};
-        return input->text ? check_utf8(input, "the command line") : out_of_memory();
-    }
+    if (text) return copy_word(input, text);
     int status = read_bytes(input, path);
     return status ? status : input_tidy(input, input_name(path));
 }
@@ -168,7 +170,7 @@ static int join_prompt(Input *file, const Input *prompt, bool file_is_first) {
 int input_complete(Input *input, const Arguments *args) {
     if (args->prompt) {
         Input prompt = {0};
-        int status = input_read(&prompt, args->prompt, NULL);
+        int status = copy_word(&prompt, args->prompt);
         if (!status) status = join_prompt(input, &prompt, args->file_is_first);
         free(prompt.text);
         if (status) return status;

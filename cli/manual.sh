@@ -20,6 +20,7 @@ decant \- turn GGUF models into OpenVINO models, and run them
 is a GGUF file, any shard of a split one, or
 .BI hf: OWNER / REPO\fR[\fB:\fIQUANT\fR]
 for one from Hugging Face.
+Flags are matched whole. Those of llama.cpp that change no result here, such as \\-ngl, \\-fa and \\-\\-jinja, are accepted.
 Results go to standard output, and progress and errors to standard error.
 .SH COMMANDS
 END

@@ -122,6 +122,7 @@ def test_completion(prefix):
     assert complete("convert m.gguf --for") == ["--form", "--force"]
     assert complete("convert m.gguf --form state") == ["stateless", "stateful"]
     assert complete("logits m.gguf --cpu ") == decant("list", "cpus").stdout.split()
+    assert complete("run -h") == ["-hf", "-hff", "-hft"]
     assert complete("list arch") == ["architectures"]
     assert complete("convert ") == complete("convert m.gguf --force ") == []  # so the shell offers files
 
