@@ -38,7 +38,9 @@ def test_minilm(tmp_path, weights):
 
 
 def test_a_text_longer_than_the_table_of_positions():
-    line = refusal("embed", published.minilm(), "-p", "word " * 600, "-c", 4096, status=1)
+    errors = decant("embed", published.minilm(), "-p", "word " * 600, "-c", 4096, status=1).stderr
+    warning, line = errors.splitlines()
+    assert "the model has only 512 positions" in warning
     assert line.endswith("602 tokens do not fit a context of 512; shorten the input")
 
 
