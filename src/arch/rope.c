@@ -94,10 +94,18 @@ static decant_rope_params with_options(decant_rope_params rope, decant_rope_scal
     return rope;
 }
 
+/* The full layers' count is the default, where it fits. */
+static int32_t read_sliding_dims(Loader *loader, const Hparams *hp) {
+    const char *key = arch_key(loader, "rope.dimension_count_swa");
+    if (hp->full.rope.dims > hp->sliding.key_size) meta_require(loader->meta, key, &loader->err);
+    return (int32_t)meta_integer(loader->meta, key, (Range){0, hp->sliding.key_size}, hp->full.rope.dims, &loader->err);
+}
+
 /* Layers that have a base and a scale of their own take them from the file, whatever the options say. */
-static decant_rope_params sliding_rope(Loader *loader, decant_rope_params rope, const decant_rope_params *trained) {
+static decant_rope_params sliding_rope(Loader *loader, const Hparams *hp, const decant_rope_params *trained) {
+    decant_rope_params rope = hp->full.rope;
     SlidingRope kind = loader->arch->sliding.rope;
-    if (rope.dims) rope.dims = (int32_t)key_count(loader, "rope.dimension_count_swa", rope.dims);
+    if (rope.dims) rope.dims = read_sliding_dims(loader, hp);
     if (kind == SLIDING_SAME) return rope;
     rope.base = key_real(loader, "rope.freq_base_swa", kind == SLIDING_OWN_BASE ? 10000 : trained->base);
     rope.frequency_scale = kind == SLIDING_SCALED ? trained->frequency_scale : 1;
@@ -111,7 +119,7 @@ void read_rope(Loader *loader, Hparams *hp) {
     hp->original_context = original ? original : hp->trained_context;
     decant_rope_params trained = read_trained(loader, hp);
     hp->full.rope = with_options(trained, scaling, loader->options);
-    hp->sliding.rope = sliding_rope(loader, hp->full.rope, &trained);
+    hp->sliding.rope = sliding_rope(loader, hp, &trained);
 }
 
 /* ---- For the quirks and the layers ---- */

@@ -51,7 +51,7 @@ static const Arch archs[] = {
         .quirk = quirks_of_command_r},
     {.name = "dbrx", .traits = LAYER_NORM, .keys = KEY_CLAMP, .required_key = "attention.clamp_kqv",
         .needs = UNTIED_HEAD FUSED_QKV "attn_output_norm.weight "},
-    {.name = "deci", .rope = ROPE_NORMAL, .traits = PRUNED},
+    {.name = "deci", .rope = ROPE_NORMAL, .traits = PRUNED, .required_key = "feed_forward_length"},
     {.name = "deepseek", .rope = ROPE_NORMAL, .traits = RAW_WEIGHTS, .keys = KEY_EXPERT_SCALE, .needs = SHARED_EXPERT},
     {.name = "deepseek2", .rope = ROPE_NORMAL, .traits = RAW_WEIGHTS, .keys = KEYS_OF_ROUTING | KEY_FOLDED_LATENT,
         .quirk = quirks_of_deepseek2, .needs = LATENT_ATTENTION SHARED_EXPERT},

@@ -104,6 +104,22 @@ static void check_line_break(const Tokenizer *tokenizer, const Options *options)
                failed(&problem) ? "is refused" : "loses it");
 }
 
+/* PLaMo spells all rare characters in bytes. */
+static void check_bytes(const Tokenizer *tokenizer, const Options *options) {
+    if (tokenizer->model != &plamo2_model && tokenizer->model != &plamo3_model) return;
+    const Vocabulary *vocabulary = &tokenizer->vocabulary;
+    int missing = 0;
+    for (int byte = 0; byte <= UINT8_MAX; byte++) {
+        int32_t id = token_of_byte(vocabulary, (char)byte);
+        if (id == MAP_ABSENT || vocabulary->tokens[id].kind != TOKEN_BYTE) missing++;
+    }
+    if (missing)
+        notify(options,
+               "key tokenizer.ggml.token_type marks no token for %d of the 256 bytes, so rare characters may be "
+               "refused or garbled; " WAY_OUT,
+               missing);
+}
+
 void warn_of_tokenizer(const Tokenizer *tokenizer, const Metadata *meta, const Options *options) {
     if (!options->notice) return;
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
@@ -112,6 +128,7 @@ void warn_of_tokenizer(const Tokenizer *tokenizer, const Metadata *meta, const O
     check_tokens(vocabulary, options);
     check_eos(vocabulary, meta, options);
     check_line_break(tokenizer, options);
+    check_bytes(tokenizer, options);
     if (vocabulary->missing_mask)
         notify(options, "key tokenizer.ggml.tokens lacks %s, which this model was trained with; " WAY_OUT,
                vocabulary->missing_mask);

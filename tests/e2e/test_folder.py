@@ -96,7 +96,10 @@ def test_genais_switches(tmp_path):
     "keys",
     [
         vocabularies.keys_of(
-            "gpt2", ["a", "b", "c", "bc", "abab", "xa"], merges=["ab ab", "a b", "b c", "x a", "c ab"]
+            "gpt2",
+            ["a", "b", "c", "bc", "abab", "xa", "Ċ"],
+            merges=["ab ab", "a b", "b c", "x a", "c ab"],
+            pre="default",
         ),
         vocabularies.keys_of("gpt2", ["a", "c", "bc", "éa"], True, merges=["a b", "b c", "é a"], pre="sarvam-moe"),
         vocabularies.keys_of("llama", ["▁", "a", "b", "c", "éa", "bü"], True),

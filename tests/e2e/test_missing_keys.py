@@ -46,7 +46,9 @@ class Sweep:
         return [problem["message"] for problem in report["problems"] if problem["part"] == "model"]
 
     def check(self, dropped):
-        llama_file.write(self.path, {key: self.keys[key] for key in self.keys.keys() - dropped}, self.tensors)
+        llama_file.write(
+            self.path, {key: value for key, value in self.keys.items() if key not in dropped}, self.tensors
+        )
         reference = answer_of(partial(expected, self.name, self.path, IDS))
         if reference is not None:
             assert nmse(self.our_answer(), reference) <= bound(self.name), "the results differ"
@@ -73,11 +75,52 @@ class Sweep:
         assert not disagreements, "\n".join(disagreements)
 
 
-@pytest.mark.parametrize("name", slow_except(NAMES, ["nomic-bert", "granitemoe"]))
+@pytest.mark.parametrize("name", slow_except(NAMES, ["granitemoe"]))
 @pytest.mark.parametrize("size", slow_except(["lean", "full"], ["lean"]))
 def test_a_model_without_each_key(tmp_path, fixture, name, size):
     sweep = Sweep(name, fixture(name, size == "full"), tmp_path)
     sweep.run(sweep.cases())
+
+
+# Keys that llama.cpp reads for some architecture, and that most recipes lack.
+RARE = {
+    "attention.causal": False,
+    "attention.key_length_swa": 8,
+    "attention.shared_kv_layers": 1,
+    "attention.sliding_window_pattern": [False, True],
+    "deepstack_mapping": [0, -1],
+    "expert_gating_func": 2,
+    "expert_weights_norm": False,
+    "n_deepstack_layers": 2,
+    "rope.dimension_count": 4,
+    "rope.dimension_count_swa": 4,
+    "rope.dimension_sections": [1, 1, 1, 1],
+    "rope.scale_linear": 3.0,
+    "rope.scaling.finetuned": False,
+    "ssm.dt_b_c_rms": True,
+    "swiglu_clamp_exp": 0.5,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
+def test_a_model_with_each_rare_key(tmp_path, fixture, name):
+    """We may refuse a value, but we never ignore one that llama.cpp obeys, nor obey one that it ignores."""
+    sweep, disagreements = Sweep(name, fixture(name, False), tmp_path), []
+    layers = sweep.keys[f"{name}.block_count"]
+    for key, value in RARE.items():
+        for_layers = (value * layers)[:layers] if isinstance(value, list) and len(value) == 2 else value
+        llama_file.write(sweep.path, sweep.keys | {f"{name}.{key}": for_layers}, sweep.tensors)
+        if sweep.problems():
+            continue
+        if key == "attention.causal":
+            reference = answer_of(partial(oracle.embeddings, sweep.path, IDS, "MEAN"))
+            result = embed(sweep.path, IDS, *EXACT, "--pooling", "mean", "--embd-normalize", -1).ravel()
+        else:
+            reference, result = answer_of(partial(expected, name, sweep.path, IDS)), sweep.our_answer()
+        if reference is not None and nmse(result, reference) > bound(name):
+            disagreements.append(key)
+    assert not disagreements
 
 
 @pytest.mark.parametrize("name", slow_except(filter(encodes, NAMES), ["bert", "llama-embed"]))
@@ -105,6 +148,7 @@ def their_tokens(path):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", vocabularies.KINDS)
 def test_a_vocabulary_without_each_key(tmp_path, kind):
+    """Where llama.cpp gives no tokens, we refuse or warn."""
     keys, path, text = ENDS | vocabularies.KINDS[kind](), tmp_path / "vocabulary.gguf", tmp_path / "text"
     text.write_bytes(TEXT)
     compared = 0
@@ -113,7 +157,7 @@ def test_a_vocabulary_without_each_key(tmp_path, kind):
         reference = answer_of(partial(their_tokens, path))
         done = subprocess.run([DECANT, "tokenize", path, "-f", text], capture_output=True, text=True, errors="replace")
         if reference is None or reference.min() < 0:  # it gives -1 for an unknown token that no key names
-            assert done.returncode in (1, 3) and "key tokenizer.ggml." in done.stderr, dropped
+            assert done.returncode in (0, 1, 3) and "key tokenizer.ggml." in done.stderr, dropped
         else:
             assert done.returncode == 0, (dropped, done.stderr)
             assert json.loads(done.stdout) == reference.tolist(), dropped

@@ -90,6 +90,15 @@ def test_a_repeated_token_on_which_llama_cpp_aborts(tmp_path):
     assert "token 12 ' [2J' comes again" in line
 
 
+def test_a_missing_byte_for_which_llama_cpp_refuses_plamo(tmp_path):
+    keys = respelled(vocabularies.keys_of("plamo2", ["a"], with_bytes=True), "<0xE2>", "<other>")
+    path = vocabularies.write_vocabulary(tmp_path / "vocabulary.gguf", keys)
+    with pytest.raises(ValueError, match="Byte token"):
+        load_vocabulary(path)
+    (line,) = warnings_of("tokenize", path, "-p", "a")
+    assert "no token for 1 of the 256 bytes" in line
+
+
 HEALTHY = {
     "plain": bpe(),
     "</s> as text, as in Qwen": with_token(respelled(bpe(), "</s>", "<|endoftext|>"), "</s>"),
