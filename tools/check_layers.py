@@ -16,6 +16,7 @@ LAYERS = [
     "gguf",
     "tokenizer",
     "jinja",
+    "prompt",
     "minja",
     "answer",
     "source",

@@ -10,6 +10,18 @@ static inline void check_json(int failure, Error *err) {
     if (failure) fail(err, DECANT_NO_MEMORY, "out of memory");
 }
 
+/* Each takes over `value`. The second leaves a member that is there. */
+static inline void json_put(json_t *object, const char *key, json_t *value, Error *err) {
+    check_json(json_object_set_new(object, key, value), err);
+}
+
+static inline void json_put_default(json_t *object, const char *key, json_t *value, Error *err) {
+    if (json_object_get(object, key))
+        json_decref(value);
+    else
+        json_put(object, key, value, err);
+}
+
 /* With U+FFFD for what is not UTF-8. */
 static inline json_t *text_json(Str text, Error *err) {
     Text valid = {.err = err};

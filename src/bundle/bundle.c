@@ -37,6 +37,26 @@ static bool write_files(const Subject *subject, const Ir *model, const Ir *encod
     return written;
 }
 
+static void give_notices_of_template(Ir *model, const ChatTemplate *chat, const decant_options *options) {
+    Arena *arena = &model->arena;
+    if (failed(&chat->unknown_name))
+        options->notice(options->user, arena_format(arena, model->err, "the chat template is left out: %s",
+                                                    chat->unknown_name.message));
+    if (chat->loss)
+        options->notice(options->user, arena_format(arena, model->err,
+                                                    "the chat template leaves out %s, and GenAI will not say so; give "
+                                                    "GenAI another template with set_chat_template",
+                                                    chat->loss));
+    const char *outcome = chat->marks_controls
+                              ? "a conversation that reaches this fails there, unless you give GenAI another template "
+                                "with set_chat_template"
+                              : "it is exported as it is, so GenAI may fail on it or lose words, and takes a control "
+                                "token that a message spells for that token";
+    if (failed(&chat->lack))
+        options->notice(options->user,
+                        arena_format(arena, model->err, "the chat template: %s; %s", chat->lack.message, outcome));
+}
+
 static void give_notices(Ir *model, const Subject *subject, const decant_options *options) {
     if (!options->notice) return;
     if (subject->tokenizer)
@@ -46,15 +66,7 @@ static void give_notices(Ir *model, const Subject *subject, const decant_options
     if (lacks_an_end(subject))
         options->notice(options->user, "no token ends an answer, and GenAI needs one, so generation_config.json names "
                                        "the last token; ignore_eos turns that off");
-    if (failed(&subject->chat->lack))
-        options->notice(
-            options->user,
-            arena_format(&model->arena, model->err, "the chat template: %s; %s", subject->chat->lack.message,
-                         subject->chat->marks_controls
-                             ? "a conversation that reaches this fails there, unless you give GenAI another "
-                               "template with set_chat_template"
-                             : "it is exported as it is, so GenAI may fail on it, and takes a control token "
-                               "that a message spells for that token"));
+    give_notices_of_template(model, subject->chat, options);
 }
 
 /* NULL, with no error, if the file has no vocabulary. */

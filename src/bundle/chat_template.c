@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "minja/minja.h"
+#include "prompt/sources.h"
 #include "serialize/names.h"
 
 typedef VEC(Str) Spellings;
@@ -44,13 +45,19 @@ static Spellings starts_of_controls(const Vocabulary *vocabulary, Error *err) {
     return starts;
 }
 
+/* The exported template refuses a conversation for what it can name, such as a role. These losses have no such cause.
+ */
+static const char *loss_of(const ProbedTemplate *template, Error *err) {
+    if (probe(template, "user", err) == LOSES_WORDS) return "the user's message";
+    return probe(template, "user assistant user assistant user", err) == LOSES_WORDS ? "earlier turns" : NULL;
+}
+
 static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokenizer *tokenizer, Error *problem) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     Spellings controls = starts_of_controls(vocabulary, problem);
-    Jinja *plain_tree = plain.length ? jinja_parse(plain, problem) : NULL;
-    Jinja *tools_tree = with_tools.length ? jinja_parse(with_tools, problem) : NULL;
-    MinjaJob job = {.plain = plain_tree,
-                    .with_tools = tools_tree,
+    ProbedTemplate probed = template_probe(plain, problem);
+    MinjaJob job = {.plain = probed,
+                    .with_tools = template_probe(with_tools, problem),
                     .bos = tokenizer->first == MAP_ABSENT ? str_of("") : vocabulary->tokens[tokenizer->first].text,
                     .controls = controls.at,
                     .control_count = controls.count};
@@ -58,15 +65,20 @@ static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokeniz
     text_append(&chat->text,
                 str_of(TEMPLATE_START " from the model's chat template, for OpenVINO GenAI and Model Server. #}"));
     if (!failed(problem)) minja_rewrite(&job, &chat->text, &chat->lack);
-    jinja_free(plain_tree);
-    jinja_free(tools_tree);
+    chat->loss = loss_of(job.plain.jinja ? &job.plain : &job.with_tools, problem);
+    jinja_free(job.plain.jinja);
+    jinja_free(job.with_tools.jinja);
     free(controls.at);
 }
 
+static Str resolved(Str source, Error *err) { return source.length ? template_resolve(source, err) : source; }
+
 void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err) {
-    Str plain = meta_string(meta, "tokenizer.chat_template", "", err);
-    Str with_tools = meta_string(meta, "tokenizer.chat_template.tool_use", "", err);
-    *chat = (ChatTemplate){.source = with_tools.length ? with_tools : plain, .text.err = err};
+    TemplateSources sources = template_sources(meta, err);
+    Str plain = resolved(sources.plain, &chat->unknown_name);
+    Str with_tools = resolved(sources.with_tools, &chat->unknown_name);
+    chat->source = with_tools.length ? with_tools : plain;
+    chat->text.err = err;
     if (!chat->source.length) return;
     Error problem = {0};
     rewrite(chat, plain, with_tools, tokenizer, &problem);

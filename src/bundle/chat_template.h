@@ -9,9 +9,12 @@ typedef struct {
     bool has_tool_use;   /* the file has a template of its own for tools */
     Text text;           /* empty if the file has no template; release `at` with free */
     Error lack;          /* why GenAI cannot render it, or not always */
+    Error unknown_name;  /* why the folder has no template, though the file names one */
+    const char *loss;    /* what it leaves out of any conversation, such as "earlier turns"; or NULL */
     bool marks_controls; /* it puts MINJA_MARK into the control tokens that a message spells */
 } ChatTemplate;
 
+/* `chat` starts out zeroed. */
 void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err);
 
 #endif

@@ -8,10 +8,6 @@
 
 /* ---- JSON. Jansson fails on any NULL, so a lack of memory shows where a value is stored. ---- */
 
-static void set(json_t *object, const char *key, json_t *value, Error *err) {
-    check_json(json_object_set_new(object, key, value), err);
-}
-
 static int append_dumped(const char *bytes, size_t size, void *user) {
     Text *out = user;
     if (within_limit(out->count + size, MAX_JSON_BYTES, "bytes of the file's keys as JSON", out->err))
@@ -33,7 +29,7 @@ static void dump_file(json_t *object, Text *out) {
 /* ---- The configuration files ---- */
 
 static void set_id(json_t *object, const char *key, int32_t id, Error *err) {
-    if (id != MAP_ABSENT) set(object, key, json_integer(id), err);
+    if (id != MAP_ABSENT) json_put(object, key, json_integer(id), err);
 }
 
 static void set_ids(json_t *object, const Vocabulary *vocabulary, Error *err) {
@@ -49,15 +45,15 @@ static const char *pooling_name(const ModelFacts *facts) {
 void write_config(const Subject *s, Text *out) {
     Error *err = out->err;
     json_t *config = json_object();
-    set(config, "model_type", text_json(meta_string(s->meta, "general.architecture", "", err), err), err);
+    json_put(config, "model_type", text_json(meta_string(s->meta, "general.architecture", "", err), err), err);
     Str name = meta_string(s->meta, "general.name", "", &(Error){0});
-    if (name.length) set(config, "_name_or_path", text_json(name, err), err);
-    set(config, "vocab_size", json_integer(s->facts->vocabulary_size), err);
-    set(config, "max_position_embeddings", json_integer(s->facts->context_length), err);
+    if (name.length) json_put(config, "_name_or_path", text_json(name, err), err);
+    json_put(config, "vocab_size", json_integer(s->facts->vocabulary_size), err);
+    json_put(config, "max_position_embeddings", json_integer(s->facts->context_length), err);
     if (s->facts->embedding_size) {
-        set(config, "hidden_size", json_integer(s->facts->embedding_size), err);
-        set(config, "pooling", json_string(s->facts->pooling == DECANT_POOLING_NONE ? "NONE" : pooling_name(s->facts)),
-            err);
+        json_put(config, "hidden_size", json_integer(s->facts->embedding_size), err);
+        json_put(config, "pooling",
+                 json_string(s->facts->pooling == DECANT_POOLING_NONE ? "NONE" : pooling_name(s->facts)), err);
     }
     if (s->tokenizer) set_ids(config, &s->tokenizer->vocabulary, err);
     dump_file(config, out);
@@ -93,24 +89,24 @@ static void set_sampling(json_t *config, const Metadata *meta, Error *err) {
                                           {"min_p", "general.sampling.min_p"}};
     for (size_t i = 0; i < COUNT(keys); i++) {
         float value = meta_real(meta, keys[i][1], 0, &(Error){0});
-        if (value > 0) set(config, keys[i][0], json_real(value), err);
+        if (value > 0) json_put(config, keys[i][0], json_real(value), err);
     }
     int64_t top_k = meta_integer(meta, "general.sampling.top_k", (Range){1, INT32_MAX}, 0, &(Error){0});
-    if (top_k) set(config, "top_k", json_integer(top_k), err);
+    if (top_k) json_put(config, "top_k", json_integer(top_k), err);
 }
 
 void write_generation_config(const Subject *s, Text *out) {
     if (s->facts->embedding_size) return;
     json_t *config = json_object();
-    set(config, "max_length", json_integer(s->facts->context_length), out->err);
+    json_put(config, "max_length", json_integer(s->facts->context_length), out->err);
     if (s->tokenizer) set_ids(config, &s->tokenizer->vocabulary, out->err);
-    set(config, "eos_token_id", ends_json(s, out->err), out->err);
+    json_put(config, "eos_token_id", ends_json(s, out->err), out->err);
     set_sampling(config, s->meta, out->err);
     dump_file(config, out);
 }
 
 static void set_spelling(json_t *config, const char *key, const Vocabulary *vocabulary, int32_t id, Error *err) {
-    if (id != MAP_ABSENT) set(config, key, text_json(vocabulary->tokens[id].text, err), err);
+    if (id != MAP_ABSENT) json_put(config, key, text_json(vocabulary->tokens[id].text, err), err);
 }
 
 void write_tokenizer_config(const Subject *s, Text *out) {
@@ -122,11 +118,11 @@ void write_tokenizer_config(const Subject *s, Text *out) {
     set_spelling(config, "eos_token", vocabulary, vocabulary->roles.eos, err);
     set_spelling(config, "unk_token", vocabulary, vocabulary->roles.unknown, err);
     set_spelling(config, "pad_token", vocabulary, padding_token(vocabulary), err);
-    set(config, "add_bos_token", json_boolean(s->tokenizer->first != MAP_ABSENT), err);
-    set(config, "add_eos_token", json_boolean(s->tokenizer->last != MAP_ABSENT), err);
-    set(config, "model_max_length", json_integer(s->facts->context_length), err);
+    json_put(config, "add_bos_token", json_boolean(s->tokenizer->first != MAP_ABSENT), err);
+    json_put(config, "add_eos_token", json_boolean(s->tokenizer->last != MAP_ABSENT), err);
+    json_put(config, "model_max_length", json_integer(s->facts->context_length), err);
     Str template = text_str(&s->chat->text);
-    if (template.length) set(config, "chat_template", json_stringn(template.data, template.length), err);
+    if (template.length) json_put(config, "chat_template", json_stringn(template.data, template.length), err);
     dump_file(config, out);
 }
 

@@ -19,7 +19,7 @@ static void assign(Run *r, Scope *scope, const Node *target, Value value) {
         unpack(r, scope, target->items, value_items(r, value));
     } else {
         Value owner = evaluate(r, scope, target->subject);
-        if (owner.kind == NAMESPACE)
+        if (owner.kind == NAMESPACE || owner.kind == DICT) /* llama.cpp allows the second, and templates rely on it */
             dict_set(r, owner.dict, string_value(target->name), value);
         else
             wrong_kind(r, owner, "a namespace");

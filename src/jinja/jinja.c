@@ -23,12 +23,20 @@ static void leave_c_locale(locale_t before) {
     if (before) freelocale(uselocale(before));
 }
 
-Jinja *jinja_parse(Str source, Error *err) {
+static Node *followed_by(Node *first, Node *rest) {
+    Node **tail = &first;
+    while (*tail) tail = &(*tail)->next;
+    *tail = rest;
+    return first;
+}
+
+Jinja *jinja_parse(Str prelude, Str source, Error *err) {
     Jinja *jinja = heap_array(1, sizeof *jinja, err);
     if (!jinja) return NULL;
     Run run = {.err = err};
     locale_t before = enter_c_locale(err);
-    jinja->body = parse_template(&run, source);
+    Node *first = parse_template(&run, prelude);
+    jinja->body = followed_by(first, parse_template(&run, source));
     leave_c_locale(before);
     jinja->source = (Str){arena_copy(&run.arena, source.data, source.length, err), source.length};
     jinja->arena = run.arena;
@@ -46,24 +54,24 @@ void jinja_free(Jinja *jinja) {
 Str jinja_source(const Jinja *jinja) { return jinja->source; }
 const Node *jinja_statements(const Jinja *jinja) { return jinja->body; }
 
-static void write_parts(String output, JinjaSink sink, Error *err) {
+static void write_parts(String output, const JinjaJob *job, Error *err) {
     Text part = {.err = err};
     for (size_t at = 0; at < output.length && !failed(err); part.count = 0) {
         Char mark = output.at[at] & FROM_DATA;
         while (at < output.length && (output.at[at] & FROM_DATA) == mark)
             text_append_character(&part, char_at(output, at++));
-        sink.write(sink.user, text_str(&part), mark);
+        job->write(job->user, text_str(&part), mark);
     }
     free(part.at);
 }
 
-bool jinja_render(const Jinja *jinja, json_t *variables, const char *data_names, JinjaSink sink, Error *err) {
-    Run run = {.err = err};
+bool jinja_render(const Jinja *jinja, const JinjaJob *job, Error *err) {
+    Run run = {.err = err, .max_steps = job->max_steps};
     Scope top = {0};
     const char *name;
     json_t *value;
-    json_object_foreach(variables, name, value) {
-        Char mark = str_is_among(str_of(name), data_names) ? FROM_DATA : 0;
+    json_object_foreach(job->variables, name, value) {
+        Char mark = str_is_among(str_of(name), job->data_names) ? FROM_DATA : 0;
         dict_add(&run, &top.variables, string_value(string_from(&run, str_of(name), 0)),
                  value_from_json(&run, value, mark));
     }
@@ -71,7 +79,7 @@ bool jinja_render(const Jinja *jinja, json_t *variables, const char *data_names,
     locale_t before = enter_c_locale(err);
     execute(&run, &top, jinja->body, &output);
     leave_c_locale(before);
-    write_parts(output, sink, err);
+    write_parts(output, job, err);
     arena_free(&run.arena);
     return !failed(err);
 }

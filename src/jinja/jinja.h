@@ -9,19 +9,22 @@
 
 typedef struct Jinja Jinja;
 
-/* The result borrows nothing, and never changes. */
-Jinja *jinja_parse(Str source, Error *err);
+/* `prelude` runs first, and is no part of the source. The result borrows nothing, and never changes. */
+Jinja *jinja_parse(Str prelude, Str source, Error *err);
 void jinja_free(Jinja *jinja);
 Str jinja_source(const Jinja *jinja);
 const struct Node *jinja_statements(const Jinja *jinja); /* the first; see syntax.h */
 
-/* Takes the output, in parts. Each is either all the template's own text, or all taken from data. */
 typedef struct {
+    json_t *variables;      /* an object */
+    const char *data_names; /* parted by spaces. The strings of these variables count as data; or NULL */
+    size_t max_steps;       /* 0 for the usual limit */
+
+    /* Takes the output, in parts. Each is either all the template's own text, or all taken from data. */
     void (*write)(void *user, Str part, bool from_data);
     void *user;
-} JinjaSink;
+} JinjaJob;
 
-/* `variables` is an object. The strings of those that `data_names` lists, parted by spaces, count as data. */
-bool jinja_render(const Jinja *jinja, json_t *variables, const char *data_names, JinjaSink sink, Error *err);
+bool jinja_render(const Jinja *jinja, const JinjaJob *job, Error *err);
 
 #endif

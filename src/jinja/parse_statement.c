@@ -205,11 +205,11 @@ static Node *parse_statements(Parser *p) {
     return first;
 }
 
-const Node *parse_template(Run *r, Str source) {
+Node *parse_template(Run *r, Str source) {
     Lexemes lexemes = {0};
     lex(r, source, &lexemes);
     Parser p = {r, .next = lexemes.at};
-    const Node *body = parse_statements(&p);
+    Node *body = parse_statements(&p);
     if (parser_accept(&p, "{%")) parser_complain(&p, "a tag that starts a statement");
     free(lexemes.at);
     return running(r) ? body : NULL;

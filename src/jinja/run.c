@@ -23,7 +23,8 @@ bool run_lacks(Run *r, const char *format, ...) {
 }
 
 bool run_spend(Run *r, size_t work) {
-    if (work > (size_t)MAX_STEPS * STEP - r->work) return run_fail(r, "it takes more than %d steps", MAX_STEPS);
+    size_t max_steps = r->max_steps ? r->max_steps : MAX_STEPS;
+    if (work > max_steps * STEP - r->work) return run_fail(r, "it takes more than %zu steps", max_steps);
     r->work += work;
     return running(r);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     Error *err;
     Arena arena;
+    size_t max_steps;   /* 0 for the usual limit */
     size_t work, bytes; /* spent so far */
     int depth;
     int line;                               /* of the template, for messages; 0 before the first */

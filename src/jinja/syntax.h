@@ -51,6 +51,6 @@ typedef struct Node {
 } Node;
 
 /* The first statement. The tree is in the run's arena, and must not be used after an error. */
-const Node *parse_template(Run *r, Str source);
+Node *parse_template(Run *r, Str source);
 
 #endif

@@ -1,15 +1,20 @@
 /* The frame of a rewritten template. */
 #include "minja/writer.h"
 
+static void put_template(Writer *w, const ProbedTemplate *template) {
+    put_fitting(w, template);
+    put_statements(w, jinja_statements(template->jinja));
+}
+
 static void put_templates(Writer *w, const MinjaJob *job) {
-    if (job->plain && job->with_tools) {
+    if (job->plain.jinja && job->with_tools.jinja) {
         put_line(w, "{%- if tools %}");
-        put_statements(w, jinja_statements(job->with_tools));
+        put_template(w, &job->with_tools);
         put_line(w, "{%- else %}");
-        put_statements(w, jinja_statements(job->plain));
+        put_template(w, &job->plain);
         put_line(w, "{%- endif %}");
     } else {
-        put_statements(w, jinja_statements(job->plain ? job->plain : job->with_tools));
+        put_template(w, job->plain.jinja ? &job->plain : &job->with_tools);
     }
 }
 
@@ -22,10 +27,16 @@ static void put_start(Writer *w) {
     }
 }
 
-/* GenAI adds no token to a chat's prompt. For the answer to its probes, see `_is_probe_of_tools` in the library. */
-static void put_prompt(Writer *w, Str body, String bos) {
-    put_line(w, "{%- if _is_probe_of_tools() %}");
-    put_line(w, "{{- 'some_tool \"argument_needle\": Some response!' }}");
+static bool wants_arguments_as_text(const MinjaJob *job) {
+    const ProbedTemplate *template = job->with_tools.jinja ? &job->with_tools : &job->plain;
+    return template->traits.arguments == ARGUMENTS_TEXT;
+}
+
+/* GenAI adds no token to a chat's prompt. For its probes, see `_is_probe` in the library. */
+static void put_prompt(Writer *w, const MinjaJob *job, Str body) {
+    String bos = string_from(w->r, job->bos, 0);
+    put_line(w, "{%- if _is_probe() %}");
+    put_line(w, "{{- _answer_probe($s) }}", wants_arguments_as_text(job) ? "true" : "false");
     put_line(w, "{%- else %}");
     put_line(w, "{%- set _prompt %}");
     text_append(w->out, body);
@@ -68,7 +79,7 @@ void minja_rewrite(const MinjaJob *job, Text *out, Error *lack) {
     put_guard_tables(&w);
     text_append(&code, text_str(&w.steps));
     put_start(&w);
-    put_prompt(&w, text_str(&body), string_from(&run, job->bos, 0));
+    put_prompt(&w, job, text_str(&body));
 
     w.out = &whole;
     put_library(&w, text_str(&code));

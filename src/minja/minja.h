@@ -3,15 +3,15 @@
 #ifndef MINJA_MINJA_H
 #define MINJA_MINJA_H
 
-#include "jinja/jinja.h"
+#include "prompt/probe.h"
 
 /* It follows the spelling's first character. A noncharacter, which Unicode keeps for such uses. */
 enum { MINJA_MARK = 0xfdd0 };
 
 typedef struct {
-    const Jinja *plain, *with_tools; /* either may be NULL */
-    Str bos;                         /* what every prompt must start with, once; or empty */
-    const Str *controls;             /* how each control token starts, in UTF-8 */
+    ProbedTemplate plain, with_tools; /* either may be absent */
+    Str bos;                          /* what every prompt must start with, once; or empty */
+    const Str *controls;              /* how each control token starts, in UTF-8 */
     size_t control_count;
 } MinjaJob;
 

@@ -98,6 +98,11 @@ bool put_brace_format(Writer *w, const Node *format, const Node *arguments);
 
 void put_statements(Writer *w, const Node *first);
 
+/* ---- fitting.c ---- */
+
+/* Writes what fits `messages` and `tools` to the template, and what refuses those that it would lose. */
+void put_fitting(Writer *w, const ProbedTemplate *template);
+
 /* ---- guard.c ---- */
 
 void read_controls(Writer *w, const MinjaJob *job);

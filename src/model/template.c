@@ -3,26 +3,20 @@
 
 #include "base/json.h"
 #include "model/model.h"
+#include "prompt/sources.h"
 #include "tokenizer/tokenizer.h"
 
 static void blame(const decant_template *t, Error *err) {
     if (err->status != DECANT_BAD_ARGUMENT) error_wrap(err, "%s", t->name);
 }
 
-static Jinja *parse_key(const Metadata *meta, const char *key, Error *err) {
-    Str source = meta_string(meta, key, "", err);
-    return source.length ? jinja_parse(source, err) : NULL;
-}
-
-static void parse_own(decant_template *t, const decant_model *model, Error *err) {
-    t->plain = parse_key(&model->file.meta, "tokenizer.chat_template", err);
-    t->with_tools = parse_key(&model->file.meta, "tokenizer.chat_template.tool_use", err);
+static void probe_own(decant_template *t, const decant_model *model, Error *err) {
+    TemplateSources sources = template_sources(&model->file.meta, err);
+    t->plain = template_probe(sources.plain, err);
+    t->with_tools = template_probe(sources.with_tools, err);
     blame(t, err);
-    if (!t->plain && !t->with_tools)
-        fail(err, DECANT_UNSUPPORTED,
-             "%s: there is no chat template (key tokenizer.chat_template); continue a text with `run --raw`, or give "
-             "one with --chat-template-file",
-             model->path);
+    if (!t->plain.jinja && !t->with_tools.jinja)
+        fail(err, DECANT_UNSUPPORTED, "%s: there is no chat template (key tokenizer.chat_template)", model->path);
 }
 
 decant_template *decant_template_create(const decant_model *model, const char *source, decant_error *error) {
@@ -35,10 +29,10 @@ decant_template *decant_template_create(const decant_model *model, const char *s
     if (t) memcpy(t->name, name.at, name.count);
     free(name.at);
     if (t && source) {
-        t->plain = jinja_parse(str_of(source), err);
+        t->plain = template_probe(template_resolve(str_of(source), err), err);
         blame(t, err);
     } else if (t) {
-        parse_own(t, model, err);
+        probe_own(t, model, err);
     }
     if (!failed(err)) return t;
     decant_template_destroy(t);
@@ -47,18 +41,12 @@ decant_template *decant_template_create(const decant_model *model, const char *s
 
 void decant_template_destroy(decant_template *chat_template) {
     if (!chat_template) return;
-    jinja_free(chat_template->plain);
-    jinja_free(chat_template->with_tools);
+    jinja_free(chat_template->plain.jinja);
+    jinja_free(chat_template->with_tools.jinja);
     free(chat_template);
 }
 
 /* ---- Rendering ---- */
-
-/* Takes over `value`, which is NULL if it could not be made. */
-static void set_unless_given(json_t *variables, const char *name, json_t *value, Error *err) {
-    if (!json_object_get(variables, name)) check_json(json_object_set(variables, name, value), err);
-    json_decref(value);
-}
 
 static json_t *spelling_of(const Vocabulary *vocabulary, int32_t token, Error *err) {
     return text_json(token == MAP_ABSENT ? str_of("") : vocabulary->tokens[token].text, err);
@@ -73,11 +61,11 @@ static json_t *read_variables(const char *conversation, const Tokenizer *tokeniz
              variables ? "" : ": ", variables ? "" : problem.text);
         return variables;
     }
-    set_unless_given(variables, "add_generation_prompt", json_true(), err);
+    json_put_default(variables, "add_generation_prompt", json_true(), err);
     if (!tokenizer) return variables;
     const Vocabulary *vocabulary = tokenizer_vocabulary(tokenizer);
-    set_unless_given(variables, "bos_token", spelling_of(vocabulary, vocabulary->roles.bos, err), err);
-    set_unless_given(variables, "eos_token", spelling_of(vocabulary, vocabulary->roles.eos, err), err);
+    json_put_default(variables, "bos_token", spelling_of(vocabulary, vocabulary->roles.bos, err), err);
+    json_put_default(variables, "eos_token", spelling_of(vocabulary, vocabulary->roles.eos, err), err);
     return variables;
 }
 
@@ -94,19 +82,33 @@ static void write_part(void *user, Str part, bool from_data) {
         text_append(&prompt->text, part);
 }
 
-static const Jinja *choose_jinja(const decant_template *t, const json_t *variables) {
+static const ProbedTemplate *choose(const decant_template *t, const json_t *variables) {
     bool has_tools = json_array_size(json_object_get(variables, "tools"));
-    return t->with_tools && (has_tools || !t->plain) ? t->with_tools : t->plain;
+    return t->with_tools.jinja && (has_tools || !t->plain.jinja) ? &t->with_tools : &t->plain;
+}
+
+static void render_fitted(const ProbedTemplate *template, json_t *conversation, Prompt *prompt) {
+    Error *err = prompt->text.err;
+    Error loss = {0};
+    Trace trace = {.jinja = template->jinja, .traits = &template->traits, .conversation = conversation, .loss = &loss};
+    trace_words(&trace, err);
+    conversation_fit(conversation, &template->traits, err);
+    JinjaJob job = {
+        .variables = conversation, .data_names = "messages tools documents", .write = write_part, .user = prompt};
+    if (!failed(err)) jinja_render(template->jinja, &job, err);
+    fail_as(err, &loss);
 }
 
 static void render(const decant_template *t, const Tokenizer *tokenizer, const char *conversation, Prompt *prompt) {
     Error *err = prompt->text.err;
-    json_t *variables = read_variables(conversation, tokenizer, err);
-    const Jinja *jinja = choose_jinja(t, variables);
     text_append(&prompt->text, str_of(""));
-    if (!failed(err)) jinja_render(jinja, variables, "messages tools documents", (JinjaSink){write_part, prompt}, err);
+    json_t *variables = read_variables(conversation, tokenizer, err);
+    conversation_normalize(variables, err);
+    if (!failed(err)) {
+        render_fitted(choose(t, variables), variables, prompt);
+        blame(t, err);
+    }
     json_decref(variables);
-    blame(t, err);
 }
 
 bool template_render_chat(const decant_template *t, const decant_tokenizer *tokenizer, const char *conversation,
@@ -114,7 +116,7 @@ bool template_render_chat(const decant_template *t, const decant_tokenizer *toke
     Prompt prompt = {.text.err = err};
     render(t, tokenizer, conversation, &prompt);
     *chat = (RenderedChat){.variables = read_variables(conversation, tokenizer, err), .prompt = prompt.text};
-    chat->source = jinja_source(choose_jinja(t, chat->variables));
+    chat->source = jinja_source(choose(t, chat->variables)->jinja);
     return !failed(err);
 }
 

@@ -2,11 +2,11 @@
 #ifndef MODEL_TEMPLATE_H
 #define MODEL_TEMPLATE_H
 
-#include "jinja/jinja.h"
+#include "prompt/probe.h"
 
 struct decant_template {
-    Jinja *plain, *with_tools; /* few models have the second */
-    char name[];               /* for messages */
+    ProbedTemplate plain, with_tools; /* few models have the second */
+    char name[];                      /* for messages */
 };
 
 /* A conversation's prompt, with what it was made from. */

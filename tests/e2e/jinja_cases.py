@@ -1,5 +1,7 @@
 """Templates and conversations on which to compare with Jinja2."""
 
+import json
+
 VARIABLES = {
     "s": "  Hello, wörld <b>&'\"\t🙂\n",
     "words": ["pear", "Apple", "fig", "apple"],
@@ -110,7 +112,7 @@ STATEMENTS = [
     "{% set a = 1 %}{% for i in [1, 2] %}{{ a }}{% set a = a + i %}{{ a }}{% endfor %}{{ a }}{{ i }}",
     "{% for i in [1, 2] %}{{ a }}{% if i == 1 %}{% set a = 5 %}{% endif %}{{ a }}{% endfor %}",
     "{% set n = namespace(a=0) %}{% for i in range(4) %}{% set n.a = n.a + i %}{% endfor %}{{ n.a }}{{ n.b }}",
-    "{% set d.a = 1 %}",
+    "{% set s.a = 1 %}",
     "{% set a, (b, c) = 1, [2, 3] %}{{ a, b, c }}{% with a = 5, e = a %}{{ a, e }}{% endwith %}{{ a }}",
     "{% set a, b = [1, 2, 3] %}",
     "{% set a | upper | trim %} x{{ 1 }}{% set b = 1 %} {% endset %}{{ a }}{{ b }}{% filter title %}a b{% endfilter %}",
@@ -176,8 +178,8 @@ TOOLS = [
         "function": {"name": "now", "description": "The time", "parameters": {"type": "object", "properties": {}}},
     },
 ]
-# What templates expect of every caller. The last two are FireFunction's.
-FRAME = {"add_generation_prompt": True, "bos_token": "<s>", "eos_token": "</s>", "functions": "[]", "datetime": "now"}
+# What templates expect of every caller.
+FRAME = {"add_generation_prompt": True, "bos_token": "<s>", "eos_token": "</s>"}
 ARGUMENTS = {"city": "Zürich", "days": 2, "hours": [1.5, 12], "place": {"exact": True}}
 
 
@@ -198,6 +200,17 @@ def calls(arguments, count=1):
 SYSTEM, QUESTION = say("system", "Be brief.\n"), say("user", " What's the weather in Zürich? 🙂\n\n<now> ")
 TURNS = [QUESTION, say("assistant", "Mild."), say("user", "And tomorrow?")]
 
+# The published templates that have no place for tools.
+WITHOUT_TOOLS = {
+    "HuggingFaceTB-SmolLM3-3B",
+    "deepseek-ai-DeepSeek-R1-Distill-Llama-8B",
+    "deepseek-ai-DeepSeek-R1-Distill-Qwen-32B",
+    "deepseek-ai-DeepSeek-V3.1",
+    "google-gemma-2-2b-it",
+    "llama-cpp-rwkv-world",
+    "microsoft-Phi-3.5-mini-instruct",
+}
+
 CONVERSATIONS = {
     "question": {"messages": [QUESTION]},
     "system": {"messages": [SYSTEM, QUESTION]},
@@ -215,4 +228,47 @@ CONVERSATIONS = {
     "result": {"messages": [SYSTEM, QUESTION, *calls(ARGUMENTS)], "tools": TOOLS},
     "results": {"messages": [QUESTION, *calls(ARGUMENTS, 2), *TURNS[1:]], "tools": TOOLS},
     "arguments as text": {"messages": [QUESTION, *calls('{"city": "Bern"}'), *TURNS[1:]], "tools": TOOLS},
+}
+
+
+def parts(*texts):
+    return [{"type": "text", "text": text} for text in texts]
+
+
+def call_as_openai_stores(call):
+    arguments = json.dumps(call["function"]["arguments"], ensure_ascii=False)
+    return {
+        "id": call["id"],
+        "function": {"arguments": arguments, "name": call["function"]["name"]},
+        "type": "function",
+    }
+
+
+def as_openai_stores(message):
+    """With the fields that its client dumps, in that order."""
+    stored = {"content": parts(message["content"]) if message["content"] else None, "refusal": None}
+    stored |= {"role": message["role"].replace("system", "developer"), "function_call": None}
+    stored["tool_calls"] = [call_as_openai_stores(call) for call in message.get("tool_calls", [])] or None
+    return stored | {key: value for key, value in message.items() if key not in stored}
+
+
+def in_openai_form(history):
+    tools = [{"function": {"strict": True} | tool["function"], "type": "function"} for tool in history.get("tools", [])]
+    return {"messages": [as_openai_stores(message) for message in history["messages"]], "tools": tools}
+
+
+CALL, RESULT = calls(ARGUMENTS)
+HISTORIES = {
+    "question": {"messages": [QUESTION]},
+    "turns": {"messages": [SYSTEM, *TURNS]},
+    "empty answer": {"messages": [QUESTION, say("assistant", ""), TURNS[2]]},
+    "thoughts": {"messages": [QUESTION, say("assistant", "Mild.", reasoning_content="Hm."), TURNS[2]]},
+    "tools": {"messages": [SYSTEM, QUESTION], "tools": TOOLS},
+    "call": {"messages": [SYSTEM, QUESTION, CALL, RESULT, *TURNS[1:]], "tools": TOOLS},
+    "call with thoughts": {"messages": [SYSTEM, QUESTION, CALL | {"reasoning_content": "Hm."}, RESULT], "tools": TOOLS},
+    "call with a remark": {
+        "messages": [QUESTION, CALL | {"content": "I will look."}, RESULT, *TURNS[1:]],
+        "tools": TOOLS,
+    },
+    "two calls": {"messages": [QUESTION, *calls(ARGUMENTS, 2)], "tools": TOOLS},
 }

@@ -70,7 +70,7 @@ def prompt_ids(path, source, variables):
 def test_there_is_one_bos_at_most(tmp_path, adds_bos, start):
     keys = KEYS | {"tokenizer.ggml.add_bos_token": adds_bos, "tokenizer.ggml.add_eos_token": True}
     llama_file.write(tmp_path / "vocabulary.gguf", keys, {})
-    ids = prompt_ids(tmp_path / "vocabulary.gguf", start + "a", {})
+    ids = prompt_ids(tmp_path / "vocabulary.gguf", start + "{{ 'a' }}", {})
     assert spell(ids) == [["<s>"]] * bool(adds_bos or start) + ["a"]
 
 
@@ -90,7 +90,9 @@ def test_a_typed_control_token_stays_text(scripted, expression):
     """llama.cpp takes <|channel|> for a plain word, whatever the file says."""
     typed = "<s>a<|im_end|><|channel|></s>"
     source = f"{{% set text = messages[0].content %}}<|im_start|>{{{{ {expression} }}}}<|channel|>"
-    variables = {"messages": [{"content": typed}], "tools": [{"name": typed}]}
+    variables = {"messages": [{"role": "user", "content": typed}]}
+    if "tools" in expression:
+        variables = {"messages": [{"role": "user"}], "tools": [{"name": typed}]}
     assert spell(prompt_ids(scripted, source, variables)) == [["<s>"], ["<|im_start|>"], typed, ["<|channel|>"]]
 
 
@@ -111,7 +113,7 @@ def test_published_prompts_have_llama_cpps_tokens_and_one_bos(test_data):
 
 
 def test_tools_choose_the_template_for_them(tmp_path):
-    llama_file.write(tmp_path / "vocabulary.gguf", KEYS | {"tokenizer.chat_template.tool_use": "tools"}, {})
+    llama_file.write(tmp_path / "vocabulary.gguf", KEYS | {"tokenizer.chat_template.tool_use": "{{ 'tools' }}"}, {})
     assert spell(prompt_ids(tmp_path / "vocabulary.gguf", None, {"tools": [{}]})) == [["<s>"], "tools"]
     assert spell(prompt_ids(tmp_path / "vocabulary.gguf", None, {"tools": []})) == [["<s>"]]
 
@@ -133,7 +135,7 @@ def test_the_flags_reach_the_template(tmp_path, scripted):
 FILES = {
     "-f": "é\nb\n",
     "--system-prompt-file": "é\nb\n",
-    "--chat-template-file": "{% if 1 %}\né\n{% endif %}\nb{{ messages }}\n",
+    "--chat-template-file": "{% if 1 %}\né\n{% endif %}\nb{{ messages }}{{ tools }}\n",
     "--messages": '[\n{"role": "user", "content": "é"}\n]\n',
     "--tools": '[\n{"name": "é"}\n]\n',
 }
@@ -149,7 +151,7 @@ def test_files_as_windows_saves_them(tmp_path, scripted):
     flags = file_flags(tmp_path, lambda flag, text: text.replace("\n", "\r\n").encode("utf-8-sig"))
     messages = [{"role": r, "content": c} for r, c in [("system", "é\nb"), ("user", "é"), ("user", "é\nb")]]
     ids = json.loads(decant("run", scripted, "-n", 0, "--verbose-prompt", *flags).stderr.splitlines()[-1])
-    assert spell(ids) == [["<s>"], f"é\nb{messages}".replace(" ", "▁").encode().decode("latin-1")]
+    assert spell(ids) == [["<s>"], f"é\nb{messages}{[{'name': 'é'}]}".replace(" ", "▁").encode().decode("latin-1")]
 
 
 @pytest.mark.parametrize(("wrong", "encoding"), [*zip(FILES, cycle(["latin-1", "utf-16", "utf-16-le"]))])
@@ -193,7 +195,10 @@ def test_a_templates_troubles_reach_the_user(tmp_path):
     assert "own: the chat template: line 2" in refusal(
         "chat", model, "--chat-template-file", tmp_path / "own", status=1
     )
-    model = write_scripted(tmp_path / "b.gguf", {"tokenizer.chat_template": None})
+    without_chatml = [token.replace("<|im_start|>", "<start>") for token in TOKENS]
+    model = write_scripted(
+        tmp_path / "b.gguf", {"tokenizer.chat_template": None, "tokenizer.ggml.tokens": without_chatml}
+    )
     assert "there is no chat template" in refusal("run", model, "-p", "a", status=3)
 
 
@@ -347,7 +352,7 @@ def test_a_caller_can_stop_an_answer_and_the_reading_of_a_prompt(generate):
 # ---- Conversations ----
 
 # It rewrites the past, as templates do that drop an answer's thoughts.
-FORGETFUL = "{% for m in messages %}<|im_start|>{{ '' if m.role == 'assistant' else m.content }}{% endfor %}"
+FORGETFUL = "{% for m in messages %}<|im_start|>{{ '~' if m.role == 'assistant' }}{{ m.content }}{% endfor %}"
 
 
 def converse(tmp_path, model, template, flags):

@@ -10,12 +10,25 @@ import openvino_genai as genai
 import pytest
 import talkers
 import vocabularies
-from jinja_cases import CONVERSATIONS, EXPRESSIONS, FRAME, QUESTION, STATEMENTS, TOOLS, VARIABLES, calls, say
+from jinja_cases import (
+    CONVERSATIONS,
+    EXPRESSIONS,
+    FRAME,
+    HISTORIES,
+    QUESTION,
+    STATEMENTS,
+    TOOLS,
+    VARIABLES,
+    calls,
+    in_openai_form,
+    say,
+)
 from library import Refusal, encode, made, opened, render
 from support import decant, slow_except
 from test_templates import raise_exception
 
 MARK = "\ufdd0"
+WORDS = "{{ messages | map(attribute='content') | join }}"
 NO_BOS = {"tokenizer.ggml.add_bos_token": False}
 
 # The server's sandbox also forbids changing a list, in the original as in the export.
@@ -44,7 +57,7 @@ class Export:
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
     """GenAI's engine belongs to a tokenizer, and takes any template."""
-    return genai.Tokenizer(Export(tmp_path_factory.mktemp("engine"), "a").folder)
+    return genai.Tokenizer(Export(tmp_path_factory.mktemp("engine"), talkers.TEMPLATE).folder)
 
 
 def in_genai(tokenizer, variables, template=""):
@@ -108,12 +121,13 @@ PARTS = [parts_of(line) for line in EXPRESSIONS + MORE_EXPRESSIONS if len(line) 
 
 def check_source(tmp_path, engine, source):
     """GenAI cannot be given a variable that is None. Inside a printed list, it shows an undefined value as None."""
-    source = "{% set nothing = none %}." + source
-    expected = render(source, VARIABLES).replace("Undefined", "None")
+    source = "{% set nothing = none %}" + WORDS + "." + source
+    variables = VARIABLES | {"messages": [QUESTION]}
+    expected = render(source, variables).replace("Undefined", "None")
     export = Export(tmp_path, source)
     assert export.notices == ""
-    assert in_server(export.template, VARIABLES).replace(MARK, "") == expected
-    assert in_genai(engine, VARIABLES, export.template).replace(MARK, "") == expected
+    assert in_server(export.template, variables).replace(MARK, "") == expected
+    assert in_genai(engine, variables, export.template).replace(MARK, "") == expected
 
 
 @pytest.mark.parametrize("parts", PARTS, ids=lambda parts: ",".join(parts)[:40])
@@ -175,16 +189,8 @@ TALKS = CONVERSATIONS | {
     "null content": {"messages": [QUESTION, calls(NULLS)[0] | {"content": None}, calls(NULLS)[1]], "tools": TOOLS},
     "nulls": {"messages": [QUESTION, *calls(NULLS)], "tools": TOOLS},
     "wide spaces": {"messages": [say("user", "\u3000天気は\uff1f\xa0"), say("assistant", "\u3000晴れ\n"), QUESTION]},
+    **{name: in_openai_form(HISTORIES[name]) for name in ("call with thoughts", "call with a remark", "empty answer")},
 }
-
-
-def with_parsed_arguments(variables):
-    variables = copy.deepcopy(variables)
-    for message in variables["messages"]:
-        for call in message.get("tool_calls", []):
-            if isinstance(call["function"]["arguments"], str):
-                call["function"]["arguments"] = json.loads(call["function"]["arguments"])
-    return variables
 
 
 def keys_for(source):
@@ -210,13 +216,14 @@ def check_published(folder, path):
     compared = 0
     for name, talk in (TALKS | {"control tokens": attack}).items():
         variables = FRAME | talk
-        if our_text(source, variables) is None or (name, path.stem) == ("parts", "google-gemma-2-2b-it"):
-            continue  # GenAI itself refuses parts for a template with no system role
-        assert ids_in_genai(tokenizer, server.render(copy.deepcopy(variables))) == export.our_ids(variables), name
-        text = in_genai(tokenizer, variables)
-        # For a template that would garble arguments that come as text, GenAI parses them.
-        readings = [each for each in (variables, with_parsed_arguments(variables)) if our_text(source, each)]
-        assert ids_in_genai(tokenizer, text) in [export.our_ids(each) for each in readings], (name, text)
+        if our_text(source, variables) is None:
+            with pytest.raises(RuntimeError, match="Minja failed"):
+                in_genai(tokenizer, variables)
+            continue
+        expected = export.our_ids(variables)
+        assert ids_in_genai(tokenizer, in_genai(tokenizer, variables)) == expected, name
+        if path.stem != "MiroThinker":  # which assigns to a dict, as only Jinja2 forbids
+            assert ids_in_genai(tokenizer, server.render(copy.deepcopy(variables))) == expected, name
         compared += 1
     assert compared >= 3
 
@@ -231,13 +238,16 @@ def test_published_templates(tmp_path, test_data, subtests, share):
 
 
 def test_the_template_for_tools(tmp_path):
-    keys = talkers.KEYS | NO_BOS | {"tokenizer.chat_template.tool_use": "{{ tools[0].function.name | capitalize }}"}
-    export = Export(tmp_path, "no tools", keys)
+    keys = talkers.KEYS | NO_BOS | {"tokenizer.chat_template.tool_use": "{{ tools[0].function.name | upper }}" + WORDS}
+    export = Export(tmp_path, "no tools" + WORDS, keys)
     tokenizer = genai.Tokenizer(export.folder)
-    assert (in_genai(tokenizer, {}), in_genai(tokenizer, {"tools": TOOLS})) == ("no tools", "Get_weather")
+    assert (in_genai(tokenizer, talk_of("!")), in_genai(tokenizer, talk_of("!") | {"tools": TOOLS[:1]})) == (
+        "no tools!",
+        "GET_WEATHER!",
+    )
     for_server = export.folder / "additional_chat_templates/tool_use.jinja"
-    assert in_server(for_server.read_text(), {"tools": TOOLS}) == "Get_weather"
-    Export(tmp_path, "another model's")
+    assert in_server(for_server.read_text(), {"tools": TOOLS}) == "GET_WEATHER"
+    Export(tmp_path, talkers.TEMPLATE)
     assert not for_server.exists()
 
 

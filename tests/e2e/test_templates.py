@@ -9,7 +9,7 @@ from types import GeneratorType
 import jinja2
 import jinja2.ext
 import pytest
-from jinja_cases import CONVERSATIONS, EXPRESSIONS, FRAME, STATEMENTS, TOOLS, VARIABLES
+from jinja_cases import CONVERSATIONS, EXPRESSIONS, FRAME, STATEMENTS, TOOLS, VARIABLES, WITHOUT_TOOLS
 from library import BAD_ARGUMENT, BAD_INPUT, UNSUPPORTED, Refusal, render, render_json
 
 
@@ -68,8 +68,18 @@ def test_statement(source):
     assert agree(source, VARIABLES) or len(source) < 50
 
 
-# Gemma 2 has no system role and no tools, and Jinja2 itself fails on most of MiroThinker's.
+# Gemma 2 has no system role and no tools, and MiroThinker's answers need an assignment that Jinja2 refuses.
 NARROW = {"google-gemma-2-2b-it": {"turns"}, "MiroThinker": {"system"}}
+
+
+# Messages and tools that come under other names are not fitted. The variables are those that Decant has defaults for.
+UNFITTED = "{% set messages = given.messages %}{% set tools = given.tools %}{% set documents = given.documents %}"
+SETTLED = FRAME | {"enable_thinking": False, "date_string": "1 May 2026", "functions": "[]", "datetime": "now"}
+
+
+def unfitted(conversation):
+    given = {name: value for name, value in conversation.items() if name in ("messages", "tools", "documents")}
+    return SETTLED | {name: value for name, value in conversation.items() if name not in given} | {"given": given}
 
 
 def test_published_templates(test_data, subtests):
@@ -77,9 +87,10 @@ def test_published_templates(test_data, subtests):
     assert len(paths) == 55
     for path in paths:
         with subtests.test(path.name):
-            source = path.read_bytes().decode()
+            source = UNFITTED + path.read_bytes().decode()
             template = JINJA.from_string(source)
-            rendered = {name for name, each in CONVERSATIONS.items() if agree(source, FRAME | each, template)}
+            names = ["question", "system"] if path.stem == "MiroThinker" else CONVERSATIONS
+            rendered = {name for name in names if agree(source, unfitted(CONVERSATIONS[name]), template)}
             assert rendered >= NARROW.get(path.stem, {"system and turns", "tools"})
             assert rendered & {"result", "arguments as text"} or path.stem in NARROW
 
@@ -96,7 +107,7 @@ def test_published_templates(test_data, subtests):
         ("{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}", "steps"),
         ("{{ 'a' * 10 ** 12 }}", "characters"),
         ("{{ range(10 ** 12) | length }}", "MiB"),
-        ("a" * (1 << 21), "bytes"),
+        ("{{ 1 }}" + "a" * (1 << 21), "bytes"),
     ],
     ids=lambda text: text[:30],
 )
@@ -108,9 +119,9 @@ def test_limits(source, cause):
 
 def test_a_long_conversation_is_within_the_limits(test_data):
     turns = [{"role": role, "content": "word " * 100} for role in ["user", "assistant"] * 500 + ["user"]]
-    variables = FRAME | {"messages": turns, "tools": TOOLS}
     for path in (test_data / "templates").glob("*.jinja"):
         if path.stem not in NARROW:
+            variables = FRAME | {"messages": turns, "tools": None if path.stem in WITHOUT_TOOLS else TOOLS}
             assert render(path.read_text(), variables).count("word") >= 100 * len(turns), path.name
 
 

@@ -19,12 +19,12 @@ static void rewrite(const char *source) {
     const Str controls[] = {str_of("<s>"), str_of("<|im_start|>"), str_of("[INST]")};
     Error err = {0};
     Text text = {.err = &err};
-    Jinja *jinja = jinja_parse(str_of(source), &err);
-    MinjaJob job = {.plain = jinja, .bos = controls[0], .controls = controls, .control_count = COUNT(controls)};
-    if (jinja) minja_rewrite(&job, &text, &(Error){0});
+    ProbedTemplate probed = template_probe(str_of(source), &err);
+    MinjaJob job = {.plain = probed, .bos = controls[0], .controls = controls, .control_count = COUNT(controls)};
+    if (probed.jinja) minja_rewrite(&job, &text, &(Error){0});
     check_refusal(&err);
     free(text.at);
-    jinja_free(jinja);
+    jinja_free(probed.jinja);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -27,12 +27,12 @@ static decant_status render(const char *text, Error *err) {
 }
 
 static decant_status rewrite(const char *text, Error *err) {
-    Jinja *jinja = jinja_parse(str_of(text), error_clear(err));
+    ProbedTemplate probed = template_probe(str_of(text), error_clear(err));
     Text out = {.err = err};
-    MinjaJob job = {.plain = jinja, .with_tools = jinja, .controls = &(Str){"<s>", 3}, .control_count = 1};
-    if (jinja) minja_rewrite(&job, &out, &(Error){0});
+    MinjaJob job = {.plain = probed, .with_tools = probed, .controls = &(Str){"<s>", 3}, .control_count = 1};
+    if (probed.jinja) minja_rewrite(&job, &out, &(Error){0});
     free(out.at);
-    jinja_free(jinja);
+    jinja_free(probed.jinja);
     return err->status;
 }
 

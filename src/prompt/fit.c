@@ -1,0 +1,178 @@
+#include "prompt/fit.h"
+
+static Speaker speaker_of(const json_t *message) {
+    if (has_role(message, "system")) return AS_SYSTEM;
+    if (has_role(message, "assistant")) return AS_ASSISTANT;
+    return has_role(message, "tool") ? AS_TOOL : AS_USER;
+}
+
+static bool is_empty_text(const json_t *content) { return json_is_string(content) && !json_string_length(content); }
+
+/* The texts of two contents, of which the second may be NULL. A content of another kind counts as its JSON. */
+static json_t *joined(const json_t *first, const json_t *second, Error *err) {
+    Text text = {.err = err};
+    append_content(&text, first);
+    if (second) append_content(&text, second);
+    json_t *result = text_json(text_str(&text), err);
+    free(text.at);
+    return result;
+}
+
+/* ---- One message ---- */
+
+/* Text that is no JSON object can only go to a template that prints it. */
+static void fit_arguments(json_t *function, ArgumentsForm form, Error *err) {
+    json_t *arguments = json_object_get(function, "arguments");
+    if (form == ARGUMENTS_TEXT && !any_json_is_text(arguments)) {
+        Text text = {.err = err};
+        json_write(arguments, &text);
+        json_put(function, "arguments", text_json(text_str(&text), err), err);
+        free(text.at);
+    }
+    if (form == ARGUMENTS_TEXT || !any_json_is_text(arguments)) return;
+
+    json_error_t problem;
+    json_t *parsed = json_read(json_text(arguments), &problem);
+    check_json(!parsed && !problem.text[0], err);
+    if (json_is_object(parsed))
+        json_put(function, "arguments", json_incref(parsed), err);
+    else if (form == ARGUMENTS_OBJECT)
+        fail(err, DECANT_BAD_INPUT, "the arguments of the call of '%.*s' are not a JSON object%s%s",
+             STR_ARGS(json_text(json_object_get(function, "name"))), parsed ? "" : ": ", problem.text);
+    json_decref(parsed);
+}
+
+static void fit_content(json_t *message, ContentForm form, Error *err) {
+    json_t *content = json_object_get(message, "content");
+    if (form == CONTENT_TEXT && json_is_array(content)) json_put(message, "content", joined(content, NULL, err), err);
+    if (form == CONTENT_PARTS && json_is_string(content))
+        json_put(message, "content", json_pack("[o]", text_part(json_incref(content))), err);
+}
+
+static void fit_thoughts(json_t *message, ThoughtsForm form, Error *err) {
+    json_t *thoughts = json_object_get(message, "reasoning_content");
+    if (!thoughts || form == THOUGHTS_AS_GIVEN) return;
+    if (form == THOUGHTS_IN_THINKING) {
+        json_put(message, "thinking", json_incref(thoughts), err);
+        return;
+    }
+    fit_content(message, CONTENT_PARTS, err);
+    json_t *content = json_object_get(message, "content");
+    if (!json_is_array(content)) return;
+    check_json(json_array_insert_new(content, 0, json_pack("{ss sO}", "type", "thinking", "thinking", thoughts)), err);
+}
+
+static void fit_calls(json_t *message, ArgumentsForm form, Error *err) {
+    json_t *calls = json_object_get(message, "tool_calls");
+    for (size_t i = 0; i < json_array_size(calls); i++) fit_arguments(function_of(json_array_get(calls, i)), form, err);
+}
+
+static void shorten_id(json_t *object, const char *key, Error *err) {
+    enum { LENGTH = 9 };
+    Str id = json_text(json_object_get(object, key));
+    if (!id.length) return;
+    char padded[LENGTH];
+    size_t kept = MIN(id.length, LENGTH);
+    memset(padded, '0', LENGTH);
+    memcpy(padded + LENGTH - kept, id.data + id.length - kept, kept);
+    json_put(object, key, text_json((Str){padded, LENGTH}, err), err);
+}
+
+static void shorten_ids(json_t *message, Error *err) {
+    json_t *calls = json_object_get(message, "tool_calls");
+    for (size_t i = 0; i < json_array_size(calls); i++) shorten_id(json_array_get(calls, i), "id", err);
+    shorten_id(message, "tool_call_id", err);
+}
+
+static void fit_message(json_t *message, const Traits *traits, Error *err) {
+    json_t *calls = json_object_get(message, "tool_calls");
+    if (traits->wants_short_ids) shorten_ids(message, err);
+    if (calls && traits->wants_null_calls && is_empty_text(json_object_get(message, "content")))
+        json_put(message, "content", json_null(), err);
+    json_t *content = json_object_get(message, "content");
+    if (traits->lacks_objects && json_is_object(content)) json_put(message, "content", joined(content, NULL, err), err);
+    fit_content(message, traits->content[speaker_of(message)], err);
+    bool is_empty_answer =
+        !calls && has_role(message, "assistant") && is_empty_text(json_object_get(message, "content"));
+    if (is_empty_answer && traits->wants_empty_part) fit_content(message, CONTENT_PARTS, err);
+    fit_thoughts(message, traits->thoughts, err);
+}
+
+/* ---- Remarks ---- */
+
+static bool has_remark(const json_t *message) {
+    return json_object_get(message, "tool_calls") && !is_empty_text(json_object_get(message, "content"));
+}
+
+static void join_remark_to_thoughts(json_t *message, Error *err) {
+    json_t *thoughts = json_object_get(message, "reasoning_content");
+    if (!thoughts || !has_remark(message)) return;
+    json_put(message, "reasoning_content", joined(thoughts, json_object_get(message, "content"), err), err);
+    json_put(message, "content", json_string(""), err);
+}
+
+static void put_text_before(json_t *message, const json_t *earlier, Error *err) {
+    json_t *content = joined(json_object_get(earlier, "content"), json_object_get(message, "content"), err);
+    json_put(message, "content", content, err);
+}
+
+static void split_remarks(json_t *messages, Error *err) {
+    for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
+        json_t *message = json_array_get(messages, i);
+        if (!has_remark(message)) continue;
+        json_t *remark = json_pack("{ss sO}", "role", "assistant", "content", json_object_get(message, "content"));
+        check_json(json_array_insert_new(messages, i, remark), err);
+        json_put(message, "content", json_string(""), err);
+    }
+}
+
+/* Each text of the assistant's joins its next one in the same turn. */
+static void join_texts_of_turns(json_t *messages, Error *err) {
+    size_t earlier = SIZE_MAX;
+    for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
+        json_t *message = json_array_get(messages, i);
+        if (has_role(message, "user")) earlier = SIZE_MAX;
+        if (!has_role(message, "assistant") || json_object_get(message, "tool_calls")) continue;
+        if (earlier != SIZE_MAX) {
+            put_text_before(message, json_array_get(messages, earlier), err);
+            json_array_remove(messages, earlier);
+            i--;
+        }
+        earlier = i;
+    }
+}
+
+/* ---- All messages ---- */
+
+static void join_first_to_second(json_t *messages, Error *err) {
+    put_text_before(json_array_get(messages, 1), json_array_get(messages, 0), err);
+    json_array_remove(messages, 0);
+}
+
+static void join_system_messages(json_t *messages, Error *err) {
+    while (has_role(json_array_get(messages, 0), "system") && has_role(json_array_get(messages, 1), "system"))
+        join_first_to_second(messages, err);
+}
+
+static void join_system_prompt(json_t *messages, Error *err) {
+    json_t *first = json_array_get(messages, 0);
+    if (!has_role(first, "system")) return;
+    if (json_array_size(messages) > 1)
+        join_first_to_second(messages, err);
+    else
+        json_put(first, "role", json_string("user"), err);
+}
+
+void conversation_fit(json_t *conversation, const Traits *traits, Error *err) {
+    json_t *messages = json_object_get(conversation, "messages");
+    for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
+        fit_calls(json_array_get(messages, i), traits->arguments, err);
+        error_wrap(err, "message %zu", i + 1);
+        if (traits->remarks == REMARKS_AS_THOUGHTS) join_remark_to_thoughts(json_array_get(messages, i), err);
+    }
+    if (traits->wants_one_system) join_system_messages(messages, err);
+    if (traits->lacks_system) join_system_prompt(messages, err);
+    if (traits->remarks == REMARKS_APART || traits->remarks == REMARKS_IN_ONE_TEXT) split_remarks(messages, err);
+    if (traits->remarks == REMARKS_IN_ONE_TEXT) join_texts_of_turns(messages, err);
+    for (size_t i = 0; i < json_array_size(messages); i++) fit_message(json_array_get(messages, i), traits, err);
+}

@@ -1,0 +1,40 @@
+/* Changing messages into the form that a template takes. src/minja/library/fit.jinja does the same for an export. */
+#ifndef PROMPT_FIT_H
+#define PROMPT_FIT_H
+
+#include "prompt/conversation.h"
+
+typedef enum { AS_SYSTEM, AS_USER, AS_ASSISTANT, AS_TOOL, SPEAKER_COUNT } Speaker; /* any other role is as a user */
+
+typedef enum { CONTENT_TEXT, CONTENT_PARTS, CONTENT_AS_GIVEN } ContentForm;
+
+typedef enum { THOUGHTS_AS_GIVEN, THOUGHTS_IN_THINKING, THOUGHTS_IN_A_PART } ThoughtsForm;
+
+typedef enum { ARGUMENTS_OBJECT, ARGUMENTS_EITHER, ARGUMENTS_TEXT } ArgumentsForm;
+
+/* A remark is the text of a message that also has tool calls. */
+typedef enum {
+    REMARKS_BESIDE_CALLS,
+    REMARKS_APART,       /* in a message of their own */
+    REMARKS_IN_ONE_TEXT, /* together, and with the turn's answer once there is one, since roles must alternate */
+    REMARKS_AS_THOUGHTS  /* the template drops them once the turn is over */
+} RemarksForm;
+
+/* What a template takes. Zero is the usual case. */
+typedef struct {
+    ContentForm content[SPEAKER_COUNT];
+    ThoughtsForm thoughts;
+    ArgumentsForm arguments;
+    RemarksForm remarks;
+    bool lacks_system;     /* so a system prompt joins the next message */
+    bool wants_one_system; /* so those at the start are joined */
+    bool lacks_objects;    /* so a content that is one, such as a tool's result, becomes its JSON */
+    bool wants_null_calls; /* it shows calls only if their message's content is null */
+    bool wants_short_ids;  /* of nine characters, as Mistral's do */
+    bool wants_empty_part; /* it refuses an answer with no text, unless that is a part */
+} Traits;
+
+/* `conversation` is normalized, and changes in place. */
+void conversation_fit(json_t *conversation, const Traits *traits, Error *err);
+
+#endif

@@ -1,0 +1,91 @@
+#include "prompt/preludes.h"
+
+/* LFM2 keeps its calls in the content, as Python. Written here, their markers are the template's own text. */
+static const char lfm2[] =
+    "{% set written = namespace(messages=[]) %}"
+    "{% for message in messages %}"
+    "{%   set content %}{{ message.content }}<|tool_call_start|>["
+    "{%     for call in message.tool_calls or [] %}{{ ', ' if not loop.first }}{{ call.function.name }}("
+    "{%       for key, value in call.function.arguments | items %}"
+    "{{         ', ' if not loop.first }}{{ key }}={{ value | tojson if value is string else value }}"
+    "{%       endfor %})"
+    "{%     endfor %}]<|tool_call_end|>"
+    "{%   endset %}"
+    "{%   set with_calls = {'role': message.role, 'content': content} %}"
+    "{%   set written.messages = written.messages + [with_calls if message.tool_calls else message] %}"
+    "{% endfor %}"
+    "{% set messages = written.messages %}";
+
+/* The first templates of Gemma 4 know no role for a tool. Calls, their results and the answer make one message. */
+static const char gemma4[] =
+    "{% set turn = namespace(messages=[], calls=[], results=[], thoughts='') %}"
+    "{% for message in messages %}"
+    "{%   set is_result = message.role == 'tool' and turn.results | length < turn.calls | length %}"
+    "{%   set is_answer = message.role == 'assistant' and turn.results and not message.tool_calls %}"
+    "{%   set is_call = message.tool_calls and not message.tool_responses %}"
+    "{%   if is_result %}"
+    "{%     set name = turn.calls[turn.results | length].function.name %}"
+    "{%     set turn.results = turn.results + [{'name': name, 'response': message.content}] %}"
+    "{%   elif is_call %}"
+    "{%     set turn.calls = message.tool_calls %}"
+    "{%     set turn.results = [] %}"
+    "{%     set turn.thoughts = message.reasoning_content or message.content %}"
+    "{%   endif %}"
+    "{%   set merged = {'role': 'assistant', 'content': message.content if is_answer else '', "
+    "                   'reasoning_content': turn.thoughts, 'tool_calls': turn.calls, 'tool_responses': turn.results} "
+    "%}"
+    "{%   if is_result or is_answer %}"
+    "{%     set turn.messages = turn.messages[:-1] + [merged] %}"
+    "{%   else %}"
+    "{%     set turn.messages = turn.messages + [merged if is_call else message] %}"
+    "{%   endif %}"
+    "{%   if not is_result and not is_call %}{% set turn.calls = [] %}{% set turn.results = [] %}{% endif %}"
+    "{% endfor %}"
+    "{% set messages = turn.messages %}";
+
+/* Mistral's older templates put the system prompt before the last question, but only if no message follows that. */
+static const char mistral[] =
+    "{% set question = namespace(index=0) %}"
+    "{% for message in messages if messages[0].role == 'system' and messages[-1].role != 'user' %}"
+    "{%   set question.index = loop.index0 if message.role == 'user' else question.index %}"
+    "{% endfor %}"
+    "{% if question.index %}"
+    "{%   set both = {'role': 'user', 'content': messages[0].content ~ '\\n\\n' ~ messages[question.index].content} %}"
+    "{%   set messages = messages[1:question.index] + [both] + messages[question.index + 1:] %}"
+    "{% endif %}";
+
+static const char functions[] = "{% set functions = functions | default(tools | tojson(indent=2) if tools else '') %}";
+
+/* What llama-server sets, unless it is told otherwise. */
+static const char thinking[] = "{% set enable_thinking = enable_thinking | default(true) %}";
+static const char date_string[] = "{% set date_string = date_string | default(strftime_now('%d %b %Y')) %}";
+static const char datetime[] = "{% set datetime = datetime | default(strftime_now('%b %d %Y')) %}";
+
+/* A template that needs one has `holds` and one of the words of `holds_any` in its source, and not `lacks`. */
+typedef struct {
+    const char *jinja, *holds, *holds_any, *lacks;
+} Prelude;
+
+static const Prelude preludes[] = {
+    {.jinja = lfm2, .holds = "List of tools: ", .lacks = "tool_calls"},
+    {.jinja = gemma4, .holds = "<|tool_call>call:", .lacks = "tool_call_id"},
+    {.jinja = mistral, .holds = "loop.last and system_message is defined"},
+    {.jinja = functions, .holds = "formatted as functools["},
+    {.jinja = thinking, .holds = "enable_thinking", .holds_any = "think> think|> THINKING|>"},
+    {.jinja = date_string, .holds = "date_string"},
+    {.jinja = datetime, .holds = "datetime"},
+};
+
+static bool is_needed(const Prelude *prelude, Str source) {
+    if (!str_holds(source, str_of(prelude->holds))) return false;
+    if (prelude->lacks && str_holds(source, str_of(prelude->lacks))) return false;
+    if (!prelude->holds_any) return true;
+    for (const char *words = prelude->holds_any; *words;)
+        if (str_holds(source, take_word(&words))) return true;
+    return false;
+}
+
+void append_preludes(Text *out, Str source) {
+    for (size_t i = 0; i < COUNT(preludes); i++)
+        if (is_needed(&preludes[i], source)) text_append(out, str_of(preludes[i].jinja));
+}

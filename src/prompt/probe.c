@@ -1,0 +1,164 @@
+#include "prompt/probe.h"
+
+#include "prompt/preludes.h"
+#include "prompt/script.h"
+#include "prompt/sources.h"
+
+/* Far more than a published template takes. It keeps all the probes of a bad one within the limit of one rendering. */
+enum { MAX_PROBE_STEPS = 200000 };
+
+/* Also gives the prompt, unless that is NULL. */
+static Verdict probe_prompt(const ProbedTemplate *t, const char *script, Text *prompt, Error *err) {
+    bool has_calls = strstr(script, "+call");
+    Text whole = {.err = err};
+    text_format(&whole, "%s%s", t->needs_tools || (has_calls && t->takes_tools) ? "+tools " : "", script);
+    json_t *conversation = script_conversation(text_str(&whole).data, err);
+    Trace trace = {.jinja = t->jinja,
+                   .traits = &t->traits,
+                   .conversation = conversation,
+                   .max_steps = MAX_PROBE_STEPS,
+                   .with_thoughts = true,
+                   .prompt = prompt};
+    Verdict verdict = trace_words(&trace, err);
+    json_decref(conversation);
+    free(whole.at);
+    return verdict;
+}
+
+Verdict probe(const ProbedTemplate *template, const char *script, Error *err) {
+    return probe_prompt(template, script, NULL, err);
+}
+
+static bool keeps(const ProbedTemplate *t, const char *script, Error *err) {
+    return probe(t, script, err) == KEEPS_ALL;
+}
+
+static bool prompt_holds(const ProbedTemplate *t, const char *script, const char *text, Error *err) {
+    Text prompt = {.err = err};
+    bool holds = probe_prompt(t, script, &prompt, err) == KEEPS_ALL && str_holds(text_str(&prompt), str_of(text));
+    free(prompt.at);
+    return holds;
+}
+
+/* Sets `trait`, which is one of the template's, if the script needs it. */
+static void adopt_if_it_helps(ProbedTemplate *t, bool *trait, const char *script, Error *err) {
+    if (keeps(t, script, err)) return;
+    *trait = true;
+    *trait = keeps(t, script, err);
+}
+
+/* ---- Content ---- */
+
+/* Gives false if the template takes the script's messages in neither form. The speaker's is then as a user's. */
+static bool learn_content(ProbedTemplate *t, Speaker speaker, const char *script, Error *err) {
+    for (ContentForm form = CONTENT_TEXT; form <= CONTENT_PARTS; form++) {
+        t->traits.content[speaker] = form;
+        if (keeps(t, script, err)) return true;
+    }
+    t->traits.content[speaker] = speaker == AS_USER ? CONTENT_AS_GIVEN : t->traits.content[AS_USER];
+    return false;
+}
+
+static void learn_first_message(ProbedTemplate *t, Error *err) {
+    if (!learn_content(t, AS_USER, "user", err)) {
+        t->needs_tools = true;
+        t->needs_tools = learn_content(t, AS_USER, "user", err);
+    }
+    t->takes_tools = keeps(t, "+tools user", err);
+}
+
+static void learn_system(ProbedTemplate *t, Error *err) {
+    learn_content(t, AS_SYSTEM, "system user", err);
+    adopt_if_it_helps(t, &t->traits.lacks_system, "system user", err);
+    adopt_if_it_helps(t, &t->traits.wants_one_system, "system system user", err);
+}
+
+static void learn_answers(ProbedTemplate *t, Error *err) {
+    learn_content(t, AS_ASSISTANT, "user assistant user", err);
+    adopt_if_it_helps(t, &t->traits.wants_empty_part, "user assistant +empty user", err);
+}
+
+/* ---- Calls ---- */
+
+/* Gives false if the template shows the call in neither form. Python's way to print an object is no JSON. */
+static bool learn_arguments(ProbedTemplate *t, Error *err) {
+    static const char script[] = "user +call +finished";
+    t->traits.arguments = ARGUMENTS_TEXT;
+    bool takes_text = prompt_holds(t, script, "{\"key\": \"", err);
+    t->traits.arguments = ARGUMENTS_OBJECT;
+    bool takes_object = keeps(t, script, err);
+    if (!takes_text) return takes_object;
+    bool prefers_text = !takes_object || prompt_holds(t, script, "{'key': '", err);
+    t->traits.arguments = prefers_text ? ARGUMENTS_TEXT : ARGUMENTS_EITHER;
+    return true;
+}
+
+static void learn_remarks(ProbedTemplate *t, Error *err) {
+    static const char past_turn[] = "user +call +text +result assistant user";
+    if (keeps(t, past_turn, err)) return;
+    if (keeps(t, "user +call +text +result", err)) {
+        t->traits.remarks = REMARKS_AS_THOUGHTS;
+        return;
+    }
+    for (RemarksForm form = REMARKS_APART; form <= REMARKS_IN_ONE_TEXT; form++) {
+        t->traits.remarks = form;
+        if (keeps(t, past_turn, err)) return;
+    }
+    t->traits.remarks = REMARKS_BESIDE_CALLS;
+}
+
+static void learn_calls(ProbedTemplate *t, Error *err) {
+    bool shows_calls = learn_arguments(t, err);
+    if (!shows_calls) {
+        t->traits.wants_short_ids = true;
+        shows_calls = learn_arguments(t, err);
+        t->traits.wants_short_ids = shows_calls;
+    }
+    if (!shows_calls) {
+        t->traits.wants_null_calls = true;
+        t->traits.wants_null_calls = learn_arguments(t, err);
+    }
+    learn_content(t, AS_TOOL, "user +call +result", err);
+    adopt_if_it_helps(t, &t->traits.lacks_objects, "user +call +result +object", err);
+    learn_remarks(t, err);
+}
+
+/* ---- Thoughts ---- */
+
+static bool shows_thoughts(const ProbedTemplate *t, Error *err) {
+    return keeps(t, "user assistant +thoughts +finished", err) || keeps(t, "user +call +thoughts +result", err);
+}
+
+/* A template that prints the list of parts itself does not take them. */
+static void learn_thoughts(ProbedTemplate *t, Error *err) {
+    static const char script[] = "user assistant +thoughts +finished";
+    if (shows_thoughts(t, err)) return;
+    t->traits.thoughts = THOUGHTS_IN_THINKING;
+    if (shows_thoughts(t, err)) return;
+    t->traits.thoughts = THOUGHTS_IN_A_PART;
+    bool prints_list =
+        prompt_holds(t, script, "'type': 'thinking'", err) || prompt_holds(t, script, "\"type\": \"thinking\"", err);
+    if (prints_list || !keeps(t, script, err)) t->traits.thoughts = THOUGHTS_AS_GIVEN;
+}
+
+/* ---- A template ---- */
+
+static Jinja *parse(Str source, Error *err) {
+    Text prelude = {.err = err};
+    append_preludes(&prelude, source);
+    Jinja *jinja = jinja_parse(text_str(&prelude), source, err);
+    free(prelude.at);
+    return jinja;
+}
+
+ProbedTemplate template_probe(Str source, Error *err) {
+    if (!source.length) return (ProbedTemplate){0};
+    ProbedTemplate t = {.jinja = parse(template_resolve(source, err), err)};
+    if (!t.jinja) return t;
+    learn_first_message(&t, err);
+    learn_system(&t, err);
+    learn_answers(&t, err);
+    learn_calls(&t, err);
+    learn_thoughts(&t, err);
+    return t;
+}

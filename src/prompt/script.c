@@ -1,0 +1,60 @@
+#include "prompt/script.h"
+
+#define CALL(id) "{'type': 'function', 'function': {'name': 'f', 'arguments': {}}, 'id': '" id "'}"
+#define RESULT(id) "{'role': 'tool', 'content': 'a', 'name': 'f', 'tool_call_id': '" id "'}"
+
+typedef enum { NEW_MESSAGE, IN_LAST_MESSAGE, IN_CONVERSATION } Place;
+
+/* The JSON has single quotes in place of double ones. */
+static const struct {
+    const char *word;
+    Place place;
+    const char *json;
+} pieces[] = {
+    {"+call", NEW_MESSAGE, "{'role': 'assistant', 'content': '', 'tool_calls': [" CALL("call_of_the_first") "]}"},
+    {"+result", NEW_MESSAGE, RESULT("call_of_the_first")},
+    {"+second_call", IN_LAST_MESSAGE,
+     "{'tool_calls': [" CALL("call_of_the_first") ", " CALL("call_of_the_second") "]}"},
+    {"+second_result", NEW_MESSAGE, RESULT("call_of_the_second")},
+    {"+text", IN_LAST_MESSAGE, "{'content': 'a'}"},
+    {"+empty", IN_LAST_MESSAGE, "{'content': ''}"},
+    {"+object", IN_LAST_MESSAGE, "{'content': {'key': 'a'}}"},
+    {"+thoughts", IN_LAST_MESSAGE, "{'reasoning_content': 'a'}"},
+    {"+tools", IN_CONVERSATION,
+     "{'tools': [{'type': 'function', 'function': {'name': 'f', 'description': 'a', 'parameters': {'type': 'object', "
+     "'properties': {'key': {'type': 'string', 'description': 'a'}}, 'required': ['key']}}}]}"},
+    {"+documents", IN_CONVERSATION, "{'documents': [{'doc_id': 1, 'title': 'a', 'text': 'a'}]}"},
+    {"+finished", IN_CONVERSATION, "{'add_generation_prompt': false}"},
+};
+
+static json_t *read_piece(const char *json, Error *err) {
+    Text text = {.err = err};
+    for (const char *c = json; *c; c++) text_append_character(&text, *c == '\'' ? '"' : *c);
+    json_t *piece = json_read(text_str(&text), NULL);
+    free(text.at);
+    return piece;
+}
+
+static void add_word(json_t *conversation, Str word, Error *err) {
+    json_t *messages = json_object_get(conversation, "messages");
+    size_t i = 0;
+    while (i < COUNT(pieces) && !str_is(word, pieces[i].word)) i++;
+    if (i == COUNT(pieces)) {
+        json_t *message = json_pack("{ss% ss}", "role", word.data, word.length, "content", "a");
+        check_json(json_array_append_new(messages, message), err);
+        return;
+    }
+    json_t *piece = read_piece(pieces[i].json, err);
+    json_t *last = json_array_get(messages, json_array_size(messages) - 1);
+    if (pieces[i].place == NEW_MESSAGE)
+        check_json(json_array_append_new(messages, piece), err);
+    else
+        check_json(json_object_update_new(pieces[i].place == IN_LAST_MESSAGE ? last : conversation, piece), err);
+}
+
+json_t *script_conversation(const char *script, Error *err) {
+    json_t *conversation =
+        json_pack("{s[] sb ss ss}", "messages", "add_generation_prompt", true, "bos_token", "<s>", "eos_token", "</s>");
+    while (*script && !failed(err)) add_word(conversation, take_word(&script), err);
+    return conversation;
+}

@@ -1,0 +1,49 @@
+#include "prompt/sources.h"
+
+#include <ctype.h>
+
+static const char chatml[] = "{% for message in messages %}"
+                             "{{ '<|im_start|>' ~ message.role ~ '\\n' ~ message.content ~ '<|im_end|>\\n' }}"
+                             "{% endfor %}"
+                             "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}";
+
+static bool has_token(const Metadata *meta, const char *spelling, Error *err) {
+    const MetaEntry *tokens = meta_array(meta, "tokenizer.ggml.tokens", META_STRING, err);
+    if (!tokens) return false;
+    Reader items = meta_items(tokens, err);
+    for (size_t i = 0; i < tokens->count; i++)
+        if (str_is(meta_next(tokens, &items).string, spelling)) return true;
+    return false;
+}
+
+static Str trimmed(Str text) {
+    while (text.length && isspace((uint8_t)text.data[0])) text = str_from(text, 1);
+    while (text.length && isspace((uint8_t)text.data[text.length - 1])) text.length--;
+    return text;
+}
+
+static Str source_at(const Metadata *meta, const char *key, Error *err) {
+    Str source = meta_string(meta, key, "", err);
+    return trimmed(source).length ? source : str_of("");
+}
+
+TemplateSources template_sources(const Metadata *meta, Error *err) {
+    TemplateSources sources = {.plain = source_at(meta, "tokenizer.chat_template", err),
+                               .with_tools = source_at(meta, "tokenizer.chat_template.tool_use", err)};
+    if (sources.plain.length || sources.with_tools.length) return sources;
+    if (has_token(meta, "<|im_start|>", err) && has_token(meta, "<|im_end|>", err)) sources.plain = str_of(chatml);
+    return sources;
+}
+
+/* With no tag, a template would give its own text whatever was asked. */
+Str template_resolve(Str source, Error *err) {
+    if (str_holds(source, str_of("{{")) || str_holds(source, str_of("{%")) || str_holds(source, str_of("{#")))
+        return source;
+    Str name = trimmed(source);
+    if (str_is(name, "chatml")) return str_of(chatml);
+    fail(err, DECANT_UNSUPPORTED,
+         "'%.*s' is not Jinja, and the only name that can stand for a template is chatml; give the Jinja itself, such "
+         "as the chat_template.jinja of the model's repository",
+         STR_ARGS(name));
+    return str_of("");
+}

@@ -1,0 +1,218 @@
+"""Fitting messages to a template, and refusing what it would lose: in Decant, and in an export."""
+
+import json
+
+import openvino_genai as genai
+import pytest
+import talkers
+from jinja_cases import FRAME, TOOLS, parts, say
+from library import BAD_INPUT, UNSUPPORTED, Refusal, render
+from support import decant
+from test_exported_templates import NO_BOS, Export, ids_in_genai, in_genai, in_server
+from test_templates import Raised
+
+
+def each_message(body, condition="true"):
+    return f"{{% for m in messages if {condition} %}}{{{{ m.role }}}}:{body};{{% endfor %}}"
+
+
+def each_call(arguments):
+    return f"{{% for c in m.tool_calls or [] %}}{{{{ c.function.name }}}}({arguments}){{% endfor %}}"
+
+
+CONTENT, AS_JSON = "{{ '' + m.content }}", each_call("{{ c.function.arguments | tojson }}")
+PLAIN = each_message(CONTENT + AS_JSON)
+PARTS_ONLY = each_message("{% for part in m.content %}{{ part.text }}{% endfor %}")
+SKIPS_SYSTEM = each_message(CONTENT, "m.role != 'system'")
+REFUSES_SYSTEM = each_message("{{ raise_exception('no') if m.role == 'system' }}" + CONTENT)
+FIRST_SYSTEM_ONLY = "{{ messages[0].content if messages[0].role == 'system' }}" + SKIPS_SYSTEM
+KNOWN_ROLES = each_message(CONTENT + AS_JSON, "m.role in ['system', 'user', 'assistant', 'note']")
+CALLS_OR_CONTENT = each_message(AS_JSON + "{{ m.content if not m.tool_calls }}")
+ALTERNATES = (
+    "{% for m in messages if m.role != 'tool' and not m.tool_calls %}"
+    "{{ raise_exception('alternate') if (m.role == 'user') != loop.index is odd }}{% endfor %}" + CALLS_OR_CONTENT
+)
+FIRST_CALL_ONLY = each_message(CONTENT + "{{ m.tool_calls[0].function | tojson if m.tool_calls }}")
+NINE_CHARACTERS = (
+    "{% set id = m.tool_calls[0].id if m.tool_calls else m.tool_call_id %}"
+    "{{ raise_exception('nine') if id and id | length != 9 }}{{ id }}"
+)
+TYPED = "{% for p in m.content %}{{ '(' ~ p.thinking ~ ')' if p.thinking else p.text }}{% endfor %}"
+THINKS_IN_PARTS = each_message("{% if m.content is string %}{{ m.content }}{% else %}" + TYPED + "{% endif %}")
+
+ASK, BRIEF, ANSWER, RESULT = say("user", "Q"), say("system", "S"), say("assistant", "A"), say("tool", "R")
+
+
+def call(arguments, content=None, count=1, **more):
+    one = {"type": "function", "function": {"name": "f", "arguments": arguments}, **more}
+    return say("assistant", content, tool_calls=[one] * count)
+
+
+FITTED = {
+    "text to parts": (PARTS_ONLY, [BRIEF, ASK], "system:S;user:Q;"),
+    "parts stay": (PARTS_ONLY, [say("user", parts("a", "b"))], "user:ab;"),
+    "parts to text": (PLAIN, [say("user", parts("a", "b")), say("assistant", [])], "user:a\nb;assistant:;"),
+    "other parts": (PLAIN, [say("user", ["a", {"type": "input_text", "text": "b"}])], "user:a\nb;"),
+    "refusal": (PLAIN, [ASK, say("assistant", None, refusal="No.")], "user:Q;assistant:No.;"),
+    "developer": (PLAIN, [say("developer", "S"), ASK], "system:S;user:Q;"),
+    "system skipped": (SKIPS_SYSTEM, [BRIEF, say("system", parts("T")), ASK], "user:S\nT\nQ;"),
+    "system refused": (REFUSES_SYSTEM, [BRIEF, ASK, ANSWER], "user:S\nQ;assistant:A;"),
+    "system alone": (SKIPS_SYSTEM, [BRIEF], "user:S;"),
+    "two system messages": (FIRST_SYSTEM_ONLY, [BRIEF, BRIEF, ASK], "S\nSuser:Q;"),
+    "object": (PLAIN, [ASK, call({}), say("tool", {"a": None})], 'user:Q;assistant:f({});tool:{"a": null};'),
+    "its own role": (KNOWN_ROLES, [ASK, say("note", "N")], "user:Q;note:N;"),
+    "arguments to object": (PLAIN, [ASK, call('{"a":[1,null]}')], 'user:Q;assistant:f({"a": [1, null]});'),
+    "no arguments": (PLAIN, [ASK, call("")], "user:Q;assistant:f({});"),
+    "arguments to text": (
+        each_message(CONTENT + each_call("{{ c.function.arguments }}")),
+        [ASK, call({"a": True}), call('{"b":1')],
+        'user:Q;assistant:f({"a": true});assistant:f({"b":1);',
+    ),
+    "null beside calls": (
+        each_message("{% if m.content is none %}" + AS_JSON + "{% else %}{{ m.content }}{% endif %}"),
+        [ASK, call({}, "")],
+        "user:Q;assistant:f({});",
+    ),
+    "short ids": (
+        each_message(AS_JSON + NINE_CHARACTERS + CONTENT),
+        [ASK, call({}, id="call_0123456789"), RESULT | {"tool_call_id": "call_0123456789"}, call({}, id="a1")],
+        "user:Q;assistant:f({})123456789;tool:123456789R;assistant:f({})0000000a1;",
+    ),
+    "remark apart": (CALLS_OR_CONTENT, [ASK, call({}, "M"), RESULT], "user:Q;assistant:M;assistant:f({});tool:R;"),
+    "remarks in one text": (
+        ALTERNATES,
+        [ASK, call({}, "M"), RESULT, ANSWER, ASK, call({}, "N"), RESULT, call({}, "O"), RESULT],
+        "user:Q;assistant:f({});tool:R;assistant:M\nA;user:Q;assistant:f({});tool:R;assistant:N\nO;assistant:f({});tool:R;",
+    ),
+    "thinking": (
+        each_message("{{ m.thinking }}" + CONTENT),
+        [ASK, say("assistant", [{"type": "thinking", "thinking": "T"}, *parts("A")])],
+        "user:Q;assistant:TA;",
+    ),
+    "thinking part": (THINKS_IN_PARTS, [ASK, ANSWER | {"reasoning_content": "T"}], "user:Q;assistant:(T)A;"),
+    "chatml": ("chatml\n", [ASK], "<|im_start|>user\nQ<|im_end|>\n<|im_start|>assistant\n"),
+}
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    return genai.Tokenizer(Export(tmp_path_factory.mktemp("engine"), PLAIN).folder)
+
+
+@pytest.mark.parametrize(("source", "messages", "prompt"), FITTED.values(), ids=FITTED)
+def test_messages_are_fitted(tmp_path, engine, source, messages, prompt):
+    variables = FRAME | {"messages": messages}
+    assert render(source, variables) == prompt
+    export = Export(tmp_path, source)
+    assert export.notices == ""
+    assert in_server(export.template, variables) == prompt
+    assert in_genai(engine, variables, export.template) == prompt
+
+
+IMAGE = {"type": "image_url", "image_url": {"url": "data:,"}}
+LOST = {
+    "tools": (PLAIN, {"messages": [ASK], "tools": TOOLS}, "no place for the tools"),
+    "documents": (PLAIN, {"messages": [ASK], "documents": [{"text": "D"}]}, "no place for the documents"),
+    "role": (KNOWN_ROLES, {"messages": [ASK, say("User", "Q")]}, "message 2, whose role is 'User'"),
+    "result": (KNOWN_ROLES, {"messages": [ASK, call({}), RESULT]}, "message 3, whose role is 'tool'"),
+    "late system": (SKIPS_SYSTEM, {"messages": [BRIEF, ASK, BRIEF, ASK]}, "message 3, whose role is 'system'"),
+    "call": (SKIPS_SYSTEM, {"messages": [ASK, call({})]}, "a tool call of message 2"),
+    "second call": (FIRST_CALL_ONLY, {"messages": [ASK, call({}, count=2)]}, "a tool call of message 2"),
+    "broken arguments": (PLAIN, {"messages": [ASK, call('{"a":')]}, "message 2: the arguments of the call of 'f'"),
+    "image": (PARTS_ONLY, {"messages": [say("user", [IMAGE])]}, "message 1: a part of type 'image_url'"),
+}
+
+
+@pytest.mark.parametrize(("source", "variables", "cause"), LOST.values(), ids=LOST)
+def test_what_would_be_lost_is_refused(tmp_path, engine, source, variables, cause):
+    with pytest.raises(Refusal, match=cause):
+        render(source, variables)
+    export = Export(tmp_path, source)
+    with pytest.raises((Raised, json.JSONDecodeError)):
+        in_server(export.template, FRAME | variables)
+    with pytest.raises(RuntimeError, match=r"no place for|not text|not JSON"):
+        in_genai(engine, variables, export.template)
+
+
+@pytest.mark.parametrize(
+    ("source", "loss"), [("{{ messages[-1].content }}", "earlier turns"), ("{{ prompt }}", "the user's message")]
+)
+def test_convert_says_what_genai_would_lose(tmp_path, source, loss):
+    with pytest.raises(Refusal, match="would leave out message 1"):
+        render(source, {"messages": [ASK, ANSWER, ASK]})
+    assert f"the chat template leaves out {loss}" in Export(tmp_path, source).notices
+
+
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        (["Q"], "message 1: it has no role"),
+        ([ASK, {"role": "user", "text": "Q"}], "message 2: it has no field named content"),
+        ([say("user", [{"text": "Q"}])], "message 1: a part of a content needs"),
+        ([say("assistant", "", tool_calls=[{"id": "1"}])], "message 1: a tool call needs"),
+        ([say("assistant", None, function_call={"name": "f"})], "a tool call of message 1"),
+        (ASK, "the messages must be an array"),
+    ],
+)
+def test_a_misshapen_message_is_named(messages, cause):
+    with pytest.raises(Refusal, match=cause) as refusal:
+        render(PLAIN, {"messages": messages})
+    assert refusal.value.status == BAD_INPUT
+
+
+def test_a_history_may_hold_any_valid_json(tmp_path):
+    arguments = {"id": 2**70, "\0": "\0"}
+    messages = [say("user", "a\0b"), call(json.dumps(arguments)), call(arguments)]
+    model = talkers.write_babbler(tmp_path / "model.gguf", NO_BOS | {"tokenizer.chat_template": PLAIN})
+    (tmp_path / "messages.json").write_text(json.dumps(messages))
+    done = decant("run", model, "--messages", tmp_path / "messages.json", "-n", 0, "--verbose-prompt")
+    spelled = [talkers.TOKENS[id] for id in json.loads(done.stderr.splitlines()[-1])]
+    prompt = "user:a\0b;" + f"assistant:f({json.dumps(arguments)});" * 2
+    assert spelled == [f"<0x{byte:02X}>" for byte in prompt.replace(" ", "▁").encode()]
+
+
+def test_the_markers_of_lfm2s_calls_are_control_tokens_and_its_arguments_are_not(tmp_path, test_data):
+    marker = "<|tool_call_start|>"
+    keys = talkers.KEYS | {
+        "tokenizer.ggml.tokens": [*talkers.TOKENS, marker],
+        "tokenizer.ggml.token_type": [*talkers.KINDS.values(), talkers.CONTROL],
+    }
+    source = (test_data / "templates/LFM2-8B-A1B.jinja").read_text()
+    export = Export(tmp_path, source, keys)
+    variables = {"messages": [ASK, call({"a": marker, "b": [True]}), RESULT]}
+    assert f'{marker}[f(a="{marker}", b=[True])]' in render(source, variables)
+    assert export.our_ids(variables).count(len(talkers.TOKENS)) == 1
+    tokenizer = genai.Tokenizer(export.folder)
+    assert ids_in_genai(tokenizer, in_genai(tokenizer, variables)) == export.our_ids(variables)
+
+
+@pytest.mark.parametrize(("variables", "thinks"), [({}, True), ({"enable_thinking": False}, False)])
+def test_a_model_that_can_think_does_unless_it_is_told_not_to(variables, thinks):
+    source = PLAIN + "{{ '<think>' if enable_thinking }}"
+    assert render(source, variables | {"messages": [ASK]}).endswith("<think>") == thinks
+
+
+# ---- A template's name, and none ----
+
+
+@pytest.mark.parametrize("name", ["llama3", "mistral-v7-tekken", "templates/qwen.jinja"])
+def test_a_name_is_never_the_prompt(tmp_path, name):
+    with pytest.raises(Refusal, match=f"'{name}' is not Jinja") as refusal:
+        render(name, {"messages": [ASK]})
+    assert refusal.value.status == UNSUPPORTED
+    model = talkers.write_babbler(tmp_path / "model.gguf", {"tokenizer.chat_template": name})
+    assert f"'{name}' is not Jinja" in decant("run", model, "-p", "Q", status=3).stderr
+    assert "the chat template is left out" in decant("convert", model, "-o", tmp_path / "out").stderr
+    assert not (tmp_path / "out/chat_template.jinja").exists()
+
+
+def test_with_no_template_a_vocabulary_with_chatmls_markers_gets_that(tmp_path):
+    export = Export(tmp_path, "")
+    ids = export.our_ids({"messages": [ASK]})
+    assert [talkers.TOKENS[id] for id in ids if not talkers.TOKENS[id].startswith("<0x")] == [
+        "<|im_start|>",
+        "<|im_end|>",
+        "<|im_start|>",
+    ]
+    tokenizer = genai.Tokenizer(export.folder)
+    assert ids_in_genai(tokenizer, in_genai(tokenizer, {"messages": [ASK]})) == ids
