@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "gguf/override.h"
 #include "model/model.h"
+#include "prompt/sources.h"
 #include "tokenizer/tokenizer.h"
 
 /* Does all that reads keys, and keeps no result. The call that needs one will tell of any failure. */
@@ -10,8 +11,7 @@ static void read_every_key(const decant_model *model) {
     decant_graph_destroy(arch_build(&model->file, FOR_EXPORT, &defaults, &(ModelFacts){0}, NULL, &(Error){0}));
     decant_tokenizer_destroy(tokenizer_create(&model->file.meta, NULL, &(Error){0}));
     decant_sampling_defaults(model, &(decant_sampling){.size = sizeof(decant_sampling)});
-    meta_string(&model->file.meta, "tokenizer.chat_template", "", &(Error){0});
-    meta_string(&model->file.meta, "tokenizer.chat_template.tool_use", "", &(Error){0});
+    template_sources(&model->file.meta, &(Error){0});
 }
 
 static void notice_unread_key(const decant_model *model, Str key, const Options *options) {

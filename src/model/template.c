@@ -10,13 +10,21 @@ static void blame(const decant_template *t, Error *err) {
     if (err->status != DECANT_BAD_ARGUMENT) error_wrap(err, "%s", t->name);
 }
 
+/* A blob that is a plain file shows where it is from only by its name. */
+static void refuse_lack_of_template(const decant_model *model, Error *err) {
+    bool is_blob = model->file.is_ollamas || strstr(model->path, "sha256-");
+    const char *hint = is_blob ? ", as Ollama keeps its templates apart and in Go's syntax; the model's repository on "
+                                 "Hugging Face has one in Jinja, usually as chat_template.jinja"
+                               : "";
+    fail(err, DECANT_UNSUPPORTED, "%s: there is no chat template (key tokenizer.chat_template)%s", model->path, hint);
+}
+
 static void probe_own(decant_template *t, const decant_model *model, Error *err) {
     TemplateSources sources = template_sources(&model->file.meta, err);
     t->plain = template_probe(sources.plain, err);
     t->with_tools = template_probe(sources.with_tools, err);
     blame(t, err);
-    if (!t->plain.jinja && !t->with_tools.jinja)
-        fail(err, DECANT_UNSUPPORTED, "%s: there is no chat template (key tokenizer.chat_template)", model->path);
+    if (!t->plain.jinja && !t->with_tools.jinja) refuse_lack_of_template(model, err);
 }
 
 decant_template *decant_template_create(const decant_model *model, const char *source, decant_error *error) {

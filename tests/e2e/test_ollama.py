@@ -282,6 +282,17 @@ def test_the_first_gptoss_is_refused(tmp_path):
     decant("tokenize", tmp_path / "blob", "-p", "a")
 
 
+def test_a_blob_with_no_template_says_where_one_is(tmp_path):
+    _, blob = write_twins(tmp_path, "gemma3")
+    vocabulary = tokenizer_keys(model="llama", tokens=[f"t{id}" for id in range(203)])
+    keys, tensors = keys_and_tensors(blob)
+    llama_file.write(tmp_path / "copy.gguf", keys | vocabulary, tensors)
+    for model in tmp_path / "copy.gguf", write_tiny(blob, vocabulary):
+        message = decant("run", model, "-p", "t", "-c", 64, status=3).stderr
+        assert re.search("Ollama keeps its templates apart.* chat_template.jinja; .*--chat-template-file", message)
+    assert "Ollama" not in decant("run", write_tiny(tmp_path / "plain.gguf", vocabulary), "-p", "t", status=3).stderr
+
+
 def test_the_blob_of_a_template_is_named(tmp_path):
     (tmp_path / "sha256-0123").write_text("{{- range .Messages }}{{ .Content }}{{ end }}")
     assert "it is a chat template; name the model's own" in refusal("inspect", tmp_path / "sha256-0123", status=1)

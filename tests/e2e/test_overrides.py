@@ -15,14 +15,14 @@ CHANGES = {
     "llama.rope.scaling.factor": 2.0,
     "llama.context_length": 64,
     "tokenizer.ggml.add_bos_token": False,
-    "tokenizer.chat_template": '{{ "a,b" }}{{ messages[0].content }}',
+    "tokenizer.chat_template": '{{ "a,b" }}{{ messages | tojson }}',
     "general.sampling.top_k": 3,
 }
 FLAGS = (
     *("--override-kv", "llama.rope.freq_base=float:50,llama.rope.scaling.factor=float:2e0"),
     *(
         "--override-kv",
-        '"tokenizer.chat_template=str:{{ ""a,b"" }}{{ messages[0].content }}",llama.context_length=int:64',
+        '"tokenizer.chat_template=str:{{ ""a,b"" }}{{ messages | tojson }}",llama.context_length=int:64',
     ),
     *("--override-kv", "tokenizer.ggml.add_bos_token=bool:false,general.sampling.top_k=int:3"),
 )
