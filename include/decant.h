@@ -213,14 +213,16 @@ DECANT_API const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer,
 /* A parsed Jinja template. It never changes once made, so threads may share it. */
 typedef struct decant_template decant_template;
 
-/* Parses `source`, or if that is NULL the model's own template. With a source, `model` may be NULL. */
+/* Parses `source`, which is Jinja or the name "chatml"; or if that is NULL, the model's own template. With a source,
+ * `model` may be NULL. */
 DECANT_API decant_template *decant_template_create(const decant_model *model, const char *source, decant_error *error);
 DECANT_API void decant_template_destroy(decant_template *chat_template);
 
 /* The text of a prompt. `conversation` is a JSON object of the template's variables, such as
  *     {"messages": [{"role": "user", "content": "Hi"}], "tools": [...], "enable_thinking": false}
  * Unless it says otherwise, `add_generation_prompt` is true, and `bos_token` and `eos_token` are those of the
- * tokenizer, which may be NULL. Release the text with decant_free. */
+ * tokenizer, which may be NULL. The messages are fitted to the template, and words that it would still lose are
+ * DECANT_BAD_INPUT: see docs/prompts.md. Release the text with decant_free. */
 DECANT_API char *decant_template_render(const decant_template *chat_template, const decant_tokenizer *tokenizer,
                                         const char *conversation, decant_error *error);
 
