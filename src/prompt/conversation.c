@@ -7,6 +7,14 @@ json_t *function_of(json_t *call_or_tool) {
 
 json_t *text_part(json_t *text) { return json_pack("{ss so}", "type", "text", "text", text); }
 
+json_t *json_as_text(const json_t *value, Error *err) {
+    Text text = {.err = err};
+    json_write(value, &text);
+    json_t *result = text_json(text_str(&text), err);
+    free(text.at);
+    return result;
+}
+
 static void append_line(Text *out, Str line) {
     if (out->count) text_append(out, str_of("\n"));
     text_append(out, line);
@@ -14,7 +22,7 @@ static void append_line(Text *out, Str line) {
 
 void append_content(Text *out, const json_t *content) {
     if (!json_is_array(content)) append_line(out, json_text(content));
-    if (!json_is_array(content) && !any_json_is_text(content)) json_write(content, out);
+    if (json_is_object(content)) json_write(content, out);
     for (size_t i = 0; i < json_array_size(content); i++)
         append_line(out, json_text(json_object_get(json_array_get(content, i), "text")));
 }
@@ -130,6 +138,13 @@ static bool has_words(const json_t *message) {
     return json_object_size(message) == 1;
 }
 
+/* A number or a truth, or a tool's result that is a list of other things than parts. */
+static bool is_data(const json_t *message, const json_t *content) {
+    if (json_is_array(content))
+        return has_role(message, "tool") && !json_object_get(json_array_get(content, 0), "type");
+    return !json_is_object(content) && !any_json_is_text(content);
+}
+
 static void normalize_message(json_t *message, Error *err) {
     if (!any_json_is_text(json_object_get(message, "role"))) {
         fail(err, DECANT_BAD_INPUT, "it has no role; a message has the form {\"role\": \"user\", \"content\": ...}");
@@ -144,7 +159,10 @@ static void normalize_message(json_t *message, Error *err) {
     json_t *refusal = json_object_get(message, "refusal");
     json_put_default(message, "content", refusal ? json_incref(refusal) : json_string(""), err);
     json_t *content = json_object_get(message, "content");
-    if (json_is_array(content)) normalize_parts(message, content, err);
+    if (is_data(message, content))
+        json_put(message, "content", json_as_text(content, err), err);
+    else if (json_is_array(content))
+        normalize_parts(message, content, err);
 
     json_t *calls = json_object_get(message, "tool_calls");
     if (calls && !json_is_array(calls)) fail(err, DECANT_BAD_INPUT, "its tool_calls must be an array");

@@ -6,6 +6,7 @@
 
 /* Brings `messages` and `tools` to one form, in place. In it:
  * - A message has a role other than `developer`, has a content, and has no field that is null.
+ * - A content is a text, an object or a list of parts.
  * - A list of parts holds only texts, and is not one plain text. Thoughts are in `reasoning_content`.
  * - A call has arguments, though they may still be JSON text. Its fields and a tool's are in llama.cpp's order.
  * - A list of tools or calls is not empty. */
@@ -15,6 +16,8 @@ void conversation_normalize(json_t *conversation, Error *err);
 json_t *function_of(json_t *call_or_tool);
 
 json_t *text_part(json_t *text); /* takes over `text` */
+
+json_t *json_as_text(const json_t *value, Error *err);
 
 /* Appends the texts of a content, on lines of their own. */
 void append_content(Text *out, const json_t *content);

@@ -23,12 +23,8 @@ static json_t *joined(const json_t *first, const json_t *second, Error *err) {
 /* Text that is no JSON object can only go to a template that prints it. */
 static void fit_arguments(json_t *function, ArgumentsForm form, Error *err) {
     json_t *arguments = json_object_get(function, "arguments");
-    if (form == ARGUMENTS_TEXT && !any_json_is_text(arguments)) {
-        Text text = {.err = err};
-        json_write(arguments, &text);
-        json_put(function, "arguments", text_json(text_str(&text), err), err);
-        free(text.at);
-    }
+    if (form == ARGUMENTS_TEXT && !any_json_is_text(arguments))
+        json_put(function, "arguments", json_as_text(arguments, err), err);
     if (form == ARGUMENTS_TEXT || !any_json_is_text(arguments)) return;
 
     json_error_t problem;
@@ -90,7 +86,8 @@ static void fit_message(json_t *message, const Traits *traits, Error *err) {
     if (calls && traits->wants_null_calls && is_empty_text(json_object_get(message, "content")))
         json_put(message, "content", json_null(), err);
     json_t *content = json_object_get(message, "content");
-    if (traits->lacks_objects && json_is_object(content)) json_put(message, "content", joined(content, NULL, err), err);
+    if (traits->lacks_objects && has_role(message, "tool") && json_is_object(content))
+        json_put(message, "content", json_as_text(content, err), err);
     fit_content(message, traits->content[speaker_of(message)], err);
     bool is_empty_answer =
         !calls && has_role(message, "assistant") && is_empty_text(json_object_get(message, "content"));

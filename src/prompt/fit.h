@@ -28,7 +28,7 @@ typedef struct {
     RemarksForm remarks;
     bool lacks_system;     /* so a system prompt joins the next message */
     bool wants_one_system; /* so those at the start are joined */
-    bool lacks_objects;    /* so a content that is one, such as a tool's result, becomes its JSON */
+    bool lacks_objects;    /* so a tool's result that is one becomes its JSON */
     bool wants_null_calls; /* it shows calls only if their message's content is null */
     bool wants_short_ids;  /* of nine characters, as Mistral's do */
     bool wants_empty_part; /* it refuses an answer with no text, unless that is a part */

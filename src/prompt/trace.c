@@ -27,6 +27,10 @@ static json_t *new_tracer(Tracers *tracers, Tracer tracer) {
     return vec_push(&tracers->all, tracer, tracers->err) ? json_string(digits) : NULL;
 }
 
+static json_t *new_object_tracer(Tracers *tracers, Tracer tracer) {
+    return json_pack("{so}", "key", new_tracer(tracers, tracer));
+}
+
 /* An empty text has no words to lose. */
 static void plant(Tracers *tracers, json_t *object, const char *key, Tracer tracer) {
     if (json_text(json_object_get(object, key)).length)
@@ -36,13 +40,15 @@ static void plant(Tracers *tracers, json_t *object, const char *key, Tracer trac
 static void plant_in_call(Tracers *tracers, json_t *function, Tracer tracer) {
     if (!json_is_object(function)) return;
     plant(tracers, function, "name", tracer);
-    json_put(function, "arguments", json_pack("{so}", "key", new_tracer(tracers, tracer)), tracers->err);
+    json_put(function, "arguments", new_object_tracer(tracers, tracer), tracers->err);
 }
 
 static void plant_in_content(Tracers *tracers, json_t *message, Tracer tracer) {
     json_t *content = json_object_get(message, "content");
     for (size_t i = 0; i < json_array_size(content); i++) plant(tracers, json_array_get(content, i), "text", tracer);
     plant(tracers, message, "content", tracer);
+    if (has_role(message, "tool") && json_is_object(content))
+        json_put(message, "content", new_object_tracer(tracers, tracer), tracers->err);
 }
 
 static void plant_in_message(Tracers *tracers, const Trace *trace, json_t *message, size_t index) {

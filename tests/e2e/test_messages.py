@@ -60,6 +60,12 @@ FITTED = {
     "system alone": (SKIPS_SYSTEM, [BRIEF], "user:S;"),
     "two system messages": (FIRST_SYSTEM_ONLY, [BRIEF, BRIEF, ASK], "S\nSuser:Q;"),
     "object": (PLAIN, [ASK, call({}), say("tool", {"a": None})], 'user:Q;assistant:f({});tool:{"a": null};'),
+    "object that would be skipped": (
+        each_message(AS_JSON + "{{ m.content if m.content is string }}"),
+        [ASK, say("tool", {"a": 1})],
+        'user:Q;tool:{"a": 1};',
+    ),
+    "data": (PLAIN, [say("user", 21), say("tool", [{"a": 1}]), say("tool", [])], 'user:21;tool:[{"a": 1}];tool:[];'),
     "its own role": (KNOWN_ROLES, [ASK, say("note", "N")], "user:Q;note:N;"),
     "arguments to object": (PLAIN, [ASK, call('{"a":[1,null]}')], 'user:Q;assistant:f({"a": [1, null]});'),
     "no arguments": (PLAIN, [ASK, call("")], "user:Q;assistant:f({});"),
