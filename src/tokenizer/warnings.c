@@ -95,13 +95,11 @@ static void check_eos(const Vocabulary *vocabulary, const Metadata *meta, const 
 static void check_line_break(const Tokenizer *tokenizer, const Options *options) {
     const TokenizerModel *model = tokenizer->model;
     if (model == &wordpiece_model || model == &unigram_model || model == &whitespace_model) return;
-    Ids ids = {0};
-    Error problem = {0};
-    model->encode(tokenizer, str_of("\n"), false, &ids, &problem);
-    free(ids.at);
-    if (problem.status == DECANT_BAD_INPUT || (!failed(&problem) && !ids.count))
-        notify(options, "key tokenizer.ggml.tokens has no token for a line break, so a text that has one %s; " WAY_OUT,
-               failed(&problem) ? "is refused" : "loses it");
+    for (int32_t id = 0; id < tokenizer->vocabulary.count; id++) {
+        if (str_is(piece_of(tokenizer, id), "\n")) return;
+    }
+    notify(options, "key tokenizer.ggml.tokens has no token for a line break, so a text that has one %s; " WAY_OUT,
+           model->has_pretokenizer ? "loses it" : "is refused");
 }
 
 /* PLaMo spells all rare characters in bytes. */

@@ -116,7 +116,7 @@ def test_bad_arguments(tmp_path, tiny, flags, status, cause):
 def test_logits_that_are_not_numbers_are_not_sampled(tmp_path):
     words = ["Ċ", *(f"w{index}" for index in range(202))]
     keys = {
-        "tokenizer.ggml.token_type": [3] * len(words),
+        "tokenizer.ggml.token_type": [1] + [3] * 202,
         "tokenizer.ggml.model": "gpt2",
         "tokenizer.ggml.pre": "llama3",
         "tokenizer.ggml.tokens": words,
