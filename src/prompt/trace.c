@@ -46,9 +46,10 @@ static void plant_in_call(Tracers *tracers, json_t *function, Tracer tracer) {
 static void plant_in_content(Tracers *tracers, json_t *message, Tracer tracer) {
     json_t *content = json_object_get(message, "content");
     for (size_t i = 0; i < json_array_size(content); i++) plant(tracers, json_array_get(content, i), "text", tracer);
-    plant(tracers, message, "content", tracer);
     if (has_role(message, "tool") && json_is_object(content))
         json_put(message, "content", new_object_tracer(tracers, tracer), tracers->err);
+    else
+        plant(tracers, message, "content", tracer);
 }
 
 static void plant_in_message(Tracers *tracers, const Trace *trace, json_t *message, size_t index) {

@@ -78,10 +78,57 @@ static void any_allocation_may_fail(void **state) {
     sweep_allocations(rewrite);
 }
 
+/* Between them, these two templates need each kind of fitting. */
+static const char *const choosy[] = {
+    "{% for m in messages if m.role != 'system' %}{% for part in m.content or [] %}{{ part.thinking }}{{ part.text }}"
+    "{% endfor %}{% for call in m.tool_calls or [] if m.content is none %}{{ call.function.name + "
+    "call.function.arguments }}{% endfor %}{% endfor %}{{ tools }}",
+    "{{ messages[0].content if messages[0].role == 'system' }}{% for m in messages if m.role != 'system' %}"
+    "{{ m.thinking }}{{ '' + m.content }}{% for call in m.tool_calls or [] %}{{ call.function | tojson }}"
+    "{{ raise_exception('') if call.id | length != 9 }}{% endfor %}{% endfor %}{{ tools }}",
+};
+
+static const char history[] =
+    "{\"messages\": [{\"role\": \"developer\", \"content\": [\"a\", \"b\"]}, {\"role\": \"system\", \"content\": "
+    "1e999},"
+    "{\"role\": \"user\", \"content\": [{\"type\": \"text\", \"text\": \"c\"}], \"name\": null},"
+    "{\"role\": \"assistant\", \"content\": [{\"thinking\": \"d\"}, \"e\"], \"tool_calls\": [{\"id\": \"1\", "
+    "\"function\": {\"name\": \"f\", \"arguments\": \"{\\\"n\\\":1}\"}}]},"
+    "{\"role\": \"tool\", \"tool_call_id\": \"1\", \"content\": {\"g\": 0.1}}],"
+    "\"tools\": [{\"function\": {\"strict\": true, \"name\": \"f\"}}]}";
+
+/* Jansson's allocations count too. It reports some of their failures as bad syntax, and gets by without others.
+ * It would drop a character of a token that outgrows its first 16 bytes, so the history has none. */
+static void sweep_rendering(const decant_template *chat_template, const char *expected) {
+    json_set_alloc_funcs(malloc_or_fail, free);
+    bool hit = true;
+    for (long nth = 1; hit; nth++) {
+        fail_allocation(nth);
+        char *prompt = decant_template_render(chat_template, NULL, history, NULL);
+        hit = allocation_failed();
+        fail_allocation(0);
+        if (prompt) assert_string_equal(prompt, expected);
+        decant_free(prompt);
+    }
+    json_set_alloc_funcs(malloc, free);
+}
+
+static void any_allocation_may_fail_while_fitting(void **state) {
+    for (size_t i = 0; i < COUNT(choosy); i++) {
+        decant_template *chat_template = decant_template_create(NULL, choosy[i], NULL);
+        char *expected = decant_template_render(chat_template, NULL, history, NULL);
+        assert_non_null(expected);
+        sweep_rendering(chat_template, expected);
+        decant_free(expected);
+        decant_template_destroy(chat_template);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_damaged_template_crashes),
         cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(any_allocation_may_fail_while_fitting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
