@@ -89,32 +89,34 @@ static void normalize_call(json_t *call, Error *err) {
 
 /* ---- Content ---- */
 
-/* Gives the part as a text, or NULL for thoughts, which go to `thoughts`. */
-static json_t *normalize_part(json_t *part, Text *thoughts) {
-    if (any_json_is_text(part)) return text_part(json_incref(part));
+/* The words of a part that is a text under another name; or NULL. */
+static json_t *words_of(json_t *part, Str type) {
+    json_t *words = part;
+    if (str_is_among(type, "input_text output_text")) words = json_object_get(part, "text");
+    if (str_is(type, "refusal")) words = json_object_get(part, "refusal");
+    return any_json_is_text(words) ? words : NULL;
+}
+
+static void add_part(json_t *parts, Text *thoughts, json_t *part, Error *err) {
     Str type = json_text(json_object_get(part, "type"));
-    json_t *text = json_object_get(part, "text");
-    if (str_is(type, "text") && any_json_is_text(text)) return json_incref(part);
-    if (str_is(type, "refusal")) text = json_object_get(part, "refusal");
-    if (any_json_is_text(text) && str_is_among(type, "input_text output_text refusal"))
-        return text_part(json_incref(text));
+    json_t *words = words_of(part, type);
     json_t *thinking = json_object_get(part, "thinking");
-    if (any_json_is_text(thinking))
+    if (str_is(type, "text") && any_json_is_text(json_object_get(part, "text")))
+        check_json(json_array_append(parts, part), err);
+    else if (words)
+        check_json(json_array_append_new(parts, text_part(json_incref(words))), err);
+    else if (any_json_is_text(thinking))
         append_line(thoughts, json_text(thinking));
     else if (type.length && !str_is(type, "text"))
-        fail(thoughts->err, DECANT_UNSUPPORTED, "a part of type '%.*s' is not supported; only text is", STR_ARGS(type));
+        fail(err, DECANT_UNSUPPORTED, "a part of type '%.*s' is not supported; only text is", STR_ARGS(type));
     else
-        fail(thoughts->err, DECANT_BAD_INPUT, "a part of a content needs the form {\"type\": \"text\", \"text\": ...}");
-    return NULL;
+        fail(err, DECANT_BAD_INPUT, "a part of a content needs the form {\"type\": \"text\", \"text\": ...}");
 }
 
 static void normalize_parts(json_t *message, json_t *given, Error *err) {
     Text thoughts = {.err = err};
     json_t *parts = json_array();
-    for (size_t i = 0; i < json_array_size(given); i++) {
-        json_t *part = normalize_part(json_array_get(given, i), &thoughts);
-        if (part) check_json(json_array_append_new(parts, part), err);
-    }
+    for (size_t i = 0; i < json_array_size(given); i++) add_part(parts, &thoughts, json_array_get(given, i), err);
     if (thoughts.count) json_put(message, "reasoning_content", text_json(text_str(&thoughts), err), err);
     free(thoughts.at);
 
