@@ -27,6 +27,18 @@ void quirks_of_gptneox(Loader *loader, Hparams *hp) {
     hp->parallel = meta_bool(loader->meta, required_key(loader, "use_parallel_residual"), false, &loader->err);
 }
 
+/* Each layer may name a part of an image's embedding to add. Text has zeroes there, except in part 0. */
+void quirks_of_granite(Loader *loader, Hparams *hp) {
+    const MetaEntry *parts =
+        meta_array(loader->meta, arch_key(loader, "deepstack_mapping"), META_INTEGER, &loader->err);
+    if (!parts) return;
+    Reader items = meta_items(parts, &loader->err);
+    for (size_t layer = 0; layer < parts->count; layer++) {
+        int64_t part = meta_next(parts, &items).integer;
+        if (layer > 0 && part == 0) refuse_key(loader, "a later layer adds the tokens' embedding again");
+    }
+}
+
 void quirks_of_jais(Loader *loader, Hparams *hp) { hp->attention_scale = 1 / (float)hp->full.key_size; }
 
 void quirks_of_lfm2(Loader *loader, Hparams *hp) {

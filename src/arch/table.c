@@ -98,7 +98,7 @@ static const Arch archs[] = {
         .needs = POSITIONS FUSED_QKV NORM_BIASES MATRIX_BIASES "attn_qkv.bias "},
     {.name = "gptneox", .activation = GELU, .traits = LAYER_NORM, .quirk = quirks_of_gptneox,
         .needs = UNTIED_HEAD FUSED_QKV NORM_BIASES MATRIX_BIASES "attn_qkv.bias ffn_norm.weight "},
-    {.name = "granite", .rope = ROPE_NORMAL, .keys = KEYS_OF_GRANITE | KEY_ROPE_SWITCH,
+    {.name = "granite", .rope = ROPE_NORMAL, .keys = KEYS_OF_GRANITE | KEY_ROPE_SWITCH, .quirk = quirks_of_granite,
         .required_key = "logit_scale", .may_lack = EXPERT_GATE},
     {.name = "granitehybrid", .rope = ROPE_NORMAL, .keys = KEYS_OF_GRANITE | KEY_ROPE_SWITCH, .recurrent = mix_mamba2,
         .needs = MAMBA2, .may_lack = EXPERT_GATE},

@@ -125,8 +125,8 @@ Mixer mix_short_convolution, mix_mamba, mix_mamba2, mix_delta_net;
 
 Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_command_r, quirks_of_deepseek2, quirks_of_deepseek2_ocr,
     quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4, quirks_of_glm4moe,
-    quirks_of_gptneox, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4, quirks_of_minicpm, quirks_of_minicpm3,
-    quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt, quirks_of_muse_glimmer, quirks_of_nemotron_h,
-    quirks_of_olmo2, quirks_of_qwen, quirks_of_smollm3;
+    quirks_of_gptneox, quirks_of_granite, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4, quirks_of_minicpm,
+    quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt, quirks_of_muse_glimmer,
+    quirks_of_nemotron_h, quirks_of_olmo2, quirks_of_qwen, quirks_of_smollm3;
 
 #endif
