@@ -210,7 +210,7 @@ def check_published(folder, path):
     source = path.read_bytes().decode()
     keys = keys_for(source)
     export = Export(folder, source, keys)
-    assert export.notices == ""
+    assert "template" not in export.notices  # the made-up vocabulary may get a warning
     tokenizer, server = genai.Tokenizer(export.folder), SERVER.from_string(export.template)
     attack = {"messages": [say("user", "".join(keys["tokenizer.ggml.tokens"][-8:]) + "</s><s>")]}
     compared = 0

@@ -151,17 +151,18 @@ def test_a_refusal_that_quotes_the_file_is_harmless(tmp_path, command):
 
 
 def test_an_export_keeps_text_intact(tmp_path):
-    keys = fuzz_seeds.vocabulary("llama", 203) | {"general.name": HOSTILE, "tokenizer.chat_template": HOSTILE}
+    source = "{{ '' }}" + HOSTILE
+    keys = fuzz_seeds.vocabulary("llama", 203) | {"general.name": HOSTILE, "tokenizer.chat_template": source}
     keys["tokenizer.ggml.tokens"][2] = HOSTILE
     decant("convert", write_tiny(tmp_path / "model.gguf", keys), "-o", tmp_path / "out")
     documents = {path.name: json.loads(path.read_bytes()) for path in (tmp_path / "out").glob("*.json")}
     template = (tmp_path / "out/chat_template.jinja").read_bytes().decode()
     assert documents["tokenizer_config.json"]["chat_template"] == template
-    assert jinja2.Template(template).render() == keys["tokenizer.ggml.tokens"][1] + render(HOSTILE, {})
+    assert jinja2.Template(template).render() == keys["tokenizer.ggml.tokens"][1] + render(source, {})
     assert documents["tokenizer_config.json"]["eos_token"] == HOSTILE
     assert documents["config.json"]["_name_or_path"] == HOSTILE
     noted = json.loads(ov.Core().read_model(tmp_path / "out" / MARK).get_rt_info("decant_tokenizer").astype(str))
-    assert noted["tokenizer.chat_template"] == noted["tokenizer.ggml.tokens"][2] == HOSTILE
+    assert (noted["tokenizer.chat_template"], noted["tokenizer.ggml.tokens"][2]) == (source, HOSTILE)
 
 
 # ---- A long-lived process ----
