@@ -213,6 +213,7 @@ static Progress hand_over_calls(CallReader *reader) {
     if (reader->name.count &&
         !literal_add_call(reader->calls, text_str(&reader->name), arguments, text_str(&reader->id), err))
         return MALFORMED;
+    if (reader->format->has_one_call && json_array_size(reader->calls) > 1) return MALFORMED;
     if (!are_calls_plausible(reader)) return MALFORMED;
     for (size_t i = 0; i < json_array_size(reader->calls); i++)
         message_add_call(reader->message, json_array_get(reader->calls, i));

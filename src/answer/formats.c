@@ -31,7 +31,7 @@ static const Step glm[] = STEPS(
     REPEAT(MARKER("<arg_key>"), KEY_UNTIL("</arg_key>"), MARKER("<arg_value>"), VALUE_UNTIL("</arg_value>")),
     MARKER("</tool_call>"), DONE);
 
-static const Step llama3[] = STEPS(REPEAT(MARKER("<|python_tag|>")), CALLS, DONE, REPEAT(MARKER(";"), CALLS, DONE));
+static const Step llama3[] = STEPS(REPEAT(MARKER("<|python_tag|>")), CALLS, DONE);
 
 static const Step mistral_list[] = STEPS(MARKER("[TOOL_CALLS]"), CALLS, DONE);
 
@@ -72,7 +72,10 @@ static const Step deepseek_v4[] = STEPS(MARKER("<｜DSML｜tool_calls>"), DSML_I
 /* The first row whose signs are all there wins. One without steps is a format that a later row would mistake for its
  * own. */
 static const CallFormat call_formats[] = {
-    {.signs = {"<|channel|>", "<|message|>", "<|call|>"}, .steps = harmony, .style = CALLS_HARMONY},
+    {.signs = {"<|channel|>", "<|message|>", "<|call|>"},
+     .steps = harmony,
+     .style = CALLS_HARMONY,
+     .has_one_call = true},
     {.signs = {"<|tool_call>call:"}, .steps = gemma4},
     {.signs = {"<tool_call>", "<function=", "<parameter="}, .steps = qwen_tags},
     {.signs = {"<tool_call>", "<arg_key>"}, .steps = glm},
@@ -82,14 +85,14 @@ static const CallFormat call_formats[] = {
     {.signs = {"<｜tool▁calls▁begin｜>"}, .steps = deepseek_v3_1},
     {.signs = {"[TOOL_CALLS]", "[ARGS]"}, .steps = mistral_named},
     {.signs = {"[TOOL_CALLS]"}, .steps = mistral_list},
-    {.signs = {"<|tool_call_start|>"}, .steps = lfm2, .style = CALLS_PYTHONIC},
-    {.signs = {"<|tool_list_start|>"}, .steps = lfm2, .style = CALLS_PYTHONIC},
-    {.signs = {"List of tools: [", "<|im_start|>"}, .steps = lfm2, .style = CALLS_PYTHONIC},
+    {.signs = {"<|tool_call_start|>"}, .steps = lfm2},
+    {.signs = {"<|tool_list_start|>"}, .steps = lfm2},
+    {.signs = {"List of tools: [", "<|im_start|>"}, .steps = lfm2},
     {.signs = {"<function="}},     /* Functionary and Seed */
     {.signs = {"<tool_calls>"}},   /* Apriel */
     {.signs = {"<use_mcp_tool>"}}, /* MiroThinker */
     {.signs = {"<tool_call>", "</tool_call>"}, .steps = hermes},
-    {.signs = {"Environment: ipython", "\"parameters\": "}, .steps = llama3, .style = CALLS_BARE},
+    {.signs = {"Environment: ipython", "\"parameters\": "}, .steps = llama3, .style = CALLS_BARE, .has_one_call = true},
 };
 
 static bool has_signs(const CallFormat *format, Str source) {

@@ -28,16 +28,16 @@ typedef struct {
 } Step;
 
 typedef enum {
-    CALLS_MARKED,  /* a call opens with the first marker of the steps */
-    CALLS_BARE,    /* an answer that starts with a brace may be a call too */
-    CALLS_HARMONY, /* a message's header names the tool: see harmony.h */
-    CALLS_PYTHONIC /* marked, and written as in Python */
+    CALLS_MARKED, /* a call opens with the first marker of the steps */
+    CALLS_BARE,   /* an answer that starts with a brace may be a call too */
+    CALLS_HARMONY /* a message's header names the tool: see harmony.h */
 } CallStyle;
 
 typedef struct {
     const char *signs[3]; /* a template in this format holds all of them */
     const Step *steps;
     CallStyle style;
+    bool has_one_call; /* its templates take back no more in a message, so any other stays text */
 } CallFormat;
 
 /* NULL if the template has no tool calls, or has them in a format that we lack. */

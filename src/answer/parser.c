@@ -155,6 +155,7 @@ static bool read_prose(Parser *parser, Cursor *cursor) {
 
 static bool read_calls(Parser *parser, Cursor *cursor) {
     if (!calls_read(&parser->calls, cursor)) return false;
+    if (parser->format->has_one_call && parser->calls.made_call) parser->format = NULL;
     parser->state = message_has_text(parser->message) ? IN_TEXT : BEFORE_TEXT;
     return true;
 }

@@ -1,6 +1,7 @@
 /* From a conversation to a prompt, through a chat template. */
 #include "model/template.h"
 
+#include "answer/history.h"
 #include "base/json.h"
 #include "model/model.h"
 #include "prompt/sources.h"
@@ -107,24 +108,27 @@ static void render_fitted(const ProbedTemplate *template, json_t *conversation, 
     fail_as(err, &loss);
 }
 
-static void render(const decant_template *t, const Tokenizer *tokenizer, const char *conversation, Prompt *prompt) {
+/* Gives the variables as the template saw them, or NULL. */
+static json_t *render(const decant_template *t, const Tokenizer *tokenizer, const char *conversation, Prompt *prompt) {
     Error *err = prompt->text.err;
     text_append(&prompt->text, str_of(""));
     json_t *variables = read_variables(conversation, tokenizer, err);
     conversation_normalize(variables, err);
-    if (!failed(err)) {
-        render_fitted(choose(t, variables), variables, prompt);
-        blame(t, err);
-    }
-    json_decref(variables);
+    if (failed(err)) return variables;
+    const ProbedTemplate *template = choose(t, variables);
+    if (history_part_answers(variables, jinja_source(template->jinja), tokenizer, err))
+        conversation_normalize(variables, err);
+    if (!failed(err)) render_fitted(template, variables, prompt);
+    blame(t, err);
+    return variables;
 }
 
 bool template_render_chat(const decant_template *t, const decant_tokenizer *tokenizer, const char *conversation,
                           RenderedChat *chat, Error *err) {
     Prompt prompt = {.text.err = err};
-    render(t, tokenizer, conversation, &prompt);
-    *chat = (RenderedChat){.variables = read_variables(conversation, tokenizer, err), .prompt = prompt.text};
-    chat->source = jinja_source(choose(t, chat->variables)->jinja);
+    json_t *variables = render(t, tokenizer, conversation, &prompt);
+    *chat = (RenderedChat){
+        .variables = variables, .source = jinja_source(choose(t, variables)->jinja), .prompt = prompt.text};
     return !failed(err);
 }
 
@@ -137,7 +141,7 @@ char *decant_template_render(const decant_template *chat_template, const decant_
                              const char *conversation, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Prompt prompt = {.text.err = err};
-    render(chat_template, tokenizer, conversation, &prompt);
+    json_decref(render(chat_template, tokenizer, conversation, &prompt));
     if (!failed(err) && strlen(prompt.text.at) < prompt.text.count)
         fail(err, DECANT_BAD_INPUT, "the prompt holds a NUL character, so it has tokens but cannot be given as text");
     if (!failed(err)) return prompt.text.at;
@@ -150,7 +154,7 @@ int32_t *decant_template_encode(const decant_template *chat_template, const deca
     Error *err = ERROR_BEGIN(error);
     Prompt prompt = {{.err = err}, tokenizer};
     Ids ids = {0};
-    render(chat_template, tokenizer, conversation, &prompt);
+    json_decref(render(chat_template, tokenizer, conversation, &prompt));
     if (!failed(err) && vec_reserve(&ids, 1, err)) tokenizer_encode_chat(tokenizer, text_str(&prompt.text), &ids, err);
     free(prompt.text.at);
     *count = failed(err) ? 0 : ids.count;

@@ -16,6 +16,21 @@ static const char lfm2[] =
     "{% endfor %}"
     "{% set messages = written.messages %}";
 
+/* Templates such as SmolLM3's ask for calls in the format of Hermes, and expect them back in the content. */
+static const char hermes[] =
+    "{% set written = namespace(messages=[]) %}"
+    "{% for message in messages %}"
+    "{%   set content %}{{ message.content }}"
+    "{%     for call in message.tool_calls or [] %}{{ '\\n' if message.content or not loop.first }}"
+    "{{       '<tool_call>\\n' }}{{ {'name': call.function.name, 'arguments': call.function.arguments} | tojson }}"
+    "{{       '\\n</tool_call>' }}"
+    "{%     endfor %}"
+    "{%   endset %}"
+    "{%   set with_calls = {'role': message.role, 'content': content} %}"
+    "{%   set written.messages = written.messages + [with_calls if message.tool_calls else message] %}"
+    "{% endfor %}"
+    "{% set messages = written.messages %}";
+
 /* The first templates of Gemma 4 know no role for a tool. Calls, their results and the answer make one message. */
 static const char gemma4[] =
     "{% set turn = namespace(messages=[], calls=[], results=[], thoughts='') %}"
@@ -68,6 +83,7 @@ typedef struct {
 
 static const Prelude preludes[] = {
     {.jinja = lfm2, .holds = "List of tools: ", .lacks = "tool_calls"},
+    {.jinja = hermes, .holds = "</tool_call>", .lacks = "tool_calls"},
     {.jinja = gemma4, .holds = "<|tool_call>call:", .lacks = "tool_call_id"},
     {.jinja = mistral, .holds = "loop.last and system_message is defined"},
     {.jinja = functions, .holds = "formatted as functools["},

@@ -9,7 +9,7 @@ from functools import cache
 import pytest
 from answer_cases import SAMPLES, SIGNS
 from answering import answering, bytes_of, calls_of, parse, parts
-from library import BAD_ARGUMENT, Refusal, api, made, opened
+from library import BAD_ARGUMENT, Refusal, api, encode, made, opened, render
 from talkers import CONTROL, KEYS, KINDS, USER_DEFINED
 from test_templates import JINJA
 
@@ -71,7 +71,10 @@ TOOLS = [
     tool("look_up", {key: {"type": TYPES[type(value)], "description": key} for key, value in ARGUMENTS.items()}),
     tool("f", {"n": {"type": "integer", "description": "n"}}),
 ]
-ASKED = {"messages": [QUESTION], "tools": TOOLS, "bos_token": "<s>", "eos_token": "</s>", "enable_thinking": True}
+ECHO = "{{ tools }}{{ messages }}"
+# Some of DeepSeek's templates leave the tools to the system prompt.
+OPENING = [{"role": "system", "content": "You have look_up and f."}, QUESTION]
+ASKED = {"messages": OPENING, "tools": TOOLS, "bos_token": "<s>", "eos_token": "</s>", "enable_thinking": True}
 
 
 @pytest.fixture(scope="module")
@@ -93,8 +96,8 @@ def template(owner):
 
 @pytest.fixture(scope="module")
 def bare(template):
-    """Gives a template of a format that prints nothing but `prompt`."""
-    return lambda kind, prompt="": template(f"{{# {SIGNS[kind]} #}}{prompt}")
+    """Gives a template of a format whose prompts end in `prompt`."""
+    return lambda kind, prompt="": template(f"{{# {SIGNS[kind]} #}}{ECHO}{prompt}")
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +149,7 @@ def said_by(name, source):
         message["content"] = [{"type": "thinking", "thinking": THOUGHTS}, {"type": "text", "text": TEXT}]
     jinja = JINJA.from_string(source)
     prompt = jinja.render(ASKED, add_generation_prompt=True).split(QUESTION["content"])[-1]
-    whole = jinja.render(ASKED, messages=[QUESTION, message]).split(QUESTION["content"])[-1]
+    whole = jinja.render(ASKED, messages=[*OPENING, message]).split(QUESTION["content"])[-1]
     header, opens_thought = re.subn(r"\s*<think>\s*$", "", prompt)
     assert whole.startswith(header)
     said = re.split(ENDS, whole.removeprefix(header))[0]
@@ -173,11 +176,11 @@ def test_a_printed_call_is_parsed_back_from_any_two_pieces(source, template, nam
 
 
 def test_each_template_takes_the_calls_of_its_format_and_no_others(test_data, source, template):
-    """The source goes into a string, so that a template that cannot print tools is still asked."""
+    """The source goes into a branch that is never taken, so that a template that cannot print tools is still asked."""
     found = {}
     names = [path.stem for path in (test_data / "templates").glob("*.jinja")]
     for name in names:
-        quoted = template(f"{{% if false %}}{{% raw %}}{source(name)}{{% endraw %}}{{% endif %}}")
+        quoted = template(f"{{% if false %}}{{% raw %}}{source(name)}{{% endraw %}}{{% endif %}}{ECHO}")
         for kind, sample in SAMPLES.items():
             if calls_of(parse(quoted, ASKED, [sample])):
                 assert found.setdefault(name, kind) == kind
@@ -213,6 +216,84 @@ def test_thoughts(source, template, name, thinks, said):
     assert read(template(source(name)), said, conversation) == ("Hm." if thinks else "", "Neap.", [])
 
 
+# ---- Answers as history ----
+
+THANKS = {"role": "user", "content": "Thanks."}
+
+
+def results_of(message):
+    return [{"role": "tool", "tool_call_id": call["id"], "content": "low"} for call in calls_of(message)]
+
+
+def answers_in(name, source):
+    """Some of each shape, in that template's format."""
+    kind = FORMAT_OF[name]
+    sample = SAMPLES[kind]
+    if kind == "harmony":
+        thought, text = "<|channel|>analysis<|message|>Hm.<|end|>", "<|channel|>final<|message|>Neap.<|end|>"
+    else:
+        opened_by_prompt = re.search(r"<think>\s*$", render(source, ASKED))
+        thought, text = "Hm.</think>" if opened_by_prompt else "<think>Hm.</think>", "Neap."
+    return ["", thought, thought + text, thought + sample, thought + text + sample * 2, thought + sample[:-9]]
+
+
+@pytest.mark.parametrize("name", FORMAT_OF)
+def test_any_message_is_taken_back(source, template, name):
+    for said in answers_in(name, source(name)):
+        message = parse(template(source(name)), ASKED, [said])
+        turn = [*OPENING, message, *results_of(message)]
+        if calls_of(message):
+            assert render(source(name), ASKED | {"messages": turn}).count("low") >= len(calls_of(message))
+            turn.append({"role": "assistant", "content": "It is neap."})
+        assert "Thanks." in render(source(name), ASKED | {"messages": [*turn, THANKS]})
+
+
+@pytest.mark.parametrize("name", [name for name in PRINTING if FORMAT_OF[name] != "llama"])
+def test_unparted_text_with_control_tokens_gives_the_prompt_of_its_message(source, template, tokenizers, name):
+    said, _ = said_by(name, source(name))
+    message = parse(template(source(name)), ASKED, [said])
+    results = results_of(message)
+    prompts = [
+        encode(None, tokenizers[0], source(name), ASKED | {"messages": [*OPENING, answer, *results]})
+        for answer in (message, {"role": "assistant", "content": said})
+    ]
+    assert prompts[0] == prompts[1]
+
+
+def test_tools_that_a_template_has_no_place_for_must_be_in_the_system_prompt(source):
+    for messages in [QUESTION], [{"role": "system", "content": "You have f."}, QUESTION]:
+        with pytest.raises(Refusal, match="no place for the tools"):
+            render(source(FORMATS["v3.1"]), ASKED | {"messages": messages})
+
+
+def test_calls_go_into_the_content_for_a_template_that_only_asks_for_them(template):
+    source = "{{ tools }}Use <tool_call></tool_call>.{% for m in messages %}|{{ m.content }}{% endfor %}"
+    said = "Wait." + '\n<tool_call>\n{"name": "f", "arguments": {"n": 1}}\n</tool_call>' * 2
+    message = parse(template(source), ASKED, [said])
+    assert len(calls_of(message)) == 2
+    assert render(source, ASKED | {"messages": [message, *results_of(message)]}).endswith(f"|{said}|low|low")
+
+
+def test_results_of_unparted_calls_need_no_ids(source, tokenizers):
+    said = {"role": "assistant", "content": SAMPLES["nemo"]}
+    conversation = ASKED | {"messages": [QUESTION, said, {"role": "tool", "content": "low"}]}
+    tokens = [TOKENS[id] for id in encode(None, tokenizers[0], source(FORMATS["nemo"]), conversation)]
+    text = "".join(chr(int(token[3:5], 16)) for token in tokens if token.startswith("<0x")).replace("\xe2\x96\x81", " ")
+    assert "[TOOL_CALLS]" in tokens
+    assert re.search(r'"id": "(\w{9})".*"call_id": "\1"', text)
+
+
+def test_content_that_the_template_can_take_stays(tokenizers):
+    def prompt(tokenizer, content):
+        source = "{% for m in messages %}{{ m.content }}{% endfor %}"
+        return encode(None, tokenizer, source, {"messages": [{"role": "assistant", "content": content}]})[1:]
+
+    control, user_defined = tokenizers
+    assert prompt(user_defined, "<think>a</think>b") == tokens_of("<think>a</think>b")
+    assert prompt(control, "<think>a</think>b") == tokens_of("b")
+    assert prompt(user_defined, "<|channel|>final<|message|>b") == tokens_of("b")
+
+
 # ---- What models say beside that ----
 
 F = ("f", {"n": 1})
@@ -243,8 +324,9 @@ HERMES = SAMPLES["hermes"]
         (
             "llama",
             ' {"type": "function", "name": "f", "parameters": {"n": 1}}; {"name": "f"}',
-            ("", "", [F, ("f", {})]),
+            ("", '; {"name": "f"}', [F]),
         ),
+        ("llama", "<|python_tag|>[f(), f()]", ("", "<|python_tag|>[f(), f()]", [])),
         ("llama", '{"name": "Bob"}', ("", '{"name": "Bob"}', [])),
         ("llama", 'Say {"name": "f"}', ("", 'Say {"name": "f"}', [])),
         ("mistral", '[THINK]a[/THINK]b[TOOL_CALLS]f[CALL_ID]x[ARGS]{"n": 1}', ("a", "b", [F])),

@@ -58,10 +58,10 @@ def test_thoughts_are_dim_on_a_terminal(caller, no_color, shown):
     command = [DECANT, "run", caller, "-p", "a", *map(str, QUIET)]
     environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=environment, check=True)
+    os.close(theirs)
     assert os.read(ours, 1000).decode() == shown
     assert b"\x1b" not in done.stdout
     os.close(ours)
-    os.close(theirs)
 
 
 def test_run_prints_a_chat_completion(caller, tools):

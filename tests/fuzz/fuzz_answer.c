@@ -88,7 +88,7 @@ static decant_template *template_of(Str line) {
     int signs = (int)(tab ? (size_t)(tab - line.data) : line.length);
     Error err = {0};
     Text source = {.err = &err};
-    text_format(&source, "{# %.*s #}%.*s", signs, line.data, (int)line.length - signs, line.data + signs);
+    text_format(&source, "{# %.*s #}{{ tools }}%.*s", signs, line.data, (int)line.length - signs, line.data + signs);
     decant_template *chat = decant_template_create(NULL, source.at, NULL);
     free(source.at);
     return chat;
@@ -101,6 +101,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Str line = {input.data, (size_t)(line_end - input.data)}, said = str_from(input, line.length + 1);
     decant_template *chat = template_of(line);
     char *whole = chat ? parse(chat, said, size) : NULL;
+    insist(whole || !chat || str_holds(line, str_of("{")), "a template with no Jinja of its own was refused");
     if (whole) {
         const size_t steps[] = {1, 2 + size % 13};
         for (size_t i = 0; i < COUNT(steps); i++) {

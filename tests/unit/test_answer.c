@@ -3,17 +3,19 @@
 #include "support.h"
 
 static const char conversation[] =
-    "{\"messages\": [{\"role\": \"user\", \"content\": \"a\"}], \"tools\": [{\"type\": \"function\", \"function\": "
+    "{\"messages\": [{\"role\": \"user\", \"content\": \"a\"}, {\"role\": \"assistant\", \"content\": "
+    "\"<|channel|>analysis<|message|>b<|end|><|channel|>final<|message|>c\"}], \"tools\": [{\"type\": \"function\", "
+    "\"function\": "
     "{\"name\": \"f\", \"parameters\": {\"properties\": {\"s\": {\"type\": \"string\"}}}}}]}";
 
 static const struct {
     const char *source, *said;
 } cases[] = {
-    {"{# <tool_call></tool_call> #}{{ messages[0].content }}{{ tools }}<think>",
+    {"{# <tool_call></tool_call> #}{{ messages }}{{ tools }}<think>",
      "a</think>b<tool_call>{\"name\": \"f\", \"arguments\": \"{'s': [1.5, '\\u00e9']}\"}</tool_call><tool_call>{"},
-    {"{# <tool_call><function=<parameter= #}{{ messages[0].content }}{{ tools }}",
+    {"{# <tool_call><function=<parameter= #}{{ messages }}{{ tools }}",
      "<tool_call><function=f><parameter=s>1</parameter><parameter=n>2</parameter></function></tool_call>"},
-    {"{# <|channel|><|message|><|call|> #}{{ messages[0].content }}{{ tools }}",
+    {"{# <|channel|><|message|><|call|> #}{{ messages }}{{ tools }}",
      "<|channel|>analysis<|message|>a<|end|><|start|>assistant to=functions.f<|message|>{\"n\": 1}"},
 };
 
