@@ -90,7 +90,7 @@ def template_seeds(published: bool) -> Iterator[bytes]:
 def answer_seeds() -> Iterator[bytes]:
     cases = runpy.run_path(str(Path(__file__).parent.parent / "tests/e2e/answer_cases.py"))
     values = ["1", "'@é'", '{"@": [true, None, -0.5e1, "\\ud83d\\ude42"]}', '<|"|>@<|"|>']
-    thoughts = [("", "<think>@</think>\n"), ("\t<think>", "@</think>@"), ("", "<|channel|>analysis<|message|>@<|end|>")]
+    thoughts = [("", "<think>@</think>\n"), ("<think>", "@</think>@"), ("", "<|channel|>analysis<|message|>@<|end|>")]
     for (kind, sample), value, (prompt, thought) in itertools.product(cases["SAMPLES"].items(), values, thoughts):
         signs = cases["SIGNS"][kind].replace("\n", "")
         yield f"{signs}{prompt}\n{thought}{sample.replace('1', value)} @".encode()

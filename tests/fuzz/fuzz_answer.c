@@ -1,12 +1,12 @@
-/* The parser of answers. An input is a line that the template mentions, which chooses the format, and then the answer.
- * The message must be the same however that is cut, must hold only valid calls, and must have lost nothing. */
-#include "base/json.h"
+/* The parser of answers. An input is a line that stands for both the template's source and the prompt, and then the
+ * answer. The message must be the same however that is cut, must hold only valid calls, and must have lost nothing. */
+#include "answer/parser.h"
+#include "model/stream.h"
 #include "support.h"
 
-static const char conversation[] =
-    "{\"messages\": [], \"tools\": [{\"type\": \"function\", \"function\": {\"name\": \"f\", \"parameters\": "
-    "{\"properties\": {\"s\": {\"type\": \"string\"}, \"n\": {\"anyOf\": [{\"type\": \"integer\"}, {\"$ref\": "
-    "\"#/properties/s\"}]}}}}}]}";
+static const char tools[] =
+    "[{\"function\": {\"name\": \"f\", \"parameters\": {\"properties\": {\"s\": {\"type\": \"string\"}, "
+    "\"n\": {\"anyOf\": [{\"type\": \"integer\"}, {\"$ref\": \"#/properties/s\"}]}}}}}]";
 
 typedef struct {
     Text thoughts, text, calls;
@@ -50,67 +50,61 @@ static void check_nothing_is_lost(Str said, const Streamed *streamed) {
     insist(kept == count_at_signs(said), "a part of the answer was lost");
 }
 
-static void check_agreement(const char *text, const Streamed *streamed) {
-    json_t *message = json_read(str_of(text), NULL);
+static void check_agreement(const json_t *message, const Streamed *streamed) {
     insist(str_equal(json_text(json_object_get(message, "content")), text_str(&streamed->text)) &&
                str_equal(json_text(json_object_get(message, "reasoning_content")), text_str(&streamed->thoughts)),
            "the message is not what was streamed");
-    json_decref(message);
 }
 
-/* Feeds the answer in pieces of `step` bytes, and gives the message. */
-static char *parse(const decant_template *chat, Str said, size_t step) {
+static void feed(Parser *parser, Str said, size_t step) {
+    Stream stream = stream_make(NULL, 0, parser->message->err);
+    for (size_t at = 0; at < said.length; at += step)
+        parser_add(parser, stream_add(&stream, (Str){said.data + at, MIN(step, said.length - at)}));
+    parser_add(parser, stream_finish(&stream));
+    parser_end(parser);
+    stream_free(&stream);
+}
+
+/* The message of an answer that comes in pieces of `step` bytes. */
+static json_t *parse(const ParserSetup *setup, Str said, size_t step) {
     Error err = {0};
     Streamed streamed = {.thoughts.err = &err, .text.err = &err, .calls.err = &err};
-    decant_answer_options options = {.size = sizeof options,
-                                     .user = &streamed,
-                                     .on_thoughts = on_thoughts,
-                                     .on_text = on_text,
-                                     .on_tool_call = on_tool_call};
-    decant_answer *answer = decant_answer_create(chat, NULL, conversation, &options, NULL);
-    if (!answer) return NULL;
-    for (size_t at = 0; at < said.length; at += step)
-        insist(!decant_answer_add_text(answer, said.data + at, MIN(step, said.length - at), NULL), "text was refused");
-    char *message = decant_answer_finish(answer, NULL);
-    insist(message, "an answer has no message");
-    check_agreement(message, &streamed);
+    Message message;
+    Parser parser;
+    message_init(&message, NULL, str_of(""), &err);
+    message.callbacks = (decant_answer_options){
+        .user = &streamed, .on_thoughts = on_thoughts, .on_text = on_text, .on_tool_call = on_tool_call};
+    parser_init(&parser, setup, &message);
+    feed(&parser, said, step);
+    json_t *json = message_json(&message);
+    insist(!failed(&err), "an answer was refused");
+    check_agreement(json, &streamed);
     check_nothing_is_lost(said, &streamed);
-    decant_answer_destroy(answer);
+    parser_free(&parser);
+    message_free(&message);
     free(streamed.thoughts.at);
     free(streamed.text.at);
     free(streamed.calls.at);
-    return message;
-}
-
-/* The line goes into a comment, but for what follows a tab in it, which is the prompt. */
-static decant_template *template_of(Str line) {
-    const char *tab = memchr(line.data, '\t', line.length);
-    int signs = (int)(tab ? (size_t)(tab - line.data) : line.length);
-    Error err = {0};
-    Text source = {.err = &err};
-    text_format(&source, "{# %.*s #}{{ tools }}%.*s", signs, line.data, (int)line.length - signs, line.data + signs);
-    decant_template *chat = decant_template_create(NULL, source.at, NULL);
-    free(source.at);
-    return chat;
+    return json;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Str input = {(const char *)data, size};
     const char *line_end = memchr(data, '\n', size);
     if (!line_end) return 0;
-    Str line = {input.data, (size_t)(line_end - input.data)}, said = str_from(input, line.length + 1);
-    decant_template *chat = template_of(line);
-    char *whole = chat ? parse(chat, said, size) : NULL;
-    insist(whole || !chat || str_holds(line, str_of("{")), "a template with no Jinja of its own was refused");
-    if (whole) {
-        const size_t steps[] = {1, 2 + size % 13};
-        for (size_t i = 0; i < COUNT(steps); i++) {
-            char *cut = parse(chat, said, steps[i]);
-            insist(cut && !strcmp(cut, whole), "cutting the answer changed the message");
-            decant_free(cut);
-        }
+    Str line = {input.data, (size_t)(line_end - input.data)};
+    Str said = str_from(input, line.length + 1);
+    json_t *parsed_tools = json_read(str_of(tools), NULL);
+    ParserSetup setup = {.template_source = line, .open_thought = thought_opened_by(line, line), .tools = parsed_tools};
+
+    json_t *whole = parse(&setup, said, size);
+    const size_t steps[] = {1, 2 + size % 13};
+    for (size_t i = 0; i < COUNT(steps); i++) {
+        json_t *cut = parse(&setup, said, steps[i]);
+        insist(json_equal(cut, whole), "cutting the answer changed the message");
+        json_decref(cut);
     }
-    decant_free(whole);
-    decant_template_destroy(chat);
+    json_decref(whole);
+    json_decref(parsed_tools);
     return 0;
 }
