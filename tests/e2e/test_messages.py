@@ -96,6 +96,11 @@ FITTED = {
         "user:Q;assistant:TA;",
     ),
     "thinking part": (THINKS_IN_PARTS, [ASK, ANSWER | {"reasoning_content": "T"}], "user:Q;assistant:(T)A;"),
+    "calls in the content": (
+        "{# </tool_call> #}" + each_message(CONTENT),
+        [ASK, call({"a": 1}, "M")],
+        'user:Q;assistant:M\n<tool_call>\n{"name": "f", "arguments": {"a": 1}}\n</tool_call>;',
+    ),
     "chatml": ("chatml\n", [ASK], "<|im_start|>user\nQ<|im_end|>\n<|im_start|>assistant\n"),
 }
 
