@@ -32,13 +32,4 @@ static inline Match cursor_skip(Cursor *cursor, const char *marker) {
     return match;
 }
 
-static inline bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
-static inline bool is_white(char c) { return is_one_of(c, " \t\r\n"); }
-
-static inline Str without_white_edges(Str text) {
-    while (text.length && is_white(text.data[0])) text = str_from(text, 1);
-    while (text.length && is_white(text.data[text.length - 1])) text.length--;
-    return text;
-}
-
 #endif

@@ -1,11 +1,7 @@
 #include "answer/history.h"
 
 #include "answer/harmony.h"
-#include "answer/parser.h"
-
-static bool has_role(const json_t *message, const char *role) {
-    return str_is(json_text(json_object_get(message, "role")), role);
-}
+#include "prompt/conversation.h"
 
 static bool is_unparted_answer(const json_t *message) {
     if (json_object_get(message, "tool_calls") || json_object_get(message, "reasoning_content")) return false;
@@ -74,9 +70,8 @@ static void match_results(json_t *messages, size_t place, Error *err) {
     }
 }
 
-bool history_part_answers(json_t *conversation, Str template_source, const Tokenizer *tokenizer, Error *err) {
+bool history_part_answers(json_t *conversation, ParserSetup setup, const Tokenizer *tokenizer, Error *err) {
     json_t *messages = json_object_get(conversation, "messages");
-    ParserSetup setup = {.template_source = template_source, .tools = json_object_get(conversation, "tools")};
     Spellings markers = control_markers(tokenizer, err);
     bool changed = false;
     for (size_t place = 0; place < json_array_size(messages) && !failed(err); place++) {

@@ -7,8 +7,9 @@ enum { MAX_HEADER_BYTES = 512 };
 
 void parser_init(Parser *parser, const ParserSetup *setup, Message *message) {
     const CallFormat *format = call_format_of(setup->template_source);
+    bool may_call = json_array_size(setup->tools) || setup->tools_are_in_prose;
     *parser = (Parser){.message = message,
-                       .format = json_array_size(setup->tools) ? format : NULL,
+                       .format = may_call ? format : NULL,
                        .is_harmony = format && format->style == CALLS_HARMONY,
                        .state = setup->open_thought ? IN_THOUGHT : BEFORE_TEXT,
                        .thought = setup->open_thought,

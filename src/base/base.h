@@ -33,6 +33,15 @@ static inline bool str_ends(Str s, const char *suffix) {
 static inline bool str_holds(Str s, Str part) { return memmem(s.data, s.length, part.data, part.length); }
 static inline bool str_is(Str a, const char *text) { return str_equal(a, str_of(text)); }
 
+static inline bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
+static inline bool is_white(char c) { return is_one_of(c, " \t\r\n"); }
+
+static inline Str without_white_edges(Str text) {
+    while (text.length && is_white(text.data[0])) text = str_from(text, 1);
+    while (text.length && is_white(text.data[text.length - 1])) text.length--;
+    return text;
+}
+
 /* Takes the first word off a list of words that are parted by spaces. */
 static inline Str take_word(const char **words) {
     Str word = {*words, strcspn(*words, " ")};

@@ -74,11 +74,11 @@ static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokeniz
 static Str resolved(Str source, Error *err) { return source.length ? template_resolve(source, err) : source; }
 
 void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err) {
+    *chat = (ChatTemplate){.text.err = err};
     TemplateSources sources = template_sources(meta, err);
     Str plain = resolved(sources.plain, &chat->unknown_name);
     Str with_tools = resolved(sources.with_tools, &chat->unknown_name);
     chat->source = with_tools.length ? with_tools : plain;
-    chat->text.err = err;
     if (!chat->source.length) return;
     Error problem = {0};
     rewrite(chat, plain, with_tools, tokenizer, &problem);

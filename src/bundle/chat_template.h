@@ -14,7 +14,6 @@ typedef struct {
     bool marks_controls; /* it puts MINJA_MARK into the control tokens that a message spells */
 } ChatTemplate;
 
-/* `chat` starts out zeroed. */
 void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err);
 
 #endif

@@ -27,16 +27,14 @@ static void copy_stops(decant_answer *answer, const decant_answer_options *optio
 }
 
 static void start_parser(decant_answer *answer, const decant_template *chat_template, const char *conversation) {
-    RenderedChat chat;
-    if (template_render_chat(chat_template, answer->tokenizer, conversation, &chat, &answer->err)) {
-        answer->tools = json_incref(json_object_get(chat.variables, "tools"));
-        ParserSetup setup = {.template_source = chat.source,
-                             .open_thought = thought_opened_by(text_str(&chat.prompt), chat.source),
-                             .tools = answer->tools};
-        message_init(&answer->message, json_object_get(chat.variables, "messages"), str_of(conversation), &answer->err);
+    ParserSetup setup;
+    json_t *variables = template_set_up_parser(chat_template, answer->tokenizer, conversation, &setup, &answer->err);
+    if (!failed(&answer->err)) {
+        answer->tools = json_incref(json_object_get(variables, "tools"));
+        message_init(&answer->message, json_object_get(variables, "messages"), str_of(conversation), &answer->err);
         parser_init(&answer->parser, &setup, &answer->message);
     }
-    rendered_chat_free(&chat);
+    json_decref(variables);
 }
 
 decant_answer *decant_answer_create(const decant_template *chat_template, const decant_tokenizer *tokenizer,

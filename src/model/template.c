@@ -96,6 +96,12 @@ static const ProbedTemplate *choose(const decant_template *t, const json_t *vari
     return t->with_tools.jinja && (has_tools || !t->plain.jinja) ? &t->with_tools : &t->plain;
 }
 
+static ParserSetup parser_setup(const ProbedTemplate *template, const json_t *variables) {
+    return (ParserSetup){.template_source = jinja_source(template->jinja),
+                         .tools = json_object_get(variables, "tools"),
+                         .tools_are_in_prose = !template->takes_tools};
+}
+
 static void render_fitted(const ProbedTemplate *template, json_t *conversation, Prompt *prompt) {
     Error *err = prompt->text.err;
     Error loss = {0};
@@ -116,25 +122,21 @@ static json_t *render(const decant_template *t, const Tokenizer *tokenizer, cons
     conversation_normalize(variables, err);
     if (failed(err)) return variables;
     const ProbedTemplate *template = choose(t, variables);
-    if (history_part_answers(variables, jinja_source(template->jinja), tokenizer, err))
+    if (history_part_answers(variables, parser_setup(template, variables), tokenizer, err))
         conversation_normalize(variables, err);
     if (!failed(err)) render_fitted(template, variables, prompt);
     blame(t, err);
     return variables;
 }
 
-bool template_render_chat(const decant_template *t, const decant_tokenizer *tokenizer, const char *conversation,
-                          RenderedChat *chat, Error *err) {
+json_t *template_set_up_parser(const decant_template *t, const decant_tokenizer *tokenizer, const char *conversation,
+                               ParserSetup *setup, Error *err) {
     Prompt prompt = {.text.err = err};
     json_t *variables = render(t, tokenizer, conversation, &prompt);
-    *chat = (RenderedChat){
-        .variables = variables, .source = jinja_source(choose(t, variables)->jinja), .prompt = prompt.text};
-    return !failed(err);
-}
-
-void rendered_chat_free(RenderedChat *chat) {
-    json_decref(chat->variables);
-    free(chat->prompt.at);
+    *setup = parser_setup(choose(t, variables), variables);
+    setup->open_thought = thought_opened_by(text_str(&prompt.text), setup->template_source);
+    free(prompt.text.at);
+    return variables;
 }
 
 char *decant_template_render(const decant_template *chat_template, const decant_tokenizer *tokenizer,

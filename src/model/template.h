@@ -2,6 +2,7 @@
 #ifndef MODEL_TEMPLATE_H
 #define MODEL_TEMPLATE_H
 
+#include "answer/parser.h"
 #include "prompt/probe.h"
 
 struct decant_template {
@@ -9,16 +10,9 @@ struct decant_template {
     char name[];                      /* for messages */
 };
 
-/* A conversation's prompt, with what it was made from. */
-typedef struct {
-    json_t *variables;
-    Str source; /* of the template that was chosen; it lasts as long as the decant_template */
-    Text prompt;
-} RenderedChat;
-
-/* `chat` needs freeing even after a failure. `tokenizer` may be NULL. */
-bool template_render_chat(const decant_template *t, const decant_tokenizer *tokenizer, const char *conversation,
-                          RenderedChat *chat, Error *err);
-void rendered_chat_free(RenderedChat *chat);
+/* Says how to parse the answer to a conversation. `setup` borrows from the template, and from the variables that this
+ * gives, which need releasing even after a failure. `tokenizer` may be NULL. */
+json_t *template_set_up_parser(const decant_template *t, const decant_tokenizer *tokenizer, const char *conversation,
+                               ParserSetup *setup, Error *err);
 
 #endif

@@ -1,7 +1,5 @@
 #include "prompt/sources.h"
 
-#include <ctype.h>
-
 static const char chatml[] = "{% for message in messages %}"
                              "{{ '<|im_start|>' ~ message.role ~ '\\n' ~ message.content ~ '<|im_end|>\\n' }}"
                              "{% endfor %}"
@@ -16,15 +14,9 @@ static bool has_token(const Metadata *meta, const char *spelling, Error *err) {
     return false;
 }
 
-static Str trimmed(Str text) {
-    while (text.length && isspace((uint8_t)text.data[0])) text = str_from(text, 1);
-    while (text.length && isspace((uint8_t)text.data[text.length - 1])) text.length--;
-    return text;
-}
-
 static Str source_at(const Metadata *meta, const char *key, Error *err) {
     Str source = meta_string(meta, key, "", err);
-    return trimmed(source).length ? source : str_of("");
+    return without_white_edges(source).length ? source : str_of("");
 }
 
 TemplateSources template_sources(const Metadata *meta, Error *err) {
@@ -39,7 +31,7 @@ TemplateSources template_sources(const Metadata *meta, Error *err) {
 Str template_resolve(Str source, Error *err) {
     if (str_holds(source, str_of("{{")) || str_holds(source, str_of("{%")) || str_holds(source, str_of("{#")))
         return source;
-    Str name = trimmed(source);
+    Str name = without_white_edges(source);
     if (str_is(name, "chatml")) return str_of(chatml);
     fail(err, DECANT_UNSUPPORTED,
          "'%.*s' is not Jinja, and the only name that can stand for a template is chatml; give the Jinja itself, such "

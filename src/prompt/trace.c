@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "answer/formats.h"
-
 /* Digits outlast whatever a template does to case, quotes and white space. */
 #define TRACER_START "58213"
 enum { TRACER_DIGITS = 8 };
@@ -67,19 +65,10 @@ static void plant_in_message(Tracers *tracers, const Trace *trace, json_t *messa
     plant(tracers, json_object_get(message, "function_call"), "name", of_call);
 }
 
-/* Some of DeepSeek's templates have calls, and leave the tools to the system prompt. The answer's parser needs them. */
-static bool is_left_to_system_prompt(const Trace *trace, json_t *tool) {
-    const json_t *first = json_array_get(json_object_get(trace->conversation, "messages"), 0);
-    Str name = json_text(json_object_get(function_of(tool), "name"));
-    if (!has_role(first, "system") || !str_holds(json_text(json_object_get(first, "content")), name)) return false;
-    return call_format_of(jinja_source(trace->jinja)) != NULL;
-}
-
 static void plant_all(Tracers *tracers, const Trace *trace, json_t *conversation) {
     size_t index;
     json_t *item;
     json_array_foreach(json_object_get(conversation, "tools"), index, item) {
-        if (is_left_to_system_prompt(trace, item)) continue;
         plant(tracers, function_of(item), "name", (Tracer){.origin = OF_TOOL, .index = index});
     }
     json_array_foreach(json_object_get(conversation, "documents"), index, item) {
@@ -112,8 +101,8 @@ static void report(const Trace *trace, const Tracer *lost) {
     case OF_TOOL:
     case OF_DOCUMENT:
         fail(trace->loss, DECANT_BAD_INPUT,
-             "it has no place for the %s, so the model would not see them; put them in a system message, or use "
-             "another template",
+             "it has no place for the %s, so the model would not see them; put them in a system message instead, or "
+             "use another template",
              lost->origin == OF_TOOL ? "tools" : "documents");
         break;
     case OF_MESSAGE:

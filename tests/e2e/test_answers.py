@@ -9,6 +9,7 @@ from functools import cache
 import pytest
 from answer_cases import FORMATS, SAMPLES, SIGNS
 from answering import answering, bytes_of, calls_of, parse, parts
+from jinja_cases import WITHOUT_TOOLS
 from library import BAD_ARGUMENT, Refusal, api, encode, made, opened, render
 from talkers import CONTROL, KEYS, KINDS, USER_DEFINED
 from test_templates import JINJA
@@ -55,7 +56,6 @@ TOOLS = [
     tool("f", {"n": {"type": "integer", "description": "n"}}),
 ]
 ECHO = "{{ tools }}{{ messages }}"
-# Some of DeepSeek's templates leave the tools to the system prompt.
 OPENING = [{"role": "system", "content": "You have look_up and f."}, QUESTION]
 ASKED = {"messages": OPENING, "tools": TOOLS, "bos_token": "<s>", "eos_token": "</s>", "enable_thinking": True}
 
@@ -113,6 +113,11 @@ def read(template, text, conversation=ASKED):
 # ---- The public templates ----
 
 
+def asked_of(name):
+    """Some of DeepSeek's templates leave the tools to the system prompt."""
+    return ASKED | {"tools": None} if name in WITHOUT_TOOLS else ASKED
+
+
 def said_by(name, source):
     """What a model says if it answers as its template prints, by Jinja2; and the parts that are in that."""
     kind = FORMAT_OF[name]
@@ -144,9 +149,11 @@ def said_by(name, source):
 @pytest.mark.parametrize("name", PRINTING)
 def test_a_printed_call_is_parsed_back(source, template, tokenizers, name):
     said, expected = said_by(name, source(name))
-    assert json.dumps(read(template(source(name)), said), sort_keys=True) == json.dumps(expected, sort_keys=True)
+    assert json.dumps(read(template(source(name)), said, asked_of(name)), sort_keys=True) == json.dumps(
+        expected, sort_keys=True
+    )
     for tokenizer in tokenizers:
-        assert parts(parse(template(source(name)), ASKED, tokens_of(said), tokenizer)) == expected
+        assert parts(parse(template(source(name)), asked_of(name), tokens_of(said), tokenizer)) == expected
 
 
 @pytest.mark.slow
@@ -155,7 +162,7 @@ def test_a_printed_call_is_parsed_back_from_any_two_pieces(source, template, nam
     said, expected = said_by(name, source(name))
     data = said.encode()
     for cut in range(len(data)):
-        assert parts(parse(template(source(name)), ASKED, [data[:cut], data[cut:]])) == expected
+        assert parts(parse(template(source(name)), asked_of(name), [data[:cut], data[cut:]])) == expected
 
 
 def test_each_template_takes_the_calls_of_its_format_and_no_others(test_data, source, template):
@@ -215,7 +222,7 @@ def answers_in(name, source):
     if kind == "harmony":
         thought, text = "<|channel|>analysis<|message|>Hm.<|end|>", "<|channel|>final<|message|>Neap.<|end|>"
     else:
-        opened_by_prompt = re.search(r"<think>\s*$", render(source, ASKED))
+        opened_by_prompt = re.search(r"<think>\s*$", render(source, asked_of(name)))
         thought, text = "Hm.</think>" if opened_by_prompt else "<think>Hm.</think>", "Neap."
     return ["", thought, thought + text, thought + sample, thought + text + sample * 2, thought + sample[:-9]]
 
@@ -223,30 +230,29 @@ def answers_in(name, source):
 @pytest.mark.parametrize("name", FORMAT_OF)
 def test_any_message_is_taken_back(source, template, name):
     for said in answers_in(name, source(name)):
-        message = parse(template(source(name)), ASKED, [said])
+        message = parse(template(source(name)), asked_of(name), [said])
         turn = [*OPENING, message, *results_of(message)]
         if calls_of(message):
-            assert render(source(name), ASKED | {"messages": turn}).count("low") >= len(calls_of(message))
+            assert render(source(name), asked_of(name) | {"messages": turn}).count("low") >= len(calls_of(message))
             turn.append({"role": "assistant", "content": "It is neap."})
-        assert "Thanks." in render(source(name), ASKED | {"messages": [*turn, THANKS]})
+        assert "Thanks." in render(source(name), asked_of(name) | {"messages": [*turn, THANKS]})
 
 
 @pytest.mark.parametrize("name", [name for name in PRINTING if FORMAT_OF[name] != "llama"])
 def test_unparted_text_with_control_tokens_gives_the_prompt_of_its_message(source, template, tokenizers, name):
     said, _ = said_by(name, source(name))
-    message = parse(template(source(name)), ASKED, [said])
+    message = parse(template(source(name)), asked_of(name), [said])
     results = results_of(message)
     prompts = [
-        encode(None, tokenizers[0], source(name), ASKED | {"messages": [*OPENING, answer, *results]})
+        encode(None, tokenizers[0], source(name), asked_of(name) | {"messages": [*OPENING, answer, *results]})
         for answer in (message, {"role": "assistant", "content": said})
     ]
     assert prompts[0] == prompts[1]
 
 
-def test_tools_that_a_template_has_no_place_for_must_be_in_the_system_prompt(source):
-    for messages in [QUESTION], [{"role": "system", "content": "You have f."}, QUESTION]:
-        with pytest.raises(Refusal, match="no place for the tools"):
-            render(source(FORMATS["v3.1"]), ASKED | {"messages": messages})
+def test_tools_are_refused_even_where_the_system_prompt_names_them(source):
+    with pytest.raises(Refusal, match="no place for the tools"):
+        render(source(FORMATS["v3.1"]), ASKED)
 
 
 def test_calls_go_into_the_content_for_a_template_that_only_asks_for_them(template):
