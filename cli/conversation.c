@@ -80,6 +80,7 @@ static int add_system_prompt(Conversation *conversation, const ChatFlags *flags)
         return complain(EXIT_USAGE, "give --system-prompt or --system-prompt-file, not both");
     Input input = {0};
     int status = input_read(&input, flags->system, flags->system_file);
+    if (!status && flags->system_file) status = refuse_blank(&input, flags->system_file);
     if (!status) status = insert(conversation, 0, "system", &input);
     free(input.text);
     return status;
@@ -104,15 +105,23 @@ void conversation_cut(Conversation *conversation, size_t length) {
     while (json_array_size(conversation->messages) > length) json_array_remove(conversation->messages, length);
 }
 
+static void print_prompt(const Conversation *conversation, const decant_tokenizer *tokenizer, const char *json) {
+    decant_error error;
+    char *text = decant_template_render(conversation->template, tokenizer, json, &error);
+    if (text)
+        fprintf(stderr, "%s\n", text);
+    else
+        complain(EXIT_DONE, "%s", error.message);
+    decant_free(text);
+}
+
 int conversation_encode(const Conversation *conversation, const decant_tokenizer *tokenizer, bool verbose,
                         Tokens *prompt) {
     char *json = any_json_dump(conversation->variables);
     if (!json) return out_of_memory();
     decant_error error;
     prompt->ids = decant_template_encode(conversation->template, tokenizer, json, &prompt->count, &error);
-    char *text = prompt->ids && verbose ? decant_template_render(conversation->template, tokenizer, json, NULL) : NULL;
-    if (text) fprintf(stderr, "%s\n", text);
-    decant_free(text);
+    if (prompt->ids && verbose) print_prompt(conversation, tokenizer, json);
     free(json);
     return prompt->ids ? EXIT_DONE : report(&error);
 }

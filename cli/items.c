@@ -1,14 +1,12 @@
 #include "items.h"
+#include "json/any_json.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 /* A record's other fields may hold any valid JSON, such as an id of 20 digits. */
-enum { JSON_FLAGS = JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL };
-
 void items_free(Items *items) {
     for (size_t i = 0; i < items->count; i++) free(items->at[i].content.text);
     free(items->at);
@@ -59,7 +57,7 @@ static int cut(Items *items, const Input *input, const char *source, const char 
 
 static int take_text(Item *item, const json_t *record, const char *field) {
     const json_t *text = json_is_object(record) ? json_object_get(record, field) : record;
-    if (json_is_string(text)) return set_content(item, json_string_value(text), json_string_length(text));
+    if (any_json_is_text(text)) return set_content(item, json_string_value(text), json_string_length(text));
     if (!json_is_object(record))
         return complain(EXIT_FAILED, "%s: line %zu is neither a JSON string nor an object; write one on each line",
                         item->source, item->line);
@@ -74,12 +72,12 @@ static int decode_record(Item *item, const char *field) {
         return complain(EXIT_FAILED, "%s: line %zu is blank, which JSON Lines does not allow; remove it", item->source,
                         item->line);
     json_error_t problem;
-    json_t *record = json_loads(item->content.text, JSON_FLAGS, &problem);
+    json_t *record = any_json_load(item->content.text, item->content.length, &problem);
     if (!record) {
         char *quote = strstr(problem.text, " near '"); /* of the file, which may hold escape sequences */
         if (quote) *quote = '\0';
-        return complain(EXIT_FAILED, "%s: line %zu is not JSON (%s at column %d); write one record on each line",
-                        item->source, item->line, problem.text, problem.column);
+        return complain(EXIT_FAILED, "%s: line %zu is not JSON (%s at byte %d); write one record on each line",
+                        item->source, item->line, problem.text, problem.position);
     }
     int status = take_text(item, record, field);
     json_decref(record);
@@ -101,10 +99,12 @@ static int decode_records(Items *items, size_t first, const char *field) {
     return complain(EXIT_DONE, "%s: the blank end, from line %zu on, has no records", blank.source, blank.line);
 }
 
-/* JSON_NULL also stands for what is not JSON. */
+/* JSON_NULL also stands for what is not JSON. What only starts as an object counts as one: Python may write NaN in it.
+ */
 static json_type type_of(const Input *input) {
-    json_t *value = json_loads(input->text, JSON_FLAGS, NULL);
+    json_t *value = any_json_load(input->text, input->length, NULL);
     json_type type = value ? json_typeof(value) : JSON_NULL;
+    if (!value && !strncmp(input->text, "{\"", 2) && strstr(input->text, "\":")) type = JSON_OBJECT;
     json_decref(value);
     return type;
 }

@@ -147,7 +147,11 @@ static int take_own_flag(Parser *parser, const Flag *flag, const char *spelling,
         return value ? complain(EXIT_USAGE, "%s takes no value", spelling) : store(flag, "", parser->args);
     if (!value && !*parser->rest) return complain(EXIT_USAGE, "%s needs a value", spelling);
     if (!value) value = *parser->rest++;
-    if (!strcmp(flag->value, "FILE") && names_standard_input(value)) parser->args->names_standard_input = true;
+    if (!strcmp(flag->value, "FILE") && names_standard_input(value)) {
+        if (parser->args->names_standard_input)
+            return complain(EXIT_USAGE, "%s names standard input, as an earlier flag does; give one a file", spelling);
+        parser->args->names_standard_input = true;
+    }
     return store(flag, value, parser->args);
 }
 

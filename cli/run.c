@@ -44,6 +44,9 @@ static int answer_message(const Speaker *speaker, const decant_model *model, con
     Reply reply = {0};
     int status = conversation_open(&conversation, model, &speaker->args->chat);
     if (!status && input->text) status = conversation_add(&conversation, "user", input);
+    if (!status && !json_array_size(conversation.messages))
+        status = complain(EXIT_FAILED, "%s: there is no message to answer; add one, or give it with -p",
+                          speaker->args->chat.messages_file);
     if (!status) status = speaker_answer(speaker, &conversation, &reply);
     if (!status && speaker->args->json) status = print_completion(&reply, speaker->args->operand);
     json_decref(reply.message);
@@ -55,7 +58,8 @@ static int answer_message(const Speaker *speaker, const decant_model *model, con
 static int read_text(Input *input, const Arguments *args) {
     if (args->prompt || args->prompt_file) return first_message_read(input, args);
     if (args->chat.messages_file) return EXIT_DONE;
-    int status = isatty(STDIN_FILENO) ? EXIT_DONE : input_read(input, NULL, "-");
+    bool is_taken = args->names_standard_input || isatty(STDIN_FILENO);
+    int status = is_taken ? EXIT_DONE : input_read(input, NULL, "-");
     if (status) return status;
     if (!is_blank(input)) return input_complete(input, args);
     return complain(EXIT_USAGE, "there is no text; give it with -p or -f or on standard input, or use `decant chat`");

@@ -75,6 +75,7 @@ Message reword(const char *message) {
     }
     if (strstr(message, "there is no chat template"))
         fputs("; continue a text with `run --raw`, or give one with --chat-template-file", to);
+    if (strstr(message, "is not Jinja")) fputs("; --chat-template-file reads it from a file", to);
     fclose(to);
     return ours;
 }

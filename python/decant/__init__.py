@@ -124,7 +124,8 @@ def _override_text(overrides: Overrides) -> str:
 def _options(options: Options) -> _native.Options:
     native = _native.Options()
     override_kv = _override_text(options.get("override_kv", ""))
-    native.update({**options, "override_kv": override_kv}, Options.__optional_keys__)
+    threads = 0 if options.get("threads") == -1 else options.get("threads", 0)  # as llama.cpp spells the default
+    native.update({**options, "override_kv": override_kv, "threads": threads}, Options.__optional_keys__)
     return native
 
 

@@ -23,8 +23,8 @@ DEFAULT_QUANTS = ("Q4_K_M", "Q8_0")
 SHORT_WAIT, LONG_WAIT = 1.0, 30.0
 
 GGUF_NAME = re.compile(r"(?P<stem>.+?)(-\d{5}-of-(?P<count>\d{5}))?\.gguf")
-# Projectors and importance matrices. A model that was quantized with such a matrix may say so before its type.
-NO_MODEL = re.compile(r"(?i)mmproj|(^|/)imatrix[^/]*$|imatrix(?!.*q\d)[^/]*$")
+# Projectors and importance matrices. A model that was quantized with such a matrix may say so beside its type.
+NO_MODEL = re.compile(r"(?i)mmproj|projector[^/]*$|(^|/)imatrix[^/]*$|(^|/)(?![^/]*q\d_)[^/]*imatrix[^/]*$")
 # Drafts for speculative decoding. In capitals, MTP is also in the names of whole models that have such layers.
 DRAFT = re.compile(r"(mtp|(?i:eagle3|dflash|dspark))-[^/]*$")
 DOUBTFUL = re.compile(r"(?i)(^|[-._/])(mtp|eagle3?|dflash|dspark|draft|imatrix)($|[-._/])")

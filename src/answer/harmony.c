@@ -20,7 +20,8 @@ static size_t item_length(Str text) {
 }
 
 static bool is_framing(Str item) {
-    return is_white(item.data[0]) || str_is_among(item, HARMONY_MARKERS " assistant analysis commentary final json");
+    return is_white(item.data[0]) ||
+           str_is_among(item, HARMONY_MARKERS " assistant analysis commentary final json JSON");
 }
 
 HarmonyHeader harmony_read_header(Str text, Text *words) {

@@ -13,6 +13,7 @@ static const struct {
     {"user +tools", "tools", "tools"},
     {"user +documents", "documents", "documents"},
     {"user +call +finished", "_message['tool_calls']", "tool calls"},
+    {"user assistant +empty +function_call +finished", "_message['function_call']", "a function_call"},
     {"user +call +second_call +result +second_result", "(_message['tool_calls'] or [])[1:]",
      "several tool calls in one message"},
     {"user +call +text +result assistant user", "_message['tool_calls'] and _message['content']",
@@ -78,6 +79,10 @@ static void put_on_each(Writer *w, const char *macro, const char *arguments) {
     put_line(w, "{%- set messages = " VALUE_OF("_map(messages, $s, [$s])") " %}", macro, arguments);
 }
 
+static void put_on_tools(Writer *w, const char *macro) {
+    put_line(w, "{%- set tools = " VALUE_OF("_map(tools, $s, [])") " if tools else _undefined %}", macro);
+}
+
 static void put_on_all(Writer *w, const char *macro) {
     put_line(w, "{%- set messages = " VALUE_OF("$s(messages)") " %}", macro);
 }
@@ -93,10 +98,12 @@ static void put_content_forms(Writer *w, const ContentForm *forms) {
 static void put_steps(Writer *w, const Traits *traits) {
     static const char *const arguments[] = {
         [ARGUMENTS_OBJECT] = "'object'", [ARGUMENTS_EITHER] = "'either'", [ARGUMENTS_TEXT] = "'text'"};
+    if (traits->wants_ids) put_on_all(w, "_give_ids");
+    if (traits->lacks_flat_calls) put_on_each(w, "_with_wrapped_calls", "");
     put_on_each(w, "_with_arguments", arguments[traits->arguments]);
     if (traits->remarks == REMARKS_AS_THOUGHTS) put_on_each(w, "_with_remark_in_thoughts", "");
     if (traits->wants_one_system) put_on_all(w, "_join_system_messages");
-    if (traits->lacks_system) put_on_all(w, "_join_system_prompt");
+    if (traits->lacks_system) put_on_all(w, "_do_without_system");
     if (traits->remarks == REMARKS_APART || traits->remarks == REMARKS_IN_ONE_TEXT) put_on_all(w, "_split_remarks");
     if (traits->remarks == REMARKS_IN_ONE_TEXT) put_on_all(w, "_join_texts_of_turns");
     if (traits->wants_short_ids) put_on_each(w, "_with_short_ids", "");
@@ -109,7 +116,9 @@ static void put_steps(Writer *w, const Traits *traits) {
 }
 
 void put_fitting(Writer *w, const ProbedTemplate *template) {
-    put_line(w, "{%- set tools = " VALUE_OF("_map(tools, _normal_tool, [])") " if tools else _undefined %}");
+    if (template->traits.lacks_flat_tools) put_on_tools(w, "_wrapped_tool");
+    put_on_tools(w, "_normal_tool");
+    if (template->traits.wants_properties) put_on_tools(w, "_with_properties");
     put_line(w, "{%- if messages %}");
     w->depth++;
     put_on_each(w, "_normal_message", "");

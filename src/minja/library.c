@@ -11,7 +11,7 @@ static const char library[] = {
 #include "library.inc"
     0};
 
-enum { MAX_PARAGRAPHS = 200, LAST_CASED = 0x1e943 };
+enum { MAX_PARAGRAPHS = 256, LAST_CASED = 0x1e943 };
 
 typedef struct {
     Str text, name; /* without the comments before it */

@@ -50,10 +50,22 @@ static void drop_if_empty(json_t *object, const char *key) {
     if (json_is_null(value) || is_empty_list || is_empty_text) json_object_del(object, key);
 }
 
+/* Other clients have other names for some fields. `others` are parted by spaces. */
+static void take_other_name(json_t *object, const char *key, const char *others, Error *err) {
+    while (*others && !json_object_get(object, key)) {
+        Str other = take_word(&others);
+        json_t *value = json_object_getn(object, other.data, other.length);
+        if (!value) continue;
+        json_put(object, key, json_incref(value), err);
+        json_object_deln(object, other.data, other.length);
+    }
+}
+
 /* ---- Tools and calls. Some templates print one whole, so the order of its fields is part of the prompt. ---- */
 
 /* `strict` is for the server, not the model. A function with fields that OpenAI's lack stays as it is. */
-static void normalize_tool(json_t *tool, Error *err) {
+void normalize_tool(json_t *tool, Error *err) {
+    take_other_name(function_of(tool), "parameters", "input_schema", err);
     json_t *function = json_object_get(tool, "function");
     if (!json_object_get(function, "name")) return;
     for (void *field = json_object_iter(function); field; field = json_object_iter_next(function, field))
@@ -69,18 +81,18 @@ static void normalize_tool(json_t *tool, Error *err) {
     json_put(tool, "function", ordered, err);
 }
 
-/* A call with no `function` around its name stays so, for the templates that want that. */
-static void normalize_call(json_t *call, Error *err) {
+void normalize_call(json_t *call, Error *err) {
     json_t *function = function_of(call);
     json_t *name = json_object_get(function, "name");
     if (!any_json_is_text(name)) {
         fail(err, DECANT_BAD_INPUT, "a tool call needs the form {\"function\": {\"name\": ..., \"arguments\": ...}}");
         return;
     }
+    take_other_name(function, "arguments", "parameters args input", err);
     drop_if_empty(function, "arguments");
+    drop_if_empty(call, "id");
     json_put_default(function, "arguments", json_object(), err);
     if (function == call) return;
-    drop_if_empty(call, "id");
     json_t *ordered = json_pack("{ss s{sO sO} sO*}", "type", "function", "function", "name", name, "arguments",
                                 json_object_get(function, "arguments"), "id", json_object_get(call, "id"));
     json_object_clear(call);
@@ -140,11 +152,27 @@ static bool has_words(const json_t *message) {
     return json_object_size(message) == 1;
 }
 
+static bool is_part(const json_t *value) {
+    static const char types[] = "text input_text output_text refusal image image_url input_image input_audio";
+    return str_is_among(json_text(json_object_get(value, "type")), types);
+}
+
 /* A number or a truth, or a tool's result that is a list of other things than parts. */
 static bool is_data(const json_t *message, const json_t *content) {
-    if (json_is_array(content))
-        return has_role(message, "tool") && !json_object_get(json_array_get(content, 0), "type");
+    if (json_is_array(content)) return has_role(message, "tool") && !is_part(json_array_get(content, 0));
     return !json_is_object(content) && !any_json_is_text(content);
+}
+
+static void normalize_content(json_t *message, Error *err) {
+    json_t *refusal = json_object_get(message, "refusal");
+    json_put_default(message, "content", refusal ? json_incref(refusal) : json_string(""), err);
+    if (!has_role(message, "tool") && is_part(json_object_get(message, "content")))
+        json_put(message, "content", json_pack("[O]", json_object_get(message, "content")), err);
+    json_t *content = json_object_get(message, "content");
+    if (is_data(message, content))
+        json_put(message, "content", json_as_text(content, err), err);
+    else if (json_is_array(content))
+        normalize_parts(message, content, err);
 }
 
 static void normalize_message(json_t *message, Error *err) {
@@ -156,15 +184,12 @@ static void normalize_message(json_t *message, Error *err) {
     if (has_role(message, "developer")) json_put(message, "role", json_string("system"), err);
     drop_nulls(message);
     drop_if_empty(message, "tool_calls");
+    json_t *reasoning = json_object_get(message, "reasoning");
+    if (any_json_is_text(reasoning)) json_put_default(message, "reasoning_content", json_incref(reasoning), err);
     drop_if_empty(message, "reasoning_content");
-
-    json_t *refusal = json_object_get(message, "refusal");
-    json_put_default(message, "content", refusal ? json_incref(refusal) : json_string(""), err);
-    json_t *content = json_object_get(message, "content");
-    if (is_data(message, content))
-        json_put(message, "content", json_as_text(content, err), err);
-    else if (json_is_array(content))
-        normalize_parts(message, content, err);
+    if (json_array_size(json_object_get(message, "images")))
+        fail(err, DECANT_UNSUPPORTED, "its images are not supported; only text is");
+    normalize_content(message, err);
 
     json_t *calls = json_object_get(message, "tool_calls");
     if (calls && !json_is_array(calls)) fail(err, DECANT_BAD_INPUT, "its tool_calls must be an array");

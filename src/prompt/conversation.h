@@ -12,6 +12,10 @@
  * - A list of tools or calls is not empty. */
 void conversation_normalize(json_t *conversation, Error *err);
 
+/* The same for one of either. Without a `function` around its name it stays flat, for the templates that want that. */
+void normalize_tool(json_t *tool, Error *err);
+void normalize_call(json_t *call, Error *err);
+
 /* The object that has the name of a call or a tool: its `function`, or else itself. */
 json_t *function_of(json_t *call_or_tool);
 

@@ -20,24 +20,6 @@ static json_t *joined(const json_t *first, const json_t *second, Error *err) {
 
 /* ---- One message ---- */
 
-/* Text that is no JSON object can only go to a template that prints it. */
-static void fit_arguments(json_t *function, ArgumentsForm form, Error *err) {
-    json_t *arguments = json_object_get(function, "arguments");
-    if (form == ARGUMENTS_TEXT && !any_json_is_text(arguments))
-        json_put(function, "arguments", json_as_text(arguments, err), err);
-    if (form == ARGUMENTS_TEXT || !any_json_is_text(arguments)) return;
-
-    json_error_t problem;
-    json_t *parsed = json_read(json_text(arguments), &problem);
-    check_json(!parsed && !problem.text[0], err);
-    if (json_is_object(parsed))
-        json_put(function, "arguments", json_incref(parsed), err);
-    else if (form == ARGUMENTS_OBJECT)
-        fail(err, DECANT_BAD_INPUT, "the arguments of the call of '%.*s' are not a JSON object%s%s",
-             STR_ARGS(json_text(json_object_get(function, "name"))), parsed ? "" : ": ", problem.text);
-    json_decref(parsed);
-}
-
 static void fit_content(json_t *message, ContentForm form, Error *err) {
     json_t *content = json_object_get(message, "content");
     if (form == CONTENT_TEXT && json_is_array(content)) json_put(message, "content", joined(content, NULL, err), err);
@@ -58,31 +40,8 @@ static void fit_thoughts(json_t *message, ThoughtsForm form, Error *err) {
     check_json(json_array_insert_new(content, 0, json_pack("{ss sO}", "type", "thinking", "thinking", thoughts)), err);
 }
 
-static void fit_calls(json_t *message, ArgumentsForm form, Error *err) {
-    json_t *calls = json_object_get(message, "tool_calls");
-    for (size_t i = 0; i < json_array_size(calls); i++) fit_arguments(function_of(json_array_get(calls, i)), form, err);
-}
-
-static void shorten_id(json_t *object, const char *key, Error *err) {
-    enum { LENGTH = 9 };
-    Str id = json_text(json_object_get(object, key));
-    if (!id.length) return;
-    char padded[LENGTH];
-    size_t kept = MIN(id.length, LENGTH);
-    memset(padded, '0', LENGTH);
-    memcpy(padded + LENGTH - kept, id.data + id.length - kept, kept);
-    json_put(object, key, text_json((Str){padded, LENGTH}, err), err);
-}
-
-static void shorten_ids(json_t *message, Error *err) {
-    json_t *calls = json_object_get(message, "tool_calls");
-    for (size_t i = 0; i < json_array_size(calls); i++) shorten_id(json_array_get(calls, i), "id", err);
-    shorten_id(message, "tool_call_id", err);
-}
-
 static void fit_message(json_t *message, const Traits *traits, Error *err) {
     json_t *calls = json_object_get(message, "tool_calls");
-    if (traits->wants_short_ids) shorten_ids(message, err);
     if (calls && traits->wants_null_calls && is_empty_text(json_object_get(message, "content")))
         json_put(message, "content", json_null(), err);
     json_t *content = json_object_get(message, "content");
@@ -101,11 +60,14 @@ static bool has_remark(const json_t *message) {
     return json_object_get(message, "tool_calls") && !is_empty_text(json_object_get(message, "content"));
 }
 
-static void join_remark_to_thoughts(json_t *message, Error *err) {
-    json_t *thoughts = json_object_get(message, "reasoning_content");
-    if (!thoughts || !has_remark(message)) return;
-    json_put(message, "reasoning_content", joined(thoughts, json_object_get(message, "content"), err), err);
-    json_put(message, "content", json_string(""), err);
+static void join_remarks_to_thoughts(json_t *messages, Error *err) {
+    for (size_t i = 0; i < json_array_size(messages); i++) {
+        json_t *message = json_array_get(messages, i);
+        json_t *thoughts = json_object_get(message, "reasoning_content");
+        if (!thoughts || !has_remark(message)) continue;
+        json_put(message, "reasoning_content", joined(thoughts, json_object_get(message, "content"), err), err);
+        json_put(message, "content", json_string(""), err);
+    }
 }
 
 static void put_text_before(json_t *message, const json_t *earlier, Error *err) {
@@ -141,34 +103,36 @@ static void join_texts_of_turns(json_t *messages, Error *err) {
 
 /* ---- All messages ---- */
 
-static void join_first_to_second(json_t *messages, Error *err) {
-    put_text_before(json_array_get(messages, 1), json_array_get(messages, 0), err);
-    json_array_remove(messages, 0);
+static void join_to_next(json_t *messages, size_t index, Error *err) {
+    put_text_before(json_array_get(messages, index + 1), json_array_get(messages, index), err);
+    json_array_remove(messages, index);
 }
 
-static void join_system_messages(json_t *messages, Error *err) {
+static void join_first_system_messages(json_t *messages, Error *err) {
     while (has_role(json_array_get(messages, 0), "system") && has_role(json_array_get(messages, 1), "system"))
-        join_first_to_second(messages, err);
+        join_to_next(messages, 0, err);
 }
 
-static void join_system_prompt(json_t *messages, Error *err) {
-    json_t *first = json_array_get(messages, 0);
-    if (!has_role(first, "system")) return;
-    if (json_array_size(messages) > 1)
-        join_first_to_second(messages, err);
-    else
-        json_put(first, "role", json_string("user"), err);
+/* Each joins the next message. One that has none becomes the user's. */
+static void do_without_system(json_t *messages, Error *err) {
+    for (size_t i = 0; i < json_array_size(messages) && !failed(err);) {
+        json_t *message = json_array_get(messages, i);
+        if (!has_role(message, "system"))
+            i++;
+        else if (i + 1 < json_array_size(messages))
+            join_to_next(messages, i, err);
+        else
+            json_put(message, "role", json_string("user"), err);
+    }
 }
 
 void conversation_fit(json_t *conversation, const Traits *traits, Error *err) {
     json_t *messages = json_object_get(conversation, "messages");
-    for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
-        fit_calls(json_array_get(messages, i), traits->arguments, err);
-        error_wrap(err, "message %zu", i + 1);
-        if (traits->remarks == REMARKS_AS_THOUGHTS) join_remark_to_thoughts(json_array_get(messages, i), err);
-    }
-    if (traits->wants_one_system) join_system_messages(messages, err);
-    if (traits->lacks_system) join_system_prompt(messages, err);
+    fit_tools(json_object_get(conversation, "tools"), traits, err);
+    fit_calls(messages, traits, err);
+    if (traits->remarks == REMARKS_AS_THOUGHTS) join_remarks_to_thoughts(messages, err);
+    if (traits->wants_one_system) join_first_system_messages(messages, err);
+    if (traits->lacks_system) do_without_system(messages, err);
     if (traits->remarks == REMARKS_APART || traits->remarks == REMARKS_IN_ONE_TEXT) split_remarks(messages, err);
     if (traits->remarks == REMARKS_IN_ONE_TEXT) join_texts_of_turns(messages, err);
     for (size_t i = 0; i < json_array_size(messages); i++) fit_message(json_array_get(messages, i), traits, err);

@@ -26,15 +26,23 @@ typedef struct {
     ThoughtsForm thoughts;
     ArgumentsForm arguments;
     RemarksForm remarks;
-    bool lacks_system;     /* so a system prompt joins the next message */
+    bool lacks_system;     /* so a system message joins the next one */
     bool wants_one_system; /* so those at the start are joined */
     bool lacks_objects;    /* so a tool's result that is one becomes its JSON */
     bool wants_null_calls; /* it shows calls only if their message's content is null */
+    bool lacks_flat_tools; /* so a tool's name and parameters go inside a `function` */
+    bool lacks_flat_calls; /* likewise */
+    bool wants_properties; /* also of a tool that has no parameters */
+    bool wants_ids;        /* so calls and results that have none get them */
     bool wants_short_ids;  /* of nine characters, as Mistral's do */
     bool wants_empty_part; /* it refuses an answer with no text, unless that is a part */
 } Traits;
 
 /* `conversation` is normalized, and changes in place. */
 void conversation_fit(json_t *conversation, const Traits *traits, Error *err);
+
+/* Two of its steps, in fit_tools.c. Each takes an array, or NULL. */
+void fit_tools(json_t *tools, const Traits *traits, Error *err);
+void fit_calls(json_t *messages, const Traits *traits, Error *err);
 
 #endif

@@ -64,7 +64,13 @@ static void learn_first_message(ProbedTemplate *t, Error *err) {
         t->needs_tools = true;
         t->needs_tools = learn_content(t, AS_USER, "user", err);
     }
+}
+
+static void learn_tools(ProbedTemplate *t, Error *err) {
     t->takes_tools = keeps(t, "+tools user", err);
+    if (!t->takes_tools) return;
+    adopt_if_it_helps(t, &t->traits.lacks_flat_tools, "+flat_tools user", err);
+    adopt_if_it_helps(t, &t->traits.wants_properties, "+bare_tools user", err);
 }
 
 static void learn_system(ProbedTemplate *t, Error *err) {
@@ -107,6 +113,29 @@ static void learn_remarks(ProbedTemplate *t, Error *err) {
     t->traits.remarks = REMARKS_BESIDE_CALLS;
 }
 
+static void learn_objects(ProbedTemplate *t, Error *err) {
+    static const char script[] = "user +call +result +object";
+    t->traits.lacks_objects = prompt_holds(t, script, "{'key': '", err);
+    adopt_if_it_helps(t, &t->traits.lacks_objects, script, err);
+}
+
+/* A template that prints no ids may still pair results with calls by them. Its prompt then changes when it gets some.
+ */
+static void learn_ids(ProbedTemplate *t, Error *err) {
+    static const char two_calls[] = "user +call +two_of_no_id +result_of_no_id +result_of_no_id";
+    adopt_if_it_helps(t, &t->traits.wants_ids, "user +call +no_id +result_of_no_id", err);
+    if (t->traits.wants_ids) return;
+    Text without = {.err = err};
+    Text with = {.err = err};
+    probe_prompt(t, two_calls, &without, err);
+    t->traits.wants_ids = true;
+    probe_prompt(t, two_calls, &with, err);
+    bool prints_ids = str_holds(text_str(&with), str_of("call00001"));
+    t->traits.wants_ids = !prints_ids && !str_equal(text_str(&with), text_str(&without));
+    free(without.at);
+    free(with.at);
+}
+
 static void learn_calls(ProbedTemplate *t, Error *err) {
     bool shows_calls = learn_arguments(t, err);
     if (!shows_calls) {
@@ -119,7 +148,9 @@ static void learn_calls(ProbedTemplate *t, Error *err) {
         t->traits.wants_null_calls = learn_arguments(t, err);
     }
     learn_content(t, AS_TOOL, "user +call +result", err);
-    adopt_if_it_helps(t, &t->traits.lacks_objects, "user +call +result +object", err);
+    learn_objects(t, err);
+    learn_ids(t, err);
+    adopt_if_it_helps(t, &t->traits.lacks_flat_calls, "user +call +flat_call +result", err);
     learn_remarks(t, err);
 }
 
@@ -156,6 +187,7 @@ ProbedTemplate template_probe(Str source, Error *err) {
     ProbedTemplate t = {.jinja = parse(template_resolve(source, err), err)};
     if (!t.jinja) return t;
     learn_first_message(&t, err);
+    learn_tools(&t, err);
     learn_system(&t, err);
     learn_answers(&t, err);
     learn_calls(&t, err);

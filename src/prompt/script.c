@@ -1,6 +1,10 @@
 #include "prompt/script.h"
 
-#define CALL(id) "{'type': 'function', 'function': {'name': 'f', 'arguments': {}}, 'id': '" id "'}"
+#define FUNCTION_CALL(more) "{'type': 'function', 'function': {'name': 'f', 'arguments': {}}" more "}"
+#define CALL(id) FUNCTION_CALL(", 'id': '" id "'")
+#define PARAMETERS \
+    "{'type': 'object', 'properties': {'key': {'type': 'string', 'description': 'a'}}, 'required': ['key']}"
+#define TOOL(parameters) "{'name': 'f', 'description': 'a', 'parameters': " parameters "}"
 #define RESULT(id) "{'role': 'tool', 'content': 'a', 'name': 'f', 'tool_call_id': '" id "'}"
 
 typedef enum { NEW_MESSAGE, IN_LAST_MESSAGE, IN_CONVERSATION } Place;
@@ -16,13 +20,18 @@ static const struct {
     {"+second_call", IN_LAST_MESSAGE,
      "{'tool_calls': [" CALL("call_of_the_first") ", " CALL("call_of_the_second") "]}"},
     {"+second_result", NEW_MESSAGE, RESULT("call_of_the_second")},
+    {"+flat_call", IN_LAST_MESSAGE, "{'tool_calls': [{'name': 'f', 'arguments': {}, 'id': 'call_of_the_first'}]}"},
+    {"+no_id", IN_LAST_MESSAGE, "{'tool_calls': [" FUNCTION_CALL("") "]}"},
+    {"+two_of_no_id", IN_LAST_MESSAGE, "{'tool_calls': [" FUNCTION_CALL("") ", " FUNCTION_CALL("") "]}"},
+    {"+result_of_no_id", NEW_MESSAGE, "{'role': 'tool', 'content': 'a'}"},
+    {"+function_call", IN_LAST_MESSAGE, "{'function_call': {'name': 'f', 'arguments': '{}'}}"},
     {"+text", IN_LAST_MESSAGE, "{'content': 'a'}"},
     {"+empty", IN_LAST_MESSAGE, "{'content': ''}"},
     {"+object", IN_LAST_MESSAGE, "{'content': {'key': 'a'}}"},
     {"+thoughts", IN_LAST_MESSAGE, "{'reasoning_content': 'a'}"},
-    {"+tools", IN_CONVERSATION,
-     "{'tools': [{'type': 'function', 'function': {'name': 'f', 'description': 'a', 'parameters': {'type': 'object', "
-     "'properties': {'key': {'type': 'string', 'description': 'a'}}, 'required': ['key']}}}]}"},
+    {"+tools", IN_CONVERSATION, "{'tools': [{'type': 'function', 'function': " TOOL(PARAMETERS) "}]}"},
+    {"+bare_tools", IN_CONVERSATION, "{'tools': [{'type': 'function', 'function': " TOOL("{}") "}]}"},
+    {"+flat_tools", IN_CONVERSATION, "{'tools': [" TOOL(PARAMETERS) "]}"},
     {"+documents", IN_CONVERSATION, "{'documents': [{'doc_id': 1, 'title': 'a', 'text': 'a'}]}"},
     {"+finished", IN_CONVERSATION, "{'add_generation_prompt': false}"},
 };

@@ -1,5 +1,7 @@
 #include "prompt/sources.h"
 
+#include "base/json.h"
+
 static const char chatml[] = "{% for message in messages %}"
                              "{{ '<|im_start|>' ~ message.role ~ '\\n' ~ message.content ~ '<|im_end|>\\n' }}"
                              "{% endfor %}"
@@ -27,8 +29,21 @@ TemplateSources template_sources(const Metadata *meta, Error *err) {
     return sources;
 }
 
+/* As tokenizer_config.json is. It has Jinja's tags inside, so it would render. */
+static bool is_json_with_a_template(Str source) {
+    if (!str_holds(source, str_of("\"chat_template\""))) return false;
+    json_t *json = json_read(source, NULL);
+    bool has_template = json_object_get(json, "chat_template");
+    json_decref(json);
+    return has_template;
+}
+
 /* With no tag, a template would give its own text whatever was asked. */
 Str template_resolve(Str source, Error *err) {
+    if (is_json_with_a_template(source)) {
+        fail(err, DECANT_BAD_INPUT, "this is JSON; give the text of its field chat_template");
+        return str_of("");
+    }
     if (str_holds(source, str_of("{{")) || str_holds(source, str_of("{%")) || str_holds(source, str_of("{#")))
         return source;
     Str name = without_white_edges(source);

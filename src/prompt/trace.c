@@ -43,13 +43,42 @@ static void plant_in_call(Tracers *tracers, json_t *function, Tracer tracer) {
     json_put(function, "arguments", new_object_tracer(tracers, tracer), tracers->err);
 }
 
+/* Swaps each text in `value` for `tracer`, but for those that name a type. Gives a new reference to the result. */
+static json_t *with_tracer(json_t *value, json_t *tracer, bool *has_text, Error *err) {
+    if (json_text(value).length) {
+        *has_text = true;
+        return json_incref(tracer);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        check_json(json_array_set_new(value, i, with_tracer(json_array_get(value, i), tracer, has_text, err)), err);
+    for (void *field = json_object_iter(value); field; field = json_object_iter_next(value, field)) {
+        if (!strcmp(json_object_iter_key(field), "type")) continue;
+        json_t *traced = with_tracer(json_object_iter_value(field), tracer, has_text, err);
+        check_json(json_object_iter_set_new(value, field, traced), err);
+    }
+    return json_incref(value);
+}
+
+/* For a value of unknown shape. It counts as kept if any of its texts is. */
+static json_t *traced_whole(Tracers *tracers, json_t *value, Tracer tracer) {
+    json_t *text = new_tracer(tracers, tracer);
+    if (!text) return NULL;
+    bool has_text = false;
+    json_t *traced = with_tracer(value, text, &has_text, tracers->err);
+    if (!has_text) tracers->all.count--;
+    json_decref(text);
+    return traced;
+}
+
 static void plant_in_content(Tracers *tracers, json_t *message, Tracer tracer) {
     json_t *content = json_object_get(message, "content");
     for (size_t i = 0; i < json_array_size(content); i++) plant(tracers, json_array_get(content, i), "text", tracer);
-    if (has_role(message, "tool") && json_is_object(content))
+    if (!json_is_object(content))
+        plant(tracers, message, "content", tracer);
+    else if (has_role(message, "tool"))
         json_put(message, "content", new_object_tracer(tracers, tracer), tracers->err);
     else
-        plant(tracers, message, "content", tracer);
+        json_put(message, "content", traced_whole(tracers, content, tracer), tracers->err);
 }
 
 static void plant_in_message(Tracers *tracers, const Trace *trace, json_t *message, size_t index) {
@@ -71,9 +100,10 @@ static void plant_all(Tracers *tracers, const Trace *trace, json_t *conversation
     json_array_foreach(json_object_get(conversation, "tools"), index, item) {
         plant(tracers, function_of(item), "name", (Tracer){.origin = OF_TOOL, .index = index});
     }
-    json_array_foreach(json_object_get(conversation, "documents"), index, item) {
-        const char *key = json_object_get(item, "text") ? "text" : "content";
-        plant(tracers, item, key, (Tracer){.origin = OF_DOCUMENT, .index = index});
+    json_t *documents = json_object_get(conversation, "documents");
+    json_array_foreach(documents, index, item) {
+        json_t *traced = traced_whole(tracers, item, (Tracer){.origin = OF_DOCUMENT, .index = index});
+        check_json(json_array_set_new(documents, index, traced), tracers->err);
     }
     json_array_foreach(json_object_get(conversation, "messages"), index, item) {
         plant_in_message(tracers, trace, item, index);

@@ -160,10 +160,19 @@ def test_a_file_that_is_not_utf8_is_named(tmp_path, scripted, wrong, encoding):
     assert f"/{wrong.strip('-')}: this is not UTF-8" in refusal("run", scripted, *flags, status=1)
 
 
-@pytest.mark.parametrize("flags", [["-f"], ["-p", "a", "--chat-template-file"]])
+@pytest.mark.parametrize("flags", [["-f"], ["-p", "a", "--chat-template-file"], ["-p", "a", "-sysf"]])
 def test_an_empty_file_is_refused(tmp_path, scripted, flags):
     (tmp_path / "empty").write_text("\ufeff \r\n")
     assert "empty: the file has no text" in refusal("run", scripted, *flags, tmp_path / "empty", status=1)
+
+
+def test_standard_input_is_read_for_one_thing(scripted):
+    assert "there is no text" in decant("run", scripted, "-sysf", "-", input="count", status=2).stderr
+    assert "as an earlier flag does" in decant("run", scripted, "-sysf", "-", "-f", "-", input="count", status=2).stderr
+
+
+def test_an_empty_history_is_not_answered(scripted):
+    assert "there is no message to answer" in decant("run", scripted, "--messages", "-", input="[]", status=1).stderr
 
 
 def test_run_reads_standard_input(scripted):

@@ -181,6 +181,8 @@ def test_refusals_name_the_way_out(tmp_path, hub):
         ("m-F16 mtp-m-Q8_0", "mtp-m-Q8_0.gguf", "mtp-m-Q8_0"),
         ("eagle3-m-Q8_0 imatrix", None, "no GGUF model but drafts"),
         ("m-MTP-Q4_K_M m-MTP-Q8_0", None, "m-MTP-Q4_K_M"),
+        ("m-F16 m-Q4_K_M-imatrix", "m-Q4_K_M-imatrix.gguf", "m-Q4_K_M-imatrix"),
+        ("m-BF16 m-projector-Q8_0", None, "m-BF16"),
         ("m-imatrix-Q4_K_M m-imatrix", None, "m-imatrix-Q4_K_M"),
         ("m-Q8_0 m-Q8_0-00001-of-00002 m-Q8_0-00002-of-00002 m-Q4_K_M-00001-of-00002", None, "m-Q8_0"),
     ],

@@ -88,6 +88,8 @@ JSONL = "--input-format jsonl"
     ("flags", "content", "message"),
     [
         ("", b'\n{"text": "a"}\nbroken', "this looks like JSON Lines; give --input-format"),
+        ("", b'{"text": "a", "score": NaN}', "this looks like JSON Lines"),
+        ("", b'{"text": "a", "note": "\\ud83d", "size": 1e999}\n{}', "this looks like JSON Lines"),
         ("", b'"a"\n"b"', "this looks like JSON Lines"),
         ("", b'[\n"a",\n"b"\n]', "this is one JSON value"),
         ("", b"a\r\nb\rcaf\xe9", "in line 3"),

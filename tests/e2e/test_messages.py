@@ -1,6 +1,7 @@
 """Fitting messages to a template, and refusing what it would lose: in Decant, and in an export."""
 
 import json
+import re
 
 import openvino_genai as genai
 import pytest
@@ -37,6 +38,10 @@ NINE_CHARACTERS = (
     "{% set id = m.tool_calls[0].id if m.tool_calls else m.tool_call_id %}"
     "{{ raise_exception('nine') if id and id | length != 9 }}{{ id }}"
 )
+PAIRS_BY_ID = each_message(
+    AS_JSON + "{% for asker in messages if m.role == 'tool' %}{% for c in asker.tool_calls or [] %}"
+    "{{ c.function.name + '=' if c.id == m.tool_call_id }}{% endfor %}{% endfor %}" + CONTENT
+)
 TYPED = "{% for p in m.content %}{{ '(' ~ p.thinking ~ ')' if p.thinking else p.text }}{% endfor %}"
 THINKS_IN_PARTS = each_message("{% if m.content is string %}{{ m.content }}{% else %}" + TYPED + "{% endif %}")
 
@@ -48,6 +53,7 @@ def call(arguments, content=None, count=1, **more):
     return say("assistant", content, tool_calls=[one] * count)
 
 
+TWO_CALLS = say("assistant", None, tool_calls=[{"function": {"name": name}} for name in "fg"])
 FITTED = {
     "text to parts": (PARTS_ONLY, [BRIEF, ASK], "system:S;user:Q;"),
     "parts stay": (PARTS_ONLY, [say("user", parts("a", "b"))], "user:ab;"),
@@ -66,6 +72,26 @@ FITTED = {
         'user:Q;tool:{"a": 1};',
     ),
     "data": (PLAIN, [say("user", 21), say("tool", [{"a": 1}]), say("tool", [])], 'user:21;tool:[{"a": 1}];tool:[];'),
+    "later system": (REFUSES_SYSTEM, [ASK, ANSWER, BRIEF, ASK], "user:Q;assistant:A;user:S\nQ;"),
+    "a part alone": (PLAIN, [say("user", *parts("a"))], "user:a;"),
+    "records": (PLAIN, [ASK, say("tool", [{"type": "file"}])], 'user:Q;tool:[{"type": "file"}];'),
+    "object as JSON": (each_message(AS_JSON + "{{ m.content }}"), [say("tool", {"a": True})], 'tool:{"a": true};'),
+    "reasoning": (each_message("{{ m.reasoning_content }}" + CONTENT), [ANSWER | {"reasoning": "T"}], "assistant:TA;"),
+    "flat call": (
+        PLAIN,
+        [say("assistant", "", tool_calls=[{"name": "f", "args": {"a": 1}, "id": "1"}])],
+        'assistant:f({"a": 1});',
+    ),
+    "ids to pair by": (
+        PAIRS_BY_ID,
+        [TWO_CALLS, RESULT, RESULT, TWO_CALLS, RESULT | {"name": "g"}, RESULT],
+        "assistant:f({})g({});tool:f=R;tool:g=R;assistant:f({})g({});tool:g=R;tool:f=R;",
+    ),
+    "ids that it must have": (
+        each_message(AS_JSON + "{{ '' + m.tool_call_id if m.role == 'tool' }}" + CONTENT),
+        [call({}), RESULT],
+        "assistant:f({});tool:call00001R;",
+    ),
     "its own role": (KNOWN_ROLES, [ASK, say("note", "N")], "user:Q;note:N;"),
     "arguments to object": (PLAIN, [ASK, call('{"a":[1,null]}')], 'user:Q;assistant:f({"a": [1, null]});'),
     "no arguments": (PLAIN, [ASK, call("")], "user:Q;assistant:f({});"),
@@ -120,13 +146,56 @@ def test_messages_are_fitted(tmp_path, engine, source, messages, prompt):
     assert in_genai(engine, variables, export.template) == prompt
 
 
+@pytest.mark.parametrize(
+    ("tool", "printed"),
+    [
+        ({"name": "f", "input_schema": {"properties": {"a": {}}}}, "f(a)"),
+        ({"type": "function", "name": "f", "parameters": {"properties": {"a": {}}}}, "f(a)"),
+        ({"type": "function", "function": {"name": "f"}}, "f()"),
+    ],
+)
+def test_tools_are_fitted(tmp_path, engine, tool, printed):
+    keys = "{{ tool.function.parameters.properties.keys() | join }}"
+    source = "{% for tool in tools or [] %}{{ tool.function.name }}(" + keys + "){% endfor %}" + PLAIN
+    variables = FRAME | {"messages": [ASK], "tools": [tool]}
+    template = Export(tmp_path, source).template
+    assert render(source, variables) == printed + "user:Q;"
+    assert in_server(template, variables) == in_genai(engine, variables, template) == printed + "user:Q;"
+
+
+@pytest.mark.parametrize("name", ["google-gemma-4-31B-it", "google-gemma-4-31B-it-interleaved"])
+def test_gemma_gets_each_result_under_the_name_of_its_tool(test_data, name):
+    source = (test_data / "templates" / f"{name}.jinja").read_text()
+    results = [say("tool", "G", name="g"), say("tool", "F", name="f")]
+    prompt = render(source, FRAME | {"messages": [ASK, TWO_CALLS, *results]})
+    assert re.findall(r"response:(\w)\{value:<\|\"\|>(\w)", prompt) == [("g", "G"), ("f", "F")]
+
+
+def test_an_object_that_the_template_would_skip_is_refused():
+    with pytest.raises(Refusal, match="would leave out message 1"):
+        render(each_message("{{ m.content if m.content is string }}"), {"messages": [say("user", {"question": "Q"})]})
+
+
+def test_a_json_file_is_no_template():
+    with pytest.raises(Refusal, match="this is JSON"):
+        render(json.dumps({"chat_template": PLAIN}), {"messages": [ASK]})
+
+
 IMAGE = {"type": "image_url", "image_url": {"url": "data:,"}}
 LOST = {
     "tools": (PLAIN, {"messages": [ASK], "tools": TOOLS}, "no place for the tools"),
     "documents": (PLAIN, {"messages": [ASK], "documents": [{"text": "D"}]}, "no place for the documents"),
+    "documents as texts": (PLAIN, {"messages": [ASK], "documents": ["D"]}, "no place for the documents"),
+    "function_call": (
+        PLAIN,
+        {"messages": [ASK, ANSWER | {"function_call": {"name": "f"}}]},
+        "a tool call of message 2",
+    ),
+    "no content": (PLAIN, {"messages": [{"role": "user", "text": "Q"}]}, "message 1: it has no field named content"),
+    "images": (PLAIN, {"messages": [ASK | {"images": ["aGk="]}]}, "message 1: its images are not supported"),
     "role": (KNOWN_ROLES, {"messages": [ASK, say("User", "Q")]}, "message 2, whose role is 'User'"),
     "result": (KNOWN_ROLES, {"messages": [ASK, call({}), RESULT]}, "message 3, whose role is 'tool'"),
-    "late system": (SKIPS_SYSTEM, {"messages": [BRIEF, ASK, BRIEF, ASK]}, "message 3, whose role is 'system'"),
+    "late system": (FIRST_SYSTEM_ONLY, {"messages": [BRIEF, ASK, BRIEF, ASK]}, "message 3, whose role is 'system'"),
     "call": (SKIPS_SYSTEM, {"messages": [ASK, call({})]}, "a tool call of message 2"),
     "second call": (FIRST_CALL_ONLY, {"messages": [ASK, call({}, count=2)]}, "a tool call of message 2"),
     "broken arguments": (PLAIN, {"messages": [ASK, call('{"a":')]}, "message 2: the arguments of the call of 'f'"),
@@ -141,7 +210,7 @@ def test_what_would_be_lost_is_refused(tmp_path, engine, source, variables, caus
     export = Export(tmp_path, source)
     with pytest.raises((Raised, json.JSONDecodeError)):
         in_server(export.template, FRAME | variables)
-    with pytest.raises(RuntimeError, match=r"no place for|not text|not JSON"):
+    with pytest.raises(RuntimeError, match=r"no place for|not text|not JSON|no field"):
         in_genai(engine, variables, export.template)
 
 
@@ -158,10 +227,8 @@ def test_convert_says_what_genai_would_lose(tmp_path, source, loss):
     ("messages", "cause"),
     [
         (["Q"], "message 1: it has no role"),
-        ([ASK, {"role": "user", "text": "Q"}], "message 2: it has no field named content"),
         ([say("user", [{"text": "Q"}])], "message 1: a part of a content needs"),
         ([say("assistant", "", tool_calls=[{"id": "1"}])], "message 1: a tool call needs"),
-        ([say("assistant", None, function_call={"name": "f"})], "a tool call of message 1"),
         (ASK, "the messages must be an array"),
     ],
 )
