@@ -44,7 +44,7 @@ def convert(model, folder, *flags):
 def test_each_has_a_recipe_and_enough_generate():
     assert sorted(recipes.LEAN) == NAMES
     assert sum(not encodes(name) for name in NAMES) >= 80
-    assert re.findall(r"^\| `(.*)`", architecture_table.PAGE.read_text(), re.MULTILINE) == NAMES
+    assert re.findall(r"^\| `(\w.*)`", architecture_table.PAGE.read_text(), re.MULTILINE) == NAMES
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -3,6 +3,7 @@
 import json
 import re
 
+import jinja2.sandbox
 import openvino_genai as genai
 import pytest
 import talkers
@@ -179,6 +180,16 @@ def test_an_object_that_the_template_would_skip_is_refused():
 def test_a_json_file_is_no_template():
     with pytest.raises(Refusal, match="this is JSON"):
         render(json.dumps({"chat_template": PLAIN}), {"messages": [ASK]})
+
+
+def test_an_export_needs_no_filter_that_transformers_lacks(tmp_path):
+    either = "{% set given = c.function.arguments %}{{ given if given is string else given | tojson }}"
+    source = each_message(CONTENT + each_call(either))
+    template = jinja2.sandbox.ImmutableSandboxedEnvironment().from_string(Export(tmp_path, source).template)
+    assert (
+        template.render(FRAME, messages=[call('{"a":1}'), call({"b": 2})])
+        == 'assistant:f({"a":1});assistant:f({"b": 2});'
+    )
 
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:,"}}

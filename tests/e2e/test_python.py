@@ -61,8 +61,9 @@ def test_inspect_and_convert_do_as_the_command(tmp_path, module, talker):
 
 
 def test_a_limit_of_an_export_is_a_warning(tmp_path, module, tiny):
-    with pytest.warns(UserWarning, match="the folder has no tokenizer"):
+    with pytest.warns(UserWarning, match="the folder has no tokenizer|no token ends an answer") as caught:
         module.convert(tiny, tmp_path / "out")
+    assert len(caught) == 2
 
 
 @pytest.mark.parametrize("weights", ["portable", "packed"])
