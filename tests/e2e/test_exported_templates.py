@@ -228,7 +228,7 @@ def check_published(folder, path):
     assert compared >= 3
 
 
-@pytest.mark.parametrize("share", range(5))
+@pytest.mark.parametrize("share", slow_except(range(5), [2]))
 def test_published_templates(tmp_path, test_data, subtests, share):
     paths = sorted((test_data / "templates").glob("*.jinja"))
     assert len(paths) == 55

@@ -5,6 +5,7 @@ import talkers
 from jinja_cases import HISTORIES, WITHOUT_TOOLS, in_openai_form
 from library import Refusal, render
 from llama_server import server
+from support import slow_except
 
 TOKENS = {"bos_token": "<s>", "eos_token": "</s>"}
 CALLS = {name for name in HISTORIES if "call" in name}
@@ -101,7 +102,7 @@ def check_against_the_server(client, path):
     assert compared >= 3
 
 
-@pytest.mark.parametrize("share", [0, *(pytest.param(share, marks=pytest.mark.slow) for share in (1, 2))])
+@pytest.mark.parametrize("share", slow_except(range(3), [0]))
 def test_a_prompt_is_llama_servers(tmp_path, paths, llama_programs, subtests, share):
     program, model = llama_programs / "llama-server", talkers.write_babbler(tmp_path / "model.gguf")
     for path in paths[share::3]:
