@@ -369,11 +369,9 @@ static bool unpacks_arguments(const Use *use) {
 
 void put_call(Writer *w, const Node *node) {
     Use use = use_of(w, node);
-    const Row *row = row_of(w, &use);
+    const Row *row = unpacks_arguments(&use) ? NULL : row_of(w, &use);
     if (!use.role)
         put_macro_call(w, node);
-    else if (unpacks_arguments(&use))
-        put_without_equivalent(w, &use);
     else if (row && row->pattern)
         put(w, row->pattern, use.self, use.arguments);
     else if (!row || !row->write(w, &use))
