@@ -156,11 +156,14 @@ int process_escapes(Input *input) {
     return check_utf8(input, "the text that -e made");
 }
 
+static const char *text_of(const Input *input) { return input->text ? input->text : ""; }
+
 static int join_prompt(Input *file, const Input *prompt, bool file_is_first) {
-    const Input *first = file_is_first ? file : prompt, *second = file_is_first ? prompt : file;
-    char *text;
+    const Input *first = file_is_first ? file : prompt;
+    const Input *second = file_is_first ? prompt : file;
     const char *gap = file->length && prompt->length ? "\n\n" : "";
-    int length = asprintf(&text, "%s%s%s", first->text ? first->text : "", gap, second->text ? second->text : "");
+    char *text;
+    int length = asprintf(&text, "%s%s%s", text_of(first), gap, text_of(second));
     if (length < 0) return out_of_memory();
     free(file->text);
     *file = (Input){.text = text, .length = (size_t)length};

@@ -6,7 +6,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-/* A record's other fields may hold any valid JSON, such as an id of 20 digits. */
 void items_free(Items *items) {
     for (size_t i = 0; i < items->count; i++) free(items->at[i].content.text);
     free(items->at);

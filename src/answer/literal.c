@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "answer/cursor.h"
 #include "answer/formats.h"
 
 /* A template must be able to print the value again, and its depth is bounded too. */
@@ -20,16 +19,10 @@ static bool accept(Str *text, const char *word) {
     return true;
 }
 
-static Str take(Str *text, size_t length) {
-    Str taken = {text->data, length};
-    *text = str_from(*text, length);
-    return taken;
-}
-
 static Str take_until_one_of(Str *text, const char *ends) {
     size_t length = 0;
     while (length < text->length && !is_one_of(text->data[length], ends)) length++;
-    return without_white_edges(take(text, length));
+    return without_white_edges(str_take(text, length));
 }
 
 /* ---- Strings ---- */
@@ -37,7 +30,7 @@ static Str take_until_one_of(Str *text, const char *ends) {
 static bool read_hex(Str *text, size_t digits, uint32_t *number) {
     char copy[9] = "";
     if (text->length < digits) return false;
-    memcpy(copy, take(text, digits).data, digits);
+    memcpy(copy, str_take(text, digits).data, digits);
     *number = (uint32_t)strtoul(copy, NULL, 16);
     return strspn(copy, "0123456789abcdefABCDEF") == digits;
 }
@@ -46,7 +39,7 @@ static bool read_code_point(Str *text, size_t digits, Text *string) {
     uint32_t code, low;
     if (!read_hex(text, digits, &code)) return false;
     if (code >= 0xd800 && code < 0xdc00 && str_starts(*text, "\\u")) {
-        take(text, 2);
+        str_take(text, 2);
         if (!read_hex(text, 4, &low) || low < 0xdc00 || low > 0xdfff) return false;
         code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
     }
@@ -59,7 +52,7 @@ static bool read_code_point(Str *text, size_t digits, Text *string) {
 static bool read_escape(Str *text, Text *string) {
     static const char letters[] = "bfnrt\\/\"'", meanings[] = "\b\f\n\r\t\\/\"'";
     if (!text->length) return false;
-    char letter = take(text, 1).data[0];
+    char letter = str_take(text, 1).data[0];
     if (letter == 'x') return read_code_point(text, 2, string);
     if (letter == 'u') return read_code_point(text, 4, string);
     if (letter == 'U') return read_code_point(text, 8, string);
@@ -82,16 +75,16 @@ static bool read_quoted(Str *text, Text *string) {
     const char *quote = quote_at(*text);
     if (!quote) return false;
     bool has_escapes = strlen(quote) == 1;
-    take(text, strlen(quote));
+    str_take(text, strlen(quote));
     while (!str_starts(*text, quote)) {
         if (!text->length) return false;
-        Str byte = take(text, 1);
+        Str byte = str_take(text, 1);
         if (!has_escapes || byte.data[0] != '\\')
             text_append(string, byte);
         else if (!read_escape(text, string))
             return false;
     }
-    take(text, strlen(quote));
+    str_take(text, strlen(quote));
     return true;
 }
 

@@ -1,7 +1,5 @@
 #include "answer/message.h"
 
-#include "answer/cursor.h"
-
 /* ---- Ids ---- */
 
 /* Mistral's templates take no other kind. */
@@ -134,7 +132,7 @@ json_t *message_json(const Message *message) {
     json_t *content = has_calls && !text.length ? json_null() : text_json(text, err);
     json_t *json = json_pack("{s:s, s:o}", "role", "assistant", "content", content);
     check_json(!json, err);
-    if (thoughts.length) check_json(json_object_set_new(json, "reasoning_content", text_json(thoughts, err)), err);
+    if (thoughts.length) json_put(json, "reasoning_content", text_json(thoughts, err), err);
     if (has_calls) check_json(json_object_set(json, "tool_calls", message->calls), err);
     return json;
 }

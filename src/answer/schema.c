@@ -1,15 +1,14 @@
 #include "answer/schema.h"
 
 #include "answer/literal.h"
+#include "prompt/conversation.h"
 
 /* Schemas may refer to each other in circles. */
 enum { MAX_VISITS = 256 };
 
 const json_t *schema_find_tool(const json_t *tools, Str name) {
     for (size_t i = 0; i < json_array_size(tools); i++) {
-        const json_t *tool = json_array_get(tools, i);
-        const json_t *function = json_object_get(tool, "function");
-        if (!function) function = tool;
+        const json_t *function = function_of(json_array_get(tools, i));
         if (str_equal(json_text(json_object_get(function, "name")), name)) return function;
     }
     return NULL;

@@ -33,6 +33,13 @@ static inline bool str_ends(Str s, const char *suffix) {
 static inline bool str_holds(Str s, Str part) { return memmem(s.data, s.length, part.data, part.length); }
 static inline bool str_is(Str a, const char *text) { return str_equal(a, str_of(text)); }
 
+/* Takes the first `length` bytes off `text`. */
+static inline Str str_take(Str *text, size_t length) {
+    Str taken = {text->data, length};
+    *text = str_from(*text, length);
+    return taken;
+}
+
 static inline bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
 static inline bool is_white(char c) { return is_one_of(c, " \t\r\n"); }
 

@@ -1,5 +1,6 @@
 #include "bundle/bundle.h"
 
+#include "base/options.h"
 #include "bundle/cutters.h"
 #include "bundle/settings.h"
 #include "bundle/suppress.h"
@@ -37,36 +38,31 @@ static bool write_files(const Subject *subject, const Ir *model, const Ir *encod
     return written;
 }
 
-static void give_notices_of_template(Ir *model, const ChatTemplate *chat, const decant_options *options) {
-    Arena *arena = &model->arena;
-    if (failed(&chat->unknown_name))
-        options->notice(options->user, arena_format(arena, model->err, "the chat template is left out: %s",
-                                                    chat->unknown_name.message));
+static void give_notices_of_template(const ChatTemplate *chat, const decant_options *options) {
+    if (failed(&chat->unknown_name)) notify(options, "the chat template is left out: %s", chat->unknown_name.message);
     if (chat->loss)
-        options->notice(options->user, arena_format(arena, model->err,
-                                                    "the chat template leaves out %s, and GenAI will not say so; give "
-                                                    "GenAI another template with set_chat_template",
-                                                    chat->loss));
+        notify(options,
+               "the chat template leaves out %s, and GenAI will not say so; give GenAI another template with "
+               "set_chat_template",
+               chat->loss);
     const char *outcome = chat->marks_controls
                               ? "a conversation that reaches this fails there, unless you give GenAI another template "
                                 "with set_chat_template"
                               : "it is exported as it is, so GenAI may fail on it or lose words, and takes a control "
                                 "token that a message spells for that token";
-    if (failed(&chat->lack))
-        options->notice(options->user,
-                        arena_format(arena, model->err, "the chat template: %s; %s", chat->lack.message, outcome));
+    if (failed(&chat->lack)) notify(options, "the chat template: %s; %s", chat->lack.message, outcome);
 }
 
-static void give_notices(Ir *model, const Subject *subject, const decant_options *options) {
+static void give_notices(const Subject *subject, const decant_options *options) {
     if (!options->notice) return;
     if (subject->tokenizer)
         warn_of_tokenizer(subject->tokenizer, subject->meta, options);
     else
-        options->notice(options->user, "the file has no vocabulary, so the folder has no tokenizer; give it token ids");
+        notify(options, "the file has no vocabulary, so the folder has no tokenizer; give it token ids");
     if (lacks_an_end(subject))
-        options->notice(options->user, "no token ends an answer, and GenAI needs one, so generation_config.json names "
-                                       "the last token; ignore_eos turns that off");
-    give_notices_of_template(model, subject->chat, options);
+        notify(options, "no token ends an answer, and GenAI needs one, so generation_config.json names "
+                        "the last token; ignore_eos turns that off");
+    give_notices_of_template(subject->chat, options);
 }
 
 /* NULL, with no error, if the file has no vocabulary. */
@@ -108,7 +104,7 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
                        .exact = options->exact,
                        .device = options->device};
     if (!failed(err) && write_files(&subject, model, encoder, decoder, folder, options))
-        give_notices(model, &subject, options);
+        give_notices(&subject, options);
     free(chat.text.at);
     ir_destroy(encoder);
     ir_destroy(decoder);

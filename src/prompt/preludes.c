@@ -1,35 +1,31 @@
 #include "prompt/preludes.h"
 
-/* LFM2 keeps its calls in the content, as Python. Written here, their markers are the template's own text. */
-static const char lfm2[] =
-    "{% set written = namespace(messages=[]) %}"
-    "{% for message in messages %}"
-    "{%   set content %}{{ message.content }}<|tool_call_start|>["
-    "{%     for call in message.tool_calls or [] %}{{ ', ' if not loop.first }}{{ call.function.name }}("
-    "{%       for key, value in call.function.arguments | items %}"
-    "{{         ', ' if not loop.first }}{{ key }}={{ value | tojson if value is string else value }}"
-    "{%       endfor %})"
-    "{%     endfor %}]<|tool_call_end|>"
-    "{%   endset %}"
-    "{%   set with_calls = {'role': message.role, 'content': content} %}"
-    "{%   set written.messages = written.messages + [with_calls if message.tool_calls else message] %}"
-    "{% endfor %}"
-    "{% set messages = written.messages %}";
+/* For a template that expects calls in the content: CALLS writes those of `message` after its text. Written here, their
+ * markers are the template's own text. */
+#define CALLS_IN_CONTENT(CALLS)                                                                         \
+    "{% set written = namespace(messages=[]) %}"                                                        \
+    "{% for message in messages %}"                                                                     \
+    "{%   set content %}{{ message.content }}" CALLS "{% endset %}"                                     \
+    "{%   set with_calls = {'role': message.role, 'content': content} %}"                               \
+    "{%   set written.messages = written.messages + [with_calls if message.tool_calls else message] %}" \
+    "{% endfor %}"                                                                                      \
+    "{% set messages = written.messages %}"
 
-/* Templates such as SmolLM3's ask for calls in the format of Hermes, and expect them back in the content. */
-static const char hermes[] =
-    "{% set written = namespace(messages=[]) %}"
-    "{% for message in messages %}"
-    "{%   set content %}{{ message.content }}"
-    "{%     for call in message.tool_calls or [] %}{{ '\\n' if message.content or not loop.first }}"
-    "{{       '<tool_call>\\n' }}{{ {'name': call.function.name, 'arguments': call.function.arguments} | tojson }}"
-    "{{       '\\n</tool_call>' }}"
-    "{%     endfor %}"
-    "{%   endset %}"
-    "{%   set with_calls = {'role': message.role, 'content': content} %}"
-    "{%   set written.messages = written.messages + [with_calls if message.tool_calls else message] %}"
-    "{% endfor %}"
-    "{% set messages = written.messages %}";
+/* LFM2 has them as Python. */
+static const char lfm2[] =
+    CALLS_IN_CONTENT("<|tool_call_start|>["
+                     "{% for call in message.tool_calls or [] %}{{ ', ' if not loop.first }}{{ call.function.name }}("
+                     "{%   for key, value in call.function.arguments | items %}"
+                     "{{     ', ' if not loop.first }}{{ key }}={{ value | tojson if value is string else value }}"
+                     "{%   endfor %})"
+                     "{% endfor %}]<|tool_call_end|>");
+
+/* Templates such as SmolLM3's ask for them in the format of Hermes. */
+static const char hermes[] = CALLS_IN_CONTENT(
+    "{% for call in message.tool_calls or [] %}{{ '\\n' if message.content or not loop.first }}"
+    "{{   '<tool_call>\\n' }}{{ {'name': call.function.name, 'arguments': call.function.arguments} | tojson }}"
+    "{{   '\\n</tool_call>' }}"
+    "{% endfor %}");
 
 /* The first templates of Gemma 4 know no role for a tool. Calls, their results and the answer make one message. */
 static const char gemma4[] =
