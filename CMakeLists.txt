@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
 project(decant VERSION 0.1.0 LANGUAGES C)
 
-set(DECANT_OPENVINO_VERSION 2026.4.1)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/openvino_releases.txt)
+file(STRINGS cmake/openvino_releases.txt openvino_releases REGEX "^[0-9]")
+list(GET openvino_releases 0 DECANT_OPENVINO_VERSION)
+
 option(DECANT_UNIT_TESTS "Build the unit tests, under ASan and UBSan, in place of the product" OFF)
 option(DECANT_FUZZERS "Build the fuzzers, which need Clang, in place of the product" OFF)
 option(DECANT_BRIDGE "Build libdecant_openvino.so, without which models convert but do not run" ON)
@@ -108,14 +111,7 @@ target_link_libraries(decant_cli PRIVATE decant PkgConfig::EDIT PkgConfig::JANSS
 
 if(DECANT_BRIDGE)
   enable_language(CXX)
-  find_package(OpenVINO ${DECANT_OPENVINO_VERSION} EXACT REQUIRED COMPONENTS Runtime Threading)
-  # The frontend converts by itself, so this library has the C code too and works with no libdecant beside it.
-  file(GLOB bridge_sources CONFIGURE_DEPENDS bridge/*.cpp)
-  add_library(decant_openvino MODULE ${bridge_sources})
-  target_compile_definitions(decant_openvino PRIVATE IMPLEMENT_OPENVINO_EXTENSION_API)
-  target_link_libraries(decant_openvino PRIVATE decant_objects openvino::runtime TBB::tbb)
-  target_link_options(decant_openvino PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
-                      LINKER:--version-script=${PROJECT_SOURCE_DIR}/bridge/exports.map)
+  include(cmake/bridge.cmake)
 
   add_executable(own_frontend_pass EXCLUDE_FROM_ALL bridge/examples/own_frontend_pass.cpp)
   target_link_libraries(own_frontend_pass PRIVATE openvino::runtime)

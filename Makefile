@@ -1,26 +1,31 @@
 # The front door. CMake does the building; tools/install.sh fetches what is missing.
 
 export DECANT_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/decant
-OPENVINO := $(DECANT_CACHE)/openvino-2026.4.1
+OPENVINO_RELEASES := $(shell grep '^[0-9]' cmake/openvino_releases.txt)
+OPENVINO := $(DECANT_CACHE)/openvino-$(firstword $(OPENVINO_RELEASES))
 OLD_OPENVINO := $(DECANT_CACHE)/openvino-2026.2.1
 VENV := $(DECANT_CACHE)/venv
 PYTHON := "$(VENV)/bin/python"
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
+WHEEL_DIR ?= build/wheel
 PROMPT ?= Why is the sky blue?
 MAKEFLAGS += --no-print-directory
 # OpenVINO's Python package sends usage data unless this is set.
 export CI ?= true
 
-.PHONY: all plugin demo install wheel test test-unit test-e2e test-slow test-hub fuzz bench bench-kernels lint format clean
+.PHONY: all plugin bridges demo install wheel test test-unit test-e2e test-slow test-hub fuzz bench bench-kernels lint format clean
 .NOTPARALLEL:
 
 .DEFAULT_GOAL := all
 
 plugin: CMAKE_FLAGS = -DDECANT_PLUGIN=ON
-all plugin:
+bridges: CMAKE_FLAGS = -DDECANT_PLUGIN=ON -DDECANT_OPENVINO_WHEELS="$$(printf '%s;' $(OPENVINO_RELEASES:%="$(DECANT_CACHE)/openvino-%"))"
+all plugin: RELEASES = $(firstword $(OPENVINO_RELEASES))
+bridges: RELEASES = $(OPENVINO_RELEASES)
+all plugin bridges:
 	@tools/install.sh system build
-	@tools/install.sh openvino "$(OPENVINO)"
+	@for release in $(RELEASES); do tools/install.sh openvino "$(DECANT_CACHE)/openvino-$$release" || exit; done
 	@cmake -S . -B build --log-level=WARNING -DOpenVINO_DIR="$(OPENVINO)/openvino/cmake" $(CMAKE_FLAGS) >/dev/null
 	@cmake --build build -j $(JOBS)
 
@@ -32,13 +37,13 @@ else
 	model=$$($(PYTHON) -m tools.smollm2 Q8_0) && build/bin/decant run "$$model" -n 256 -p "$(PROMPT)"
 endif
 
-install: plugin
+install: bridges
 	cmake --install build --prefix "$(PREFIX)"
 
 wheel:
 	@tools/install.sh system build
-	@tools/install.sh python "$(VENV)" models
-	$(PYTHON) -m pip wheel --no-deps --wheel-dir build/wheel .
+	@tools/install.sh python "$(VENV)" wheel
+	$(PYTHON) -m tools.manylinux "$(WHEEL_DIR)"
 
 test: test-unit test-e2e fuzz
 
@@ -57,7 +62,7 @@ test-e2e: plugin
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m pytest -n $(JOBS) $(PYTEST_ARGS)
 
-test-slow:
+test-slow: bridges
 	@$(MAKE) test-e2e PYTEST_ARGS="-m slow $(PYTEST_ARGS)"
 
 test-hub: all
@@ -93,7 +98,7 @@ tests.arch := architectures missing_tensors missing_keys rope llama published si
 tests.graph := graph size graphs ops
 tests.export := export forms folder genai precision paging
 tests.kernels := kernels program attention weights
-tests.run := command flags wording embed smollm2 not_finite loading
+tests.run := command flags wording embed smollm2 not_finite loading bridges
 tests.chat := jinja templates prompts messages exported_templates chat answer answers talk
 tests.plugin := plugin plugin_architectures server
 tests.install := install python download releases

@@ -159,20 +159,7 @@ bool profile(BridgeModel *model, BridgeReport *report, void *user, decant_error 
     });
 }
 
-const char *running_version() { return ov::get_openvino_version().buildNumber; }
-
 } // namespace
 
-const Bridge decant_bridge = {DECANT_VERSION,
-                              DECANT_OPENVINO_VERSION,
-                              running_version,
-                              compile,
-                              destroy,
-                              threads,
-                              input,
-                              has_input,
-                              bind,
-                              infer,
-                              read,
-                              reset_state,
-                              profile};
+const Bridge decant_bridge = {DECANT_VERSION, compile, destroy, threads,     input,  has_input,
+                              bind,           infer,   read,    reset_state, profile};

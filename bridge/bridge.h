@@ -1,5 +1,5 @@
-/* What libdecant needs of OpenVINO, in C. libdecant_openvino.so implements it, and is loaded on first use.
- * This is private to one build of the two libraries. No exception crosses it. */
+/* What libdecant needs of OpenVINO, in C. A bridge implements it for one release, and is loaded on first use.
+ * This is private to one build of the libraries. No exception crosses it. */
 #ifndef BRIDGE_BRIDGE_H
 #define BRIDGE_BRIDGE_H
 
@@ -50,8 +50,6 @@ typedef struct BridgeModel BridgeModel; /* a compiled model and one request */
 
 typedef struct {
     const char *decant_version;
-    const char *built_for;                /* the OpenVINO release, as "2026.4.1" */
-    const char *(*running_version)(void); /* starts with the release */
 
     BridgeModel *(*compile)(const BridgeRecipe *recipe, decant_error *err);
     void (*destroy)(BridgeModel *model);
@@ -73,6 +71,9 @@ typedef struct {
 } Bridge;
 
 DECANT_API extern const Bridge decant_bridge;
+
+/* In libdecant_openvino.so: the bridge to the OpenVINO that the process has, or else to the one that is installed. */
+DECANT_API const Bridge *decant_find_bridge(decant_error *err);
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,7 @@ install(TARGETS decant EXPORT decant INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUD
 install(TARGETS decant_cli)
 install(DIRECTORY include/ TYPE INCLUDE)
 set(libraries decant)
-foreach(module decant_openvino ggml-decant)
+foreach(module decant_openvino ${bridges} ggml-decant)
   if(TARGET ${module})
     install(TARGETS ${module} DESTINATION ${CMAKE_INSTALL_LIBDIR})
     list(APPEND libraries ${module})
@@ -42,17 +42,21 @@ if(NOT CMAKE_CROSSCOMPILING)
   install(FILES ${PROJECT_BINARY_DIR}/decant.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 
+# A wheel finds OpenVINO in the package beside it. Any other build goes on using those that it was built with.
+if(DECANT_BRIDGE)
+  foreach(target decant_openvino ${bridges})
+    get_target_property(folders ${target} OPENVINO_FOLDERS)
+    if(SKBUILD)
+      set(folders "$ORIGIN/../../openvino/libs")
+    endif()
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${folders})
+  endforeach()
+endif()
+
 if(SKBUILD)
-  # A wheel holds no links. It finds OpenVINO in the package beside it, and brings the other libraries along. Those
-  # find each other because an RPATH, unlike a RUNPATH, is inherited.
+  # A wheel holds no links. Its own files go before LD_LIBRARY_PATH, which takes an RPATH in place of a RUNPATH.
   set_property(TARGET decant PROPERTY VERSION)
-  set_target_properties(decant_openvino PROPERTIES INSTALL_RPATH "$ORIGIN:$ORIGIN/../../openvino/libs")
   foreach(target decant_cli ${libraries})
     target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   endforeach()
-  install(CODE "set(program \"$<TARGET_FILE:decant_cli>\")")
-  install(SCRIPT cmake/bundle.cmake)
-elseif(TARGET decant_openvino)
-  set_property(TARGET decant_openvino APPEND PROPERTY INSTALL_RPATH
-               $<TARGET_FILE_DIR:openvino::runtime> $<TARGET_FILE_DIR:TBB::tbb>)
 endif()

@@ -221,7 +221,10 @@ def read_model(
 
     _native.Options().update(rope, Rope.__optional_keys__)  # checks the names and the words
     manager = FrontEndManager()
-    manager.register_front_end("decant", str(extension_path()))
+    try:
+        manager.register_front_end("decant", str(extension_path()))
+    except RuntimeError as error:  # this release of OpenVINO has no bridge
+        raise DecantError(str(error)) from None
     frontend = manager.load_by_framework("decant")
     options: dict[str, object] = {"form": form, "weights": weights, "exact": exact, "context_length": context_length}
     options.update(rope, override_kv=_override_text(override_kv))
@@ -293,6 +296,7 @@ class Chat:
         self._model = _open(model, native, self._owner)
         self._tokenizer = self._create("tokenizer", native)
         self._template = self._create("template", None if template is None else template.encode())
+        _native.load_openvino()
         self._context = self._create("context", native)
         _warn(notices)
 

@@ -1,6 +1,7 @@
 """The part of decant.h that the module uses, for ctypes."""
 
 import ctypes
+import importlib.util
 import re
 from collections.abc import Mapping
 from ctypes import CFUNCTYPE, c_bool, c_char, c_char_p, c_float, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
@@ -158,6 +159,21 @@ class AnswerOptions(Growing):
 @cache
 def _library() -> ctypes.CDLL:
     return ctypes.CDLL(str(HOME / "lib/libdecant.so.0"))
+
+
+def openvino_libraries() -> list[Path]:
+    """The library that `import openvino` would load, if that is pip's package. Importing takes much longer."""
+    package = importlib.util.find_spec("openvino")
+    if not package or not package.origin:
+        return []
+    return list(Path(package.origin).parent.glob("libs/libopenvino.so.*"))
+
+
+@cache
+def load_openvino() -> None:
+    """Has libdecant run on this Python's OpenVINO, so that a later import brings no second one."""
+    for library in openvino_libraries():
+        ctypes.CDLL(str(library))
 
 
 def call(name: str, *arguments: Any) -> c_void_p:

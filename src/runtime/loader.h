@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "bridge.h"
 
-/* Loads libdecant_openvino.so from libdecant's own folder. It stays loaded, as OpenVINO's threads outlive its models.
- */
+/* Loads libdecant_openvino.so from libdecant's own folder, and has it choose the bridge. Both stay loaded, as
+ * OpenVINO's threads outlive its models. */
 const Bridge *bridge_load(Error *err);
 
 #endif

@@ -109,7 +109,7 @@ def test_converting_needs_no_openvino(tmp_path, tiny):
     subprocess.run([tmp_path / "bin/decant", "convert", tiny, "-o", tmp_path / "out"], check=True)
     done = subprocess.run([tmp_path / "bin/decant", "bench", tiny], capture_output=True, text=True)
     assert done.returncode == 1
-    assert "needs libdecant_openvino.so and OpenVINO 2026.4.1" in done.stderr
+    assert "needs libdecant_openvino.so and OpenVINO" in done.stderr
 
 
 def test_a_full_standard_output_is_a_failure():

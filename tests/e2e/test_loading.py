@@ -32,7 +32,7 @@ def python(script, *args, **options):
 
 def test_the_build_tree_never_searches_the_current_folder(tmp_path, tiny):
     files = [DECANT, *(ROOT / "build/lib").glob("*.so")]
-    assert len(files) == 4
+    assert len(files) >= 5
     for file in files:
         assert all(re.match(r"/|\$ORIGIN", entry) for entry in search_paths(file)), file
     for name in "libc.so.6", "libm.so.6", "libstdc++.so.6":

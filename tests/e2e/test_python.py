@@ -45,11 +45,8 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
     assert module.Sampling.__optional_keys__ <= dict(native.Sampling._fields_).keys()
 
 
-def test_the_package_pins_what_the_build_needs():
-    settings, cmake = tomllib.loads((ROOT / "pyproject.toml").read_text()), (ROOT / "CMakeLists.txt").read_text()
-    pin = "openvino==" + re.search(r"DECANT_OPENVINO_VERSION ([\d.]+)", cmake)[1]
-    assert pin in settings["project"]["dependencies"]
-    assert pin in settings["build-system"]["requires"]
+def test_the_package_has_the_version_of_the_command():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
     assert decant("--version").stdout == f"decant {settings['project']['version']}\n"
 
 
