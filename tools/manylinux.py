@@ -1,7 +1,8 @@
 """`python -m tools.manylinux FOLDER` builds a wheel there that holds the system's libraries which it needs."""
 
-import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -17,19 +18,22 @@ def run(module: str, *arguments: str | Path) -> None:
     subprocess.run([sys.executable, "-m", module, *arguments], check=True, env=os.environ | {"PATH": path})
 
 
+def licence_of(library: str) -> Path:
+    """Where Debian keeps it. On another system there is no such file."""
+    owner = subprocess.getoutput(shlex.join(["dpkg-query", "--search", f"*/{library}"])).split(":")[0]
+    return Path("/usr/share/doc", owner, "copyright")
+
+
 def add_licences(tree: Path) -> None:
-    """auditwheel lists the system packages that it took from, but leaves their licences behind."""
-    (info,) = tree.glob("*.dist-info")
-    _, *packages = json.loads((info / "sboms/auditwheel.cdx.json").read_text())["components"]
-    if len(packages) != len(list(tree.glob("*.libs/*"))):
-        sys.exit("A bundled library belongs to no system package, so its licence is unknown.")
-    for name in (package["name"] for package in packages):
-        files = [*Path("/usr/share/doc", name).glob("copyright"), *Path("/usr/share/licenses", name).glob("*")]
-        if not files:
-            sys.exit(f"The system package {name} has no licence in /usr/share/doc or /usr/share/licenses.")
-        (info / "licenses" / name).mkdir(exist_ok=True)
-        for file in files:
-            shutil.copy(file, info / "licenses" / name)
+    """auditwheel leaves them behind."""
+    (folder,) = tree.glob("*.dist-info/licenses")
+    for file in tree.glob("*.libs/*"):
+        library = re.sub(r"-[0-9a-f]{8}\.so", ".so", file.name)  # its name before auditwheel
+        licence = licence_of(library)
+        if licence.exists():
+            shutil.copy(licence, folder / f"{library}.txt")
+        else:
+            print(f"Found no licence for {library}. Add it before you pass this wheel on.", file=sys.stderr)
 
 
 def main() -> None:

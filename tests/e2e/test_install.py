@@ -10,7 +10,8 @@ import pytest
 from mock_hub import MockHub
 from support import ROOT, decant, search_paths
 
-from tools import smollm2
+from tools import cache, smollm2
+from tools.openvino_releases import RELEASES
 
 CONSUMER = """
 cmake_minimum_required(VERSION 3.20)
@@ -21,6 +22,8 @@ target_link_libraries(chat PRIVATE decant::decant)
 """
 EXAMPLE = ROOT / "examples/chat.c"
 QUESTION = "What is the capital of France?"
+NO_TELEMETRY = {"CI": "true"}  # of OpenVINO's Python package
+OF_EVERY_SYSTEM = {"libc", "libm", "libdl", "libpthread", "librt", "libgcc_s", "libstdc++"}
 
 
 def run(*command, **options):
@@ -137,40 +140,89 @@ assert decant.extension_path().exists() and decant.plugin_path().exists()
 """
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_pip_install_chats_and_converts(tmp_path, source):
-    """The git URL installs the last commit, and the wheel the files as they are."""
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    programs, package = (
-        tmp_path / "venv/bin",
-        f"git+{ROOT.as_uri()}@{run('git', '-C', ROOT, 'rev-parse', 'HEAD').strip()}",
-    )
-    if source == "wheel":
-        run(programs / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-        (package,) = tmp_path.glob("*.whl")
-    run(programs / "pip", "install", "--no-compile", package)
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run("make", "-C", ROOT, "wheel", f"WHEEL_DIR={folder}", f"VENV={folder}/venv")
+    (file,) = folder.glob("*.whl")
+    return file
 
-    with MockHub(tmp_path / "hf") as hub:
+
+def pip_install(folder, *packages):
+    """Into a virtual environment there, which is made if need be. Gives the folder of its programs."""
+    if not (folder / "venv").exists():
+        run(sys.executable, "-m", "venv", folder / "venv")
+    run(folder / "venv/bin/pip", "install", "--no-compile", *packages)
+    return folder / "venv/bin"
+
+
+def check_chatting_and_converting(folder, programs):
+    folder.mkdir()
+    with MockHub(folder / "hf") as hub:
         hub.repositories["me/smol"] = {"smol-Q8_0.gguf": smollm2.model("Q8_0").read_bytes()}
-        clean = {"cwd": tmp_path, "env": {name: value for name, value in hub.environment.items() if "HF_" in name}}
+        variables = {name: value for name, value in hub.environment.items() if "HF_" in name}
+        clean = {"cwd": folder, "env": variables | NO_TELEMETRY}
         assert "Paris" in run(programs / "decant", "chat", "hf:me/smol", "--temp", 0, input=QUESTION + "\n", **clean)
         run(programs / "decant", "convert", "hf:me/smol", "-o", "from-command", **clean)
         assert "Paris" in run(programs / "python", "-c", SESSION, "hf:me/smol", **clean)
-    assert (tmp_path / "from-command/openvino_model.xml").exists()
-    run("diff", "-r", tmp_path / "from-command", tmp_path / "from-python")
+    assert (folder / "from-command/openvino_model.xml").exists()
+    run("diff", "-r", folder / "from-command", folder / "from-python")
 
-    (home,) = tmp_path.glob("venv/lib/*/site-packages/decant")
-    assert (home / "py.typed").exists()
-    for file in home / "bin/decant", *home.glob("lib/*decant*.so*"):
+
+@pytest.mark.slow
+def test_an_install_from_git_chats_and_converts(tmp_path):
+    """The last commit, where the wheel has the files as they are."""
+    commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+    check_chatting_and_converting(tmp_path / "work", pip_install(tmp_path, f"git+{ROOT.as_uri()}@{commit}"))
+
+
+@pytest.mark.slow
+def test_one_wheel_runs_on_each_release_and_names_any_other(tmp_path, wheel, talker):
+    for release in RELEASES:
+        check_chatting_and_converting(tmp_path / release, pip_install(tmp_path, wheel, f"openvino=={release}"))
+
+    programs = pip_install(tmp_path, "openvino==2026.5.0")
+    chat = "import sys, decant; decant.Chat(sys.argv[1])"
+    for command in [programs / "decant", "run", "-p", "a"], [programs / "python", "-c", chat]:
+        done = subprocess.run([*command, talker], capture_output=True, text=True, env=NO_TELEMETRY)
+        assert done.returncode == 1
+        assert all(release in done.stderr for release in [*RELEASES, "2026.5.0"])
+
+
+@pytest.mark.slow
+def test_the_command_finds_an_openvino_that_is_not_beside_it(tmp_path, wheel, talker):
+    programs = pip_install(tmp_path, "--no-deps", wheel)
+    elsewhere = {"PYTHONPATH": cache.folder() / f"openvino-{RELEASES[0]}"}
+    assert run(programs / "decant", "run", talker, "-p", "a", "-n", 4, env=elsewhere)
+
+
+@pytest.mark.slow
+def test_the_wheel_holds_what_it_needs_with_the_licences(tmp_path, wheel):
+    assert "manylinux" in wheel.name
+    pip_install(tmp_path, wheel)
+    (site,) = tmp_path.glob("venv/lib/*/site-packages")
+    assert (site / "decant/py.typed").exists()
+    for file in site / "decant/bin/decant", *site.glob("decant/lib/*.so*"):
         assert all(entry.startswith("$ORIGIN") for entry in search_paths(file))
-        foreign = {name for name, path in re.findall(r"(\S+) => (\S+)", run("ldd", file)) if str(tmp_path) not in path}
-        assert {name.split(".")[0] for name in foreign} <= {
-            "libc",
-            "libm",
-            "libdl",
-            "libpthread",
-            "librt",
-            "libgcc_s",
-            "libstdc++",
-        }
+        found = re.findall(r"(\S+) => (/\S+)", run("ldd", file))
+        assert {name.split(".")[0] for name, path in found if str(tmp_path) not in path} <= OF_EVERY_SYSTEM
+    licences = list(site.glob("decant_openvino-*.dist-info/licenses/lib*.txt"))
+    assert len(licences) == len(list(site.glob("decant_openvino.libs/*"))) >= 4
+
+
+@pytest.mark.slow
+def test_the_wheel_installs_beside_optimum_intel(tmp_path, wheel):
+    """With no PyTorch to download: what optimum-intel itself asks of the packages that Decant needs too."""
+    programs = pip_install(tmp_path, "--no-deps", "optimum-intel==2.4.0")
+    script = "import importlib.metadata; print(*importlib.metadata.requires('optimum-intel'), sep='\\n')"
+    shared = re.findall(r"(?m)^(?:openvino|huggingface|transformers)[^;\n]*$", run(programs / "python", "-c", script))
+    assert len(shared) == 4
+    run(programs / "pip", "install", "--dry-run", wheel, *shared)
+
+
+@pytest.mark.slow
+def test_downloads_work_with_the_oldest_client_that_the_package_admits(tmp_path):
+    (floor,) = re.findall(r"huggingface_hub>=([\d.]+)", (ROOT / "pyproject.toml").read_text())
+    run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "client", f"huggingface_hub=={floor}")
+    tests = ROOT / "tests/e2e/test_download.py", "-m", "", "--basetemp", tmp_path / "run", "-p", "no:cacheprovider"
+    run(sys.executable, "-m", "pytest", *tests, env=os.environ | {"PYTHONPATH": str(tmp_path / "client")})
