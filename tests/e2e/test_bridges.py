@@ -119,10 +119,11 @@ def test_the_command_names_the_only_release_that_it_finds(tmp_path, talker):
 
 
 PLUGIN_RUN = """
-import openvino, live
-with live.plugin(fallback=1) as stats:
+import sys, openvino, live
+with live.plugin(fallback=1) as stats, live.oracle.log() as lines:
     live.run(lambda g: g.neg(g.x(4)), live.DEVICE)
 print(stats["nodes_openvino"], stats["nodes_fallback"])
+print(*lines, file=sys.stderr)
 """
 
 
@@ -217,5 +218,16 @@ def test_the_suite_passes_on_another_release(tmp_path, release):
         "LD_LIBRARY_PATH": f"{package(release)}/openvino/libs",
     }
     command = [sys.executable, "-m", "pytest", "-p", "without_genai", "-p", "no:cacheprovider", "--basetemp", tmp_path]
-    done = subprocess.run(command, cwd=ROOT, env=environment(release, **paths), capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+    subprocess.run(command, cwd=ROOT, env=environment(release, **paths), check=True)
+
+
+@pytest.mark.slow
+def test_genai_of_another_release_gets_the_message(tmp_path, attempt):
+    packages = [f"openvino{part}=={FOREIGN}.*" for part in ("", "-tokenizers", "-genai")]
+    subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path, *packages], check=True)
+    step = f"""sys.path.insert(0, '{tmp_path}')
+import openvino_genai
+openvino_genai.LLMPipeline(packed, 'CPU', extensions=[extension])"""
+    (outcome,), bridges = attempt(FOREIGN, step)
+    assert names_both(outcome)
+    assert not bridges
