@@ -135,8 +135,8 @@ if(DECANT_PLUGIN)
   endif()
   file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)
   add_library(ggml-decant MODULE ${plugin_sources})
-  target_link_libraries(ggml-decant PRIVATE decant ${CMAKE_DL_LIBS})
-  target_link_options(ggml-decant PRIVATE LINKER:--no-undefined)
+  target_link_libraries(ggml-decant PRIVATE decant pthread ${CMAKE_DL_LIBS})
+  target_link_options(ggml-decant PRIVATE LINKER:--no-undefined LINKER:-z,nodelete) # stats.c starts a thread
 endif()
 
 add_subdirectory(bench)

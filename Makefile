@@ -69,6 +69,11 @@ test-hub: all
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m pytest tests/hub $(PYTEST_ARGS)
 
+.PHONY: test-hosts
+test-hosts: plugin
+	@tools/install.sh python "$(VENV)" test
+	$(PYTHON) -m pytest tests/hosts $(PYTEST_ARGS)
+
 build/fuzz/CMakeCache.txt:
 	@tools/install.sh system build
 	@tools/install.sh system fuzz
@@ -100,7 +105,7 @@ tests.export := export forms folder genai precision paging
 tests.kernels := kernels program attention weights
 tests.run := command flags wording embed smollm2 not_finite loading bridges
 tests.chat := jinja templates prompts messages exported_templates chat answer answers talk
-tests.plugin := plugin plugin_architectures server
+tests.plugin := plugin plugin_adapters plugin_architectures plugin_probes plugin_stats server
 tests.install := install python download releases
 tests.safety := safety overwriting
 PARTS := $(patsubst tests.%,%,$(filter tests.%,$(.VARIABLES)))

@@ -1,5 +1,5 @@
 /* What a ggml backend must know of ggml's memory layouts. The plug-in uses none of ggml's headers or libraries, so that
- * one binary serves whichever llama.cpp loads it. host.c checks that they hold before any is used. */
+ * one binary serves whichever llama.cpp loads it. probe.c checks that they hold before any is used. */
 #ifndef PLUGIN_ABI_H
 #define PLUGIN_ABI_H
 

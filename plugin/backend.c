@@ -1,6 +1,5 @@
 #include "backend.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,10 +16,9 @@ typedef struct {
     Session session;
     Family families[FAMILIES]; /* in both, the last one used comes first */
     Plan *plans[MOST_PLANS + 1];
-    char *stats_path, *dump_folder, *device;
+    char *dump_folder, *device;
     AbortCallback *should_abort;
     void *abort_data;
-    bool has_computed;
 } State;
 
 /* ---- Settings ---- */
@@ -123,7 +121,6 @@ static int32_t compute(Backend *backend, HostGraph *graph) {
     State *state = backend->context;
     Session *session = &state->session;
     if (!graph->node_count) return STATUS_SUCCESS;
-    state->has_computed = true;
     if (is_piece(graph) && session->cpu && fall_back(session, graph->nodes[0], "a callback cuts the graph into pieces"))
         return run_on_cpu(session, graph->nodes, (size_t)graph->node_count);
     Plan *plan = plan_for(state, graph);
@@ -132,21 +129,19 @@ static int32_t compute(Backend *backend, HostGraph *graph) {
 
 /* ---- Making and freeing ---- */
 
-static void write_stats(const Session *session, const char *path) {
-    FILE *file = fopen(path, "w");
-    if (file)
-        fprintf(file, "{\"nodes_openvino\": %zu, \"nodes_fallback\": %zu, \"compilations\": %zu}\n",
-                session->nodes_openvino, session->nodes_fallback, session->compilations);
-    if (!file || fclose(file)) host_log(LOG_WARNING, "cannot write %s: %s", path, strerror(errno));
+static Stats *stats_from_setting(void) {
+    char *path = copy_path_setting("DECANT_STATS");
+    Stats *stats = path ? stats_for(path) : NULL;
+    free(path);
+    return stats;
 }
 
 static void destroy(Backend *backend) {
     State *state = backend->context;
-    if (state->stats_path && state->has_computed) write_stats(&state->session, state->stats_path);
+    stats_flush(state->session.stats);
     for (size_t i = 0; state->plans[i]; i++) plan_destroy(state->plans[i]);
     for (size_t i = 0; i < FAMILIES; i++) family_free(&state->families[i]);
     if (state->session.cpu) state->session.cpu->destroy(state->session.cpu);
-    free(state->stats_path);
     free(state->dump_folder);
     free(state->device);
     free(state);
@@ -195,7 +190,6 @@ Backend *backend_create(Device *device, const char *params) {
                                .optimize = rehearse,
                                .device = device,
                                .context = state};
-    state->stats_path = copy_path_setting("DECANT_STATS");
     state->dump_folder = copy_path_setting("DECANT_DUMP");
     state->device = copy_setting("DECANT_DEVICE");
     decant_options options = {.size = sizeof options,
@@ -205,7 +199,8 @@ Backend *backend_create(Device *device, const char *params) {
                               .progress = may_go_on};
     state->session = (Session){.options = options,
                                .cpu = fallback_is_on() ? host.cpu->create_backend(host.cpu, NULL) : NULL,
-                               .dump_folder = state->dump_folder};
+                               .dump_folder = state->dump_folder,
+                               .stats = stats_from_setting()};
     if (runs_on_cpu() || check_device(&options)) return &state->backend;
     destroy(&state->backend);
     return NULL;

@@ -160,9 +160,11 @@ static bool writes(const Tensor *node) { return node->owner && !is_view(node); }
 /* llama.cpp zeroes a sequence's recurrent state at its start, through a view of one row that is empty at other times.
  */
 static bool clears_state(const Tensor *node) {
+    static const int32_t zeroes[PARAM_WORDS];
     return node->owner && !node->owner->op && node->type == DECANT_TYPE_F32 &&
-           (is_op(node, "FILL") || is_op(node, "SCALE")) && !node->params[0] && !node->params[1] &&
-           node->sources[0]->owner && node->shape[1] == 1 && node->shape[2] == 1 && node->shape[3] == 1;
+           (is_op(node, "FILL") || is_op(node, "SCALE")) && !memcmp(node->params, zeroes, sizeof zeroes) &&
+           !node->sources[1] && node->sources[0]->owner && node->shape[1] == 1 && node->shape[2] == 1 &&
+           node->shape[3] == 1;
 }
 
 bool takes_part(const Tensor *node, bool packed) { return does_work(node) || (packed && clears_state(node)); }
@@ -265,13 +267,7 @@ static decant_value value_of(Builder *b, const Tensor *tensor) {
 }
 
 static bool is_fresh_scale(const Builder *b, const Tensor *node) {
-    return is_fresh(b, node, "SCALE") && !node->params[1];
-}
-
-static float float_param(const Tensor *node, size_t index) {
-    float value;
-    memcpy(&value, &node->params[index], sizeof value);
-    return value;
+    return is_fresh(b, node, "SCALE") && !node->params[1] && !is_adapter_scale(node);
 }
 
 /* With flash attention off, attention is MUL_MAT, perhaps a cap of SCALE, TANH and SCALE, then SOFT_MAX and MUL_MAT.
@@ -318,18 +314,33 @@ static decant_value laid_out(Builder *b, const Tensor *node, decant_value result
     return apply(b, "CONT", apply(b, "PERMUTE", result, order), (decant_op_params){.shape = flat_shape_of(b, node)});
 }
 
+/* Up to ggml 0.14 the state may come as [size*size*heads, snapshots, sequences], and snapshots then go oldest first. */
+static decant_value delta_state(Builder *b, const Tensor *node, decant_value state) {
+    const int64_t *given = node->sources[5]->shape, *values = node->sources[2]->shape;
+    if (given[0] == values[0] && given[1] == values[0]) return state;
+    if (given[1] > 1) fail(b, DECANT_UNSUPPORTED, "GATED_DELTA_NET: snapshots of a flat state are not supported");
+    decant_shape_params symbolic = shape_of(b, node->sources[2]);
+    const decant_size *v = symbolic.shape;
+    return apply(b, "RESHAPE", state, (decant_op_params){.shape = {{v[0], v[0], v[1], v[3]}}});
+}
+
+/* The scale is an input, so that one compiled graph serves every value. */
+static decant_value scale_adapter(Builder *b, const Tensor *node, decant_value x) {
+    Port port = {.kind = PORT_SCALE, .place = place_of(b->from.outline, node)};
+    const char *name = add_port(b, &b->capture->inputs, port, "scale#", "");
+    decant_value scale = decant_graph_input(b->g, name, DECANT_TYPE_F32, (decant_size[]){1, 1, 1, 1}, NULL, 0);
+    return decant_graph_op(b->g, "MUL", (decant_value[]){x, scale}, 2, NULL, 0);
+}
+
 static decant_value compute(Builder *b, const Tensor *node) {
     decant_value inputs[MAX_SOURCES] = {{0}};
     for (size_t i = 0; i < MAX_SOURCES; i++)
         if (node->sources[i] != node) inputs[i] = value_of(b, source_of(b, node, i)); /* a cast is its own target */
     if (is_op(node, "ADD") && node->type != node->sources[0]->type)
         inputs[0] = apply(b, "CPY", inputs[0], (decant_op_params){.cast.type = node->type});
-    if (host.has_flat_delta_states && is_op(node, "GATED_DELTA_NET")) {
-        decant_shape_params values = shape_of(b, node->sources[2]);
-        const decant_size *v = values.shape;
-        inputs[5] = apply(b, "RESHAPE", inputs[5], (decant_op_params){.shape = {{v[0], v[0], v[1], v[3]}}});
-    }
-    return emit(b, node, inputs);
+    if (is_op(node, "GATED_DELTA_NET")) inputs[5] = delta_state(b, node, inputs[5]);
+    decant_value result = emit(b, node, inputs); /* which refuses any parameter or source that we do not know */
+    return is_adapter_scale(node) ? scale_adapter(b, node, inputs[0]) : result;
 }
 
 static void add_node(Builder *b, const Tensor *node) {
@@ -410,7 +421,11 @@ static void bind_list(Bindings *list, const Outline *outline) {
             port->value = outline->numbers[port->place];
             continue;
         }
-        const Tensor *tensor = outline->tensors[port->place];
+        Tensor *tensor = outline->tensors[port->place];
+        if (port->kind == PORT_SCALE) {
+            binding->data = tensor->params;
+            continue;
+        }
         binding->data = tensor->data;
         if (port->kind == PORT_FLAT)
             binding->shape[0] = (int64_t)(host.nbytes(tensor) / host.type_size(tensor->type));

@@ -7,7 +7,12 @@
 
 /* What a binding stands for: a tensor of the outline, or one of its numbers. */
 typedef struct {
-    enum { PORT_TENSOR, PORT_FLAT, PORT_SYMBOL } kind; /* flat is all the memory of a tensor that is not contiguous */
+    enum {
+        PORT_TENSOR,
+        PORT_FLAT,  /* all the memory of a tensor that is not contiguous */
+        PORT_SCALE, /* parameter 0 of a node */
+        PORT_SYMBOL
+    } kind;
     size_t place;
     int64_t value; /* of a symbol */
 } Port;

@@ -3,11 +3,23 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "probe.h"
+
 Host host;
 
-/* The releases whose ops and layouts the tests have checked. */
-#define OLD_VERSION "0.12.0"
-#define NEW_VERSION "1.0.0"
+/* ---- Attaching ---- */
+
+/* The releases of ggml that `make test-hosts` runs in. They decide only whether there is a warning. */
+static const char *const tested_versions[] = {"0.11.1", "0.12.0", "0.13.1", "0.20.0", "0.25.3", "1.0.0"};
+#define TESTED_BUILDS "llama.cpp b9222 and llama-cpp-python 0.3.23, 0.3.24, 0.3.35, 0.3.36 and 0.3.38"
+#define WAY_OUT "The plug-in needs ggml 0.10 or later as shared libraries, and works in " TESTED_BUILDS
+
+static bool is_tested(const char *version) {
+    for (size_t i = 0; i < sizeof tested_versions / sizeof *tested_versions; i++) {
+        if (!strcmp(version, tested_versions[i])) return true;
+    }
+    return false;
+}
 
 static void find(void *library, const char *name, void *slot, const char **missing) {
     void *symbol = dlsym(library, name);
@@ -15,55 +27,63 @@ static void find(void *library, const char *name, void *slot, const char **missi
     if (!symbol) *missing = name;
 }
 
-/* Under Python ggml is not in the global scope, so it is found from the library that called us. */
-static const char *find_all(void *caller) {
-    Dl_info info;
-    void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+/* Gives the name of a function that the library lacks, or NULL. */
+static const char *find_all(void *library, Host *found) {
     const char *missing = NULL;
-#define X(result, name, arguments) find(library ? library : RTLD_DEFAULT, "ggml_" #name, &host.name, &missing);
+#define X(result, name, arguments) find(library, "ggml_" #name, &found->name, &missing);
     HOST_FUNCTIONS(X)
 #undef X
-    if (library) dlclose(library);
     return missing;
 }
 
-/* The CPU's device and backend must point back where ours would. */
-static bool backends_match(void) {
-    Backend *backend = host.cpu->create_backend(host.cpu, NULL);
-    bool match =
-        backend && backend->device == host.cpu && host.cpu->registry->device(host.cpu->registry, 0) == host.cpu;
-    if (backend) backend->destroy(backend);
-    return match;
-}
-
-static bool graphs_match(void) {
-    HostContext *context = host.init((ContextParams){host.graph_overhead_custom(8, false) + 4096, NULL, true});
-    HostGraph *graph = host.new_graph_custom(context, 8, false);
-    Tensor *x = host.new_tensor_1d(context, 0, 3), *twice = host.add(context, x, x);
-    host.build_forward_expand(graph, twice);
-    bool match = twice->shape[0] == 3 && twice->sources[1] == x && graph->capacity == 8 && graph->node_count == 1 &&
-                 graph->nodes[0] == twice && !graph->id && count_readers(graph, x) == 2 && !count_readers(graph, twice);
-    host.free(context);
-    return match;
-}
-
-bool host_attach(void *caller) {
-    const char *missing = find_all(caller);
-    if (!host.log_internal || !host.version) return false;
-    host.has_flat_delta_states = !strcmp(host.version(), OLD_VERSION);
-    if (strcmp(host.version(), OLD_VERSION) != 0 && strcmp(host.version(), NEW_VERSION) != 0)
-        host_log(LOG_ERROR, "this is ggml %s, but the plug-in knows only " OLD_VERSION " and " NEW_VERSION,
-                 host.version());
-    else if (missing)
-        host_log(LOG_ERROR, "this ggml lacks %s; the plug-in needs a build with shared libraries", missing);
-    else if (!(host.cpu = host.backend_dev_by_type(DEVICE_CPU)))
+static bool check_host(void *library, const char *missing) {
+    if (missing) {
+        host_log(LOG_ERROR, "this ggml lacks %s. " WAY_OUT, missing);
+        return false;
+    }
+    host.cpu = host.backend_dev_by_type(DEVICE_CPU);
+    if (!host.cpu) {
         host_log(LOG_ERROR, "%s", "load ggml's CPU backend before the plug-in");
-    else if (!backends_match() || !graphs_match())
-        host_log(LOG_ERROR, "this build is not laid out as the ggml %s that the plug-in knows", host.version());
-    else
-        return true;
+        return false;
+    }
+    const char *different = probe_layouts(library);
+    if (different) {
+        host_log(LOG_ERROR, "ggml %s lays out its %s in an unknown way. " WAY_OUT, host.version(), different);
+        return false;
+    }
+    if (!is_tested(host.version())) {
+        host_log(LOG_WARNING, "ggml %s is untested, but passes the probes. The plug-in was tested in " TESTED_BUILDS,
+                 host.version());
+    }
+    return true;
+}
+
+/* A host may load the plug-in more than once. */
+static bool attach(void *library) {
+    static bool is_attached;
+    Host found = {0};
+    const char *missing = find_all(library, &found);
+    if (!found.log_internal) return false;
+    if (!is_attached) {
+        host = found;
+        is_attached = check_host(library, missing);
+        return is_attached;
+    }
+    if (found.init == host.init) return true;
+    found.log_internal(LOG_ERROR, "decant: the plug-in already serves another ggml; load a copy of its file\n");
     return false;
 }
+
+/* Under Python ggml is not in the global scope, so it is found from the library that called us. */
+bool host_attach(void *caller) {
+    Dl_info info;
+    void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    bool is_served = attach(library ? library : RTLD_DEFAULT);
+    if (library) dlclose(library);
+    return is_served;
+}
+
+/* ---- Asking it ---- */
 
 bool out_of_memory(void) {
     host_log(LOG_ERROR, "%s", "out of memory");
@@ -90,6 +110,23 @@ bool is_op(const Tensor *tensor, const char *name) { return !strcmp(host.op_desc
 bool is_view(const Tensor *tensor) {
     return tensor->owner && (is_op(tensor, "VIEW") || is_op(tensor, "RESHAPE") || is_op(tensor, "PERMUTE") ||
                              is_op(tensor, "TRANSPOSE"));
+}
+
+float float_param(const Tensor *node, size_t index) {
+    float value;
+    memcpy(&value, &node->params[index], sizeof value);
+    return value;
+}
+
+static bool is_product(const Tensor *node) { return is_op(node, "MUL_MAT") || is_op(node, "MUL_MAT_ID"); }
+
+/* For the embeddings, Ax is a lookup. */
+bool is_adapter_scale(const Tensor *node) {
+    if (node->owner || !is_op(node, "SCALE") || node->params[1]) return false;
+    const Tensor *up = node->sources[0];
+    if (!is_product(up) || up->sources[0]->op) return false;
+    const Tensor *down = up->sources[1];
+    return (is_product(down) || is_op(down, "GET_ROWS")) && !down->sources[0]->op;
 }
 
 bool does_work(const Tensor *node) { return node->op && !is_view(node) && !host.is_empty(node); }

@@ -29,14 +29,20 @@ static void mix(uint64_t *hash, const void *bytes, size_t size) {
     }
 }
 
-/* A view's parameters only repeat its offset. */
+/* A view's parameters only repeat its offset, and an adapter's scale is bound at each call. */
+static size_t first_fixed_param(const Tensor *node) {
+    if (node->owner && is_op(node, "VIEW")) return PARAM_WORDS;
+    return is_adapter_scale(node) ? 1 : 0;
+}
+
 static void describe_node(Outline *outline, size_t place) {
     const Tensor *node = outline->tensors[place];
     uint32_t edges[MAX_SOURCES];
     for (size_t i = 0; i < MAX_SOURCES; i++) edges[i] = enter(outline, node->sources[i]);
     mix(&outline->key, edges, sizeof edges);
     mix(&outline->key, (int32_t[]){node->op, outline->readers[place]}, 2 * sizeof(int32_t));
-    if (!(node->owner && is_op(node, "VIEW"))) mix(&outline->key, node->params, sizeof node->params);
+    size_t first = first_fixed_param(node);
+    mix(&outline->key, node->params + first, (PARAM_WORDS - first) * sizeof *node->params);
 }
 
 /* Another model may come to lie at the same address, so a weight also counts by its first bytes. */

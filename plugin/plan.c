@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +88,7 @@ static bool compile(Stage *stage, Session *session, const Outline *outline, cons
         return false;
     if (!stage->capture.has_effect) return true;
     if (session->dump_folder) dump(session->dump_folder, stage->capture.graph);
-    session->compilations++;
+    stats_add(session->stats, COMPILATIONS, 1);
     return (stage->runner = decant_runner_create(stage->capture.graph, &session->options, error));
 }
 
@@ -181,10 +182,19 @@ int32_t run_on_cpu(Session *session, Tensor *const *nodes, size_t count) {
     HostGraph *graph = host.new_graph_custom(context, count, false);
     for (size_t i = 0; i < count; i++)
         if (nodes[i]->flags & FLAG_COMPUTE && does_work(nodes[i])) host.graph_add_node(graph, nodes[i]);
-    session->nodes_fallback += (size_t)graph->node_count;
+    stats_add(session->stats, NODES_FALLBACK, (size_t)graph->node_count);
     int32_t status = host.backend_graph_compute(session->cpu, graph);
     host.free(context);
     return status;
+}
+
+/* Once for the process. It has a warning's level, since llama.cpp's programs hide the lower ones by default. */
+static void announce(const Session *session) {
+    static atomic_flag has_announced = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&has_announced)) return;
+    const char *device = session->options.device ? session->options.device : "CPU";
+    host_log(LOG_WARNING, "running on OpenVINO's %s with %s weights (Decant %s, ggml %s)", device,
+             is_packed(session) ? "packed" : "portable", decant_version(), host.version());
 }
 
 static int32_t run_on_openvino(Session *session, const Stage *stage, bool is_bound) {
@@ -195,8 +205,10 @@ static int32_t run_on_openvino(Session *session, const Stage *stage, bool is_bou
         decant_runner_run(stage->runner, is_bound ? NULL : in->at, in->count, out->at, out->count, &error);
     if (error.status == DECANT_CANCELLED) return STATUS_ABORTED;
     if (error.status) host_log(LOG_ERROR, "%s", error.message);
-    session->nodes_openvino += stage->workers;
-    return error.status ? STATUS_FAILED : STATUS_SUCCESS;
+    stats_add(session->stats, NODES_OPENVINO, stage->workers);
+    if (error.status) return STATUS_FAILED;
+    announce(session);
+    return STATUS_SUCCESS;
 }
 
 int32_t plan_run(Plan *plan, Session *session) {

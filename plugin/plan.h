@@ -4,13 +4,14 @@
 #define PLUGIN_PLAN_H
 
 #include "capture.h"
+#include "stats.h"
 
 /* What the plans of one backend share. */
 typedef struct {
     decant_options options;
     Backend *cpu;            /* NULL with fallback off */
     const char *dump_folder; /* or NULL */
-    size_t nodes_openvino, nodes_fallback, compilations;
+    Stats *stats;            /* or NULL */
     bool has_warned;
 } Session;
 

@@ -2,6 +2,7 @@
 # Installs what a make target lacks. Everything but system packages goes into the cache folder.
 #   install.sh system GROUP   Debian packages: build, test, fuzz or lint
 #   install.sh openvino DIR   the OpenVINO release whose number ends DIR's name
+#   install.sh llama DIR      the llama-cpp-python release whose number ends DIR's name, unoptimized
 #   install.sh python DIR GROUP   tools/requirements/GROUP.txt, into the virtual environment DIR
 set -eu
 here=$(dirname "$0")
@@ -62,6 +63,20 @@ install_openvino() {
     rm -rf "$work"
     python3 -m venv "$work"
     "$work/bin/pip" install -q --no-deps --no-compile --target "$work/wheel" "openvino==${1##*-}"
+    mv "$work/wheel" "$1"
+    rm -rf "$work"
+}
+
+install_llama() {
+    [ ! -d "$1" ] || return 0
+    echo "Building llama-cpp-python into $1" >&2
+    work=$1.partial
+    rm -rf "$work"
+    python3 -m venv "$work"
+    "$work/bin/pip" install -q --no-deps --no-compile --no-cache-dir --target "$work/wheel" \
+        -C cmake.define.LLAVA_BUILD=OFF \
+        -C cmake.define.CMAKE_PROJECT_llama.cpp_INCLUDE="$(realpath "$here/quick_llama.cmake")" \
+        "llama-cpp-python==${1##*-}"
     mv "$work/wheel" "$1"
     rm -rf "$work"
 }

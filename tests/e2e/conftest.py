@@ -1,18 +1,15 @@
-import fcntl
 import importlib
 import os
-import shutil
-import subprocess
 from functools import cache
 from pathlib import Path
 
+import llama_server
 import pytest
 import vocabularies
 from support import BLOCKY, ROOT, write_tiny
 
 from tools import fixtures, fuzz_seeds, oracle, smollm2
 from tools.cache import cached_model
-from tools.cache import folder as cache_folder
 
 LLAMA_RELEASE = "9222"
 
@@ -68,16 +65,7 @@ def module(site):
 @pytest.fixture(scope="session")
 def llama_programs():
     """The folder of llama-server, llama-cli and the others."""
-    prefix = cache_folder() / f"llama.cpp-{LLAMA_RELEASE}"
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    with Path(f"{prefix}.lock").open("w") as lock:  # tests run side by side
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "bin/llama-server").exists():
-            if not shutil.which("micromamba"):
-                pytest.skip("llama.cpp's programs come from micromamba, which is not on PATH")
-            package = f"llama.cpp={LLAMA_RELEASE}=cpu*"
-            subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", package], check=True)
-    return prefix / "bin"
+    return llama_server.programs(LLAMA_RELEASE)
 
 
 @pytest.fixture(scope="session")

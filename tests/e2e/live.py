@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
@@ -54,6 +55,15 @@ def plugin(**settings):
         with mock.patch.dict(os.environ, variables):
             yield stats
         stats |= json.loads(path.read_text())
+
+
+def await_stats(path, condition):
+    """The counts of a backend that is still alive, once they meet the condition."""
+    deadline = time.monotonic() + 10
+    while not condition(stats := json.loads(path.read_text())):
+        assert time.monotonic() < deadline, stats
+        time.sleep(0.01)
+    return stats
 
 
 class Graph:

@@ -1,7 +1,6 @@
 """The plug-in inside llama.cpp: what it compiles, all that llama.cpp does with its cache, and what it cannot run."""
 
 import ctypes
-import subprocess
 
 import hosted
 import live
@@ -9,7 +8,7 @@ import llama_cpp
 import numpy as np
 import pytest
 from live import DEVICE, F16, Q4_0, Q8_0, fields, ggml
-from support import PLUGIN, nmse, random_ids
+from support import nmse, random_ids
 
 from tools import oracle
 
@@ -211,14 +210,21 @@ def unknown_parameter(g):
     return y
 
 
+def unknown_source(g):
+    y = g.rms_norm(g.x(8, 3), 0.1)
+    fields(y).sources[4] = g.x(8)
+    return y
+
+
 @pytest.mark.parametrize(
     ("node", "weights"),
     [
         (unknown_parameter, "packed"),
+        (unknown_source, "packed"),
         (lambda g: g.silu_back(g.x(8, 3), g.x(8, 3)), "packed"),
         (lambda g: g.get_rows(g.view_2d(g.x(64, 3, type=Q8_0), 32, 3, 68, 0), g.ids(2, high=3)), "portable"),
     ],
-    ids=["parameter", "op", "quantized cache"],
+    ids=["parameter", "source", "op", "quantized cache"],
 )
 def test_a_node_that_we_cannot_translate(node, weights):
     def build(g):
@@ -252,26 +258,3 @@ def test_a_bad_setting_is_an_error(monkeypatch, tiny, variables, message):
 def test_another_device_takes_the_portable_path(tmp_path, tiny):
     check(tiny, talk, 1e-3, {"device": "HETERO:CPU", "dump": tmp_path})  # it may choose bf16
     assert not any("in_place" in path.read_text() for path in tmp_path.iterdir())
-
-
-def test_an_unknown_ggml_is_declined(tmp_path):
-    source = """
-        #include <dlfcn.h>
-        #include <stdarg.h>
-        #include <stdio.h>
-        const char *ggml_version(void) { return "7.0.0"; }
-        void ggml_log_internal(int level, const char *format, ...) {
-            va_list args;
-            va_start(args, format);
-            vprintf(format, args);
-        }
-        int main(int count, char **words) {
-            void *(*init)(void) = dlsym(dlopen(words[1], RTLD_NOW), "ggml_backend_init");
-            return init() != 0;
-        }"""
-    subprocess.run(
-        ["cc", "-xc", "-", "-rdynamic", "-ldl", "-o", tmp_path / "host"], input=source, text=True, check=True
-    )
-    assert "this is ggml 7.0.0, but the plug-in knows only" in subprocess.check_output(
-        [tmp_path / "host", PLUGIN], text=True
-    )

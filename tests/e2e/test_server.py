@@ -2,26 +2,19 @@
 
 import json
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import adapters
+import live
 import numpy as np
 import pytest
-from llama_server import server
+from llama_server import VOCABULARY, all_logprobs, server, write_model
 from support import PLUGIN, nmse, random_ids, write_overflowing
 
-from tools import fixtures, published, recipes
+from tools import published
 
 EXACT = "-ctk", "f32", "-ctv", "f32", "-fa", "off"
-VOCABULARY = {
-    "tokenizer.ggml.model": "llama",
-    "tokenizer.ggml.tokens": [
-        "<unk>",
-        "<s>",
-        "</s>",
-        *(f"<0x{i:02X}>" for i in range(128)),
-        *(f"w{i}" for i in range(72)),
-    ],
-}
 
 
 @pytest.fixture(scope="module")
@@ -117,11 +110,54 @@ def test_embeddings_are_the_cpu_backends(tmp_path, program):
 @pytest.mark.parametrize("name", ["qwen35", "mamba"])
 def test_recurrent_states_of_this_release(tmp_path, program, name):
     """Its GATED_DELTA_NET takes them in another shape."""
-    model, keys = tmp_path / "model.gguf", recipes.keys_of(name, False, VOCABULARY)
-    fixtures.write_random(model, keys, fixtures.needed_shapes(model, keys, fixtures.all_shapes(model, keys)))
+    model = write_model(tmp_path / "model.gguf", name)
 
     def script(client):
         replies = [client.complete(random_ids(count, count), 3) for count in (9, 20)]
         return np.array([token["logprob"] for reply in replies for token in reply["completion_probabilities"]])
 
     assert nmse(*on_both(program, tmp_path, script, "-m", model, "-c", 256, "-np", 2, *EXACT)) <= 1e-9
+
+
+def test_each_request_has_its_own_lora_scale(tmp_path, program):
+    """The counts are read while the server runs."""
+    model = write_model(tmp_path / "model.gguf", "llama")
+    flags = ["-m", model, "--lora", adapters.write(tmp_path / "adapter.gguf", model), "-c", 256, "-np", 1, *EXACT]
+    stats = tmp_path / "stats.json"
+
+    def answers(client, scales):
+        options = [{"lora": [{"id": 0, "scale": scale}], "n_probs": 203, "cache_prompt": False} for scale in scales]
+        return [all_logprobs(client.complete(random_ids(9), 3, **each)) for each in options]
+
+    variables = {"GGML_BACKEND_PATH": str(PLUGIN), "DECANT_STATS": str(stats)}
+    with server(program, tmp_path, [*flags, "-dev", "DECANT"], variables) as client:
+        ours = answers(client, [1, 0])
+        time.sleep(0.5)
+        before = json.loads(stats.read_text())
+        ours += answers(client, [0.5, -1, 0, 1])
+        live.await_stats(stats, lambda now: now["nodes_openvino"] > before["nodes_openvino"])
+    after = json.loads(stats.read_text())
+    assert after["compilations"] == before["compilations"] > 0
+    assert after["nodes_fallback"] == 0
+    assert (tmp_path / "server.log").read_text().count("decant: running on OpenVINO's CPU with packed weights") == 1
+
+    with server(program, tmp_path, [*flags, "-dev", "none"], {}) as client:
+        theirs = answers(client, [1, 0, 0.5, -1, 0, 1])
+    assert max(map(nmse, ours, theirs)) <= 1e-9
+    assert nmse(theirs[2], theirs[0]) > 1e-4  # the scale shows
+
+
+def test_the_counts_grow_and_are_whole_during_an_answer(tmp_path, program):
+    model, stats = write_model(tmp_path / "model.gguf", "llama"), tmp_path / "stats.json"
+    flags = ["-m", model, "-c", 256, "--context-shift", "-dev", "DECANT"]
+    endless = {"prompt": [5], "temperature": 0, "stream": True, "ignore_eos": True}
+    with (
+        server(program, tmp_path, flags, {"GGML_BACKEND_PATH": str(PLUGIN), "DECANT_STATS": str(stats)}) as client,
+        client.request("/completion", endless) as response,
+    ):
+        seen = []
+        while len(set(seen)) < 6:
+            assert response.readline()
+            seen += [json.loads(stats.read_text())["nodes_openvino"] for _ in range(10)]
+            assert len(seen) < 1e6
+    assert seen == sorted(seen)
