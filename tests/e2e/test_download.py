@@ -157,7 +157,7 @@ def test_refusals_name_the_way_out(tmp_path, hub):
     assert complaint(hub, "hf:me/odd:Q2_K").endswith("no model is Q2_K; end the name with a colon and one of ?[2J-F16")
     assert "write it as hf:OWNER/REPO" in complaint(hub, "hf:tiny")
     assert "set DECANT_PYTHON" in complaint(hub, "hf:me/odd", DECANT_PYTHON=str(tmp_path / "absent"))
-    (tmp_path / "bare").write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+    (tmp_path / "bare").write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "$@"\n')
     (tmp_path / "bare").chmod(0o755)
     assert "lacks the package huggingface_hub" in complaint(hub, "hf:me/odd", DECANT_PYTHON=str(tmp_path / "bare"))
 

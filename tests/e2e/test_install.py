@@ -22,6 +22,7 @@ target_link_libraries(chat PRIVATE decant::decant)
 """
 EXAMPLE = ROOT / "examples/chat.c"
 QUESTION = "What is the capital of France?"
+OLDEST_CLIENT = re.search(r"huggingface_hub>=([\d.]+)", (ROOT / "pyproject.toml").read_text())[1]
 NO_TELEMETRY = {"CI": "true"}  # of OpenVINO's Python package
 OF_EVERY_SYSTEM = {"libc", "libm", "libdl", "libpthread", "librt", "libgcc_s", "libstdc++"}
 
@@ -221,8 +222,10 @@ def test_the_wheel_installs_beside_optimum_intel(tmp_path, wheel):
 
 
 @pytest.mark.slow
-def test_downloads_work_with_the_oldest_client_that_the_package_admits(tmp_path):
-    (floor,) = re.findall(r"huggingface_hub>=([\d.]+)", (ROOT / "pyproject.toml").read_text())
-    run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "client", f"huggingface_hub=={floor}")
+@pytest.mark.parametrize("version", [OLDEST_CLIENT, "1.33.0"])
+def test_downloads_work_with_an_older_client(tmp_path, version):
+    """The oldest that the package admits, and the one that optimum-intel gets."""
+    run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "client", f"huggingface_hub=={version}")
+    plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "xdist.plugin"}  # not the newer client's own
     tests = ROOT / "tests/e2e/test_download.py", "-m", "", "--basetemp", tmp_path / "run", "-p", "no:cacheprovider"
-    run(sys.executable, "-m", "pytest", *tests, env=os.environ | {"PYTHONPATH": str(tmp_path / "client")})
+    run(sys.executable, "-m", "pytest", *tests, env=os.environ | plugins | {"PYTHONPATH": str(tmp_path / "client")})
