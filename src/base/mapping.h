@@ -9,8 +9,16 @@ typedef struct {
     size_t size;
 } Mapping;
 
+typedef struct {
+    Mapping memory;
+    const char *path; /* absolute; NULL for a file that has no name */
+} MappedFile;
+
 bool mapping_open(Mapping *mapping, const char *path, Error *err);
 bool mapping_reserve(Mapping *mapping, size_t size, Error *err);
 void mapping_close(Mapping *mapping);
+
+/* Gives back every page that holds none of those bytes, which stay where they are. */
+void mapping_narrow(Mapping *mapping, size_t start, size_t size);
 
 #endif

@@ -7,6 +7,7 @@
 #define IR_IR_H
 
 #include "base/map.h"
+#include "base/mapping.h"
 #include "base/size.h"
 #include "decant_graph.h"
 #include "packed/agenda.h"
@@ -146,6 +147,11 @@ typedef struct decant_ir {
     VEC(Note) notes;
     VEC(IrTask) tasks;
     const char *origin; /* for new nodes */
+    Value trimmed;      /* if GenAI drops rows of a value, so that its shape has symbols that no input has; or poison */
+
+    /* An export names the place of each constant that lies in one of these files, and does not copy it. */
+    const MappedFile *linked_files;
+    size_t linked_file_count;
 
     /* What OpenVINO should assume unless its caller says otherwise. */
     const char *cache_precision;

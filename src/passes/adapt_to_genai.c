@@ -5,6 +5,7 @@
  * token counts come from input_ids, which is why that input goes first, and whatever reads attention_mask has a form
  * that the pass knows and removes. */
 #include "passes/passes.h"
+#include "passes/sampled_rows.h"
 
 typedef struct {
     Value ids, attention_mask, positions;
@@ -94,6 +95,11 @@ static Value ids_that_old_paging_refuses(Ir *g, const GenaiInputs *in) {
     return ir_mul(g, ids, padding_factor(g, in, I32));
 }
 
+/* GenAI pads a draft of tokens with the id -1, which a packed table would refuse. */
+static Value ids_without_padding(Ir *g, Value ids) {
+    return ir_binary(g, IR_MAXIMUM, ids, ir_convert(g, ir_i64(g, 0), ir_element(g, ids)));
+}
+
 static Value presence(Ir *g, const GenaiInputs *in, Value input) {
     Value factor = padding_factor(g, in, F32);
     for (uint32_t i = 0, count = (uint32_t)g->nodes.count; i < count; i++) {
@@ -125,6 +131,20 @@ static Value all_rows(Ir *g, const GenaiInputs *in, Value output_rows) {
     return like(g, ir_range(g, 0, count), output_rows);
 }
 
+static Value first_output(const Ir *g) { return g->nodes.at[g->roots.at[0]].inputs[0]; }
+
+/* For a packed head, the rows that GenAI samples. The last layer then skips the others too. */
+static Value rows_for_genai(Ir *g, const GenaiInputs *in, Value output_rows, const Target *target) {
+    Size outputs = ir_dim(g, output_rows, -1), vocabulary = ir_dim(g, first_output(g), -1);
+    bool rows_are_free = size_name(&g->sizes, outputs) && outputs != in->tokens && outputs != in->sequences;
+    bool generates = ir_find(g, &g->parameters, "position_ids").node;
+    if (!target->packed || !generates || !rows_are_free || vocabulary < ROW_NUMBER_BYTES)
+        return all_rows(g, in, output_rows);
+    Value rows = sampled_rows(g, row_number_product(g, in->sequences, in->tokens, vocabulary));
+    ir_substitute(g, outputs, ir_count(g, ir_shape(g, rows)));
+    return like(g, rows, output_rows);
+}
+
 /* The input of `y`, if `y` is that op; else poison. Reshapes do not count. */
 static Value input_of(const Ir *g, Value y, IrOp op, uint32_t index) {
     const IrNode *node = ir_node(g, ir_unreshaped(g, y));
@@ -154,9 +174,13 @@ static Value head_of_rank_3(Ir *g, Value y, Shape shape) {
 
 static void shape_output(Ir *g, const GenaiInputs *in, const char *name) {
     uint32_t result = g->roots.at[0];
-    Value y = g->nodes.at[result].inputs[0];
-    Shape shape = SHAPE(in->sequences, in->tokens, ir_dim(g, y, -1));
-    y = ir_reshape(g, head_of_rank_3(g, y, shape), shape);
+    Value y = first_output(g);
+    if (g->trimmed.node) {
+        y = ir_add(g, g->trimmed, like(g, y, g->trimmed));
+    } else {
+        Shape shape = SHAPE(in->sequences, in->tokens, ir_dim(g, y, -1));
+        y = ir_reshape(g, head_of_rank_3(g, y, shape), shape);
+    }
     g->nodes.at[result].inputs[0] = y;
     g->nodes.at[result].name = name;
 }
@@ -167,7 +191,7 @@ static Value replacement(Ir *g, const GenaiInputs *in, Value input, const Target
     case DECANT_ROLE_POSITIONS: return like(g, in->positions, input);
     case DECANT_ROLE_MASK: return make_mask(g, in, input);
     case DECANT_ROLE_PRESENCE: return presence(g, in, input);
-    case DECANT_ROLE_OUTPUT_ROWS: return target->keep_output_rows ? input : all_rows(g, in, input);
+    case DECANT_ROLE_OUTPUT_ROWS: return target->keep_output_rows ? input : rows_for_genai(g, in, input, target);
     default: return input;
     }
 }
@@ -190,6 +214,7 @@ void pass_adapt_to_genai(Ir *g, const Target *target) {
     in.attention_mask = ir_parameter(g, "attention_mask", (TensorType){I64, SHAPE(in.sequences, in.cells)}, data);
     in.positions = encodes ? counted_positions(g, in.attention_mask) : ir_parameter(g, "position_ids", per_token, data);
     if (exports_window) in.ids = ids_that_old_paging_refuses(g, &in);
+    if (target->exported && target->packed) in.ids = ids_without_padding(g, in.ids);
     for (size_t i = 0; i < old.count; i++) {
         Value input = {old.at[i], 0}, adapted = replacement(g, &in, input, target);
         if (same_value(adapted, input))

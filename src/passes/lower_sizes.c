@@ -3,20 +3,30 @@
 
 static Value number(Ir *g, int64_t value) { return ir_i64s(g, 1, &value); }
 
-/* From the first input that has the symbol as an axis; or else from an input of its own. */
+/* The length of the axis of `x` that is that symbol; or poison. */
+static Value length_in(Ir *g, Value x, Size symbol) {
+    Shape shape = ir_shape(g, x);
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (shape.dims[axis] != symbol) continue;
+        Value dims = ir_emit(g, IR_SHAPE_OF, (TensorType){I64, SHAPE(shape.rank)}, NULL, INPUTS(x));
+        return ir_gather(g, dims, number(g, axis), 0, 0);
+    }
+    return (Value){0};
+}
+
+/* From the first input that has the symbol as an axis, from what GenAI trims, or else from an input of its own. */
 static Value symbol_value(Ir *g, Size symbol) {
     const char *name = size_name(&g->sizes, symbol);
-    for (size_t i = 0; i < g->parameters.count && name; i++) {
+    if (!name) return (Value){0};
+    for (size_t i = 0; i < g->parameters.count; i++) {
         Value input = {g->parameters.at[i], 0};
-        Shape shape = ir_shape(g, input);
         if (ir_node(g, input)->name == name) return input;
-        for (int axis = 0; axis < shape.rank; axis++) {
-            if (shape.dims[axis] != symbol) continue;
-            Value dims = ir_emit(g, IR_SHAPE_OF, (TensorType){I64, SHAPE(shape.rank)}, NULL, INPUTS(input));
-            return ir_gather(g, dims, number(g, axis), 0, 0);
-        }
+        Value length = length_in(g, input, symbol);
+        if (length.node) return length;
     }
-    return name ? ir_parameter(g, name, (TensorType){I64, SHAPE(1)}, (decant_input_params){0}) : (Value){0};
+    Value length = length_in(g, g->trimmed, symbol);
+    if (length.node) return length;
+    return ir_parameter(g, name, (TensorType){I64, SHAPE(1)}, (decant_input_params){0});
 }
 
 static Value term_value(Ir *g, const Term *term) {

@@ -44,15 +44,6 @@ static void dump(const Ir *g, const Source *source, const Plan *plan, size_t ste
     free(text.at);
 }
 
-/* The product that the output "logits" comes from; or 0. GenAI skips the rows that it does not sample only if that is a
- * MatMul. */
-static uint32_t find_head(const Source *source) {
-    bool has_logits = source->outputs.count && !strcmp(source->outputs.at[0].name, "logits");
-    uint32_t node = has_logits ? source->outputs.at[0].node : 0;
-    while (node && source->nodes.at[node].op != OP_MUL_MAT) node = source->nodes.at[node].inputs[0];
-    return node;
-}
-
 /* Paged Mamba-2 layers lose their state in GenAI unless its prefix caching is on, so an export has them on request. */
 static bool pages_mamba(const Target *target) {
     decant_attention attention = target->options->attention;
@@ -72,7 +63,6 @@ static Aims aims_for(const Target *target) {
 
 static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const Target *target) {
     if (step == FUSE) {
-        if (target->exported && target->form == DECANT_FORM_GENAI) plan->spared = find_head(source);
         plan_make(plan, source, &g->sizes,
                   !target->packed              ? FUSE_NOTHING
                   : target->options->no_fusion ? FUSE_PRODUCTS

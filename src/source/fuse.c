@@ -42,7 +42,7 @@ static bool routes_alike(const Fuser *f, const SourceNode *node) {
 /* Whether a step of a program can stand for the node, with that many tokens. */
 static bool is_step(const Fuser *f, const SourceNode *node, Size tokens) {
     int64_t width = row_width(f->sizes, node, tokens);
-    if (!width || node->type->id != TYPE_F32 || node == &f->source->nodes.at[f->plan->spared]) return false;
+    if (!width || node->type->id != TYPE_F32) return false;
     if (uses_weight_matrix(f->source, node)) return width == node->shape[0];
     if (f->fusion != FUSE_NEIGHBOURS) return false;
     if (node->is_view) return f->states[node->inputs[0]] == MEMBER && source_is_reshape(f->source, f->sizes, node);

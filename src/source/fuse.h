@@ -18,7 +18,6 @@ typedef struct {
     uint32_t *groups;    /* for each node, its weight op, numbered from 1; or 0 */
     bool *escapes;       /* for each node, whether it is read from outside its group */
     VEC(Size) tokens;    /* for group g, at g - 1: how many rows each of its values has */
-    uint32_t spared;     /* a node that the caller wants in no group; or 0 */
 } Plan;
 
 /* `sizes` is a copy of the source's, and takes any error. The plan starts out zeroed, and always needs freeing. */

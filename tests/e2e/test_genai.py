@@ -97,7 +97,7 @@ def test_a_packed_export(tmp_path, blocky):
     folder = convert(model, tmp_path / "out", "--exact", "--weights", "packed")
     check_greedy_tokens(model, folder, ["SDPA", "PA"], extensions=[EXTENSION])
     assert "DecantWeight" in (folder / "openvino_model.xml").read_text()
-    assert head_of(folder) == ["MatMul"]
+    assert head_of(folder) == ["Add", "MatMul"]
 
 
 # ---- SmolLM2 ----
