@@ -14,6 +14,9 @@ extern "C" {
 /* In XML that is read from memory, a layer of this type is the constant with the number in its `index`. */
 #define BRIDGE_CONSTANT_TYPE "DecantConstant"
 
+/* A layer of this type is the constant at byte `start` of the GGUF file that `file` names. */
+#define BRIDGE_LINKED_CONSTANT_TYPE "DecantLinkedConstant"
+
 typedef struct {
     const char *key, *value;
 } BridgeProperty;

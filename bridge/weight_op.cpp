@@ -1,5 +1,6 @@
 #include "weight_op.hpp"
 
+#include "linked_constant.hpp"
 #include "team.hpp"
 
 namespace decant {
@@ -97,4 +98,5 @@ ov::Extension::Ptr weight_op_extension(const Kernels *kernels) { return std::mak
 } // namespace decant
 
 // The entry point for Core::add_extension.
-OPENVINO_CREATE_EXTENSIONS(std::vector<ov::Extension::Ptr>{decant::weight_op_extension(nullptr)});
+OPENVINO_CREATE_EXTENSIONS((std::vector<ov::Extension::Ptr>{decant::weight_op_extension(nullptr),
+                                                            decant::linked_constant_extension()}));

@@ -182,6 +182,12 @@ DECANT_API char *decant_model_describe(const decant_model *model, const decant_o
 DECANT_API decant_status decant_model_convert(const decant_model *model, const char *folder,
                                               const decant_options *options, decant_error *error);
 
+/* The same for a folder that GenAI is about to load, with libdecant_openvino.so as an extension. Its weights are packed
+ * by default, and stay in the model's file, so it takes a moment and a few MB. It is no export to keep: it serves only
+ * this build of Decant, while that file is as it is. It may be removed once it is loaded. */
+DECANT_API decant_status decant_model_link(const decant_model *model, const char *folder, const decant_options *options,
+                                           decant_error *error);
+
 /* ---- Text ---- */
 
 typedef struct decant_tokenizer decant_tokenizer;

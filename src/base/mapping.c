@@ -36,3 +36,11 @@ void mapping_close(Mapping *mapping) {
     if (mapping->data) munmap(mapping->data, mapping->size);
     *mapping = (Mapping){0};
 }
+
+void mapping_narrow(Mapping *mapping, size_t start, size_t size) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t begin = start / page * page, end = MIN(round_up(start + size, page), mapping->size);
+    if (begin) munmap(mapping->data, begin);
+    if (end < mapping->size) munmap(mapping->data + end, mapping->size - end);
+    *mapping = (Mapping){.data = mapping->data + begin, .size = end - begin};
+}

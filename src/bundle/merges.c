@@ -28,10 +28,12 @@ static void add_parts(Cutting *c, int32_t (*token_for)(const Tokenizer *tokenize
 
 static bool is_part(const Cutting *c, Str text) { return map_get(&c->parts.places, text) != MAP_ABSENT; }
 
-/* A merge may join or make what is no token. */
-static void add_stray(Cutting *c, Str text) {
-    if (is_part(c, text)) return;
+/* Gives the part's place. A merge may join or make what is no token. */
+static int32_t add_stray(Cutting *c, Str text) {
+    int32_t place = map_get(&c->parts.places, text);
+    if (place != MAP_ABSENT) return place;
     if (table_add(c->g, &c->parts, kept(c->g, text), NO_TOKEN)) c->stray_count++;
+    return (int32_t)c->parts.keys.count - 1;
 }
 
 /* A half that is no character, and that no merge makes, never comes up. */
@@ -112,17 +114,17 @@ static Merges read_merges(Cutting *c) {
     Text sum = {.err = c->g->err};
     const MetaEntry *listed = meta_array(c->meta, "tokenizer.ggml.merges", META_STRING, c->g->err);
     Reader items = listed ? meta_items(listed, c->g->err) : (Reader){0};
+    bool has_repeats = listed && listed->count > c->tokenizer->ranks.count;
     for (size_t rank = 0; listed && rank < listed->count && !failed(c->g->err); rank++) {
         Str pair = meta_next(listed, &items).string;
         const char *space = pair.length > 2 ? memchr(pair.data + 1, ' ', pair.length - 2) : NULL;
-        if (!space || map_get(&c->tokenizer->ranks, pair) != (int32_t)rank) continue;
+        if (!space || (has_repeats && map_get(&c->tokenizer->ranks, pair) != (int32_t)rank)) continue;
         Merge merge = {.left = {pair.data, (size_t)(space - pair.data)}};
         merge.right = str_from(pair, merge.left.length + 1);
         sum.count = 0;
         text_append(&sum, merge.left);
         text_append(&sum, merge.right);
-        add_stray(c, text_str(&sum));
-        merge.made = map_get(&c->parts.places, text_str(&sum));
+        merge.made = add_stray(c, text_str(&sum));
         (void)vec_push(&merges, merge, c->g->err);
     }
     free(sum.at);

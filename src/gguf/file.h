@@ -18,7 +18,7 @@ typedef struct {
 } FileTensor;
 
 typedef struct {
-    VEC(Mapping) shards;
+    VEC(MappedFile) shards;
     size_t bytes; /* of them all */
     uint32_t version;
     Metadata meta;

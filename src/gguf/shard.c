@@ -1,6 +1,7 @@
 #include "gguf/shard.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 static bool read_preamble(ModelFile *file, Reader *r) {
     read_bytes(r, 4, 1);
@@ -120,9 +121,12 @@ static bool read_header(ModelFile *file, Metadata *meta, Reader *r) {
 }
 
 bool shard_read(ModelFile *file, const char *path, Metadata *meta, Error *err) {
-    if (!vec_push(&file->shards, (Mapping){0}, err)) return false;
-    Mapping *mapping = &file->shards.at[file->shards.count - 1];
+    if (!vec_push(&file->shards, (MappedFile){0}, err)) return false;
+    MappedFile *shard = &file->shards.at[file->shards.count - 1];
+    Mapping *mapping = &shard->memory;
     if (!mapping_open(mapping, path, err)) return false;
+    char absolute[PATH_MAX];
+    if (realpath(path, absolute)) shard->path = arena_format(&file->edits, err, "%s", absolute);
     file->bytes += mapping->size;
     Str bytes = {(const char *)mapping->data, mapping->size};
     if (!str_starts(bytes, "GGUF")) return refuse_foreign_file(bytes, err);

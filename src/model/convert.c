@@ -30,32 +30,49 @@ decant_status decant_graph_convert(const decant_graph *graph, const char *folder
     return err->status;
 }
 
-static void convert(const Metadata *meta, const decant_graph *graph, const ModelFacts *facts, const char *folder,
-                    const Options *options, Error *err) {
+typedef enum { COPY_WEIGHTS, LINK_WEIGHTS } WeightHome;
+
+static void convert(const ModelFile *file, const decant_graph *graph, const ModelFacts *facts, const char *folder,
+                    const Options *options, WeightHome home, Error *err) {
     Target target = export_target(options, DECANT_FORM_GENAI);
     target.is_from_file = true;
     target.pooling = facts->pooling;
     Text keys = {.err = err};
-    write_tokenizer_keys(meta, options->pretokenizer, &keys);
+    if (home == COPY_WEIGHTS) write_tokenizer_keys(&file->meta, options->pretokenizer, &keys);
     target.tokenizer_keys = text_str(&keys);
     Ir *ir = pipeline_run(graph, &target, err);
-    if (ir && (target.form == DECANT_FORM_GENAI ? bundle_export(ir, meta, facts, folder, options)
-                                                : export_alone(ir, folder, options)))
-        tell_of_paging(ir, options);
+    if (ir && home == LINK_WEIGHTS) {
+        ir->linked_files = file->shards.at;
+        ir->linked_file_count = file->shards.count;
+    }
+    if (ir && target.form == DECANT_FORM_GENAI)
+        bundle_export(ir, &file->meta, facts, folder, options);
+    else if (ir)
+        export_alone(ir, folder, options);
+    if (!failed(err) && home == COPY_WEIGHTS) tell_of_paging(ir, options);
     if (!failed(err)) warn_of_options(facts, options);
     ir_destroy(ir);
     free(keys.at);
 }
 
-decant_status decant_model_convert(const decant_model *model, const char *folder, const decant_options *options,
-                                   decant_error *error) {
-    Error *err = ERROR_BEGIN(error);
+static decant_status write_folder(const decant_model *model, const char *folder, const decant_options *options,
+                                  WeightHome home, Error *err) {
     Options settings;
+    if (!options_import(&settings, options, err)) return model_blame(model, err);
+    if (home == LINK_WEIGHTS && !settings.weights) settings.weights = DECANT_WEIGHTS_PACKED;
     ModelFacts facts;
-    decant_graph *graph = options_import(&settings, options, err)
-                              ? arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err)
-                              : NULL;
-    if (graph) convert(&model->file.meta, graph, &facts, folder, &settings, err);
+    decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err);
+    if (graph) convert(&model->file, graph, &facts, folder, &settings, home, err);
     decant_graph_destroy(graph);
     return model_blame(model, err);
+}
+
+decant_status decant_model_convert(const decant_model *model, const char *folder, const decant_options *options,
+                                   decant_error *error) {
+    return write_folder(model, folder, options, COPY_WEIGHTS, ERROR_BEGIN(error));
+}
+
+decant_status decant_model_link(const decant_model *model, const char *folder, const decant_options *options,
+                                decant_error *error) {
+    return write_folder(model, folder, options, LINK_WEIGHTS, ERROR_BEGIN(error));
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "kernels/finite.h"
+#include "packed/product.h"
 #include "serialize/earlier_export.h"
 #include "serialize/xml.h"
 
@@ -38,12 +39,20 @@ static bool floats_are_finite(const Kernels *kernels, const Matrix *matrix, size
     return true;
 }
 
+/* Scales lie too far apart for the CPU to fetch them early by itself. */
+static void prefetch_row(const Matrix *matrix, size_t row) {
+    if (row >= matrix->height) return;
+    size_t bytes = type_bytes(matrix->type, matrix->width);
+    for (size_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(matrix_at(matrix, row, 0) + at);
+}
+
 /* Checks the rows that those bytes of a blob come from. Doing so as they are written reads a large file only once. */
 static bool check_finite(Export *e, const Blob *blob, size_t at, size_t size) {
     const Matrix *matrix = &blob->source;
     const Type *type = matrix->type;
     size_t row_bytes = blob_row_bytes(blob);
     for (size_t row = at / row_bytes; row < (at + size) / row_bytes; row++) {
+        prefetch_row(matrix, row + 1);
         bool is_finite = type->bits ? scales_are_finite(type, matrix_at(matrix, row, 0), matrix->width)
                                     : floats_are_finite(&e->kernels, matrix, row);
         if (!is_finite)
@@ -76,6 +85,8 @@ static bool put_file(Export *e, const ExportFile *file, const Document *document
     if (file->ir && !folder_add(&e->folder, file->weights_name, e->err)) return false;
     for (size_t i = 0; i < document->blobs.count; i++)
         if (!put_blob(e, &document->blobs.at[i])) return false;
+    for (const Blob *blob = document->linked_blobs.at; blob < vec_end(&document->linked_blobs); blob++)
+        if (blob->source.name && !check_finite(e, blob, 0, blob->size)) return false;
     Str text = file->ir ? text_str(&document->xml) : file->text;
     return folder_add(&e->folder, file->name, e->err) && put(e, text.data, text.length);
 }

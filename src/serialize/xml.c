@@ -41,15 +41,59 @@ static void write_type(Text *xml, const char *element_key, const char *shape_key
     text_append(xml, str_of("\""));
 }
 
-static void write_constant(Writer *w, const Blob *blob) {
-    Document *document = w->document;
-    if (w->home == CONSTANTS_IN_MEMORY)
-        text_format(w->xml, " index=\"%zu\"", document->blobs.count);
-    else
-        text_format(w->xml, " offset=\"%zu\" size=\"%zu\"", document->bin_size, blob->size);
-    document->bin_size += round_up(blob->size, BLOB_ALIGNMENT);
-    (void)vec_push(&document->blobs, *blob, w->g->err);
+/* ---- Constants ---- */
+
+/* The linked file that holds the blob; or NULL. */
+static const MappedFile *file_holding(const Ir *g, const Blob *blob) {
+    for (size_t i = 0; i < g->linked_file_count && blob->size; i++) {
+        const MappedFile *file = &g->linked_files[i];
+        if (file->path && (uintptr_t)blob->bytes - (uintptr_t)file->memory.data < file->memory.size) return file;
+    }
+    return NULL;
 }
+
+static void write_linked_constant(Writer *w, const Blob *blob, const MappedFile *file) {
+    write_attribute(w->xml, "file", file->path);
+    text_format(w->xml, " file_size=\"%zu\" start=\"%td\"", file->memory.size,
+                (const uint8_t *)blob->bytes - file->memory.data);
+    (void)vec_push(&w->document->linked_blobs, *blob, w->g->err);
+}
+
+/* Gives the blob's number. Two constants may have one blob, as when the embeddings are also the head. */
+static size_t add_blob(Document *document, const Blob *blob, Error *err) {
+    Str key = {(const char *)blob, sizeof *blob};
+    int32_t known = map_get(&document->blob_numbers, key);
+    if (known != MAP_ABSENT) return (size_t)known;
+    size_t number = document->blobs.count;
+    if (!vec_push(&document->offsets, document->bin_size, err) || !vec_push(&document->blobs, *blob, err)) return 0;
+    map_put(&document->blob_numbers, key, (int32_t)number, err);
+    document->bin_size += round_up(blob->size, BLOB_ALIGNMENT);
+    return number;
+}
+
+static void write_constant(Writer *w, const Blob *blob) {
+    const MappedFile *file = file_holding(w->g, blob);
+    if (file) {
+        write_linked_constant(w, blob, file);
+        return;
+    }
+    size_t number = add_blob(w->document, blob, w->g->err);
+    if (failed(w->g->err)) return;
+    if (w->home == CONSTANTS_IN_MEMORY)
+        text_format(w->xml, " index=\"%zu\"", number);
+    else
+        text_format(w->xml, " offset=\"%zu\" size=\"%zu\"", w->document->offsets.at[number], blob->size);
+}
+
+/* A constant that is not in the .bin file needs an op that the bridge knows. */
+static OpName layer_op(const Writer *w, const IrNode *node) {
+    if (node->op != IR_CONST) return ir_op_name(node);
+    if (w->home == CONSTANTS_IN_MEMORY) return (OpName){.type = BRIDGE_CONSTANT_TYPE, .opset = WEIGHT_OP_OPSET};
+    if (file_holding(w->g, &node->blob)) return (OpName){.type = BRIDGE_LINKED_CONSTANT_TYPE, .opset = WEIGHT_OP_OPSET};
+    return ir_op_name(node);
+}
+
+/* ---- Layers ---- */
 
 static void write_data(Writer *w, const IrNode *node) {
     text_format(w->xml, "\t\t\t<data%s%s", *node->attributes ? " " : "", node->attributes);
@@ -117,7 +161,7 @@ static void write_layer(Writer *w, uint32_t index) {
     text_format(w->xml, "\t\t<layer id=\"%u\" name=\"", w->ids[index]);
     text_append_xml(w->xml, str_of(node->name ? node->name : node->origin));
     if (node->op != IR_PARAMETER) text_format(w->xml, "/%s_%u", op.type, w->ids[index]);
-    if (node->op == IR_CONST && w->home == CONSTANTS_IN_MEMORY) op = (OpName){BRIDGE_CONSTANT_TYPE, WEIGHT_OP_OPSET};
+    op = layer_op(w, node);
     text_format(w->xml, "\" type=\"%s\" version=\"%s\">\n", op.type, op.opset ? op.opset : "");
     write_data(w, node);
     write_marks(w, node);
@@ -279,4 +323,7 @@ bool document_write(Document *document, const Ir *g, ConstantHome home) {
 void document_free(Document *document) {
     free(document->xml.at);
     free(document->blobs.at);
+    free(document->offsets.at);
+    map_free(&document->blob_numbers);
+    free(document->linked_blobs.at);
 }

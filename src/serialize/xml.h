@@ -15,8 +15,11 @@ enum { BLOB_ALIGNMENT = 64 }; /* in a .bin file, each constant is padded to this
 
 typedef struct {
     Text xml;
-    VEC(Blob) blobs;
+    VEC(Blob) blobs;     /* equal weights are here once */
+    VEC(size_t) offsets; /* of each, in a .bin file */
+    Map blob_numbers;
     size_t bin_size;
+    VEC(Blob) linked_blobs; /* those that stay in the IR's linked files */
 } Document;
 
 /* The document starts out zeroed, borrows from the IR, and always needs freeing. */
