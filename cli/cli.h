@@ -117,6 +117,11 @@ char *hub_name(const HubFlags *flags);
 /* `name` is a path, or hf:OWNER/REPO[:QUANT]. Returns the exit status so far. */
 int open_model(const char *name, const HubFlags *flags, const decant_options *options, decant_model **model);
 
+/* ---- usage_lines.c ---- */
+
+/* Of the export in `folder`, which was made with those options. */
+void print_usage_lines(const char *folder, const decant_options *options);
+
 /* ---- progress.c ---- */
 
 void show_progress(uint64_t done, uint64_t total); /* the bar goes when all is done */

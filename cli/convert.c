@@ -22,7 +22,10 @@ int command_convert(const decant_model *model, const Arguments *args) {
     decant_options options = args->options;
     options.progress = keep_going;
     decant_error error;
-    if (decant_model_convert(model, args->output, &options, &error) == DECANT_OK) return EXIT_DONE;
+    if (decant_model_convert(model, args->output, &options, &error) == DECANT_OK) {
+        if (!options.dump_after) print_usage_lines(args->output, &options); /* a dump has standard output to itself */
+        return EXIT_DONE;
+    }
     int status = report(&error);
     if (interruption) {
         signal(interruption, SIG_DFL);

@@ -1,0 +1,134 @@
+/* The lines that use a folder, with which `convert` ends. */
+#include <dlfcn.h>
+#include <jansson.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli.h"
+
+typedef struct {
+    char text[PATH_MAX + NAME_MAX];
+} Path;
+
+static Path path_in(const char *folder, const char *name) {
+    Path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
+}
+
+/* It lies beside the library. */
+static Path extension_path(void) {
+    Dl_info library;
+    char found[PATH_MAX];
+    if (!dladdr(decant_version(), &library) || !realpath(library.dli_fname, found)) strcpy(found, ".");
+    return path_in(dirname(found), "libdecant_openvino.so");
+}
+
+static bool makes_embeddings(const char *folder) {
+    json_t *config = json_load_file(path_in(folder, "config.json").text, 0, NULL);
+    bool pools = json_object_get(config, "pooling");
+    json_decref(config);
+    return pools;
+}
+
+static void print_python_string(const char *text) {
+    putchar('"');
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\' || (unsigned char)*text < ' ')
+            printf("\\x%02x", *text);
+        else
+            putchar(*text);
+    }
+    putchar('"');
+}
+
+static void print_shell_word(const char *text) {
+    putchar('\'');
+    for (; *text; text++) {
+        if (*text == '\'')
+            fputs("'\\''", stdout);
+        else
+            putchar(*text);
+    }
+    putchar('\'');
+}
+
+/* Prints `line` with the next of `strings` in place of each '@'. */
+static void print_python(const char *line, const char *const strings[]) {
+    fputs("    ", stdout);
+    for (; *line; line++) {
+        if (*line == '@')
+            print_python_string(*strings++);
+        else
+            putchar(*line);
+    }
+    putchar('\n');
+}
+
+#define PRINT_PYTHON(line, ...) print_python(line, (const char *const[]){__VA_ARGS__})
+
+static void print_for_openvino(const char *folder, const char *device, bool is_packed) {
+    puts("To use it in OpenVINO, from Python:");
+    puts("    import openvino");
+    puts("    core = openvino.Core()");
+    Path model = path_in(folder, "openvino_model.xml"), extension = extension_path();
+    if (is_packed) {
+        PRINT_PYTHON("core.add_extension(@)", extension.text);
+        PRINT_PYTHON("compiled = core.compile_model(@, \"CPU\", {\"INFERENCE_PRECISION_HINT\": \"f32\"})", model.text);
+    } else {
+        PRINT_PYTHON("compiled = core.compile_model(@, @)", model.text, device);
+    }
+}
+
+static void print_generator(const char *folder, const char *device, bool is_packed) {
+    puts("    import openvino_genai as genai");
+    Path extension = extension_path();
+    if (is_packed)
+        PRINT_PYTHON("pipeline = genai.LLMPipeline(@, \"CPU\", extensions=[@], INFERENCE_PRECISION_HINT=\"f32\")",
+                     folder, extension.text);
+    else
+        PRINT_PYTHON("pipeline = genai.LLMPipeline(@, @)", folder, device);
+}
+
+/* GenAI's pipeline for embeddings takes no extensions. */
+static void print_embedder(const char *folder, const char *device, bool is_packed) {
+    if (is_packed) {
+        puts("    import decant");
+        PRINT_PYTHON("pipeline = decant.pipeline(@)", folder);
+    } else {
+        puts("    import openvino_genai as genai");
+        PRINT_PYTHON("pipeline = genai.TextEmbeddingPipeline(@, @)", folder, device);
+    }
+}
+
+static void print_for_genai(const char *folder, const char *device, bool is_packed) {
+    bool takes_text = !access(path_in(folder, "openvino_tokenizer.xml").text, F_OK);
+    puts("To use it in OpenVINO GenAI, from Python:");
+    if (makes_embeddings(folder)) {
+        print_embedder(folder, device, is_packed);
+        if (takes_text) puts("    print(pipeline.embed_query(\"Why is the sky blue?\"))");
+    } else {
+        print_generator(folder, device, is_packed);
+        if (takes_text) puts("    print(pipeline.generate(\"Why is the sky blue?\", max_new_tokens=100))");
+    }
+    if (is_packed || !takes_text) return;
+    fputs("To serve it:\n    ovms --rest_port 8000 --model_name model --model_path ", stdout);
+    print_shell_word(folder);
+    putchar('\n');
+}
+
+void print_usage_lines(const char *folder, const decant_options *options) {
+    const char *device = options->device ? options->device : "CPU";
+    bool is_packed = options->weights == DECANT_WEIGHTS_PACKED;
+    bool is_genai = !options->form || options->form == DECANT_FORM_GENAI;
+    if (is_genai)
+        print_for_genai(folder, device, is_packed);
+    else
+        print_for_openvino(folder, device, is_packed);
+    if (is_packed) return;
+    printf("On a CPU, %s--weights packed is faster and takes far less memory.\n",
+           is_genai ? "decant.pipeline(MODEL) in Python or " : "");
+}
