@@ -7,14 +7,15 @@ import ctypes
 import json
 import os
 import queue
+import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack, cast
 
-from decant import _native
+from decant import _genai, _native
 from decant._native import DecantError, call, checked, reword
 from decant.answers import Message, Part, Reply, Text, Thoughts, ToolCall
 from decant.hub import HubError, resolve
@@ -38,6 +39,7 @@ __all__ = [
     "convert",
     "extension_path",
     "inspect",
+    "pipeline",
     "plugin_path",
     "read_model",
     "resolve",
@@ -159,7 +161,7 @@ def inspect(model: Name, **options: Unpack[Options]) -> dict[str, Any]:
         return dict(json.loads(ctypes.string_at(text)))
 
 
-def _run_interruptibly(work: Callable[[], None], unwanted: threading.Event) -> None:
+def _run_interruptibly(work: Callable[[], None], unwanted: threading.Event, meanwhile: Callable[[], object]) -> None:
     """Python handles a signal only between calls into C, so `work` gets a thread. If the wait for it is interrupted,
     this sets `unwanted`, and lets it clean up."""
     failures: list[Exception] = []
@@ -177,6 +179,7 @@ def _run_interruptibly(work: Callable[[], None], unwanted: threading.Event) -> N
 
     try:
         threading.Thread(target=run).start()
+        meanwhile()
         while not finished.wait(0.05):  # a signal that goes to another thread does not end a wait
             pass
     finally:
@@ -187,21 +190,58 @@ def _run_interruptibly(work: Callable[[], None], unwanted: threading.Event) -> N
         raise failures[0]
 
 
+def _write_folder(
+    function: str, model: Name, folder: Name, options: Options, meanwhile: Callable[[], object] = lambda: None
+) -> list[str]:
+    """Gives the notices."""
+    native, unwanted = _options(options), threading.Event()
+    notices = _collect_notices(native)
+    if function == "model_convert":  # linking is brief, and each callback would wait for the interpreter's lock
+        native.progress = _native.Progress(lambda user, done, total: not unwanted.is_set())
+    path = resolve(model)  # on this thread, where Ctrl-C stops a download
+
+    def write() -> None:
+        with ExitStack() as owner:
+            checked(function, _open(path, native, owner), os.fsencode(folder), native)
+
+    _run_interruptibly(write, unwanted, meanwhile)
+    return notices
+
+
 def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
     """Writes the folder that `decant convert` does. A flaw of the file or a limit of the export is a warning.
 
     An error or Ctrl-C leaves the folder as it was."""
-    native, unwanted = _options(options), threading.Event()
-    notices = _collect_notices(native)
-    native.progress = _native.Progress(lambda user, done, total: not unwanted.is_set())
-    path = resolve(model)  # on this thread, where Ctrl-C stops a download
+    _warn(_write_folder("model_convert", model, folder, options))
 
-    def export() -> None:
-        with ExitStack() as owner:
-            checked("model_convert", _open(path, native, owner), os.fsencode(folder), native)
 
-    _run_interruptibly(export, unwanted)
-    _warn(notices)
+_PIPELINE_OPTIONS = Options.__optional_keys__ - {"overwrite", "form", "keep_caches", "device", "cpu", "threads"}
+
+
+def pipeline(model: Name, device: str = "CPU", **properties: Any) -> Any:
+    """Stock GenAI's LLMPipeline, or for a model that makes embeddings its TextEmbeddingPipeline. On the CPU it runs
+    Decant's kernels on the mapped file. `model` may also be a folder that `convert` wrote.
+
+    A keyword is one of `Options`, or else a property for GenAI, which replaces Decant's choice of it."""
+    _genai.check_installed()
+    options = cast(Options, {name: properties.pop(name) for name in _PIPELINE_OPTIONS & properties.keys()})
+    if device == "CPU":
+        properties = _genai.cpu_settings(properties.pop("threads", 0)) | properties
+    elif options.get("exact"):
+        properties.setdefault("INFERENCE_PRECISION_HINT", "f32")
+    if options.get("attention") == "sdpa":
+        properties.setdefault("ATTENTION_BACKEND", "SDPA")
+
+    if os.path.isdir(model):
+        if options:
+            raise TypeError(f"{model} is converted already, so it takes no {', '.join(sorted(options))}")
+        return _genai.load(Path(model), device, extension_path(), properties)
+    options["device"] = device
+    is_packed = options.get("weights", "packed" if device == "CPU" else "portable") == "packed"
+    with tempfile.TemporaryDirectory(prefix="decant-") as folder:
+        function = "model_link" if is_packed else "model_convert"
+        _warn(_write_folder(function, model, folder, options, meanwhile=_genai.import_genai))
+        return _genai.load(Path(folder), device, extension_path(), properties)
 
 
 def read_model(

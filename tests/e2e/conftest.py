@@ -8,7 +8,7 @@ import pytest
 import vocabularies
 from support import BLOCKY, ROOT, write_tiny
 
-from tools import fixtures, fuzz_seeds, oracle, smollm2
+from tools import fixtures, fuzz_seeds, oracle, package, smollm2
 from tools.cache import cached_model
 
 LLAMA_RELEASE = "9222"
@@ -48,11 +48,7 @@ def with_pretokenizer(tmp_path_factory):
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """The Python package, laid out as pip does it."""
-    folder = tmp_path_factory.mktemp("site")
-    (folder / "decant").mkdir()
-    for part in *(ROOT / "python/decant").glob("*.py"), ROOT / "build/bin", ROOT / "build/lib":
-        (folder / "decant" / part.name).symlink_to(part)
-    return folder
+    return package.lay_out(tmp_path_factory.mktemp("site"))
 
 
 @pytest.fixture(scope="session")

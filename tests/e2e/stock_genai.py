@@ -21,15 +21,21 @@ def call(function, *arguments):
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def padded(prompts):
+    """As one batch."""
+    width = max(map(len, prompts))
+    ids = np.array([[0] * (width - len(prompt)) + prompt for prompt in prompts])
+    mask = np.array([[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts])
+    return genai.TokenizedInputs(ov.Tensor(ids), ov.Tensor(mask))
+
+
 def greedy_tokens(folder, backends, prompts, count, settings):
     """For each backend: the tokens after each prompt by itself, and then after all in one batch."""
-    width, results = max(map(len, prompts)), {}
-    padded = np.array([[0] * (width - len(prompt)) + prompt for prompt in prompts])
-    mask = np.array([[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts])
+    results = {}
     for backend in backends:
         pipeline = genai.LLMPipeline(folder, "CPU", **PLAIN, **settings, **backend_settings(backend))
         inputs = [ov.Tensor(np.array([prompt])) for prompt in prompts]
-        inputs.append(genai.TokenizedInputs(ov.Tensor(padded), ov.Tensor(mask)))
+        inputs.append(padded(prompts))
         outputs = [pipeline.generate(each, max_new_tokens=count, ignore_eos=True) for each in inputs]
         results[backend] = [tokens for output in outputs for tokens in output.tokens]
     return results

@@ -1,0 +1,103 @@
+"""Loading one of Decant's folders into stock OpenVINO GenAI, with the settings that GenAI would not choose itself."""
+
+import contextlib
+import importlib.util
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+from decant._native import DecantError
+
+# GenAI would read a prompt in one step, in memory that grows with its length.
+STEP_TOKENS = 512
+
+
+@dataclass(frozen=True)
+class Export:
+    """What GenAI needs to be told of a folder."""
+
+    folder: Path
+    is_packed: bool
+    embeds: bool
+    pages: bool
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        xml = folder / "openvino_model.xml"
+        model = xml.read_bytes() if xml.is_file() else b""
+        if b'<net name="decant"' not in model or b'names="input_ids"' not in model:
+            raise DecantError(
+                f"{folder}: this folder holds no export of Decant's in the genai form; name a .gguf file", "bad_input"
+            )
+        return cls(
+            folder=folder,
+            is_packed=b'version="decant"' in model,
+            embeds=b'names="last_hidden_state"' in model,
+            pages=b"<decant_not_pageable" not in model,
+        )
+
+
+def check_installed() -> None:
+    if not importlib.util.find_spec("openvino_genai"):
+        raise ModuleNotFoundError(
+            "decant.pipeline needs OpenVINO GenAI; install Decant with the extra [genai], as in `pip install .[genai]`",
+            name="openvino_genai",
+        )
+
+
+def import_genai() -> ModuleType:
+    """This takes as long as linking a model, so the two can overlap."""
+    return importlib.import_module("openvino_genai")
+
+
+def cpu_settings(threads: int) -> dict[str, Any]:
+    """Those of the command. The default precision is bf16 on some CPUs, and pinned processes would share a core."""
+    settings: dict[str, Any] = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+    if threads > 0:
+        settings.update(INFERENCE_NUM_THREADS=threads, ENABLE_HYPER_THREADING=True)
+    return settings
+
+
+def load_generator(export: Export, device: str, extensions: list[Any], properties: dict[str, Any]) -> Any:
+    genai = import_genai()
+    if "adapters" in properties:
+        raise DecantError(
+            "GenAI's LoRA adapters would not act on this model; merge the adapter into the GGUF file with "
+            "llama-export-lora",
+            "unsupported",
+        )
+    settings: dict[str, Any] = {"extensions": extensions} if extensions else {}
+    if not export.pages and "scheduler_config" not in properties:
+        settings["ATTENTION_BACKEND"] = "SDPA"  # GenAI would get there too, but after a warning and a second read
+    elif device == "CPU" and properties.get("ATTENTION_BACKEND") != "SDPA":
+        scheduler = settings["scheduler_config"] = genai.SchedulerConfig()
+        scheduler.max_num_batched_tokens = STEP_TOKENS
+        scheduler.enable_prefix_caching = True
+    return genai.LLMPipeline(export.folder, device, **(settings | properties))
+
+
+def load_embedder(export: Export, device: str, extensions: list[Any], properties: dict[str, Any]) -> Any:
+    genai = import_genai()
+    # This pipeline takes no extensions. But all share one Core, and a generator adds them to it before it fails.
+    if extensions:
+        with contextlib.suppress(RuntimeError):
+            genai.LLMPipeline(export.folder / "nothing", device, extensions=extensions)
+    # A model that pools by itself gives its vector for every token. For the others, GenAI would take the first token's.
+    settings = {"pooling_type": genai.TextEmbeddingPipeline.PoolingType.MEAN}
+    return genai.TextEmbeddingPipeline(export.folder, device, **(settings | properties))
+
+
+def load(folder: Path, device: str, extension: Path, properties: dict[str, Any]) -> Any:
+    export = Export.read(folder)
+    if export.is_packed and device != "CPU":
+        raise DecantError(
+            f"packed weights run only on the CPU; for {device}, name the .gguf file and leave the keyword weights out",
+            "unsupported",
+        )
+    others = dict(properties)
+    extensions = list(others.pop("extensions", []))
+    if export.is_packed:
+        extensions.append(str(extension))
+    load_kind = load_embedder if export.embeds else load_generator
+    return load_kind(export, device, extensions, others)
