@@ -6,7 +6,7 @@ from typing import Any
 from bench import report
 
 LABELS, PANEL, BAR, LINE, TOP = 215, 290, 230, 24, 56
-OURS = ("Decant", "plug-in", "portable")
+OURS = ("Decant", "plug-in", "GenAI", "portable")
 
 
 def text(x: float, y: float, words: str, attributes: str = "") -> str:

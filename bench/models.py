@@ -14,9 +14,9 @@ def random(name: str, preset: str, tied: bool = False) -> Path:
     sizes = sizes | {"attention.sliding_window": None}
 
     def make(path: Path) -> None:
-        random_model.write(path, architecture, sizes, preset, tied)
+        random_model.write(path, architecture, sizes, preset, tied, talks=True)
 
-    return cached_model(f"{name.lower()}-random-{preset}", make)
+    return cached_model(f"{name.lower()}-random-talking-{preset}", make)
 
 
 MODELS: dict[str, Callable[[], Path]] = {

@@ -3,13 +3,14 @@
 import json
 import os
 import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tools import oracle
+from tools import oracle, package
 
 BUILD = Path(__file__).parents[1] / "build"
 PROMPT, GENERATE = 512, 64
@@ -81,6 +82,21 @@ def portable_export(zero_point: str, trial: Trial) -> Settings:
     return {"": partial(printed, "openvino_peer", folder / "openvino_model.xml", *trial.arguments)}
 
 
+def genai(model: Path, site: Path, trial: Trial) -> Settings:
+    arguments = Path(__file__).with_name("genai_peer.py"), model, trial.threads, PROMPT, GENERATE
+    return {"": partial(printed, sys.executable, *arguments, PYTHONPATH=str(package.lay_out(site)))}
+
+
+def pipeline(trial: Trial) -> Settings:
+    return genai(trial.model, trial.scratch / "pipeline-site", trial)
+
+
+def packed_folder(trial: Trial) -> Settings:
+    folder = trial.scratch / "packed"
+    output("decant", "convert", trial.model, "-o", folder, "--weights", "packed")
+    return genai(folder, trial.scratch / "packed-site", trial)
+
+
 def llama_bench(program: Path, trial: Trial) -> Settings:
     """Any fork's llama-bench. It tells neither the time to the first token nor the memory."""
 
@@ -98,6 +114,8 @@ RUNNERS: dict[str, Callable[[Trial], Settings]] = {
     "Decant": decant,
     "llama.cpp": llama_cpp,
     "plug-in": plugin,
+    "GenAI, decant.pipeline": pipeline,
+    "GenAI, packed folder": packed_folder,
     "OpenVINO's frontend": openvino_frontend,
     "frontend, exact zero points": partial(openvino_frontend, OV_GGUF_Q4_K_ZP_F16="1"),
     "portable export": partial(portable_export, "exact"),

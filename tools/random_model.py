@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tools import fixtures, llama_file, quantizer, recipes
+from tools import fixtures, llama_file, quantizer, random_vocabulary, recipes
 
 POOL_WEIGHTS = 1 << 17
 
@@ -49,10 +49,15 @@ def write_typed(path: Path, keys: recipes.Keys, shapes: fixtures.Shapes, kinds: 
     return path
 
 
-def write(path: Path, architecture: str, sizes: recipes.Keys, preset: str, tied: bool = False) -> Path:
-    """With the types that llama.cpp's quantizer would choose."""
+def write(
+    path: Path, architecture: str, sizes: recipes.Keys, preset: str, tied: bool = False, talks: bool = False
+) -> Path:
+    """With the types that llama.cpp's quantizer would choose. One that talks has a vocabulary and a chat template."""
     keys = recipes.keys_of(architecture, False, sizes)
     every = fixtures.all_shapes(path, keys)
     shapes = fixtures.needed_shapes(path, keys, every) | ({} if tied else {"output.weight": every["output.weight"]})
     llama_file.write_sparse(path, keys, shapes)
-    return write_typed(path, keys, shapes, quantizer.choices(path, preset))
+    kinds = quantizer.choices(path, preset)
+    if talks:
+        keys |= random_vocabulary.keys(shapes["token_embd.weight"][0])
+    return write_typed(path, keys, shapes, kinds)

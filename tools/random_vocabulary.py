@@ -1,0 +1,45 @@
+"""A made-up byte-level BPE vocabulary, with as many merges for each token as Llama 3's."""
+
+import random
+import string
+from typing import Any
+
+import gguf
+
+CONTROL = ["<|begin_of_text|>", "<|im_start|>", "<|im_end|>"]
+TEMPLATE = (
+    "{{ bos_token }}{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n"
+    "{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+MERGES_PER_TOKEN = 2.2
+
+
+def words(count: int) -> list[str]:
+    """The pieces of random words, shortest first. Every piece of a word is there, so each can be made in many ways."""
+    generator = random.Random(0)
+    letters = gguf.vocab.bytes_to_unicode()
+    found = dict.fromkeys(letters.values())
+    while len(found) < count:
+        word = letters[ord(" ")] + "".join(generator.choices(string.ascii_lowercase, k=generator.randint(3, 16)))
+        found.update(dict.fromkeys(word[start:end] for end in range(len(word) + 1) for start in range(end)))
+    return sorted(found, key=len)[:count]
+
+
+def keys(size: int) -> dict[str, Any]:
+    tokens = words(size - len(CONTROL))
+    merges = [f"{token[:-1]} {token[-1]}" for token in tokens if len(token) > 1]
+    others = [f"{token[:cut]} {token[cut:]}" for token in tokens for cut in range(1, len(token) - 1)]
+    merges += random.Random(0).sample(others, int(MERGES_PER_TOKEN * size) - len(merges))
+    ids = {token: id for id, token in enumerate(tokens)}
+    merges.sort(key=lambda merge: ids[merge.replace(" ", "")])
+    kinds = [gguf.TokenType.NORMAL] * len(tokens) + [gguf.TokenType.CONTROL] * len(CONTROL)
+    return {
+        "tokenizer.ggml.model": "gpt2",
+        "tokenizer.ggml.pre": "llama-bpe",
+        "tokenizer.ggml.tokens": tokens + CONTROL,
+        "tokenizer.ggml.token_type": [int(kind) for kind in kinds],
+        "tokenizer.ggml.merges": merges,
+        "tokenizer.ggml.bos_token_id": len(tokens),
+        "tokenizer.ggml.eos_token_id": size - 1,
+        "tokenizer.chat_template": TEMPLATE,
+    }
