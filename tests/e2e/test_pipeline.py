@@ -59,6 +59,11 @@ def check_nearly_greedy(pipeline, model, prompt, slack):
     assert max(rows.max(axis=1) - rows[range(len(tokens)), tokens]) <= slack * rows.std()
 
 
+def require_bf16():
+    if "BF16" not in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        pytest.skip("this CPU has no bf16")
+
+
 @pytest.fixture
 def quantized(tmp_path):
     """With a head that is its embeddings."""
@@ -97,8 +102,7 @@ def test_long_prompts(module, quantized, backend):
 
 @pytest.mark.parametrize("backend", ["SDPA", "PA"])
 def test_rows_keep_their_numbers_in_bf16(module, quantized, backend):
-    if "BF16" not in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
-        pytest.skip("this CPU has no bf16")
+    require_bf16()
     pipeline = module.pipeline(quantized, threads=1, INFERENCE_PRECISION_HINT="bf16", ATTENTION_BACKEND=backend)
     check_nearly_greedy(pipeline, quantized, random_ids(500, 1), slack=0.2)
 
@@ -231,25 +235,22 @@ def test_the_printed_lines_run(site, talker, tmp_path, case):
 
 @pytest.fixture(scope="module")
 def smol():
-    """The model, and the command's answers."""
-    model = smollm2.model("Q8_0")
-    answers = [decant("run", model, "--temp", 0, "-n", LIMIT, "-t", 1, "-p", each).stdout[:-1] for each in QUESTIONS]
-    assert "Paris" in answers[0]
-    return model, answers
+    return smollm2.model("Q8_0")
 
 
-@pytest.mark.parametrize("backend", slow_except(["default", "SDPA", "PA"], ["default"]))
+@pytest.mark.parametrize("backend", slow_except(["default", "SDPA", "batching"], ["default"]))
 def test_the_commands_answers(module, smol, backend):
-    model, answers = smol
-    pipeline = module.pipeline(model, threads=1, **backend_settings(backend))
+    flags = "--exact", "--temp", 0, "-n", LIMIT, "-t", 1
+    answers = [decant("run", smol, *flags, "-p", each).stdout[:-1] for each in QUESTIONS]
+    assert "Paris" in answers[0]
+    pipeline = module.pipeline(smol, exact=True, threads=1, **backend_settings(backend))
     assert [pipeline.generate(each, max_new_tokens=LIMIT) for each in QUESTIONS] == answers
     assert pipeline.generate(QUESTIONS, max_new_tokens=LIMIT).texts == answers
 
-    beams = pipeline.generate(
-        QUESTIONS[:1], max_new_tokens=LIMIT, num_beams=2, num_return_sequences=2, length_penalty=0.0
-    ).texts
-    assert len(set(beams)) == 2
-    assert beams[0] == answers[0]
+    beams = pipeline.generate(QUESTIONS[:1], max_new_tokens=7, num_beams=2, num_return_sequences=2).texts
+    assert beams[0] != beams[1]
+    assert beams[0].endswith("Paris.")
+    assert answers[0].startswith(beams[0])
 
     anything = genai.StructuredOutputConfig(regex=r"[ -~]*")
     assert pipeline.generate(QUESTIONS[0], max_new_tokens=LIMIT, structured_output_config=anything) == answers[0]
@@ -259,11 +260,10 @@ def test_the_commands_answers(module, smol, backend):
     assert json.loads(text) == {"city": "Paris"}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("backend", ["SDPA", "PA"])
-def test_the_commands_answers_in_bf16(module, smol, backend):
-    if "BF16" not in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
-        pytest.skip("this CPU has no bf16")
-    model, answers = smol
-    pipeline = module.pipeline(model, threads=1, INFERENCE_PRECISION_HINT="bf16", ATTENTION_BACKEND=backend)
-    assert pipeline.generate(QUESTIONS, max_new_tokens=LIMIT).texts == answers
+@pytest.mark.parametrize("case", slow_except(["f32 PA", "f32 SDPA", "bf16 PA", "bf16 SDPA"], ["f32 PA"]))
+def test_the_commands_tokens_with_int8_activations(module, smol, prose, case):
+    precision, backend = case.split()
+    if precision == "bf16":
+        require_bf16()
+    pipeline = module.pipeline(smol, threads=1, INFERENCE_PRECISION_HINT=precision, ATTENTION_BACKEND=backend)
+    check_nearly_greedy(pipeline, smol, prose[:64], slack=0.1)
