@@ -100,9 +100,16 @@ int32_t count_readers(const HostGraph *graph, const Tensor *tensor) {
     return 0;
 }
 
+/* llama.cpp does not mark an adapter's memory as weights. Its matrices of floats do well as inputs, but with portable
+ * weights no input can be quantized. Only the name tells them from a cache. */
+static bool is_quantized_adapter(const Tensor *tensor) {
+    const char *suffix = strrchr(tensor->name, '.');
+    return host.is_quantized(tensor->type) && suffix && (!strcmp(suffix, ".lora_a") || !strcmp(suffix, ".lora_b"));
+}
+
 bool is_weight(const Tensor *tensor) {
-    return !tensor->op && !(tensor->flags & FLAG_INPUT) && tensor->buffer &&
-           host.backend_buffer_get_usage(tensor->buffer) == USAGE_WEIGHTS;
+    if (tensor->op || tensor->flags & FLAG_INPUT || !tensor->buffer) return false;
+    return host.backend_buffer_get_usage(tensor->buffer) == USAGE_WEIGHTS || is_quantized_adapter(tensor);
 }
 
 bool is_op(const Tensor *tensor, const char *name) { return !strcmp(host.op_desc(tensor), name); }

@@ -207,7 +207,7 @@ static int32_t run_on_openvino(Session *session, const Stage *stage, bool is_bou
     if (error.status) host_log(LOG_ERROR, "%s", error.message);
     stats_add(session->stats, NODES_OPENVINO, stage->workers);
     if (error.status) return STATUS_FAILED;
-    announce(session);
+    if (stage->runner) announce(session);
     return STATUS_SUCCESS;
 }
 

@@ -12,7 +12,7 @@ typedef struct Stats Stats;
 /* `path` is absolute. Gives NULL after a line in the log. The other functions then do nothing. */
 Stats *stats_for(const char *path);
 
-/* Takes no lock. The file follows within a tenth of a second. */
+/* Takes no lock. The file follows in about a tenth of a second. */
 void stats_add(Stats *stats, Counter counter, size_t count);
 
 /* Brings the file up to date now, or says in the log why it cannot. */

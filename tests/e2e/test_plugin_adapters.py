@@ -52,9 +52,11 @@ def test_a_changed_scale_compiles_nothing(tmp_path, fixture, name, weights):
     assert compilations(model, [adapter], [[1], [0.25], [-2], [1]], weights) == 2
 
 
-def test_a_quantized_adapter(tmp_path, blocky):
+@pytest.mark.parametrize("weights", ["packed", pytest.param("portable", marks=pytest.mark.slow)])
+def test_a_quantized_adapter(tmp_path, blocky, weights):
+    """ggml rounds the other operand to 8 bits."""
     adapter = adapters.write(tmp_path / "adapter.gguf", blocky, "Q8_0")
-    assert compilations(blocky, [adapter], [[1], [0.25]], bound=1e-3) == 2  # ggml rounds the other operand to 8 bits
+    assert compilations(blocky, [adapter], [[1], [0.25]], weights, 1e-3) == 2
 
 
 def test_a_scale_of_zero_and_back(tmp_path, tiny):
