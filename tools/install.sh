@@ -56,29 +56,26 @@ install_system() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing >&2
 }
 
-install_openvino() {
-    [ ! -d "$1" ] || return 0
-    echo "Installing OpenVINO into $1" >&2
-    work=$1.partial
+install_release() { # install_release PACKAGE DIR PIP_FLAG...
+    package=$1
+    folder=$2
+    shift 2
+    [ ! -d "$folder" ] || return 0
+    echo "Installing $package into $folder" >&2
+    work=$folder.partial
     rm -rf "$work"
     python3 -m venv "$work"
-    "$work/bin/pip" install -q --no-deps --no-compile --target "$work/wheel" "openvino==${1##*-}"
-    mv "$work/wheel" "$1"
+    "$work/bin/pip" install -q --no-deps --no-compile --target "$work/wheel" "$@" "$package==${folder##*-}"
+    mv "$work/wheel" "$folder"
     rm -rf "$work"
 }
 
+install_openvino() { install_release openvino "$1"; }
+
+# Out of pip's cache, where a later install would find this slow build.
 install_llama() {
-    [ ! -d "$1" ] || return 0
-    echo "Building llama-cpp-python into $1" >&2
-    work=$1.partial
-    rm -rf "$work"
-    python3 -m venv "$work"
-    "$work/bin/pip" install -q --no-deps --no-compile --no-cache-dir --target "$work/wheel" \
-        -C cmake.define.LLAVA_BUILD=OFF \
-        -C cmake.define.CMAKE_PROJECT_llama.cpp_INCLUDE="$(realpath "$here/quick_llama.cmake")" \
-        "llama-cpp-python==${1##*-}"
-    mv "$work/wheel" "$1"
-    rm -rf "$work"
+    install_release llama-cpp-python "$1" --no-cache-dir -C cmake.define.LLAVA_BUILD=OFF \
+        -C cmake.define.CMAKE_PROJECT_llama.cpp_INCLUDE="$(realpath "$here/quick_llama.cmake")"
 }
 
 install_python() {
