@@ -47,6 +47,11 @@ bool options_import(Options *ours, const decant_options *theirs, Error *err) {
     return true;
 }
 
+bool names_an_npu(const Options *options) {
+    Str device = str_of(options->device ? options->device : "");
+    return str_is(device, "NPU") || str_starts(device, "NPU.");
+}
+
 void notify(const Options *options, const char *format, ...) {
     if (!options->notice) return;
     Error notice = {0}; /* whose message is always printable */

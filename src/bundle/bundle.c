@@ -100,8 +100,8 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
                        .facts = facts,
                        .tokenizer = tokenizer,
                        .chat = &chat,
-                       .pages = !model->not_pageable,
-                       .exact = options->exact,
+                       .pages = !model->not_pageable && !names_an_npu(options),
+                       .exact = options->exact && !names_an_npu(options), /* an NPU has no f32 */
                        .device = options->device};
     if (!failed(err) && write_files(&subject, model, encoder, decoder, folder, options))
         give_notices(&subject, options);

@@ -50,6 +50,7 @@ void ir_destroy(Ir *g) {
     free(g->parameters.at);
     free(g->roots.at);
     free(g->pairs.at);
+    free(g->attended.at);
     free(g->notes.at);
     free(g->tasks.at);
     free(g);

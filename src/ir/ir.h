@@ -62,7 +62,8 @@ typedef struct Blob {
     const void *bytes;
     Matrix source;
     void (*make)(const Kernels *kernels, const struct Blob *blob, size_t row,
-                 void *out); /* size / source.height bytes */
+                 void *out); /* one of the blob's own rows */
+    size_t row_count;        /* of those; 0 for one from each row of the source */
     size_t recipe;           /* for `make` */
 } Blob;
 
@@ -144,6 +145,7 @@ typedef struct decant_ir {
     NodeList parameters; /* in the model's order */
     NodeList roots;      /* Results, in the model's order, and Assigns */
     VEC(Pair) pairs;
+    VEC(const char *) attended; /* the names of the caches that attentions read: the keys and then the values of each */
     VEC(Note) notes;
     VEC(IrTask) tasks;
     const char *origin; /* for new nodes */
@@ -158,6 +160,7 @@ typedef struct decant_ir {
     bool exact_products;   /* no int8 activations */
     int activations_scale; /* or 0 */
 
+    bool is_regrouped;        /* some weights have another layout, for the NPU */
     const char *not_pageable; /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
 } Ir;
 

@@ -56,15 +56,40 @@ static Value bias_if_hidden(Ir *g, decant_input_params mask, Value keys, Value q
     return ir_select(g, ir_binary(g, IR_EQUAL, keys, queries), bias, lowest);
 }
 
+/* The places of the keys, as [sequences or 1, 1, 1, cells], and of the queries, as [sequences or 1, 1, tokens, 1]. */
+typedef struct {
+    Value keys, queries;
+} Places;
+
+static Places cell_numbers(Ir *g, const GenaiInputs *in) {
+    Size past = size_subtract(&g->sizes, in->cells, in->tokens);
+    return (Places){.keys = ir_reshape(g, ir_range(g, 0, in->cells), SHAPE(1, 1, 1, in->cells)),
+                    .queries = ir_reshape(g, ir_range(g, past, in->cells), SHAPE(1, 1, in->tokens, 1))};
+}
+
+/* For each cell, how many up to it are not padding. */
+static Value running_counts(Ir *g, Value attention_mask) {
+    return ir_emit(g, IR_CUM_SUM, ir_type(g, attention_mask), NULL, INPUTS(attention_mask, ir_i64(g, 1)));
+}
+
+/* GenAI's NPU pipeline has padding between the cached tokens and the new ones. So a distance counts tokens, not cells.
+ */
+static Places token_numbers(Ir *g, const GenaiInputs *in) {
+    Value counts = running_counts(g, in->attention_mask);
+    Value newest = ir_slice(g, counts, 1, size_subtract(&g->sizes, in->cells, in->tokens), in->tokens);
+    return (Places){.keys = ir_reshape(g, counts, SHAPE(in->sequences, 1, 1, in->cells)),
+                    .queries = ir_reshape(g, newest, SHAPE(in->sequences, 1, in->tokens, 1))};
+}
+
 static Value make_mask(Ir *g, const GenaiInputs *in, Value mask) {
     decant_input_params params = ir_node(g, mask)->input;
-    Size cells = in->cells, past = size_subtract(&g->sizes, cells, in->tokens);
-    Value keys = ir_reshape(g, ir_range(g, 0, cells), SHAPE(1, 1, 1, cells));
-    Value queries = ir_reshape(g, ir_range(g, past, cells), SHAPE(1, 1, in->tokens, 1));
-    Value seen = keys_seen(g, in, params, keys, queries), bias = ir_f32(g, 0);
+    Places cells = cell_numbers(g, in);
+    Places places = params.window || params.distances ? token_numbers(g, in) : cells;
+    Value seen = keys_seen(g, in, params, places.keys, places.queries), bias = ir_f32(g, 0);
     if (params.distances)
-        bias = ir_unary(g, IR_NEGATIVE, ir_unary(g, IR_ABS, ir_convert(g, ir_sub(g, keys, queries), F32)));
-    bias = ir_select(g, seen, bias, bias_if_hidden(g, params, keys, queries, bias));
+        bias =
+            ir_unary(g, IR_NEGATIVE, ir_unary(g, IR_ABS, ir_convert(g, ir_sub(g, places.keys, places.queries), F32)));
+    bias = ir_select(g, seen, bias, bias_if_hidden(g, params, cells.keys, cells.queries, bias));
     return like(g, ir_broadcast(g, bias, ir_shape(g, mask)), mask);
 }
 
@@ -115,7 +140,7 @@ static Value presence(Ir *g, const GenaiInputs *in, Value input) {
 
 /* An encoder is given no positions. They count the tokens that are not padding. */
 static Value counted_positions(Ir *g, Value attention_mask) {
-    Value counts = ir_emit(g, IR_CUM_SUM, ir_type(g, attention_mask), NULL, INPUTS(attention_mask, ir_i64(g, 1)));
+    Value counts = running_counts(g, attention_mask);
     return ir_binary(g, IR_MAXIMUM, ir_sub(g, counts, ir_i64(g, 1)), ir_i64(g, 0));
 }
 

@@ -8,6 +8,6 @@
 typedef void Pass(Ir *g, const Target *target);
 
 Pass pass_call_back, pass_make_stateful, pass_adapt_to_genai, pass_pool, pass_lower_set_rows, pass_lower_sizes,
-    pass_mark_precise;
+    pass_adapt_to_npu, pass_mark_precise;
 
 #endif

@@ -1,3 +1,4 @@
+#include "base/options.h"
 #include "passes/passes.h"
 #include "translate/translate.h"
 
@@ -16,7 +17,8 @@ static const struct {
     {"adapt-to-genai", pass_adapt_to_genai, DECANT_FORM_GENAI},
     {.name = "pool", .pass = pass_pool, .from_form = DECANT_FORM_GENAI},
     {"lower-set-rows", pass_lower_set_rows, DECANT_FORM_STATELESS},
-    {"lower-sizes", pass_lower_sizes, DECANT_FORM_STATELESS},   /* when the inputs are settled */
+    {"lower-sizes", pass_lower_sizes, DECANT_FORM_STATELESS}, /* when the inputs are settled */
+    {.name = "adapt-to-npu", .pass = pass_adapt_to_npu, .from_form = DECANT_FORM_GENAI},
     {"mark-precise", pass_mark_precise, DECANT_FORM_STATELESS}, /* last, as a new node has no mark */
 };
 
@@ -56,6 +58,7 @@ static Aims aims_for(const Target *target) {
                   .makes_masks = genai,
                   .pages_mamba = genai && pages_mamba(target),
                   .whole_zero_points = target->options->zero_point == DECANT_ZERO_POINT_INTEGER,
+                  .for_npu = is_for_npu(target),
                   .tasks = target->tasks && target->packed,
                   .guards_cells = target->guards_cells,
                   .is_from_file = target->is_from_file};
@@ -80,6 +83,10 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
 Target export_target(const decant_options *options, decant_form default_form) {
     return (Target){options, options->form ? options->form : default_form,
                     .packed = options->weights == DECANT_WEIGHTS_PACKED, .exported = true};
+}
+
+bool is_for_npu(const Target *target) {
+    return target->exported && target->form == DECANT_FORM_GENAI && names_an_npu(target->options);
 }
 
 Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {

@@ -20,6 +20,9 @@ typedef struct {
 /* For a model that someone else will run. */
 Target export_target(const decant_options *options, decant_form default_form);
 
+/* Whether the model is made for GenAI's NPU pipeline. */
+bool is_for_npu(const Target *target);
+
 const char *pipeline_step_name(size_t index); /* NULL past the last */
 
 /* The IR borrows from the graph, and records any later errors in `err` too. */

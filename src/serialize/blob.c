@@ -20,6 +20,7 @@ static void make_rows(const void *context, size_t begin, size_t end) {
 void blob_make(const Blob *blob, const Kernels *kernels, int threads, size_t at, size_t size, void *out) {
     Team team = team_of_new_threads(threads);
     size_t row_bytes = blob_row_bytes(blob);
-    parallel_for(&team, size / row_bytes, GRAIN_WEIGHTS / blob->source.width, make_rows,
+    size_t row_weights = blob->source.width * blob->source.height / blob_rows(blob);
+    parallel_for(&team, size / row_bytes, GRAIN_WEIGHTS / row_weights, make_rows,
                  &(Job){blob, kernels, at / row_bytes, out});
 }

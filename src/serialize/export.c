@@ -46,11 +46,12 @@ static void prefetch_row(const Matrix *matrix, size_t row) {
     for (size_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(matrix_at(matrix, row, 0) + at);
 }
 
-/* Checks the rows that those bytes of a blob come from. Doing so as they are written reads a large file only once. */
+/* Checks the same share of the source's rows as those bytes are of the blob. Doing so as they are written reads a large
+ * file only once. */
 static bool check_finite(Export *e, const Blob *blob, size_t at, size_t size) {
     const Matrix *matrix = &blob->source;
     const Type *type = matrix->type;
-    size_t row_bytes = blob_row_bytes(blob);
+    size_t row_bytes = blob->size / matrix->height;
     for (size_t row = at / row_bytes; row < (at + size) / row_bytes; row++) {
         prefetch_row(matrix, row + 1);
         bool is_finite = type->bits ? scales_are_finite(type, matrix_at(matrix, row, 0), matrix->width)

@@ -29,6 +29,7 @@ void document_free(Document *document);
 /* Bytes `at` to `at` + `size` of a blob with a `make` function. Both are multiples of blob_row_bytes. 0 threads means
  * one for each core. */
 void blob_make(const Blob *blob, const Kernels *kernels, int threads, size_t at, size_t size, void *out);
-static inline size_t blob_row_bytes(const Blob *blob) { return blob->size / blob->source.height; }
+static inline size_t blob_rows(const Blob *blob) { return blob->row_count ? blob->row_count : blob->source.height; }
+static inline size_t blob_row_bytes(const Blob *blob) { return blob->size / blob_rows(blob); }
 
 #endif

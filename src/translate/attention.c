@@ -105,8 +105,17 @@ static Value attend_guarded(Ir *g, const decant_attention_params *p, Value q, Va
 
 /* ---- The op ---- */
 
+static void list_caches(Ir *g, const Source *source, const SourceNode *n) {
+    const SourceNode *keys = &source->nodes.at[source_input(source, n, 1)->root];
+    const SourceNode *values = &source->nodes.at[source_input(source, n, 2)->root];
+    if (!source_is_written_cache(keys) || !source_is_written_cache(values)) return;
+    (void)vec_push(&g->attended, keys->name, g->err);
+    (void)vec_push(&g->attended, values->name, g->err);
+}
+
 Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     Value q = in[0], k = in[1], v = in[2], mask = in[3], rows = in[5];
+    list_caches(g, t->source, n);
     Value bias = mask.node ? mask_bias(g, n, mask, q)
                            : ir_broadcast(g, ir_f32(g, 0), SHAPE(1, 1, ir_dim(g, q, 2), ir_dim(g, k, 2)));
     if (rows.node) {

@@ -80,10 +80,12 @@ static void unpack_span(const Kernels *kernels, const Blob *blob, size_t row, si
     }
 }
 
-static uint8_t *put_codes(const Type *type, const Unpacked *span, size_t length, uint8_t *out) {
-    const uint8_t *codes = (const uint8_t *)span->codes;
-    if (!in_nibbles(type)) return mempcpy(out, codes, length);
-    for (size_t i = 0; i < length / 2; i++) out[i] = (uint8_t)((codes[2 * i] & 15) | codes[2 * i + 1] << 4);
+static uint8_t two_nibbles(int8_t low, int8_t high) { return (uint8_t)(((uint8_t)low & 15) | (uint8_t)high << 4); }
+
+static uint8_t *put_codes(const Blob *blob, const Unpacked *span, size_t length, uint8_t *out) {
+    bool in_bytes = blob->size == blob->source.width * blob->source.height;
+    if (in_bytes) return mempcpy(out, span->codes, length);
+    for (size_t i = 0; i < length / 2; i++) out[i] = two_nibbles(span->codes[2 * i], span->codes[2 * i + 1]);
     return out + length / 2;
 }
 
@@ -95,7 +97,7 @@ static void make_row(const Kernels *kernels, const Blob *blob, size_t row, void 
         Unpacked span;
         size_t length = MIN(blob->source.width - at, SPAN);
         unpack_span(kernels, blob, row, at, length, &span);
-        if (part == CODES) out = put_codes(type, &span, length, out);
+        if (part == CODES) out = put_codes(blob, &span, length, out);
         for (size_t i = 0; part != CODES && i < length; i += type->stored_group) {
             const float *factor = &(part == SCALES ? span.scales : span.mins)[i / type->group];
             if (part == OFFSETS && blob->recipe / PARTS == ROUNDED)
@@ -103,6 +105,30 @@ static void make_row(const Kernels *kernels, const Blob *blob, size_t row, void 
             else
                 out = mempcpy(out, factor, sizeof *factor);
         }
+    }
+}
+
+/* A transposed blob of signed nibbles, or of their scales, has a row for each column of the source's blocks. */
+static void make_transposed_codes(const Kernels *kernels, const Blob *blob, size_t column, void *bytes) {
+    size_t length = blob->source.type->block_weights, pairs = blob->source.height / 2;
+    uint8_t *out = bytes;
+    for (size_t pair = 0; pair < pairs; pair++) {
+        Unpacked even, odd;
+        unpack_span(kernels, blob, 2 * pair, column * length, length, &even);
+        unpack_span(kernels, blob, 2 * pair + 1, column * length, length, &odd);
+        for (size_t i = 0; i < length; i++) out[i * pairs + pair] = two_nibbles(even.codes[i], odd.codes[i]);
+    }
+}
+
+static void make_transposed_scales(const Kernels *kernels, const Blob *blob, size_t column, void *bytes) {
+    const Type *type = blob->source.type;
+    size_t length = type->block_weights, height = blob->source.height;
+    float *out = bytes;
+    for (size_t row = 0; row < height; row++) {
+        Unpacked block;
+        unpack_span(kernels, blob, row, column * length, length, &block);
+        for (size_t i = 0; i < length; i += type->stored_group)
+            out[i / type->stored_group * height + row] = block.scales[i / type->group];
     }
 }
 
@@ -128,10 +154,41 @@ static Value made(Ir *g, Matrix matrix, Mins mins, BlobPart part, TensorType typ
     return ir_blob(g, type, (Blob){.source = matrix, .make = make_row, .recipe = PARTS * mins + part});
 }
 
-static Value decompressed(Ir *g, Matrix matrix, Shape rows, Mins mins) {
+/* GenAI's NPU pipeline unpacks signed nibbles itself, and throws unless their last axis is a multiple of this. */
+enum { NPU_NIBBLES = 64 };
+
+static bool npu_rejects_groups(const Translation *t, const Type *type) {
+    return t->aims.for_npu && type->bits && in_nibbles(type) && type->stored_group % NPU_NIBBLES != 0;
+}
+
+static bool can_transpose(const Translation *t, Matrix matrix) {
+    return npu_rejects_groups(t, matrix.type) && matrix.height % NPU_NIBBLES == 0;
+}
+
+/* As [width, height], with each group along the middle axis of its codes. Any mins are apart. */
+static Value transposed(Ir *g, Matrix matrix) {
+    Size height = (Size)matrix.height, group = matrix.type->stored_group, groups = (Size)matrix.width / group;
+    Blob blob = {
+        .source = matrix, .row_count = matrix.width / matrix.type->block_weights, .recipe = (size_t)PARTS * APART};
+    blob.make = make_transposed_codes;
+    Value codes = ir_blob(g, (TensorType){.element = I4, .shape = SHAPE(groups, group, height)}, blob);
+    blob.make = make_transposed_scales;
+    Value scales = ir_blob(g, (TensorType){.element = F32, .shape = SHAPE(groups, 1, height)}, blob);
+    g->is_regrouped = true;
+    return ir_reshape(g, ir_mul(g, ir_convert(g, codes, F32), scales), SHAPE((Size)matrix.width, height));
+}
+
+static Element element_of_codes(Ir *g, const Translation *t, const Type *type, bool has_zero_points) {
+    if (has_zero_points) return in_nibbles(type) ? U4 : U8;
+    if (!npu_rejects_groups(t, type)) return in_nibbles(type) ? I4 : I8;
+    g->is_regrouped = true;
+    return I8;
+}
+
+static Value decompressed(Ir *g, const Translation *t, Matrix matrix, Shape rows, Mins mins) {
     const Type *type = matrix.type;
     bool has_zero_points = type->has_min && mins != APART;
-    Element element = in_nibbles(type) ? (has_zero_points ? U4 : I4) : (has_zero_points ? U8 : I8);
+    Element element = element_of_codes(g, t, type, has_zero_points);
     Shape groups = extended(rows, (Size)matrix.width / type->stored_group), factors = extended(groups, 1);
     Value x =
         ir_convert(g, made(g, matrix, mins, CODES, (TensorType){element, extended(groups, type->stored_group)}), F32);
@@ -155,9 +212,19 @@ Value portable_weight(Ir *g, const Translation *t, const SourceNode *weight, int
     Matrix matrix = matrix_of(t, weight);
     const Type *type = matrix.type;
     Shape rows = rank == 2 ? SHAPE((Size)matrix.height) : SHAPE(weight->shape[2], weight->shape[1]);
-    if (type->bits) return decompressed(g, matrix, rows, t->aims.whole_zero_points ? ROUNDED : AS_ZERO_POINTS);
+    if (type->bits) return decompressed(g, t, matrix, rows, t->aims.whole_zero_points ? ROUNDED : AS_ZERO_POINTS);
     Value plain = unquantized(g, matrix, extended(rows, (Size)matrix.width));
     return type->is_weight ? ir_convert(g, plain, F32) : plain;
+}
+
+bool is_transposed_for_npu(const Translation *t, const SourceNode *weight) {
+    return !weight->type->has_min && can_transpose(t, matrix_of(t, weight));
+}
+
+Value product_without_mins(Ir *g, const Translation *t, const SourceNode *weight, Value x) {
+    Matrix matrix = matrix_of(t, weight);
+    if (can_transpose(t, matrix)) return ir_mat_mul(g, x, transposed(g, matrix), TRANSPOSE_NEITHER);
+    return ir_mat_mul(g, x, decompressed(g, t, matrix, SHAPE((Size)matrix.height), APART), TRANSPOSE_B);
 }
 
 /* A zero point with a fraction keeps OpenVINO from multiplying in int8. But a group's min meets only the sum of that
@@ -169,6 +236,6 @@ Value product_with_mins_apart(Ir *g, const Translation *t, const SourceNode *wei
     x = ir_reshape(g, x, SHAPE(rows, (Size)matrix.width));
     Value sums = ir_reduce(g, IR_REDUCE_SUM, ir_reshape(g, x, SHAPE(rows, groups, group)), -1);
     Value mins = made(g, matrix, APART, OFFSETS, (TensorType){F32, SHAPE(height, groups)});
-    Value products = ir_mat_mul(g, x, decompressed(g, matrix, SHAPE(height), APART), TRANSPOSE_B);
+    Value products = product_without_mins(g, t, weight, x);
     return ir_sub(g, products, ir_mat_mul(g, ir_reshape(g, sums, SHAPE(rows, groups)), mins, TRANSPOSE_B));
 }

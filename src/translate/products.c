@@ -13,20 +13,30 @@ static Value batched(Ir *g, Value w, Value x) {
     return w;
 }
 
-/* Not for a head, which must stay one MatMul for GenAI and may share its matrix with the embedding; nor where nothing
- * is multiplied in int8 anyway. */
-static bool takes_mins_apart(const Translation *t, const SourceNode *n) {
+/* Whether a product is with one stored matrix, and is no head. That must stay a plain MatMul for GenAI, and may share
+ * its matrix with the embedding. */
+static bool is_in_a_layer(const Translation *t, const SourceNode *n) {
     const SourceNode *weight = source_input(t->source, n, 0), *end = t->source->nodes.at + t->source->nodes.count;
-    if (weight->op != OP_WEIGHT || !weight->type->has_min || weight->type->group != RUN || weight->shape[2] != 1 ||
-        weight->shape[3] != 1 || t->aims.exact || n->params.product.exact || t->aims.whole_zero_points)
-        return false;
-    while (++n < end && n->op != OP_MUL_MAT) continue;
-    return n < end;
+    if (weight->op != OP_WEIGHT || weight->shape[2] != 1 || weight->shape[3] != 1) return false;
+    for (const SourceNode *later = n + 1; later < end; later++)
+        if (later->op == OP_MUL_MAT) return true;
+    return false;
+}
+
+/* Not where nothing is multiplied in int8 anyway. */
+static bool takes_mins_apart(const Translation *t, const SourceNode *n) {
+    const Type *type = source_input(t->source, n, 0)->type;
+    return type->has_min && type->group == RUN && !t->aims.exact && !n->params.product.exact &&
+           !t->aims.whole_zero_points;
 }
 
 Value translate_mul_mat(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     g->exact_products |= n->params.product.exact;
-    if (takes_mins_apart(t, n)) return product_with_mins_apart(g, t, source_input(t->source, n, 0), in[1]);
+    if (is_in_a_layer(t, n)) {
+        const SourceNode *weight = source_input(t->source, n, 0);
+        if (takes_mins_apart(t, n)) return product_with_mins_apart(g, t, weight, in[1]);
+        if (is_transposed_for_npu(t, weight)) return product_without_mins(g, t, weight, in[1]);
+    }
     return ir_mat_mul(g, in[1], batched(g, in[0], in[1]), TRANSPOSE_B);
 }
 

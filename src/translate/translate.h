@@ -10,6 +10,7 @@ typedef struct {
     bool makes_masks; /* a later pass builds each input that has the role of a mask */
     bool pages_mamba; /* Mamba-2 layers take the form that can be paged */
     bool whole_zero_points;
+    bool for_npu;      /* weights take the layouts that GenAI's NPU pipeline can unpack */
     bool tasks;        /* whoever runs the model gives it an agenda */
     bool guards_cells; /* masked cells may hold anything, and no cache is to fuse with OpenVINO's attention */
     bool is_from_file; /* so a weight that is not finite is damage, and not a constant that its author chose */

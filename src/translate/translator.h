@@ -40,6 +40,10 @@ Element element_of(Ir *g, const Type *type);
 /* A weight in standard ops, as f32 or integers. It stays compressed in OpenVINO's CPU plugin. Of rank 2 it is one
  * matrix, and of rank 3 one for each expert. */
 Value portable_weight(Ir *g, const Translation *t, const SourceNode *weight, int rank);
+
+/* Other ways to multiply by one quantized matrix. The first is also for one that has no mins and is transposed. */
+bool is_transposed_for_npu(const Translation *t, const SourceNode *weight);
+Value product_without_mins(Ir *g, const Translation *t, const SourceNode *weight, Value x);
 Value product_with_mins_apart(Ir *g, const Translation *t, const SourceNode *weight, Value x);
 
 /* ggml's two ways to stretch an operand: any axis by tiling it, and the outer two so that neighbours share a matrix.

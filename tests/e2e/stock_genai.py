@@ -12,6 +12,7 @@ import openvino as ov
 import openvino_genai as genai
 
 PLAIN = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
+NPU_ON_CPU = {"NPUW_DEVICES": "CPU", "MAX_PROMPT_LEN": 64, "MIN_RESPONSE_LEN": 32}
 
 
 def call(function, *arguments):
@@ -106,6 +107,32 @@ def serve(folder, questions, limit):
         pipeline.step()
     outputs = [handle.read_all()[0] for handle in handles]
     return [[tokenizer.decode(output.generated_ids), output.finish_reason.name] for output in outputs]
+
+
+def on_npu(folder, ways, prompt, count):
+    """For each set of properties: the NPU pipeline's tokens and the sum of their log-probabilities, or its error."""
+    outcomes = []
+    for way in ways:
+        try:
+            pipeline = genai.LLMPipeline(folder, "NPU", **NPU_ON_CPU, **way)
+            output = pipeline.generate(ov.Tensor(np.array([prompt])), max_new_tokens=count, ignore_eos=True, logprobs=1)
+            outcomes.append({"tokens": output.tokens[0], "score": output.scores[0]})
+        except RuntimeError as error:
+            outcomes.append({"error": str(error)})
+    return outcomes
+
+
+def answer_on_npu(folder, question):
+    return genai.LLMPipeline(folder, "NPU", **NPU_ON_CPU).generate(question, max_new_tokens=8)
+
+
+def embed_on_npu(folder, texts, way):
+    """The texts' vectors, one text at a time, or the pipeline's error."""
+    try:
+        pipeline = genai.TextEmbeddingPipeline(folder, "NPU", NPUW_DEVICES="CPU", MAX_PROMPT_LEN=64, **way)
+        return {"vectors": [pipeline.embed_documents([text])[0] for text in texts]}
+    except RuntimeError as error:
+        return {"error": str(error)}
 
 
 def embed(folder, texts, configs):
