@@ -14,6 +14,7 @@ typedef enum {
 } Purpose;
 
 typedef struct {
+    const char *architecture;
     int32_t vocabulary_size, context_length;
     bool context_is_fixed;  /* as the model has an embedding for each position, and no more */
     int32_t embedding_size; /* 0 if the graph gives logits */

@@ -138,7 +138,8 @@ static void add_embeddings(Builder *b, Tensor x) {
 
 static ModelFacts facts_of_keys(const Loader *loader, const Hparams *hp) {
     const decant_rope_params *rope = &hp->full.rope;
-    ModelFacts facts = {.vocabulary_size = (int32_t)hp->vocabulary_size,
+    ModelFacts facts = {.architecture = loader->arch->name,
+                        .vocabulary_size = (int32_t)hp->vocabulary_size,
                         .context_length = (int32_t)hp->context_length,
                         .trained_context = (int32_t)hp->trained_context,
                         .has_rope = rope->dims > 0,

@@ -25,6 +25,7 @@ Conversion *conversion_create(const decant_model *model, const decant_options *o
     write_tokenizer_keys(&model->file.meta, settings.pretokenizer, &conversion->tokenizer_keys);
     target.tokenizer_keys = text_str(&conversion->tokenizer_keys);
     conversion->graph = arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err);
+    target.architecture = facts.architecture;
     target.pooling = facts.pooling;
     if (conversion->graph && draft_make(&conversion->draft, conversion->graph, &target, err)) {
         warn_of_options(&facts, &settings);

@@ -36,6 +36,7 @@ static void convert(const ModelFile *file, const decant_graph *graph, const Mode
                     const Options *options, WeightHome home, Error *err) {
     Target target = export_target(options, DECANT_FORM_GENAI);
     target.is_from_file = true;
+    target.architecture = facts->architecture;
     target.pooling = facts->pooling;
     Text keys = {.err = err};
     if (home == COPY_WEIGHTS) write_tokenizer_keys(&file->meta, options->pretokenizer, &keys);

@@ -2,7 +2,34 @@
  *
  * That pipeline turns the variables into inputs and outputs of a fixed length, which it finds by their names, and cuts
  * the head off as a model of its own. */
+#include "base/options.h"
 #include "passes/passes.h"
+#include "source/graph.h"
+
+/* ---- What it cannot run ---- */
+
+bool is_for_npu(const Target *target) {
+    return target->exported && target->form == DECANT_FORM_GENAI && names_an_npu(target->options);
+}
+
+/* NULL if there is none. The count of rows that an expert gets has no fixed size, and a state would take in the
+ * padding between the chunks of a prompt. */
+static const char *find_obstacle(const Source *source) {
+    if (source_first(source, OP_SSM_CONV)) return "recurrent layers";
+    if (source_first(source, OP_MUL_MAT_ID)) return "experts";
+    return NULL;
+}
+
+void check_for_npu(const decant_graph *graph, const Target *target, Error *err) {
+    const char *obstacle = find_obstacle(graph);
+    if (obstacle)
+        fail(err, DECANT_UNSUPPORTED,
+             "this %s model has %s, which cannot run in GenAI's NPU pipeline; use the option device set to CPU",
+             target->architecture ? target->architecture : "hand-built", obstacle);
+    if (target->packed)
+        fail(err, DECANT_UNSUPPORTED,
+             "packed weights run only on the CPU; for the NPU use the option weights set to portable");
+}
 
 /* ---- Variables ---- */
 
@@ -24,58 +51,59 @@ static void name_variables(Ir *g) {
     }
 }
 
-/* ---- The head ---- */
+/* ---- Constants ---- */
 
-static bool has_only_constants(const Ir *g, const NodeList *nodes) {
-    for (size_t i = 0; i < nodes->count; i++) {
-        const IrNode *node = &g->nodes.at[nodes->at[i]];
-        if (node->op != IR_CONST && !node->input_count) return false;
+/* A copy of a constant expression, from nodes of its own. */
+static Value copy_of(Ir *g, Value x) {
+    IrNode node = *ir_node(g, x);
+    node.name = node.origin; /* a node with a name is never shared */
+    node.inputs = arena_copy(&g->arena, node.inputs, node.input_count * sizeof(Value), g->err);
+    for (uint32_t i = 0; i < node.input_count && !failed(g->err); i++) node.inputs[i] = copy_of(g, node.inputs[i]);
+    g->origin = node.origin;
+    return failed(g->err) ? (Value){0} : ir_port(ir_add_node(g, node), x.port);
+}
+
+enum { MOST_COPIED_NODES = 32 }; /* a weight has at most ten */
+
+/* The count of nodes in a copy, given those of the node's inputs; 0 if it is not constant, or is too large. */
+static uint32_t size_of_copy(const IrNode *node, const uint32_t *sizes) {
+    if (node->op == IR_PARAMETER || node->op == IR_READ_VALUE) return 0;
+    uint32_t size = 1;
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        uint32_t part = sizes[node->inputs[i].node];
+        if (!part) return 0;
+        size += part;
     }
-    return true;
+    return size <= MOST_COPIED_NODES ? size : 0;
 }
 
-/* The same value from nodes of its own, if it is a constant expression; else itself. */
-static Value unshared(Ir *g, Value x) {
-    NodeList sources = ir_sources(g, 1, &x);
-    uint32_t *copies = heap_array(g->nodes.count, sizeof *copies, g->err);
-    bool copies_all = copies && has_only_constants(g, &sources);
-    for (size_t i = 0; copies_all && i < sources.count; i++) {
-        IrNode node = g->nodes.at[sources.at[i]];
-        node.name = "head"; /* a node with a name is never shared */
-        node.inputs = arena_copy(&g->arena, node.inputs, node.input_count * sizeof(Value), g->err);
-        if (failed(g->err)) break;
-        for (uint32_t j = 0; j < node.input_count; j++) node.inputs[j].node = copies[node.inputs[j].node];
-        copies[sources.at[i]] = ir_add_node(g, node).node;
-    }
-    if (copies_all) x.node = copies[x.node];
-    free(copies);
-    free(sources.at);
-    return x;
-}
-
-static bool follows_head_product(IrOp op) {
-    return op == IR_ADD || op == IR_MULTIPLY || op == IR_DIVIDE || op == IR_TANH;
-}
-
-/* A node can be in one model only, but a tied head has the embedding's constants, and any head may have a shape or a
- * number in common with a layer. */
-static void unshare_head(Ir *g, Value logits) {
-    for (Value y = logits; !failed(g->err); y = ir_node(g, y)->inputs[0]) {
-        IrOp op = ir_node(g, y)->op;
-        if (op != IR_MAT_MUL && !follows_head_product(op)) return;
-        if (op != IR_TANH) {
-            Value operand = unshared(g, ir_node(g, y)->inputs[1]);
-            g->nodes.at[y.node].inputs[1] = operand;
+/* Gives each reader of a constant expression a copy of its own. The pipeline throws if the head has a node in common
+ * with the rest, as a tied one has, and it confuses layers that have a constant in common with another part. */
+static void unshare_constants(Ir *g) {
+    NodeList order = ir_order(g);
+    uint32_t *sizes = heap_array(g->nodes.count, sizeof *sizes, g->err);
+    for (size_t i = 0; i < order.count && !failed(g->err); i++) {
+        uint32_t reader = order.at[i];
+        sizes[reader] = size_of_copy(&g->nodes.at[reader], sizes);
+        if (sizes[reader]) continue;
+        for (uint32_t j = 0; j < g->nodes.at[reader].input_count; j++) {
+            Value input = g->nodes.at[reader].inputs[j];
+            if (!sizes[input.node]) continue;
+            Value copy = copy_of(g, input);
+            g->nodes.at[reader].inputs[j] = copy;
         }
-        if (op == IR_MAT_MUL) return;
     }
+    free(sizes);
+    free(order.at);
 }
 
 /* ---- The pass ---- */
 
 void pass_adapt_to_npu(Ir *g, const Target *target) {
-    Value result = ir_find(g, &g->roots, "logits");
-    if (!target->exported || !result.node) return;
+    if (g->is_regrouped)
+        notify(target->options, "4-bit weights are regrouped for the NPU, and keep their values; those of the "
+                                "embeddings, the head and any matrix of an odd size take 8 bits");
+    if (!target->exported) return;
     name_variables(g);
-    unshare_head(g, ir_node(g, result)->inputs[0]);
+    if (!target->packed) unshare_constants(g);
 }

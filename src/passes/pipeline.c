@@ -1,4 +1,3 @@
-#include "base/options.h"
 #include "passes/passes.h"
 #include "translate/translate.h"
 
@@ -85,15 +84,12 @@ Target export_target(const decant_options *options, decant_form default_form) {
                     .packed = options->weights == DECANT_WEIGHTS_PACKED, .exported = true};
 }
 
-bool is_for_npu(const Target *target) {
-    return target->exported && target->form == DECANT_FORM_GENAI && names_an_npu(target->options);
-}
-
 Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
     fail_as(err, &graph->err);
     if (target->options->attention == DECANT_ATTENTION_PACKED && !(target->tasks && target->packed))
         fail(err, DECANT_UNSUPPORTED,
              "packed attention only generates, with packed weights; leave the option attention out");
+    if (is_for_npu(target)) check_for_npu(graph, target, err);
     Ir *g = check_dump_after(target->options->dump_after, err) ? ir_create(&graph->sizes, err) : NULL;
     if (!g) return NULL;
     Plan plan = {0};

@@ -12,6 +12,7 @@ typedef struct {
     bool keep_cache_writes;          /* as SetRows ops, for the frontend to lower */
     bool exported;                   /* so the genai form must suit GenAI itself */
     decant_pooling pooling;          /* inside a model of the genai form; by default there is none */
+    const char *architecture;        /* for messages; NULL for a graph that no file made */
     Str tokenizer_keys;              /* for rt_info, unless it is empty */
     bool tasks;                      /* if it is packed, the model may have task ops, and then needs an agenda */
     bool guards_cells, is_from_file; /* as in Aims */
@@ -19,9 +20,6 @@ typedef struct {
 
 /* For a model that someone else will run. */
 Target export_target(const decant_options *options, decant_form default_form);
-
-/* Whether the model is made for GenAI's NPU pipeline. */
-bool is_for_npu(const Target *target);
 
 const char *pipeline_step_name(size_t index); /* NULL past the last */
 
