@@ -119,10 +119,16 @@ Value ir_add_node(Ir *g, IrNode node) {
         node.inputs = arena_copy(&g->arena, node.inputs, node.input_count * sizeof(Value), g->err);
         node.outputs = arena_copy(&g->arena, node.outputs, node.output_count * sizeof(TensorType), g->err);
         Str kept = {arena_copy(&g->arena, key.at, key.count, g->err), key.count};
-        if (!failed(g->err) && vec_push(&g->nodes, node, g->err)) map_put(&g->known, kept, index, g->err);
+        if (!failed(g->err) && vec_push(&g->nodes, node, g->err) && !node.name) map_put(&g->known, kept, index, g->err);
     }
     free(key.at);
     return (Value){failed(g->err) ? 0 : (uint32_t)index, 0};
+}
+
+Value ir_copy(Ir *g, Value x) {
+    IrNode node = *ir_node(g, x);
+    node.name = node.origin;
+    return ir_port(ir_add_node(g, node), x.port);
 }
 
 /* ---- Walking and rewriting ---- */
@@ -165,7 +171,7 @@ NodeList ir_order(const Ir *g) {
     for (size_t i = 0; roots && i < g->roots.count; i++) roots[i].node = g->roots.at[i];
     NodeList reached = ir_sources(g, g->roots.count, roots), order = {0};
     for (size_t i = 0; i < g->parameters.count; i++)
-        if (node_list_has(&reached, g->parameters.at[i])) (void)vec_push(&order, g->parameters.at[i], g->err);
+        if (g->keeps_unread_inputs || node_list_has(&reached, g->parameters.at[i])) (void)vec_push(&order, g->parameters.at[i], g->err);
     for (size_t i = 0; i < reached.count; i++) {
         const IrNode *node = &g->nodes.at[reached.at[i]];
         if (node->op != IR_PARAMETER)

@@ -91,7 +91,7 @@ typedef struct {
     uint32_t input_count, output_count;
     const char *attributes; /* as XML, and never text from outside */
     const char *origin;     /* the source node that it came from */
-    const char *name;       /* of a Parameter, a Result or a variable. A node with a name is never shared */
+    const char *name;       /* of a Parameter, a Result, a variable or a copy. A node with a name is never shared */
     bool precise;           /* it stays f32 where OpenVINO computes in a narrower type */
     union {
         Blob blob;                 /* Const */
@@ -160,6 +160,7 @@ typedef struct decant_ir {
     bool exact_products;   /* no int8 activations */
     int activations_scale; /* or 0 */
 
+    bool keeps_unread_inputs;
     bool is_regrouped;        /* some weights have another layout, for the NPU */
     const char *not_pageable; /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
 } Ir;
@@ -187,6 +188,9 @@ Value ir_fail(Ir *g, decant_status status, const char *format, ...) PRINTF_LIKE(
 
 /* Adds a node, with copies of its arrays, and gives its first output. The builders in build.h work out its types. */
 Value ir_add_node(Ir *g, IrNode node);
+
+/* The same value from a new node with the same inputs, which no builder gives out again. */
+Value ir_copy(Ir *g, Value x);
 
 /* ---- For passes ---- */
 

@@ -51,16 +51,43 @@ static void name_variables(Ir *g) {
     }
 }
 
+/* ---- Attention ---- */
+
+static bool has_several_masks(const Ir *g, const NodeList *order) {
+    Value first = {0};
+    for (size_t i = 0; i < order->count; i++) {
+        const IrNode *node = &g->nodes.at[order->at[i]];
+        if (node->op != IR_ATTENTION) continue;
+        if (!first.node) first = node->inputs[3];
+        if (!same_value(node->inputs[3], first)) return true;
+    }
+    return false;
+}
+
+/* For a prompt in chunks, the pipeline runs all attentions that it recognizes with the mask of the first. It does not
+ * recognize one that is followed by a Convert. This one changes nothing, and so other devices drop it. */
+static void keep_masks_apart(Ir *g) {
+    NodeList order = ir_order(g);
+    bool is_needed = has_several_masks(g, &order);
+    for (size_t i = 0; is_needed && i < order.count; i++) {
+        Value heads = {.node = order.at[i]};
+        if (ir_node(g, heads)->op != IR_ATTENTION) continue;
+        Value same = ir_emit(g, IR_CONVERT, ir_type(g, heads), "destination_type=\"f32\"", INPUTS(heads));
+        ir_replace(g, heads, same);
+        if (!failed(g->err)) g->nodes.at[same.node].inputs[0] = heads;
+    }
+    free(order.at);
+}
+
 /* ---- Constants ---- */
 
-/* A copy of a constant expression, from nodes of its own. */
-static Value copy_of(Ir *g, Value x) {
-    IrNode node = *ir_node(g, x);
-    node.name = node.origin; /* a node with a name is never shared */
-    node.inputs = arena_copy(&g->arena, node.inputs, node.input_count * sizeof(Value), g->err);
-    for (uint32_t i = 0; i < node.input_count && !failed(g->err); i++) node.inputs[i] = copy_of(g, node.inputs[i]);
-    g->origin = node.origin;
-    return failed(g->err) ? (Value){0} : ir_port(ir_add_node(g, node), x.port);
+static Value deep_copy(Ir *g, Value x) {
+    Value copy = ir_copy(g, x);
+    for (uint32_t i = 0; i < ir_node(g, copy)->input_count; i++) {
+        Value input = deep_copy(g, ir_node(g, copy)->inputs[i]);
+        g->nodes.at[copy.node].inputs[i] = input;
+    }
+    return copy;
 }
 
 enum { MOST_COPIED_NODES = 32 }; /* a weight has at most ten */
@@ -89,7 +116,7 @@ static void unshare_constants(Ir *g) {
         for (uint32_t j = 0; j < g->nodes.at[reader].input_count; j++) {
             Value input = g->nodes.at[reader].inputs[j];
             if (!sizes[input.node]) continue;
-            Value copy = copy_of(g, input);
+            Value copy = deep_copy(g, input);
             g->nodes.at[reader].inputs[j] = copy;
         }
     }
@@ -104,6 +131,9 @@ void pass_adapt_to_npu(Ir *g, const Target *target) {
         notify(target->options, "4-bit weights are regrouped for the NPU, and keep their values; those of the "
                                 "embeddings, the head and any matrix of an odd size take 8 bits");
     if (!target->exported) return;
+    g->keeps_unread_inputs = is_for_npu(target);
     name_variables(g);
-    if (!target->packed) unshare_constants(g);
+    if (target->packed) return;
+    keep_masks_apart(g);
+    unshare_constants(g);
 }

@@ -72,11 +72,29 @@ static Value transpose_last(Ir *g, Value x, Size rows) {
     return ir_reshape(g, ir_transpose(g, matrices, (int64_t[]){0, 1, 3, 2}), ir_shape(g, x));
 }
 
+static bool has_another_rope(const Source *source, const SourceNode *n) {
+    for (const SourceNode *other = source->nodes.at; other < vec_end(&source->nodes); other++) {
+        if (other->op != n->op) continue;
+        bool is_alike = !memcmp(&other->params.rope, &n->params.rope, sizeof n->params.rope);
+        if (!is_alike || other->inputs[2] != n->inputs[2]) return true;
+    }
+    return false;
+}
+
+/* GenAI's NPU pipeline folds the layers into one function, which may hold parts of two layers' RoPEs. It throws if those
+ * read one table in some calls and two in others. So where tables differ, each RoPE computes its own. A bound that no
+ * position reaches, and that no other RoPE has, keeps them from being merged again. */
+static Value positions_for(Ir *g, const Translation *t, const SourceNode *n, Value positions) {
+    if (!t->aims.for_npu || !has_another_rope(t->source, n)) return positions;
+    Value bound = ir_i64(g, INT32_MAX - (n - t->source->nodes.at));
+    return ir_binary(g, IR_MINIMUM, ir_convert(g, positions, I64), bound);
+}
+
 /* The CPU plugin fuses only the NEOX pairing, of halves, into RoPE. So neighbouring pairs are parted first, and joined
  * again after. Each token is a batch of its own, which needs no transposing and is also the paged layout. */
 Value translate_rope(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     const decant_rope_params *rope = &n->params.rope;
-    RopeTables tables = rope_tables(g, rope, in[1], in[2]);
+    RopeTables tables = rope_tables(g, rope, positions_for(g, t, n, in[1]), in[2]);
     if (n->op == OP_ROPE_BACK) tables.sin = ir_scale(g, tables.sin, -1);
     Size rows = size_multiply(&g->sizes, n->shape[2], n->shape[3]), end = rope->offset + 2 * rope_pairs(rope);
     Value cos = ir_repeat(g, tables.cos, 0, rows, REPEAT_ALL), sin = ir_repeat(g, tables.sin, 0, rows, REPEAT_ALL);
