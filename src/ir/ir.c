@@ -171,7 +171,8 @@ NodeList ir_order(const Ir *g) {
     for (size_t i = 0; roots && i < g->roots.count; i++) roots[i].node = g->roots.at[i];
     NodeList reached = ir_sources(g, g->roots.count, roots), order = {0};
     for (size_t i = 0; i < g->parameters.count; i++)
-        if (g->keeps_unread_inputs || node_list_has(&reached, g->parameters.at[i])) (void)vec_push(&order, g->parameters.at[i], g->err);
+        if (g->keeps_unread_inputs || node_list_has(&reached, g->parameters.at[i]))
+            (void)vec_push(&order, g->parameters.at[i], g->err);
     for (size_t i = 0; i < reached.count; i++) {
         const IrNode *node = &g->nodes.at[reached.at[i]];
         if (node->op != IR_PARAMETER)

@@ -16,8 +16,9 @@ bool is_for_npu(const Target *target) {
  * padding between the chunks of a prompt. */
 static const char *find_obstacle(const Source *source) {
     if (source_first(source, OP_SSM_CONV)) return "recurrent layers";
-    if (source_first(source, OP_MUL_MAT_ID)) return "experts";
-    return NULL;
+    if (!source_first(source, OP_MUL_MAT_ID)) return NULL;
+    bool routes = source_first(source, OP_TOP_K) || source_first(source, OP_ARGSORT);
+    return routes ? "experts" : "stacked matrices";
 }
 
 void check_for_npu(const decant_graph *graph, const Target *target, Error *err) {
@@ -40,14 +41,37 @@ static void rename_variable(Ir *g, const char *old_name, const char *new_name) {
     }
 }
 
-/* A variable's name is that of its input and that of its output, joined. */
+static size_t count_variables(const Ir *g) {
+    size_t count = 0;
+    for (size_t i = 0; i < g->roots.count; i++) count += g->nodes.at[g->roots.at[i]].op == IR_ASSIGN;
+    return count;
+}
+
+/* A variable's name is that of its input and that of its output, joined. The pipeline would take any other variable
+ * for a cache too, with wrong results. So a model that has one keeps its names, which makes the pipeline throw. */
 static void name_variables(Ir *g) {
+    if (count_variables(g) != g->attended.count) return;
     for (size_t i = 0; i < g->attended.count; i++) {
         const char *kind = i % 2 ? "value" : "key";
         const char *name =
             arena_format(&g->arena, g->err, "past_key_values.%zu.%spresent.%zu.%s", i / 2, kind, i / 2, kind);
         if (failed(g->err)) return;
         rename_variable(g, g->attended.at[i], name);
+    }
+}
+
+/* The pipeline transposes the cached values whose new rows come from a Transpose, and then assumes that all are so.
+ * Rows of one head have needed none. */
+static void transpose_single_heads(Ir *g) {
+    for (size_t i = 0; i < g->roots.count; i++) {
+        const IrNode *root = &g->nodes.at[g->roots.at[i]];
+        Value grown = root->inputs[0];
+        if (root->op != IR_ASSIGN || ir_node(g, grown)->op != IR_CONCAT) continue;
+        Value rows = ir_node(g, grown)->inputs[1];
+        if (ir_shape(g, rows).rank != 4 || ir_dim(g, rows, 1) != 1) continue;
+        Value by_token = ir_unsqueeze(g, ir_squeeze(g, rows, 1), 2);
+        Value by_head = ir_transpose(g, by_token, (int64_t[]){0, 2, 1, 3});
+        g->nodes.at[grown.node].inputs[1] = by_head;
     }
 }
 
@@ -134,6 +158,7 @@ void pass_adapt_to_npu(Ir *g, const Target *target) {
     g->keeps_unread_inputs = is_for_npu(target);
     name_variables(g);
     if (target->packed) return;
+    if (is_for_npu(target)) transpose_single_heads(g);
     keep_masks_apart(g);
     unshare_constants(g);
 }

@@ -81,9 +81,9 @@ static bool has_another_rope(const Source *source, const SourceNode *n) {
     return false;
 }
 
-/* GenAI's NPU pipeline folds the layers into one function, which may hold parts of two layers' RoPEs. It throws if those
- * read one table in some calls and two in others. So where tables differ, each RoPE computes its own. A bound that no
- * position reaches, and that no other RoPE has, keeps them from being merged again. */
+/* GenAI's NPU pipeline folds the layers into one function, which may hold parts of two layers' RoPEs. It throws if
+ * those read one table in some calls and two in others. So where tables differ, each RoPE computes its own. A bound
+ * that no position reaches, and that no other RoPE has, keeps them from being merged again. */
 static Value positions_for(Ir *g, const Translation *t, const SourceNode *n, Value positions) {
     if (!t->aims.for_npu || !has_another_rope(t->source, n)) return positions;
     Value bound = ir_i64(g, INT32_MAX - (n - t->source->nodes.at));

@@ -111,14 +111,16 @@ def serve(folder, questions, limit):
 
 def on_npu(folder, ways, prompt, count):
     """For each set of properties: the NPU pipeline's tokens and the sum of their log-probabilities, or its error."""
-    outcomes = []
+    ids, outcomes = ov.Tensor(np.array([prompt])), []
     for way in ways:
         try:
             pipeline = genai.LLMPipeline(folder, "NPU", **NPU_ON_CPU, **way)
-            output = pipeline.generate(ov.Tensor(np.array([prompt])), max_new_tokens=count, ignore_eos=True, logprobs=1)
-            outcomes.append({"tokens": output.tokens[0], "score": output.scores[0]})
+            pipeline.generate(ids, max_new_tokens=2)
         except RuntimeError as error:
             outcomes.append({"error": str(error)})
+            continue
+        output = pipeline.generate(ids, max_new_tokens=count, ignore_eos=True, logprobs=1)  # which also throws on NaN
+        outcomes.append({"tokens": output.tokens[0], "score": output.scores[0]})
     return outcomes
 
 
@@ -126,13 +128,9 @@ def answer_on_npu(folder, question):
     return genai.LLMPipeline(folder, "NPU", **NPU_ON_CPU).generate(question, max_new_tokens=8)
 
 
-def embed_on_npu(folder, texts, way):
-    """The texts' vectors, one text at a time, or the pipeline's error."""
-    try:
-        pipeline = genai.TextEmbeddingPipeline(folder, "NPU", NPUW_DEVICES="CPU", MAX_PROMPT_LEN=64, **way)
-        return {"vectors": [pipeline.embed_documents([text])[0] for text in texts]}
-    except RuntimeError as error:
-        return {"error": str(error)}
+def embed_on_npu(folder, texts):
+    pipeline = genai.TextEmbeddingPipeline(folder, "NPU", NPUW_DEVICES="CPU", MAX_PROMPT_LEN=64, **PLAIN)
+    return [pipeline.embed_documents([text])[0] for text in texts]
 
 
 def embed(folder, texts, configs):
