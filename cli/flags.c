@@ -103,7 +103,7 @@ static const Flag flags[] = {
     {BUILDING, 0, "attention", "paged|sdpa|packed", CHOICE, AT(options.attention), 0,
      "default: the best that the model allows"},
     {RUNNING, 0, "device", "NAME", TEXT, AT(options.device), 0, "the OpenVINO device to run on (default CPU)"},
-    {CONVERT, 0, "device", "NAME", TEXT, AT(options.device), 0, "the device that graph.pbtxt names (default CPU)"},
+    {CONVERT, 0, "device", "NAME", TEXT, AT(options.device), 0, "the device to convert for, such as NPU (default CPU)"},
     {BUILDING, 't', "threads", "N", NUMBER, AT(options.threads), -1,
      "threads to run on (default -1: one for each core)"},
     {BUILDING, 0, "cpu", "ISA", TEXT, AT(options.cpu), 0, "the kernels to use: see `decant list cpus`"},

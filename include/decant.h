@@ -111,7 +111,7 @@ typedef struct decant_options {
     decant_attention attention;
     int32_t threads;
     bool profile;       /* time each op, for decant_context_profile */
-    const char *device; /* an OpenVINO device name, to run on or for graph.pbtxt; the default is "CPU" */
+    const char *device; /* an OpenVINO device name, to run on or to convert for; the default is "CPU" */
     const char *cpu;    /* the newest instruction set that packed kernels may use: see DECANT_LIST_CPUS */
 
     /* Callbacks, each given `user`, on the calling thread */

@@ -160,7 +160,7 @@ typedef struct decant_ir {
     bool exact_products;   /* no int8 activations */
     int activations_scale; /* or 0 */
 
-    bool keeps_unread_inputs;
+    bool keeps_unread_inputs; /* which are otherwise left out of the model */
     bool is_regrouped;        /* some weights have another layout, for the NPU */
     const char *not_pageable; /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
 } Ir;

@@ -72,8 +72,7 @@ static Value running_counts(Ir *g, Value attention_mask) {
     return ir_emit(g, IR_CUM_SUM, ir_type(g, attention_mask), NULL, INPUTS(attention_mask, ir_i64(g, 1)));
 }
 
-/* GenAI's NPU pipeline has padding between the cached tokens and the new ones. So a distance counts tokens, not cells.
- */
+/* For distances, since GenAI's NPU pipeline has padding between the cached tokens and the new ones. */
 static Places token_numbers(Ir *g, const GenaiInputs *in) {
     Value counts = running_counts(g, in->attention_mask);
     Value newest = ir_slice(g, counts, 1, size_subtract(&g->sizes, in->cells, in->tokens), in->tokens);
@@ -86,9 +85,10 @@ static Value make_mask(Ir *g, const GenaiInputs *in, Value mask) {
     Places cells = cell_numbers(g, in);
     Places places = params.window || params.distances ? token_numbers(g, in) : cells;
     Value seen = keys_seen(g, in, params, places.keys, places.queries), bias = ir_f32(g, 0);
-    if (params.distances)
-        bias =
-            ir_unary(g, IR_NEGATIVE, ir_unary(g, IR_ABS, ir_convert(g, ir_sub(g, places.keys, places.queries), F32)));
+    if (params.distances) {
+        Value ahead = ir_convert(g, ir_sub(g, places.keys, places.queries), F32);
+        bias = ir_unary(g, IR_NEGATIVE, ir_unary(g, IR_ABS, ahead));
+    }
     bias = ir_select(g, seen, bias, bias_if_hidden(g, params, cells.keys, cells.queries, bias));
     return like(g, ir_broadcast(g, bias, ir_shape(g, mask)), mask);
 }

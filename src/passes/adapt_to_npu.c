@@ -1,7 +1,10 @@
-/* Gives an exported generator what GenAI's NPU pipeline looks for. None of it changes what other devices compute.
+/* Gives an export what GenAI's NPU pipeline needs. None of it changes what another device computes.
  *
- * That pipeline turns the variables into inputs and outputs of a fixed length, which it finds by their names, and cuts
- * the head off as a model of its own. */
+ * That pipeline turns the variables into inputs and outputs of a fixed length, which it finds by their names. It cuts
+ * the head off as a model of its own, and folds the layers into one function that it calls for each.
+ *
+ * Every portable export gets what keeps the pipeline from being silently wrong. What only keeps it from throwing, and
+ * could slow another device, is for an export that names the NPU. */
 #include "base/options.h"
 #include "passes/passes.h"
 #include "source/graph.h"
@@ -12,8 +15,8 @@ bool is_for_npu(const Target *target) {
     return target->exported && target->form == DECANT_FORM_GENAI && names_an_npu(target->options);
 }
 
-/* NULL if there is none. The count of rows that an expert gets has no fixed size, and a state would take in the
- * padding between the chunks of a prompt. */
+/* NULL if there is none. A recurrent state would take in the padding between the chunks of a prompt, and the pipeline
+ * has no product in which each row chooses its matrix. */
 static const char *find_obstacle(const Source *source) {
     if (source_first(source, OP_SSM_CONV)) return "recurrent layers";
     if (!source_first(source, OP_MUL_MAT_ID)) return NULL;
@@ -151,14 +154,15 @@ static void unshare_constants(Ir *g) {
 /* ---- The pass ---- */
 
 void pass_adapt_to_npu(Ir *g, const Target *target) {
-    if (g->is_regrouped)
-        notify(target->options, "4-bit weights are regrouped for the NPU, and keep their values; those of the "
-                                "embeddings, the head and any matrix of an odd size take 8 bits");
-    if (!target->exported) return;
-    g->keeps_unread_inputs = is_for_npu(target);
+    if (!target->exported || target->packed) return;
+    if (is_for_npu(target)) {
+        g->keeps_unread_inputs = true; /* the pipeline wants position_ids of a model without RoPE too */
+        transpose_single_heads(g);
+    }
     name_variables(g);
-    if (target->packed) return;
-    if (is_for_npu(target)) transpose_single_heads(g);
     keep_masks_apart(g);
     unshare_constants(g);
+    if (g->is_regrouped && !failed(g->err))
+        notify(target->options, "4-bit weights are regrouped for the NPU, and keep their values; embeddings, the head "
+                                "and any matrix whose rows are no multiple of 64 in number then take 8 bits");
 }

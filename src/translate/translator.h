@@ -41,7 +41,7 @@ Element element_of(Ir *g, const Type *type);
  * matrix, and of rank 3 one for each expert. */
 Value portable_weight(Ir *g, const Translation *t, const SourceNode *weight, int rank);
 
-/* Other ways to multiply by one quantized matrix. The first is also for one that has no mins and is transposed. */
+/* Products with one quantized matrix that do not go through its portable_weight. */
 bool is_transposed_for_npu(const Translation *t, const SourceNode *weight);
 Value product_without_mins(Ir *g, const Translation *t, const SourceNode *weight, Value x);
 Value product_with_mins_apart(Ir *g, const Translation *t, const SourceNode *weight, Value x);
