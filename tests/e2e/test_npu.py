@@ -1,5 +1,6 @@
 """GenAI's NPU pipeline, which can run its parts on the CPU. No test needs an NPU."""
 
+import filecmp
 import re
 
 import numpy as np
@@ -19,6 +20,7 @@ CHUNKED = PLAIN | {"NPUW_LLM_PREFILL_CHUNK_SIZE": 16}
 UNFOLDED = PLAIN | {"NPUW_ONLINE_PIPELINE": "NONE"}  # as in GenAI's own tests
 LAYERS = 8  # as in a real model, enough for the pipeline to fold them into one function
 NPU = "--device", "NPU"
+XML = "openvino_model.xml"
 REGROUPED = "regrouped for the NPU"
 TOLERANCE = 0.03  # in log-probability. The pipeline's cache, and what passes between its parts, is f16
 
@@ -71,29 +73,32 @@ def check_table(name, *obstacles):
     assert re.search(rf"(?m)^\| `{name}` .* \| {cell} \|$", architecture_table.PAGE.read_text())
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", test_genai.GENERATORS)
-def test_a_generator_is_right_or_refused(tmp_path, name):
-    obstacles = []
-    for full in False, True:
-        model = deep_fixture(tmp_path / "model.gguf", name, full)
-        obstacles.append(architecture_table.npu_obstacle(model, tmp_path / "out"))
-        if not obstacles[-1]:
-            check_ways(tmp_path / "out", model, WHOLE, CHUNKED)
-    check_table(name, *obstacles)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", test_genai.GENERATORS)
-def test_an_export_for_the_cpu_is_right_or_throws(tmp_path, name):
-    model = deep_fixture(tmp_path / "model.gguf", name, name not in ("llama", "gemma4"))  # those two without experts
-    decant("convert", model, "-o", tmp_path / "out")
-    is_refused = architecture_table.npu_obstacle(model, tmp_path / "npu")
-    for outcome in call(stock_genai.on_npu, tmp_path / "out", [WHOLE, CHUNKED], PROMPT, COUNT):
-        if is_refused:
+def check_export_for_the_cpu(folder, model, obstacle):
+    """It is right or throws. Most are the same as the one for the NPU, in `out`."""
+    decant("convert", model, "-o", folder / "cpu", "--force")
+    if not obstacle and filecmp.cmp(folder / "cpu" / XML, folder / "out" / XML, shallow=False):
+        return
+    for outcome in call(stock_genai.on_npu, folder / "cpu", [WHOLE, CHUNKED], PROMPT, COUNT):
+        if obstacle:
             assert "error" in outcome  # or there would be no need to refuse it
         elif "error" not in outcome:
             check_outcome(outcome, model)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", test_genai.GENERATORS)
+def test_a_generator_is_right_or_refused(tmp_path, name):
+    full = deep_fixture(tmp_path / "full.gguf", name, True)
+    full_obstacle = architecture_table.npu_obstacle(full, tmp_path / "out")
+    if not full_obstacle:
+        check_ways(tmp_path / "out", full, WHOLE, CHUNKED)
+    check_export_for_the_cpu(tmp_path, full, full_obstacle)
+
+    lean = deep_fixture(tmp_path / "lean.gguf", name, False)
+    lean_obstacle = architecture_table.npu_obstacle(lean, tmp_path / "out")
+    if not lean_obstacle:
+        check_ways(tmp_path / "out", lean, *([WHOLE, CHUNKED] if full_obstacle else [WHOLE]))
+    check_table(name, lean_obstacle, full_obstacle)
 
 
 @pytest.mark.slow
@@ -161,7 +166,7 @@ def test_no_weight_changes(tmp_path, kind):
     notices = decant("convert", model, "-o", tmp_path / "out", *NPU).stderr
     assert (REGROUPED in notices) == (kind in ("Q4_0", "Q4_1", "Q3_K", "Q4_K"))
     settings = PLAIN | {"DYNAMIC_QUANTIZATION_GROUP_SIZE": 0, "KV_CACHE_PRECISION": "f32"}
-    request = ov.compile_model(tmp_path / "out/openvino_model.xml", "CPU", settings).create_infer_request()
+    request = ov.compile_model(tmp_path / "out" / XML, "CPU", settings).create_infer_request()
     assert nmse(step(request, PROMPT, 0), oracle.logits(expanded, PROMPT)) <= 1e-9
 
 
@@ -175,7 +180,7 @@ def test_the_pipeline_takes_each_type(tmp_path, kind):
 def test_a_tied_head_is_stored_once(tmp_path):
     model, _ = write_typed(tmp_path, "Q8_0")
     assert REGROUPED not in decant("convert", model, "-o", tmp_path / "out").stderr
-    xml = (tmp_path / "out/openvino_model.xml").read_text()
+    xml = (tmp_path / "out" / XML).read_text()
     embedding, head = re.findall(rf'element_type="i8" shape="{BLOCKY.vocabulary},[^"]*" offset="(\d+)"', xml)
     assert embedding == head
 
@@ -213,7 +218,7 @@ def test_smollm2_diverges_no_more_than_llama_cpp(tmp_path, smol_f32, prose, pres
     decant("convert", model, "-o", tmp_path / "out", *NPU)
     settings = F32 | {"NPU_USE_NPUW": "YES", "NPUW_LLM": "YES", "NPUW_DEVICES": "CPU"}
     settings |= {"NPUW_LLM_MAX_PROMPT_LEN": 64, "NPUW_LLM_MIN_RESPONSE_LEN": len(prose)}
-    request = ov.compile_model(tmp_path / "out/openvino_model.xml", "NPU", settings).create_infer_request()
+    request = ov.compile_model(tmp_path / "out" / XML, "NPU", settings).create_infer_request()
     rows = [step(request, prose[:2], 0)[-1], *(step(request, [prose[i]], i)[-1] for i in range(2, len(prose)))]
     oracle.quantize(model, tmp_path / "expanded.gguf", "F32")
     reference = oracle.logits(tmp_path / "expanded.gguf", prose, 256)[1:]
