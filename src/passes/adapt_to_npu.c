@@ -37,29 +37,23 @@ void check_for_npu(const decant_graph *graph, const Target *target, Error *err) 
 
 /* ---- Variables ---- */
 
-static void rename_variable(Ir *g, const char *old_name, const char *new_name) {
-    for (IrNode *node = g->nodes.at; node < vec_end(&g->nodes); node++) {
-        bool is_variable = node->op == IR_READ_VALUE || node->op == IR_ASSIGN;
-        if (is_variable && !strcmp(node->name, old_name)) node->name = new_name;
-    }
-}
-
-static size_t count_variables(const Ir *g) {
-    size_t count = 0;
-    for (size_t i = 0; i < g->roots.count; i++) count += g->nodes.at[g->roots.at[i]].op == IR_ASSIGN;
-    return count;
-}
-
-/* A variable's name is that of its input and that of its output, joined. The pipeline would take any other variable
- * for a cache too, with wrong results. So a model that has one keeps its names, which makes the pipeline throw. */
-static void name_variables(Ir *g) {
-    if (count_variables(g) != g->attended.count) return;
+/* A cache's name is that of its input and that of its output, joined. The pipeline would resize any other variable as
+ * it does a cache, and give wrong results. But it throws for one with "cache_position" in its name, whose rank it takes
+ * to be 1. */
+static const char *name_for_npu(Ir *g, const char *name) {
     for (size_t i = 0; i < g->attended.count; i++) {
+        if (strcmp(g->attended.at[i], name) != 0) continue;
         const char *kind = i % 2 ? "value" : "key";
-        const char *name =
-            arena_format(&g->arena, g->err, "past_key_values.%zu.%spresent.%zu.%s", i / 2, kind, i / 2, kind);
-        if (failed(g->err)) return;
-        rename_variable(g, g->attended.at[i], name);
+        return arena_format(&g->arena, g->err, "past_key_values.%zu.%spresent.%zu.%s", i / 2, kind, i / 2, kind);
+    }
+    return arena_format(&g->arena, g->err, "%s.without_cache_position", name);
+}
+
+static void name_variables(Ir *g) {
+    for (IrNode *node = g->nodes.at; node < vec_end(&g->nodes); node++) {
+        if (node->op != IR_READ_VALUE && node->op != IR_ASSIGN) continue;
+        const char *name = name_for_npu(g, node->name);
+        if (!failed(g->err)) node->name = name;
     }
 }
 
@@ -154,12 +148,13 @@ static void unshare_constants(Ir *g) {
 /* ---- The pass ---- */
 
 void pass_adapt_to_npu(Ir *g, const Target *target) {
-    if (!target->exported || target->packed) return;
+    if (!target->exported) return;
+    name_variables(g);
+    if (target->packed) return;
     if (is_for_npu(target)) {
         g->keeps_unread_inputs = true; /* the pipeline wants position_ids of a model without RoPE too */
         transpose_single_heads(g);
     }
-    name_variables(g);
     keep_masks_apart(g);
     unshare_constants(g);
     if (g->is_regrouped && !failed(g->err))

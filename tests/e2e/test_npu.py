@@ -9,7 +9,7 @@ import pytest
 import stock_genai
 import test_genai
 from stock_genai import PLAIN, call
-from support import BLOCKY, F32, decant, log_softmax, mean_kl, nmse, random_ids, refusal, slow_except
+from support import BLOCKY, EXTENSION, F32, decant, log_softmax, mean_kl, nmse, random_ids, refusal, slow_except
 
 from tools import architecture_table, fixtures, oracle, random_model, recipes
 from tools.cache import cached_model
@@ -133,6 +133,26 @@ def test_a_refusal_names_the_architecture(tmp_path, fixture, name, obstacle, dev
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "weights"), [("lfm2", "portable"), pytest.param("qwen3", "packed", marks=pytest.mark.slow)]
+)
+def test_what_is_refused_throws_if_it_was_made_for_the_cpu(tmp_path, fixture, name, weights):
+    decant("convert", fixture(name), "-o", tmp_path, "--weights", weights)
+    extensions = {"extensions": [EXTENSION]} if weights == "packed" else {}
+    (outcome,) = call(stock_genai.on_npu, tmp_path, [CHUNKED | extensions], PROMPT, COUNT)
+    assert "error" in outcome
+
+
+@pytest.mark.slow
+def test_the_pipeline_of_a_file(module, tmp_path):
+    model, expanded = write_typed(tmp_path, "Q4_0")
+    with pytest.warns(UserWarning, match="regrouped|no vocabulary|no token") as notices:
+        pipeline = module.pipeline(model, "NPU", **stock_genai.NPU_ON_CPU, **UNFOLDED)
+    assert any(REGROUPED in str(notice.message) for notice in notices)
+    output = pipeline.generate(ov.Tensor(np.array([PROMPT])), max_new_tokens=COUNT, ignore_eos=True, logprobs=1)
+    check_outcome({"tokens": output.tokens[0], "score": output.scores[0]}, expanded)
+
+
 def test_packed_weights_are_refused(tmp_path, tiny):
     line = refusal("convert", tiny, "-o", tmp_path, "--weights", "packed", *NPU, status=3)
     assert line.endswith("use --weights portable")
@@ -160,7 +180,7 @@ def write_typed(folder, kind):
     return model, folder / "expanded.gguf"
 
 
-@pytest.mark.parametrize("kind", slow_except(decant("list", "types").stdout.split(), ["Q4_0", "Q3_K", "Q4_K", "Q8_0"]))
+@pytest.mark.parametrize("kind", slow_except(decant("list", "types").stdout.split(), ["Q3_K", "Q4_K"]))
 def test_no_weight_changes(tmp_path, kind):
     model, expanded = write_typed(tmp_path, kind)
     notices = decant("convert", model, "-o", tmp_path / "out", *NPU).stderr
@@ -174,6 +194,13 @@ def test_no_weight_changes(tmp_path, kind):
 def test_the_pipeline_takes_each_type(tmp_path, kind):
     model, expanded = write_typed(tmp_path, kind)
     decant("convert", model, "-o", tmp_path / "out", *NPU)
+    check_ways(tmp_path / "out", expanded, UNFOLDED)
+
+
+@pytest.mark.slow
+def test_the_pipeline_takes_mins_as_zero_points(tmp_path):
+    model, expanded = write_typed(tmp_path, "Q4_K")
+    assert REGROUPED not in decant("convert", model, "-o", tmp_path / "out", "--exact", *NPU).stderr
     check_ways(tmp_path / "out", expanded, UNFOLDED)
 
 
