@@ -117,8 +117,8 @@ $(PARTS:%=test-%): test-%:
 	@$(if $(unit_tests),$(MAKE) test-unit CTEST_ARGS="-R '^(test_)?($(subst $() ,|,$(tests.$*)))'")
 	@$(if $(e2e_tests),$(MAKE) test-e2e PYTEST_ARGS="$(e2e_tests) $(PYTEST_ARGS)")
 
-bench: plugin
-	@tools/install.sh python "$(VENV)" oracle
+bench: bridges
+	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m bench.compare $(BENCH_ARGS)
 
 bench-kernels: all

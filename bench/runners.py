@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from tools import oracle, package
+from tools.openvino_releases import RELEASES
 
 BUILD = Path(__file__).parents[1] / "build"
 PROMPT, GENERATE = 512, 64
+FIRST, NEWEST = RELEASES[0], RELEASES[-1]
 
 Figures = dict[str, float]
 Settings = dict[str, Callable[[], Figures]]  # the ways to run one runner, of which the best counts
@@ -22,7 +24,7 @@ Settings = dict[str, Callable[[], Figures]]  # the ways to run one runner, of wh
 def build() -> None:
     settings = [f"-DDECANT_LLAMA_HEADERS={oracle.HEADERS}", f"-DDECANT_LLAMA_LIBRARIES={oracle.LIBRARIES}"]
     subprocess.run(["cmake", BUILD, *settings], check=True, stdout=subprocess.DEVNULL)
-    targets = ["llama_peer", "openvino_peer", "limits", "growth"]
+    targets = ["llama_peer", "openvino_peer", "newest_openvino_peer", "limits", "growth"]
     subprocess.run(["cmake", "--build", BUILD, "--target", *targets], check=True, stdout=subprocess.DEVNULL)
 
 
@@ -72,8 +74,8 @@ def plugin(trial: Trial) -> Settings:
     return {"": run}
 
 
-def openvino_frontend(trial: Trial, **variables: str) -> Settings:
-    return {"": partial(printed, "openvino_peer", trial.model, *trial.arguments, **variables)}
+def openvino_frontend(program: str, trial: Trial, **variables: str) -> Settings:
+    return {"": partial(printed, program, trial.model, *trial.arguments, **variables)}
 
 
 def portable_export(zero_point: str, trial: Trial) -> Settings:
@@ -116,8 +118,9 @@ RUNNERS: dict[str, Callable[[Trial], Settings]] = {
     "plug-in": plugin,
     "GenAI, decant.pipeline": pipeline,
     "GenAI, packed folder": packed_folder,
-    "OpenVINO's frontend": openvino_frontend,
-    "frontend, exact zero points": partial(openvino_frontend, OV_GGUF_Q4_K_ZP_F16="1"),
+    f"OpenVINO {NEWEST}'s frontend": partial(openvino_frontend, "newest_openvino_peer"),
+    f"OpenVINO {FIRST}'s frontend": partial(openvino_frontend, "openvino_peer"),
+    f"{FIRST}, exact zero points": partial(openvino_frontend, "openvino_peer", OV_GGUF_Q4_K_ZP_F16="1"),
     "portable export": partial(portable_export, "exact"),
     "portable, integer zero points": partial(portable_export, "integer"),
 }

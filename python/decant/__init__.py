@@ -224,6 +224,7 @@ def pipeline(model: Name, device: str = "CPU", **properties: Any) -> Any:
 
     A keyword is one of `Options`, or else a property for GenAI, which replaces Decant's choice of it."""
     _genai.check_installed()
+    device = device.upper()
     options = cast(Options, {name: properties.pop(name) for name in _PIPELINE_OPTIONS & properties.keys()})
     if device == "CPU":
         properties = _genai.cpu_settings(properties.pop("threads", 0)) | properties

@@ -21,6 +21,7 @@ class Export:
     is_packed: bool
     embeds: bool
     pages: bool
+    needs_prefix_caching: bool
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -35,6 +36,7 @@ class Export:
             is_packed=b'version="decant"' in model,
             embeds=b'names="last_hidden_state"' in model,
             pages=b"<decant_not_pageable" not in model,
+            needs_prefix_caching=b"<decant_needs_prefix_caching" in model,
         )
 
 
@@ -59,14 +61,24 @@ def cpu_settings(threads: int) -> dict[str, Any]:
     return settings
 
 
-def load_generator(export: Export, device: str, extensions: list[Any], properties: dict[str, Any]) -> Any:
-    genai = import_genai()
+def refuse_wrong_answers(export: Export, properties: dict[str, Any]) -> None:
     if "adapters" in properties:
         raise DecantError(
             "GenAI's LoRA adapters would not act on this model; merge the adapter into the GGUF file with "
             "llama-export-lora",
             "unsupported",
         )
+    scheduler = properties.get("scheduler_config")
+    if export.needs_prefix_caching and scheduler and not scheduler.enable_prefix_caching:
+        raise DecantError(
+            "paged Mamba-2 layers would lose their state; set enable_prefix_caching in the scheduler_config",
+            "unsupported",
+        )
+
+
+def load_generator(export: Export, device: str, extensions: list[Any], properties: dict[str, Any]) -> Any:
+    genai = import_genai()
+    refuse_wrong_answers(export, properties)
     settings: dict[str, Any] = {"extensions": extensions} if extensions else {}
     if not export.pages and "scheduler_config" not in properties:
         settings["ATTENTION_BACKEND"] = "SDPA"  # GenAI would get there too, but after a warning and a second read

@@ -160,9 +160,10 @@ typedef struct decant_ir {
     bool exact_products;   /* no int8 activations */
     int activations_scale; /* or 0 */
 
-    bool keeps_unread_inputs; /* which are otherwise left out of the model */
-    bool is_regrouped;        /* some weights have another layout, for the NPU */
-    const char *not_pageable; /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
+    bool keeps_unread_inputs;  /* which are otherwise left out of the model */
+    bool is_regrouped;         /* some weights have another layout, for the NPU */
+    const char *not_pageable;  /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
+    bool needs_prefix_caching; /* or GenAI drops its paged states */
 } Ir;
 
 /* The IR starts from a copy of `sizes`, and borrows their names. */

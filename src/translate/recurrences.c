@@ -66,7 +66,10 @@ Value translate_ssm_scan(Ir *g, const Translation *t, const SourceNode *n, const
     /* Only paging replaces that loop. Left as it is, it holds a state for each token. */
     bool could_page =
         source_first(t->source, OP_FLASH_ATTN_EXT) && n->params.recurrence.snapshots == 1 && ir_dim(g, in[3], 3) == 1;
-    if (could_page && t->aims.pages_mamba) return ssm_loop(g, x, dt, in[3], in[4], in[5], state);
+    if (could_page && t->aims.pages_mamba) {
+        g->needs_prefix_caching = true;
+        return ssm_loop(g, x, dt, in[3], in[4], in[5], state);
+    }
     Value a = ir_reshape(g, in[3], SHAPE(1, 1, y[1], 1, ir_dim(g, in[3], 3)));
     Value b = ir_repeat(g, in[4], 2, y[1], REPEAT_EACH), c = ir_repeat(g, in[5], 2, y[1], REPEAT_EACH);
     Value result =

@@ -13,6 +13,7 @@ import openvino as ov
 import openvino_genai as genai
 import pytest
 import vocabularies
+from narrow_floats import has_bf16
 from stock_genai import backend_settings, padded
 from support import BLOCKY, decant, logits, nmse, random_ids, slow_except, write_tiny
 from test_genai import (
@@ -59,9 +60,11 @@ def check_nearly_greedy(pipeline, model, prompt, slack):
     assert max(rows.max(axis=1) - rows[range(len(tokens)), tokens]) <= slack * rows.std()
 
 
-def require_bf16():
-    if "BF16" not in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
-        pytest.skip("this CPU has no bf16")
+def require_bf16(backend):
+    """OpenVINO can emulate it, but not in paged attention."""
+    is_native = "BF16" in ov.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    if not (has_bf16() if backend == "SDPA" else is_native):
+        pytest.skip(f"OpenVINO cannot compute {backend} in bf16 on this CPU")
 
 
 @pytest.fixture
@@ -102,7 +105,7 @@ def test_long_prompts(module, quantized, backend):
 
 @pytest.mark.parametrize("backend", ["SDPA", "PA"])
 def test_rows_keep_their_numbers_in_bf16(module, quantized, backend):
-    require_bf16()
+    require_bf16(backend)
     pipeline = module.pipeline(quantized, threads=1, INFERENCE_PRECISION_HINT="bf16", ATTENTION_BACKEND=backend)
     check_nearly_greedy(pipeline, quantized, random_ids(500, 1), slack=0.2)
 
@@ -187,6 +190,13 @@ def test_refusals(module, tiny, tmp_path):
         module.pipeline(damaged)
 
 
+def test_paged_mamba_2_needs_prefix_caching(module, fixture):
+    model = fixture("falcon-h1")
+    with pytest.raises(module.DecantError, match=r"set enable_prefix_caching"):
+        module.pipeline(model, attention="paged", **backend_settings("batching"))
+    check_exact(module.pipeline(model, "cpu", attention="paged", exact=True, threads=1), model)
+
+
 def test_without_genai_the_extra_is_named(module, tiny, monkeypatch):
     monkeypatch.setitem(sys.modules, "openvino_genai", None)
     with pytest.raises(ModuleNotFoundError, match=r"\[genai\]"):
@@ -264,6 +274,6 @@ def test_the_commands_answers(module, smol, backend):
 def test_the_commands_tokens_with_int8_activations(module, smol, prose, case):
     precision, backend = case.split()
     if precision == "bf16":
-        require_bf16()
+        require_bf16(backend)
     pipeline = module.pipeline(smol, threads=1, INFERENCE_PRECISION_HINT=precision, ATTENTION_BACKEND=backend)
     check_nearly_greedy(pipeline, smol, prose[:64], slack=0.1)
