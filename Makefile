@@ -19,14 +19,16 @@ export CI ?= true
 
 .DEFAULT_GOAL := all
 
-plugin: CMAKE_FLAGS = -DDECANT_PLUGIN=ON
-bridges: CMAKE_FLAGS = -DDECANT_PLUGIN=ON -DDECANT_OPENVINO_WHEELS="$$(printf '%s;' $(OPENVINO_RELEASES:%="$(DECANT_CACHE)/openvino-%"))"
-all plugin: RELEASES = $(firstword $(OPENVINO_RELEASES))
+# `make bridges` builds for every release of OpenVINO. The others build for the first, and keep up any that are there.
+built_releases := $(patsubst build/lib/libdecant_bridge_%.so,%,$(wildcard build/lib/libdecant_bridge_*.so))
+all plugin: RELEASES = $(filter $(firstword $(OPENVINO_RELEASES)) $(built_releases),$(OPENVINO_RELEASES))
 bridges: RELEASES = $(OPENVINO_RELEASES)
+plugin bridges: CMAKE_FLAGS = -DDECANT_PLUGIN=ON
 all plugin bridges:
 	@tools/install.sh system build
 	@for release in $(RELEASES); do tools/install.sh openvino "$(DECANT_CACHE)/openvino-$$release" || exit; done
-	@cmake -S . -B build --log-level=WARNING -DOpenVINO_DIR="$(OPENVINO)/openvino/cmake" $(CMAKE_FLAGS) >/dev/null
+	@cmake -S . -B build --log-level=WARNING -DOpenVINO_DIR="$(OPENVINO)/openvino/cmake" $(CMAKE_FLAGS) \
+	    -DDECANT_OPENVINO_WHEELS="$$(printf '%s;' $(RELEASES:%="$(DECANT_CACHE)/openvino-%"))" >/dev/null
 	@cmake --build build -j $(JOBS)
 
 demo: all

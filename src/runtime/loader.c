@@ -32,7 +32,8 @@ const Bridge *bridge_load(Error *err) {
     if (!find_bridge) return NULL;
 
     const Bridge *bridge = find_bridge(err);
-    if (bridge && !strcmp(bridge->decant_version, DECANT_VERSION)) return bridge;
+    if (!bridge) return NULL;
+    if (!strcmp(bridge->decant_version, DECANT_VERSION)) return bridge;
     fail(err, DECANT_FAILED, "%s is not from Decant %s, as this library is; build or install both together", path,
          DECANT_VERSION);
     return NULL;
