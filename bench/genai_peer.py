@@ -3,7 +3,8 @@ the lines that `decant convert` prints.
 
     genai_peer.py MODEL THREADS PROMPT GENERATE
 
-The first token answers a text, so it waits for Python, the tokenizer and the template too.
+The first token answers a text, so it waits for Python, the tokenizer and the template too. Until then, this imports
+only what those lines of a user's do.
 """
 
 import json
@@ -15,9 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import decant
-import numpy as np
-import openvino as ov
-import openvino_genai as genai
 
 
 def seconds_since_start() -> float:
@@ -32,6 +30,8 @@ def peak_rss_mib() -> float:
 def load(model: str, threads: int) -> Any:
     if not Path(model).is_dir():
         return decant.pipeline(model, threads=threads)
+    import openvino_genai as genai
+
     return genai.LLMPipeline(
         model,
         "CPU",
@@ -42,22 +42,24 @@ def load(model: str, threads: int) -> Any:
     )
 
 
+def seconds_to_generate(pipeline: Any, prompt_length: int, steps: int) -> float:
+    """Each prompt is new, as GenAI would not read one again."""
+    import numpy as np
+    import openvino as ov
+
+    ids = ov.Tensor(np.random.default_rng().integers(1000, size=(1, prompt_length)))
+    start = time.perf_counter()
+    pipeline.generate(ids, max_new_tokens=steps, ignore_eos=True)
+    return time.perf_counter() - start
+
+
 def main(model: str, threads: int, prompt: int, generate: int) -> None:
     pipeline = load(model, threads)
     pipeline.generate("Why is the sky blue?", max_new_tokens=1)
     figures = {"first_token_s": seconds_since_start()}
-    generator, vocabulary_size = np.random.default_rng(0), 1000
-
-    def seconds(prompt_length: int, steps: int) -> float:
-        """Each prompt is new, as GenAI would not read one again."""
-        ids = ov.Tensor(generator.integers(vocabulary_size, size=(1, prompt_length)))
-        start = time.perf_counter()
-        pipeline.generate(ids, max_new_tokens=steps, ignore_eos=True)
-        return time.perf_counter() - start
-
-    seconds(prompt, 1)
-    figures["prefill_tps"] = prompt / seconds(prompt, 1)
-    figures["decode_tps"] = generate / seconds(1, generate)
+    seconds_to_generate(pipeline, prompt, 1)
+    figures["prefill_tps"] = prompt / seconds_to_generate(pipeline, prompt, 1)
+    figures["decode_tps"] = generate / seconds_to_generate(pipeline, 1, generate)
     figures["peak_rss_mib"] = peak_rss_mib()
     print(json.dumps(figures))
 

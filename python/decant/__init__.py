@@ -228,7 +228,7 @@ def pipeline(model: Name, device: str = "CPU", **properties: Any) -> Any:
     options = cast(Options, {name: properties.pop(name) for name in _PIPELINE_OPTIONS & properties.keys()})
     if device == "CPU":
         properties = _genai.cpu_settings(properties.pop("threads", 0)) | properties
-    elif options.get("exact"):
+    elif options.get("exact") and not device.startswith("NPU"):  # which has no f32
         properties.setdefault("INFERENCE_PRECISION_HINT", "f32")
     if options.get("attention") == "sdpa":
         properties.setdefault("ATTENTION_BACKEND", "SDPA")

@@ -50,6 +50,8 @@ def check_installed() -> None:
 
 def import_genai() -> ModuleType:
     """This takes as long as linking a model, so the two can overlap."""
+    with contextlib.suppress(ModuleNotFoundError):  # only GenAI's pip package needs it, and then imports it late
+        importlib.import_module("openvino_tokenizers")
     return importlib.import_module("openvino_genai")
 
 

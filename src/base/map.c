@@ -22,8 +22,10 @@ static MapSlot *find(const Map *map, Str key, uint32_t hash) {
     }
 }
 
-static bool grow(Map *map, Error *err) {
-    Map larger = {.count = map->count, .capacity = MAX(map->capacity * 2, 64)};
+bool map_reserve(Map *map, size_t count, Error *err) {
+    if (count <= map->capacity / 4 * 3) return true;
+    Map larger = {.count = map->count, .capacity = 64};
+    while (larger.capacity / 4 * 3 < count) larger.capacity *= 2;
     larger.slots = heap_array(larger.capacity, sizeof *larger.slots, err);
     if (!larger.slots) return false;
     for (size_t i = 0; i < map->capacity; i++)
@@ -34,7 +36,7 @@ static bool grow(Map *map, Error *err) {
 }
 
 bool map_put(Map *map, Str key, int32_t value, Error *err) {
-    if (map->count * 4 >= map->capacity * 3 && !grow(map, err)) return false;
+    if (!map_reserve(map, map->count + 1, err)) return false;
     uint32_t hash = hash_of(key);
     MapSlot *slot = find(map, key, hash);
     map->count += !slot->key.data;

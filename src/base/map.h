@@ -15,6 +15,9 @@ enum { MAP_ABSENT = -1 };
  * takes the key away again. */
 bool map_put(Map *map, Str key, int32_t value, Error *err);
 int32_t map_get(const Map *map, Str key);
+
+/* Makes room for that many keys in all, which spares a large map from growing step by step. */
+bool map_reserve(Map *map, size_t count, Error *err);
 void map_free(Map *map);
 
 #endif

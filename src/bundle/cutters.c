@@ -49,6 +49,7 @@ static void split_bpe(Cutting *c, Pieces *pieces) {
     if (!has_flag(tokenizer, PLAIN_SPELLING)) spell_bytes(c->g, pieces);
 
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
+    if (has_flag(tokenizer, WHOLE_WORDS)) map_reserve(&c->words.places, (size_t)vocabulary->count, c->g->err);
     for (const Token *token = vocabulary->tokens; token < vocabulary->tokens + vocabulary->count; token++)
         if (has_flag(tokenizer, WHOLE_WORDS) || (has_flag(tokenizer, WHOLE_BREAKS) && str_starts(token->text, "\n")))
             table_add(c->g, &c->words, token->text, token_spelled(vocabulary, token->text));

@@ -19,6 +19,7 @@ static bool is_one_character(Str text) { return text.length && announced_length(
 /* Every token; then each byte, for characters that are none; and the empty string. */
 static void add_parts(Cutting *c, int32_t (*token_for)(const Tokenizer *tokenizer, char byte)) {
     const Vocabulary *vocabulary = &c->tokenizer->vocabulary;
+    map_reserve(&c->parts.places, (size_t)vocabulary->count, c->g->err);
     table_add(c->g, &c->parts, str_of(""), NO_TOKEN);
     for (const Token *token = vocabulary->tokens; token < vocabulary->tokens + vocabulary->count; token++)
         table_add(c->g, &c->parts, token->text, token_spelled(vocabulary, token->text));

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "kernels/finite.h"
-#include "packed/product.h"
 #include "serialize/earlier_export.h"
+#include "serialize/finite_weights.h"
 #include "serialize/xml.h"
 
 enum { CHUNK_BYTES = 4 << 20 };
@@ -26,51 +25,18 @@ static bool put(Export *e, const void *bytes, size_t size) {
            fail(e->err, DECANT_CANCELLED, "interrupted; nothing was written");
 }
 
-static bool floats_are_finite(const Kernels *kernels, const Matrix *matrix, size_t row) {
-    bool is_bias = strstr(matrix->name, ".bias"); /* where minus infinity rules a token or an expert out */
-    for (size_t at = 0; at < matrix->width; at += SPAN) {
-        float values[SPAN];
-        size_t length = MIN(matrix->width - at, SPAN);
-        expand_weights(kernels, matrix->type, matrix_at(matrix, row, at), length, values);
-        for (size_t i = 0; is_bias && i < length; i++)
-            if (values[i] == -INFINITY) values[i] = 0;
-        if (!all_finite(values, length)) return false;
-    }
-    return true;
+static bool check_weights(Export *e, const Blob *blob, size_t at, size_t size) {
+    if (!blob->source.name) return true;
+    return check_finite(blob, &e->kernels, e->options->threads, at, size, e->err);
 }
 
-/* Scales lie too far apart for the CPU to fetch them early by itself. */
-static void prefetch_row(const Matrix *matrix, size_t row) {
-    if (row >= matrix->height) return;
-    size_t bytes = type_bytes(matrix->type, matrix->width);
-    for (size_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(matrix_at(matrix, row, 0) + at);
-}
-
-/* Checks the same share of the source's rows as those bytes are of the blob. Doing so as they are written reads a large
- * file only once. */
-static bool check_finite(Export *e, const Blob *blob, size_t at, size_t size) {
-    const Matrix *matrix = &blob->source;
-    const Type *type = matrix->type;
-    size_t row_bytes = blob->size / matrix->height;
-    for (size_t row = at / row_bytes; row < (at + size) / row_bytes; row++) {
-        prefetch_row(matrix, row + 1);
-        bool is_finite = type->bits ? scales_are_finite(type, matrix_at(matrix, row, 0), matrix->width)
-                                    : floats_are_finite(&e->kernels, matrix, row);
-        if (!is_finite)
-            return fail(e->err, DECANT_BAD_INPUT,
-                        "tensor %s is damaged: it has a %s that is not finite (NaN or infinite); download or make the "
-                        "weights again",
-                        matrix->name, type->bits ? "scale" : "value");
-    }
-    return true;
-}
-
+/* Checking each chunk as it is written reads a large file only once. */
 static bool put_blob(Export *e, const Blob *blob) {
     bool has_rows = blob->source.type;
     size_t chunk = has_rows ? round_up(CHUNK_BYTES, blob_row_bytes(blob)) : CHUNK_BYTES;
     for (size_t at = 0; at < blob->size; at += chunk) {
         size_t size = MIN(blob->size - at, chunk);
-        if (blob->source.name && !check_finite(e, blob, at, size)) return false;
+        if (!check_weights(e, blob, at, size)) return false;
         if (blob->make && !vec_reserve(&e->buffer, size, e->err)) return false;
         if (blob->make) blob_make(blob, &e->kernels, e->options->threads, at, size, e->buffer.at);
         if (!put(e, blob->make ? e->buffer.at : (const char *)blob->bytes + at, size)) return false;
@@ -87,7 +53,7 @@ static bool put_file(Export *e, const ExportFile *file, const Document *document
     for (size_t i = 0; i < document->blobs.count; i++)
         if (!put_blob(e, &document->blobs.at[i])) return false;
     for (const Blob *blob = document->linked_blobs.at; blob < vec_end(&document->linked_blobs); blob++)
-        if (blob->source.name && !check_finite(e, blob, 0, blob->size)) return false;
+        if (!check_weights(e, blob, 0, blob->size)) return false;
     Str text = file->ir ? text_str(&document->xml) : file->text;
     return folder_add(&e->folder, file->name, e->err) && put(e, text.data, text.length);
 }

@@ -8,6 +8,7 @@ static bool read_merges(Tokenizer *tokenizer, const Metadata *meta, Error *err) 
     if (strcmp(tokenizer->splitter.kind->names[0], "kimi-k2") != 0) meta_require(meta, "tokenizer.ggml.merges", err);
     const MetaEntry *merges = meta_array(meta, "tokenizer.ggml.merges", META_STRING, err);
     if (!merges) return !failed(err);
+    if (!map_reserve(&tokenizer->ranks, merges->count, err)) return false;
     Reader items = meta_items(merges, err);
     for (size_t rank = 0; rank < MIN(merges->count, INT32_MAX); rank++) {
         Str pair = meta_next(merges, &items).string;

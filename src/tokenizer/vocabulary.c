@@ -77,6 +77,7 @@ static bool read_tokens(Vocabulary *vocabulary, const Metadata *meta, Error *err
     const MetaEntry *scores = list_beside(meta, "tokenizer.ggml.scores", texts->count, err);
     vocabulary->tokens = failed(err) ? NULL : heap_array(texts->count, sizeof(Token), err);
     if (!vocabulary->tokens) return false;
+    if (!map_reserve(&vocabulary->by_text, texts->count, err)) return false;
     vocabulary->count = (int32_t)texts->count;
     vocabulary->lowest_score = FLT_MAX;
 
