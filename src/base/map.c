@@ -28,6 +28,8 @@ bool map_reserve(Map *map, size_t count, Error *err) {
     while (larger.capacity / 4 * 3 < count) larger.capacity *= 2;
     larger.slots = heap_array(larger.capacity, sizeof *larger.slots, err);
     if (!larger.slots) return false;
+    /* A new page that is read before it is written faults twice. */
+    memset(larger.slots, 0, larger.capacity * sizeof *larger.slots);
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].key.data) *find(&larger, map->slots[i].key, map->slots[i].hash) = map->slots[i];
     free(map->slots);

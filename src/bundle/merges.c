@@ -37,11 +37,11 @@ static int32_t add_stray(Cutting *c, Str text) {
     return (int32_t)c->parts.keys.count - 1;
 }
 
-/* A half that is no character, and that no merge makes, never comes up. */
-static void add_merge(Cutting *c, Merges *merges, Merge merge) {
+/* Gives whether both are parts then. A half that is no character, and that no merge makes, never comes up. */
+static bool add_halves(Cutting *c, Merge merge) {
     if (is_one_character(merge.left)) add_stray(c, merge.left);
     if (is_one_character(merge.right)) add_stray(c, merge.right);
-    if (is_part(c, merge.left) && is_part(c, merge.right)) (void)vec_push(merges, merge, c->g->err);
+    return is_part(c, merge.left) && is_part(c, merge.right);
 }
 
 /* Gives each stray the tokens that stand in for it, one for each of its bytes. */
@@ -134,10 +134,14 @@ static Merges read_merges(Cutting *c) {
 
 Ragged cut_bpe(Cutting *c, Pieces rows) {
     add_parts(c, stray_token);
-    Merges listed = read_merges(c);
-    Merges merges = {0};
-    for (size_t i = 0; i < listed.count && !failed(c->g->err); i++) add_merge(c, &merges, listed.at[i]);
-    free(listed.at);
+    Merges merges = read_merges(c);
+    size_t kept_count = 0;
+    for (size_t i = 0; i < merges.count && !failed(c->g->err); i++) {
+        if (!add_halves(c, merges.at[i])) continue;
+        merges.at[kept_count] = merges.at[i];
+        kept_count++;
+    }
+    merges.count = kept_count;
     spell_strays(c, stray_token_at);
     return cut_by_merges(c, rows, &merges, !has_flag(c->tokenizer, MARKS_SPACES));
 }
@@ -172,7 +176,8 @@ Ragged cut_sentencepiece(Cutting *c, Pieces rows) {
              at += announced_length(str_from(text, at))) {
             bytes += text.length;
             if (!within_limit(bytes, MAX_MERGE_BYTES, "bytes in the merges of tokenizer.ggml.tokens", c->g->err)) break;
-            add_merge(c, &merges, (Merge){{text.data, at}, str_from(text, at), score, (int32_t)i});
+            Merge merge = {.left = {text.data, at}, .right = str_from(text, at), .score = score, .made = (int32_t)i};
+            if (add_halves(c, merge)) (void)vec_push(&merges, merge, c->g->err);
         }
     }
     if (merges.count) qsort(merges.at, merges.count, sizeof *merges.at, best_first);

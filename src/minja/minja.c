@@ -50,7 +50,7 @@ static void put_prompt(Writer *w, const MinjaJob *job, Str body) {
  * a comment holds a match for every expression. */
 static void lay_out(Str code, Text *out) {
     static const char landmark[] = "{# if or not and in else recursive null true a.b ~ + * #}";
-    enum { LANDMARK_BYTES = 400, OPENER_BYTES = 3 };
+    enum { LANDMARK_BYTES = 150, OPENER_BYTES = 3 };
     size_t last_landmark = out->count;
     while (code.length) {
         code = str_from(code, 1);

@@ -90,6 +90,7 @@ bool export_files(const ExportFile *files, size_t count, const char *folder, con
     if (!failed(err)) kernels_select(&e.kernels, options->cpu, err);
     for (size_t i = 0; i < count && !failed(err); i++) {
         if (files[i].ir) document_write(&documents[i], files[i].ir, CONSTANTS_IN_FILE);
+        if (documents[i].linked_blobs.count) e.folder.is_short_lived = true;
         e.total += documents[i].bin_size + documents[i].xml.count + files[i].text.length;
     }
     for (size_t i = 0; i < count && !failed(err); i++) put_file(&e, &files[i], &documents[i]);

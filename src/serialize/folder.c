@@ -105,7 +105,7 @@ static bool stage_file(const Folder *folder, const NewFile *file) {
 }
 
 static bool stage_files(Folder *folder) {
-    for (size_t i = 0; i < folder->count; i++)
+    for (size_t i = 0; i < folder->count && !folder->is_short_lived; i++)
         if (fsync(folder->files[i].fd)) return false;
     if (!make_staging(folder)) return false;
     for (size_t i = 0; i < folder->count; i++)

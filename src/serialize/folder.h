@@ -34,6 +34,7 @@ typedef struct {
     char home[PATH_MAX];    /* the folder itself if it exists, else its parent */
     char staging[PATH_MAX]; /* inside `home`; empty until it is made */
     bool exists;
+    bool is_short_lived; /* so nothing waits for the disk. The caller may set it */
     NewFile files[MAX_FOLDER_FILES];
     size_t count;
 } Folder;
