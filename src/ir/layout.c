@@ -127,7 +127,7 @@ void ir_halve(Ir *g, Value x, Value halves[2]) {
     int last = MAX(ir_shape(g, x).rank - 1, 0);
     Size half = ir_dim(g, x, last) / 2;
     TensorType type = {ir_element(g, x), shape_with(ir_shape(g, x), last, half)};
-    Value inputs[] = {x, ir_i64(g, -1), ir_sizes(g, SHAPE(half, half))};
+    Value inputs[] = {x, ir_i64(g, last), ir_sizes(g, SHAPE(half, half))};
     halves[0] = ir_add_node(g, (IrNode){.op = IR_SPLIT,
                                         .inputs = inputs,
                                         .input_count = 3,

@@ -90,6 +90,16 @@ static Value positions_for(Ir *g, const Translation *t, const SourceNode *n, Val
     return ir_binary(g, IR_MINIMUM, ir_convert(g, positions, I64), bound);
 }
 
+/* The CPU plugin also fuses a form with tables of half the width, but reads those wrongly in a model from its cache. */
+static Value turn_halves(Ir *g, Value x, Value cos, Value sin) {
+    Value half[2];
+    ir_halve(g, x, half);
+    Value quarter_turn = ir_concat(g, 3, INPUTS(ir_scale(g, half[1], -1), half[0]));
+    Value wide_cos = ir_concat(g, 3, INPUTS(cos, cos));
+    Value wide_sin = ir_concat(g, 3, INPUTS(sin, sin));
+    return ir_add(g, ir_mul(g, x, wide_cos), ir_mul(g, quarter_turn, wide_sin));
+}
+
 /* The CPU plugin fuses only the NEOX pairing, of halves, into RoPE. So neighbouring pairs are parted first, and joined
  * again after. Each token is a batch of its own, which needs no transposing and is also the paged layout. */
 Value translate_rope(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
@@ -100,12 +110,10 @@ Value translate_rope(Ir *g, const Translation *t, const SourceNode *n, const Val
     Value cos = ir_repeat(g, tables.cos, 0, rows, REPEAT_ALL), sin = ir_repeat(g, tables.sin, 0, rows, REPEAT_ALL);
     Value x = ir_reshape(g, in[0], SHAPE(rows, n->shape[1], 1, n->shape[0]));
 
-    Value pairs = ir_slice(g, x, 3, rope->offset, end - rope->offset), half[2];
+    Value pairs = ir_slice(g, x, 3, rope->offset, end - rope->offset);
     bool neighbours = rope->mode == DECANT_ROPE_NORMAL;
-    ir_halve(g, neighbours ? transpose_last(g, pairs, rope_pairs(rope)) : pairs, half);
-    Value first = ir_add(g, ir_mul(g, half[0], cos), ir_scale(g, ir_mul(g, half[1], sin), -1));
-    Value second = ir_add(g, ir_mul(g, half[1], cos), ir_mul(g, half[0], sin));
-    Value turned = ir_concat(g, 3, INPUTS(first, second));
+    if (neighbours) pairs = transpose_last(g, pairs, rope_pairs(rope));
+    Value turned = turn_halves(g, pairs, cos, sin);
     if (neighbours) turned = transpose_last(g, turned, 2);
     return ir_concat(g, 3,
                      INPUTS(ir_slice(g, x, 3, 0, rope->offset), turned, ir_slice(g, x, 3, end, n->shape[0] - end)));
