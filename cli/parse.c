@@ -65,6 +65,12 @@ static void store_prompt(const Flag *flag, const char *text, const char **field,
     args->file_is_first = field == &args->prompt;
 }
 
+/* The text is an argument of the process, and so can be changed in place. */
+static void store_in_capitals(const char *text, const char **field) {
+    for (char *letter = (char *)text; *letter; letter++) *letter = (char)toupper((unsigned char)*letter);
+    *field = text;
+}
+
 static int store(const Flag *flag, const char *text, Arguments *args) {
     void *field = (char *)args + flag->offset;
     const char *end;
@@ -74,6 +80,7 @@ static int store(const Flag *flag, const char *text, Arguments *args) {
     case SWITCH_OFF: *(bool *)field = false; return EXIT_DONE;
     case PROMPT: store_prompt(flag, text, field, args); return EXIT_DONE;
     case TEXT: *(const char **)field = text; return EXIT_DONE;
+    case CAPITALS: store_in_capitals(text, field); return EXIT_DONE;
     case TEXTS: return add_text(text, field);
     case SEED: return store_seed(text, field);
     case REAL: return store_real(flag, text, field);

@@ -27,11 +27,11 @@ static Path extension_path(void) {
     return path_in(dirname(found), "libdecant_openvino.so");
 }
 
-static bool makes_embeddings(const char *folder) {
+static bool config_has(const char *folder, const char *key) {
     json_t *config = json_load_file(path_in(folder, "config.json").text, 0, NULL);
-    bool pools = json_object_get(config, "pooling");
+    bool is_there = json_object_get(config, key);
     json_decref(config);
-    return pools;
+    return is_there;
 }
 
 static void print_python_string(const char *text) {
@@ -58,7 +58,6 @@ static void print_shell_word(const char *text) {
 
 /* Prints `line` with the next of `strings` in place of each '@'. */
 static void print_python(const char *line, const char *const strings[]) {
-    fputs("    ", stdout);
     for (; *line; line++) {
         if (*line == '@')
             print_python_string(*strings++);
@@ -71,9 +70,9 @@ static void print_python(const char *line, const char *const strings[]) {
 #define PRINT_PYTHON(line, ...) print_python(line, (const char *const[]){__VA_ARGS__})
 
 static void print_for_openvino(const char *folder, const char *device, bool is_packed) {
-    puts("To use it in OpenVINO, from Python:");
-    puts("    import openvino");
-    puts("    core = openvino.Core()");
+    puts("# To use it in OpenVINO, from Python:");
+    puts("import openvino");
+    puts("core = openvino.Core()");
     Path model = path_in(folder, "openvino_model.xml"), extension = extension_path();
     if (is_packed) {
         PRINT_PYTHON("core.add_extension(@)", extension.text);
@@ -84,7 +83,7 @@ static void print_for_openvino(const char *folder, const char *device, bool is_p
 }
 
 static void print_generator(const char *folder, const char *device, bool is_packed) {
-    puts("    import openvino_genai as genai");
+    puts("import openvino_genai as genai");
     Path extension = extension_path();
     if (is_packed)
         PRINT_PYTHON("pipeline = genai.LLMPipeline(@, \"CPU\", extensions=[@], INFERENCE_PRECISION_HINT=\"f32\")",
@@ -93,29 +92,35 @@ static void print_generator(const char *folder, const char *device, bool is_pack
         PRINT_PYTHON("pipeline = genai.LLMPipeline(@, @)", folder, device);
 }
 
-/* GenAI's pipeline for embeddings takes no extensions. */
-static void print_embedder(const char *folder, const char *device, bool is_packed) {
-    if (is_packed) {
-        puts("    import decant");
-        PRINT_PYTHON("pipeline = decant.pipeline(@)", folder);
+static void print_embedder(const char *folder, const char *device) {
+    puts("import openvino_genai as genai");
+    PRINT_PYTHON("pipeline = genai.TextEmbeddingPipeline(@, @)", folder, device);
+}
+
+/* GenAI's pipeline for embeddings takes no extensions, and paged states need a scheduler of their own. */
+static void print_loading(const char *folder, const char *device, bool is_packed, bool embeds) {
+    if ((embeds && is_packed) || config_has(folder, "prefix_caching")) {
+        puts("import decant");
+        PRINT_PYTHON("pipeline = decant.pipeline(@, @)", folder, device);
+    } else if (embeds) {
+        print_embedder(folder, device);
     } else {
-        puts("    import openvino_genai as genai");
-        PRINT_PYTHON("pipeline = genai.TextEmbeddingPipeline(@, @)", folder, device);
+        print_generator(folder, device, is_packed);
     }
 }
 
 static void print_for_genai(const char *folder, const char *device, bool is_packed) {
     bool takes_text = !access(path_in(folder, "openvino_tokenizer.xml").text, F_OK);
-    puts("To use it in OpenVINO GenAI, from Python:");
-    if (makes_embeddings(folder)) {
-        print_embedder(folder, device, is_packed);
-        if (takes_text) puts("    print(pipeline.embed_query(\"Why is the sky blue?\"))");
-    } else {
-        print_generator(folder, device, is_packed);
-        if (takes_text) puts("    print(pipeline.generate(\"Why is the sky blue?\", max_new_tokens=100))");
-    }
-    if (is_packed || !takes_text) return;
-    fputs("To serve it:\n    ovms --rest_port 8000 --model_name model --model_path ", stdout);
+    puts("# To use it in OpenVINO GenAI, from Python:");
+    bool embeds = config_has(folder, "pooling");
+    print_loading(folder, device, is_packed, embeds);
+    if (!takes_text) return;
+    if (embeds)
+        puts("print(pipeline.embed_query(\"Why is the sky blue?\"))");
+    else
+        puts("print(pipeline.generate(\"Why is the sky blue?\", max_new_tokens=100))");
+    if (is_packed) return;
+    fputs("\n# To serve it, from a shell:\novms --rest_port 8000 --model_name model --model_path ", stdout);
     print_shell_word(folder);
     putchar('\n');
 }
@@ -129,6 +134,6 @@ void print_usage_lines(const char *folder, const decant_options *options) {
     else
         print_for_openvino(folder, device, is_packed);
     if (is_packed) return;
-    printf("On a CPU, %s--weights packed is faster and takes far less memory.\n",
+    printf("\n# On a CPU, %s--weights packed is faster and takes far less memory.\n",
            is_genai ? "decant.pipeline(MODEL) in Python or " : "");
 }

@@ -128,6 +128,8 @@ def _options(options: Options) -> _native.Options:
     override_kv = _override_text(options.get("override_kv", ""))
     threads = 0 if options.get("threads") == -1 else options.get("threads", 0)  # as llama.cpp spells the default
     native.update({**options, "override_kv": override_kv, "threads": threads}, Options.__optional_keys__)
+    if native.device:
+        native.device = native.device.upper()
     return native
 
 
@@ -202,7 +204,7 @@ def _write_folder(
 
     def write() -> None:
         with ExitStack() as owner:
-            checked(function, _open(path, native, owner), os.fsencode(folder), native)
+            checked(function, _open(path, native, owner), os.fsencode(os.path.expanduser(folder)), native)
 
     _run_interruptibly(write, unwanted, meanwhile)
     return notices
@@ -225,6 +227,7 @@ def pipeline(model: Name, device: str = "CPU", **properties: Any) -> Any:
     A keyword is one of `Options`, or else a property for GenAI, which replaces Decant's choice of it."""
     _genai.check_installed()
     device = device.upper()
+    properties = {name: value for name, value in properties.items() if value is not None}
     options = cast(Options, {name: properties.pop(name) for name in _PIPELINE_OPTIONS & properties.keys()})
     if device == "CPU":
         properties = _genai.cpu_settings(properties.pop("threads", 0)) | properties
@@ -233,12 +236,17 @@ def pipeline(model: Name, device: str = "CPU", **properties: Any) -> Any:
     if options.get("attention") == "sdpa":
         properties.setdefault("ATTENTION_BACKEND", "SDPA")
 
+    model = resolve(model)
     if os.path.isdir(model):
         if options:
             raise TypeError(f"{model} is converted already, so it takes no {', '.join(sorted(options))}")
         return _genai.load(Path(model), device, extension_path(), properties)
+    if properties.pop("CACHE_DIR", ""):  # each call would add a copy of the model, and none would be found again
+        _warn(["CACHE_DIR is left out, as it serves only a folder; convert the model once, and name that folder"])
     options["device"] = device
     is_packed = options.get("weights", "packed" if device == "CPU" else "portable") == "packed"
+    if is_packed:
+        options.setdefault("attention", "paged")  # where the model allows it, this is safe with our scheduler
     with tempfile.TemporaryDirectory(prefix="decant-") as folder:
         function = "model_link" if is_packed else "model_convert"
         _warn(_write_folder(function, model, folder, options, meanwhile=_genai.import_genai))

@@ -1,13 +1,16 @@
 """Loading one of Decant's folders into stock OpenVINO GenAI, with the settings that GenAI would not choose itself."""
 
 import contextlib
+import html
 import importlib.util
+import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
-from decant._native import DecantError
+from decant._native import DecantError, reword
 
 # GenAI would read a prompt in one step, in memory that grows with its length.
 STEP_TOKENS = 512
@@ -20,8 +23,8 @@ class Export:
     folder: Path
     is_packed: bool
     embeds: bool
-    pages: bool
-    needs_prefix_caching: bool
+    is_recurrent: bool
+    obstacle_to_paging: str
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -31,12 +34,18 @@ class Export:
             raise DecantError(
                 f"{folder}: this folder holds no export of Decant's in the genai form; name a .gguf file", "bad_input"
             )
+        is_recurrent = b'type="GroupConvolution"' in model
+        obstacle = ""
+        if marked := re.search(rb'<decant_not_pageable value="([^"]*)"', model):
+            obstacle = reword(html.unescape(marked[1].decode()))
+        elif is_recurrent and "prefix_caching" not in json.loads((folder / "config.json").read_bytes()):
+            obstacle = "GenAI could corrupt its recurrent states; convert it again"
         return cls(
             folder=folder,
             is_packed=b'version="decant"' in model,
             embeds=b'names="last_hidden_state"' in model,
-            pages=b"<decant_not_pageable" not in model,
-            needs_prefix_caching=b"<decant_needs_prefix_caching" in model,
+            is_recurrent=is_recurrent,
+            obstacle_to_paging=obstacle,
         )
 
 
@@ -71,23 +80,43 @@ def refuse_wrong_answers(export: Export, properties: dict[str, Any]) -> None:
             "unsupported",
         )
     scheduler = properties.get("scheduler_config")
-    if export.needs_prefix_caching and scheduler and not scheduler.enable_prefix_caching:
+    if export.is_recurrent and scheduler and scheduler.enable_prefix_caching:
         raise DecantError(
-            "paged Mamba-2 layers would lose their state; set enable_prefix_caching in the scheduler_config",
+            "GenAI's prefix caching would corrupt this model's recurrent states; turn enable_prefix_caching off in the "
+            "scheduler_config",
             "unsupported",
         )
+
+
+def asks_for_paging(device: str, properties: dict[str, Any]) -> bool:
+    if device.startswith("NPU"):  # whose pipeline has ways of its own
+        return False
+    features = "scheduler_config", "prompt_lookup", "draft_model"
+    return properties.get("ATTENTION_BACKEND") == "PA" or any(map(properties.get, features))
+
+
+def attention_settings(export: Export, device: str, properties: dict[str, Any]) -> dict[str, Any]:
+    if export.obstacle_to_paging and asks_for_paging(device, properties):
+        raise DecantError(
+            f"schedulers and drafts need paged attention, and this model cannot be paged: {export.obstacle_to_paging}",
+            "unsupported",
+        )
+    if export.obstacle_to_paging:
+        return {"ATTENTION_BACKEND": "SDPA"}  # GenAI would get there too, but after a warning and a second read
+    if properties.get("ATTENTION_BACKEND") == "SDPA" or (device != "CPU" and not export.is_recurrent):
+        return {}
+    scheduler = import_genai().SchedulerConfig()
+    scheduler.max_num_batched_tokens = STEP_TOKENS
+    scheduler.enable_prefix_caching = not export.is_recurrent
+    return {"scheduler_config": scheduler}
 
 
 def load_generator(export: Export, device: str, extensions: list[Any], properties: dict[str, Any]) -> Any:
     genai = import_genai()
     refuse_wrong_answers(export, properties)
-    settings: dict[str, Any] = {"extensions": extensions} if extensions else {}
-    if not export.pages and "scheduler_config" not in properties:
-        settings["ATTENTION_BACKEND"] = "SDPA"  # GenAI would get there too, but after a warning and a second read
-    elif device == "CPU" and properties.get("ATTENTION_BACKEND") != "SDPA":
-        scheduler = settings["scheduler_config"] = genai.SchedulerConfig()
-        scheduler.max_num_batched_tokens = STEP_TOKENS
-        scheduler.enable_prefix_caching = True
+    settings = attention_settings(export, device, properties)
+    if extensions:
+        settings["extensions"] = extensions
     return genai.LLMPipeline(export.folder, device, **(settings | properties))
 
 
@@ -99,7 +128,8 @@ def load_embedder(export: Export, device: str, extensions: list[Any], properties
             genai.LLMPipeline(export.folder / "nothing", device, extensions=extensions)
     # A model that pools by itself gives its vector for every token. For the others, GenAI would take the first token's.
     settings = {"pooling_type": genai.TextEmbeddingPipeline.PoolingType.MEAN}
-    return genai.TextEmbeddingPipeline(export.folder, device, **(settings | properties))
+    others = {name: value for name, value in properties.items() if name != "ATTENTION_BACKEND"}  # it has only SDPA
+    return genai.TextEmbeddingPipeline(export.folder, device, **(settings | others))
 
 
 def load(folder: Path, device: str, extension: Path, properties: dict[str, Any]) -> Any:

@@ -262,7 +262,7 @@ def _fetch(repository: str, quant: str | None, notice: Notice) -> str:
 def resolve(name: str | os.PathLike[str], notice: Notice = warnings.warn) -> str:
     """The path of a model. An hf: one is first downloaded, with all its shards, unless the cache has it."""
     if not isinstance(name, str) or not name.startswith("hf:"):
-        return os.fspath(name)
+        return os.path.expanduser(name)
 
     def about(text: object) -> str:
         return "".join(character if character.isprintable() else "?" for character in f"{name}: {text}")

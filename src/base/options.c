@@ -47,6 +47,8 @@ bool options_import(Options *ours, const decant_options *theirs, Error *err) {
     return true;
 }
 
+bool runs_on_cpu(const Options *options) { return !options->device || !strcmp(options->device, "CPU"); }
+
 bool names_an_npu(const Options *options) {
     Str device = str_of(options->device ? options->device : "");
     return str_is(device, "NPU") || str_starts(device, "NPU.");

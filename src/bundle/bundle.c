@@ -101,6 +101,7 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
                        .tokenizer = tokenizer,
                        .chat = &chat,
                        .pages = !model->not_pageable && !names_an_npu(options),
+                       .has_paged_states = model->has_paged_states && !facts->embedding_size,
                        .exact = options->exact && !names_an_npu(options), /* an NPU has no f32 */
                        .device = options->device};
     if (!failed(err) && write_files(&subject, model, encoder, decoder, folder, options))

@@ -55,6 +55,7 @@ void write_config(const Subject *s, Text *out) {
         json_put(config, "pooling",
                  json_string(s->facts->pooling == DECANT_POOLING_NONE ? "NONE" : pooling_name(s->facts)), err);
     }
+    if (s->has_paged_states) json_put(config, "prefix_caching", json_false(), err);
     if (s->tokenizer) set_ids(config, &s->tokenizer->vocabulary, err);
     dump_file(config, out);
 }
@@ -167,10 +168,11 @@ static const char embedder_graph[] = "input_stream: \"REQUEST_PAYLOAD:input\"\n"
 
 /* With no device named, the server takes a GPU if it finds one. A name may be a list, as in "AUTO:GPU.1,-CPU". */
 static void write_device(const Subject *s, Text *out) {
-    static const char allowed[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.,:()-";
+    static const char allowed[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.,:()-";
     const char *device = s->device ? s->device : "CPU";
     if (!*device || device[strspn(device, allowed)])
-        fail(out->err, DECANT_BAD_ARGUMENT, "the device must be an OpenVINO name, such as GPU.1 or AUTO:GPU,CPU");
+        fail(out->err, DECANT_BAD_ARGUMENT,
+             "the device must be an OpenVINO name in capitals, such as GPU.1 or AUTO:GPU,CPU");
     text_format(out, "      %s: \"%s\"\n", s->facts->embedding_size ? "target_device" : "device", device);
 }
 
@@ -181,8 +183,10 @@ void write_server_graph(const Subject *s, Text *out) {
     write_device(s, out);
     if (s->facts->embedding_size)
         text_format(out, "      pooling: %s\n      normalize_embeddings: true\n", pooling_name(s->facts));
+    else if (s->pages)
+        text_format(out, "      enable_prefix_caching: %s\n", s->has_paged_states ? "false" : "true");
     else
-        text_format(out, "      %s\n", s->pages ? "enable_prefix_caching: true" : "pipeline_type: LM");
+        text_format(out, "      pipeline_type: LM\n");
     write_parsers(s->chat->source, out);
     if (s->exact) text_format(out, "      plugin_config: '{\"INFERENCE_PRECISION_HINT\": \"f32\"}'\n");
     text_format(out, "    }\n  }\n}\n");

@@ -11,6 +11,7 @@ typedef struct {
     const Tokenizer *tokenizer; /* NULL if the file has no vocabulary */
     const ChatTemplate *chat;
     bool pages, exact;
+    bool has_paged_states;
     const char *device; /* NULL for the CPU */
 } Subject;
 

@@ -160,10 +160,10 @@ typedef struct decant_ir {
     bool exact_products;   /* no int8 activations */
     int activations_scale; /* or 0 */
 
-    bool keeps_unread_inputs;  /* which are otherwise left out of the model */
-    bool is_regrouped;         /* some weights have another layout, for the NPU */
-    const char *not_pageable;  /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
-    bool needs_prefix_caching; /* or GenAI drops its paged states */
+    bool keeps_unread_inputs; /* which are otherwise left out of the model */
+    bool is_regrouped;        /* some weights have another layout, for the NPU */
+    const char *not_pageable; /* why SDPAToPagedAttention could not keep the meaning, and so is made to refuse */
+    bool has_paged_states;    /* once it is paged. GenAI's prefix caching corrupts those */
 } Ir;
 
 /* The IR starts from a copy of `sizes`, and borrows their names. */

@@ -13,9 +13,11 @@ static bool export_alone(const Ir *ir, const char *folder, const Options *option
 }
 
 static void tell_of_paging(Ir *ir, const Options *options) {
-    if (ir->not_pageable && ir_find(ir, &ir->roots, "logits").node && options->notice)
-        options->notice(options->user,
-                        arena_format(&ir->arena, ir->err, "this model runs under SDPA only: %s", ir->not_pageable));
+    if (!ir_find(ir, &ir->roots, "logits").node) return;
+    if (ir->not_pageable) notify(options, "this model runs under SDPA only: %s", ir->not_pageable);
+    if (ir->has_paged_states)
+        notify(options, "GenAI's prefix caching corrupts this model's paged states, and is on by default; give "
+                        "LLMPipeline a scheduler_config without it");
 }
 
 decant_status decant_graph_convert(const decant_graph *graph, const char *folder, const decant_options *options,
@@ -36,6 +38,7 @@ static void convert(const ModelFile *file, const decant_graph *graph, const Mode
                     const Options *options, WeightHome home, Error *err) {
     Target target = export_target(options, DECANT_FORM_GENAI);
     target.is_from_file = true;
+    target.is_folder_for_genai = target.form == DECANT_FORM_GENAI && !facts->embedding_size;
     target.architecture = facts->architecture;
     target.pooling = facts->pooling;
     Text keys = {.err = err};

@@ -30,9 +30,6 @@ void check_for_npu(const decant_graph *graph, const Target *target, Error *err) 
         fail(err, DECANT_UNSUPPORTED,
              "this %s model has %s, which cannot run in GenAI's NPU pipeline; use the option device set to CPU",
              target->architecture ? target->architecture : "hand-built", obstacle);
-    if (target->packed)
-        fail(err, DECANT_UNSUPPORTED,
-             "packed weights run only on the CPU; for the NPU use the option weights set to portable");
 }
 
 /* ---- Variables ---- */

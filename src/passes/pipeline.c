@@ -1,3 +1,4 @@
+#include "base/options.h"
 #include "passes/passes.h"
 #include "translate/translate.h"
 
@@ -45,17 +46,21 @@ static void dump(const Ir *g, const Source *source, const Plan *plan, size_t ste
     free(text.at);
 }
 
-/* Paged Mamba-2 layers lose their state in GenAI unless its prefix caching is on, so an export has them on request. */
-static bool pages_mamba(const Target *target) {
-    decant_attention attention = target->options->attention;
-    return target->exported ? attention == DECANT_ATTENTION_PAGED : attention != DECANT_ATTENTION_SDPA;
+/* GenAI's prefix caching, which is on by default, can feed a token twice to a paged state. So a folder pages its
+ * recurrent layers only on request. Mamba-2 layers also lose their state without it, so no export pages those. */
+static const char *obstacle_in_states(const Source *source, const Target *target) {
+    if (!target->is_folder_for_genai || target->options->attention == DECANT_ATTENTION_PAGED) return NULL;
+    if (!source_first(source, OP_SSM_CONV) || source_first(source, OP_SSM_SCAN)) return NULL;
+    return "GenAI's prefix caching corrupts paged recurrent states; if it will be off, convert with the option "
+           "attention set to paged";
 }
 
-static Aims aims_for(const Target *target) {
+static Aims aims_for(const Source *source, const Target *target) {
     bool genai = target->form == DECANT_FORM_GENAI;
     return (Aims){.exact = target->options->exact,
                   .makes_masks = genai,
-                  .pages_mamba = genai && pages_mamba(target),
+                  .pages_mamba = genai && !target->exported && target->options->attention != DECANT_ATTENTION_SDPA,
+                  .obstacle_to_paging = obstacle_in_states(source, target),
                   .whole_zero_points = target->options->zero_point == DECANT_ZERO_POINT_INTEGER,
                   .for_npu = is_for_npu(target),
                   .tasks = target->tasks && target->packed,
@@ -70,7 +75,7 @@ static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const
                   : target->options->no_fusion ? FUSE_PRODUCTS
                                                : FUSE_NEIGHBOURS);
     } else if (step == TRANSLATE) {
-        translate(g, source, plan, aims_for(target));
+        translate(g, source, plan, aims_for(source, target));
     } else if (steps[step].pass && target->form >= steps[step].from_form) {
         g->origin = steps[step].name;
         steps[step].pass(g, target);
@@ -89,6 +94,10 @@ Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
     if (target->options->attention == DECANT_ATTENTION_PACKED && !(target->tasks && target->packed))
         fail(err, DECANT_UNSUPPORTED,
              "packed attention only generates, with packed weights; leave the option attention out");
+    if (target->exported && target->packed && !runs_on_cpu(target->options))
+        fail(err, DECANT_UNSUPPORTED,
+             "packed weights run only on the CPU; for %s use the option weights set to portable",
+             target->options->device);
     if (is_for_npu(target)) check_for_npu(graph, target, err);
     Ir *g = check_dump_after(target->options->dump_after, err) ? ir_create(&graph->sizes, err) : NULL;
     if (!g) return NULL;
@@ -100,6 +109,7 @@ Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
     plan_free(&plan);
     if (target->tokenizer_keys.length) ir_note(g, "decant_tokenizer", target->tokenizer_keys);
     if (target->form != DECANT_FORM_GENAI) g->not_pageable = NULL;
+    g->has_paged_states = target->form == DECANT_FORM_GENAI && !g->not_pageable && source_first(graph, OP_SSM_CONV);
     if (!failed(err)) return g;
     ir_destroy(g);
     return NULL;

@@ -11,6 +11,7 @@ typedef struct {
     bool keep_output_rows;           /* in the genai form, where there is otherwise a row of logits for every token */
     bool keep_cache_writes;          /* as SetRows ops, for the frontend to lower */
     bool exported;                   /* so the genai form must suit GenAI itself */
+    bool is_folder_for_genai;        /* which may load it with any settings */
     decant_pooling pooling;          /* inside a model of the genai form; by default there is none */
     const char *architecture;        /* for messages; NULL for a graph that no file made */
     Str tokenizer_keys;              /* for rt_info, unless it is empty */

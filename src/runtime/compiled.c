@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/options.h"
 #include "runtime/fork.h"
 #include "runtime/loader.h"
 
@@ -37,8 +38,6 @@ void draft_free(Draft *draft) {
     document_free(&draft->document);
     ir_destroy(draft->ir);
 }
-
-bool runs_on_cpu(const decant_options *options) { return !options->device || !strcmp(options->device, "CPU"); }
 
 static bool compile(Compiled *compiled, const decant_options *options, Error *err) {
     const char *cache_precision = compiled->draft.ir->cache_precision;

@@ -26,8 +26,6 @@ typedef struct {
     bool paged;
 } Compiled;
 
-bool runs_on_cpu(const decant_options *options);
-
 /* The options decide whether the weights are packed, whatever the target says; and in the genai form, whether the
  * attention is paged. */
 bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, Error *err);

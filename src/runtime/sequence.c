@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/options.h"
 #include "runtime/runner.h"
 #include "translate/translate.h"
 

@@ -294,7 +294,6 @@ static void write_runtime_options(const Ir *g, Text *xml) {
 static void write_rt_info(const Ir *g, const NodeList *order, Text *xml) {
     text_format(xml, "\t<rt_info>\n");
     if (g->not_pageable) text_format(xml, "\t\t<decant_not_pageable value=\"%s\"/>\n", g->not_pageable);
-    if (g->needs_prefix_caching) text_format(xml, "\t\t<decant_needs_prefix_caching value=\"true\"/>\n");
     for (const Note *note = g->notes.at; note < vec_end(&g->notes); note++) {
         text_format(xml, "\t\t<%s value=\"", note->key);
         text_append_xml(xml, note->value);

@@ -135,6 +135,7 @@ Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, cons
     const SourceNode *given = source_input(t->source, n, 3);
     bool is_made = t->aims.makes_masks && given->op == OP_INPUT && given->input.role == DECANT_ROLE_MASK;
     const char *obstacle = obstacle_to_paging(t->source, n);
+    if (!obstacle) obstacle = t->aims.obstacle_to_paging;
     if (obstacle) g->not_pageable = obstacle;
     if (mask.node && (!is_made || obstacle))
         heads = ir_select(g, is_visible(g, ir_reduce(g, IR_REDUCE_MAX, bias, -1)), heads, ir_f32(g, 0));

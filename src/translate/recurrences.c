@@ -66,17 +66,12 @@ Value translate_ssm_scan(Ir *g, const Translation *t, const SourceNode *n, const
     /* Only paging replaces that loop. Left as it is, it holds a state for each token. */
     bool could_page =
         source_first(t->source, OP_FLASH_ATTN_EXT) && n->params.recurrence.snapshots == 1 && ir_dim(g, in[3], 3) == 1;
-    if (could_page && t->aims.pages_mamba) {
-        g->needs_prefix_caching = true;
-        return ssm_loop(g, x, dt, in[3], in[4], in[5], state);
-    }
+    if (could_page && t->aims.pages_mamba) return ssm_loop(g, x, dt, in[3], in[4], in[5], state);
     Value a = ir_reshape(g, in[3], SHAPE(1, 1, y[1], 1, ir_dim(g, in[3], 3)));
     Value b = ir_repeat(g, in[4], 2, y[1], REPEAT_EACH), c = ir_repeat(g, in[5], 2, y[1], REPEAT_EACH);
     Value result =
         recur(g, n, ssm_rule, state, INPUTS(columns(g, n, x), rows(g, n, dt), rows(g, n, b), rows(g, n, c), a));
-    if (could_page)
-        g->not_pageable = "paged Mamba-2 layers lose their state unless prefix caching is on; if it will be, convert "
-                          "with the option attention set to paged";
+    if (could_page) g->not_pageable = "GenAI loses or corrupts the paged states of Mamba-2 layers";
     return result;
 }
 

@@ -7,8 +7,9 @@
 
 typedef struct {
     bool exact;
-    bool makes_masks; /* a later pass builds each input that has the role of a mask */
-    bool pages_mamba; /* Mamba-2 layers take the form that can be paged */
+    bool makes_masks;               /* a later pass builds each input that has the role of a mask */
+    bool pages_mamba;               /* Mamba-2 layers take the form that can be paged */
+    const char *obstacle_to_paging; /* one that lies outside the attentions; or NULL */
     bool whole_zero_points;
     bool for_npu;      /* weights take the layouts that GenAI's NPU pipeline can unpack */
     bool tasks;        /* whoever runs the model gives it an agenda */

@@ -73,9 +73,9 @@ def test_architecture(tmp_path, fixture, name):
     if not pages and not encoder:
         with pytest.raises(RuntimeError):
             exported.paged_attention_transformation(model)
-        assert "cannot be paged" in refusal(
-            "logits", full, "--ids", 1, "-o", tmp_path / "o", "--attention", "paged", status=3
-        )
+        if "Mamba-2" not in notice:  # which Decant itself does page
+            flags = "--ids", 1, "-o", tmp_path / "o", "--attention", "paged"
+            assert "cannot be paged" in refusal("logits", full, *flags, status=3)
 
 
 @pytest.mark.parametrize("name", slow_except(NAMES, ["qwen3", "qwen35", "lfm2", "falcon-h1"]))

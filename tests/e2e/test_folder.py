@@ -144,7 +144,11 @@ def test_model_server_is_told_of_a_model_that_cannot_be_paged(tmp_path):
 @pytest.mark.parametrize(("field", "flags"), [("device", []), ("target_device", ["--pooling", "cls"])])
 def test_model_server_is_told_its_device(tmp_path, field, flags):
     model = write_model(tmp_path / "model.gguf", small_keys())
-    for name, choice in ("CPU", []), ("AUTO:GPU.1,-CPU", ["--device", "AUTO:GPU.1,-CPU"]):
+    for name, choice in (
+        ("CPU", []),
+        ("GPU.1", ["--device", "gpu.1"]),
+        ("AUTO:GPU.1,-CPU", ["--device", "AUTO:GPU.1,-CPU"]),
+    ):
         graph = (convert(model, *flags, *choice)[0] / "graph.pbtxt").read_text()
         assert [line.strip() for line in graph.splitlines() if "device" in line] == [f'{field}: "{name}"']
     for name in "", 'GPU" cache_size: "1', "GPU\n":

@@ -86,10 +86,25 @@ def test_suppressed_tokens_are_never_picked(tmp_path, name):
     assert head_of(folder) == ["Add", "MatMul"]
 
 
-def test_mamba_2_pages_on_request(tmp_path, fixture):
-    model = fixture("falcon-h1")
-    assert "--attention paged" in decant("convert", model, "-o", tmp_path).stderr
-    check_greedy_tokens(model, convert(model, tmp_path, "--exact", "--attention", "paged", "--force"), ["server"])
+@pytest.mark.parametrize("name", slow_except(["qwen35", "qwen35moe", "qwen3next", "lfm2", "lfm2moe"], ["qwen35"]))
+def test_recurrent_layers_page_on_request(tmp_path, name):
+    model = with_vocabulary(tmp_path, name, vocabularies.keys_of("llama", "abc", with_bytes=True))
+    folder = tmp_path / "out"
+    assert "--attention paged" in decant("convert", model, "-o", folder).stderr
+    assert "pipeline_type: LM" in (folder / "graph.pbtxt").read_text()
+    done = decant("convert", model, "-o", folder, "--exact", "--attention", "paged", "--force")
+    assert "prefix caching corrupts" in done.stderr
+    assert "decant.pipeline(" in done.stdout.splitlines()[2]
+    assert "enable_prefix_caching: false" in (folder / "graph.pbtxt").read_text()
+    check_greedy_tokens(model, folder, ["SDPA", "batching"])
+
+
+@pytest.mark.parametrize("name", slow_except(GENERATORS, ["gemma2", "qwen3"]))
+def test_an_export_answers_alike_from_the_model_cache(tmp_path, fixture, name):
+    folder = convert(fixture(name), tmp_path / "out", "--exact")
+    for _ in "compiled", "from the cache":
+        check_greedy_tokens(fixture(name), folder, ["SDPA"], CACHE_DIR=str(tmp_path / "cache"))
+    assert list((tmp_path / "cache").iterdir())
 
 
 def test_a_packed_export(tmp_path, blocky):

@@ -153,8 +153,9 @@ def test_the_pipeline_of_a_file(module, tmp_path):
     check_outcome({"tokens": output.tokens[0], "score": output.scores[0]}, expanded)
 
 
-def test_packed_weights_are_refused(tmp_path, tiny):
-    line = refusal("convert", tiny, "-o", tmp_path, "--weights", "packed", *NPU, status=3)
+@pytest.mark.parametrize("device", ["NPU", "GPU"])
+def test_packed_weights_are_refused(tmp_path, tiny, device):
+    line = refusal("convert", tiny, "-o", tmp_path, "--weights", "packed", "--device", device, status=3)
     assert line.endswith("use --weights portable")
 
 

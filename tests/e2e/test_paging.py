@@ -37,7 +37,7 @@ def test_a_release_is_right_or_throws(tmp_path, fixture, version):
     release = cache.folder() / f"openvino-{version}"
     subprocess.run([ROOT / "tools/install.sh", "openvino", release], check=True)
     for name in PAGED_BY:
-        decant("convert", fixture(name, False), "-o", tmp_path / name, "--exact")
+        decant("convert", fixture(name, False), "-o", tmp_path / name, "--exact", "--attention", "paged")
     outcomes = other_openvino.outcomes(release, [tmp_path / name for name in PAGED_BY])
     for name, outcome in zip(PAGED_BY, outcomes, strict=True):
         expected = oracle.logits(fixture(name, False), other_openvino.IDS.tolist())

@@ -118,6 +118,30 @@ def test_a_draft_from_the_prompt_changes_no_token(module, quantized):
     assert generate(pipeline, prompt, num_assistant_tokens=4, max_ngram_size=2) == expected
 
 
+def from_the_file(module, model, folder):
+    return module.pipeline(model, exact=True, threads=1, context_length=512)
+
+
+def from_a_default_export(module, model, folder):
+    decant("convert", model, "-o", folder, "--exact", "-c", 512)
+    return genai.LLMPipeline(folder, "CPU", INFERENCE_PRECISION_HINT="f32")
+
+
+def from_a_paged_export(module, model, folder):
+    decant("convert", model, "-o", folder, "--exact", "-c", 512, "--attention", "paged")
+    return module.pipeline(folder, threads=1)
+
+
+@pytest.mark.parametrize("name", slow_except(["lfm2", "qwen35", "falcon-h1"], ["lfm2"]))
+@pytest.mark.parametrize("load", [from_the_file, from_a_default_export, from_a_paged_export])
+def test_a_recurrent_model_answers_a_repeated_prompt_alike(module, fixture, tmp_path, name, load):
+    """At this length GenAI's prefix caching would give the last token to a state that has it already."""
+    pipeline, prompt = load(module, fixture(name), tmp_path), random_ids(256, 1)
+    (first,) = generate(pipeline, prompt)
+    assert first == commands_rows(fixture(name), prompt, first, "--exact", "-c", 512).argmax(axis=1).tolist()
+    assert generate(pipeline, prompt) == [first]
+
+
 def test_suppressed_tokens_are_never_picked(module, tmp_path):
     keys = vocabularies.keys_of("llama", "abc", with_bytes=True)
     keys["tokenizer.ggml.suppress_tokens"] = [id for id in range(len(keys["tokenizer.ggml.tokens"])) if id % 7]
@@ -190,11 +214,25 @@ def test_refusals(module, tiny, tmp_path):
         module.pipeline(damaged)
 
 
-def test_paged_mamba_2_needs_prefix_caching(module, fixture):
-    model = fixture("falcon-h1")
-    with pytest.raises(module.DecantError, match=r"set enable_prefix_caching"):
-        module.pipeline(model, attention="paged", **backend_settings("batching"))
-    check_exact(module.pipeline(model, "cpu", attention="paged", exact=True, threads=1), model)
+def test_what_needs_paging_names_the_obstacle(module, fixture):
+    with pytest.raises(module.DecantError, match=r"cannot be paged: paged attention has no soft-cap"):
+        module.pipeline(fixture("gemma2"), prompt_lookup=True)
+    with pytest.raises(module.DecantError, match=r"turn enable_prefix_caching off"):
+        module.pipeline(fixture("lfm2"), **backend_settings("server"))
+
+
+def test_a_file_fills_no_model_cache(module, tiny, tmp_path):
+    with pytest.warns(UserWarning, match="CACHE_DIR is left out|no vocabulary|no token"):
+        module.pipeline(tiny, CACHE_DIR=str(tmp_path / "cache"))
+    assert not (tmp_path / "cache").exists()
+
+
+def test_arguments_as_people_type_them(module, quantized, monkeypatch):
+    monkeypatch.setenv("HOME", str(quantized.parent))
+    check_exact(module.pipeline("~/q.gguf", "cpu", exact=True, threads=None, adapters=None), quantized)
+    module.convert("~/q.gguf", "~/out", exact=True, device="cpu")
+    assert (quantized.parent / "out/openvino_model.xml").exists()
+    check_exact(module.pipeline("~/out"), quantized)
 
 
 def test_without_genai_the_extra_is_named(module, tiny, monkeypatch):
@@ -215,7 +253,7 @@ def test_embeddings(module, tmp_path, name):
 
 def test_an_encoder_with_no_pooling_gives_the_mean(module, tmp_path):
     model = embedder(tmp_path, "bert")
-    vectors = module.pipeline(model, pooling="none", normalize=False, threads=1).embed_documents(TEXTS)
+    vectors = module.pipeline(model, pooling="none", attention="sdpa", normalize=False).embed_documents(TEXTS)
     assert nmse(np.array(vectors), expected_vectors(model, "MEAN")) <= 1e-5
 
 
@@ -231,7 +269,7 @@ def test_the_printed_lines_run(site, talker, tmp_path, case):
     model = embedder(tmp_path, "bert") if kind == "embedder" else talker
     form = "stateless" if kind == "stateless" else "genai"
     printed = decant("convert", model, "-o", tmp_path / 'it\'s \\ "é"', "--weights", weights, "--form", form).stdout
-    lines = [line.strip() for line in printed.splitlines() if line.startswith(" ") and "ovms" not in line]
+    lines = [line for line in printed.splitlines() if not line.startswith("ovms")]
     environment = os.environ | {"PYTHONPATH": str(site)}
     done = subprocess.run([sys.executable, "-c", "\n".join(lines)], env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr
