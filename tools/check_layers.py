@@ -30,11 +30,11 @@ LAYERS = [
     "model",
 ]
 # What of src/ the other folders may see.
-OUTSIDE: dict[str, list[str]] = {"cli": ["json"], "include": [], "plugin": [], "bridge": ["packed", "model"]}
+OUTSIDE: dict[str, list[str]] = {"cli": ["json"], "include": [], "plugin": [], "bridge": ["base", "packed", "model"]}
 
 
 def faults(folder: Path, allowed: list[str]) -> Iterator[str]:
-    for path in sorted(folder.glob("*.*")):
+    for path in sorted(folder.rglob("*.*")):
         for layer in re.findall(r'^#include "([^/"]+)/', path.read_text(), re.MULTILINE):
             if layer not in allowed:
                 yield f"{path.relative_to(ROOT)} must not include from {layer}/"
