@@ -202,6 +202,7 @@ def test_the_table_of_checkpoints_spans_our_architectures():
     assert {architecture for architecture, _ in rows} <= set(decant("list", "architectures").stdout.split())
 
 
+@pytest.mark.genai_in_a_child
 @pytest.mark.parametrize("real", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["tiny", "SmolLM2"])
 def test_the_hub_suite_passes_skips_and_fails(tmp_path, hub, talker, real):
     data = (smollm2.model("Q8_0") if real else talker).read_bytes()

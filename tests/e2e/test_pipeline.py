@@ -222,7 +222,7 @@ def test_what_needs_paging_names_the_obstacle(module, fixture):
 
 
 def test_a_file_fills_no_model_cache(module, tiny, tmp_path):
-    with pytest.warns(UserWarning, match="CACHE_DIR is left out|no vocabulary|no token"):
+    with pytest.warns(UserWarning, match="CACHE_DIR is left out"):
         module.pipeline(tiny, CACHE_DIR=str(tmp_path / "cache"))
     assert not (tmp_path / "cache").exists()
 

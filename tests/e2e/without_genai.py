@@ -1,6 +1,7 @@
 """A pytest plug-in for a run on a release of OpenVINO that has no GenAI. A test is skipped once it reaches for that."""
 
 import sys
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 import pytest
@@ -11,6 +12,10 @@ def skip(*arguments):
 
 
 class Absent(ModuleType):
+    def __init__(self, name):
+        super().__init__(name)
+        self.__spec__ = ModuleSpec(name, None)  # by which decant.pipeline sees whether it is installed
+
     def __getattr__(self, name):
         if name.startswith("_"):  # Python's own tools look at every module
             raise AttributeError(name)
@@ -22,3 +27,8 @@ def pytest_configure():
     import stock_genai
 
     stock_genai.call = skip
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("genai_in_a_child"):
+        skip()
