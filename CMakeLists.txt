@@ -48,8 +48,8 @@ pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
 
-# The weight op, which both libraries need. Only a kernel file named for an instruction set gets its flags.
-file(GLOB packed_sources CONFIGURE_DEPENDS src/base/*.c src/kernels/*.c src/packed/*.c)
+# Decant's own ops, which both libraries need. Only a kernel file named for an instruction set gets its flags.
+file(GLOB_RECURSE packed_sources CONFIGURE_DEPENDS src/base/*.c src/kernels/*.c src/ops/*.c)
 function(instruction_set suffix processor)
   file(GLOB sources CONFIGURE_DEPENDS src/kernels/*_${suffix}.c)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${ARGN};${kernel_options}")
@@ -79,7 +79,7 @@ string(REGEX REPLACE "(..)" "'\\\\x\\1'," macros "${macros}")
 file(CONFIGURE OUTPUT generated/library.inc CONTENT "${macros}\n" @ONLY)
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/(base|kernels|packed)/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/(base|kernels|ops)/[^/]*$")
 add_library(decant_objects OBJECT ${library_sources})
 target_include_directories(decant_objects PUBLIC bridge ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(decant_objects PUBLIC decant_packed PkgConfig::PCRE2 PkgConfig::JANSSON ${CMAKE_DL_LIBS})

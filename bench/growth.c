@@ -37,7 +37,8 @@ int main(int argc, char **argv) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
-    for (int32_t i = 0; i < PROMPT; i++) tokens[i] = i * 7919 % decant_context_vocabulary_size(context);
+    for (int32_t i = 0; i < PROMPT; i++)
+        tokens[i] = i * 7919 % decant_context_vocabulary_size(context);
     for (int32_t depth = SHALLOWEST; depth <= deepest; depth *= 2) {
         for (int32_t left; (left = depth - decant_context_length(context)) > 0;) {
             size_t count = left < PROMPT ? (size_t)left : PROMPT;

@@ -59,11 +59,13 @@ void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
     ov::CompiledModel compiled = model.core.compile_model(graph, recipe.device, properties);
     model.request = compiled.create_infer_request();
     model.inputs = compiled.inputs();
-    for (const auto &input : model.inputs) model.names.push_back(input.get_node()->get_friendly_name());
+    for (const auto &input : model.inputs)
+        model.names.push_back(input.get_node()->get_friendly_name());
     model.bound.resize(model.inputs.size());
     model.results.resize(compiled.outputs().size());
     for (size_t i = 0; i < model.results.size(); i++)
-        for (const std::string &name : compiled.output(i).get_names()) model.outputs.emplace(name, i);
+        for (const std::string &name : compiled.output(i).get_names())
+            model.outputs.emplace(name, i);
     if (!std::strcmp(recipe.device, "CPU")) model.threads = compiled.get_property(ov::inference_num_threads);
 }
 

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#include "packed/tasks.h"
+#include "ops/tasks.h"
 
 /* In XML that is read from memory, a layer of this type is the constant with the number in its `index`. */
 #define BRIDGE_CONSTANT_TYPE "DecantConstant"

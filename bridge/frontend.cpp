@@ -11,7 +11,7 @@
 #include "set_rows.hpp"
 
 extern "C" {
-#include "model/conversion.h"
+#include "api/conversion.h"
 }
 
 namespace {
@@ -144,7 +144,8 @@ public:
         FRONT_END_GENERAL_CHECK(input, "the model was loaded by another frontend");
         std::string kept = input->keep_caches;
         if (!passes_.empty() && input->options.form > DECANT_FORM_STATELESS)
-            for (const std::string &cache : taken_over(*input)) kept += (kept.empty() ? "" : ",") + cache;
+            for (const std::string &cache : taken_over(*input))
+                kept += (kept.empty() ? "" : ",") + cache;
         auto model = read(*input, input->options.form, kept, !passes_.empty());
         run_passes(model);
         decant::lower_cache_writes(*model);
@@ -159,7 +160,8 @@ protected:
         auto input = std::make_shared<Input>();
         if (path.is<ov::AnyMap>()) {
             ov::AnyMap options = path.as<ov::AnyMap>();
-            for (const auto &[key, value] : options) set_option(*input, key, value);
+            for (const auto &[key, value] : options)
+                set_option(*input, key, value);
             path = options["path"];
         }
         open_model(*input, path_of(path));
@@ -169,7 +171,8 @@ protected:
 private:
     void run_passes(const std::shared_ptr<ov::Model> &model) const {
         ov::pass::Manager manager;
-        for (const auto &pass : passes_) pass->register_pass(manager);
+        for (const auto &pass : passes_)
+            pass->register_pass(manager);
         manager.run_passes(model);
     }
 
@@ -178,9 +181,11 @@ private:
     std::set<std::string> taken_over(const Input &input) const {
         auto trial = read(input, DECANT_FORM_STATELESS, "", true);
         std::set<std::string> caches;
-        for (const auto &write : decant::cache_writes(*trial)) caches.insert(write->cache());
+        for (const auto &write : decant::cache_writes(*trial))
+            caches.insert(write->cache());
         run_passes(trial);
-        for (const auto &write : decant::cache_writes(*trial)) caches.erase(write->cache());
+        for (const auto &write : decant::cache_writes(*trial))
+            caches.erase(write->cache());
         return caches;
     }
 

@@ -6,7 +6,7 @@
 #include "team.hpp"
 
 extern "C" {
-#include "packed/recurrent.h"
+#include "ops/recurrent.h"
 }
 
 namespace decant {

@@ -1,4 +1,4 @@
-// The recurrent op. All that it does is in src/packed.
+// The recurrent op. All that it does is in src/ops.
 #pragma once
 
 #include <openvino/core/model.hpp>

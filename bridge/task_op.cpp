@@ -15,7 +15,7 @@ public:
     OPENVINO_OP(TASK_OP_TYPE, WEIGHT_OP_OPSET);
 
     // The output is [rows, width]. Where `rows` is -1 there is one for every `per_row` elements of input 1; and if that
-    // is 0, only the agenda knows.
+    // is 0, only the task table knows.
     struct Attributes {
         int64_t number = 0, rows = 0, width = 0, per_row = 0;
         ov::element::Type type;
@@ -50,15 +50,16 @@ public:
 
     bool evaluate(ov::TensorVector &outputs, const ov::TensorVector &inputs) const override {
         const void *data[MOST_TASK_INPUTS] = {};
-        for (size_t i = 0; i < std::min(inputs.size(), std::size(data)); i++) data[i] = inputs[i].data();
-        Agenda *agenda = nullptr;
-        std::memcpy(&agenda, data[0], sizeof(Agenda *));
+        for (size_t i = 0; i < std::min(inputs.size(), std::size(data)); i++)
+            data[i] = inputs[i].data();
+        TaskTable *table = nullptr;
+        std::memcpy(&table, data[0], sizeof(TaskTable *));
         auto number = static_cast<size_t>(attributes_.number);
-        outputs[0].set_shape({task_rows(agenda, number), static_cast<size_t>(attributes_.width)});
+        outputs[0].set_shape({task_rows(table, number), static_cast<size_t>(attributes_.width)});
 
         const Team team = arena_team();
         bool done = tbb::this_task_arena::isolate(
-            [&] { return task_run(agenda, number, &team, data, outputs[0].data(), scratch); });
+            [&] { return task_run(table, number, &team, data, outputs[0].data(), scratch); });
         OPENVINO_ASSERT(done, "a task failed");
         return true;
     }

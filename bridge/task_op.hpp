@@ -1,4 +1,4 @@
-// The task op, as OpenVINO sees it. All that it does is in src/packed.
+// The task op, as OpenVINO sees it. All that it does is in src/ops.
 #pragma once
 
 #include <openvino/core/extension.hpp>

@@ -78,7 +78,8 @@ bool WeightOp::evaluate(ov::TensorVector &outputs, const ov::TensorVector &input
     const Port *ports = program_outputs(program, &count);
     std::vector<Buffer> buffers;
     buffers.reserve(inputs.size() + count);
-    for (const ov::Tensor &input : inputs) buffers.push_back({const_cast<void *>(input.data()), input.get_size()});
+    for (const ov::Tensor &input : inputs)
+        buffers.push_back({const_cast<void *>(input.data()), input.get_size()});
     for (size_t i = 0; i < count; i++) {
         outputs[i].set_shape({tokens, ports[i].width});
         buffers.push_back({outputs[i].data(), outputs[i].get_size()});

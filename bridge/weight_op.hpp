@@ -1,4 +1,4 @@
-// The weight op, as OpenVINO sees it. All that it does is in src/packed.
+// The weight op, as OpenVINO sees it. All that it does is in src/ops.
 #pragma once
 
 #include <openvino/core/op_extension.hpp>

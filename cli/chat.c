@@ -26,7 +26,8 @@ static bool has_role(const json_t *message, const char *role) {
 /* The length of the conversation without the tools' results at its end. */
 static size_t length_before_results(const Chat *chat) {
     size_t length = length_of(chat);
-    while (length > chat->opening && has_role(message_at(chat, length - 1), "tool")) length--;
+    while (length > chat->opening && has_role(message_at(chat, length - 1), "tool"))
+        length--;
     return length;
 }
 
@@ -106,7 +107,8 @@ static const struct {
 };
 
 static int print_help(Chat *chat) {
-    for (size_t i = 0; i < COUNT(commands); i++) fprintf(stderr, "%-8s%s\n", commands[i].name, commands[i].help);
+    for (size_t i = 0; i < COUNT(commands); i++)
+        fprintf(stderr, "%-8s%s\n", commands[i].name, commands[i].help);
     fputs("Ctrl-C stops an answer. A line that ends in \\ goes on. To send /WORD as a message, type //WORD.\n", stderr);
     return EXIT_DONE;
 }
@@ -115,7 +117,8 @@ static int print_help(Chat *chat) {
 static size_t command_length(const char *text) {
     if (text[0] != '/') return 0;
     size_t length = 1;
-    while (isalpha((unsigned char)text[length])) length++;
+    while (isalpha((unsigned char)text[length]))
+        length++;
     bool is_whole_word = !text[length] || isspace((unsigned char)text[length]);
     return length > 1 && is_whole_word ? length : 0;
 }

@@ -117,7 +117,8 @@ int console_read(Console *console, Input *message) {
     int status;
     bool found;
     set_waiting(console, true);
-    do status = add_line(console, lines, &found);
+    do
+        status = add_line(console, lines, &found);
     while (console->continues);
     set_waiting(console, false);
     if (fclose(lines)) return out_of_memory();

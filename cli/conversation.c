@@ -102,7 +102,8 @@ int conversation_add(Conversation *conversation, const char *role, const Input *
 }
 
 void conversation_cut(Conversation *conversation, size_t length) {
-    while (json_array_size(conversation->messages) > length) json_array_remove(conversation->messages, length);
+    while (json_array_size(conversation->messages) > length)
+        json_array_remove(conversation->messages, length);
 }
 
 static void print_prompt(const Conversation *conversation, const decant_tokenizer *tokenizer, const char *json) {

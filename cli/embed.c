@@ -18,7 +18,8 @@ static double length_of(const float *vector, size_t size, int32_t order) {
 static void print_vector(const float *vector, size_t size, int32_t order) {
     double length = length_of(vector, size, order);
     printf("[");
-    for (size_t i = 0; i < size; i++) printf("%s%.9g", i ? ", " : "", (double)(float)(vector[i] / length));
+    for (size_t i = 0; i < size; i++)
+        printf("%s%.9g", i ? ", " : "", (double)(float)(vector[i] / length));
     printf("]");
 }
 
@@ -103,7 +104,8 @@ static int embed_items(EmbedJob *job) {
         status = embed_tokens(job, &job->tokens[i], &job->items.at[i]);
     }
     clear_progress();
-    for (size_t i = 0; i < count; i++) decant_free(job->tokens[i].ids);
+    for (size_t i = 0; i < count; i++)
+        decant_free(job->tokens[i].ids);
     free(job->tokens);
     return status;
 }

@@ -36,7 +36,8 @@ static int download(const char *name, char path[PATH_MAX]) {
     int failure = start_download(python, name, ends[1], &child), status = -1;
     close(ends[1]);
     size_t length = 0;
-    for (ssize_t count; (count = read(ends[0], path + length, PATH_MAX - 1 - length)) > 0;) length += (size_t)count;
+    for (ssize_t count; (count = read(ends[0], path + length, PATH_MAX - 1 - length)) > 0;)
+        length += (size_t)count;
     path[length] = '\0';
     close(ends[0]);
     if (failure)

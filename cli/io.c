@@ -202,6 +202,7 @@ int tokens_encode(Tokens *tokens, const decant_tokenizer *tokenizer, const char 
 
 void tokens_print(const Tokens *tokens, FILE *to) {
     fputs("[", to);
-    for (size_t i = 0; i < tokens->count; i++) fprintf(to, "%s%d", i ? ", " : "", tokens->ids[i]);
+    for (size_t i = 0; i < tokens->count; i++)
+        fprintf(to, "%s%d", i ? ", " : "", tokens->ids[i]);
     fputs("]\n", to);
 }

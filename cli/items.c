@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 void items_free(Items *items) {
-    for (size_t i = 0; i < items->count; i++) free(items->at[i].content.text);
+    for (size_t i = 0; i < items->count; i++)
+        free(items->at[i].content.text);
     free(items->at);
 }
 
@@ -47,7 +48,8 @@ static int cut(Items *items, const Input *input, const char *source, const char 
         if (by_lines && length && text[length - 1] == '\r') length--;
         int status = add_item(items, place, text, length);
         if (status) return status;
-        for (; text < next; text++) place.line += *text == '\n';
+        for (; text < next; text++)
+            place.line += *text == '\n';
     } while (text < end);
     return EXIT_DONE;
 }

@@ -53,7 +53,8 @@ int command_list(const decant_model *model, const Arguments *args) {
                                         [DECANT_LIST_PRETOKENIZERS] = "pretokenizers"};
     for (decant_list_kind kind = 0; kind < COUNT(kinds); kind++) {
         if (strcmp(args->operand, kinds[kind]) != 0) continue;
-        for (size_t i = 0; decant_list(kind, i); i++) puts(decant_list(kind, i));
+        for (size_t i = 0; decant_list(kind, i); i++)
+            puts(decant_list(kind, i));
         return EXIT_DONE;
     }
     return complain(EXIT_USAGE, "cannot list '%s'; see `decant list --help`", args->operand);
@@ -90,7 +91,8 @@ static bool notice_ignored_input(CommandId command, const Arguments *args) {
 /* The library takes the values of every --override-kv as one list. */
 static int open_with_overrides(const Arguments *args, decant_model **model) {
     size_t size = 1;
-    for (size_t i = 0; i < args->overrides.count; i++) size += strlen(args->overrides.at[i]) + 1;
+    for (size_t i = 0; i < args->overrides.count; i++)
+        size += strlen(args->overrides.at[i]) + 1;
     char *list = calloc(size, 1);
     if (!list) return out_of_memory();
     char *end = list;
@@ -147,7 +149,8 @@ static int run_command(const Command *command, char **words) {
 
 static int refuse_command(const char *word) {
     Nearest nearest = {.typed = word};
-    for (const Command *c = commands; c < commands + COUNT(commands); c++) nearest_consider(&nearest, c->name);
+    for (const Command *c = commands; c < commands + COUNT(commands); c++)
+        nearest_consider(&nearest, c->name);
     nearest_consider(&nearest, "--help");
     nearest_consider(&nearest, "--version");
     if (nearest.name[0]) return complain(EXIT_USAGE, "unknown command '%s'; did you mean %s?", word, nearest.name);

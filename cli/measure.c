@@ -21,8 +21,10 @@ static double read_field(const char *path, const char *marker, int skip) {
     text[fread(text, 1, sizeof text - 1, file)] = '\0';
     fclose(file);
     const char *at = NULL;
-    for (const char *found = text; (found = strstr(found, marker)); found++) at = found + strlen(marker);
-    for (; at && skip; skip--) at = strchr(at + 1, ' ');
+    for (const char *found = text; (found = strstr(found, marker)); found++)
+        at = found + strlen(marker);
+    for (; at && skip; skip--)
+        at = strchr(at + 1, ' ');
     return at ? strtod(at, NULL) : 0;
 }
 
@@ -67,7 +69,8 @@ bool measure(const Subject *subject, const Workload *workload, Figures *figures)
     int32_t *tokens = calloc(count, sizeof *tokens);
     if (!tokens) return false;
     unsigned short seed[3] = {1, 2, 3};
-    for (size_t i = 0; i < count; i++) tokens[i] = (int32_t)(nrand48(seed) % subject->vocabulary_size);
+    for (size_t i = 0; i < count; i++)
+        tokens[i] = (int32_t)(nrand48(seed) % subject->vocabulary_size);
     bool measured = run_tests(subject, workload, tokens, figures);
     free(tokens);
     return measured;

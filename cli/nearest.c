@@ -8,8 +8,10 @@
 static size_t edit_distance(const char *a, const char *b) {
     size_t rows = strnlen(a, MAX_NAME), columns = strnlen(b, MAX_NAME);
     size_t cost[MAX_NAME + 1][MAX_NAME + 1];
-    for (size_t i = 0; i <= rows; i++) cost[i][0] = i;
-    for (size_t j = 0; j <= columns; j++) cost[0][j] = j;
+    for (size_t i = 0; i <= rows; i++)
+        cost[i][0] = i;
+    for (size_t j = 0; j <= columns; j++)
+        cost[0][j] = j;
     for (size_t i = 1; i <= rows; i++) {
         for (size_t j = 1; j <= columns; j++) {
             size_t best = cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]);

@@ -67,7 +67,8 @@ static void store_prompt(const Flag *flag, const char *text, const char **field,
 
 /* The text is an argument of the process, and so can be changed in place. */
 static void store_in_capitals(const char *text, const char **field) {
-    for (char *letter = (char *)text; *letter; letter++) *letter = (char)toupper((unsigned char)*letter);
+    for (char *letter = (char *)text; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
     *field = text;
 }
 
@@ -218,7 +219,8 @@ static int settle_flags(Arguments *args) {
         return complain(EXIT_USAGE, "give --chat-template or --chat-template-file, not both");
     if (!args->escape) return EXIT_DONE;
     int status = args->embed.separator ? unescape_word(args->embed.separator) : EXIT_DONE;
-    for (size_t i = 0; i < args->stops.count && !status; i++) status = unescape_word(args->stops.at[i]);
+    for (size_t i = 0; i < args->stops.count && !status; i++)
+        status = unescape_word(args->stops.at[i]);
     return status;
 }
 

@@ -16,9 +16,11 @@ typedef struct {
 
 static void score(Scorer *scorer, const float *logits, int32_t next) {
     float largest = logits[0];
-    for (size_t i = 1; i < scorer->width; i++) largest = logits[i] > largest ? logits[i] : largest;
+    for (size_t i = 1; i < scorer->width; i++)
+        largest = logits[i] > largest ? logits[i] : largest;
     double total = 0;
-    for (size_t i = 0; i < scorer->width; i++) total += expf(logits[i] - largest);
+    for (size_t i = 0; i < scorer->width; i++)
+        total += expf(logits[i] - largest);
     double surprise = log(total) + largest - logits[next];
     scorer->sum += surprise;
     scorer->squares += surprise * surprise;

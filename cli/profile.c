@@ -14,7 +14,8 @@ static void add_node(void *user, const char *op, double seconds) {
     const Reading *reading = user;
     Profile *profile = reading->profile;
     size_t i = 0;
-    while (i < profile->count && strcmp(profile->rows[i].op, op) != 0) i++;
+    while (i < profile->count && strcmp(profile->rows[i].op, op) != 0)
+        i++;
     if (i == COUNT(profile->rows)) return;
     if (i == profile->count) snprintf(profile->rows[profile->count++].op, sizeof profile->rows->op, "%s", op);
     profile->rows[i].seconds[reading->test] += reading->sign * seconds;
@@ -52,7 +53,8 @@ int profile_print(Profile *profile, const Workload *workload, FILE *to) {
     ProfileRow rest = {"between nodes", {profile->seconds[PREFILL], profile->seconds[DECODE]}};
     for (const ProfileRow *row = profile->rows; row < profile->rows + profile->count; row++) {
         print_row(profile, workload, row, to);
-        for (Test test = 0; test < TESTS; test++) rest.seconds[test] -= row->seconds[test];
+        for (Test test = 0; test < TESTS; test++)
+            rest.seconds[test] -= row->seconds[test];
     }
     print_row(profile, workload, &rest, to);
     return EXIT_DONE;

@@ -42,7 +42,8 @@ static const char *reword_option(const char *text, FILE *to) {
 static const char *reword_list(const char *text, FILE *to) {
     if (!skip(&text, "decant_list(DECANT_LIST_")) return NULL;
     fputs("`decant list ", to);
-    for (; isupper((unsigned char)*text); text++) fputc(tolower(*text), to);
+    for (; isupper((unsigned char)*text); text++)
+        fputc(tolower(*text), to);
     fputs("`", to);
     skip(&text, ")");
     return text;

@@ -18,28 +18,28 @@ typedef struct HostBuffer HostBuffer;
 typedef struct HostBufferType HostBufferType;
 typedef struct HostContext HostContext;
 
-typedef struct Tensor {
+typedef struct HostTensor {
     int32_t type;
     HostBuffer *buffer;
     int64_t shape[AXES];
     size_t strides[AXES];
     int32_t op, params[PARAM_WORDS], flags;
-    struct Tensor *sources[MAX_SOURCES];
-    struct Tensor *owner; /* of the memory, if this is a view or works in place */
-    size_t offset;        /* in that memory */
+    struct HostTensor *sources[MAX_SOURCES];
+    struct HostTensor *owner; /* of the memory, if this is a view or works in place */
+    size_t offset;            /* in that memory */
     void *data;
     char name[64];
-} Tensor;
+} HostTensor;
 
 /* A part of a graph shares the whole one's hash table. */
 typedef struct {
     int capacity, node_count, leaf_count; /* a part has no capacity */
-    Tensor **nodes;
+    HostTensor **nodes;
     void *unused[3];
     int32_t *readers; /* for each slot */
     size_t slot_count;
     uint32_t *taken; /* a bit for each slot */
-    Tensor **slots;
+    HostTensor **slots;
     int32_t order;
     uint64_t id; /* new whenever the scheduler lays a graph out; or 0 */
 } HostGraph;
@@ -82,7 +82,7 @@ struct Device {
     Backend *(*create_backend)(Device *, const char *params);
     HostBufferType *(*buffer_type)(Device *);
     Function unused_7_8[2];
-    bool (*supports_op)(Device *, const Tensor *);
+    bool (*supports_op)(Device *, const HostTensor *);
     bool (*supports_buffer_type)(Device *, HostBufferType *);
     Function unused_11_14[4];
     Registry *registry;

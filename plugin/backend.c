@@ -61,7 +61,8 @@ bool weights_are_packed(void) {
 static const Family *learn(State *state, const Outline *outline) {
     Family *families = state->families;
     size_t i = 0;
-    while (i < FAMILIES && !(families[i].key == outline->key && families[i].count == outline->count * NUMBERS)) i++;
+    while (i < FAMILIES && !(families[i].key == outline->key && families[i].count == outline->count * NUMBERS))
+        i++;
     if (i == FAMILIES) family_free(&families[--i]);
     Family family = families[i];
     memmove(families + 1, families, i * sizeof *families);
@@ -139,8 +140,10 @@ static Stats *stats_from_setting(void) {
 static void destroy(Backend *backend) {
     State *state = backend->context;
     stats_flush(state->session.stats);
-    for (size_t i = 0; state->plans[i]; i++) plan_destroy(state->plans[i]);
-    for (size_t i = 0; i < FAMILIES; i++) family_free(&state->families[i]);
+    for (size_t i = 0; state->plans[i]; i++)
+        plan_destroy(state->plans[i]);
+    for (size_t i = 0; i < FAMILIES; i++)
+        family_free(&state->families[i]);
     if (state->session.cpu) state->session.cpu->destroy(state->session.cpu);
     free(state->dump_folder);
     free(state->device);

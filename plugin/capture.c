@@ -36,7 +36,7 @@ __attribute__((format(printf, 3, 4))) static void fail(Builder *b, decant_status
     va_end(args);
 }
 
-static Entry *entry_of(Builder *b, const Tensor *tensor) { return &b->entries[place_of(b->from.outline, tensor)]; }
+static Entry *entry_of(Builder *b, const HostTensor *tensor) { return &b->entries[place_of(b->from.outline, tensor)]; }
 
 /* ggml's names repeat, so each gets a number. */
 static const char *add_port(Builder *b, Bindings *list, Port port, const char *stem, const char *suffix) {
@@ -54,7 +54,8 @@ static const char *add_port(Builder *b, Bindings *list, Port port, const char *s
     return name;
 }
 
-static const char *add_tensor_port(Builder *b, Bindings *list, const Tensor *tensor, bool flat, const char *suffix) {
+static const char *add_tensor_port(Builder *b, Bindings *list, const HostTensor *tensor, bool flat,
+                                   const char *suffix) {
     char stem[sizeof tensor->name + 1];
     snprintf(stem, sizeof stem, "%s#", tensor->name);
     return add_port(b, list, (Port){flat ? PORT_FLAT : PORT_TENSOR, place_of(b->from.outline, tensor), 0}, stem,
@@ -74,7 +75,7 @@ static decant_size symbol_of(Builder *b, size_t number) {
     return *symbol;
 }
 
-static decant_size size_of(Builder *b, const Tensor *tensor, size_t at) {
+static decant_size size_of(Builder *b, const HostTensor *tensor, size_t at) {
     size_t number = place_of(b->from.outline, tensor) * NUMBERS + at;
     if (!b->from.formulas) return b->from.outline->numbers[number];
     decant_size sum = 0;
@@ -88,20 +89,21 @@ static decant_size size_of(Builder *b, const Tensor *tensor, size_t at) {
     return sum;
 }
 
-static decant_size bytes_of(Builder *b, const Tensor *tensor, size_t at, size_t bytes) {
+static decant_size bytes_of(Builder *b, const HostTensor *tensor, size_t at, size_t bytes) {
     size_t unit = host.type_size(tensor->type);
     decant_size whole = decant_graph_product(b->g, size_of(b, tensor, at), (decant_size)unit);
     return decant_graph_sum(b->g, whole, (decant_size)(bytes % unit));
 }
 
-static decant_shape_params shape_of(Builder *b, const Tensor *tensor) {
+static decant_shape_params shape_of(Builder *b, const HostTensor *tensor) {
     decant_shape_params params;
-    for (size_t i = 0; i < AXES; i++) params.shape[i] = size_of(b, tensor, AT_SHAPE + i);
+    for (size_t i = 0; i < AXES; i++)
+        params.shape[i] = size_of(b, tensor, AT_SHAPE + i);
     return params;
 }
 
 /* One row, from its first element to its last. */
-static decant_shape_params flat_shape_of(Builder *b, const Tensor *tensor) {
+static decant_shape_params flat_shape_of(Builder *b, const HostTensor *tensor) {
     decant_size length = 1;
     for (size_t i = 0; i < AXES; i++) {
         decant_size steps = decant_graph_difference(b->g, size_of(b, tensor, AT_SHAPE + i), 1);
@@ -110,7 +112,7 @@ static decant_shape_params flat_shape_of(Builder *b, const Tensor *tensor) {
     return (decant_shape_params){{length, 1, 1, 1}};
 }
 
-static decant_value view_of(Builder *b, decant_value memory, const Tensor *tensor) {
+static decant_value view_of(Builder *b, decant_value memory, const HostTensor *tensor) {
     decant_op_params params = {.view.offset = bytes_of(b, tensor, AT_OFFSET, tensor->offset)};
     for (size_t i = 0; i < AXES; i++) {
         params.view.shape[i] = size_of(b, tensor, AT_SHAPE + i);
@@ -121,31 +123,31 @@ static decant_value view_of(Builder *b, decant_value memory, const Tensor *tenso
 
 /* ---- What comes from outside ---- */
 
-static bool is_captured(const Builder *b, const Tensor *node) {
+static bool is_captured(const Builder *b, const HostTensor *node) {
     size_t place = place_of(b->from.outline, node);
     return place >= b->from.first && place < b->from.end;
 }
 
 /* Whether a captured node has that op, and nothing that it read has been written since. */
-static bool is_fresh(const Builder *b, const Tensor *node, const char *op) {
+static bool is_fresh(const Builder *b, const HostTensor *node, const char *op) {
     return is_captured(b, node) && place_of(b->from.outline, node) >= b->settled && is_op(node, op);
 }
 
 /* For flash attention llama.cpp casts a cache of f32 to f16, and an older one its masks too. Ours reads them as they
  * are. */
-static const Tensor *source_of(const Builder *b, const Tensor *node, size_t slot) {
-    const Tensor *source = node->sources[slot];
+static const HostTensor *source_of(const Builder *b, const HostTensor *node, size_t slot) {
+    const HostTensor *source = node->sources[slot];
     if (!source || source->owner || !is_op(node, "FLASH_ATTN_EXT") || !is_captured(b, source) || !is_op(source, "CPY"))
         return source;
-    const Tensor *uncast = source->sources[0];
+    const HostTensor *uncast = source->sources[0];
     bool is_same = uncast->type == DECANT_TYPE_F32 && !memcmp(uncast->shape, source->shape, sizeof source->shape);
     return is_same && (uncast->flags & FLAG_INPUT || is_fresh(b, source, "CPY")) ? uncast : source;
 }
 
 /* What a leaf means follows from the nodes that read it. */
-static decant_role role_for(const Tensor *reader, size_t slot) {
+static decant_role role_for(const HostTensor *reader, size_t slot) {
     if (slot == 1 && is_op(reader, "GET_ROWS")) {
-        const Tensor *table = root_of(reader->sources[0]);
+        const HostTensor *table = root_of(reader->sources[0]);
         return is_weight(table) ? DECANT_ROLE_TOKENS : table->op ? DECANT_ROLE_OUTPUT_ROWS : DECANT_ROLE_DATA;
     }
     if (slot == 1 && is_op(reader, "ROPE")) return DECANT_ROLE_POSITIONS;
@@ -155,11 +157,11 @@ static decant_role role_for(const Tensor *reader, size_t slot) {
     return DECANT_ROLE_DATA;
 }
 
-static bool writes(const Tensor *node) { return node->owner && !is_view(node); }
+static bool writes(const HostTensor *node) { return node->owner && !is_view(node); }
 
 /* llama.cpp zeroes a sequence's recurrent state at its start, through a view of one row that is empty at other times.
  */
-static bool clears_state(const Tensor *node) {
+static bool clears_state(const HostTensor *node) {
     static const int32_t zeroes[PARAM_WORDS];
     return node->owner && !node->owner->op && node->type == DECANT_TYPE_F32 &&
            (is_op(node, "FILL") || is_op(node, "SCALE")) && !memcmp(node->params, zeroes, sizeof zeroes) &&
@@ -167,13 +169,13 @@ static bool clears_state(const Tensor *node) {
            node->shape[3] == 1;
 }
 
-bool takes_part(const Tensor *node, bool packed) { return does_work(node) || (packed && clears_state(node)); }
+bool takes_part(const HostTensor *node, bool packed) { return does_work(node) || (packed && clears_state(node)); }
 
 /* A cache or a state is known by any node that writes to it, captured or not. */
 static void find_roles(Builder *b) {
     const Outline *outline = b->from.outline;
     for (size_t i = 0; i < outline->node_count; i++) {
-        const Tensor *node = outline->tensors[i];
+        const HostTensor *node = outline->tensors[i];
         if (writes(node))
             entry_of(b, node->owner)->role = is_op(node, "SET_ROWS") ? DECANT_ROLE_CACHE : DECANT_ROLE_STATE;
         if (i < b->from.first || i >= b->from.end) continue;
@@ -181,7 +183,7 @@ static void find_roles(Builder *b) {
         for (size_t j = 0; j < MAX_SOURCES; j++) {
             if (!node->sources[j]) continue;
             entry_of(b, node->sources[j])->readers++;
-            const Tensor *source = source_of(b, node, j);
+            const HostTensor *source = source_of(b, node, j);
             if (!entry_of(b, root_of(source))->role) entry_of(b, root_of(source))->role = role_for(node, j);
         }
     }
@@ -189,7 +191,8 @@ static void find_roles(Builder *b) {
 
 static void loosen_row(Formula *formulas, size_t place) {
     size_t first = place * NUMBERS;
-    for (size_t i = first + AT_STRIDES + 1; i < first + NUMBERS; i++) formulas[i] = formula_of_symbol(i);
+    for (size_t i = first + AT_STRIDES + 1; i < first + NUMBERS; i++)
+        formulas[i] = formula_of_symbol(i);
     formulas[first + AT_SHAPE] = formula_of_symbol(first + AT_SHAPE);
     formulas[first + AT_SHAPE].may_vanish = true;
 }
@@ -200,7 +203,7 @@ bool loosen_formulas(Formula *formulas, const Outline *outline) {
     for (size_t i = 0; i < outline->node_count; i++)
         if (writes(outline->tensors[i])) is_written[place_of(outline, outline->tensors[i]->owner)] = true;
     for (size_t i = 0; i < outline->count; i++) {
-        const Tensor *owner = outline->tensors[i]->owner;
+        const HostTensor *owner = outline->tensors[i]->owner;
         if (owner && !owner->op && is_written[place_of(outline, owner)])
             formulas[i * NUMBERS + AT_OFFSET] = formula_of_symbol(i * NUMBERS + AT_OFFSET);
     }
@@ -214,12 +217,12 @@ bool loosen_formulas(Formula *formulas, const Outline *outline) {
 }
 
 /* OpenVINO would copy these, or could not hold them at all. */
-static bool is_used_in_place(const Tensor *root, decant_role role) {
+static bool is_used_in_place(const HostTensor *root, decant_role role) {
     return role == DECANT_ROLE_CACHE || role == DECANT_ROLE_STATE || role == DECANT_ROLE_MASK ||
            role == DECANT_ROLE_CACHE_ROWS || host.is_quantized(root->type);
 }
 
-static decant_value import_input(Builder *b, const Tensor *root) {
+static decant_value import_input(Builder *b, const HostTensor *root) {
     const Entry *entry = entry_of(b, root);
     bool flat = !host.is_contiguous(root);
     decant_input_params params = {entry->role, .in_place = b->from.packed && is_used_in_place(root, entry->role)};
@@ -230,7 +233,7 @@ static decant_value import_input(Builder *b, const Tensor *root) {
 }
 
 /* With portable weights no input can be quantized, so such a tensor passes for a weight if it is read whole. */
-static decant_value memory_of(Builder *b, const Tensor *root, bool whole) {
+static decant_value memory_of(Builder *b, const HostTensor *root, bool whole) {
     Entry *entry = entry_of(b, root);
     if (entry->memory.node) return entry->memory;
     bool passes = !b->from.packed && whole && host.is_quantized(root->type);
@@ -242,7 +245,7 @@ static decant_value memory_of(Builder *b, const Tensor *root, bool whole) {
 
 /* ---- Nodes ---- */
 
-static decant_value emit(Builder *b, const Tensor *node, const decant_value *inputs) {
+static decant_value emit(Builder *b, const HostTensor *node, const decant_value *inputs) {
     decant_op_params params;
     int unknown = decode_params(b->g, node, shape_of(b, node), &params);
     if (unknown >= 0) fail(b, DECANT_UNSUPPORTED, "%s: parameter %d is not supported", host.op_desc(node), unknown);
@@ -250,7 +253,7 @@ static decant_value emit(Builder *b, const Tensor *node, const decant_value *inp
 }
 
 /* A view is made only once something reads it. */
-static decant_value value_of(Builder *b, const Tensor *tensor) {
+static decant_value value_of(Builder *b, const HostTensor *tensor) {
     if (!tensor) return (decant_value){0};
     const Outline *outline = b->from.outline;
     Entry *entry = entry_of(b, tensor);
@@ -266,15 +269,15 @@ static decant_value value_of(Builder *b, const Tensor *tensor) {
     return decant_graph_name(b->g, entry->value, tensor->name);
 }
 
-static bool is_fresh_scale(const Builder *b, const Tensor *node) {
+static bool is_fresh_scale(const Builder *b, const HostTensor *node) {
     return is_fresh(b, node, "SCALE") && !node->params[1] && !is_adapter_scale(node);
 }
 
 /* With flash attention off, attention is MUL_MAT, perhaps a cap of SCALE, TANH and SCALE, then SOFT_MAX and MUL_MAT.
  * Gives the last of those as one FLASH_ATTN_EXT, or none. What is then unread never runs. */
-static decant_value fused_attention(Builder *b, const Tensor *node) {
+static decant_value fused_attention(Builder *b, const HostTensor *node) {
     if (!is_op(node, "MUL_MAT") || !is_fresh(b, node->sources[1], "SOFT_MAX")) return (decant_value){0};
-    const Tensor *v = node->sources[0], *weights = node->sources[1], *scores = weights->sources[0];
+    const HostTensor *v = node->sources[0], *weights = node->sources[1], *scores = weights->sources[0];
     decant_attention_params params = {float_param(weights, 0), float_param(weights, 1), 0};
     if (is_fresh_scale(b, scores) && is_fresh(b, scores->sources[0], "TANH")) {
         params.soft_cap = params.scale * float_param(scores, 0);
@@ -295,15 +298,16 @@ static decant_value fused_attention(Builder *b, const Tensor *node) {
 }
 
 /* Where a length is symbolic, the check of the same node with plain numbers has to do. */
-static void check_result(Builder *b, const Tensor *node, decant_value result) {
+static void check_result(Builder *b, const HostTensor *node, decant_value result) {
     decant_size shape[AXES];
     bool agrees = decant_graph_describe(b->g, result, shape) == node->type;
-    for (size_t i = 0; i < AXES; i++) agrees &= shape[i] < 0 || shape[i] == node->shape[i];
+    for (size_t i = 0; i < AXES; i++)
+        agrees &= shape[i] < 0 || shape[i] == node->shape[i];
     if (!agrees) fail(b, DECANT_UNSUPPORTED, "%s: a result of this type or shape is not supported", host.op_desc(node));
 }
 
 /* The memory of a result whose axes lie in another order, as a convolution's do if its channels are innermost. */
-static decant_value laid_out(Builder *b, const Tensor *node, decant_value result) {
+static decant_value laid_out(Builder *b, const HostTensor *node, decant_value result) {
     decant_op_params order = {0};
     for (int i = 0; i < AXES; i++)
         for (int j = 0; j < AXES; j++)
@@ -315,7 +319,7 @@ static decant_value laid_out(Builder *b, const Tensor *node, decant_value result
 }
 
 /* Up to ggml 0.14 the state may come as [size*size*heads, snapshots, sequences], and snapshots then go oldest first. */
-static decant_value delta_state(Builder *b, const Tensor *node, decant_value state) {
+static decant_value delta_state(Builder *b, const HostTensor *node, decant_value state) {
     const int64_t *given = node->sources[5]->shape, *values = node->sources[2]->shape;
     if (given[0] == values[0] && given[1] == values[0]) return state;
     if (given[1] > 1) fail(b, DECANT_UNSUPPORTED, "GATED_DELTA_NET: snapshots of a flat state are not supported");
@@ -325,14 +329,14 @@ static decant_value delta_state(Builder *b, const Tensor *node, decant_value sta
 }
 
 /* The scale is an input, so that one compiled graph serves every value. */
-static decant_value scale_adapter(Builder *b, const Tensor *node, decant_value x) {
+static decant_value scale_adapter(Builder *b, const HostTensor *node, decant_value x) {
     Port port = {.kind = PORT_SCALE, .place = place_of(b->from.outline, node)};
     const char *name = add_port(b, &b->capture->inputs, port, "scale#", "");
     decant_value scale = decant_graph_input(b->g, name, DECANT_TYPE_F32, (decant_size[]){1, 1, 1, 1}, NULL, 0);
     return decant_graph_op(b->g, "MUL", (decant_value[]){x, scale}, 2, NULL, 0);
 }
 
-static decant_value compute(Builder *b, const Tensor *node) {
+static decant_value compute(Builder *b, const HostTensor *node) {
     decant_value inputs[MAX_SOURCES] = {{0}};
     for (size_t i = 0; i < MAX_SOURCES; i++)
         if (node->sources[i] != node) inputs[i] = value_of(b, source_of(b, node, i)); /* a cast is its own target */
@@ -343,7 +347,7 @@ static decant_value compute(Builder *b, const Tensor *node) {
     return is_adapter_scale(node) ? scale_adapter(b, node, inputs[0]) : result;
 }
 
-static void add_node(Builder *b, const Tensor *node) {
+static void add_node(Builder *b, const HostTensor *node) {
     if (clears_state(node)) { /* scaling by 0 would keep a NaN */
         decant_value view = view_of(b, memory_of(b, node->owner, false), node);
         decant_value zeroes = decant_graph_op(b->g, "FILL", &view, 1, NULL, 0);
@@ -369,7 +373,7 @@ static void add_node(Builder *b, const Tensor *node) {
 static void add_outputs(Builder *b) {
     const Outline *outline = b->from.outline;
     for (size_t i = b->from.first; i < b->from.end; i++) {
-        const Tensor *node = outline->tensors[i];
+        const HostTensor *node = outline->tensors[i];
         int32_t readers = outline->readers[i];
         bool is_last = readers == (node->sources[1] == node);
         if (!host.is_empty(node) && (node->flags & FLAG_OUTPUT || readers > b->entries[i].readers || is_last))
@@ -400,7 +404,7 @@ bool capture_nodes(Capture *capture, const Excerpt *excerpt, decant_error *error
     return !error->status && !decant_graph_status(b.g, error);
 }
 
-bool can_capture(const Tensor *node, bool packed, decant_error *error) {
+bool can_capture(const HostTensor *node, bool packed, decant_error *error) {
     Outline outline;
     Capture capture = {0};
     *error = (decant_error){DECANT_NO_MEMORY, "out of memory"};
@@ -421,7 +425,7 @@ static void bind_list(Bindings *list, const Outline *outline) {
             port->value = outline->numbers[port->place];
             continue;
         }
-        Tensor *tensor = outline->tensors[port->place];
+        HostTensor *tensor = outline->tensors[port->place];
         if (port->kind == PORT_SCALE) {
             binding->data = tensor->params;
             continue;
@@ -440,7 +444,8 @@ void capture_bind(Capture *capture, const Outline *outline) {
 }
 
 static void free_list(Bindings *list) {
-    for (size_t i = 0; i < list->count; i++) free((char *)list->at[i].name);
+    for (size_t i = 0; i < list->count; i++)
+        free((char *)list->at[i].name);
     free(list->at);
     free(list->ports);
 }

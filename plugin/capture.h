@@ -45,10 +45,10 @@ void capture_free(Capture *capture);
 void capture_bind(Capture *capture, const Outline *outline);
 
 /* Whether a node that does work can be captured. It needs no memory yet. */
-bool can_capture(const Tensor *node, bool packed, decant_error *error);
+bool can_capture(const HostTensor *node, bool packed, decant_error *error);
 
 /* Whether a node is captured at all: it does work, or will in another graph that fits the same formulas. */
-bool takes_part(const Tensor *node, bool packed);
+bool takes_part(const HostTensor *node, bool packed);
 
 /* What only a task sees costs nothing as a symbol: where a view of a cache or a state lies, and how much is cleared. */
 bool loosen_formulas(Formula *formulas, const Outline *outline);

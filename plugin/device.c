@@ -23,7 +23,7 @@ static void properties(Device *device, DeviceProperties *out) {
     memory(device, &out->free_memory, &out->total_memory);
 }
 
-static bool supports_op(Device *device, const Tensor *node) {
+static bool supports_op(Device *device, const HostTensor *node) {
     if (fallback_is_on()) return host.cpu->supports_op(host.cpu, node);
     decant_error ignored;
     return !does_work(node) || can_capture(node, weights_are_packed(), &ignored);

@@ -31,7 +31,8 @@ Formula formula_specialized(Formula formula, const int64_t *numbers) {
 
 static size_t degree(const Term *term) {
     size_t count = 0;
-    for (size_t i = 0; i < FACTORS; i++) count += term->factors[i] != 0;
+    for (size_t i = 0; i < FACTORS; i++)
+        count += term->factors[i] != 0;
     return count;
 }
 
@@ -149,7 +150,8 @@ static bool fit(Family *family, size_t node_count) {
         family->formulas[i] = formula_of_constant(family->samples[0][i]);
         if (fits_all(family, &family->formulas[i], i)) continue;
         unknowns[count] = (Unknown){!is_length(i) ? OTHER : i / NUMBERS < node_count ? LENGTH : LENGTH_OF_INPUT, 0, i};
-        for (size_t j = 0; j < family->sample_count; j++) unknowns[count].total += family->samples[j][i];
+        for (size_t j = 0; j < family->sample_count; j++)
+            unknowns[count].total += family->samples[j][i];
         count++;
     }
     qsort(unknowns, count, sizeof *unknowns, compare_unknowns);
@@ -188,7 +190,8 @@ bool family_learn(Family *family, const Outline *outline) {
 }
 
 void family_free(Family *family) {
-    for (size_t i = 0; i < family->sample_count; i++) free(family->samples[i]);
+    for (size_t i = 0; i < family->sample_count; i++)
+        free(family->samples[i]);
     free(family->formulas);
     *family = (Family){0};
 }

@@ -91,7 +91,7 @@ bool out_of_memory(void) {
 }
 
 /* A tensor that was added to its graph by hand is in no table, and so has none. */
-int32_t count_readers(const HostGraph *graph, const Tensor *tensor) {
+int32_t count_readers(const HostGraph *graph, const HostTensor *tensor) {
     for (size_t tries = 0; tries < graph->slot_count; tries++) {
         size_t slot = ((uintptr_t)tensor / 16 + tries) % graph->slot_count;
         if (!(graph->taken[slot / 32] >> slot % 32 & 1)) break;
@@ -102,38 +102,38 @@ int32_t count_readers(const HostGraph *graph, const Tensor *tensor) {
 
 /* llama.cpp does not mark an adapter's memory as weights. Its matrices of floats do well as inputs, but with portable
  * weights no input can be quantized. Only the name tells them from a cache. */
-static bool is_quantized_adapter(const Tensor *tensor) {
+static bool is_quantized_adapter(const HostTensor *tensor) {
     const char *suffix = strrchr(tensor->name, '.');
     return host.is_quantized(tensor->type) && suffix && (!strcmp(suffix, ".lora_a") || !strcmp(suffix, ".lora_b"));
 }
 
-bool is_weight(const Tensor *tensor) {
+bool is_weight(const HostTensor *tensor) {
     if (tensor->op || tensor->flags & FLAG_INPUT || !tensor->buffer) return false;
     return host.backend_buffer_get_usage(tensor->buffer) == USAGE_WEIGHTS || is_quantized_adapter(tensor);
 }
 
-bool is_op(const Tensor *tensor, const char *name) { return !strcmp(host.op_desc(tensor), name); }
+bool is_op(const HostTensor *tensor, const char *name) { return !strcmp(host.op_desc(tensor), name); }
 
-bool is_view(const Tensor *tensor) {
+bool is_view(const HostTensor *tensor) {
     return tensor->owner && (is_op(tensor, "VIEW") || is_op(tensor, "RESHAPE") || is_op(tensor, "PERMUTE") ||
                              is_op(tensor, "TRANSPOSE"));
 }
 
-float float_param(const Tensor *node, size_t index) {
+float float_param(const HostTensor *node, size_t index) {
     float value;
     memcpy(&value, &node->params[index], sizeof value);
     return value;
 }
 
-static bool is_product(const Tensor *node) { return is_op(node, "MUL_MAT") || is_op(node, "MUL_MAT_ID"); }
+static bool is_product(const HostTensor *node) { return is_op(node, "MUL_MAT") || is_op(node, "MUL_MAT_ID"); }
 
 /* For the embeddings, Ax is a lookup. */
-bool is_adapter_scale(const Tensor *node) {
+bool is_adapter_scale(const HostTensor *node) {
     if (node->owner || !is_op(node, "SCALE") || node->params[1]) return false;
-    const Tensor *up = node->sources[0];
+    const HostTensor *up = node->sources[0];
     if (!is_product(up) || up->sources[0]->op) return false;
-    const Tensor *down = up->sources[1];
+    const HostTensor *down = up->sources[1];
     return (is_product(down) || is_op(down, "GET_ROWS")) && !down->sources[0]->op;
 }
 
-bool does_work(const Tensor *node) { return node->op && !is_view(node) && !host.is_empty(node); }
+bool does_work(const HostTensor *node) { return node->op && !is_view(node) && !host.is_empty(node); }

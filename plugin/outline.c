@@ -3,20 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint32_t *slot_of(const Outline *outline, const Tensor *tensor) {
+static uint32_t *slot_of(const Outline *outline, const HostTensor *tensor) {
     size_t i = (uintptr_t)tensor / 16 % outline->capacity;
-    while (outline->slots[i] && outline->tensors[outline->slots[i] - 1] != tensor) i = (i + 1) % outline->capacity;
+    while (outline->slots[i] && outline->tensors[outline->slots[i] - 1] != tensor)
+        i = (i + 1) % outline->capacity;
     return &outline->slots[i];
 }
 
-size_t place_of(const Outline *outline, const Tensor *tensor) { return *slot_of(outline, tensor) - 1; }
+size_t place_of(const Outline *outline, const HostTensor *tensor) { return *slot_of(outline, tensor) - 1; }
 
 /* Gives its place from 1, or 0 for none. */
-static uint32_t enter(Outline *outline, const Tensor *tensor) {
+static uint32_t enter(Outline *outline, const HostTensor *tensor) {
     if (!tensor) return 0;
     uint32_t *slot = slot_of(outline, tensor);
     if (*slot) return *slot;
-    outline->tensors[outline->count++] = (Tensor *)tensor;
+    outline->tensors[outline->count++] = (HostTensor *)tensor;
     return *slot = (uint32_t)outline->count;
 }
 
@@ -30,15 +31,16 @@ static void mix(uint64_t *hash, const void *bytes, size_t size) {
 }
 
 /* A view's parameters only repeat its offset, and an adapter's scale is bound at each call. */
-static size_t first_fixed_param(const Tensor *node) {
+static size_t first_fixed_param(const HostTensor *node) {
     if (node->owner && is_op(node, "VIEW")) return PARAM_WORDS;
     return is_adapter_scale(node) ? 1 : 0;
 }
 
 static void describe_node(Outline *outline, size_t place) {
-    const Tensor *node = outline->tensors[place];
+    const HostTensor *node = outline->tensors[place];
     uint32_t edges[MAX_SOURCES];
-    for (size_t i = 0; i < MAX_SOURCES; i++) edges[i] = enter(outline, node->sources[i]);
+    for (size_t i = 0; i < MAX_SOURCES; i++)
+        edges[i] = enter(outline, node->sources[i]);
     mix(&outline->key, edges, sizeof edges);
     mix(&outline->key, (int32_t[]){node->op, outline->readers[place]}, 2 * sizeof(int32_t));
     size_t first = first_fixed_param(node);
@@ -47,7 +49,7 @@ static void describe_node(Outline *outline, size_t place) {
 
 /* Another model may come to lie at the same address, so a weight also counts by its first bytes. */
 static void describe_tensor(Outline *outline, size_t place) {
-    const Tensor *tensor = outline->tensors[place];
+    const HostTensor *tensor = outline->tensors[place];
     uint32_t facts[] = {(uint32_t)tensor->type, (uint32_t)tensor->flags, enter(outline, tensor->owner),
                         tensor->owner || host.is_contiguous(tensor) || host.is_empty(tensor)};
     mix(&outline->key, facts, sizeof facts);
@@ -58,7 +60,7 @@ static void describe_tensor(Outline *outline, size_t place) {
 }
 
 static void measure(Outline *outline, size_t place) {
-    const Tensor *tensor = outline->tensors[place];
+    const HostTensor *tensor = outline->tensors[place];
     int64_t *numbers = outline->numbers + place * NUMBERS;
     size_t unit = host.type_size(tensor->type);
     memcpy(numbers + AT_SHAPE, tensor->shape, sizeof tensor->shape);
@@ -71,7 +73,7 @@ static void measure(Outline *outline, size_t place) {
 
 static bool start(Outline *outline, size_t nodes) {
     size_t most = 1 + nodes * (MAX_SOURCES + 1) * 2; /* each may have an owner */
-    *outline = (Outline){.tensors = calloc(most, sizeof(Tensor *)),
+    *outline = (Outline){.tensors = calloc(most, sizeof(HostTensor *)),
                          .readers = calloc(nodes + 1, sizeof(int32_t)),
                          .slots = calloc(most + 1, sizeof(uint32_t)),
                          .capacity = most + 1};
@@ -80,10 +82,13 @@ static bool start(Outline *outline, size_t nodes) {
 
 static bool finish(Outline *outline) {
     outline->node_count = outline->count;
-    for (size_t i = 0; i < outline->node_count; i++) describe_node(outline, i);
-    for (size_t i = 0; i < outline->count; i++) describe_tensor(outline, i);
+    for (size_t i = 0; i < outline->node_count; i++)
+        describe_node(outline, i);
+    for (size_t i = 0; i < outline->count; i++)
+        describe_tensor(outline, i);
     outline->numbers = calloc(outline->count * NUMBERS + 1, sizeof *outline->numbers);
-    for (size_t i = 0; i < outline->count && outline->numbers; i++) measure(outline, i);
+    for (size_t i = 0; i < outline->count && outline->numbers; i++)
+        measure(outline, i);
     return outline->numbers;
 }
 
@@ -100,7 +105,7 @@ bool outline_graph(Outline *outline, const HostGraph *graph, bool is_watched) {
     return finish(outline);
 }
 
-bool outline_node(Outline *outline, const Tensor *node) {
+bool outline_node(Outline *outline, const HostTensor *node) {
     return start(outline, 1) && enter(outline, node) && finish(outline);
 }
 

@@ -10,7 +10,7 @@ enum { AT_SHAPE = 0, AT_STRIDES = AXES, AT_OFFSET = 2 * AXES, NUMBERS };
 static inline bool is_length(size_t number) { return number % NUMBERS < AT_STRIDES; }
 
 typedef struct {
-    Tensor **tensors; /* the nodes in their order, and then what they read from elsewhere */
+    HostTensor **tensors; /* the nodes in their order, and then what they read from elsewhere */
     size_t count, node_count;
     int32_t *readers; /* of each node, in all of the graph that this one is a part of */
     int64_t *numbers;
@@ -23,9 +23,9 @@ typedef struct {
 /* Each gives false if there is no memory. An outline always needs freeing. A callback that watches the last node of
  * a graph is one more reader of that node's sources. */
 bool outline_graph(Outline *outline, const HostGraph *graph, bool is_watched);
-bool outline_node(Outline *outline, const Tensor *node);
+bool outline_node(Outline *outline, const HostTensor *node);
 void outline_free(Outline *outline);
 
-size_t place_of(const Outline *outline, const Tensor *tensor);
+size_t place_of(const Outline *outline, const HostTensor *tensor);
 
 #endif

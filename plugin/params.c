@@ -71,14 +71,14 @@ static const struct {
 };
 /* clang-format on */
 
-static bool is_among(const Tensor *node, const char *ops) {
+static bool is_among(const HostTensor *node, const char *ops) {
     const char *name = host.op_desc(node);
     for (const char *at = ops; (at = strstr(at + 1, name));)
         if (at[-1] == ' ' && at[strlen(name)] == ' ') return true;
     return false;
 }
 
-static const Word *words_of(const Tensor *node) {
+static const Word *words_of(const HostTensor *node) {
     static const Word none[PARAM_WORDS];
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++)
         if (is_among(node, layouts[i].ops)) return layouts[i].words;
@@ -86,7 +86,7 @@ static const Word *words_of(const Tensor *node) {
 }
 
 /* What ggml keeps in the node's own type, shape and strides, or says in another way. */
-static void complete(const Tensor *node, decant_shape_params shape, decant_op_params *params) {
+static void complete(const HostTensor *node, decant_shape_params shape, decant_op_params *params) {
     enum { PRECISION_INT8 = 30 }; /* lower numbers are finer */
     if (is_among(node, " RESHAPE CONT REPEAT UPSCALE ")) params->shape = shape;
     if (is_op(node, "CPY")) params->cast.type = node->type;
@@ -99,7 +99,7 @@ static void complete(const Tensor *node, decant_shape_params shape, decant_op_pa
         params->tiles = (decant_tiles_params){params->tiles.side, (int32_t)node->shape[1], (int32_t)node->shape[2]};
 }
 
-int decode_params(decant_graph *graph, const Tensor *node, decant_shape_params shape, decant_op_params *params) {
+int decode_params(decant_graph *graph, const HostTensor *node, decant_shape_params shape, decant_op_params *params) {
     memset(params, 0, sizeof *params);
     const Word *words = words_of(node);
     for (int i = 0; i < PARAM_WORDS; i++) {

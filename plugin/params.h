@@ -7,6 +7,6 @@
 
 /* `shape` is the node's own. Gives the number of a word that is set but unknown to us, which may change what the op
  * means; or -1. */
-int decode_params(decant_graph *graph, const Tensor *node, decant_shape_params shape, decant_op_params *params);
+int decode_params(decant_graph *graph, const HostTensor *node, decant_shape_params shape, decant_op_params *params);
 
 #endif

@@ -20,7 +20,7 @@ struct Plan {
     int32_t threads;
     bool reusable, has_run; /* the latter since it was bound */
     Formula *formulas;
-    Tensor **nodes;
+    HostTensor **nodes;
     size_t number_count, node_count, stage_count;
     Stage *stages;
 };
@@ -42,7 +42,7 @@ static void dump(const char *folder, const decant_graph *graph) {
     decant_free(text);
 }
 
-bool fall_back(Session *session, const Tensor *node, const char *why) {
+bool fall_back(Session *session, const HostTensor *node, const char *why) {
     if (!session->cpu)
         host_log(LOG_ERROR, "%s: %s; without DECANT_FALLBACK=0 the CPU backend takes over", node->name, why);
     else if (!session->has_warned)
@@ -57,7 +57,7 @@ static bool is_packed(const Session *session) { return session->options.weights 
 static bool find_stages(Plan *plan, Session *session, const Outline *outline) {
     Stage *stage = NULL;
     for (size_t i = 0; i < outline->node_count; i++) {
-        const Tensor *node = outline->tensors[i];
+        const HostTensor *node = outline->tensors[i];
         if (!takes_part(node, is_packed(session))) continue;
         decant_error error;
         bool is_ours = can_capture(node, is_packed(session), &error);
@@ -110,7 +110,7 @@ static bool compile_stages(Plan *plan, Session *session, const Outline *outline,
     for (Stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         decant_error error;
         while (stage->is_ours && !compile(stage, session, outline, plan->formulas, &error)) {
-            const Tensor *node = outline->tensors[stage->first];
+            const HostTensor *node = outline->tensors[stage->first];
             discard(stage);
             if (family) host_log(LOG_INFO, "%s; compiling for these sizes alone", error.message);
             if (!(family ? set_formulas(plan, session, outline, NULL) : fall_back(session, node, error.message)))
@@ -130,7 +130,7 @@ Plan *plan_create(Session *session, const Outline *outline, const Family *family
                        .threads = session->options.threads,
                        .reusable = true,
                        .formulas = calloc(family->count + 1, sizeof(Formula)),
-                       .nodes = calloc(outline->node_count + 1, sizeof(Tensor *)),
+                       .nodes = calloc(outline->node_count + 1, sizeof(HostTensor *)),
                        .number_count = family->count,
                        .node_count = outline->node_count};
     if (!plan || !plan->formulas || !plan->nodes)
@@ -143,7 +143,8 @@ Plan *plan_create(Session *session, const Outline *outline, const Family *family
 
 void plan_destroy(Plan *plan) {
     if (!plan) return;
-    for (size_t i = 0; i < plan->stage_count; i++) discard(&plan->stages[i]);
+    for (size_t i = 0; i < plan->stage_count; i++)
+        discard(&plan->stages[i]);
     free(plan->stages);
     free(plan->formulas);
     free(plan->nodes);
@@ -168,7 +169,8 @@ void plan_bind(Plan *plan, const Outline *outline, uint64_t id) {
     plan->id = id;
     plan->has_run = false;
     memcpy(plan->nodes, outline->tensors, plan->node_count * sizeof *plan->nodes);
-    for (size_t i = 0; i < plan->stage_count; i++) capture_bind(&plan->stages[i].capture, outline);
+    for (size_t i = 0; i < plan->stage_count; i++)
+        capture_bind(&plan->stages[i].capture, outline);
 }
 
 bool plan_is_bound_to(const Plan *plan, const Session *session, uint64_t id) {
@@ -177,7 +179,7 @@ bool plan_is_bound_to(const Plan *plan, const Session *session, uint64_t id) {
 
 /* ---- Running it ---- */
 
-int32_t run_on_cpu(Session *session, Tensor *const *nodes, size_t count) {
+int32_t run_on_cpu(Session *session, HostTensor *const *nodes, size_t count) {
     HostContext *context = host.init((ContextParams){host.graph_overhead_custom(count, false), NULL, true});
     HostGraph *graph = host.new_graph_custom(context, count, false);
     for (size_t i = 0; i < count; i++)

@@ -29,9 +29,9 @@ bool plan_is_bound_to(const Plan *plan, const Session *session, uint64_t id);
 
 /* Each gives one of ggml's statuses. */
 int32_t plan_run(Plan *plan, Session *session);
-int32_t run_on_cpu(Session *session, Tensor *const *nodes, size_t count);
+int32_t run_on_cpu(Session *session, HostTensor *const *nodes, size_t count);
 
 /* Says why nodes run on the CPU backend, once. False if there is none to fall back on. */
-bool fall_back(Session *session, const Tensor *node, const char *why);
+bool fall_back(Session *session, const HostTensor *node, const char *why);
 
 #endif

@@ -121,7 +121,7 @@ enum { F32 = 0, CAPACITY = 8 };
 /* A small graph that the host builds in memory of ours, so that even a wrong layout is safe to read. */
 typedef struct {
     alignas(64) char memory[16 << 10];
-    Tensor *leaf, *view, *scaled, *sum;
+    HostTensor *leaf, *view, *scaled, *sum;
     HostGraph *graph;
 } Specimen;
 
@@ -137,7 +137,7 @@ static void build(Specimen *s, HostContext *context) {
 }
 
 static bool tensors_match(const Specimen *s) {
-    const Tensor *leaf = s->leaf, *view = s->view, *scaled = s->scaled, *sum = s->sum;
+    const HostTensor *leaf = s->leaf, *view = s->view, *scaled = s->scaled, *sum = s->sum;
     bool shapes = leaf->type == F32 && leaf->shape[0] == 5 && leaf->shape[AXES - 1] == 1 &&
                   leaf->strides[0] == sizeof(float) && leaf->strides[AXES - 1] == 5 * sizeof(float);
     bool ops = !leaf->op && sum->op && float_param(scaled, 0) == 2;

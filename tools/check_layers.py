@@ -12,7 +12,7 @@ LAYERS = [
     "json",
     "base",
     "kernels",
-    "packed",
+    "ops",
     "gguf",
     "tokenizer",
     "jinja",
@@ -26,11 +26,14 @@ LAYERS = [
     "passes",
     "serialize",
     "bundle",
+    "openvino",
+    "cache",
     "runtime",
-    "model",
+    "generate",
+    "api",
 ]
 # What of src/ the other folders may see.
-OUTSIDE: dict[str, list[str]] = {"cli": ["json"], "include": [], "plugin": [], "bridge": ["base", "packed", "model"]}
+OUTSIDE: dict[str, list[str]] = {"cli": ["json"], "include": [], "plugin": [], "bridge": ["base", "ops", "api"]}
 
 
 def faults(folder: Path, allowed: list[str]) -> Iterator[str]:

@@ -15,7 +15,8 @@ static size_t item_length(Str text) {
     if (marker_length(text)) return marker_length(text);
     if (is_white(text.data[0])) return 1;
     size_t length = 1;
-    while (length < text.length && !is_white(text.data[length]) && !marker_length(str_from(text, length))) length++;
+    while (length < text.length && !is_white(text.data[length]) && !marker_length(str_from(text, length)))
+        length++;
     return length;
 }
 

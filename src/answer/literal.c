@@ -8,7 +8,8 @@
 enum { MAX_DEPTH = 32 };
 
 static void skip_white(Str *text) {
-    while (text->length && is_white(text->data[0])) *text = str_from(*text, 1);
+    while (text->length && is_white(text->data[0]))
+        *text = str_from(*text, 1);
 }
 
 /* Moves past white space, and past `word` if that is next. */
@@ -21,7 +22,8 @@ static bool accept(Str *text, const char *word) {
 
 static Str take_until_one_of(Str *text, const char *ends) {
     size_t length = 0;
-    while (length < text->length && !is_one_of(text->data[length], ends)) length++;
+    while (length < text->length && !is_one_of(text->data[length], ends))
+        length++;
     return without_white_edges(str_take(text, length));
 }
 

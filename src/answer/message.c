@@ -44,9 +44,12 @@ static void choose_id(Message *message, const char *suggested, char id[ID_LENGTH
 void message_init(Message *message, const json_t *history, Str seed, Error *err) {
     *message = (Message){.err = err, .calls = json_array(), .used_ids = json_object(), .id_state = 0xcbf29ce484222325};
     check_json(!message->calls || !message->used_ids, err);
-    for (PartKind kind = 0; kind < PART_KINDS; kind++) message->parts[kind] = (Part){.text.err = err, .white.err = err};
-    for (size_t i = 0; i < json_array_size(history); i++) use_ids_of(message, json_array_get(history, i));
-    for (size_t i = 0; i < seed.length; i++) stir(message, (uint8_t)seed.data[i]);
+    for (PartKind kind = 0; kind < PART_KINDS; kind++)
+        message->parts[kind] = (Part){.text.err = err, .white.err = err};
+    for (size_t i = 0; i < json_array_size(history); i++)
+        use_ids_of(message, json_array_get(history, i));
+    for (size_t i = 0; i < seed.length; i++)
+        stir(message, (uint8_t)seed.data[i]);
 }
 
 void message_free(Message *message) {

@@ -171,7 +171,8 @@ static bool advance(Parser *parser, Cursor *cursor) {
 
 static void read_held(Parser *parser, bool is_last) {
     Cursor cursor = {.rest = text_str(&parser->held), .is_last = is_last};
-    while (advance(parser, &cursor)) continue;
+    while (advance(parser, &cursor))
+        continue;
     if (cursor.rest.length) memmove(parser->held.at, cursor.rest.data, cursor.rest.length);
     parser->held.count = cursor.rest.length;
 }

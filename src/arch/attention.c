@@ -80,7 +80,8 @@ void require_projections(Builder *b) {
         require_weight(b, "attn_qkv");
         return;
     }
-    for (int i = Q; i <= V; i++) require_weight(b, stems[i]);
+    for (int i = Q; i <= V; i++)
+        require_weight(b, stems[i]);
 }
 
 /* A fused matrix may have one bias, or three. Fewer than three do not count. */

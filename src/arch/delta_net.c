@@ -67,7 +67,8 @@ Tensor mix_delta_net(Builder *b, Tensor x) {
     Tensor decay = rates(b, &s, x, &beta);
     qkv = sg_unary(g, "SILU", convolve(b, "ssm_conv1d", qkv, key_length(b->loader, "ssm.conv_kernel")));
     Tensor inputs[6];
-    for (int i = 0; i < 2; i++) inputs[i] = unit_heads(b, &s, qkv, i);
+    for (int i = 0; i < 2; i++)
+        inputs[i] = unit_heads(b, &s, qkv, i);
     inputs[2] = by_sequence(b, sg_slice(g, qkv, 0, 2 * s.size * s.key_heads, values), s.size, s.value_heads);
     inputs[3] = by_sequence(b, decay, 1, s.value_heads);
     inputs[4] = by_sequence(b, beta, 1, s.value_heads);

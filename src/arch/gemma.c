@@ -76,7 +76,8 @@ Tensor altup_merge(Builder *b, Tensor streams) {
     Tensor sum = stream(b, streams, 0);
     Tensor others = sg_slice(g, streams, 1, 1, STREAMS - 1);
     others = project_others(b, "altup_unembd_proj", as_one_stream(b, sum), others);
-    for (int i = 0; i < STREAMS - 1; i++) sum = sg_add(g, sum, stream(b, others, i));
+    for (int i = 0; i < STREAMS - 1; i++)
+        sum = sg_add(g, sum, stream(b, others, i));
     return sg_scale(g, sum, 1.0F / STREAMS);
 }
 

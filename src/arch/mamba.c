@@ -20,7 +20,8 @@ static Tensor scan(Builder *b, const Sizes *s, Tensor x, Tensor dt, Tensor a, co
     inputs[1] = by_sequence(b, x, size, s->heads);
     inputs[2] = sg_reshape(g, dt, s->heads, b->tokens, b->sequences, 1);
     inputs[3] = a;
-    for (int i = 0; i < 2; i++) inputs[4 + i] = by_sequence(b, bc[i], s->states, s->groups);
+    for (int i = 0; i < 2; i++)
+        inputs[4 + i] = by_sequence(b, bc[i], s->states, s->groups);
     Tensor y = recur(b, "SSM_SCAN", inputs, COUNT(inputs), inputs[0]);
     y = sg_add(g, y, sg_mul(g, sg_reshape(g, x, size, s->heads, b->rows, 1), d));
     return sg_reshape(g, y, s->inner, b->rows, 1, 1);
@@ -62,7 +63,8 @@ Tensor mix_mamba2(Builder *b, Tensor x) {
     dt = sg_add(g, dt, load_tensor(b->loader, tensor_name(b, "ssm_dt", ".bias"), s.heads, 1, 1));
     Tensor xbc = convolved(b, linear_part(b, "ssm_in", x, (Part){s.inner, channels, total}));
     x = sg_slice(g, xbc, 0, 0, s.inner);
-    for (int i = 0; i < 2; i++) bc[i] = sg_slice(g, xbc, 0, s.inner + i * selector_width, selector_width);
+    for (int i = 0; i < 2; i++)
+        bc[i] = sg_slice(g, xbc, 0, s.inner + i * selector_width, selector_width);
     Tensor a = weight(b, "ssm_a", 1, s.heads, 1);
     Tensor y = sg_swiglu(g, z, scan(b, &s, x, dt, a, bc, weight(b, "ssm_d", 1, s.heads, 1)));
     if (layer_uses(b, "ssm_norm")) {

@@ -94,7 +94,8 @@ static inline Tensor sg_swap_middle(decant_graph *g, Tensor x) {
 static inline Tensor sg_slice(decant_graph *g, Tensor x, int axis, decant_size first, decant_size count) {
     decant_view_params view = {.strides = {sizeof(float)}};
     decant_graph_describe(g, x, view.shape);
-    for (int i = 1; i < 4; i++) view.strides[i] = decant_graph_product(g, view.strides[i - 1], view.shape[i - 1]);
+    for (int i = 1; i < 4; i++)
+        view.strides[i] = decant_graph_product(g, view.strides[i - 1], view.shape[i - 1]);
     view.shape[axis] = count;
     view.offset = decant_graph_product(g, first, view.strides[axis]);
     return sg_unary(g, "DUP", decant_graph_op(g, "VIEW", &x, 1, &view, sizeof view));

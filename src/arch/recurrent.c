@@ -53,7 +53,8 @@ Tensor recur(Builder *b, const char *op, const Tensor *inputs, size_t count, Ten
 Tensor mix_short_convolution(Builder *b, Tensor x) {
     int64_t width = b->hp.width;
     Tensor bcx[3];
-    for (int i = 0; i < 3; i++) bcx[i] = linear_part(b, "shortconv.in_proj", x, (Part){i * width, width, 3 * width});
+    for (int i = 0; i < 3; i++)
+        bcx[i] = linear_part(b, "shortconv.in_proj", x, (Part){i * width, width, 3 * width});
     x = convolve(b, "shortconv.conv", sg_mul(b->g, bcx[0], bcx[2]), key_length(b->loader, "shortconv.l_cache"));
     return linear(b, "shortconv.out_proj", wanted_rows(b, sg_mul(b->g, x, bcx[1])), width);
 }

@@ -2,6 +2,7 @@
 #ifndef BASE_BASE_H
 #define BASE_BASE_H
 
+#include <assert.h> /* for our own mistakes, and only in checked builds: the product never aborts */
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -44,8 +45,10 @@ static inline bool is_one_of(char c, const char *set) { return c && strchr(set, 
 static inline bool is_white(char c) { return is_one_of(c, " \t\r\n"); }
 
 static inline Str without_white_edges(Str text) {
-    while (text.length && is_white(text.data[0])) text = str_from(text, 1);
-    while (text.length && is_white(text.data[text.length - 1])) text.length--;
+    while (text.length && is_white(text.data[0]))
+        text = str_from(text, 1);
+    while (text.length && is_white(text.data[text.length - 1]))
+        text.length--;
     return text;
 }
 

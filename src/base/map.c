@@ -11,7 +11,8 @@ typedef struct MapSlot {
 
 static uint32_t hash_of(Str key) {
     uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
-    for (size_t i = 0; i < key.length; i++) hash = (hash ^ (uint8_t)key.data[i]) * 0x100000001b3;
+    for (size_t i = 0; i < key.length; i++)
+        hash = (hash ^ (uint8_t)key.data[i]) * 0x100000001b3;
     return (uint32_t)(hash ^ hash >> 32);
 }
 
@@ -25,7 +26,8 @@ static MapSlot *find(const Map *map, Str key, uint32_t hash) {
 bool map_reserve(Map *map, size_t count, Error *err) {
     if (count <= map->capacity / 4 * 3) return true;
     Map larger = {.count = map->count, .capacity = 64};
-    while (larger.capacity / 4 * 3 < count) larger.capacity *= 2;
+    while (larger.capacity / 4 * 3 < count)
+        larger.capacity *= 2;
     larger.slots = heap_array(larger.capacity, sizeof *larger.slots, err);
     if (!larger.slots) return false;
     /* A new page that is read before it is written faults twice. */

@@ -19,7 +19,8 @@ static void too_large(SizeTable *sizes) { fail(sizes->err, DECANT_BAD_INPUT, "a 
 
 static int term_count(const Polynomial *p) {
     int count = 0;
-    while (count < MAX_TERMS && p->terms[count].coefficient) count++;
+    while (count < MAX_TERMS && p->terms[count].coefficient)
+        count++;
     return count;
 }
 
@@ -32,7 +33,8 @@ static Size intern(SizeTable *sizes, const Polynomial *p) {
     if (failed(sizes->err)) return 1;
     if (!p->terms[0].symbols[0] && p->terms[0].coefficient >= 0) return p->terms[0].coefficient;
     size_t i = 0;
-    while (i < sizes->polynomials.count && memcmp(&sizes->polynomials.at[i], p, sizeof *p) != 0) i++;
+    while (i < sizes->polynomials.count && memcmp(&sizes->polynomials.at[i], p, sizeof *p) != 0)
+        i++;
     if (i == sizes->polynomials.count && !vec_push(&sizes->polynomials, *p, sizes->err)) return 1;
     return -(Size)i - 1;
 }
@@ -41,7 +43,8 @@ static Size intern(SizeTable *sizes, const Polynomial *p) {
 static void accumulate(SizeTable *sizes, Polynomial *p, Term term) {
     if (!term.coefficient) return;
     int count = term_count(p), i = 0, order = 1;
-    while (i < count && (order = memcmp(p->terms[i].symbols, term.symbols, sizeof term.symbols)) > 0) i++;
+    while (i < count && (order = memcmp(p->terms[i].symbols, term.symbols, sizeof term.symbols)) > 0)
+        i++;
     if (order == 0) {
         if (__builtin_add_overflow(p->terms[i].coefficient, term.coefficient, &p->terms[i].coefficient))
             too_large(sizes);
@@ -91,7 +94,8 @@ Size size_multiply(SizeTable *sizes, Size a, Size b) {
 
 Size size_product(SizeTable *sizes, const Size *factors, int count) {
     Size product = 1;
-    for (int i = 0; i < count; i++) product = size_multiply(sizes, product, factors[i]);
+    for (int i = 0; i < count; i++)
+        product = size_multiply(sizes, product, factors[i]);
     return product;
 }
 
@@ -101,7 +105,8 @@ Size size_of_symbol(SizeTable *sizes, uint16_t number) { return intern(sizes, &(
 
 Size size_symbol(SizeTable *sizes, const char *name) {
     size_t i = 0;
-    while (i < sizes->names.count && strcmp(sizes->names.at[i], name) != 0) i++;
+    while (i < sizes->names.count && strcmp(sizes->names.at[i], name) != 0)
+        i++;
     if (i == UINT16_MAX) too_large(sizes);
     if (i == sizes->names.count && !vec_push(&sizes->names, name, sizes->err)) return 1;
     return size_of_symbol(sizes, (uint16_t)(i + 1));
@@ -190,7 +195,8 @@ SizeText size_text(const SizeTable *sizes, Size size) {
 
 SizeText shape_text(const SizeTable *sizes, const Size *dims, int rank) {
     SizeText out = {"["};
-    for (int i = 0; i < rank; i++) append(&out, "%s%s", i ? "," : "", size_text(sizes, dims[i]).text);
+    for (int i = 0; i < rank; i++)
+        append(&out, "%s%s", i ? "," : "", size_text(sizes, dims[i]).text);
     append(&out, "]");
     return out;
 }

@@ -34,7 +34,8 @@ static bool write_files(const Subject *subject, const Ir *model, const Ir *encod
     files[count++] = (ExportFile){.name = DETOKENIZER_XML, .weights_name = DETOKENIZER_BIN, .ir = decoder};
     files[count++] = model_file(model);
     bool written = !failed(model->err) && export_files(files, count, folder, options, model->err);
-    for (size_t i = 0; i < COUNT(texts); i++) free(texts[i].at);
+    for (size_t i = 0; i < COUNT(texts); i++)
+        free(texts[i].at);
     return written;
 }
 

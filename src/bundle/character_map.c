@@ -23,7 +23,8 @@ typedef struct {
 
 static uint32_t add_units(Trie *trie, size_t count) {
     uint32_t first = (uint32_t)trie->units.count;
-    while (count-- && vec_push(&trie->units, NO_NODE, trie->strings.err)) continue;
+    while (count-- && vec_push(&trie->units, NO_NODE, trie->strings.err))
+        continue;
     return first;
 }
 

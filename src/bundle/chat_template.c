@@ -13,7 +13,8 @@ enum { SHORTEST_STEM = 4 };
 /* Up to the first digit, which is all that the thousands of tokens such as <unused12> need. */
 static Str stem_of(Str spelling) {
     size_t length = 0;
-    while (length < spelling.length && !isdigit((uint8_t)spelling.data[length])) length++;
+    while (length < spelling.length && !isdigit((uint8_t)spelling.data[length]))
+        length++;
     return length < SHORTEST_STEM ? spelling : (Str){spelling.data, length};
 }
 

@@ -173,7 +173,8 @@ static void split_plamo3(Cutting *c, Pieces *pieces) {
 
 static Str spelled_backwards(Ir *g, Str text) {
     Text spelling = {.err = g->err};
-    for (size_t at = text.length; at--;) append_spelled_bytes(&spelling, (Str){text.data + at, 1});
+    for (size_t at = text.length; at--;)
+        append_spelled_bytes(&spelling, (Str){text.data + at, 1});
     Str copy = kept(g, text_str(&spelling));
     free(spelling.at);
     return copy;
@@ -203,7 +204,8 @@ static void split_nothing(Cutting *c, Pieces *pieces) {}
 static Ragged cut_rwkv(Cutting *c, Pieces rows) {
     Ir *g = c->g;
     const Prefixes *tokens = &c->tokenizer->prefixes;
-    for (const Prefix *p = tokens->at; p < vec_end(tokens); p++) table_add(g, &c->parts, p->text, p->id);
+    for (const Prefix *p = tokens->at; p < vec_end(tokens); p++)
+        table_add(g, &c->parts, p->text, p->id);
     for (int byte = 0; byte < 256; byte++)
         table_add(g, &c->parts, one_byte(g, byte), c->tokenizer->vocabulary.roles.unknown);
     Ragged keys = keys_of_parts(c);

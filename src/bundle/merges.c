@@ -49,7 +49,8 @@ static void spell_strays(Cutting *c, int32_t (*token_at)(const Tokenizer *tokeni
     if (!c->stray_count) return;
     const Str *strays = vec_end(&c->parts.keys) - c->stray_count;
     size_t width = 0;
-    for (size_t i = 0; i < c->stray_count; i++) width = MAX(width, strays[i].length);
+    for (size_t i = 0; i < c->stray_count; i++)
+        width = MAX(width, strays[i].length);
     size_t count = (c->stray_count + 1) * width;
     if (!within_limit(count * sizeof(int32_t), MAX_MERGE_BYTES, "bytes in the merges", c->g->err)) return;
     int32_t *ids = ir_scratch(c->g, (Size)count);
@@ -64,7 +65,8 @@ static void spell_strays(Cutting *c, int32_t (*token_at)(const Tokenizer *tokeni
 /* A token of several characters that no merge makes is given one with the empty string, which never happens. */
 static void add_idle_merges(Cutting *c, Merges *merges) {
     bool *made = heap_array(c->parts.keys.count, sizeof *made, c->g->err);
-    for (size_t i = 0; made && i < merges->count; i++) made[merges->at[i].made] = true;
+    for (size_t i = 0; made && i < merges->count; i++)
+        made[merges->at[i].made] = true;
     for (size_t i = 0; made && i < c->parts.keys.count; i++)
         if (!made[i] && !is_one_character(c->parts.keys.at[i]))
             (void)vec_push(merges, ((Merge){.left = str_of(""), .right = c->parts.keys.at[i]}), c->g->err);
@@ -73,7 +75,8 @@ static void add_idle_merges(Cutting *c, Merges *merges) {
 
 static Ragged halves(Ir *g, const Merges *merges, bool left) {
     Str *strings = heap_array(merges->count, sizeof *strings, g->err);
-    for (size_t i = 0; strings && i < merges->count; i++) strings[i] = left ? merges->at[i].left : merges->at[i].right;
+    for (size_t i = 0; strings && i < merges->count; i++)
+        strings[i] = left ? merges->at[i].left : merges->at[i].right;
     Ragged constants = string_constants(g, merges->count, strings);
     free(strings);
     return constants;

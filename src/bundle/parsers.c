@@ -41,7 +41,8 @@ static bool fits(const Format *format, Str template) {
 
 static void write_option(const char *option, const Format *formats, size_t count, Str template, Text *out) {
     size_t i = 0;
-    while (i < count && !fits(&formats[i], template)) i++;
+    while (i < count && !fits(&formats[i], template))
+        i++;
     if (i < count && formats[i].parser) text_format(out, "      %s: \"%s\"\n", option, formats[i].parser);
 }
 

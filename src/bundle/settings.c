@@ -68,7 +68,8 @@ static bool ends_answer(const Subject *s, int32_t id) {
 
 bool lacks_an_end(const Subject *s) {
     int32_t id = 0;
-    while (id < s->facts->vocabulary_size && !ends_answer(s, id)) id++;
+    while (id < s->facts->vocabulary_size && !ends_answer(s, id))
+        id++;
     return id == s->facts->vocabulary_size && !s->facts->embedding_size;
 }
 

@@ -16,7 +16,8 @@ static Value product_under(const Ir *g, Value logits) {
 void suppress_tokens(Ir *g, const Vocabulary *vocabulary) {
     const float lowest_f16 = -65504;
     int32_t first = 0;
-    while (first < vocabulary->count && !vocabulary->tokens[first].suppressed) first++;
+    while (first < vocabulary->count && !vocabulary->tokens[first].suppressed)
+        first++;
     if (first == vocabulary->count || failed(g->err)) return;
 
     uint32_t result = g->roots.at[0];

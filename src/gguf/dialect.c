@@ -14,7 +14,8 @@ const char *dialect_key(ModelFile *file, const char *architecture, const char *k
 static Str without_layer(Str name) {
     if (!str_starts(name, "blk.")) return name;
     size_t at = strlen("blk.");
-    while (at < name.length && isdigit((uint8_t)name.data[at])) at++;
+    while (at < name.length && isdigit((uint8_t)name.data[at]))
+        at++;
     return str_starts(str_from(name, at), ".") ? str_from(name, at + 1) : name;
 }
 

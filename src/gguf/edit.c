@@ -73,7 +73,8 @@ void edit_shorten_array(ModelFile *file, const char *key, size_t count, Error *e
     MetaEntry *entry = find_entry(file, key);
     if (!entry || !entry->is_array || entry->count <= count) return;
     Reader items = meta_items(entry, err);
-    for (size_t i = 0; i < count; i++) meta_next(entry, &items);
+    for (size_t i = 0; i < count; i++)
+        meta_next(entry, &items);
     entry->items.length = (size_t)((const char *)items.at - entry->items.data);
     entry->count = count;
 }

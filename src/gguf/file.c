@@ -97,7 +97,8 @@ void file_close(ModelFile *file) {
     metadata_free(&file->meta);
     free(file->tensors.at);
     map_free(&file->tensor_by_name);
-    for (size_t i = 0; i < file->shards.count; i++) mapping_close(&file->shards.at[i].memory);
+    for (size_t i = 0; i < file->shards.count; i++)
+        mapping_close(&file->shards.at[i].memory);
     free(file->shards.at);
     *file = (ModelFile){0};
 }

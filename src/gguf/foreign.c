@@ -20,7 +20,8 @@ static const char *what_it_is(Str bytes) {
 
     Str text = {bytes.data, MIN(bytes.length, 4096)};
     if (str_starts(text, "\xef\xbb\xbf")) text = str_from(text, 3);
-    while (text.length && text.data[0] && strchr(" \t\r\n", text.data[0])) text = str_from(text, 1);
+    while (text.length && text.data[0] && strchr(" \t\r\n", text.data[0]))
+        text = str_from(text, 1);
     if (str_starts(text, "<")) return "an HTML page; download the file itself, and not the page that links to it";
     if (str_starts(text, "{{") || str_starts(text, "{%"))
         return "a chat template; name the model's own file, which is the largest of a model's blobs in Ollama";

@@ -129,7 +129,8 @@ void pad_rope_sections(ModelFile *file, const char *architecture, Error *err) {
     if (!three || three->count != 3) return;
     int32_t sections[4] = {0};
     Reader items = meta_items(three, err);
-    for (size_t i = 0; i < three->count; i++) sections[i] = (int32_t)meta_next(three, &items).integer;
+    for (size_t i = 0; i < three->count; i++)
+        sections[i] = (int32_t)meta_next(three, &items).integer;
     edit_set_integers(file, key, sections, COUNT(sections), err);
 }
 

@@ -1,7 +1,7 @@
 #include "ir/ir.h"
 
 #include "base/limits.h"
-#include "packed/program.h"
+#include "ops/weight/program.h"
 
 static const ElementInfo elements[] = {
     [F32] = {"f32", "FP32", 32},
@@ -160,7 +160,8 @@ NodeList ir_sources(const Ir *g, size_t count, const Value *values) {
     bool *seen = heap_array(g->nodes.count, sizeof *seen, g->err);
     Visit *stack = heap_array(g->nodes.count, sizeof *stack, g->err);
     if (!failed(g->err) && vec_reserve(&order, g->nodes.count, g->err))
-        for (size_t i = 0; i < count; i++) walk(g, values[i].node, seen, stack, &order);
+        for (size_t i = 0; i < count; i++)
+            walk(g, values[i].node, seen, stack, &order);
     free(seen);
     free(stack);
     return order;
@@ -168,7 +169,8 @@ NodeList ir_sources(const Ir *g, size_t count, const Value *values) {
 
 NodeList ir_order(const Ir *g) {
     Value *roots = heap_array(g->roots.count, sizeof *roots, g->err);
-    for (size_t i = 0; roots && i < g->roots.count; i++) roots[i].node = g->roots.at[i];
+    for (size_t i = 0; roots && i < g->roots.count; i++)
+        roots[i].node = g->roots.at[i];
     NodeList reached = ir_sources(g, g->roots.count, roots), order = {0};
     for (size_t i = 0; i < g->parameters.count; i++)
         if (g->keeps_unread_inputs || node_list_has(&reached, g->parameters.at[i]))
@@ -205,12 +207,14 @@ void ir_replace(Ir *g, Value old, Value new) {
 }
 
 static void substitute_in(Ir *g, Shape *shape, Size symbol, Size size) {
-    for (int i = 0; i < shape->rank; i++) shape->dims[i] = size_substitute(&g->sizes, shape->dims[i], symbol, size);
+    for (int i = 0; i < shape->rank; i++)
+        shape->dims[i] = size_substitute(&g->sizes, shape->dims[i], symbol, size);
 }
 
 void ir_substitute(Ir *g, Size symbol, Size size) {
     for (IrNode *node = g->nodes.at; node < g->nodes.at + g->nodes.count; node++) {
-        for (uint32_t i = 0; i < node->output_count; i++) substitute_in(g, &node->outputs[i].shape, symbol, size);
+        for (uint32_t i = 0; i < node->output_count; i++)
+            substitute_in(g, &node->outputs[i].shape, symbol, size);
         if (node->op == IR_SIZES) substitute_in(g, &node->sizes, symbol, size);
     }
 }

@@ -10,7 +10,7 @@
 #include "base/mapping.h"
 #include "base/size.h"
 #include "decant_graph.h"
-#include "packed/agenda.h"
+#include "ops/task_table.h"
 
 typedef enum {
     IR_POISON,
@@ -134,7 +134,7 @@ typedef struct {
     Value output;
 } IrTask;
 
-#define AGENDA_INPUT "decant.agenda" /* u8 [8] */
+#define TASK_TABLE_INPUT "decant.tasks" /* u8 [8] */
 
 typedef struct decant_ir {
     Error *err;

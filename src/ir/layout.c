@@ -2,7 +2,8 @@
 #include "ir/build.h"
 
 Value ir_unreshaped(const Ir *g, Value x) {
-    while (ir_node(g, x)->op == IR_RESHAPE) x = ir_node(g, x)->inputs[0];
+    while (ir_node(g, x)->op == IR_RESHAPE)
+        x = ir_node(g, x)->inputs[0];
     return x;
 }
 
@@ -47,7 +48,8 @@ Value ir_transpose(Ir *g, Value x, const int64_t *order) {
     Shape shape = ir_shape(g, x);
     int64_t joint[MAX_RANK];
     if (ir_node(g, x)->op == IR_TRANSPOSE) {
-        for (int i = 0; i < shape.rank; i++) joint[i] = order_of(g, x)[order[i]];
+        for (int i = 0; i < shape.rank; i++)
+            joint[i] = order_of(g, x)[order[i]];
         x = ir_node(g, x)->inputs[0];
         order = joint;
     }

@@ -16,7 +16,8 @@ static Value taken_in(Ir *g, decant_ir_value v) {
 
 static TensorType type_from(Ir *g, const decant_ir_type *theirs) {
     TensorType type = {.shape.rank = (int)MIN(theirs->rank, MAX_RANK)};
-    while (type.element < BOOLEAN && strcmp(element_info(type.element)->name, theirs->element) != 0) type.element++;
+    while (type.element < BOOLEAN && strcmp(element_info(type.element)->name, theirs->element) != 0)
+        type.element++;
     if (strcmp(element_info(type.element)->name, theirs->element) != 0 || theirs->rank > MAX_RANK)
         ir_fail(g, DECANT_UNSUPPORTED, "a tensor of %s with %zu axes is not supported", theirs->element, theirs->rank);
     for (int i = 0; i < type.shape.rank; i++) {

@@ -5,7 +5,8 @@ static size_t position_among(String name, const char *words) {
     for (size_t position = 0; *words; position++) {
         Str word = take_word(&words);
         size_t same = 0;
-        while (same < word.length && char_at(name, same) == word.data[same]) same++;
+        while (same < word.length && char_at(name, same) == word.data[same])
+            same++;
         if (same == word.length && same == name.length) return position;
     }
     return NOT_FOUND;

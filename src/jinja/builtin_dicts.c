@@ -13,7 +13,8 @@ List dict_pairs(Run *r, const Dict *dict) {
 }
 
 static void set_all(Run *r, Dict *dict, const Dict *more) {
-    for (size_t i = 0; i < more->keys.count && running(r); i++) dict_set(r, dict, more->keys.at[i], more->values.at[i]);
+    for (size_t i = 0; i < more->keys.count && running(r); i++)
+        dict_set(r, dict, more->keys.at[i], more->values.at[i]);
 }
 
 void dict_update(Run *r, Dict *dict, const Arguments *arguments) {
@@ -37,7 +38,8 @@ static Value sort(Run *r, const Call *c) {
     if (c->self.kind != DICT) return wrong_kind(r, c->self, "a dict");
     const Dict *dict = c->self.dict;
     List by = string_is(value_text(r, c->arg[1]), "value") ? dict->values : dict->keys, keys = {0};
-    for (size_t i = 0; i < by.count; i++) list_push(r, &keys, sort_key(r, by.at[i], value_is_true(c->arg[0])));
+    for (size_t i = 0; i < by.count; i++)
+        list_push(r, &keys, sort_key(r, by.at[i], value_is_true(c->arg[0])));
     return list_value(r, LIST, list_sorted(r, dict_pairs(r, dict), keys, value_is_true(c->arg[2])));
 }
 

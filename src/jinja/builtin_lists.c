@@ -104,9 +104,11 @@ List list_sorted(Run *r, List items, List keys, bool down) {
     List sorted = {0};
     size_t *order = run_allocate(r, items.count, sizeof *order);
     if (!order) return sorted;
-    for (size_t i = 0; i < items.count; i++) order[i] = i;
+    for (size_t i = 0; i < items.count; i++)
+        order[i] = i;
     qsort_r(order, items.count, sizeof *order, in_order, &(Ordering){r, keys.at, down});
-    for (size_t i = 0; i < items.count; i++) list_push(r, &sorted, items.at[order[i]]);
+    for (size_t i = 0; i < items.count; i++)
+        list_push(r, &sorted, items.at[order[i]]);
     return sorted;
 }
 
@@ -193,7 +195,8 @@ static Value index_of(Run *r, const Call *c) {
 
 static Value count(Run *r, const Call *c) {
     int64_t found = 0;
-    for (size_t i = 0; i < c->self.list->count; i++) found += value_equal(r, c->self.list->at[i], c->arg[0]);
+    for (size_t i = 0; i < c->self.list->count; i++)
+        found += value_equal(r, c->self.list->at[i], c->arg[0]);
     return integer_value(found);
 }
 

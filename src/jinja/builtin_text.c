@@ -116,7 +116,8 @@ static Value find(Run *r, const Call *c) {
 static Value count(Run *r, const Call *c) {
     String s = c->self.string, part = value_string(r, c->arg[0]);
     int64_t found = 0;
-    for (size_t at = 0; (at = string_find(r, s, part, at)) != NOT_FOUND; at += MAX(part.length, 1)) found++;
+    for (size_t at = 0; (at = string_find(r, s, part, at)) != NOT_FOUND; at += MAX(part.length, 1))
+        found++;
     return integer_value(found);
 }
 
@@ -171,7 +172,8 @@ static bool ends_line(Char c) {
 static List lines_of(Run *r, String s, bool keep_ends) {
     List lines = {0};
     for (size_t start = 0, end = 0; start < s.length && running(r); start = end) {
-        while (end < s.length && !ends_line(char_at(s, end))) end++;
+        while (end < s.length && !ends_line(char_at(s, end)))
+            end++;
         size_t text_end = end;
         end += string_has_at(s, end, "\r\n") ? 2 : end < s.length;
         run_spend(r, end - start);

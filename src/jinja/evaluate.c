@@ -52,7 +52,8 @@ static Arguments evaluate_items(Run *r, Scope *scope, const Node *item) {
 static Value evaluate_dict(Run *r, Scope *scope, const Node *node) {
     List items = evaluate_items(r, scope, node->items).positional;
     Dict dict = {0};
-    for (size_t i = 0; i + 1 < items.count; i += 2) dict_set(r, &dict, items.at[i], items.at[i + 1]);
+    for (size_t i = 0; i + 1 < items.count; i += 2)
+        dict_set(r, &dict, items.at[i], items.at[i + 1]);
     return dict_value(r, DICT, dict);
 }
 
@@ -111,7 +112,8 @@ static void bind_parameters(Run *r, Scope *scope, const Node *macro, Arguments a
         dict_set(r, &scope->variables, name, value);
     }
     List rest = {0};
-    for (; position < all.positional.count; position++) list_push(r, &rest, all.positional.at[position]);
+    for (; position < all.positional.count; position++)
+        list_push(r, &rest, all.positional.at[position]);
     bind_the_rest(r, scope, macro, rest, all.named);
 }
 

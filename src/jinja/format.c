@@ -4,7 +4,8 @@
 /* Moves `*at` past the digits that are there. A number stops growing once it is larger than any that makes sense. */
 static int take_digits(String s, size_t *at) {
     int number = 0;
-    for (; char_is_digit(char_at(s, *at)); ++*at) number = MIN(number, 100000) * 10 + char_at(s, *at) - '0';
+    for (; char_is_digit(char_at(s, *at)); ++*at)
+        number = MIN(number, 100000) * 10 + char_at(s, *at) - '0';
     return number;
 }
 
@@ -74,7 +75,8 @@ static Value format_method(Run *r, const Call *c) {
             continue;
         }
         size_t start = at + 1;
-        while (at < format.length && char_at(format, at) != '}') at++;
+        while (at < format.length && char_at(format, at) != '}')
+            at++;
         if (at == format.length) run_fail(r, "a format has a { without its }");
         run_spend(r, at - start + 1);
         string_append(r, &out, value_text(r, field_value(r, string_slice(format, start, at), c->all, &next)));

@@ -25,7 +25,8 @@ static void leave_c_locale(locale_t before) {
 
 static Node *followed_by(Node *first, Node *rest) {
     Node **tail = &first;
-    while (*tail) tail = &(*tail)->next;
+    while (*tail)
+        tail = &(*tail)->next;
     *tail = rest;
     return first;
 }

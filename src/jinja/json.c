@@ -89,7 +89,8 @@ static String scalar_text(Run *r, Value v) {
 
 static void start_line(Writer *w, int level) {
     if (w->indents) string_append_char(w->r, &w->out, '\n');
-    for (int i = 0; i < level && w->indent.length; i++) string_append(w->r, &w->out, w->indent);
+    for (int i = 0; i < level && w->indent.length; i++)
+        string_append(w->r, &w->out, w->indent);
 }
 
 static void write_value(Writer *w, Value v, int level);

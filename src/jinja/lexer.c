@@ -16,12 +16,14 @@ static Char peek(const Lexer *l, size_t ahead) { return char_at(l->source, l->at
 static bool sees(const Lexer *l, const char *text) { return string_has_at(l->source, l->at, text); }
 
 static void advance(Lexer *l, size_t count) {
-    for (; count && l->at < l->source.length; count--) l->r->line += char_at(l->source, l->at++) == '\n';
+    for (; count && l->at < l->source.length; count--)
+        l->r->line += char_at(l->source, l->at++) == '\n';
 }
 
 static size_t spaces_at(const Lexer *l, size_t ahead) {
     size_t count = 0;
-    while (char_is_space(peek(l, ahead + count))) count++;
+    while (char_is_space(peek(l, ahead + count)))
+        count++;
     return count;
 }
 
@@ -129,7 +131,8 @@ static bool is_name_char(Char c) {
 static void lex_word(Lexer *l) {
     Char c = peek(l, 0);
     size_t length = 0;
-    while (is_name_char(peek(l, length)) && !char_is_digit(c)) length++;
+    while (is_name_char(peek(l, length)) && !char_is_digit(c))
+        length++;
     if (length)
         emit_next(l, LEX_NAME, length);
     else if (char_is_digit(c))
@@ -188,7 +191,8 @@ static void lex_raw(Lexer *l) {
     advance(l, close_of_block(l, 0, "raw"));
     pass_close(l, false);
     size_t length = 0;
-    while (peek(l, length) != PAST_END && !close_of_block(l, length, "endraw")) length++;
+    while (peek(l, length) != PAST_END && !close_of_block(l, length, "endraw"))
+        length++;
     if (peek(l, length) == PAST_END) run_fail(l->r, "a raw block has no endraw");
     lex_text(l, length);
     advance(l, close_of_block(l, 0, "endraw"));
@@ -197,7 +201,8 @@ static void lex_raw(Lexer *l) {
 
 static void pass_comment(Lexer *l) {
     size_t length = 2 + has_sign(l, 2);
-    while (peek(l, length) != PAST_END && !sees_close(l, length, "#}")) length++;
+    while (peek(l, length) != PAST_END && !sees_close(l, length, "#}"))
+        length++;
     if (peek(l, length) == PAST_END) run_fail(l->r, "a comment has no end");
     advance(l, length);
     pass_close(l, true);

@@ -199,13 +199,15 @@ static Node *parse_not(Parser *p) {
 
 static Node *parse_and(Parser *p) {
     Node *node = parse_not(p);
-    while (parser_accept(p, "and")) node = parser_node(p, (Node){NODE_AND, .subject = node, .items = parse_not(p)});
+    while (parser_accept(p, "and"))
+        node = parser_node(p, (Node){NODE_AND, .subject = node, .items = parse_not(p)});
     return node;
 }
 
 Node *parse_or(Parser *p) {
     Node *node = parse_and(p);
-    while (parser_accept(p, "or")) node = parser_node(p, (Node){NODE_OR, .subject = node, .items = parse_and(p)});
+    while (parser_accept(p, "or"))
+        node = parser_node(p, (Node){NODE_OR, .subject = node, .items = parse_and(p)});
     return node;
 }
 

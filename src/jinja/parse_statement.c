@@ -21,7 +21,8 @@ static Node *parse_whole_body(Parser *p, const char *end) {
 
 static void check_target(Parser *p, const Node *target) {
     if (target->kind != NODE_NAME && target->kind != NODE_TUPLE) run_fail(p->r, "only a name can be given a value");
-    for (const Node *item = target->items; item && running(p->r); item = item->next) check_target(p, item);
+    for (const Node *item = target->items; item && running(p->r); item = item->next)
+        check_target(p, item);
 }
 
 static Node *parse_target(Parser *p) {
@@ -69,7 +70,8 @@ static Node *parse_continue(Parser *p) { return parse_jump(p, NODE_CONTINUE); }
 static Node *parse_capture(Parser *p, bool starts_with_filter, const char *end) {
     Node *capture = parser_node(p, (Node){.kind = NODE_CAPTURE});
     Node *node = starts_with_filter ? parse_filter(p, capture) : capture;
-    while (parser_accept(p, "|")) node = parse_filter(p, node);
+    while (parser_accept(p, "|"))
+        node = parse_filter(p, node);
     capture->body = parse_whole_body(p, end);
     return node;
 }
@@ -149,7 +151,8 @@ static Node *parse_call(Parser *p) {
 /* `end` is the word that ends the tag's body, or NULL if it has none. */
 static Node *parse_lacking_tag(Parser *p, const char *word, const char *end) {
     Node *lack = parser_lack(p, arena_format(&p->r->arena, p->r->err, "the tag '%s'", word));
-    while (running(p->r) && p->next->kind != LEX_END && !parser_sees(p, 0, "%}")) p->next++;
+    while (running(p->r) && p->next->kind != LEX_END && !parser_sees(p, 0, "%}"))
+        p->next++;
     if (end) parse_whole_body(p, end);
     if (end && p->next->kind == LEX_NAME) parser_name(p); /* a block may repeat its name */
     return print(p, lack);
@@ -200,7 +203,8 @@ static Node *parse_statement(Parser *p) {
 static Node *parse_statements(Parser *p) {
     Node *first = NULL, **tail = &first;
     if (!run_enter(p->r)) return NULL;
-    for (Node *node; running(p->r) && (node = parse_statement(p));) tail = link_node(tail, node);
+    for (Node *node; running(p->r) && (node = parse_statement(p));)
+        tail = link_node(tail, node);
     run_leave(p->r);
     return first;
 }

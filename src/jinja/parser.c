@@ -66,6 +66,7 @@ static bool ends_tuple(const Parser *p) {
 Node *parse_tuple(Parser *p, Rule *rule) {
     Node *first = rule(p), **tail = &first->next;
     if (!parser_sees(p, 0, ",")) return first;
-    while (parser_accept(p, ",") && !ends_tuple(p)) tail = link_node(tail, rule(p));
+    while (parser_accept(p, ",") && !ends_tuple(p))
+        tail = link_node(tail, rule(p));
     return parser_node(p, (Node){NODE_TUPLE, .items = first});
 }

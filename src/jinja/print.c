@@ -12,7 +12,8 @@ void append_real(Run *r, String *out, double real) {
     }
     char text[32];
     int decimals = -1;
-    do snprintf(text, sizeof text, "%.*e", ++decimals, real);
+    do
+        snprintf(text, sizeof text, "%.*e", ++decimals, real);
     while (strtod(text, NULL) != real && decimals < 16);
     run_spend(r, (size_t)decimals * 8 * STEP);
     int exponent = (int)strtol(strchr(text, 'e') + 1, NULL, 10);

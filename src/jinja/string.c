@@ -87,12 +87,14 @@ void string_append_format(Run *r, String *s, const char *format, ...) {
 const char *string_utf8(Run *r, String s) {
     uint8_t *text = run_allocate(r, s.length + 1, 4), *end = text;
     if (!text) return "";
-    for (size_t i = 0; i < s.length; i++) end += utf8proc_encode_char(char_at(s, i), end);
+    for (size_t i = 0; i < s.length; i++)
+        end += utf8proc_encode_char(char_at(s, i), end);
     return (const char *)text;
 }
 
 bool string_has_at(String s, size_t at, const char *ascii) {
-    while (*ascii && char_at(s, at++) == *ascii) ascii++;
+    while (*ascii && char_at(s, at++) == *ascii)
+        ascii++;
     return !*ascii;
 }
 
@@ -100,7 +102,8 @@ bool string_is(String s, const char *ascii) { return string_has_at(s, 0, ascii) 
 
 int string_compare(Run *r, String a, String b) {
     size_t same = 0;
-    while (same < a.length && char_at(a, same) == char_at(b, same)) same++;
+    while (same < a.length && char_at(a, same) == char_at(b, same))
+        same++;
     run_spend(r, same + 1);
     return char_at(a, same) - char_at(b, same);
 }
@@ -118,8 +121,10 @@ static bool strips(Run *r, String s, size_t at, const String *set) {
 
 String string_strip(Run *r, String s, const String *set, Sides sides) {
     size_t start = 0, end = s.length;
-    while (sides & LEFT && start < end && strips(r, s, start, set)) start++;
-    while (sides & RIGHT && start < end && strips(r, s, end - 1, set)) end--;
+    while (sides & LEFT && start < end && strips(r, s, start, set))
+        start++;
+    while (sides & RIGHT && start < end && strips(r, s, end - 1, set))
+        end--;
     return string_slice(s, start, end);
 }
 

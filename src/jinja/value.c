@@ -85,7 +85,8 @@ bool value_is_true(Value v) {
 static size_t count_equal(Run *r, const List *a, const List *b) {
     size_t same = 0;
     if (!run_enter(r)) return 0;
-    while (same < MIN(a->count, b->count) && value_equal(r, a->at[same], b->at[same])) same++;
+    while (same < MIN(a->count, b->count) && value_equal(r, a->at[same], b->at[same]))
+        same++;
     run_leave(r);
     return same;
 }
@@ -154,7 +155,8 @@ void list_push(Run *r, List *list, Value item) {
 }
 
 void list_extend(Run *r, List *list, List more) {
-    for (size_t i = 0; i < more.count && running(r); i++) list_push(r, list, more.at[i]);
+    for (size_t i = 0; i < more.count && running(r); i++)
+        list_push(r, list, more.at[i]);
 }
 
 void list_remove(Run *r, List *list, size_t index) {

@@ -139,7 +139,8 @@ json_t *any_json_load(const char *text, size_t length, json_error_t *problem) {
     json_t *value = load_whole(&cursor);
     problem->position = (int)(cursor.at - start);
     problem->line = 1;
-    for (const char *at = start; at < cursor.at; at++) problem->line += *at == '\n';
+    for (const char *at = start; at < cursor.at; at++)
+        problem->line += *at == '\n';
     free(copy);
     return value;
 }

@@ -49,7 +49,7 @@ typedef struct {
 /* The largest score so far, and the sum of the weights. */
 typedef struct {
     float peak, total;
-} Running;
+} OnlineSoftmax;
 
 typedef struct {
     void (*dots)(const Lines *lines,
@@ -62,12 +62,12 @@ typedef struct {
     void (*tile)(const Scalars *a, const Queries *b, bool add, Queries *out);
 
     /* Turns `count` scores into weights, and scales `size` earlier sums of values to the new peak. */
-    void (*weigh_tile)(Queries *scores, size_t count, float *peaks, float *totals, Queries *sums, size_t size);
+    void (*softmax_tile)(Queries *scores, size_t count, float *peaks, float *totals, Queries *sums, size_t size);
 
     /* The same for one query, with slope * biases added first. A bias of minus infinity gives the weight 0, whatever
      * the score. Both lengths are multiples of LINE_STEP. */
-    void (*weigh_line)(float *scores, const float *biases, float slope, size_t count, Running *running, float *sums,
-                       size_t size);
+    void (*softmax_row)(float *scores, const float *biases, float slope, size_t count, OnlineSoftmax *running,
+                        float *sums, size_t size);
 
     /* x = cap * tanh(x), for a multiple of LINE_STEP */
     void (*cap)(float *x, size_t count, float cap);

@@ -29,7 +29,8 @@ static void narrow(const float *x, size_t count, void *halves) {
     size_t i = 0;
     for (; i + LANES <= count; i += LANES)
         _mm_storeu_si128((__m128i *)halves + i / LANES, _mm256_cvtps_ph(_mm256_loadu_ps(x + i), 0));
-    for (; i < count; i++) memcpy((char *)halves + 2 * i, &(uint16_t){_cvtss_sh(x[i], 0)}, 2);
+    for (; i < count; i++)
+        memcpy((char *)halves + 2 * i, &(uint16_t){_cvtss_sh(x[i], 0)}, 2);
 }
 
 void install_attention_avx2(Kernels *kernels) {

@@ -26,7 +26,8 @@ static uint16_t half_of_float(float x) {
 }
 
 static void narrow(const float *x, size_t count, void *halves) {
-    for (size_t i = 0; i < count; i++) memcpy((char *)halves + 2 * i, &(uint16_t){half_of_float(x[i])}, 2);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)halves + 2 * i, &(uint16_t){half_of_float(x[i])}, 2);
 }
 
 void install_attention_c(Kernels *kernels) {

@@ -88,7 +88,7 @@ static void tile(const Scalars *a, const Queries *b, bool add, Queries *out) {
         tile_passes(multiply_add, a, b, add, out);
 }
 
-INLINE void weigh_pass(Floats *scores, size_t count, Floats *peaks, Floats *totals, Floats *sums, size_t size) {
+INLINE void softmax_pass(Floats *scores, size_t count, Floats *peaks, Floats *totals, Floats *sums, size_t size) {
     Floats peak[PASS_VECTORS], total[PASS_VECTORS], factor[PASS_VECTORS];
     UNROLLED for (size_t v = 0; v < PASS_VECTORS; v++) peak[v] = peaks[v];
     for (size_t i = 0; i < count * TILE_VECTORS; i += TILE_VECTORS)
@@ -105,9 +105,9 @@ INLINE void weigh_pass(Floats *scores, size_t count, Floats *peaks, Floats *tota
     memcpy(totals, total, sizeof total);
 }
 
-static void weigh_tile(Queries *scores, size_t count, float *peaks, float *totals, Queries *sums, size_t size) {
+static void softmax_tile(Queries *scores, size_t count, float *peaks, float *totals, Queries *sums, size_t size) {
     for (size_t v = 0; v < TILE_VECTORS; v += PASS_VECTORS)
-        weigh_pass((Floats *)scores + v, count, (Floats *)peaks + v, (Floats *)totals + v, (Floats *)sums + v, size);
+        softmax_pass((Floats *)scores + v, count, (Floats *)peaks + v, (Floats *)totals + v, (Floats *)sums + v, size);
 }
 
 /* ---- Few queries ---- */
@@ -117,19 +117,22 @@ INLINE Floats biased(Floats scores, Floats biases, float slope) {
     return multiply_add(biases, all(slope), (Floats)((Words)scores & ~masked));
 }
 
-static void weigh_line(float *scores, const float *biases, float slope, size_t count, Running *running, float *sums,
-                       size_t size) {
+static void softmax_row(float *scores, const float *biases, float slope, size_t count, OnlineSoftmax *running,
+                        float *sums, size_t size) {
     Floats *x = (Floats *)scores, peaks = all(running->peak), totals = all(0);
     for (size_t i = 0; i < count / LANES; i++) {
         x[i] = biased(x[i], ((const Floats *)biases)[i], slope);
         peaks = larger(peaks, x[i]);
     }
     float peak = running->peak;
-    for (size_t lane = 0; lane < LANES; lane++) peak = MAX(peak, peaks[lane]);
-    for (size_t i = 0; i < count / LANES; i++) totals += x[i] = decay(x[i] - peak);
+    for (size_t lane = 0; lane < LANES; lane++)
+        peak = MAX(peak, peaks[lane]);
+    for (size_t i = 0; i < count / LANES; i++)
+        totals += x[i] = decay(x[i] - peak);
     Floats factor = decay(all(running->peak - peak));
-    for (size_t i = 0; i < size / LANES; i++) ((Floats *)sums)[i] *= factor;
-    *running = (Running){peak, running->total * factor[0] + sum_each((Floats[4]){totals})[0]};
+    for (size_t i = 0; i < size / LANES; i++)
+        ((Floats *)sums)[i] *= factor;
+    *running = (OnlineSoftmax){peak, running->total * factor[0] + sum_each((Floats[4]){totals})[0]};
 }
 
 INLINE void dots_pass(MultiplyAdd *accumulate, Load *load, size_t element_bytes, size_t rows, const Lines *lines,
@@ -173,8 +176,10 @@ INLINE void blend_vectors(MultiplyAdd *accumulate, Load *load, size_t element_by
 INLINE void blend_pass(MultiplyAdd *accumulate, Load *load, size_t element_bytes, size_t rows, const Lines *lines,
                        const QueryGroup *group) {
     size_t v = 0, vectors = lines->length / LANES;
-    for (; v + 4 <= vectors; v += 4) blend_vectors(accumulate, load, element_bytes, rows, lines, group, v, 4);
-    for (; v < vectors; v++) blend_vectors(accumulate, load, element_bytes, rows, lines, group, v, 1);
+    for (; v + 4 <= vectors; v += 4)
+        blend_vectors(accumulate, load, element_bytes, rows, lines, group, v, 4);
+    for (; v < vectors; v++)
+        blend_vectors(accumulate, load, element_bytes, rows, lines, group, v, 1);
 }
 
 typedef void Pass(MultiplyAdd *accumulate, Load *load, size_t element_bytes, size_t rows, const Lines *lines,
@@ -190,7 +195,8 @@ INLINE void drop_queries(QueryGroup *group, size_t count) {
  * it takes one query at a time, which keeps its code small. */
 INLINE void in_passes(Pass *pass, Load *load, size_t element_bytes, Lines lines, QueryGroup group) {
     if (lines.guarded) {
-        for (; group.rows; drop_queries(&group, 1)) pass(guarded_multiply_add, load, element_bytes, 1, &lines, &group);
+        for (; group.rows; drop_queries(&group, 1))
+            pass(guarded_multiply_add, load, element_bytes, 1, &lines, &group);
         return;
     }
     for (; group.rows >= PASS_QUERIES; drop_queries(&group, PASS_QUERIES))
@@ -206,8 +212,8 @@ static void blend_f32(const Lines *lines, const QueryGroup *group) {
 
 static void install_loops(AttentionKernels *kernels) {
     kernels->tile = tile;
-    kernels->weigh_tile = weigh_tile;
-    kernels->weigh_line = weigh_line;
+    kernels->softmax_tile = softmax_tile;
+    kernels->softmax_row = softmax_row;
     kernels->cap = cap_scores;
     kernels->f32 = (LineKernels){dots_f32, blend_f32};
 }

@@ -16,11 +16,13 @@ static inline float float_of_half(Half half) {
 static void widen_f32_c(const void *weights, size_t count, float *out) { memcpy(out, weights, count * sizeof *out); }
 
 static void widen_f16_c(const void *weights, size_t count, float *out) {
-    for (size_t i = 0; i < count; i++) out[i] = float_of_half(((const Half *)weights)[i]);
+    for (size_t i = 0; i < count; i++)
+        out[i] = float_of_half(((const Half *)weights)[i]);
 }
 
 static void widen_bf16_c(const void *weights, size_t count, float *out) {
-    for (size_t i = 0; i < count; i++) out[i] = float_of_bits(u16_at(((const Half *)weights)[i].bytes) << 16);
+    for (size_t i = 0; i < count; i++)
+        out[i] = float_of_bits(u16_at(((const Half *)weights)[i].bytes) << 16);
 }
 
 static void widen_f8_e4m3_c(const void *weights, size_t count, float *out) {
@@ -82,17 +84,18 @@ SIGNED_ENTRY(iq3_s)
 
 #define FLOAT(...)
 #define OTHER(...)
-#define QUANT(name, number, weights, bytes, stem, bits, group, offset)                                 \
-    static void unpack_##stem##_c(const void *blocks, size_t count, Unpacked *out) {                   \
-        const Block_##stem *block = blocks;                                                            \
-        for (size_t at = 0; at < count; at += (weights), block++) {                                    \
-            for (size_t i = 0; i < (weights); i++) out->codes[at + i] = (int8_t)code_##stem(block, i); \
-            for (size_t i = 0, step = MIN(group, RUN); i < (weights); i += step) {                     \
-                Factors factors = factors_##stem(block, i / (group));                                  \
-                out->scales[(at + i) / step] = factors.scale;                                          \
-                if ((offset) == WITH_MIN) out->mins[(at + i) / step] = factors.min;                    \
-            }                                                                                          \
-        }                                                                                              \
+#define QUANT(name, number, weights, bytes, stem, bits, group, offset)               \
+    static void unpack_##stem##_c(const void *blocks, size_t count, Unpacked *out) { \
+        const Block_##stem *block = blocks;                                          \
+        for (size_t at = 0; at < count; at += (weights), block++) {                  \
+            for (size_t i = 0; i < (weights); i++)                                   \
+                out->codes[at + i] = (int8_t)code_##stem(block, i);                  \
+            for (size_t i = 0, step = MIN(group, RUN); i < (weights); i += step) {   \
+                Factors factors = factors_##stem(block, i / (group));                \
+                out->scales[(at + i) / step] = factors.scale;                        \
+                if ((offset) == WITH_MIN) out->mins[(at + i) / step] = factors.min;  \
+            }                                                                        \
+        }                                                                            \
     }
 #include "kernels/types.def"
 
@@ -126,7 +129,8 @@ bool scales_are_finite(const Type *type, const void *blocks, size_t count) {
 static void dequantize_c(const Type *type, const Unpacked *in, size_t count, float *out) {
     for (size_t g = 0; g < count / type->group; g++) {
         float scale = in->scales[g], min = type->has_min ? in->mins[g] : 0;
-        for (size_t i = g * type->group; i < (g + 1) * type->group; i++) out[i] = scale * (float)in->codes[i] - min;
+        for (size_t i = g * type->group; i < (g + 1) * type->group; i++)
+            out[i] = scale * (float)in->codes[i] - min;
     }
 }
 

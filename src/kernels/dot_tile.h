@@ -28,7 +28,8 @@ typedef struct {
 static void pack(const Type *type, const Unpacked *rows, size_t count, Panel *out) {
     int32_t flip = BIAS != 0 && !type->has_min ? (int32_t)0x80808080 : 0;
     for (size_t v = 0; v < VECTORS; v++, rows += LANES) {
-        for (size_t at = 0; at < count; at += RUN) transpose(&rows->codes[at], flip, &out->codes[v][at / 4]);
+        for (size_t at = 0; at < count; at += RUN)
+            transpose(&rows->codes[at], flip, &out->codes[v][at / 4]);
         for (size_t g = 0; g * type->group < count; g += 8) {
             transpose(&rows->scales[g], 0, &out->scales[v][g]);
             if (type->has_min) transpose(&rows->mins[g], 0, &out->mins[v][g]);

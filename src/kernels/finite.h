@@ -10,7 +10,8 @@
 /* The loop never ends early, so that the compiler can use vectors. */
 static inline bool all_finite(const float *x, size_t count) {
     int finite = 1;
-    for (size_t i = 0; i < count; i++) finite &= fabsf(x[i]) <= FLT_MAX;
+    for (size_t i = 0; i < count; i++)
+        finite &= fabsf(x[i]) <= FLT_MAX;
     return finite;
 }
 

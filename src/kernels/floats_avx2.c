@@ -11,7 +11,8 @@ INLINE __m256 eight_bf16(__m128i halves) {
 
 INLINE void widen(WidenEight *eight, const char *halves, size_t count, float *out) {
     size_t i = 0;
-    for (; i + 8 <= count; i += 8) _mm256_storeu_ps(out + i, eight(_mm_loadu_si128((const void *)(halves + 2 * i))));
+    for (; i + 8 <= count; i += 8)
+        _mm256_storeu_ps(out + i, eight(_mm_loadu_si128((const void *)(halves + 2 * i))));
     if (i == count) return;
     __m128i rest = _mm_setzero_si128();
     memcpy(&rest, halves + 2 * i, 2 * (count - i));
@@ -95,7 +96,8 @@ static void tile_f32_avx2(const float *rows, size_t count, const float *x, size_
             block_f32(1, rows + r * SPAN, whole, x + t * stride, stride, &sums[t][r]);
     for (size_t i = whole; i < count; i++)
         for (t = 0; t < tokens; t++)
-            for (size_t r = 0; r < PANEL_ROWS; r++) sums[t][r] += rows[r * SPAN + i] * x[t * stride + i];
+            for (size_t r = 0; r < PANEL_ROWS; r++)
+                sums[t][r] += rows[r * SPAN + i] * x[t * stride + i];
 }
 
 /* e^x = 2^n * e^r, with r within +-ln(2)/2 and e^r from its Taylor series. It is infinite from x = 88.4 up. */

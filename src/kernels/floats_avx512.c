@@ -23,7 +23,8 @@ INLINE void add_sixteen(size_t tokens, const float *rows, const float *x, size_t
 INLINE void block(size_t tokens, const float *rows, size_t count, const float *x, size_t stride, float *sums) {
     __m512 dots[TOKENS][ROWS] = {0};
     size_t i = 0;
-    for (; i + 16 <= count; i += 16) add_sixteen(tokens, rows + i, x + i, stride, 0xffff, dots);
+    for (; i + 16 <= count; i += 16)
+        add_sixteen(tokens, rows + i, x + i, stride, 0xffff, dots);
     if (i < count) add_sixteen(tokens, rows + i, x + i, stride, (__mmask16)((1 << (count - i)) - 1), dots);
     UNROLLED for (size_t t = 0; t < tokens; t++) {
         __m256 halves = _mm256_hadd_ps(_mm256_hadd_ps(folded(dots[t][0]), folded(dots[t][1])),

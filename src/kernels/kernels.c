@@ -54,7 +54,8 @@ bool kernels_select(Kernels *kernels, const char *isa, Error *err) {
             continue;
         }
         kernels->name = row->name;
-        for (size_t i = 0; i < COUNT(row->install) && row->install[i]; i++) row->install[i](kernels);
+        for (size_t i = 0; i < COUNT(row->install) && row->install[i]; i++)
+            row->install[i](kernels);
         if (named) return true;
     }
     return !isa || fail(err, DECANT_BAD_ARGUMENT,

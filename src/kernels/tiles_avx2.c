@@ -143,9 +143,11 @@ INLINE void tile_mins(size_t group, const Panel *panel, size_t count, const Int8
 
 static void tile_panel(const Type *type, const Panel *panel, size_t count, const Int8Span *x, float *sums) {
     if (type->group == RUN)
-        for (size_t g = 0; g < count / RUN; g++) tile_group(RUN, panel, g, x, sums);
+        for (size_t g = 0; g < count / RUN; g++)
+            tile_group(RUN, panel, g, x, sums);
     else
-        for (size_t g = 0; g < count / MIN_GROUP; g++) tile_group(MIN_GROUP, panel, g, x, sums);
+        for (size_t g = 0; g < count / MIN_GROUP; g++)
+            tile_group(MIN_GROUP, panel, g, x, sums);
     if (type->has_min && type->group == RUN) tile_mins(RUN, panel, count, x, sums);
     if (type->has_min && type->group < RUN) tile_mins(MIN_GROUP, panel, count, x, sums);
 }
@@ -161,7 +163,8 @@ static void tile_avx2(const Type *type, const Unpacked rows[PANEL_ROWS], size_t 
                 pack_codes(type, rows + top, r, count, plane, &panel);
                 pack_factors(type, rows + top, r, count, plane, &panel);
             }
-            for (size_t t = 0; t < tokens; t += TILE_TOKENS) tile_panel(type, &panel, count, x + t, &sums[t][top]);
+            for (size_t t = 0; t < tokens; t += TILE_TOKENS)
+                tile_panel(type, &panel, count, x + t, &sums[t][top]);
         }
     }
 }

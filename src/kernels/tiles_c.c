@@ -6,7 +6,8 @@
 static void quantize_c(const float *x, size_t count, bool biased, Int8Span *out) {
     for (size_t run = 0; run < count / RUN; run++, x += RUN) {
         float largest = 0;
-        for (size_t i = 0; i < RUN; i++) largest = fabsf(x[i]) > largest || isnan(x[i]) ? fabsf(x[i]) : largest;
+        for (size_t i = 0; i < RUN; i++)
+            largest = fabsf(x[i]) > largest || isnan(x[i]) ? fabsf(x[i]) : largest;
         /* A run that is not finite keeps that in its scale, and so passes it on to the result. */
         bool usable = largest > SMALLEST_ACTIVATION && isfinite(largest);
         float inverse = usable ? 127 / largest : 0;
@@ -24,7 +25,8 @@ float dot_unpacked(const Type *type, const Unpacked *w, size_t count, const Int8
     float total = 0;
     for (size_t g = 0, at = 0; at < count; g++, at += type->group) {
         int sum = 0;
-        for (size_t i = at; i < at + type->group; i++) sum += w->codes[i] * x->codes[i];
+        for (size_t i = at; i < at + type->group; i++)
+            sum += w->codes[i] * x->codes[i];
         total += w->scales[g] * x->scales[at / RUN] * (float)sum;
         if (type->has_min) total -= w->mins[g] * group_sum(x, type->group, g);
     }
@@ -34,7 +36,8 @@ float dot_unpacked(const Type *type, const Unpacked *w, size_t count, const Int8
 static void tile_c(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, const Int8Span *x, size_t tokens,
                    PanelSums *sums) {
     for (size_t t = 0; t < tokens; t++)
-        for (size_t r = 0; r < PANEL_ROWS; r++) sums[t][r] += dot_unpacked(type, &rows[r], count, &x[t]);
+        for (size_t r = 0; r < PANEL_ROWS; r++)
+            sums[t][r] += dot_unpacked(type, &rows[r], count, &x[t]);
 }
 
 /* Several partial sums keep the rounding error down, and let the compiler use vectors. */
@@ -42,19 +45,24 @@ static float dot_f32_c(const float *a, const float *b, size_t count) {
     float lanes[8] = {0}, total = 0;
     size_t i = 0;
     for (; i + COUNT(lanes) <= count; i += COUNT(lanes))
-        for (size_t j = 0; j < COUNT(lanes); j++) lanes[j] += a[i + j] * b[i + j];
-    for (; i < count; i++) total += a[i] * b[i];
-    for (size_t j = 0; j < COUNT(lanes); j++) total += lanes[j];
+        for (size_t j = 0; j < COUNT(lanes); j++)
+            lanes[j] += a[i + j] * b[i + j];
+    for (; i < count; i++)
+        total += a[i] * b[i];
+    for (size_t j = 0; j < COUNT(lanes); j++)
+        total += lanes[j];
     return total;
 }
 
 static void tile_f32_c(const float *rows, size_t count, const float *x, size_t stride, size_t tokens, PanelSums *sums) {
     for (size_t t = 0; t < tokens; t++)
-        for (size_t r = 0; r < PANEL_ROWS; r++) sums[t][r] += dot_f32_c(rows + r * SPAN, x + t * stride, count);
+        for (size_t r = 0; r < PANEL_ROWS; r++)
+            sums[t][r] += dot_f32_c(rows + r * SPAN, x + t * stride, count);
 }
 
 static void swiglu_c(const float *gate, const float *up, size_t count, float *out) {
-    for (size_t i = 0; i < count; i++) out[i] = gate[i] / (1 + expf(-gate[i])) * up[i];
+    for (size_t i = 0; i < count; i++)
+        out[i] = gate[i] / (1 + expf(-gate[i])) * up[i];
 }
 
 void install_tiles_c(Kernels *kernels) {

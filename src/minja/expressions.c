@@ -81,7 +81,8 @@ static void put_constant(Writer *w, const Node *node) {
 
 void put_items(Writer *w, const Node *items) {
     put(w, "[");
-    for (const Node *item = items; item; item = item->next) put(w, item == items ? "$v" : ", $v", item);
+    for (const Node *item = items; item; item = item->next)
+        put(w, item == items ? "$v" : ", $v", item);
     put(w, "]");
 }
 

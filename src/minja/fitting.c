@@ -41,7 +41,8 @@ static Str next_quoted_word(Str *source) {
         *source = str_from(*source, 1);
         if (quote != '\'' && quote != '"') continue;
         Str word = {source->data, 0};
-        while (word.length < source->length && is_word_character((uint8_t)word.data[word.length])) word.length++;
+        while (word.length < source->length && is_word_character((uint8_t)word.data[word.length]))
+            word.length++;
         if (word.length && word.length < source->length && word.data[word.length] == quote) return word;
     }
     return *source;

@@ -75,7 +75,8 @@ bool put_brace_format(Writer *w, const Node *format, const Node *arguments) {
             continue;
         }
         size_t start = at + 1;
-        while (at < text.length && char_at(text, at) != '}') at++;
+        while (at < text.length && char_at(text, at) != '}')
+            at++;
         const Node *argument = argument_for(w, string_slice(text, start, at), arguments, &next);
         if (!argument) return finish_sum(&sum, false);
         put_field(&sum, "$t", argument);

@@ -41,7 +41,8 @@ void put_name(Writer *w, String name) {
 void add_targets(Writer *w, List *names, const Node *target) {
     if (target->kind == NODE_NAME) add_once(w, names, target->name);
     if (target->kind != NODE_TUPLE) return;
-    for (const Node *item = target->items; item; item = item->next) add_targets(w, names, item);
+    for (const Node *item = target->items; item; item = item->next)
+        add_targets(w, names, item);
 }
 
 void add_assigned(Writer *w, List *names, const Node *statements) {

@@ -40,7 +40,8 @@ static bool needs_flattening(const Node *target) {
 static void put_names(Writer *w, const Node *target, bool ends_in_comma) {
     if (target->kind == NODE_NAME) put(w, ends_in_comma ? "$n, " : "$n", target->name);
     if (target->kind != NODE_TUPLE) return;
-    for (const Node *item = target->items; item; item = item->next) put_names(w, item, ends_in_comma || item->next);
+    for (const Node *item = target->items; item; item = item->next)
+        put_names(w, item, ends_in_comma || item->next);
 }
 
 static void put_target(Writer *w, const Node *target) {
@@ -126,7 +127,8 @@ static void put_macro(Writer *w, const Node *macro) {
 
 /* A statement may hold one block: under its filters, or as the first argument of its call. It is written before it. */
 static void put_block_of(Writer *w, const Node *value) {
-    while (value->kind == NODE_FILTER) value = value->subject;
+    while (value->kind == NODE_FILTER)
+        value = value->subject;
     bool has_caller = value->kind == NODE_CALL && value->items && value->items->kind == NODE_MACRO;
     if (value->kind != NODE_CAPTURE && !has_caller) return;
     int number = ++w->last_number;

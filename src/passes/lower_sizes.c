@@ -40,7 +40,8 @@ static Value term_value(Ir *g, const Term *term) {
 static Value size_value(Ir *g, Size size) {
     Polynomial p = size_polynomial(&g->sizes, size);
     Value sum = term_value(g, &p.terms[0]);
-    for (int i = 1; i < MAX_TERMS && p.terms[i].coefficient; i++) sum = ir_add(g, sum, term_value(g, &p.terms[i]));
+    for (int i = 1; i < MAX_TERMS && p.terms[i].coefficient; i++)
+        sum = ir_add(g, sum, term_value(g, &p.terms[i]));
     return sum;
 }
 
@@ -50,7 +51,8 @@ void pass_lower_sizes(Ir *g, const Target *target) {
         if (g->nodes.at[order.at[i]].op != IR_SIZES) continue;
         Shape sizes = g->nodes.at[order.at[i]].sizes;
         Value parts[MAX_RANK] = {{0}};
-        for (int j = 0; j < sizes.rank; j++) parts[j] = size_value(g, sizes.dims[j]);
+        for (int j = 0; j < sizes.rank; j++)
+            parts[j] = size_value(g, sizes.dims[j]);
         ir_replace(g, (Value){order.at[i], 0}, ir_concat(g, 0, (uint32_t)sizes.rank, parts));
     }
     free(order.at);

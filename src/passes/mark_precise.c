@@ -95,12 +95,14 @@ static bool only_moves(IrOp op) {
 
 /* Marks `x`, and the nodes back to the one that computes or holds it. */
 static void mark_moves(Ir *g, Value x) {
-    for (; only_moves(ir_node(g, x)->op); x = ir_node(g, x)->inputs[0]) g->nodes.at[x.node].precise = true;
+    for (; only_moves(ir_node(g, x)->op); x = ir_node(g, x)->inputs[0])
+        g->nodes.at[x.node].precise = true;
     if (!stops_marks(ir_node(g, x)->op)) g->nodes.at[x.node].precise = true;
 }
 
 static bool is_next_state(const Ir *g, Value x) {
-    while (only_moves(ir_node(g, x)->op)) x = ir_node(g, x)->inputs[0];
+    while (only_moves(ir_node(g, x)->op))
+        x = ir_node(g, x)->inputs[0];
     return ir_node(g, x)->op == IR_SCAN && x.port == 1;
 }
 

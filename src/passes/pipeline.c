@@ -35,7 +35,8 @@ static bool check_dump_after(const char *name, Error *err) {
                 "there is no step '%s' to dump after; decant_list(DECANT_LIST_STEPS) names them", name);
 }
 
-static void dump(const Ir *g, const Source *source, const Plan *plan, size_t step, const decant_options *options) {
+static void dump(const Ir *g, const Source *source, const FusionPlan *plan, size_t step,
+                 const decant_options *options) {
     if (!options->dump || !names_step(options->dump_after, step) || failed(g->err)) return;
     Text text = {.err = g->err};
     if (step < TRANSLATE)
@@ -68,12 +69,12 @@ static Aims aims_for(const Source *source, const Target *target) {
                   .is_from_file = target->is_from_file};
 }
 
-static void run_step(Ir *g, const Source *source, Plan *plan, size_t step, const Target *target) {
+static void run_step(Ir *g, const Source *source, FusionPlan *plan, size_t step, const Target *target) {
     if (step == FUSE) {
-        plan_make(plan, source, &g->sizes,
-                  !target->packed              ? FUSE_NOTHING
-                  : target->options->no_fusion ? FUSE_PRODUCTS
-                                               : FUSE_NEIGHBOURS);
+        fusion_plan_make(plan, source, &g->sizes,
+                         !target->packed              ? FUSE_NOTHING
+                         : target->options->no_fusion ? FUSE_PRODUCTS
+                                                      : FUSE_NEIGHBOURS);
     } else if (step == TRANSLATE) {
         translate(g, source, plan, aims_for(source, target));
     } else if (steps[step].pass && target->form >= steps[step].from_form) {
@@ -101,12 +102,12 @@ Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
     if (is_for_npu(target)) check_for_npu(graph, target, err);
     Ir *g = check_dump_after(target->options->dump_after, err) ? ir_create(&graph->sizes, err) : NULL;
     if (!g) return NULL;
-    Plan plan = {0};
+    FusionPlan plan = {0};
     for (size_t step = 0; step < COUNT(steps) && !failed(err); step++) {
         run_step(g, graph, &plan, step, target);
         dump(g, graph, &plan, step, target->options);
     }
-    plan_free(&plan);
+    fusion_plan_free(&plan);
     if (target->tokenizer_keys.length) ir_note(g, "decant_tokenizer", target->tokenizer_keys);
     if (target->form != DECANT_FORM_GENAI) g->not_pageable = NULL;
     g->has_paged_states = target->form == DECANT_FORM_GENAI && !g->not_pageable && source_first(graph, OP_SSM_CONV);

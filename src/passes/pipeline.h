@@ -15,7 +15,7 @@ typedef struct {
     decant_pooling pooling;          /* inside a model of the genai form; by default there is none */
     const char *architecture;        /* for messages; NULL for a graph that no file made */
     Str tokenizer_keys;              /* for rt_info, unless it is empty */
-    bool tasks;                      /* if it is packed, the model may have task ops, and then needs an agenda */
+    bool tasks;                      /* if it is packed, the model may have task ops, and then needs a task table */
     bool guards_cells, is_from_file; /* as in Aims */
 } Target;
 

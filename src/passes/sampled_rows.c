@@ -11,7 +11,8 @@ Value row_number_product(Ir *g, Size sequences, Size tokens, Size vocabulary) {
 
     float *diagonal = ir_scratch(g, vocabulary * ROW_NUMBER_BYTES);
     if (!diagonal) return (Value){0};
-    for (size_t i = 0; i < ROW_NUMBER_BYTES; i++) diagonal[i * ROW_NUMBER_BYTES + i] = shrink;
+    for (size_t i = 0; i < ROW_NUMBER_BYTES; i++)
+        diagonal[i * ROW_NUMBER_BYTES + i] = shrink;
     Value weights = ir_table(g, F32, SHAPE(vocabulary, ROW_NUMBER_BYTES), diagonal);
     Value product = ir_mat_mul(g, ir_convert(g, bytes, F32), weights, TRANSPOSE_B);
     if (failed(g->err)) return (Value){0};

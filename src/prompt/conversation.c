@@ -128,7 +128,8 @@ static void add_part(json_t *parts, Text *thoughts, json_t *part, Error *err) {
 static void normalize_parts(json_t *message, json_t *given, Error *err) {
     Text thoughts = {.err = err};
     json_t *parts = json_array();
-    for (size_t i = 0; i < json_array_size(given); i++) add_part(parts, &thoughts, json_array_get(given, i), err);
+    for (size_t i = 0; i < json_array_size(given); i++)
+        add_part(parts, &thoughts, json_array_get(given, i), err);
     if (thoughts.count) json_put(message, "reasoning_content", text_json(text_str(&thoughts), err), err);
     free(thoughts.at);
 
@@ -193,14 +194,16 @@ static void normalize_message(json_t *message, Error *err) {
 
     json_t *calls = json_object_get(message, "tool_calls");
     if (calls && !json_is_array(calls)) fail(err, DECANT_BAD_INPUT, "its tool_calls must be an array");
-    for (size_t i = 0; i < json_array_size(calls); i++) normalize_call(json_array_get(calls, i), err);
+    for (size_t i = 0; i < json_array_size(calls); i++)
+        normalize_call(json_array_get(calls, i), err);
 }
 
 void conversation_normalize(json_t *conversation, Error *err) {
     drop_if_empty(conversation, "tools");
     json_t *tools = json_object_get(conversation, "tools");
     if (tools && !json_is_array(tools)) fail(err, DECANT_BAD_INPUT, "the tools must be an array");
-    for (size_t i = 0; i < json_array_size(tools); i++) normalize_tool(json_array_get(tools, i), err);
+    for (size_t i = 0; i < json_array_size(tools); i++)
+        normalize_tool(json_array_get(tools, i), err);
 
     json_t *messages = json_object_get(conversation, "messages");
     if (messages && !json_is_array(messages)) fail(err, DECANT_BAD_INPUT, "the messages must be an array");

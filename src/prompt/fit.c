@@ -135,5 +135,6 @@ void conversation_fit(json_t *conversation, const Traits *traits, Error *err) {
     if (traits->lacks_system) do_without_system(messages, err);
     if (traits->remarks == REMARKS_APART || traits->remarks == REMARKS_IN_ONE_TEXT) split_remarks(messages, err);
     if (traits->remarks == REMARKS_IN_ONE_TEXT) join_texts_of_turns(messages, err);
-    for (size_t i = 0; i < json_array_size(messages); i++) fit_message(json_array_get(messages, i), traits, err);
+    for (size_t i = 0; i < json_array_size(messages); i++)
+        fit_message(json_array_get(messages, i), traits, err);
 }

@@ -97,7 +97,8 @@ static void shorten_id(json_t *object, const char *key, Error *err) {
 
 static void shorten_ids(json_t *message, Error *err) {
     json_t *calls = json_object_get(message, "tool_calls");
-    for (size_t i = 0; i < json_array_size(calls); i++) shorten_id(json_array_get(calls, i), "id", err);
+    for (size_t i = 0; i < json_array_size(calls); i++)
+        shorten_id(json_array_get(calls, i), "id", err);
     shorten_id(message, "tool_call_id", err);
 }
 
@@ -116,7 +117,8 @@ void fit_calls(json_t *messages, const Traits *traits, Error *err) {
     for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
         json_t *message = json_array_get(messages, i);
         json_t *calls = json_object_get(message, "tool_calls");
-        for (size_t j = 0; j < json_array_size(calls); j++) fit_call(json_array_get(calls, j), traits, err);
+        for (size_t j = 0; j < json_array_size(calls); j++)
+            fit_call(json_array_get(calls, j), traits, err);
         if (traits->wants_short_ids) shorten_ids(message, err);
         error_wrap(err, "message %zu", i + 1);
     }

@@ -38,7 +38,8 @@ static const struct {
 
 static json_t *read_piece(const char *json, Error *err) {
     Text text = {.err = err};
-    for (const char *c = json; *c; c++) text_append_character(&text, *c == '\'' ? '"' : *c);
+    for (const char *c = json; *c; c++)
+        text_append_character(&text, *c == '\'' ? '"' : *c);
     json_t *piece = json_read(text_str(&text), NULL);
     free(text.at);
     return piece;
@@ -47,7 +48,8 @@ static json_t *read_piece(const char *json, Error *err) {
 static void add_word(json_t *conversation, Str word, Error *err) {
     json_t *messages = json_object_get(conversation, "messages");
     size_t i = 0;
-    while (i < COUNT(pieces) && !str_is(word, pieces[i].word)) i++;
+    while (i < COUNT(pieces) && !str_is(word, pieces[i].word))
+        i++;
     if (i == COUNT(pieces)) {
         json_t *message = json_pack("{ss% ss}", "role", word.data, word.length, "content", "a");
         check_json(json_array_append_new(messages, message), err);
@@ -64,6 +66,7 @@ static void add_word(json_t *conversation, Str word, Error *err) {
 json_t *script_conversation(const char *script, Error *err) {
     json_t *conversation =
         json_pack("{s[] sb ss ss}", "messages", "add_generation_prompt", true, "bos_token", "<s>", "eos_token", "</s>");
-    while (*script && !failed(err)) add_word(conversation, take_word(&script), err);
+    while (*script && !failed(err))
+        add_word(conversation, take_word(&script), err);
     return conversation;
 }

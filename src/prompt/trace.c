@@ -72,7 +72,8 @@ static json_t *traced_whole(Tracers *tracers, json_t *value, Tracer tracer) {
 
 static void plant_in_content(Tracers *tracers, json_t *message, Tracer tracer) {
     json_t *content = json_object_get(message, "content");
-    for (size_t i = 0; i < json_array_size(content); i++) plant(tracers, json_array_get(content, i), "text", tracer);
+    for (size_t i = 0; i < json_array_size(content); i++)
+        plant(tracers, json_array_get(content, i), "text", tracer);
     if (!json_is_object(content))
         plant(tracers, message, "content", tracer);
     else if (has_role(message, "tool"))

@@ -1,7 +1,7 @@
 #include "runtime/engine.h"
 
-#include "runtime/compiled.h"
-#include "runtime/fork.h"
+#include "openvino/compiled.h"
+#include "openvino/fork.h"
 #include "runtime/sequence.h"
 
 enum { BLOCK_TOKENS = 32 }; /* the only size that the CPU's PagedAttention takes */
@@ -41,7 +41,8 @@ static bool bind_tables(Engine *engine, int32_t capacity, Error *err) {
         Binding table = {input.name, .rank = input.rank,
                          .dims = {is_state ? 1 : divide_up((size_t)capacity, BLOCK_TOKENS)}};
         size_t bytes = table.dims[0] * input.element_bytes;
-        for (size_t axis = 1; axis < input.rank; axis++) bytes *= table.dims[axis] = (size_t)input.dims[axis];
+        for (size_t axis = 1; axis < input.rank; axis++)
+            bytes *= table.dims[axis] = (size_t)input.dims[axis];
         Mapping memory = {0};
         if (!mapping_reserve(&memory, bytes, err))
             return error_wrap(err,
@@ -81,8 +82,10 @@ void engine_destroy(Engine *engine) {
     if (!engine) return;
     sequence_destroy(engine->sequence);
     compiled_free(&engine->compiled);
-    for (size_t i = 0; i < engine->pages.caches.count; i++) mapping_close(&engine->pages.caches.at[i]);
-    for (size_t i = 0; i < engine->pages.states.count; i++) mapping_close(&engine->pages.states.at[i]);
+    for (size_t i = 0; i < engine->pages.caches.count; i++)
+        mapping_close(&engine->pages.caches.at[i]);
+    for (size_t i = 0; i < engine->pages.states.count; i++)
+        mapping_close(&engine->pages.states.at[i]);
     free(engine->pages.caches.at);
     free(engine->pages.states.at);
     free(engine->pages.blocks.at);
@@ -149,7 +152,8 @@ bool engine_step(Engine *engine, const Chunk *chunk, Error *err) {
         engine->positions[i] = (int64_t)(chunk->past + i);
     }
     size_t rows = chunk->logit_rows;
-    for (size_t i = 0; i < rows; i++) engine->output_rows[i] = (int32_t)(chunk->count - rows + i);
+    for (size_t i = 0; i < rows; i++)
+        engine->output_rows[i] = (int32_t)(chunk->count - rows + i);
     const Compiled *compiled = &engine->compiled;
     return compiled_bind(compiled, &(Binding){"output_rows", engine->output_rows, 4, {1, 1, 1, rows}}, 1, err) &&
            (compiled->paged ? bind_paged : bind_sdpa)(engine, chunk, err) &&

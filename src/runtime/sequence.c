@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/options.h"
-#include "runtime/runner.h"
+#include "openvino/runner.h"
 #include "translate/translate.h"
 
 typedef struct {
@@ -46,7 +46,8 @@ static bool add_input(Sequence *sequence, SourceNode *n, size_t capacity, Mappin
                       Error *err) {
     decant_binding binding = {.name = n->name};
     size_t bytes = n->type->block_bytes;
-    for (size_t axis = 0; axis < AXES; axis++) bytes *= (size_t)(binding.shape[axis] = MAX(n->shape[axis], 1));
+    for (size_t axis = 0; axis < AXES; axis++)
+        bytes *= (size_t)(binding.shape[axis] = MAX(n->shape[axis], 1));
     switch (n->input.role) {
     case DECANT_ROLE_TOKENS: binding.data = sequence->ids; break;
     case DECANT_ROLE_POSITIONS: binding.data = sequence->positions; break;
@@ -84,7 +85,8 @@ Sequence *sequence_create(const decant_graph *graph, int32_t capacity, const dec
 void sequence_destroy(Sequence *sequence) {
     if (!sequence) return;
     decant_runner_destroy(sequence->runner);
-    for (size_t i = 0; i < sequence->inputs.count; i++) free(sequence->inputs.at[i].mask.at);
+    for (size_t i = 0; i < sequence->inputs.count; i++)
+        free(sequence->inputs.at[i].mask.at);
     free(sequence->inputs.at);
     free(sequence->bindings.at);
     free(sequence->graph.nodes.at);
@@ -99,10 +101,14 @@ static void fill_mask_row(const decant_input_params *mask, size_t position, size
     size_t window = (size_t)mask->window, first = 0, i = 0;
     if (window && position >= window)
         first = position - (mask->reach == DECANT_REACH_CHUNK ? position % window : window - 1);
-    for (; i < first; i++) row[i] = -INFINITY;
-    for (; i <= position && mask->distances; i++) row[i] = -(float)(position - i);
-    for (; i <= position; i++) row[i] = 0;
-    for (; i < cells; i++) row[i] = -INFINITY;
+    for (; i < first; i++)
+        row[i] = -INFINITY;
+    for (; i <= position && mask->distances; i++)
+        row[i] = -(float)(position - i);
+    for (; i <= position; i++)
+        row[i] = 0;
+    for (; i < cells; i++)
+        row[i] = -INFINITY;
 }
 
 static void bind_input(Input *input, const Chunk *chunk, size_t rows, decant_binding *binding, Error *err) {
@@ -127,7 +133,8 @@ bool sequence_step(Sequence *sequence, const Chunk *chunk, Error *err) {
         sequence->cache_rows[i] = sequence->positions[i] = (int32_t)(chunk->past + i);
     }
     size_t rows = chunk->logit_rows;
-    for (size_t i = 0; i < rows; i++) sequence->output_rows[i] = (int32_t)(chunk->count - rows + i);
+    for (size_t i = 0; i < rows; i++)
+        sequence->output_rows[i] = (int32_t)(chunk->count - rows + i);
     for (size_t i = 0; i < sequence->inputs.count; i++)
         bind_input(&sequence->inputs.at[i], chunk, rows, &sequence->bindings.at[i], err);
     const decant_binding logits = {"logits", {(int64_t)chunk->vocabulary_size, (int64_t)rows, 1, 1}, chunk->logits};

@@ -5,7 +5,7 @@
 
 #include "base/mapping.h"
 #include "base/memory.h"
-#include "runtime/compiled.h"
+#include "openvino/compiled.h"
 #include "runtime/engine.h"
 
 typedef struct Sequence Sequence;

@@ -1,5 +1,5 @@
 /* Making a constant's bytes, on all threads. */
-#include "packed/parallel.h"
+#include "ops/team.h"
 #include "serialize/xml.h"
 
 enum { GRAIN_WEIGHTS = 128 << 10 };

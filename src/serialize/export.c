@@ -93,11 +93,13 @@ bool export_files(const ExportFile *files, size_t count, const char *folder, con
         if (documents[i].linked_blobs.count) e.folder.is_short_lived = true;
         e.total += documents[i].bin_size + documents[i].xml.count + files[i].text.length;
     }
-    for (size_t i = 0; i < count && !failed(err); i++) put_file(&e, &files[i], &documents[i]);
+    for (size_t i = 0; i < count && !failed(err); i++)
+        put_file(&e, &files[i], &documents[i]);
     if (!failed(err)) find_old_files(files, count, folder, &old, err); /* again, as writing may have taken minutes */
     if (!failed(err)) folder_commit(&e.folder, &old, err);
     folder_close(&e.folder);
-    for (size_t i = 0; i < count; i++) document_free(&documents[i]);
+    for (size_t i = 0; i < count; i++)
+        document_free(&documents[i]);
     free(e.buffer.at);
     return !failed(err);
 }

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 
 #include "kernels/finite.h"
-#include "packed/parallel.h"
-#include "packed/product.h"
+#include "ops/team.h"
+#include "ops/weight/product.h"
 
 enum { GRAIN_WEIGHTS = 1 << 20 };
 
@@ -25,7 +25,8 @@ static bool floats_are_finite(const Kernels *kernels, const Matrix *matrix, size
 static void prefetch_row(const Matrix *matrix, size_t row) {
     if (row >= matrix->height) return;
     size_t bytes = type_bytes(matrix->type, matrix->width);
-    for (size_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(matrix_at(matrix, row, 0) + at);
+    for (size_t at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch(matrix_at(matrix, row, 0) + at);
 }
 
 typedef struct {

@@ -143,12 +143,14 @@ static size_t move_new_files_in(const Folder *folder) {
 }
 
 static void roll_back(const Folder *folder, const FileNames *old, size_t moved_aside, size_t moved_in) {
-    while (moved_in--) unlink(path_join(folder->path, folder->files[moved_in].name).text);
+    while (moved_in--)
+        unlink(path_join(folder->path, folder->files[moved_in].name).text);
     while (moved_aside--) {
         const char *name = old->at[moved_aside];
         rename(aside(folder, name).text, path_join(folder->path, name).text);
     }
-    for (size_t i = 0; i < folder->count; i++) remove_subfolder(folder->path, folder->files[i].name);
+    for (size_t i = 0; i < folder->count; i++)
+        remove_subfolder(folder->path, folder->files[i].name);
 }
 
 static bool replace_files(const Folder *folder, const FileNames *old, Error *err) {
@@ -175,7 +177,8 @@ bool folder_commit(Folder *folder, const FileNames *old, Error *err) {
 }
 
 void folder_close(Folder *folder) {
-    for (size_t i = 0; i < folder->count; i++) close(folder->files[i].fd);
+    for (size_t i = 0; i < folder->count; i++)
+        close(folder->files[i].fd);
     if (!*folder->staging) return;
     for (size_t i = 0; i < folder->count; i++) {
         unlink(path_join(folder->staging, folder->files[i].name).text);

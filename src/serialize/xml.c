@@ -178,14 +178,16 @@ static void write_edge(Writer *w, Value from, size_t layer, uint32_t port) {
 /* The caller frees w->ids. */
 static bool number_layers(Writer *w, const NodeList *order) {
     w->ids = heap_array(w->g->nodes.count, sizeof *w->ids, w->g->err);
-    for (uint32_t i = 0; w->ids && i < order->count; i++) w->ids[order->at[i]] = i;
+    for (uint32_t i = 0; w->ids && i < order->count; i++)
+        w->ids[order->at[i]] = i;
     return w->ids;
 }
 
 /* The nodes, and after them a Result for each of `results`. */
 static void write_graph(Writer *w, const NodeList *order, size_t result_count, const Value *results) {
     text_format(w->xml, "\t<layers>\n");
-    for (size_t i = 0; i < order->count; i++) write_layer(w, order->at[i]);
+    for (size_t i = 0; i < order->count; i++)
+        write_layer(w, order->at[i]);
     for (size_t i = 0; i < result_count; i++)
         text_format(w->xml,
                     "\t\t<layer id=\"%zu\" name=\"result_%zu\" type=\"Result\" version=\"opset1\">"
@@ -194,9 +196,11 @@ static void write_graph(Writer *w, const NodeList *order, size_t result_count, c
     text_format(w->xml, "\t</layers>\n\t<edges>\n");
     for (size_t i = 0; i < order->count; i++) {
         const IrNode *node = &w->g->nodes.at[order->at[i]];
-        for (uint32_t port = 0; port < node->input_count; port++) write_edge(w, node->inputs[port], i, port);
+        for (uint32_t port = 0; port < node->input_count; port++)
+            write_edge(w, node->inputs[port], i, port);
     }
-    for (size_t i = 0; i < result_count; i++) write_edge(w, results[i], order->count + i, 0);
+    for (size_t i = 0; i < result_count; i++)
+        write_edge(w, results[i], order->count + i, 0);
     text_format(w->xml, "\t</edges>\n");
 }
 

@@ -5,7 +5,7 @@
 typedef struct {
     const Source *source;
     SizeTable *sizes;
-    Plan *plan;
+    FusionPlan *plan;
     Fusion fusion;
     enum { APART, MEMBER, WAITING } * states; /* towards the open group */
     VEC(uint32_t) held;                       /* its members and waiting nodes */
@@ -121,7 +121,8 @@ static void place(Fuser *f, uint32_t index) {
 /* Marks the nodes that are outputs of the model, and those read by another that is marked in `readers` and is not in
  * their group. With no groups yet and `readers` the same as `marks`, that is every node that an output needs. */
 static void mark_reads(const Source *source, const uint32_t *groups, const bool *readers, bool *marks) {
-    for (size_t i = 0; i < source->outputs.count; i++) marks[source->outputs.at[i].node] = true;
+    for (size_t i = 0; i < source->outputs.count; i++)
+        marks[source->outputs.at[i].node] = true;
     for (size_t i = 0; i < source->nodes.count; i++)
         if (source_is_written_cache(&source->nodes.at[i])) marks[source->nodes.at[i].newest] = true;
     for (size_t i = source->nodes.count; i--;) {
@@ -132,7 +133,7 @@ static void mark_reads(const Source *source, const uint32_t *groups, const bool 
     }
 }
 
-bool plan_make(Plan *plan, const Source *source, SizeTable *sizes, Fusion fusion) {
+bool fusion_plan_make(FusionPlan *plan, const Source *source, SizeTable *sizes, Fusion fusion) {
     size_t count = source->nodes.count;
     Fuser f = {.source = source, .sizes = sizes, .plan = plan, .fusion = fusion};
     f.states = heap_array(count, sizeof *f.states, sizes->err);
@@ -152,7 +153,7 @@ bool plan_make(Plan *plan, const Source *source, SizeTable *sizes, Fusion fusion
     return !failed(sizes->err);
 }
 
-void plan_free(Plan *plan) {
+void fusion_plan_free(FusionPlan *plan) {
     free(plan->order.at);
     free(plan->groups);
     free(plan->escapes);

@@ -18,11 +18,11 @@ typedef struct {
     uint32_t *groups;    /* for each node, its weight op, numbered from 1; or 0 */
     bool *escapes;       /* for each node, whether it is read from outside its group */
     VEC(Size) tokens;    /* for group g, at g - 1: how many rows each of its values has */
-} Plan;
+} FusionPlan;
 
 /* `sizes` is a copy of the source's, and takes any error. The plan starts out zeroed, and always needs freeing. */
-bool plan_make(Plan *plan, const Source *source, SizeTable *sizes, Fusion fusion);
-void plan_free(Plan *plan);
+bool fusion_plan_make(FusionPlan *plan, const Source *source, SizeTable *sizes, Fusion fusion);
+void fusion_plan_free(FusionPlan *plan);
 
 /* The width of the node as `tokens` rows that consist of whole innermost rows, or 0 if it cannot be seen that way. */
 int64_t row_width(SizeTable *sizes, const SourceNode *node, Size tokens);

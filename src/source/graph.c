@@ -1,7 +1,7 @@
 /* Building a source graph: the public API, and the versions of written memory. */
 #include "base/limits.h"
 #include "base/options.h"
-#include "packed/strided.h"
+#include "ops/strided.h"
 #include "source/infer.h"
 #include "source/signature.h"
 
@@ -99,7 +99,8 @@ static bool name_is_free(Source *source, const char *name) {
     bool taken = !*name;
     for (size_t i = 0; i < source->nodes.count; i++)
         taken |= source->nodes.at[i].op == OP_INPUT && !strcmp(source->nodes.at[i].name, name);
-    for (size_t i = 0; i < source->outputs.count; i++) taken |= !strcmp(source->outputs.at[i].name, name);
+    for (size_t i = 0; i < source->outputs.count; i++)
+        taken |= !strcmp(source->outputs.at[i].name, name);
     return !taken || fail(&source->err, DECANT_BAD_INPUT, "'%s': each input and output needs a name of its own", name);
 }
 
@@ -183,7 +184,8 @@ static uint32_t add_op(Source *source, SourceNode node, const decant_value *inpu
         if (input) node.inputs[i] = input;
     }
     const SourceNode *in[MAX_INPUTS];
-    for (size_t i = 0; i < MAX_INPUTS; i++) in[i] = source_input(source, &node, i);
+    for (size_t i = 0; i < MAX_INPUTS; i++)
+        in[i] = source_input(source, &node, i);
     const OpInfo *op = op_info(node.op);
     if (failed(&source->err) || !signature_apply(source, op->signature, &node, in) || !op->infer(source, &node, in))
         return 0;

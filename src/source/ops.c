@@ -44,7 +44,8 @@ SourceOp op_named(const char *name) {
 bool params_import(Source *source, SourceNode *node, const void *params, size_t size) {
     const Field *fields = ops[node->op].fields;
     size_t known = 0;
-    for (const Field *field = fields; field->name; field++) known = field->offset + field->bytes;
+    for (const Field *field = fields; field->name; field++)
+        known = field->offset + field->bytes;
     /* A struct that ends in padding is taken whole. */
     for (const Field *field = fields; field->name; field++)
         if (field->kind == SIZE) known = round_up(known, sizeof(Size));

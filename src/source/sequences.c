@@ -8,7 +8,8 @@ static bool check_rope_mode(Source *source, const decant_rope_params *rope, Size
     if (rope->mode != DECANT_ROPE_MROPE && rope->mode != DECANT_ROPE_IMROPE && rope->mode != DECANT_ROPE_VISION)
         return fail(&source->err, DECANT_UNSUPPORTED, "mode %d is not supported", rope->mode);
     int64_t total = 0;
-    for (size_t i = 0; i < COUNT(rope->sections); i++) total += (uint32_t)rope->sections[i];
+    for (size_t i = 0; i < COUNT(rope->sections); i++)
+        total += (uint32_t)rope->sections[i];
     return require(source, total > 0 && total <= head, "sections that fit a head") &&
            require(source, rope->mode != DECANT_ROPE_VISION || 2 * (Size)rope->dims == head, "half a head as its dims");
 }

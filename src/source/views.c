@@ -69,7 +69,8 @@ static bool check_inside(Source *source, const SourceNode *view, const SourceNod
     SizeTable *sizes = &source->sizes;
     if (!count_of(source, view)) return true;
     bool backwards = size_exceeds(sizes, 0, view->layout.offset);
-    for (int i = 0; i < AXES; i++) backwards |= size_exceeds(sizes, 0, view->layout.strides[i]);
+    for (int i = 0; i < AXES; i++)
+        backwards |= size_exceeds(sizes, 0, view->layout.strides[i]);
     if (!require(source, !backwards, "strides and an offset that are not negative")) return false;
     Size end = size_add(sizes, view->layout.offset, view->type->block_bytes), length;
     for (int i = 0; i < AXES; i++) {

@@ -37,7 +37,8 @@ static int32_t character_of(uint8_t byte) {
 }
 
 void append_spelled_bytes(Text *out, Str bytes) {
-    for (size_t i = 0; i < bytes.length; i++) text_append_character(out, character_of((uint8_t)bytes.data[i]));
+    for (size_t i = 0; i < bytes.length; i++)
+        text_append_character(out, character_of((uint8_t)bytes.data[i]));
 }
 
 static int32_t byte_of(int32_t character) {
@@ -137,7 +138,8 @@ void whitespace_normalize(const Tokenizer *tokenizer, int32_t character, Text *o
 
 static void encode_whitespace(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
     Text words = {.err = err};
-    while (text.length) whitespace_normalize(tokenizer, take_character(&text), &words);
+    while (text.length)
+        whitespace_normalize(tokenizer, take_character(&text), &words);
     for (size_t start = 0, at = 0; at <= words.count && !failed(err); at++) {
         if (at < words.count && words.at[at] != ' ') continue;
         if (at > start) encode_bpe(tokenizer, (Str){words.at + start, at - start}, at_start && !start, ids, err);

@@ -19,7 +19,8 @@ static bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
 static size_t run_of(Str text, const char *set) {
     size_t length = 0;
-    while (length < text.length && is_among(text.data[length], set)) length++;
+    while (length < text.length && is_among(text.data[length], set))
+        length++;
     return length;
 }
 
@@ -77,7 +78,8 @@ static void join_groups(Str text, Text *out) {
 /* In a long run, a fifth of the letters may be IUPAC's codes for a base in doubt. */
 static bool is_sequence(Str run) {
     size_t doubtful = 0;
-    for (size_t i = 0; i < run.length; i++) doubtful += !is_among(run.data[i], "ACGTacgt");
+    for (size_t i = 0; i < run.length; i++)
+        doubtful += !is_among(run.data[i], "ACGTacgt");
     return run.length >= (doubtful ? SHORTEST_DOUBTFUL_RUN : BASES_PER_TOKEN) && 5 * doubtful <= run.length;
 }
 

@@ -19,7 +19,8 @@ static bool comes_before(Pair a, Pair b) { return a.cost != b.cost ? a.cost < b.
 static void heap_push(Merger *m, Pair pair) {
     if (!vec_push(&m->heap, pair, m->err)) return;
     size_t i = m->heap.count - 1;
-    for (; i && comes_before(pair, m->heap.at[(i - 1) / 2]); i = (i - 1) / 2) m->heap.at[i] = m->heap.at[(i - 1) / 2];
+    for (; i && comes_before(pair, m->heap.at[(i - 1) / 2]); i = (i - 1) / 2)
+        m->heap.at[i] = m->heap.at[(i - 1) / 2];
     m->heap.at[i] = pair;
 }
 
@@ -57,7 +58,8 @@ void merge_word(Merger *m, Str word) {
     if (failed(m->err)) return;
 
     Symbol *symbols = m->symbols.at;
-    for (size_t i = 0; i + 1 < m->symbols.count; i++) offer_pair(m, i);
+    for (size_t i = 0; i + 1 < m->symbols.count; i++)
+        offer_pair(m, i);
     while (m->heap.count) {
         Pair pair = heap_pop(m);
         size_t right = symbols[pair.left].next;

@@ -39,6 +39,7 @@ const Prefix *next_prefix(PrefixWalk *walk) {
 const Prefix *longest_prefix(const Prefixes *prefixes, Str text) {
     const Prefix *longest = NULL;
     PrefixWalk walk = prefixes_of(prefixes, text);
-    for (const Prefix *next; (next = next_prefix(&walk));) longest = next;
+    for (const Prefix *next; (next = next_prefix(&walk));)
+        longest = next;
     return longest;
 }

@@ -27,13 +27,15 @@ static pcre2_code *compile(const char *pattern, Error *err) {
 bool splitter_init(Splitter *splitter, const Pretokenizer *kind, Error *err) {
     splitter->kind = kind;
     splitter->rewrite = compile(kind->rewrite.pattern, err);
-    for (size_t i = 0; i < MAX_PATTERNS; i++) splitter->codes[i] = compile(kind->patterns[i], err);
+    for (size_t i = 0; i < MAX_PATTERNS; i++)
+        splitter->codes[i] = compile(kind->patterns[i], err);
     return !failed(err);
 }
 
 void splitter_free(Splitter *splitter) {
     pcre2_code_free(splitter->rewrite);
-    for (size_t i = 0; i < MAX_PATTERNS; i++) pcre2_code_free(splitter->codes[i]);
+    for (size_t i = 0; i < MAX_PATTERNS; i++)
+        pcre2_code_free(splitter->codes[i]);
 }
 
 /* PCRE2 looks at a copy of the text, which has only characters that it knows. */
@@ -54,7 +56,8 @@ typedef struct {
 static void set_text(Walk *walk, Str text) {
     walk->text = text;
     walk->copy.count = 0;
-    while (text.length) text_append_character(&walk->copy, older_twin(take_character(&text)));
+    while (text.length)
+        text_append_character(&walk->copy, older_twin(take_character(&text)));
 }
 
 /* The first match in `within` from `at` on; or nothing, at its end. */

@@ -124,7 +124,8 @@ static const Token swallowed; /* the owner of white space that a special token s
 
 static void claim(const Token *token, Str text, size_t at, const Token **owners) {
     size_t end = at + token->text.length;
-    for (size_t i = at; i < end; i++) owners[i] = token;
+    for (size_t i = at; i < end; i++)
+        owners[i] = token;
     while (token->strips_before && at && !owners[at - 1] && isspace((uint8_t)text.data[at - 1]))
         owners[--at] = &swallowed;
     while (token->strips_after && end < text.length && !owners[end] && isspace((uint8_t)text.data[end]))
@@ -185,7 +186,8 @@ static Str take_until_escape(Str *text) {
 
 /* Only after an encoding that succeeded, as one that failed may have pushed MAP_ABSENT. */
 static bool has_control(const Vocabulary *vocabulary, const Ids *ids, size_t from) {
-    while (from < ids->count && vocabulary->tokens[ids->at[from]].kind != TOKEN_CONTROL) from++;
+    while (from < ids->count && vocabulary->tokens[ids->at[from]].kind != TOKEN_CONTROL)
+        from++;
     return from < ids->count;
 }
 
@@ -221,7 +223,8 @@ bool tokenizer_finds_controls(const Tokenizer *tokenizer, Error *err) {
 static void encode_escaped(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
     size_t before = ids->count;
     Text plain = {.err = err};
-    for (Str rest = text; rest.length;) text_append(&plain, take_until_escape(&rest));
+    for (Str rest = text; rest.length;)
+        text_append(&plain, take_until_escape(&rest));
     if (plain.count) tokenizer->model->encode(tokenizer, text_str(&plain), at_start, ids, err);
     free(plain.at);
     if (failed(err) || !has_control(&tokenizer->vocabulary, ids, before)) return;
@@ -239,7 +242,8 @@ static void encode_text(const Tokenizer *tokenizer, Str text, Reading reading, I
     claim_specials(vocabulary, text, reading != PLAIN, owners);
     for (size_t at = 0; at < text.length && !failed(err);) {
         size_t start = at;
-        while (at < text.length && !owners[at]) at++;
+        while (at < text.length && !owners[at])
+            at++;
         if (at > start)
             encode(tokenizer, (Str){text.data + start, at - start}, !start, ids, err);
         else if (owners[at] == &swallowed)

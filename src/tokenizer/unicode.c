@@ -21,7 +21,8 @@ void text_append_lowercase(Text *out, int32_t character) {
 
 void text_append_characters(Text *out, Str text, bool lowercase) {
     text_append(out, str_of(""));
-    while (text.length) (lowercase ? text_append_lowercase : text_append_character)(out, take_character(&text));
+    while (text.length)
+        (lowercase ? text_append_lowercase : text_append_character)(out, take_character(&text));
 }
 
 static bool is_surrogate(Str text) { return text.data[0] == '\xed' && (uint8_t)text.data[1] >= 0xa0; }
@@ -32,7 +33,8 @@ void text_append_composed(Text *out, Str text) {
     text_append_characters(&valid, text, false);
     for (Str rest = text_str(&valid); rest.length && !failed(out->err);) {
         size_t length = 0;
-        while (length < rest.length && !is_surrogate(str_from(rest, length))) length++;
+        while (length < rest.length && !is_surrogate(str_from(rest, length)))
+            length++;
         uint8_t *composed = NULL;
         utf8proc_ssize_t size = utf8proc_map((const uint8_t *)rest.data, (utf8proc_ssize_t)length, &composed,
                                              UTF8PROC_COMPOSE | UTF8PROC_STABLE);

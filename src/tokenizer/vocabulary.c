@@ -192,7 +192,8 @@ static bool mentions(const Metadata *meta, const char *key, const char *word) {
     Str value = meta_string(meta, key, "", &(Error){0});
     for (size_t length = strlen(word); value.length >= length; value = str_from(value, 1)) {
         size_t same = 0;
-        while (same < length && tolower((uint8_t)value.data[same]) == word[same]) same++;
+        while (same < length && tolower((uint8_t)value.data[same]) == word[same])
+            same++;
         if (same == length) return true;
     }
     return false;

@@ -55,7 +55,8 @@ static void encode_word(const Tokenizer *tokenizer, Str rest, Ids *ids, Error *e
 
 static void encode_wordpiece(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
     Text words = {.err = err}, marked = {.err = err};
-    while (text.length) wordpiece_normalize(tokenizer, take_character(&text), &words);
+    while (text.length)
+        wordpiece_normalize(tokenizer, take_character(&text), &words);
     for (const char *rest = text_str(&words).data; *rest && !failed(err);) {
         Str word = take_word(&rest);
         marked.count = 0;

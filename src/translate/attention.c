@@ -7,7 +7,8 @@
 /* ALiBi: a geometric series over the largest power of two of the heads, and the steps between for the others. */
 static Value alibi_slopes(Ir *g, Size heads, float max_bias) {
     Size whole = 1;
-    while (2 * whole <= heads) whole *= 2;
+    while (2 * whole <= heads)
+        whole *= 2;
     float *slopes = ir_scratch(g, heads);
     for (Size h = 0; slopes && h < heads; h++)
         slopes[h] = exp2f(-max_bias * (h < whole ? (float)(h + 1) : (float)(h - whole) + 0.5F) / (float)whole);

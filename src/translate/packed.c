@@ -1,5 +1,5 @@
 /* Packed weights: one group of source nodes becomes one weight op, with a step for each. */
-#include "packed/steps.h"
+#include "ops/weight/steps.h"
 #include "translate/translator.h"
 
 _Static_assert(5 * MAX_GROUP_NODES <= MAX_STEPS, "every group must fit a program");

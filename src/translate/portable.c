@@ -33,7 +33,8 @@ static void to_zero_point(Group group) {
 }
 
 static void to_middle(Group group, int middle) {
-    for (size_t i = 0; i < group.count; i++) group.codes[i] = (int8_t)(group.codes[i] - middle);
+    for (size_t i = 0; i < group.count; i++)
+        group.codes[i] = (int8_t)(group.codes[i] - middle);
     *group.min -= (float)middle * *group.scale;
 }
 
@@ -53,7 +54,8 @@ static float requantize(Group group, const float *weights, int top) {
 /* The scale is fitted again, by least squares. */
 static void to_whole_zero_point(Group group, int top) {
     float weights[RUN], along = 0, squares = 0, zero = rintf(*group.min / *group.scale);
-    for (size_t i = 0; i < group.count; i++) weights[i] = *group.scale * (float)group.codes[i] - *group.min;
+    for (size_t i = 0; i < group.count; i++)
+        weights[i] = *group.scale * (float)group.codes[i] - *group.min;
     if (!(zero >= 0 && zero <= UINT8_MAX)) zero = requantize(group, weights, top);
     for (size_t i = 0; i < group.count; i++) {
         float centred = (float)group.codes[i] - zero;
@@ -85,7 +87,8 @@ static uint8_t two_nibbles(int8_t low, int8_t high) { return (uint8_t)(((uint8_t
 static uint8_t *put_codes(const Blob *blob, const Unpacked *span, size_t length, uint8_t *out) {
     bool in_bytes = blob->size == blob->source.width * blob->source.height;
     if (in_bytes) return mempcpy(out, span->codes, length);
-    for (size_t i = 0; i < length / 2; i++) out[i] = two_nibbles(span->codes[2 * i], span->codes[2 * i + 1]);
+    for (size_t i = 0; i < length / 2; i++)
+        out[i] = two_nibbles(span->codes[2 * i], span->codes[2 * i + 1]);
     return out + length / 2;
 }
 
@@ -116,7 +119,8 @@ static void make_transposed_codes(const Kernels *kernels, const Blob *blob, size
         Unpacked even, odd;
         unpack_span(kernels, blob, 2 * pair, column * length, length, &even);
         unpack_span(kernels, blob, 2 * pair + 1, column * length, length, &odd);
-        for (size_t i = 0; i < length; i++) out[i * pairs + pair] = two_nibbles(even.codes[i], odd.codes[i]);
+        for (size_t i = 0; i < length; i++)
+            out[i * pairs + pair] = two_nibbles(even.codes[i], odd.codes[i]);
     }
 }
 
@@ -138,7 +142,8 @@ static void make_bf16_row(const Kernels *kernels, const Blob *blob, size_t row, 
         float values[SPAN];
         size_t length = MIN(blob->source.width - at, SPAN);
         expand_weights(kernels, blob->source.type, matrix_at(&blob->source, row, at), length, values);
-        for (size_t i = 0; i < length; i++) bytes = mempcpy(bytes, (const char *)&values[i] + 2, 2);
+        for (size_t i = 0; i < length; i++)
+            bytes = mempcpy(bytes, (const char *)&values[i] + 2, 2);
     }
 }
 

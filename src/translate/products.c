@@ -61,7 +61,8 @@ static Value product_for_each(Ir *g, const Translation *t, const SourceNode *exp
     Value *products = arena_array(&g->arena, count, sizeof *products, g->err);
     if (failed(g->err)) return (Value){0};
     Size share = size_symbol(&g->sizes, "expert's rows");
-    for (uint32_t i = 0; i < count; i++) shares[i] = (TensorType){F32, SHAPE(share, experts->shape[0])};
+    for (uint32_t i = 0; i < count; i++)
+        shares[i] = (TensorType){F32, SHAPE(share, experts->shape[0])};
     Value inputs[] = {sorted, ir_i64(g, 0), lengths};
     Value split = ir_add_node(g, (IrNode){IR_SPLIT, inputs, shares, .input_count = 3, .output_count = count});
 

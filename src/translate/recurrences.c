@@ -121,7 +121,8 @@ static Value wkv7_rule(Ir *g, const Value x[], Value *state) {
 
 Value translate_wkv7(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     Value operands[6];
-    for (size_t i = 0; i < COUNT(operands); i++) operands[i] = by_token(g, n, in[i], i == 3);
+    for (size_t i = 0; i < COUNT(operands); i++)
+        operands[i] = by_token(g, n, in[i], i == 3);
     return recur(g, n, wkv7_rule, in[6], COUNT(operands), operands);
 }
 

@@ -11,7 +11,8 @@ typedef struct {
 
 static Value nearest(Ir *g, Value x, int axis, const Axis *a) {
     int32_t *indices = ir_scratch(g, a->to);
-    for (Size i = 0; indices && i < a->to; i++) indices[i] = (int32_t)MIN((Size)((float)i / a->ratio), a->from - 1);
+    for (Size i = 0; indices && i < a->to; i++)
+        indices[i] = (int32_t)MIN((Size)((float)i / a->ratio), a->from - 1);
     return ir_gather(g, x, ir_table(g, I32, SHAPE(a->to), indices), axis, 0);
 }
 
@@ -36,7 +37,8 @@ static void weigh(const Axis *a, Size pixel, Size taps, int32_t *indices, float 
         if (antialias && (at != indices[i] || at >= (Size)end)) weights[i] = 0;
         total += weights[i];
     }
-    for (Size i = 0; antialias && total > 0 && i < taps; i++) weights[i] /= total;
+    for (Size i = 0; antialias && total > 0 && i < taps; i++)
+        weights[i] /= total;
 }
 
 static Value filtered(Ir *g, Value x, int axis, const Axis *a) {
@@ -44,7 +46,8 @@ static Value filtered(Ir *g, Value x, int axis, const Axis *a) {
     if (a->filter & DECANT_RESIZE_ANTIALIAS) taps *= (Size)ceilf(1 / a->ratio);
     int32_t *indices = ir_scratch(g, a->to * taps);
     float *weights = ir_scratch(g, a->to * taps);
-    for (Size i = 0; indices && weights && i < a->to; i++) weigh(a, i, taps, indices + i * taps, weights + i * taps);
+    for (Size i = 0; indices && weights && i < a->to; i++)
+        weigh(a, i, taps, indices + i * taps, weights + i * taps);
     Value pixels = ir_gather(g, x, ir_table(g, I32, SHAPE(a->to, taps), indices), axis, 0);
     Value shares = ir_table(g, F32, axis == 3 ? SHAPE(a->to, taps) : SHAPE(a->to, taps, 1), weights);
     Value sums = ir_reduce(g, IR_REDUCE_SUM, ir_mul(g, pixels, shares), axis + 1);

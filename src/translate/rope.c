@@ -26,7 +26,8 @@ static int section_of(const decant_rope_params *rope, Size pair, Size *place) {
     *place = pair % (sections[0] + sections[1] + sections[2] + sections[3]);
     if (rope->mode == DECANT_ROPE_IMROPE) return *place / 3 < sections[*place % 3] ? (int)(*place % 3) : 3;
     int section = 0;
-    while (*place >= sections[section]) *place -= sections[section++];
+    while (*place >= sections[section])
+        *place -= sections[section++];
     return section;
 }
 
@@ -50,7 +51,8 @@ static Value pair_positions(Ir *g, const decant_rope_params *rope, Value positio
     positions = ir_convert(g, positions, F32);
     if (rope_positions(rope) == 1) return ir_reshape(g, positions, SHAPE(tokens, 1, 1, 1));
     int32_t *sections = ir_scratch(g, rope_pairs(rope));
-    for (Size i = 0; sections && i < rope_pairs(rope); i++) sections[i] = section_of(rope, i, &place);
+    for (Size i = 0; sections && i < rope_pairs(rope); i++)
+        sections[i] = section_of(rope, i, &place);
     Value by_token = ir_transpose(g, ir_reshape(g, positions, SHAPE(4, tokens, 1, 1)), (int64_t[]){1, 2, 3, 0});
     return ir_gather(g, by_token, ir_table(g, I32, SHAPE(rope_pairs(rope)), sections), 3, 0);
 }

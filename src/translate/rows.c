@@ -14,7 +14,8 @@ Value translate_concat(Ir *g, const Translation *t, const SourceNode *n, const V
         if (i == along || shape_of(n).dims[i] != 1) shape.dims[shape.rank++] = shape_of(n).dims[i];
     }
     Value parts[2];
-    for (int i = 0; i < 2; i++) parts[i] = ir_reshape(g, in[i], shape_with(shape, axis, ir_dim(g, in[i], along)));
+    for (int i = 0; i < 2; i++)
+        parts[i] = ir_reshape(g, in[i], shape_with(shape, axis, ir_dim(g, in[i], along)));
     return ir_concat(g, axis, COUNT(parts), parts);
 }
 

@@ -13,11 +13,13 @@ bool is_task(const Translation *t, const SourceNode *n) {
 }
 
 void mark_loads(const Translation *t, bool *loads) {
-    for (size_t i = 0; i < t->source->outputs.count; i++) loads[t->source->outputs.at[i].node] = true;
+    for (size_t i = 0; i < t->source->outputs.count; i++)
+        loads[t->source->outputs.at[i].node] = true;
     for (size_t i = 0; i < t->plan->order.count; i++) {
         const SourceNode *n = &t->source->nodes.at[t->plan->order.at[i]];
         size_t by_value = n->is_view || n->op == OP_FILL ? 0 : !is_task(t, n) ? MAX_INPUTS : source_target(n) ? 1 : 0;
-        for (size_t j = 0; j < by_value; j++) loads[n->inputs[j]] = true;
+        for (size_t j = 0; j < by_value; j++)
+            loads[n->inputs[j]] = true;
     }
 }
 
@@ -36,10 +38,10 @@ static size_t add_input(Maker *m, Value x) { return vec_push(&m->inputs, x, m->g
 
 static Maker start(Ir *g, const Translation *t, TaskKind kind) {
     Maker m = {g, t, .task.kind = kind};
-    Value agenda = ir_find(g, &g->parameters, AGENDA_INPUT);
-    add_input(&m, agenda.node ? agenda
-                              : ir_parameter(g, AGENDA_INPUT, (TensorType){U8, SHAPE(sizeof(Agenda *))},
-                                             (decant_input_params){0}));
+    Value table = ir_find(g, &g->parameters, TASK_TABLE_INPUT);
+    add_input(&m, table.node ? table
+                             : ir_parameter(g, TASK_TABLE_INPUT, (TensorType){U8, SHAPE(sizeof(TaskTable *))},
+                                            (decant_input_params){0}));
     return m;
 }
 
@@ -103,7 +105,8 @@ static Value finish(Maker *m, Element element, Size rows, Size width) {
     Size per_row = 0;
     if (m->inputs.count > 1 && !size_divides(&g->sizes, rows, ir_count(g, ir_shape(g, m->inputs.at[1])), &per_row))
         per_row = 0;
-    for (size_t i = 0; i < OPERANDS; i++) wait_for_earlier(m, m->task.operands[i].input);
+    for (size_t i = 0; i < OPERANDS; i++)
+        wait_for_earlier(m, m->task.operands[i].input);
     const char *attributes =
         arena_format(&g->arena, g->err,
                      "number=\"%zu\" type=\"%s\" rows=\"%" PRId64 "\" width=\"%" PRId64 "\" per_row=\"%" PRId64 "\"",
@@ -119,7 +122,8 @@ static Value finish(Maker *m, Element element, Size rows, Size width) {
 static Value finish_as(Maker *m, const SourceNode *n, int inner_axes) {
     Ir *g = m->g;
     int inner = 0;
-    while (inner < inner_axes && size_is_constant(n->shape[inner])) inner++;
+    while (inner < inner_axes && size_is_constant(n->shape[inner]))
+        inner++;
     Value x = finish(m, working_element(n->type), size_product(&g->sizes, n->shape + inner, AXES - inner),
                      size_product(&g->sizes, n->shape, inner));
     return ir_reshape(g, n->type->is_weight ? x : ir_convert(g, x, element_of(g, n->type)), shape_of(n));
@@ -149,7 +153,8 @@ Value translate_task(Ir *g, const Translation *t, const SourceNode *n) {
     if (source_target(n)) return store(g, t, n);
     bool attends = n->op == OP_FLASH_ATTN_EXT;
     Maker m = start(g, t, attends ? TASK_ATTENTION : TASK_LOAD);
-    for (size_t i = 0; i < OPERANDS; i++) m.task.operands[i] = by_strides(&m, source_input(t->source, n, i));
+    for (size_t i = 0; i < OPERANDS; i++)
+        m.task.operands[i] = by_strides(&m, source_input(t->source, n, i));
     if (attends) m.task.attention = n->params.attention;
     return finish_as(&m, n, attends ? 2 : 1);
 }

@@ -62,7 +62,8 @@ static void add_nodes(Ir *g, const Translation *t) {
     for (size_t i = 0, count = 1; i < t->plan->order.count && !failed(g->err); i += count) {
         const SourceNode *n = &t->source->nodes.at[order[i]];
         uint32_t group = groups[order[i]];
-        for (count = 1; group && i + count < t->plan->order.count && groups[order[i + count]] == group;) count++;
+        for (count = 1; group && i + count < t->plan->order.count && groups[order[i + count]] == group;)
+            count++;
         g->origin = *n->name ? n->name : source_op_name(n->op);
         if (group)
             translate_group(g, t, order + i, count);
@@ -93,7 +94,7 @@ static void add_results(Ir *g, const Translation *t) {
     if (!g->roots.count) fail(g->err, DECANT_BAD_INPUT, "the graph has no output, and writes no cache");
 }
 
-bool translate(Ir *g, const Source *source, const Plan *plan, Aims aims) {
+bool translate(Ir *g, const Source *source, const FusionPlan *plan, Aims aims) {
     Translation t = {source, plan, heap_array(source->nodes.count, sizeof(Value), g->err), aims};
     g->exact_products = aims.exact;
     if (!t.values) return false;

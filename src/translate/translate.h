@@ -12,7 +12,7 @@ typedef struct {
     const char *obstacle_to_paging; /* one that lies outside the attentions; or NULL */
     bool whole_zero_points;
     bool for_npu;      /* weights take the layouts that GenAI's NPU pipeline can unpack */
-    bool tasks;        /* whoever runs the model gives it an agenda */
+    bool tasks;        /* whoever runs the model gives it a task table */
     bool guards_cells; /* masked cells may hold anything, and no cache is to fuse with OpenVINO's attention */
     bool is_from_file; /* so a weight that is not finite is damage, and not a constant that its author chose */
 } Aims;
@@ -21,6 +21,6 @@ typedef struct {
 const char *obstacle_to_paging(const Source *source, const SourceNode *n);
 
 /* Fills an empty IR. The plan's groups become weight ops, and all other nodes standard ones. */
-bool translate(Ir *g, const Source *source, const Plan *plan, Aims aims);
+bool translate(Ir *g, const Source *source, const FusionPlan *plan, Aims aims);
 
 #endif

@@ -10,7 +10,7 @@
 
 typedef struct {
     const Source *source;
-    const Plan *plan;
+    const FusionPlan *plan;
     Value *values; /* for each source node so far */
     Aims aims;
 } Translation;

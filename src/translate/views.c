@@ -47,7 +47,8 @@ static int sort_axes(Ir *g, const SourceNode *view, Cut cuts[]) {
         if (length == 1) continue;
         Cut cut = {.axis = axis, .stride = stride_of(g, view, axis), .length = length};
         int i = count++;
-        for (; i && !size_divides(&g->sizes, cut.stride, cuts[i - 1].stride, NULL); i--) cuts[i] = cuts[i - 1];
+        for (; i && !size_divides(&g->sizes, cut.stride, cuts[i - 1].stride, NULL); i--)
+            cuts[i] = cuts[i - 1];
         cuts[i] = cut;
     }
     return count;
@@ -81,15 +82,18 @@ static Value cut_out(Ir *g, Value memory, const SourceNode *view) {
 
     Shape extents = {.rank = count}, lengths = {.rank = axes};
     int64_t order[AXES] = {0};
-    for (int i = 0; i < count; i++) extents.dims[i] = cuts[i].extent;
+    for (int i = 0; i < count; i++)
+        extents.dims[i] = cuts[i].extent;
     for (int i = 0; i < axes; i++) {
         lengths.dims[i] = cuts[i].length;
         int place = 0;
-        for (int j = 0; j < axes; j++) place += cuts[j].axis < cuts[i].axis;
+        for (int j = 0; j < axes; j++)
+            place += cuts[j].axis < cuts[i].axis;
         order[place] = i;
     }
     Value x = ir_reshape(g, memory, extents);
-    for (int i = 0; i < count; i++) x = ir_slice(g, x, i, cuts[i].start, cuts[i].length);
+    for (int i = 0; i < count; i++)
+        x = ir_slice(g, x, i, cuts[i].start, cuts[i].length);
     return ir_transpose(g, ir_reshape(g, x, lengths), order);
 }
 

@@ -6,7 +6,8 @@
 /* `x`, whose last `axes` are an image's, as [batch, channels, those]. */
 static Shape as_images(Ir *g, Value x, int axes, Size channels) {
     Shape shape = {.rank = 2 + axes, .dims = {1, channels}};
-    for (int i = 1; i <= axes; i++) shape.dims[shape.rank - i] = ir_dim(g, x, -i);
+    for (int i = 1; i <= axes; i++)
+        shape.dims[shape.rank - i] = ir_dim(g, x, -i);
     size_divides(&g->sizes, ir_count(g, shape), ir_count(g, ir_shape(g, x)), shape.dims);
     return shape;
 }
@@ -17,7 +18,8 @@ static Value images_of(Ir *g, Value x, int axes, Size channels) {
 
 static Value convolve(Ir *g, IrOp op, const SourceNode *n, Value x, Value kernels, Size channels) {
     Shape shape = shape_with(ir_shape(g, x), 1, channels);
-    for (int i = 0; i < window_axes(n); i++) shape.dims[shape.rank - 1 - i] = n->shape[i];
+    for (int i = 0; i < window_axes(n); i++)
+        shape.dims[shape.rank - 1 - i] = n->shape[i];
     return ir_convolve(g, op, x, kernels, &n->params.window, shape);
 }
 

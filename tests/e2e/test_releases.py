@@ -13,7 +13,7 @@ from support import EXTENSION, ROOT
 
 from tools import oracle
 
-RELEASES = sorted((ROOT / "tests/releases").iterdir())
+RELEASES = sorted(path for path in (ROOT / "tests/releases").iterdir() if path.is_dir())
 PROMPT = b"user: abc<|im_end|>assistant:"  # what each model's template makes of the message "abc"
 LENGTH = 8
 

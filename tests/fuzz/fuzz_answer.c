@@ -1,7 +1,7 @@
 /* The parser of answers. An input is a line that stands for both the template's source and the prompt, and then the
  * answer. The message must be the same however that is cut, must hold only valid calls, and must have lost nothing. */
 #include "answer/parser.h"
-#include "model/stream.h"
+#include "generate/stream.h"
 #include "support.h"
 
 static const char tools[] =
@@ -38,7 +38,8 @@ static bool on_tool_call(void *user, const char *id, const char *name, const cha
 
 static size_t count_at_signs(Str text) {
     size_t count = 0;
-    for (size_t i = 0; i < text.length; i++) count += text.data[i] == '@';
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == '@';
     return count;
 }
 

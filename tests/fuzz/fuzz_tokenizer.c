@@ -1,8 +1,8 @@
 /* A tokenizer's tables. An input is a GGUF file, whose key fuzz.text holds a text to encode. Its last byte
  * gives the flags for that, and says whether to build the graphs of an export too. */
+#include "api/model.h"
 #include "bundle/cutters.h"
 #include "bundle/text_graphs.h"
-#include "model/model.h"
 #include "support.h"
 
 static void encode(const decant_tokenizer *tokenizer, Str text, unsigned flags) {

@@ -47,7 +47,8 @@ static void change_entry(Input *in, const MetaEntry *entry) {
         return;
     }
     Reader items = meta_items(entry, &err);
-    for (size_t skip = pick(in, entry->count); skip; skip--) meta_next(entry, &items);
+    for (size_t skip = pick(in, entry->count); skip; skip--)
+        meta_next(entry, &items);
     uint8_t *at = writable(in, (const char *)items.at);
     if (entry->type->kind == META_STRING)
         change_string(in, meta_next(entry, &items).string);

@@ -13,7 +13,8 @@ void insist(bool condition, const char *what) {
 
 void check_refusal(const Error *err) {
     insist(!failed(err) || err->status == DECANT_BAD_INPUT || err->status == DECANT_UNSUPPORTED, err->message);
-    for (const char *c = err->message; *c; c++) insist((uint8_t)*c >= ' ', "a message holds a control character");
+    for (const char *c = err->message; *c; c++)
+        insist((uint8_t)*c >= ' ', "a message holds a control character");
 }
 
 decant_model *open_bytes(Str bytes, size_t zeroes, Error *err) {

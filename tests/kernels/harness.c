@@ -118,7 +118,8 @@ static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size
     const uint8_t extremes[] = {[HIGHEST] = 0xff, [LOWEST] = type->id == TYPE_Q8_0 ? 0x80 : 0, [ZERO] = 0};
     size_t size = type->block_bytes;
     for (uint8_t *block = blocks; block < blocks + type_bytes(type, count); block += size) {
-        for (size_t i = 0; i < size; i++) block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
+        for (size_t i = 0; i < size; i++)
+            block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
         for (bool drawn = flavour != LOWEST; !drawn || !is_tame(type, block); drawn = true)
             for (size_t i = 0; i < MIN(size, 4); i++)
                 block[i] = (uint8_t)below(256), block[size - 1 - i] = (uint8_t)below(256);
@@ -132,7 +133,8 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     const float extremes[] = {[HIGHEST] = 100, [LOWEST] = -100, [ZERO] = 0};
     for (size_t i = 0; i < TOKENS * count; i++)
         t->x[i] = activations == RANDOM ? (float)(erand48(seed) * 16 - 8) : extremes[activations];
-    for (size_t i = 0; i < COUNT(t->rows_f32); i++) t->rows_f32[i] = (float)erand48(seed) - 0.5F;
+    for (size_t i = 0; i < COUNT(t->rows_f32); i++)
+        t->rows_f32[i] = (float)erand48(seed) - 0.5F;
     size_t span = MIN(count, SPAN);
     for (size_t r = 0; r < PANEL_ROWS; r++) {
         fill_blocks(type, weights, t->blocks, count);
@@ -156,7 +158,8 @@ static void free_trial(Trial *t) {
 static bool agree(const Output *a, const Output *b, double tolerance) {
     if (tolerance == 0) return !memcmp((const char *)a, (const char *)b, sizeof *a);
     double largest = 0;
-    for (size_t i = 0; i < COUNT(a->floats); i++) largest = MAX(largest, fabsf(a->floats[i]));
+    for (size_t i = 0; i < COUNT(a->floats); i++)
+        largest = MAX(largest, fabsf(a->floats[i]));
     for (size_t i = 0; i < COUNT(a->floats); i++)
         if (!(fabsf(a->floats[i] - b->floats[i]) <= tolerance * largest)) return false;
     return true;
@@ -189,7 +192,8 @@ static double speed(const Case *c, const Kernels *kernels, const Type *type) {
     size_t calls = 0;
     clock_t start = clock();
     for (; clock() - start < CLOCKS_PER_SEC / 10; calls += 1000)
-        for (int i = 0; i < 1000; i++) c->run(kernels, &trial, &actual);
+        for (int i = 0; i < 1000; i++)
+            c->run(kernels, &trial, &actual);
     free_trial(&trial);
     return (double)(calls * c->longest * c->reuse) * CLOCKS_PER_SEC / (double)(clock() - start) * 1e-9;
 }

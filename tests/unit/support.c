@@ -65,7 +65,8 @@ size_t count_entries(const char *folder) {
     DIR *listing = opendir(folder);
     if (!listing) return 0;
     size_t count = 0;
-    while (readdir(listing)) count++;
+    while (readdir(listing))
+        count++;
     closedir(listing);
     return count - 2;
 }
@@ -119,7 +120,8 @@ static void put_keys(Text *out) {
         put(out, keys[i].type, 4);
         if (keys[i].type == ARRAY) put(out, STRING, 4);
         if (keys[i].type != STRING) put(out, keys[i].value, keys[i].type == ARRAY ? 8 : 4);
-        for (size_t j = 0; keys[i].strings[j]; j++) put_string(out, keys[i].strings[j]);
+        for (size_t j = 0; keys[i].strings[j]; j++)
+            put_string(out, keys[i].strings[j]);
     }
 }
 
@@ -142,6 +144,7 @@ Text tiny_model(size_t *header_bytes) {
         offset += round_up(type_bytes(type_of(tensors[i].type), 32 * tensors[i].height), 32);
     }
     *header_bytes = out.count;
-    while (out.count < round_up(*header_bytes, 32) + offset) put(&out, out.count % 61, 1);
+    while (out.count < round_up(*header_bytes, 32) + offset)
+        put(&out, out.count % 61, 1);
     return out;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "kernels/finite.h"
-#include "packed/attention.h"
+#include "ops/attention/attention.h"
 #include "support.h"
 
 static unsigned short seed[3];
@@ -55,7 +55,8 @@ static Attention random_attention(void) {
 
 static void free_attention(const Attention *a) {
     void *memory[] = {a->q.data, a->k.data, a->v.data, a->mask.data, a->sinks.data};
-    for (size_t i = 0; i < COUNT(memory); i++) free(memory[i]);
+    for (size_t i = 0; i < COUNT(memory); i++)
+        free(memory[i]);
 }
 
 static size_t result_count(const Attention *a) { return strided_count(&a->q) / a->q.shape[0] * a->v.shape[0]; }
@@ -121,7 +122,8 @@ static void spoil(const Strided *cache, size_t cell, Spoil how) {
     for (size_t head = 0; head < cache->shape[2]; head++) {
         for (size_t i = 0; i < cache->shape[0] / type->block_weights; i++) {
             char *block = strided_row(cache, cell, head, 0) + i * cache->strides[0];
-            for (size_t at = 0; at < type->block_bytes; at++) block[at] = (char)below(256);
+            for (size_t at = 0; at < type->block_bytes; at++)
+                block[at] = (char)below(256);
             Strided first = {.type = type->bits ? type_of(TYPE_F16) : type, .data = block, .shape = {1, 1, 1, 1}};
             if (how == SPOIL_NAN) store(&first, &(float){NAN});
             if (how == SPOIL_INFINITY) store(&first, &(float){INFINITY});

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <pthread.h>
 
-#include "packed/program.h"
+#include "ops/weight/program.h"
 #include "support.h"
 
 static void bad_programs_are_refused(void **state) {
@@ -43,8 +43,10 @@ static void *run_task(void *task) {
 static void fork_threads(int count, void (*work)(void *), void *job) {
     pthread_t threads[3];
     Task task = {work, job};
-    for (int i = 0; i < count; i++) assert_int_equal(pthread_create(&threads[i], NULL, run_task, &task), 0);
-    for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
+    for (int i = 0; i < count; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, run_task, &task), 0);
+    for (int i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
 }
 
 /* Sizes that end inside a span, a panel and a vector. */
@@ -107,7 +109,8 @@ static void a_batch_equals_its_tokens_one_by_one(void **state) {
     all[1].elements--;
     assert_false(run(program, 1, all, TOKENS, &err));
     assert_error(&err, DECANT_BAD_INPUT, "port 1");
-    for (size_t i = 0; i < PORTS; i++) free(all[i].data);
+    for (size_t i = 0; i < PORTS; i++)
+        free(all[i].data);
     program_destroy(program);
 }
 
@@ -120,15 +123,18 @@ static void each_token_meets_its_own_expert(void **state) {
     assert_non_null(program);
     float weights[EXPERTS][WIDTH][WIDTH] = {0}, x[MANY][WIDTH], y[MANY][WIDTH];
     int32_t ids[MANY];
-    for (int i = 0; i < EXPERTS * WIDTH; i++) weights[i % EXPERTS][i % WIDTH][i % WIDTH] = (float)(i % EXPERTS + 1);
+    for (int i = 0; i < EXPERTS * WIDTH; i++)
+        weights[i % EXPERTS][i % WIDTH][i % WIDTH] = (float)(i % EXPERTS + 1);
     for (int t = 0; t < MANY; t++) {
         ids[t] = t % 2 ? 2 : t / 2 % 5 - 1;
-        for (int i = 0; i < WIDTH; i++) x[t][i] = (float)(t + i);
+        for (int i = 0; i < WIDTH; i++)
+            x[t][i] = (float)(t + i);
     }
     Buffer buffers[] = {{x, sizeof x / 4}, {ids, MANY}, {weights, sizeof weights}, {y, sizeof y / 4}};
     assert_true(run(program, 2, buffers, MANY, &err));
     for (int t = 0; t < MANY; t++)
-        for (int i = 0; i < WIDTH; i++) assert_true(y[t][i] == (float)((ids[t] + 1) * (t + i)));
+        for (int i = 0; i < WIDTH; i++)
+            assert_true(y[t][i] == (float)((ids[t] + 1) * (t + i)));
 
     ids[MANY - 1] = EXPERTS;
     assert_false(run(program, 1, buffers, MANY, &err));

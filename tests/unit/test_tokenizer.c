@@ -29,7 +29,8 @@ static void put_list(Text *out, const char *name, uint64_t count, const char *wo
     put_key(out, name, ARRAY);
     put(out, GGUF_STRING, 4);
     put(out, count, 8);
-    while (*words) put_string(out, take_word(&words));
+    while (*words)
+        put_string(out, take_word(&words));
 }
 
 static void put_keys(Text *out, const char *model) {
@@ -66,7 +67,8 @@ static void encode(const Tokenizer *tokenizer, Str text, Error *err) {
     memcpy(copy, text.data, text.length);
     size_t count;
     int32_t *ids = decant_tokenizer_encode(tokenizer, copy, text.length, 0, &count, err);
-    for (size_t i = 0; i < count; i++) assert_in_range(ids[i], 0, tokenizer->vocabulary.count - 1);
+    for (size_t i = 0; i < count; i++)
+        assert_in_range(ids[i], 0, tokenizer->vocabulary.count - 1);
     decant_free(ids);
     free(copy);
 }

@@ -84,10 +84,12 @@ static void run_threads(Speaker first, long rounds) {
     Speaker speakers[2] = {first, first};
     speakers[1].text = "12 b 12 A ab a a b";
     pthread_t threads[2];
-    for (int i = 0; i < 2; i++) speakers[i].alone = speak(&speakers[i]), speakers[i].rounds = rounds;
+    for (int i = 0; i < 2; i++)
+        speakers[i].alone = speak(&speakers[i]), speakers[i].rounds = rounds;
     for (int i = 0; i < 2; i++)
         if (pthread_create(&threads[i], NULL, keep_speaking, &speakers[i])) abort();
-    for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+    for (int i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
     printf("{\"tokens\": [%zu, %zu], \"alike\": %d, \"differences\": %ld}\n", speakers[0].alone.count,
            speakers[1].alone.count, !memcmp(&speakers[0].alone, &speakers[1].alone, sizeof(Answer)),
            speakers[0].differences + speakers[1].differences);
@@ -96,7 +98,8 @@ static void run_threads(Speaker first, long rounds) {
 static int count_entries(const char *folder) {
     DIR *listing = opendir(folder);
     int count = 0;
-    while (readdir(listing)) count++;
+    while (readdir(listing))
+        count++;
     closedir(listing);
     return count;
 }
@@ -104,7 +107,8 @@ static int count_entries(const char *folder) {
 static void print_holdings(void) {
     FILE *maps = fopen("/proc/self/maps", "r");
     int mappings = 0, of_models = 0;
-    for (char line[4096]; fgets(line, sizeof line, maps); mappings++) of_models += strstr(line, ".gguf") != NULL;
+    for (char line[4096]; fgets(line, sizeof line, maps); mappings++)
+        of_models += strstr(line, ".gguf") != NULL;
     fclose(maps);
     printf("{\"heap\": %zu, \"files\": %d, \"threads\": %d, \"mappings\": %d, \"models\": %d}\n",
            __sanitizer_get_current_allocated_bytes(), count_entries("/proc/self/fd"), count_entries("/proc/self/task"),

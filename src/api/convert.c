@@ -1,0 +1,82 @@
+/* Exporting a model or a graph. */
+#include "api/model.h"
+#include "api/warnings.h"
+#include "base/options.h"
+#include "bundle/bundle.h"
+#include "bundle/settings.h"
+#include "passes/pipeline.h"
+#include "serialize/export.h"
+
+static bool export_alone(const Ir *ir, const char *folder, const Options *options) {
+    ExportFile file = model_file(ir);
+    return export_files(&file, 1, folder, options, ir->err);
+}
+
+static void tell_of_paging(Ir *ir, const Options *options) {
+    if (!ir_find(ir, &ir->roots, "logits").node) return;
+    if (ir->not_pageable) notify(options, "this model runs under SDPA only: %s", ir->not_pageable);
+    if (ir->has_paged_states)
+        notify(options, "GenAI's prefix caching corrupts this model's paged states, and is on by default; give "
+                        "LLMPipeline a scheduler_config without it");
+}
+
+decant_status decant_graph_convert(const decant_graph *graph, const char *folder, const decant_options *options,
+                                   decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    Options settings;
+    if (!options_import(&settings, options, err)) return err->status;
+    Target target = export_target(&settings, DECANT_FORM_STATELESS);
+    Ir *ir = pipeline_run(graph, &target, err);
+    if (ir && export_alone(ir, folder, &settings)) tell_of_paging(ir, &settings);
+    ir_destroy(ir);
+    return err->status;
+}
+
+typedef enum { COPY_WEIGHTS, LINK_WEIGHTS } WeightHome;
+
+static void convert(const ModelFile *file, const decant_graph *graph, const ModelFacts *facts, const char *folder,
+                    const Options *options, WeightHome home, Error *err) {
+    Target target = export_target(options, DECANT_FORM_GENAI);
+    target.is_from_file = true;
+    target.is_folder_for_genai = target.form == DECANT_FORM_GENAI && !facts->embedding_size;
+    target.architecture = facts->architecture;
+    target.pooling = facts->pooling;
+    Text keys = {.err = err};
+    if (home == COPY_WEIGHTS) write_tokenizer_keys(&file->meta, options->pretokenizer, &keys);
+    target.tokenizer_keys = text_str(&keys);
+    Ir *ir = pipeline_run(graph, &target, err);
+    if (ir && home == LINK_WEIGHTS) {
+        ir->linked_files = file->shards.at;
+        ir->linked_file_count = file->shards.count;
+    }
+    if (ir && target.form == DECANT_FORM_GENAI)
+        bundle_export(ir, &file->meta, facts, folder, options);
+    else if (ir)
+        export_alone(ir, folder, options);
+    if (!failed(err) && home == COPY_WEIGHTS) tell_of_paging(ir, options);
+    if (!failed(err)) warn_of_options(facts, options);
+    ir_destroy(ir);
+    free(keys.at);
+}
+
+static decant_status write_folder(const decant_model *model, const char *folder, const decant_options *options,
+                                  WeightHome home, Error *err) {
+    Options settings;
+    if (!options_import(&settings, options, err)) return model_blame(model, err);
+    if (home == LINK_WEIGHTS && !settings.weights) settings.weights = DECANT_WEIGHTS_PACKED;
+    ModelFacts facts;
+    decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err);
+    if (graph) convert(&model->file, graph, &facts, folder, &settings, home, err);
+    decant_graph_destroy(graph);
+    return model_blame(model, err);
+}
+
+decant_status decant_model_convert(const decant_model *model, const char *folder, const decant_options *options,
+                                   decant_error *error) {
+    return write_folder(model, folder, options, COPY_WEIGHTS, ERROR_BEGIN(error));
+}
+
+decant_status decant_model_link(const decant_model *model, const char *folder, const decant_options *options,
+                                decant_error *error) {
+    return write_folder(model, folder, options, LINK_WEIGHTS, ERROR_BEGIN(error));
+}

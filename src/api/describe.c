@@ -1,0 +1,182 @@
+/* A model as JSON. docs/command.md lists the fields. */
+#include <math.h>
+
+#include "api/model.h"
+#include "api/warnings.h"
+#include "arch/arch.h"
+#include "base/json.h"
+#include "base/options.h"
+#include "tokenizer/warnings.h"
+
+enum { SHOWN_ITEMS = 8, MOST_PROBLEMS = 100, SHOWN_BYTES = 64, ROOM_FOR_STRINGS = 8 << 20 };
+
+/* Escaping makes a string up to six times as long, so one that is past the `room` left shows only its start. */
+static json_t *value_json(Str string, size_t *room, Error *err) {
+    if (string.length > MAX(*room, SHOWN_BYTES))
+        return json_pack("{ss sI so}", "type", "byte", "count", (json_int_t)string.length, "first",
+                         text_json((Str){string.data, SHOWN_BYTES}, err));
+    *room -= MIN(string.length, *room);
+    return text_json(string, err);
+}
+
+static json_t *item_json(const MetaEntry *entry, Reader *items, size_t *room) {
+    MetaItem item = meta_next(entry, items);
+    switch (entry->type->kind) {
+    case META_INTEGER: return json_integer(item.integer);
+    case META_REAL: return isfinite(item.real) ? json_real(item.real) : json_null();
+    case META_BOOL: return json_boolean(item.integer);
+    default: return value_json(item.string, room, items->err);
+    }
+}
+
+static json_t *entry_json(const MetaEntry *entry, size_t *room, Error *err) {
+    Reader items = meta_items(entry, err);
+    if (!entry->is_array) return item_json(entry, &items, room);
+    json_t *first = json_array();
+    for (size_t i = 0; i < MIN(entry->count, SHOWN_ITEMS); i++)
+        check_json(json_array_append_new(first, item_json(entry, &items, room)), err);
+    return json_pack("{ss sI so}", "type", entry->type->name, "count", (json_int_t)entry->count, "first", first);
+}
+
+static json_t *metadata_json(const Metadata *meta, Error *err) {
+    json_t *object = json_object();
+    size_t room = ROOM_FOR_STRINGS;
+    for (size_t i = 0; i < meta->entries.count && !failed(err); i++) {
+        json_t *key = text_json(meta->entries.at[i].key, err);
+        check_json(json_object_set_new(object, json_string_value(key), entry_json(&meta->entries.at[i], &room, err)),
+                   err);
+        json_decref(key);
+    }
+    return object;
+}
+
+static json_t *tensors_json(const ModelFile *file, Error *err) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < file->tensors.count && !failed(err); i++) {
+        const FileTensor *tensor = &file->tensors.at[i];
+        json_t *shape = json_array();
+        for (size_t axis = 0; axis < tensor->rank; axis++)
+            check_json(json_array_append_new(shape, json_integer(tensor->shape[axis])), err);
+        json_t *type = tensor->type ? json_string(tensor->type->name) : json_sprintf("%u", tensor->type_number);
+        check_json(json_array_append_new(array, json_pack("{so so so sI}", "name", text_json(tensor->name, err), "type",
+                                                          type, "shape", shape, "bytes", (json_int_t)tensor->bytes)),
+                   err);
+    }
+    return array;
+}
+
+/* ---- Problems and warnings ---- */
+
+typedef struct {
+    json_t *problems, *warnings;
+    const char *part; /* the one that is being tried */
+    Error *err;
+} Findings;
+
+static void add_problem(void *user, const Error *problem) {
+    Findings *found = user;
+    if (problem->status == DECANT_NO_MEMORY) fail_as(found->err, problem);
+    if (!failed(problem) || json_array_size(found->problems) == MOST_PROBLEMS) return;
+    json_t *json = json_pack("{ss ss so}", "kind", problem->status == DECANT_UNSUPPORTED ? "unsupported" : "invalid",
+                             "part", found->part, "message", text_json(str_of(problem->message), found->err));
+    check_json(json_array_append_new(found->problems, json), found->err);
+}
+
+static void add_warning(void *user, const char *text) {
+    Findings *found = user;
+    check_json(json_array_append_new(found->warnings, text_json(str_of(text), found->err)), found->err);
+}
+
+/* The description has the path already. */
+static Error without_path(const decant_model *model, const Error *problem) {
+    Error bare = *problem;
+    if (!str_starts(str_of(problem->message), model->path)) return bare;
+    const char *rest = problem->message + strlen(model->path);
+    if (str_starts(str_of(rest), ": ")) fail(error_clear(&bare), problem->status, "%s", rest + strlen(": "));
+    return bare;
+}
+
+static void try_template(const decant_model *model, const Tokenizer *tokenizer, Findings *found) {
+    const char *conversation = "{\"messages\": [{\"role\": \"user\", \"content\": \"a\"}]}";
+    Error problem = {0};
+    size_t count;
+    decant_template *chat_template = decant_template_create(model, NULL, &problem);
+    if (chat_template) decant_free(decant_template_encode(chat_template, tokenizer, conversation, &count, &problem));
+    decant_template_destroy(chat_template);
+    problem = without_path(model, &problem);
+    found->part = "template";
+    add_problem(found, &problem);
+}
+
+static void try_text(const decant_model *model, const Options *options, bool generates, Findings *found) {
+    Error problem = {0};
+    Tokenizer *tokenizer = tokenizer_create(&model->file.meta, options->pretokenizer, &problem);
+    found->part = "tokenizer";
+    add_problem(found, &problem);
+    if (!tokenizer) return;
+    warn_of_tokenizer(tokenizer, &model->file.meta, options);
+    if (generates) try_template(model, tokenizer, found);
+    decant_tokenizer_destroy(tokenizer);
+}
+
+/* Tries what running would: the graph, the tokenizer and the template. */
+static ModelFacts examine(const decant_model *model, Options options, Findings *found) {
+    options.user = found;
+    options.notice = add_warning;
+    ModelFacts facts = {0};
+    ProblemSink sink = {.add = add_problem, .user = found};
+    found->part = "model";
+    decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &options, &facts, &sink, &(Error){0});
+    bool is_built = graph;
+    decant_graph_destroy(graph);
+    if (is_built) warn_of_options(&facts, &options);
+    try_text(model, &options, facts.vocabulary_size && !facts.pooling, found);
+    return is_built ? facts : (ModelFacts){0};
+}
+
+/* ---- The whole ---- */
+
+static json_t *memory_json(const ModelFile *file, const ModelFacts *facts) {
+    json_int_t weights = 0;
+    for (size_t i = 0; i < file->tensors.count; i++)
+        if (!file->tensors.at[i].is_bundled) weights += (json_int_t)file->tensors.at[i].bytes;
+    if (!facts->context_length) return json_pack("{sI}", "weight_bytes", weights);
+    return json_pack("{sI sI sI si}", "weight_bytes", weights, "cache_bytes_per_token",
+                     (json_int_t)facts->cache_bytes_per_token, "state_bytes", (json_int_t)facts->state_bytes,
+                     "context_length", facts->context_length);
+}
+
+/* Jansson leaves DEL and the C1 controls as they are, which a terminal would obey. It never parts a character. */
+static int append_text(const char *buffer, size_t size, void *text) {
+    const uint8_t *bytes = (const uint8_t *)buffer;
+    size_t start = 0;
+    for (size_t at = 0; at < size; at++) {
+        bool is_c1 = bytes[at] == 0xc2 && bytes[at + 1] < 0xa0;
+        if (!is_c1 && bytes[at] != 0x7f) continue;
+        text_append(text, (Str){buffer + start, at - start});
+        at += is_c1;
+        text_format(text, "\\u%04X", bytes[at]);
+        start = at + 1;
+    }
+    text_append(text, (Str){buffer + start, size - start});
+    return 0;
+}
+
+char *decant_model_describe(const decant_model *model, const decant_options *options, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    Options settings;
+    if (!options_import(&settings, options, err)) return NULL;
+    const ModelFile *file = &model->file;
+    Findings found = {.problems = json_array(), .warnings = json_array(), .err = err};
+    ModelFacts facts = examine(model, settings, &found);
+    json_t *root = json_pack("{so si sI so so so so so}", "path", text_json(str_of(model->path), err), "gguf_version",
+                             (int)file->version, "file_bytes", (json_int_t)file->bytes, "metadata",
+                             metadata_json(&file->meta, err), "tensors", tensors_json(file, err), "memory",
+                             memory_json(file, &facts), "problems", found.problems, "warnings", found.warnings);
+    Text text = {.err = err};
+    check_json(json_dump_callback(root, append_text, &text, JSON_INDENT(2) | JSON_REAL_PRECISION(9)), err);
+    json_decref(root);
+    if (model_blame(model, err) == DECANT_OK) return text.at;
+    free(text.at);
+    return NULL;
+}

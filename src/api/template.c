@@ -1,0 +1,166 @@
+/* From a conversation to a prompt, through a chat template. */
+#include "api/template.h"
+
+#include "answer/history.h"
+#include "api/model.h"
+#include "base/json.h"
+#include "prompt/sources.h"
+#include "tokenizer/tokenizer.h"
+
+static void blame(const decant_template *t, Error *err) {
+    if (err->status != DECANT_BAD_ARGUMENT) error_wrap(err, "%s", t->name);
+}
+
+/* A blob that is a plain file shows where it is from only by its name. */
+static void refuse_lack_of_template(const decant_model *model, Error *err) {
+    bool is_blob = model->file.is_ollamas || strstr(model->path, "sha256-");
+    const char *hint = is_blob ? ", as Ollama keeps its templates apart and in Go's syntax; the model's repository on "
+                                 "Hugging Face has one in Jinja, usually as chat_template.jinja"
+                               : "";
+    fail(err, DECANT_UNSUPPORTED, "%s: there is no chat template (key tokenizer.chat_template)%s", model->path, hint);
+}
+
+static void probe_own(decant_template *t, const decant_model *model, Error *err) {
+    TemplateSources sources = template_sources(&model->file.meta, err);
+    t->plain = template_probe(sources.plain, err);
+    t->with_tools = template_probe(sources.with_tools, err);
+    blame(t, err);
+    if (!t->plain.jinja && !t->with_tools.jinja) refuse_lack_of_template(model, err);
+}
+
+decant_template *decant_template_create(const decant_model *model, const char *source, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    if (!model && !source) fail(err, DECANT_BAD_ARGUMENT, "a chat template needs a model or a source");
+    Text name = {.err = err};
+    if (model && !source) text_format(&name, "%s: ", model->path);
+    text_append(&name, str_of("the chat template"));
+    decant_template *t = failed(err) ? NULL : heap_array(1, sizeof *t + name.count + 1, err);
+    if (t) memcpy(t->name, name.at, name.count);
+    free(name.at);
+    if (t && source) {
+        t->plain = template_probe(template_resolve(str_of(source), err), err);
+        blame(t, err);
+    } else if (t) {
+        probe_own(t, model, err);
+    }
+    if (!failed(err)) return t;
+    decant_template_destroy(t);
+    return NULL;
+}
+
+void decant_template_destroy(decant_template *chat_template) {
+    if (!chat_template) return;
+    jinja_free(chat_template->plain.jinja);
+    jinja_free(chat_template->with_tools.jinja);
+    free(chat_template);
+}
+
+/* ---- Rendering ---- */
+
+static json_t *spelling_of(const Vocabulary *vocabulary, int32_t token, Error *err) {
+    return text_json(token == MAP_ABSENT ? str_of("") : vocabulary->tokens[token].text, err);
+}
+
+static json_t *read_variables(const char *conversation, const Tokenizer *tokenizer, Error *err) {
+    json_error_t problem;
+    json_t *variables = json_read(str_of(conversation), &problem);
+    check_json(!variables && !problem.text[0], err);
+    if (!json_is_object(variables)) {
+        fail(err, DECANT_BAD_ARGUMENT, "the conversation must be a JSON object, such as {\"messages\": [...]}%s%s",
+             variables ? "" : ": ", variables ? "" : problem.text);
+        return variables;
+    }
+    json_put_default(variables, "add_generation_prompt", json_true(), err);
+    if (!tokenizer) return variables;
+    const Vocabulary *vocabulary = tokenizer_vocabulary(tokenizer);
+    json_put_default(variables, "bos_token", spelling_of(vocabulary, vocabulary->roles.bos, err), err);
+    json_put_default(variables, "eos_token", spelling_of(vocabulary, vocabulary->roles.eos, err), err);
+    return variables;
+}
+
+typedef struct {
+    Text text;
+    const Tokenizer *guard; /* keeps the control tokens in data from being parsed; or NULL */
+} Prompt;
+
+static void write_part(void *user, Str part, bool from_data) {
+    Prompt *prompt = user;
+    if (from_data && prompt->guard)
+        tokenizer_escape(prompt->guard, part, &prompt->text);
+    else
+        text_append(&prompt->text, part);
+}
+
+static const ProbedTemplate *choose(const decant_template *t, const json_t *variables) {
+    bool has_tools = json_array_size(json_object_get(variables, "tools"));
+    return t->with_tools.jinja && (has_tools || !t->plain.jinja) ? &t->with_tools : &t->plain;
+}
+
+static ParserSetup parser_setup(const ProbedTemplate *template, const json_t *variables) {
+    return (ParserSetup){.template_source = jinja_source(template->jinja),
+                         .tools = json_object_get(variables, "tools"),
+                         .tools_are_in_prose = !template->takes_tools};
+}
+
+static void render_fitted(const ProbedTemplate *template, json_t *conversation, Prompt *prompt) {
+    Error *err = prompt->text.err;
+    Error loss = {0};
+    Trace trace = {.jinja = template->jinja, .traits = &template->traits, .conversation = conversation, .loss = &loss};
+    trace_words(&trace, err);
+    conversation_fit(conversation, &template->traits, err);
+    JinjaJob job = {
+        .variables = conversation, .data_names = "messages tools documents", .write = write_part, .user = prompt};
+    if (!failed(err)) jinja_render(template->jinja, &job, err);
+    fail_as(err, &loss);
+}
+
+/* Gives the variables as the template saw them, or NULL. */
+static json_t *render(const decant_template *t, const Tokenizer *tokenizer, const char *conversation, Prompt *prompt) {
+    Error *err = prompt->text.err;
+    text_append(&prompt->text, str_of(""));
+    json_t *variables = read_variables(conversation, tokenizer, err);
+    conversation_normalize(variables, err);
+    if (failed(err)) return variables;
+    const ProbedTemplate *template = choose(t, variables);
+    if (history_part_answers(variables, parser_setup(template, variables), tokenizer, err))
+        conversation_normalize(variables, err);
+    if (!failed(err)) render_fitted(template, variables, prompt);
+    blame(t, err);
+    return variables;
+}
+
+json_t *template_set_up_parser(const decant_template *t, const decant_tokenizer *tokenizer, const char *conversation,
+                               ParserSetup *setup, Error *err) {
+    Prompt prompt = {.text.err = err};
+    json_t *variables = render(t, tokenizer, conversation, &prompt);
+    *setup = parser_setup(choose(t, variables), variables);
+    setup->open_thought = thought_opened_by(text_str(&prompt.text), setup->template_source);
+    free(prompt.text.at);
+    return variables;
+}
+
+char *decant_template_render(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                             const char *conversation, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    Prompt prompt = {.text.err = err};
+    json_decref(render(chat_template, tokenizer, conversation, &prompt));
+    if (!failed(err) && strlen(prompt.text.at) < prompt.text.count)
+        fail(err, DECANT_BAD_INPUT, "the prompt holds a NUL character, so it has tokens but cannot be given as text");
+    if (!failed(err)) return prompt.text.at;
+    free(prompt.text.at);
+    return NULL;
+}
+
+int32_t *decant_template_encode(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                const char *conversation, size_t *count, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    Prompt prompt = {{.err = err}, tokenizer};
+    Ids ids = {0};
+    json_decref(render(chat_template, tokenizer, conversation, &prompt));
+    if (!failed(err) && vec_reserve(&ids, 1, err)) tokenizer_encode_chat(tokenizer, text_str(&prompt.text), &ids, err);
+    free(prompt.text.at);
+    *count = failed(err) ? 0 : ids.count;
+    if (!failed(err)) return ids.at;
+    free(ids.at);
+    return NULL;
+}

@@ -1,0 +1,204 @@
+#include "ops/strided.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdatomic.h>
+
+enum { CHUNK = 256, GRAIN_ELEMENTS = 32 << 10 };
+
+/* ---- Reading ---- */
+
+void read_floats(const Kernels *kernels, const Type *type, const char *from, size_t stride, size_t count, float *out) {
+    if (stride == type->block_bytes)
+        expand_weights(kernels, type, from, count, out);
+    else
+        for (size_t i = 0; i < count; i += type->block_weights, from += stride)
+            expand_weights(kernels, type, from, type->block_weights, out + i);
+}
+
+int64_t read_integer(const Type *type, const char *from) {
+    switch (type->id) {
+    case TYPE_I64: return *(const int64_t *)from;
+    case TYPE_I32: return *(const int32_t *)from;
+    case TYPE_I16: return *(const int16_t *)from;
+    default: return *(const int8_t *)from;
+    }
+}
+
+/* ---- Writing, with ggml's rounding ---- */
+
+bool type_is_writable(const Type *type) {
+    switch (type->id) {
+    case TYPE_F32:
+    case TYPE_F16:
+    case TYPE_BF16:
+    case TYPE_Q8_0:
+    case TYPE_Q4_0:
+    case TYPE_I8:
+    case TYPE_I16:
+    case TYPE_I32:
+    case TYPE_I64: return true;
+    default: return false;
+    }
+}
+
+static uint16_t bf16_of_float(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (uint16_t)(isnan(x) ? bits >> 16 | 64 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+/* A block of either type is an f16 scale and then its codes. In Q4_0 the value that is furthest from 0 becomes -8. */
+static void quantize_block(const Kernels *kernels, const Type *type, const float *x, char *block) {
+    float furthest = 0;
+    for (size_t i = 0; i < RUN; i++)
+        furthest = fabsf(x[i]) > fabsf(furthest) ? x[i] : furthest;
+    float scale = type->id == TYPE_Q8_0 ? fabsf(furthest) / 127 : furthest / -8, inverse = 1 / scale;
+    if (!isfinite(inverse)) inverse = 0;
+    kernels->attention.narrow(&scale, 1, block);
+    int codes[RUN];
+    if (type->id == TYPE_Q8_0) {
+        for (size_t i = 0; i < RUN; i++)
+            block[2 + i] = (char)(int)(x[i] * inverse + copysignf(0.5F, x[i]));
+        return;
+    }
+    for (size_t i = 0; i < RUN; i++)
+        codes[i] = MIN((int)(x[i] * inverse + 8.5F), 15) & 15;
+    for (size_t i = 0; i < RUN / 2; i++)
+        block[2 + i] = (char)(codes[i] | codes[i + RUN / 2] << 4);
+}
+
+/* From f32 or i32 to contiguous elements of the type. */
+static void encode(const Kernels *kernels, const Type *type, const void *in, size_t count, char *out) {
+    const float *floats = in;
+    switch (type->id) {
+    case TYPE_F32: memcpy(out, in, count * sizeof *floats); break;
+    case TYPE_F16: kernels->attention.narrow(floats, count, out); break;
+    case TYPE_BF16:
+        for (size_t i = 0; i < count; i++)
+            memcpy(out + 2 * i, &(uint16_t){bf16_of_float(floats[i])}, 2);
+        break;
+    case TYPE_Q8_0:
+    case TYPE_Q4_0:
+        for (size_t i = 0; i < count; i += RUN)
+            quantize_block(kernels, type, floats + i, out + type_bytes(type, i));
+        break;
+    default: /* the low bytes come first */
+        for (size_t i = 0; i < count; i++)
+            memcpy(out + i * type->block_bytes, &(int64_t){((const int32_t *)in)[i]}, type->block_bytes);
+    }
+}
+
+/* ---- Many rows ---- */
+
+typedef struct {
+    const Kernels *kernels;
+    const Strided *x, *ids;
+    size_t rows;  /* of each matrix of the contiguous side */
+    char *packed; /* that side, with 4 bytes an element */
+    bool stores;
+    _Atomic int64_t *bad_id; /* stays 0 while all is well */
+} Copy;
+
+/* Some rows of one matrix. */
+typedef struct {
+    char *matrix;
+    const char *ids;
+    size_t first, count;
+    char *packed;
+} Run;
+
+/* NULL for an id that is out of range. */
+static inline char *row_of(const Copy *copy, const Run *run, size_t i) {
+    size_t row = run->first + i;
+    int64_t id = run->ids ? read_integer(copy->ids->type, run->ids + row * copy->ids->strides[0]) : (int64_t)row;
+    if ((uint64_t)id < copy->x->shape[1]) return run->matrix + (size_t)id * copy->x->strides[1];
+    *copy->bad_id = id;
+    return NULL;
+}
+
+static void load_row(const Copy *copy, const char *row, void *out) {
+    const Strided *x = copy->x;
+    if (x->type->is_weight)
+        read_floats(copy->kernels, x->type, row, x->strides[0], x->shape[0], out);
+    else
+        for (size_t i = 0; i < x->shape[0]; i++)
+            ((int32_t *)out)[i] = (int32_t)read_integer(x->type, row + i * x->strides[0]);
+}
+
+static void store_row(const Copy *copy, const char *in, char *row) {
+    const Strided *x = copy->x;
+    if (x->strides[0] == x->type->block_bytes)
+        encode(copy->kernels, x->type, in, x->shape[0], row);
+    else
+        for (size_t i = 0; i < x->shape[0]; i += x->type->block_weights, row += x->strides[0])
+            encode(copy->kernels, x->type, in + 4 * i, x->type->block_weights, row);
+}
+
+/* A transposed cache is written as rows of one element each. */
+static void store_single_halves(const Copy *copy, const Run *run) {
+    uint16_t halves[CHUNK];
+    copy->kernels->attention.narrow((const float *)run->packed, run->count, halves);
+    for (size_t i = 0; i < run->count; i++) {
+        char *row = row_of(copy, run, i);
+        if (row) memcpy(row, &halves[i], sizeof *halves);
+    }
+}
+
+static void copy_run(const Copy *copy, const Run *run) {
+    size_t width = copy->x->shape[0];
+    if (copy->stores && width == 1 && copy->x->type->id == TYPE_F16) {
+        store_single_halves(copy, run);
+        return;
+    }
+    for (size_t i = 0; i < run->count; i++) {
+        char *row = row_of(copy, run, i), *packed = run->packed + 4 * i * width;
+        if (row && copy->stores) store_row(copy, packed, row);
+        if (row && !copy->stores) load_row(copy, row, packed);
+    }
+}
+
+static void copy_rows(const void *context, size_t begin, size_t end) {
+    const Copy *copy = context;
+    const Strided *x = copy->x, *ids = copy->ids;
+    while (begin < end) {
+        size_t first = begin % copy->rows, j = begin / copy->rows % x->shape[2], k = begin / copy->rows / x->shape[2];
+        Run run = {strided_row(x, 0, j, k),
+                   ids->type ? strided_row(ids, j % ids->shape[1], k % ids->shape[2], 0) : NULL, first,
+                   MIN(MIN(end - begin, copy->rows - first), CHUNK), copy->packed + 4 * begin * x->shape[0]};
+        copy_run(copy, &run);
+        begin += run.count;
+    }
+}
+
+static bool copy_all(Copy copy, const Team *team, Error *err) {
+    const Strided *x = copy.x;
+    copy.rows = copy.ids->type ? copy.ids->shape[0] : x->shape[1];
+    size_t count = copy.rows * x->shape[2] * x->shape[3];
+    if (!count || !x->shape[0]) return true;
+    if (!x->shape[1]) return fail(err, DECANT_BAD_INPUT, "there are ids for a table with no rows");
+    _Atomic int64_t bad_id = 0;
+    copy.bad_id = &bad_id;
+    parallel_for(team, count, GRAIN_ELEMENTS / x->shape[0], copy_rows, &copy);
+    return !bad_id ||
+           fail(err, DECANT_BAD_INPUT, "id %" PRId64 " is outside a table of %zu rows", (int64_t)bad_id, x->shape[1]);
+}
+
+bool strided_load(const Kernels *kernels, const Team *team, const Strided *x, const Strided *ids, void *out,
+                  Error *err) {
+    return copy_all((Copy){kernels, x, ids, .packed = out}, team, err);
+}
+
+bool strided_store(const Kernels *kernels, const Team *team, const Strided *x, const Strided *ids, const void *in,
+                   Error *err) {
+    return copy_all((Copy){kernels, x, ids, .packed = (char *)in, .stores = true}, team, err);
+}
+
+void strided_clear(const Strided *x) {
+    for (size_t row = 0; row < x->shape[1] * x->shape[2] * x->shape[3]; row++) {
+        char *first =
+            strided_row(x, row % x->shape[1], row / x->shape[1] % x->shape[2], row / x->shape[1] / x->shape[2]);
+        for (size_t i = 0; i < x->shape[0]; i++)
+            memset(first + i * x->strides[0], 0, sizeof(float));
+    }
+}

@@ -1,0 +1,25 @@
+/* The ops that work on the caller's own memory: attention, and the loads and stores of strided views.
+ *
+ * Where that memory is and how it is laid out changes from call to call, while the compiled model stays. So such an op
+ * has only a number, and its first input holds the address of an table, which has the task of that number. These ops
+ * exist only in models that are compiled from memory: no IR file can have one. This header is also the bridge's. */
+#ifndef OPS_TASKS_H
+#define OPS_TASKS_H
+
+#include "ops/weight/program.h"
+
+#define TASK_OP_TYPE "DecantTask"
+
+typedef struct TaskTable TaskTable;
+
+enum { MOST_TASK_INPUTS = 7 }; /* that hold the task table or an operand. Any others only make the op wait */
+
+/* An op's output is [rows, width]. Only a load or an attention writes to it. */
+size_t task_rows(const TaskTable *table, size_t number);
+
+/* `inputs` are the op's. `scratch` gives memory that lasts until it is called again, or NULL. After a failure the
+ * table has the reason, and the inference must stop. */
+bool task_run(TaskTable *table, size_t number, const Team *team, const void *const inputs[], void *out,
+              void *(*scratch)(size_t bytes));
+
+#endif

@@ -1,0 +1,60 @@
+/* The inside of a Program, for those who write, read and run one. */
+#ifndef OPS_WEIGHT_STEPS_H
+#define OPS_WEIGHT_STEPS_H
+
+#include "base/text.h"
+#include "kernels/kernels.h"
+#include "ops/weight/program.h"
+
+enum { MAX_STEPS = 160 };
+
+typedef enum {
+#define STEP(id, ...) STEP_##id,
+#include "ops/weight/steps.def"
+} StepKind;
+
+static inline bool step_is_input(StepKind kind) { return kind <= STEP_WEIGHT; }
+
+static inline bool step_is_product(StepKind kind) { return kind == STEP_PRODUCT || kind == STEP_EXPERTS; }
+
+typedef struct {
+    StepKind kind;
+    uint32_t in[3]; /* earlier steps */
+    union {
+        uint32_t params[3];
+        struct {
+            uint32_t width, height, type;
+        } input;
+        struct {
+            uint32_t length;
+            float epsilon;
+        } norm;
+        struct {
+            uint32_t head, neox;
+        } rope;
+        struct {
+            uint32_t exact, experts;
+        } product;
+    };
+} Step;
+
+void steps_print(Text *text, const Step *steps, size_t count);
+
+/* Where a step's result lives: in one of the op's buffers, or else in each token's frame of scratch memory. */
+typedef struct {
+    size_t width;
+    bool in_frame;
+    size_t at; /* the offset in the frame, in floats, or the number of the buffer */
+} Place;
+
+struct Program {
+    Kernels kernels;
+    Step steps[MAX_STEPS];
+    Place places[MAX_STEPS];
+    Port ports[MAX_STEPS]; /* inputs, then outputs */
+    size_t step_count, input_count, output_count;
+    size_t frame_width, widest_product;
+    const Step *routing; /* the first with experts, whose ids and count the others share; or NULL */
+};
+
+#endif
