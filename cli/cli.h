@@ -29,6 +29,12 @@ typedef struct {
     size_t count;
 } Texts;
 
+/* Those of --logit-bias. `at` always needs freeing. */
+typedef struct {
+    decant_logit_bias *at;
+    size_t count;
+} LogitBiases;
+
 /* What holds no number until a flag gives it one. For a float that is NAN. */
 enum { NOT_GIVEN = INT32_MIN };
 
@@ -67,6 +73,7 @@ typedef struct {
     ChatFlags chat;
     EmbedFlags embed;
     decant_sampling sampling; /* the model's defaults fill in what is not given */
+    LogitBiases logit_biases;
     Texts stops, overrides;
     bool verbose_prompt, no_timings;
     bool help, json, raw, no_bos, no_parse_special;

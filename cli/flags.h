@@ -17,7 +17,20 @@ enum {
 /* ---- flags.c ---- */
 
 /* A PROMPT is the text of -p or -f, whose order counts. For a YARN_REAL, 0 is a value and not the default. */
-typedef enum { SWITCH, SWITCH_OFF, TEXT, CAPITALS, PROMPT, TEXTS, NUMBER, SEED, REAL, YARN_REAL, CHOICE } FlagKind;
+typedef enum {
+    SWITCH,
+    SWITCH_OFF,
+    TEXT,
+    CAPITALS,
+    PROMPT,
+    TEXTS,
+    NUMBER,
+    SEED,
+    REAL,
+    YARN_REAL,
+    CHOICE,
+    LOGIT_BIAS
+} FlagKind;
 
 typedef struct {
     unsigned commands;

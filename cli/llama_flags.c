@@ -41,9 +41,7 @@ static const IdleFlag idle_flags[] = {
     {.commands = EMBED, .spellings = "--embedding --embeddings"},
     {.commands = TOKENIZE, .spellings = "--ids"},
     {.commands = TALKING, .spellings = "--reasoning-budget", .values = "-1"},
-    {.commands = TALKING,
-     .spellings = "--presence-penalty --frequency-penalty --dry-multiplier --xtc-probability --mirostat",
-     .values = ZERO},
+    {.commands = TALKING, .spellings = "--dry-multiplier --xtc-probability --mirostat", .values = ZERO},
     {.commands = TALKING, .spellings = "--typical --typical-p", .values = "1?(.*(0))"},
 };
 
@@ -70,7 +68,7 @@ static const char other_flags[] =
     "--keep -dt --defrag-thold -kvu -no-kvu --?(no-)kv-unified --check-tensors --control-vector* --context-shift "
     "-ctxcp --@(ctx|swa)-checkpoints -cpent --checkpoint-every-n-tokens -cram --cache-ram --prompt-cache* "
     "--samplers --sampler-seq --sampling-seq --ignore-eos --top-n?(-)sigma --xtc-* --dry-* --adaptive-* --dynatemp-* "
-    "--mirostat-* -l --logit-bias --grammar?(-file) -j -jf --json-schema?(-file) -bs --backend-sampling "
+    "--mirostat-* --grammar?(-file) -j -jf --json-schema?(-file) -bs --backend-sampling "
     "--spec-* --draft* --*-draft -md -hfd -hfrd -td -tbd -Cd -Crd -Cbd -otd -cmoed -ncmoed -devd -ngld -ctkd -ctvd "
     "-hfv -hfrv -hffv --hf-@(repo|file)-v --@(gpt-oss|vision-gemma|embd-gemma)*-default "
     "-bf --binary-file --display-prompt --show-timings -sp --special -ptc --print-token-count --show-count "

@@ -136,12 +136,20 @@ static int run_command(const Command *command, char **words) {
         .bench_generate = 64,
         .repetitions = 3,
         .embed.normalize = 2,
-        .sampling = {sizeof(decant_sampling), NAN, NOT_GIVEN, NOT_GIVEN, NAN, NAN, NAN, DECANT_RANDOM_SEED}};
+        .sampling = {.repeat_penalty = NAN,
+                     .repeat_last_n = NOT_GIVEN,
+                     .top_k = NOT_GIVEN,
+                     .top_p = NAN,
+                     .min_p = NAN,
+                     .temperature = NAN,
+                     .seed = DECANT_RANDOM_SEED},
+    };
     args.options.dump = print_dump;
     args.options.notice = print_notice;
     int status = parse_flags(command->id, words, &args);
     if (!status) status = carry_out(command, &args);
     free(args.made_operand);
+    free(args.logit_biases.at);
     free(args.stops.at);
     free(args.overrides.at);
     return status;

@@ -59,6 +59,28 @@ static int add_text(const char *text, Texts *texts) {
     return EXIT_DONE;
 }
 
+/* Such as 15043+1.5 or 15043-inf. */
+static bool parse_logit_bias(const char *text, decant_logit_bias *bias) {
+    const char *sign;
+    if (!parse_number(text, &sign, &bias->token)) return false;
+    if (*sign != '+' && *sign != '-') return false;
+    char *end;
+    bias->bias = strtof(sign, &end);
+    return !*end && (isfinite(bias->bias) || bias->bias == -INFINITY);
+}
+
+static int add_logit_bias(const char *text, LogitBiases *biases) {
+    decant_logit_bias bias;
+    if (!parse_logit_bias(text, &bias))
+        return complain(EXIT_USAGE,
+                        "--logit-bias takes a token's id and a bias, such as 15+1, 15-0.5 or 15-inf, not '%s'", text);
+    decant_logit_bias *longer = reallocarray(biases->at, biases->count + 1, sizeof *longer);
+    if (!longer) return out_of_memory();
+    longer[biases->count++] = bias;
+    biases->at = longer;
+    return EXIT_DONE;
+}
+
 static void store_prompt(const Flag *flag, const char *text, const char **field, Arguments *args) {
     if (*field) complain(EXIT_DONE, "-%c is given more than once, and only the last counts", flag->letter);
     *field = text;
@@ -83,6 +105,7 @@ static int store(const Flag *flag, const char *text, Arguments *args) {
     case TEXT: *(const char **)field = text; return EXIT_DONE;
     case CAPITALS: store_in_capitals(text, field); return EXIT_DONE;
     case TEXTS: return add_text(text, field);
+    case LOGIT_BIAS: return add_logit_bias(text, field);
     case SEED: return store_seed(text, field);
     case REAL: return store_real(flag, text, field);
     case YARN_REAL: return store_yarn_real(flag, text, field);

@@ -2,7 +2,8 @@
 
 #include "talk.h"
 
-static decant_sampling sampling_of(const decant_model *model, decant_sampling given) {
+static decant_sampling sampling_of(const decant_model *model, const Arguments *args) {
+    decant_sampling given = args->sampling;
     decant_sampling s = {.size = sizeof s};
     decant_sampling_defaults(model, &s);
     if (!isnan(given.repeat_penalty)) s.repeat_penalty = given.repeat_penalty;
@@ -12,6 +13,10 @@ static decant_sampling sampling_of(const decant_model *model, decant_sampling gi
     if (!isnan(given.min_p)) s.min_p = given.min_p;
     if (!isnan(given.temperature)) s.temperature = given.temperature;
     s.seed = given.seed;
+    s.presence_penalty = given.presence_penalty;
+    s.frequency_penalty = given.frequency_penalty;
+    s.logit_biases = args->logit_biases.at;
+    s.logit_bias_count = args->logit_biases.count;
     return s;
 }
 
@@ -19,7 +24,7 @@ static decant_sampling sampling_of(const decant_model *model, decant_sampling gi
 int speaker_open(Speaker *speaker, const decant_model *model, const Arguments *args) {
     decant_error error;
     speaker->args = args;
-    speaker->sampling = sampling_of(model, args->sampling);
+    speaker->sampling = sampling_of(model, args);
     speaker->context = decant_context_create(model, &args->options, &error);
     if (speaker->context) speaker->tokenizer = decant_tokenizer_create(model, &args->options, &error);
     return speaker->tokenizer ? EXIT_DONE : report(&error);

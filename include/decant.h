@@ -318,23 +318,41 @@ DECANT_API decant_status decant_context_profile(decant_context *context,
 
 /* ---- Generating ---- */
 
-/* How a token is picked. The steps are llama.cpp's, in the order of the fields. Later releases add fields at the end.
- */
+/* A number to add to a token's logit. Minus infinity bans the token. This pair never gains a field. */
+typedef struct decant_logit_bias {
+    int32_t token;
+    float bias;
+} decant_logit_bias;
+
+/* How a token is picked. The stages are llama.cpp's, in its order: the biases, the penalties, top-k, top-p, min-p and
+ * the temperature. Later releases add fields at the end. */
 typedef struct decant_sampling {
     size_t size;           /* sizeof(decant_sampling) */
     float repeat_penalty;  /* 1 for none */
-    int32_t repeat_last_n; /* how many tokens back the penalty looks; -1 for all */
+    int32_t repeat_last_n; /* how many tokens back the three penalties look, into the prompt too; -1 for all */
     int32_t top_k;         /* 0 for all */
     float top_p;           /* 1 for all */
     float min_p;           /* 0 for all */
     float temperature;     /* 0 picks the likeliest token */
     uint32_t seed;         /* or DECANT_RANDOM_SEED */
+    uint32_t padding;      /* never read */
+
+    float presence_penalty;                /* is taken off the logit of each token that came up */
+    float frequency_penalty;               /* the same, once for each time that it did */
+    const decant_logit_bias *logit_biases; /* several for one token add up */
+    size_t logit_bias_count;
 } decant_sampling;
 
 #define DECANT_RANDOM_SEED UINT32_MAX
 
 /* Fills in all but `size`, which the caller sets: with what the file recommends, and else with llama.cpp's defaults. */
 DECANT_API void decant_sampling_defaults(const decant_model *model, decant_sampling *sampling);
+
+/* A token, and the natural logarithm of its probability. This pair never gains a field. */
+typedef struct decant_logprob {
+    int32_t token;
+    float logprob;
+} decant_logprob;
 
 /* One answer to make. Start from DECANT_GENERATION_INIT. Later releases add fields at the end. */
 typedef struct decant_generation {
@@ -355,6 +373,16 @@ typedef struct decant_generation {
     /* Is fed the same text as on_text, and is ended with it; or NULL. That text is the whole answer, thoughts and calls
      * included, with their markers spelled even where they are control tokens. */
     decant_answer *answer;
+
+    /* Is asked before each token which ones are allowed, as a grammar would say; or NULL. `mask` comes zeroed, with a
+     * bit for each token of the context's vocabulary: bit i % 32 of mask[i / 32] allows token i. True applies the mask,
+     * before all stages of sampling, and false allows every token. A mask that allows none is DECANT_BAD_ARGUMENT. */
+    bool (*fill_mask)(void *user, uint32_t *mask, size_t word_count);
+
+    /* Is told of each token that on_token gets, just before it; or NULL. The log-probabilities are the model's own,
+     * before the mask and all stages. `top` has the likeliest tokens in order, and lasts only for the call. */
+    void (*on_logprobs)(void *user, int32_t token, float logprob, const decant_logprob *top, size_t top_count);
+    size_t top_logprobs; /* how many `top` should have; it has fewer only if fewer tokens are possible */
 } decant_generation;
 
 #define DECANT_GENERATION_INIT \

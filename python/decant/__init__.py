@@ -90,7 +90,10 @@ class Sampling(TypedDict, total=False):
     """The fields of decant_sampling. One that is left out is as the file recommends, or else as in llama.cpp."""
 
     repeat_penalty: float
+    presence_penalty: float
+    frequency_penalty: float
     repeat_last_n: int
+    logit_bias: Mapping[int, float]  # by token id; -math.inf bans a token
     top_k: int
     top_p: float
     min_p: float

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from ctypes import CFUNCTYPE, c_bool, c_char, c_char_p, c_float, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +115,10 @@ class Options(Growing):
     )
 
 
+class LogitBias(ctypes.Structure):
+    _fields_ = (("token", c_int32), ("bias", c_float))
+
+
 class Sampling(Growing):
     _fields_ = (
         ("size", c_size_t),
@@ -124,7 +129,28 @@ class Sampling(Growing):
         ("min_p", c_float),
         ("temperature", c_float),
         ("seed", c_uint32),
+        ("padding", c_uint32),
+        ("presence_penalty", c_float),
+        ("frequency_penalty", c_float),
+        ("logit_biases", ctypes.POINTER(LogitBias)),
+        ("logit_bias_count", c_size_t),
     )
+
+    def update(self, settings: Mapping[str, Any], allowed: frozenset[str]) -> None:
+        super().update({name: value for name, value in settings.items() if name != "logit_bias"}, allowed)
+        if "logit_bias" in settings:
+            self._set_biases(settings["logit_bias"])
+
+    def _set_biases(self, biases: Mapping[int, float]) -> None:
+        if not isinstance(biases, Mapping):
+            raise TypeError("option 'logit_bias' maps token ids to biases, as {15: -1.5} does")
+        for token in biases:
+            if not isinstance(token, Integral):
+                raise TypeError(f"option 'logit_bias' takes token ids as integers, not {token!r}")
+            if c_int32(int(token)).value != token:  # ctypes drops the high bits
+                raise ValueError(f"option 'logit_bias' cannot have the token {token}")
+        self.logit_biases = (LogitBias * len(biases))(*biases.items())
+        self.logit_bias_count = len(biases)
 
 
 class Generation(Growing):

@@ -4,11 +4,12 @@
 #include <sys/random.h>
 
 #include "base/options.h"
+#include "generate/sampler_stages.h"
 
-typedef struct Candidate {
-    int32_t token;
-    float logit;
-} Candidate;
+/* The chain, in llama.cpp's order. Between the two lists, top-k makes candidates of the logits. After them, one
+ * candidate is drawn at the temperature. */
+static const LogitStage *const logit_stages[] = {&mask_stage, &bias_stage, &penalty_stage};
+static const CandidateStage *const candidate_stages[] = {&top_p_stage, &min_p_stage};
 
 /* ---- Settings ---- */
 
@@ -28,142 +29,154 @@ decant_sampling sampling_defaults(const Metadata *meta) {
     };
 }
 
-static bool check(const decant_sampling *s, Error *err) {
-    const char *wrong = !(s->repeat_penalty > 0 && isfinite(s->repeat_penalty)) ? "the repeat penalty must be above 0"
-                        : s->repeat_last_n < -1             ? "the penalty must look back over -1 or more tokens"
-                        : !(s->top_p >= 0 && s->top_p <= 1) ? "top-p must be from 0 to 1"
-                        : !(s->min_p >= 0 && s->min_p <= 1) ? "min-p must be from 0 to 1"
-                        : !isfinite(s->temperature)         ? "the temperature must be a number"
-                                                            : NULL;
-    return !wrong || fail(err, DECANT_BAD_ARGUMENT, "%s", wrong);
+static bool is_probability(float value) { return value >= 0 && value <= 1; }
+
+/* NULL if all are in range. */
+static const char *wrong_setting(const decant_sampling *s) {
+    if (!isfinite(s->repeat_penalty) || s->repeat_penalty <= 0) return "the repeat penalty must be above 0";
+    if (s->repeat_last_n < -1) return "the penalty must look back over -1 or more tokens";
+    if (!isfinite(s->presence_penalty)) return "the presence penalty must be a finite number";
+    if (!isfinite(s->frequency_penalty)) return "the frequency penalty must be a finite number";
+    if (!is_probability(s->top_p)) return "top-p must be from 0 to 1";
+    if (!is_probability(s->min_p)) return "min-p must be from 0 to 1";
+    if (!isfinite(s->temperature)) return "the temperature must be a number";
+    if (s->logit_bias_count && !s->logit_biases) return "logit_bias_count is set, but logit_biases is NULL";
+    return NULL;
 }
 
-/* ---- The Mersenne Twister, MT19937, which llama.cpp takes from C++ ---- */
-
-static void twister_seed(Sampler *s, uint32_t seed) {
-    s->twister[0] = seed;
-    for (uint32_t i = 1; i < TWISTER_WORDS; i++)
-        s->twister[i] = 1812433253u * (s->twister[i - 1] ^ s->twister[i - 1] >> 30) + i;
+static bool import_settings(decant_sampling *ours, const decant_sampling *theirs, Error *err) {
+    if (!struct_import(ours, sizeof *ours, theirs, theirs->size, err)) return false;
+    const char *wrong = wrong_setting(ours);
+    if (wrong) return fail(err, DECANT_BAD_ARGUMENT, "%s", wrong);
+    return true;
 }
 
-static uint32_t twister_next(Sampler *s) {
-    size_t at = s->twister_at;
-    s->twister_at = (at + 1) % TWISTER_WORDS;
-    uint32_t x = (s->twister[at] & 0x80000000) | (s->twister[s->twister_at] & 0x7fffffff);
-    x = s->twister[at] = s->twister[(at + 397) % TWISTER_WORDS] ^ x >> 1 ^ (x & 1 ? 0x9908b0df : 0);
-    x ^= x >> 11;
-    x ^= x << 7 & 0x9d2c5680;
-    x ^= x << 15 & 0xefc60000;
-    return x ^ x >> 18;
+static bool check_bias(decant_logit_bias bias, size_t width, Error *err) {
+    if (bias.token < 0 || (size_t)bias.token >= width)
+        return fail(err, DECANT_BAD_ARGUMENT, "a logit bias is for token %d, but the vocabulary has tokens 0 to %zu",
+                    bias.token, width - 1);
+    if (isnan(bias.bias) || bias.bias == INFINITY)
+        return fail(err, DECANT_BAD_ARGUMENT,
+                    "the logit bias of token %d must be a finite number, or minus infinity to ban it", bias.token);
+    return true;
 }
 
-static double uniform(Sampler *s) {
-    double low = twister_next(s);
-    return (low + twister_next(s) * 0x1p32) * 0x1p-64;
+/* Copies them out of the caller's memory. */
+static bool take_biases(Sampler *sampler, Error *err) {
+    decant_sampling *settings = &sampler->settings;
+    for (size_t i = 0; i < settings->logit_bias_count; i++) {
+        if (!check_bias(settings->logit_biases[i], sampler->width, err)) return false;
+        if (!vec_push(&sampler->biases, settings->logit_biases[i], err)) return false;
+    }
+    settings->logit_biases = NULL;
+    settings->logit_bias_count = 0;
+    return true;
 }
 
-bool sampler_init(Sampler *sampler, const Metadata *meta, const decant_sampling *settings, size_t width, Error *err) {
-    decant_sampling *ours = &sampler->settings;
-    *ours = sampling_defaults(meta);
-    if (settings && !(struct_import(ours, sizeof *ours, settings, settings->size, err) && check(ours, err)))
-        return false;
-    while (ours->seed == DECANT_RANDOM_SEED)
-        if (getentropy(&ours->seed, sizeof ours->seed)) return fail_with_errno(err, "cannot draw a seed");
-    twister_seed(sampler, ours->seed);
+static bool ban_suppressed_tokens(Sampler *sampler, const Vocabulary *vocabulary, Error *err) {
+    int32_t count = MIN((int32_t)sampler->width, vocabulary->count);
+    for (int32_t token = 0; token < count; token++) {
+        if (!vocabulary->tokens[token].suppressed) continue;
+        decant_logit_bias ban = {.token = token, .bias = -INFINITY};
+        if (!vec_push(&sampler->biases, ban, err)) return false;
+    }
+    return true;
+}
+
+static bool seed_generator(Sampler *sampler, Error *err) {
+    uint32_t *seed = &sampler->settings.seed;
+    while (*seed == DECANT_RANDOM_SEED)
+        if (getentropy(seed, sizeof *seed)) return fail_with_errno(err, "cannot draw a seed");
+    twister_seed(&sampler->random, *seed);
+    return true;
+}
+
+static bool is_greedy(const decant_sampling *settings) { return settings->temperature <= 0; }
+
+/* How many tokens become candidates, or 0 for all. */
+static size_t candidate_limit(const decant_sampling *settings) {
+    if (is_greedy(settings)) return 1;
+    return (size_t)MAX(settings->top_k, 0);
+}
+
+bool sampler_init(Sampler *sampler, const decant_sampling *settings, const Metadata *meta, const Vocabulary *vocabulary,
+                  size_t width, Error *err) {
     sampler->width = width;
-    sampler->candidates = heap_array(width, sizeof *sampler->candidates, err);
-    sampler->penalized = heap_array(width, sizeof *sampler->penalized, err);
-    return !failed(err);
+    sampler->settings = sampling_defaults(meta);
+    if (settings && !import_settings(&sampler->settings, settings, err)) return false;
+    if (!take_biases(sampler, err)) return false;
+    if (!ban_suppressed_tokens(sampler, vocabulary, err)) return false;
+    if (!seed_generator(sampler, err)) return false;
+
+    sampler->adjusted = heap_array(width, sizeof *sampler->adjusted, err);
+    sampler->occurrences = heap_array(width, sizeof *sampler->occurrences, err);
+    if (failed(err)) return false;
+    return candidates_reserve(&sampler->candidates, width, candidate_limit(&sampler->settings), err);
 }
 
 void sampler_free(Sampler *sampler) {
-    free(sampler->candidates);
-    free(sampler->penalized);
+    free(sampler->biases.at);
+    free(sampler->adjusted);
+    free(sampler->occurrences);
+    free(sampler->candidates.at);
 }
 
-/* ---- The steps ---- */
+/* ---- Picking ---- */
 
-/* Once for each token, however often it came up. */
-static void penalize(Sampler *s, float *logits, const int32_t *tokens, size_t count) {
-    size_t first = s->settings.repeat_last_n < 0 ? 0 : count - MIN(count, (size_t)s->settings.repeat_last_n);
-    float penalty = s->settings.repeat_penalty;
-    for (size_t i = first; i < count; i++) {
-        float *logit = &logits[tokens[i]];
-        if (!s->penalized[tokens[i]]) *logit = *logit > 0 ? *logit / penalty : *logit * penalty;
-        s->penalized[tokens[i]] = true;
+/* The input's own logits if no stage is active, and else the sampler's changed copy. */
+static const float *run_logit_stages(Sampler *sampler, const SamplerInput *input) {
+    const float *logits = input->logits;
+    for (size_t i = 0; i < COUNT(logit_stages); i++) {
+        if (!logit_stages[i]->is_active(sampler, input)) continue;
+        if (logits != sampler->adjusted) memcpy(sampler->adjusted, logits, sampler->width * sizeof *logits);
+        logits = sampler->adjusted;
+        logit_stages[i]->apply(sampler, input, sampler->adjusted);
     }
-    for (size_t i = first; i < count; i++)
-        s->penalized[tokens[i]] = false;
+    return logits;
 }
 
-/* The model's own logits have been checked, so only suppressing or penalizing can have left the best one infinite. */
-static int32_t likeliest(const float *logits, size_t width, Error *err) {
-    size_t best = 0;
-    for (size_t i = 0; i < width; i++)
-        if (logits[i] > logits[best]) best = i;
-    if (!isfinite(logits[best]))
-        fail(err, DECANT_BAD_INPUT,
-             "no token can be picked: the file suppresses them all, or the repeat penalty is too far from 1");
-    return (int32_t)best;
-}
-
-static int likelier_first(const void *left, const void *right) {
-    const Candidate *a = left, *b = right;
-    return a->logit != b->logit ? (a->logit < b->logit) - (a->logit > b->logit) : a->token - b->token;
-}
-
-/* Sorting now and then raises the bar that a token must clear, so few ever get in. With no limit they stay unsorted. */
-static size_t keep_top_k(Sampler *s, const float *logits) {
-    size_t k = s->settings.top_k > 0 ? (size_t)s->settings.top_k : s->width, count = 0;
-    float bar = -INFINITY;
-    for (size_t i = 0; i < s->width; i++) {
-        if (logits[i] > bar) s->candidates[count++] = (Candidate){(int32_t)i, logits[i]};
-        if (count < 2 * k) continue;
-        qsort(s->candidates, count, sizeof(Candidate), likelier_first);
-        count = k;
-        bar = s->candidates[k - 1].logit;
+static void run_candidate_stages(Sampler *sampler) {
+    for (size_t i = 0; i < COUNT(candidate_stages); i++) {
+        const CandidateStage *stage = candidate_stages[i];
+        if (stage->is_active(&sampler->settings)) stage->apply(&sampler->settings, &sampler->candidates);
     }
-    if (s->settings.top_k > 0) qsort(s->candidates, count, sizeof(Candidate), likelier_first);
-    return MIN(count, k);
 }
 
-static double weight_of(Candidate candidate, float best, float temperature) {
-    return expf((candidate.logit - best) / temperature);
+static bool allows_any_token(const uint32_t *mask, size_t width) {
+    for (size_t token = 0; token < width; token++)
+        if ((mask[token / MASK_WORD_BITS] >> (token % MASK_WORD_BITS)) & 1) return true;
+    return false;
 }
 
-static double total_weight(const Sampler *s, size_t count, float best, float temperature) {
-    double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += weight_of(s->candidates[i], best, temperature);
-    return total;
+/* The model's own logits have been checked, so only a stage can have left the greatest one infinite. */
+static bool check_candidates(const Sampler *sampler, const SamplerInput *input, Error *err) {
+    float max_logit = sampler->candidates.max_logit;
+    if (isfinite(max_logit)) return true;
+    if (max_logit > 0)
+        return fail(err, DECANT_BAD_INPUT,
+                    "no token can be picked: a penalty or a logit bias is so strong that a logit became infinite");
+    if (!input->mask)
+        return fail(err, DECANT_BAD_INPUT,
+                    "no token can be picked: all are suppressed by the file, or banned by a logit bias or a penalty");
+    if (!allows_any_token(input->mask, sampler->width))
+        return fail(err, DECANT_BAD_ARGUMENT, "no token can be picked: the mask allows none");
+    return fail(err, DECANT_BAD_ARGUMENT,
+                "no token can be picked: all that the mask allows are ruled out by the model, suppressed by the file, "
+                "or banned by a logit bias or a penalty");
 }
 
-/* The candidate with which the weights add up to `goal`. */
-static size_t reach(const Sampler *s, size_t count, float best, float temperature, double goal) {
-    size_t i = 0;
-    while (i + 1 < count && (goal -= weight_of(s->candidates[i], best, temperature)) > 0)
-        i++;
-    return i;
+static int32_t draw(Sampler *sampler) {
+    const Candidates *candidates = &sampler->candidates;
+    float temperature = sampler->settings.temperature;
+    double goal = twister_uniform(&sampler->random) * candidates_total_weight(candidates, temperature);
+    return candidates->at[candidates_reach(candidates, temperature, goal)].token;
 }
 
-/* Both keep the likeliest few, so min-p may go first and spare top-p most of its sorting. */
-static size_t keep_top_p_and_min_p(Sampler *s, size_t count, float best) {
-    double share = s->settings.top_p * total_weight(s, count, best, 1);
-    float least = best + logf(s->settings.min_p);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (s->candidates[i].logit >= least) s->candidates[kept++] = s->candidates[i];
-    if (s->settings.top_p == 1) return kept;
-    qsort(s->candidates, kept, sizeof(Candidate), likelier_first);
-    return reach(s, kept, best, 1, share) + 1;
-}
-
-int32_t sampler_pick(Sampler *s, float *logits, const int32_t *tokens, size_t count, Error *err) {
-    penalize(s, logits, tokens, count);
-    int32_t token = likeliest(logits, s->width, err);
-    float best = logits[token], temperature = s->settings.temperature;
-    if (failed(err) || temperature <= 0) return token;
-    size_t kept = keep_top_p_and_min_p(s, keep_top_k(s, logits), best);
-    double goal = uniform(s) * total_weight(s, kept, best, temperature);
-    return s->candidates[reach(s, kept, best, temperature, goal)].token;
+int32_t sampler_pick(Sampler *sampler, const SamplerInput *input, Error *err) {
+    const float *logits = run_logit_stages(sampler, input);
+    candidates_choose(&sampler->candidates, logits, sampler->width, candidate_limit(&sampler->settings));
+    if (!check_candidates(sampler, input, err)) return -1;
+    if (is_greedy(&sampler->settings)) return sampler->candidates.at[0].token;
+    run_candidate_stages(sampler);
+    return draw(sampler);
 }

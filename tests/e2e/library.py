@@ -3,7 +3,7 @@
 import ctypes
 import json
 from contextlib import contextmanager
-from ctypes import CFUNCTYPE, POINTER, c_bool, c_char, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char, c_char_p, c_float, c_int32, c_size_t, c_uint32, c_void_p
 
 from native import Library
 from support import ROOT
@@ -17,12 +17,31 @@ class Error(ctypes.Structure):
     _fields_ = [("status", c_int32), ("message", c_char * 1020)]
 
 
-class Generation(ctypes.Structure):
-    CALLBACKS = (
-        ("on_token", CFUNCTYPE(c_bool, c_void_p, c_int32)),
-        ("on_text", CFUNCTYPE(c_bool, c_void_p, POINTER(c_char), c_size_t)),
-        ("cancelled", CFUNCTYPE(c_bool, c_void_p)),
+class TokenValue(ctypes.Structure):
+    """A decant_logit_bias or a decant_logprob."""
+
+    _fields_ = (("token", c_int32), ("value", c_float))
+
+
+class Sampling(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("repeat_penalty", c_float),
+        ("repeat_last_n", c_int32),
+        ("top_k", c_int32),
+        ("top_p", c_float),
+        ("min_p", c_float),
+        ("temperature", c_float),
+        ("seed", c_uint32),
+        ("padding", c_uint32),
+        ("presence_penalty", c_float),
+        ("frequency_penalty", c_float),
+        ("logit_biases", POINTER(TokenValue)),
+        ("logit_bias_count", c_size_t),
     )
+
+
+class Generation(ctypes.Structure):
     _fields_ = (
         ("size", c_size_t),
         ("prompt", POINTER(c_int32)),
@@ -32,12 +51,17 @@ class Generation(ctypes.Structure):
         ("stops", c_void_p),
         ("stop_count", c_size_t),
         ("user", c_void_p),
-        *CALLBACKS,
+        ("on_token", CFUNCTYPE(c_bool, c_void_p, c_int32)),
+        ("on_text", CFUNCTYPE(c_bool, c_void_p, POINTER(c_char), c_size_t)),
+        ("cancelled", CFUNCTYPE(c_bool, c_void_p)),
         ("answer", c_void_p),
+        ("fill_mask", CFUNCTYPE(c_bool, c_void_p, POINTER(c_uint32), c_size_t)),
+        ("on_logprobs", CFUNCTYPE(None, c_void_p, c_int32, c_float, POINTER(TokenValue), c_size_t)),
+        ("top_logprobs", c_size_t),
     )
 
     def __init__(self, prompt, **callbacks):
-        typed = {name: dict(self.CALLBACKS)[name](function) for name, function in callbacks.items()}
+        typed = {name: dict(self._fields_)[name](function) for name, function in callbacks.items()}
         super().__init__(ctypes.sizeof(self), prompt, len(prompt), **typed)
 
 

@@ -1,4 +1,4 @@
-"""Prompts, sampling, stopping, and the run and chat commands."""
+"""Prompts, stopping, and the run and chat commands."""
 
 import ctypes
 import json
@@ -14,8 +14,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle
 
-import llama_cpp
-import numpy as np
 import pytest
 from jinja_cases import CONVERSATIONS, FRAME
 from library import Generation, Outcome, api, checked, encode, made, opened, render
@@ -209,68 +207,6 @@ def test_a_templates_troubles_reach_the_user(tmp_path):
         tmp_path / "b.gguf", {"tokenizer.chat_template": None, "tokenizer.ggml.tokens": without_chatml}
     )
     assert "there is no chat template" in refusal("run", model, "-p", "a", status=3)
-
-
-# ---- Sampling ----
-
-DEFAULTS = {"repeat-penalty": 1, "repeat-last-n": 64, "top-k": 40, "top-p": 0.95, "min-p": 0.05, "temp": 0.8}
-
-
-def llama_cpps_picks(path, prompt, answer, settings, seed):
-    """What llama.cpp picks at each place of the answer."""
-    chain = llama_cpp.llama_sampler_chain_init(llama_cpp.llama_sampler_chain_default_params())
-    for step in [
-        llama_cpp.llama_sampler_init_penalties(
-            len(TOKENS), settings["repeat-last-n"], settings["repeat-penalty"], 0, 0
-        ),
-        llama_cpp.llama_sampler_init_top_k(settings["top-k"]),
-        llama_cpp.llama_sampler_init_top_p(settings["top-p"], 0),
-        llama_cpp.llama_sampler_init_min_p(settings["min-p"], 0),
-        llama_cpp.llama_sampler_init_temp(settings["temp"]),
-        llama_cpp.llama_sampler_init_dist(seed),
-    ]:
-        llama_cpp.llama_sampler_chain_add(chain, step)
-    ids, picks = [TOKENS.index(token) for token in prompt + answer[:-1]], []
-    rows = oracle.logits(path, ids, 256)
-    rows[:, BABBLER_KEYS["tokenizer.ggml.suppress_tokens"]] = -np.inf
-    for at, row in enumerate(rows):
-        llama_cpp.llama_sampler_accept(chain, ids[at])
-        if at >= len(prompt) - 1:
-            data = (llama_cpp.llama_token_data * len(row))(*((id, logit, 0) for id, logit in enumerate(row)))
-            candidates = llama_cpp.llama_token_data_array(data, len(row), -1, False)
-            llama_cpp.llama_sampler_apply(chain, ctypes.byref(candidates))
-            picks.append(TOKENS[candidates.data[candidates.selected].id])
-    llama_cpp.llama_sampler_free(chain)
-    return picks
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {},
-        {"temp": 0, "repeat-penalty": 3},
-        {"temp": 2, "top-k": 3},
-        {"temp": 3, "top-p": 0.6},
-        {"temp": 3, "min-p": 0.3},
-        {"top-k": 0, "top-p": 1, "min-p": 0},
-        {"top-k": 0, "repeat-penalty": 1.8, "repeat-last-n": 3},
-    ],
-    ids=str,
-)
-def test_a_seed_picks_llama_cpps_tokens(babbler, settings):
-    flags = [word for name, value in settings.items() for word in (f"--{name}", value)]
-    ours = decant("run", babbler, "--raw", "--exact", "-p", "[1][2]", "-n", 48, "-s", 4_000_000_000, *flags).stdout
-    answer = re.findall(r"\[\d+\]", ours)
-    assert len(answer) == 48
-    assert answer == llama_cpps_picks(babbler, ["<s>", "[1]", "[2]"], answer, DEFAULTS | settings, 4_000_000_000)
-
-
-def test_the_file_may_recommend_settings_and_a_random_seed_can_be_repeated(tmp_path, babbler):
-    advised = write_babbler(tmp_path / "model.gguf", {"general.sampling.temp": 3.0, "general.sampling.top_k": 5})
-    first = decant("run", advised, "-p", "a", "-n", 40)
-    seed = re.search(r"seed (\d+)", first.stderr)[1]
-    assert decant("run", babbler, "-p", "a", "-n", 40, "-s", seed, "--temp", 3, "--top-k", 5).stdout == first.stdout
-    assert decant("run", advised, "-p", "a", "-n", 40).stdout != first.stdout
 
 
 # ---- Where an answer ends ----

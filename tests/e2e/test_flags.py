@@ -38,7 +38,7 @@ def test_the_ways_to_spell_a_command_line(model):
 
 
 def test_flags_that_change_nothing_are_accepted_with_their_values(model):
-    flags = "-ngl 99 -fa on --jinja -st -cnv -b 512 --no-mmap -t -1 --presence-penalty 0.0 --color --top_k 1 -fa"
+    flags = "-ngl 99 -fa on --jinja -st -cnv -b 512 --no-mmap -t -1 --dry-multiplier 0.0 --color --top_k 1 -fa"
     assert decant("run", *flags.split(), model, "-p", "count").stdout == " one two three\n"
 
 
@@ -53,7 +53,11 @@ def test_flags_that_change_nothing_are_accepted_with_their_values(model):
         ("run m --exact=no", "--exact takes no value"),
         ("run m -ngl", "-ngl needs a value"),
         ("run m -ngl -p a", "lacks llama.cpp's -ngl -p;"),
-        ("run m --presence-penalty 1.5", "`decant run` lacks llama.cpp's --presence-penalty 1.5; leave it out"),
+        ("run m --dry-multiplier 1.5", "`decant run` lacks llama.cpp's --dry-multiplier 1.5; leave it out"),
+        *(
+            (f"run m -l {bias}", f"or 15-inf, not '{bias}'")
+            for bias in ["5", "5+", "5=1", "a+1", "5+1x", "5+inf", "5-nan"]
+        ),
         ("run m -ctk q8_0", "lacks llama.cpp's -ctk; the cache is f16"),
         ("run m -i", "lacks llama.cpp's -i; `decant chat`"),
         ("bench m -ub 16", "`decant bench` lacks llama.cpp's -ub"),

@@ -28,7 +28,14 @@ def chat(module, talker):
 
 def test_the_structs_and_enums_are_the_headers(tmp_path, module):
     native, facts = module._native, []
-    for struct in native.Error, native.Options, native.Sampling, native.Generation, native.AnswerOptions:
+    for struct in (
+        native.Error,
+        native.Options,
+        native.LogitBias,
+        native.Sampling,
+        native.Generation,
+        native.AnswerOptions,
+    ):
         name = "decant" + re.sub("(?=[A-Z])", "_", struct.__name__).lower()
         for field, kind in struct._fields_:
             facts += [f"offsetof({name}, {field}) == {getattr(struct, field).offset}"]
@@ -42,7 +49,7 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
     source = '#include "decant.h"\n' + "".join(f'_Static_assert({fact}, "{fact}");\n' for fact in facts)
     subprocess.run(["cc", "-fsyntax-only", f"-I{ROOT}/include", "-xc", "-"], input=source, text=True, check=True)
     assert module.Options.__optional_keys__ <= dict(native.Options._fields_).keys()
-    assert module.Sampling.__optional_keys__ <= dict(native.Sampling._fields_).keys()
+    assert module.Sampling.__optional_keys__ - {"logit_bias"} <= dict(native.Sampling._fields_).keys()
 
 
 def test_the_package_has_the_version_of_the_command():
@@ -122,6 +129,25 @@ def test_a_chat_streams_the_commands_answer(talker, chat):
     assert "".join(pieces).strip() == theirs.decode().strip()
     stopped = "".join(chat.stream(HELLO, max_tokens=20, temperature=0.9, seed=3, stop=[pieces[4]]))
     assert stopped == "".join(pieces).split(pieces[4])[0]
+
+
+def test_penalties_and_biases_are_the_commands(module, talker, chat):
+    def answer(**sampling):
+        return "".join(chat.stream(HELLO, max_tokens=30, seed=3, **sampling)).strip()
+
+    settings = {"presence_penalty": -1.5, "frequency_penalty": 0.7, "logit_bias": {70: 4, np.int64(71): -np.inf}}
+    flags = ["--presence-penalty", -1.5, "--frequency-penalty", 0.7, "-l", "70+4", "-l", "71-inf"]
+    assert answer(**settings) == decant("run", talker, "-p", "a ab", "-n", 30, "-s", 3, "-t", 1, *flags).stdout.strip()
+    assert len({answer(), *(answer(**{name: value}) for name, value in settings.items())}) == 4
+
+    for biases, error in [
+        ({"70": 1}, TypeError),
+        ([70], TypeError),
+        ({2**32: 1}, ValueError),
+        ({-1: 1}, module.DecantError),
+    ]:
+        with pytest.raises(error, match=r"logit.bias"):
+            answer(logit_bias=biases)
 
 
 def test_an_unfinished_answer_gives_way(module, talker):
