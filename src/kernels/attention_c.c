@@ -8,14 +8,18 @@ INLINE Floats larger(Floats a, Floats b) { return (Floats)(((Words)a & (a > b)) 
 
 INLINE Four sum_each(const Floats four[4]) {
     Four sums = {0};
-    UNROLLED for (size_t i = 0; i < 4; i++) sums[i] = four[i][0] + four[i][1] + four[i][2] + four[i][3];
+    UNROLLED
+    for (size_t i = 0; i < 4; i++) {
+        sums[i] = four[i][0] + four[i][1] + four[i][2] + four[i][3];
+    }
     return sums;
 }
 
 static uint16_t half_of_float(float x) {
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
-    uint32_t magnitude = bits & INT32_MAX, half;
+    uint32_t magnitude = bits & INT32_MAX;
+    uint32_t half;
     if (isnan(x))
         half = 0x7e00;
     else if (fabsf(x) < 0x1p-14F)

@@ -68,8 +68,7 @@ static void quantize_block(const Kernels *kernels, const Type *type, const float
         block[2 + i] = (char)(codes[i] | codes[i + RUN / 2] << 4);
 }
 
-/* From f32 or i32 to contiguous elements of the type. */
-static void encode(const Kernels *kernels, const Type *type, const void *in, size_t count, char *out) {
+void write_elements(const Kernels *kernels, const Type *type, const void *in, size_t count, char *out) {
     const float *floats = in;
     switch (type->id) {
     case TYPE_F32: memcpy(out, in, count * sizeof *floats); break;
@@ -129,10 +128,10 @@ static void load_row(const Copy *copy, const char *row, void *out) {
 static void store_row(const Copy *copy, const char *in, char *row) {
     const Strided *x = copy->x;
     if (x->strides[0] == x->type->block_bytes)
-        encode(copy->kernels, x->type, in, x->shape[0], row);
+        write_elements(copy->kernels, x->type, in, x->shape[0], row);
     else
         for (size_t i = 0; i < x->shape[0]; i += x->type->block_weights, row += x->strides[0])
-            encode(copy->kernels, x->type, in + 4 * i, x->type->block_weights, row);
+            write_elements(copy->kernels, x->type, in + 4 * i, x->type->block_weights, row);
 }
 
 /* A transposed cache is written as rows of one element each. */

@@ -25,6 +25,9 @@ int64_t read_integer(const Type *type, const char *from);
 /* Whether strided_store can write a type. */
 bool type_is_writable(const Type *type);
 
+/* From f32, or from i32 for a type of integers, to contiguous elements of such a type. */
+void write_elements(const Kernels *kernels, const Type *type, const void *in, size_t count, char *out);
+
 /* Each moves rows between `x` and contiguous memory of f32, or of i32 if `x` has integers. Without `ids` those are all
  * of its rows. With them, row (i, j, k) of the contiguous memory is row (ids[i, j, k], j, k) of `x`, where `ids`
  * repeats along its last two axes. They fail if an id is out of range. */

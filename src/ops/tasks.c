@@ -30,7 +30,5 @@ bool task_run(TaskTable *table, size_t number, const Team *team, const void *con
                            .cells = x[5],
                            .params = task->attention,
                            .out = out};
-    void *memory = scratch(attention_scratch_bytes(&attention, table->kernels, team) + 1);
-    return memory ? attention_run(&attention, table->kernels, team, memory, err)
-                  : fail(err, DECANT_NO_MEMORY, "out of memory");
+    return attention_run(&attention, 1, table->kernels, team, scratch, err);
 }

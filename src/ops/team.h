@@ -13,6 +13,9 @@ typedef struct {
 /* A team that starts its threads for each loop, for where OpenVINO has none to lend. 0 means one for each core. */
 Team team_of_new_threads(int threads);
 
+/* Gives memory that lasts until the thread calls it again, or NULL. */
+typedef void *Scratch(size_t bytes);
+
 typedef void RangeBody(const void *context, size_t begin, size_t end);
 
 /* Covers [0, count) with calls of `body`. Ranges start long and shrink to `grain`, so threads stream through memory

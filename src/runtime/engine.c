@@ -4,8 +4,6 @@
 #include "openvino/fork.h"
 #include "runtime/sequence.h"
 
-enum { BLOCK_TOKENS = 32 }; /* the only size that the CPU's PagedAttention takes */
-
 struct Engine {
     Sequence *sequence; /* under packed attention; and under OpenVINO's, the next */
     Compiled compiled;

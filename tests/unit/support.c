@@ -50,6 +50,13 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+void *exact_scratch(size_t bytes) {
+    static void *memory;
+    free(memory);
+    memory = malloc(bytes);
+    return memory;
+}
+
 int enter_scratch_folder(void **state) { return mkdtemp(scratch) ? chdir(scratch) : -1; }
 int leave_scratch_folder(void **state) { return nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
 

@@ -21,6 +21,9 @@ void fail_allocation(long nth);
 bool allocation_failed(void);
 void *malloc_or_fail(size_t size); /* for a library whose allocations should count too */
 
+/* A Scratch that gives just so many bytes, so that ASan sees an op that takes more. */
+void *exact_scratch(size_t bytes);
+
 /* A group's set-up and tear-down: the tests run inside a fresh folder. */
 int enter_scratch_folder(void **state);
 int leave_scratch_folder(void **state);

@@ -63,10 +63,9 @@ static size_t result_count(const Attention *a) { return strided_count(&a->q) / a
 
 static float *result_with(Attention a, const Kernels *kernels, int threads) {
     Team team = team_of_new_threads(threads);
-    void *scratch = malloc(attention_scratch_bytes(&a, kernels, &team));
     a.out = malloc(result_count(&a) * sizeof *a.out);
-    assert_true(scratch && a.out && attention_run(&a, kernels, &team, scratch, &(Error){0}));
-    free(scratch);
+    assert_non_null(a.out);
+    assert_true(attention_run(&a, 1, kernels, &team, exact_scratch, &(Error){0}));
     return a.out;
 }
 

@@ -3,6 +3,7 @@
 #define OPS_ATTENTION_ATTENTION_H
 
 #include "decant_ops.h"
+#include "ops/attention/mask_rule.h"
 #include "ops/strided.h"
 
 /* The inputs of FLASH_ATTN_EXT, whose rules for shapes the caller has checked. A query that sees no key gives zeroes.
@@ -12,15 +13,27 @@ typedef struct {
     Strided k, v;  /* [size, cells, heads, streams], where neighbouring heads or streams of `q` may share one */
     Strided mask;  /* [columns, tokens or more, heads, streams], which repeats along its last two axes; or none */
     Strided sinks; /* [heads], or none */
-    Strided
-        cells; /* [columns, streams]: the cell of each column, or below 0 for a hidden one. Or none: all, in order */
+
+    /* [columns, streams]: the cell of each column, or below 0 for a hidden one. Or none: all, in order. */
+    Strided cells;
+
     decant_attention_params params;
     float *out; /* contiguous [value size, heads, tokens, streams] */
+
+    /* In place of `mask`, where the queries are those of the last cells; or NULL. */
+    const MaskRule *rule;
+
+    /* For one stream in a cache of blocks: the block of each BLOCK_TOKENS cells, or -1 where no query sees them. The
+     * last stride of `k` and `v` then leads from block to block. Or NULL. */
+    const int32_t *blocks;
+
+    size_t key_rotation; /* the keys have been through hadamard() at this width, so the queries must be too */
 } Attention;
 
-size_t attention_scratch_bytes(const Attention *attention, const Kernels *kernels, const Team *team);
+enum { MOST_ATTENTIONS = 16 };
 
-/* Fails if a cell is past the last. */
-bool attention_run(const Attention *attention, const Kernels *kernels, const Team *team, void *scratch, Error *err);
+/* Runs up to so many at once, on one fork of the team. Fails if a cell is past the last, or without memory. */
+bool attention_run(const Attention *list, size_t count, const Kernels *kernels, const Team *team, Scratch *scratch,
+                   Error *err);
 
 #endif

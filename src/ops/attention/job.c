@@ -1,0 +1,180 @@
+/* Reading the operands of attention. */
+#include "ops/attention/job.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "ops/attention/hadamard.h"
+
+enum { CACHE_LINE = 64 };
+
+static size_t common_divisor(size_t a, size_t b) { return b ? common_divisor(b, a % b) : a; }
+
+static bool has_transposed_values(const Attention *a) {
+    size_t element = a->v.type->block_bytes;
+    return !a->cells.type && !a->blocks && !a->v.type->bits && a->v.strides[1] == element && a->v.strides[0] != element;
+}
+
+AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t threads) {
+    assert(!a->rule || (!a->mask.type && a->k.shape[1] >= a->q.shape[1]));
+    assert(!a->blocks || (!a->cells.type && a->q.shape[3] == 1));
+    size_t heads = a->q.shape[2];
+    return (AttentionJob){.a = a,
+                          .kernels = kernels,
+                          .threads = threads,
+                          .tokens = a->q.shape[1],
+                          .heads = heads,
+                          .streams = a->q.shape[3],
+                          .columns = a->cells.type ? a->cells.shape[0] : a->k.shape[1],
+                          .group = common_divisor(heads / a->k.shape[2], heads / a->v.shape[2]),
+                          .key_width = round_up(a->k.shape[0], LINE_STEP),
+                          .value_width = round_up(a->v.shape[0], LINE_STEP),
+                          .values_transposed = has_transposed_values(a)};
+}
+
+/* ---- Keys, values and queries ---- */
+
+int64_t cell_at(const AttentionJob *job, size_t stream, size_t column) {
+    if (job->a->blocks) {
+        int64_t block = job->a->blocks[column / BLOCK_TOKENS];
+        return block < 0 ? -1 : block * BLOCK_TOKENS + (int64_t)(column % BLOCK_TOKENS);
+    }
+    const Strided *cells = &job->a->cells;
+    if (!cells->type) return (int64_t)column;
+    return read_integer(cells->type, strided_row(cells, stream, 0, 0) + column * cells->strides[0]);
+}
+
+int64_t first_cell_in_order(const AttentionJob *job, Columns columns) {
+    if (job->a->blocks && columns.first % BLOCK_TOKENS + columns.count > BLOCK_TOKENS) return -1;
+    int64_t first = cell_at(job, columns.stream, columns.first);
+    if (!job->a->cells.type) return first;
+    for (size_t i = 1; i < columns.count; i++) {
+        if (cell_at(job, columns.stream, columns.first + i) != first + (int64_t)i) return -1;
+    }
+    return MAX(first, -1);
+}
+
+ptrdiff_t distance_to_next(const AttentionJob *job, const Strided *cache, Columns columns) {
+    const int32_t *blocks = job->a->blocks;
+    if (!blocks) return (ptrdiff_t)(columns.count * cache->strides[1]);
+    size_t next = columns.first + columns.count;
+    if (next >= job->columns) return 0;
+    return (blocks[next / BLOCK_TOKENS] - blocks[columns.first / BLOCK_TOKENS]) * (ptrdiff_t)cache->strides[3];
+}
+
+void read_cells(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns, size_t width,
+                float *out) {
+    size_t size = cache->shape[0];
+    size_t bytes = type_bytes(cache->type, size);
+    ptrdiff_t ahead = distance_to_next(job, cache, columns);
+    for (size_t i = 0; i < columns.count; i++, out += width) {
+        int64_t cell = cell_at(job, columns.stream, columns.first + i);
+        if (cell < 0) {
+            memset(out, 0, width * sizeof *out);
+            continue;
+        }
+        const char *row = cells + cell_offset(job, cache, (size_t)cell);
+        for (size_t at = 0; at < bytes; at += CACHE_LINE)
+            __builtin_prefetch((const void *)((uintptr_t)row + (uintptr_t)ahead + at), 0, 2);
+        read_floats(job->kernels, cache->type, row, cache->strides[0], size, out);
+        if (size < width) memset(out + size, 0, (width - size) * sizeof *out);
+    }
+}
+
+void read_query(const AttentionJob *job, size_t token, size_t head, size_t stream, float *out) {
+    const Strided *q = &job->a->q;
+    const decant_attention_params *params = &job->a->params;
+    float scale = params->soft_cap != 0 ? params->scale / params->soft_cap : params->scale;
+    memset(out + q->shape[0], 0, (job->key_width - q->shape[0]) * sizeof *out);
+    read_floats(job->kernels, q->type, strided_row(q, token, head, stream), q->strides[0], q->shape[0], out);
+    hadamard(out, q->shape[0], job->a->key_rotation);
+    for (size_t i = 0; i < job->key_width; i++)
+        out[i] *= scale;
+}
+
+/* ---- Masks ---- */
+
+MaskRow mask_row(const AttentionJob *job, size_t token, size_t head, size_t stream) {
+    const Strided *mask = &job->a->mask;
+    MaskRow row = {.visible = {0, job->columns}};
+    if (mask->type) row.biases = strided_row(mask, token, head % mask->shape[2], stream % mask->shape[3]);
+    if (job->a->rule) {
+        row.position = job->columns - job->tokens + token;
+        row.visible = visible_cells(*job->a->rule, row.position, job->columns);
+    }
+    return row;
+}
+
+/* ALiBi: a geometric series over the largest power of two of the heads, and the steps between for the others. */
+float slope_of(const AttentionJob *job, size_t head) {
+    if (job->a->params.max_bias <= 0) return 1;
+    size_t whole = 1;
+    while (2 * whole <= job->heads)
+        whole *= 2;
+    float steps = head < whole ? (float)(head + 1) : (float)(head - whole) + 0.5F;
+    return exp2f(-job->a->params.max_bias * steps / (float)whole);
+}
+
+static bool adds_distances(const AttentionJob *job) { return job->a->rule && job->a->rule->distances; }
+
+/* Where a cell falls among the columns, or their nearer end. */
+static size_t place_among(Columns columns, size_t cell) {
+    return MIN(MAX(cell, columns.first) - columns.first, columns.count);
+}
+
+static void make_biases(const AttentionJob *job, const MaskRow *mask, Columns columns, float *out) {
+    size_t first = place_among(columns, mask->visible.first);
+    size_t end = place_among(columns, mask->visible.end);
+    for (size_t i = 0; i < first; i++)
+        out[i] = -INFINITY;
+    memset(out + first, 0, (end - first) * sizeof *out);
+    for (size_t i = end; i < columns.count; i++)
+        out[i] = -INFINITY;
+    if (!adds_distances(job)) return;
+    for (size_t i = first; i < end; i++)
+        out[i] = -(float)llabs((long long)mask->position - (long long)(columns.first + i));
+}
+
+void read_biases(const AttentionJob *job, const MaskRow *mask, Columns columns, float *out) {
+    size_t stride = job->a->mask.strides[0];
+    if (mask->biases)
+        read_floats(job->kernels, job->a->mask.type, mask->biases + columns.first * stride, stride, columns.count, out);
+    else
+        make_biases(job, mask, columns, out);
+    if (!job->a->cells.type) return;
+    for (size_t i = 0; i < columns.count; i++) {
+        if (cell_at(job, columns.stream, columns.first + i) < 0) out[i] = -INFINITY;
+    }
+}
+
+/* Elements are all alike if they equal their own neighbours. */
+static MaskCoverage coverage_by_tensor(const AttentionJob *job, const char *biases, Columns columns) {
+    const Type *type = job->a->mask.type;
+    size_t size = type->block_bytes;
+    const char *first = biases + columns.first * size;
+    if (job->a->mask.strides[0] != size || memcmp(first, first + size, (columns.count - 1) * size) != 0)
+        return SEES_SOME;
+    float bias;
+    job->kernels->widen[type->id](first, 1, &bias);
+    if (bias == -INFINITY) return SEES_NONE;
+    return bias == 0 && first_cell_in_order(job, columns) >= 0 ? SEES_ALL : SEES_SOME;
+}
+
+MaskCoverage coverage_of(const AttentionJob *job, const MaskRow *mask, Columns columns) {
+    if (mask->biases) return coverage_by_tensor(job, mask->biases, columns);
+    size_t seen = place_among(columns, mask->visible.end) - place_among(columns, mask->visible.first);
+    if (!seen) return SEES_NONE;
+    return seen == columns.count && !adds_distances(job) ? SEES_ALL : SEES_SOME;
+}
+
+/* ---- Results ---- */
+
+/* A sink is one more score, whose share is thrown away. */
+float final_factor(const AttentionJob *job, size_t head, OnlineSoftmax softmax) {
+    const Strided *sinks = &job->a->sinks;
+    if (softmax.sum == 0) return 0;
+    if (!sinks->type) return 1 / softmax.sum;
+    float sink;
+    read_floats(job->kernels, sinks->type, sinks->data + head * sinks->strides[0], 0, 1, &sink);
+    return 1 / (softmax.sum + expf(sink - softmax.max));
+}
