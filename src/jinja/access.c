@@ -2,7 +2,8 @@
 #include "jinja/builtin.h"
 
 static Value loop_attribute(const Loop *loop, String name) {
-    int64_t index = (int64_t)loop->index, count = (int64_t)loop->items.count;
+    int64_t index = (int64_t)loop->index;
+    int64_t count = (int64_t)loop->items.count;
     if (string_is(name, "index")) return integer_value(index + 1);
     if (string_is(name, "index0")) return integer_value(index);
     if (string_is(name, "revindex")) return integer_value(count - index);
@@ -21,10 +22,11 @@ static Value method_of(Run *r, Value v, String name) {
     static const Role roles[BUILTIN + 1] = {
         [STRING] = OF_STRING, [LIST] = OF_LIST, [TUPLE] = OF_TUPLE, [DICT] = OF_DICT, [LOOP] = OF_LOOP};
     const Builtin *row = builtin_find(r, roles[v.kind], name);
-    Value *self = row ? run_allocate(r, 1, sizeof *self) : NULL;
+    if (!row) return undefined_named(name);
+    Value *self = run_allocate(r, 1, sizeof *self);
     if (!self) return undefined_named(name);
     *self = v;
-    return (Value){BUILTIN, .builtin = {row, self}};
+    return (Value){.kind = BUILTIN, .builtin = {.row = row, .self = self}};
 }
 
 static const Value *entry_of(Run *r, Value v, Value key) {
@@ -36,10 +38,15 @@ Value value_attribute(Run *r, Value v, String name) {
     Value method = method_of(r, v, name);
     if (method.kind == BUILTIN) return method;
     const Value *entry = entry_of(r, v, string_value(name));
-    return entry ? *entry : v.kind == LOOP ? loop_attribute(v.loop, name) : undefined_named(name);
+    if (entry) return *entry;
+    if (v.kind == LOOP) return loop_attribute(v.loop, name);
+    return undefined_named(name);
 }
 
-static int64_t length_of(Value v) { return (int64_t)(v.kind == STRING ? v.string.length : v.list->count); }
+static int64_t length_of(Value v) {
+    assert(v.kind == STRING || is_list(v));
+    return (int64_t)(v.kind == STRING ? v.string.length : v.list->count);
+}
 
 Value value_item(Run *r, Value v, Value key) {
     if (v.kind == UNDEFINED) return wrong_kind(r, v, "something with items");
@@ -47,32 +54,42 @@ Value value_item(Run *r, Value v, Value key) {
     if (entry) return *entry;
     if (key.kind == STRING) return value_attribute(r, v, key.string);
     if (!is_integer(key) || (v.kind != STRING && !is_list(v))) return undefined();
-    int64_t index = key.integer + (key.integer < 0 ? length_of(v) : 0);
+    int64_t index = key.integer;
+    if (index < 0) index += length_of(v);
     if (index < 0 || index >= length_of(v)) return undefined();
     return is_list(v) ? v.list->at[index] : string_value(string_slice(v.string, (size_t)index, (size_t)index + 1));
 }
 
-/* Going backwards, a bound runs from length - 1 down to -1. */
+/* Going backwards, a bound runs from length - 1 down to -1. One that is none is as far out as can be. */
 static int64_t bound_of(Run *r, Value bound, int64_t length, bool backwards, bool is_start) {
-    int64_t index = bound.kind != NONE ? value_integer(r, bound) : is_start == backwards ? INT64_MAX : INT64_MIN;
+    int64_t lowest = backwards ? -1 : 0;
+    int64_t highest = backwards ? length - 1 : length;
+    if (bound.kind == NONE && is_start) return backwards ? highest : lowest;
+    if (bound.kind == NONE) return backwards ? lowest : highest;
+    int64_t index = value_integer(r, bound);
     if (index < 0) index += length;
-    return index < 0 ? -backwards : MIN(index, length - backwards);
+    if (index < 0) return lowest;
+    return MIN(index, highest);
 }
 
 Value value_slice(Run *r, Value v, Value start, Value stop, Value step) {
     if (v.kind != STRING && !is_list(v)) return wrong_kind(r, v, "a string or a list to slice");
-    int64_t length = length_of(v), stride = step.kind == NONE ? 1 : value_integer(r, step);
+    int64_t length = length_of(v);
+    int64_t stride = step.kind == NONE ? 1 : value_integer(r, step);
     if (!stride) run_fail(r, "the step of a slice must not be 0");
     stride = MAX(MIN(stride, INT32_MAX), -INT32_MAX);
-    int64_t from = bound_of(r, start, length, stride < 0, true), to = bound_of(r, stop, length, stride < 0, false);
+    bool backwards = stride < 0;
+    int64_t from = bound_of(r, start, length, backwards, true);
+    int64_t to = bound_of(r, stop, length, backwards, false);
     if (v.kind == STRING && stride == 1) return string_value(string_slice(v.string, (size_t)from, (size_t)to));
     String text = {0};
     List items = {0};
-    for (int64_t i = from; (stride < 0 ? i > to : i < to) && running(r); i += stride) {
+    for (int64_t i = from; (backwards ? i > to : i < to) && running(r); i += stride) {
         if (v.kind == STRING)
             string_append_char(r, &text, v.string.at[i]);
         else
             list_push(r, &items, v.list->at[i]);
     }
-    return v.kind == STRING ? string_value(text) : list_value(r, v.kind, items);
+    if (v.kind == STRING) return string_value(text);
+    return list_value(r, v.kind, items);
 }

@@ -17,34 +17,42 @@ bool string_is_among(String name, const char *words) { return position_among(nam
 const Builtin *builtin_find(Run *r, Role role, String name) {
     static const Builtin *const tables[] = {text_builtins, format_builtins, list_builtins, dict_builtins,
                                             json_builtins, scalar_builtins, test_builtins, global_builtins};
-    if (!role || !run_spend(r, 2 * STEP)) return NULL;
-    for (size_t i = 0; i < COUNT(tables); i++)
+    if (!role) return NULL;
+    if (!run_spend(r, 2 * STEP)) return NULL;
+    for (size_t i = 0; i < COUNT(tables); i++) {
         for (const Builtin *row = tables[i]; row->names; row++)
             if (row->roles & role && string_is_among(name, row->names)) return row;
+    }
     return NULL;
 }
 
 static void bind(Run *r, const Builtin *row, const Arguments *arguments, Call *call) {
-    const char *names = row->names, *parameters = row->parameters;
+    const char *names = row->names;
     Str name = take_word(&names);
+    const char *parameters = row->parameters;
     for (size_t i = 0; i < arguments->positional.count && running(r); i++) {
-        if (take_word(&parameters).length)
-            call->arg[i] = arguments->positional.at[i];
-        else
+        Str parameter = take_word(&parameters);
+        if (!parameter.length) {
             run_lacks(r, "%.*s with %zu arguments", STR_ARGS(name), arguments->positional.count);
+            return;
+        }
+        assert(i < MAX_PARAMETERS);
+        call->arg[i] = arguments->positional.at[i];
     }
     for (size_t i = 0; i < arguments->named.keys.count && running(r); i++) {
         String keyword = arguments->named.keys.at[i].string;
         size_t position = position_among(keyword, row->parameters);
-        if (position != NOT_FOUND)
-            call->arg[position] = arguments->named.values.at[i];
-        else
+        if (position == NOT_FOUND) {
             run_lacks(r, "%.*s with the argument '%s'", STR_ARGS(name), string_utf8(r, keyword));
+            return;
+        }
+        assert(position < MAX_PARAMETERS);
+        call->arg[position] = arguments->named.values.at[i];
     }
 }
 
 Value builtin_call(Run *r, const Builtin *row, Value self, const Arguments *arguments) {
-    Call call = {self, .all = arguments, .variant = row->variant};
+    Call call = {.self = self, .all = arguments, .variant = row->variant};
     if (row->parameters) bind(r, row, arguments, &call);
     if (!run_enter(r)) return undefined();
     Value result = row->function(r, &call);
@@ -53,6 +61,7 @@ Value builtin_call(Run *r, const Builtin *row, Value self, const Arguments *argu
 }
 
 Value builtin_apply(Run *r, Role role, String name, Value self, const Arguments *arguments) {
+    assert(role == FILTER || role == TEST);
     const Builtin *row = builtin_find(r, role, name);
     if (row) return builtin_call(r, row, self, arguments);
     run_lacks(r, "the %s '%s'", role == TEST ? "test" : "filter", string_utf8(r, name));

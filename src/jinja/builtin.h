@@ -1,4 +1,4 @@
-/* Filters, tests, methods and functions. Each file of them has a table, which ends in an empty row. */
+/* Filters, tests, methods and functions. Each file of them has a table of Builtin, which ends in an empty row. */
 #ifndef JINJA_BUILTIN_H
 #define JINJA_BUILTIN_H
 
@@ -16,8 +16,11 @@ typedef struct {
     Value self;                /* what is filtered or tested, or whose method this is */
     Value arg[MAX_PARAMETERS]; /* in the order of the row's parameters */
     const Arguments *all;
-    unsigned variant;
+    unsigned variant; /* the row's */
 } Call;
+
+/* A function with several parameters numbers them in an enum of its own. */
+static inline Value sole_argument(const Call *call) { return call->arg[0]; }
 
 /* An argument that was left out is undefined, and has no name. */
 static inline bool given(Value v) { return v.kind != UNDEFINED || v.string.length; }
@@ -53,10 +56,12 @@ Value builtin_apply(Run *r, Role role, String name, Value self, const Arguments 
 
 /* ---- What the tables' files lend each other ---- */
 
-String indentation(Run *r, Value width);                    /* so many spaces, or that string */
-Value sort_key(Run *r, Value v, bool case_sensitive);       /* a string in lower case, unless case counts */
-List list_sorted(Run *r, List items, List keys, bool down); /* stable */
-List dict_pairs(Run *r, const Dict *dict);
+String indentation(Run *r, Value width);                          /* so many spaces, or that string */
+Value sort_key(Run *r, Value v, bool case_sensitive);             /* a string in lower case, unless case counts */
+List list_sorted(Run *r, List items, List keys, bool descending); /* stable */
+
+enum { PAIR_KEY, PAIR_VALUE };
+List dict_pairs(Run *r, const Dict *dict);                        /* each is a tuple */
 void dict_update(Run *r, Dict *dict, const Arguments *arguments); /* as Python's dict(...) takes them */
 
 #endif

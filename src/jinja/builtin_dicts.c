@@ -17,56 +17,73 @@ static void set_all(Run *r, Dict *dict, const Dict *more) {
         dict_set(r, dict, more->keys.at[i], more->values.at[i]);
 }
 
+static void set_pairs(Run *r, Dict *dict, List pairs) {
+    for (size_t i = 0; i < pairs.count && run_spend(r, STEP); i++) {
+        Value key = value_item(r, pairs.at[i], integer_value(PAIR_KEY));
+        Value value = value_item(r, pairs.at[i], integer_value(PAIR_VALUE));
+        dict_set(r, dict, key, value);
+    }
+}
+
 void dict_update(Run *r, Dict *dict, const Arguments *arguments) {
     for (size_t i = 0; i < arguments->positional.count; i++) {
         Value source = arguments->positional.at[i];
-        if (source.kind == DICT) set_all(r, dict, source.dict);
-        List pairs = source.kind == DICT ? (List){0} : value_items(r, source);
-        for (size_t j = 0; j < pairs.count && run_spend(r, STEP); j++)
-            dict_set(r, dict, value_item(r, pairs.at[j], integer_value(0)),
-                     value_item(r, pairs.at[j], integer_value(1)));
+        if (source.kind == DICT)
+            set_all(r, dict, source.dict);
+        else
+            set_pairs(r, dict, value_items(r, source));
     }
     set_all(r, dict, &arguments->named);
 }
 
 static Value items_filter(Run *r, const Call *c) {
-    if (c->self.kind != DICT && c->self.kind != UNDEFINED) return wrong_kind(r, c->self, "a dict");
-    return list_value(r, GENERATOR, c->self.kind == DICT ? dict_pairs(r, c->self.dict) : (List){0});
+    if (c->self.kind == UNDEFINED) return list_value(r, GENERATOR, (List){0});
+    if (c->self.kind != DICT) return wrong_kind(r, c->self, "a dict");
+    return list_value(r, GENERATOR, dict_pairs(r, c->self.dict));
 }
 
 static Value sort(Run *r, const Call *c) {
+    enum { ARG_CASE_SENSITIVE, ARG_BY, ARG_REVERSE };
     if (c->self.kind != DICT) return wrong_kind(r, c->self, "a dict");
     const Dict *dict = c->self.dict;
-    List by = string_is(value_text(r, c->arg[1]), "value") ? dict->values : dict->keys, keys = {0};
+    bool by_value = string_is(value_text(r, c->arg[ARG_BY]), "value");
+    List by = by_value ? dict->values : dict->keys;
+    List keys = {0};
     for (size_t i = 0; i < by.count; i++)
-        list_push(r, &keys, sort_key(r, by.at[i], value_is_true(c->arg[0])));
-    return list_value(r, LIST, list_sorted(r, dict_pairs(r, dict), keys, value_is_true(c->arg[2])));
+        list_push(r, &keys, sort_key(r, by.at[i], value_is_true(c->arg[ARG_CASE_SENSITIVE])));
+    List sorted = list_sorted(r, dict_pairs(r, dict), keys, value_is_true(c->arg[ARG_REVERSE]));
+    return list_value(r, LIST, sorted);
 }
 
 enum { KEYS, VALUES, PAIRS };
 
 static Value view(Run *r, const Call *c) {
     const Dict *dict = c->self.dict;
-    List list = c->variant == PAIRS ? dict_pairs(r, dict) : (List){0};
-    if (c->variant != PAIRS) list_extend(r, &list, c->variant == KEYS ? dict->keys : dict->values);
+    if (c->variant == PAIRS) return list_value(r, LIST, dict_pairs(r, dict));
+    List list = {0};
+    list_extend(r, &list, c->variant == KEYS ? dict->keys : dict->values);
     return list_value(r, LIST, list);
 }
 
 enum { SETS_DEFAULT = 1 };
 
 static Value get(Run *r, const Call *c) {
-    const Value *found = dict_find(r, c->self.dict, c->arg[0]);
+    enum { ARG_KEY, ARG_DEFAULT };
+    const Value *found = dict_find(r, c->self.dict, c->arg[ARG_KEY]);
     if (found) return *found;
-    Value fallback = given_or(c->arg[1], none());
-    if (c->variant == SETS_DEFAULT) dict_add(r, c->self.dict, c->arg[0], fallback);
+    Value fallback = given_or(c->arg[ARG_DEFAULT], none());
+    if (c->variant == SETS_DEFAULT) dict_add(r, c->self.dict, c->arg[ARG_KEY], fallback);
     return fallback;
 }
 
 static Value pop(Run *r, const Call *c) {
+    enum { ARG_KEY, ARG_DEFAULT };
     Dict *dict = c->self.dict;
-    size_t at = list_find(r, dict->keys, c->arg[0]);
-    if (at == NOT_FOUND && !given(c->arg[1])) run_fail(r, "the dict has no such key to pop");
-    if (at == NOT_FOUND) return c->arg[1];
+    size_t at = list_find(r, dict->keys, c->arg[ARG_KEY]);
+    if (at == NOT_FOUND) {
+        if (!given(c->arg[ARG_DEFAULT])) run_fail(r, "the dict has no such key to pop");
+        return c->arg[ARG_DEFAULT];
+    }
     Value value = dict->values.at[at];
     list_remove(r, &dict->keys, at);
     list_remove(r, &dict->values, at);
@@ -85,6 +102,7 @@ static Value copy(Run *r, const Call *c) {
 }
 
 const Builtin dict_builtins[] = {
+    /* names, roles, parameters, function, variant */
     {"items", FILTER, "", items_filter, 0},
     {"dictsort", FILTER, "case_sensitive by reverse", sort, 0},
     {"keys", OF_DICT, "", view, KEYS},

@@ -1,17 +1,29 @@
 /* The filters for all that can be iterated over, and the methods of lists. */
 #include "jinja/builtin.h"
 
-/* The part of `item` that a path such as "function.name" or "parts.0" leads to. With no path, that is the item. */
-static Value part_at(Run *r, Value item, Value path) {
-    if (path.kind != STRING) return is_nothing(path) ? item : value_item(r, item, path);
+/* One part of a path is an index if it is all digits, and else a name. */
+static Value key_of_part(String part) {
+    int64_t index = 0;
+    for (size_t i = 0; i < part.length; i++) {
+        Char c = char_at(part, i);
+        if (!char_is_digit(c) || index >= INT32_MAX) return string_value(part);
+        index = index * 10 + c - '0';
+    }
+    return integer_value(index);
+}
+
+/* What a path such as "function.name" or "parts.0" leads to in `item`. With no path, that is the item. */
+static Value follow_path(Run *r, Value item, Value path) {
+    if (is_nothing(path)) return item;
+    if (path.kind != STRING) return value_item(r, item, path);
     String s = path.string;
-    for (size_t start = 0, end = 0; start <= s.length && run_spend(r, s.length); start = ++end) {
-        int64_t index = 0;
-        for (; end < s.length && char_at(s, end) != '.'; end++) {
-            Char c = char_at(s, end);
-            index = index >= 0 && index < INT32_MAX && char_is_digit(c) ? index * 10 + c - '0' : -1;
-        }
-        item = value_item(r, item, index >= 0 ? integer_value(index) : string_value(string_slice(s, start, end)));
+    size_t start = 0;
+    while (start <= s.length && run_spend(r, s.length)) {
+        size_t end = start;
+        while (end < s.length && char_at(s, end) != '.')
+            end++;
+        item = value_item(r, item, key_of_part(string_slice(s, start, end)));
+        start = end + 1;
     }
     return item;
 }
@@ -26,7 +38,7 @@ Value sort_key(Run *r, Value v, bool case_sensitive) {
 static List keys_of(Run *r, List items, Value case_sensitive, Value path) {
     List keys = {0};
     for (size_t i = 0; i < items.count && running(r); i++)
-        list_push(r, &keys, sort_key(r, part_at(r, items.at[i], path), value_is_true(case_sensitive)));
+        list_push(r, &keys, sort_key(r, follow_path(r, items.at[i], path), value_is_true(case_sensitive)));
     return keys;
 }
 
@@ -39,41 +51,49 @@ static List copy_of(Run *r, Value v) {
 /* ---- Filters ---- */
 
 static Value length(Run *r, const Call *c) {
-    return integer_value((int64_t)(c->self.kind == STRING ? c->self.string.length : value_items(r, c->self).count));
+    if (c->self.kind == STRING) return integer_value((int64_t)c->self.string.length);
+    return integer_value((int64_t)value_items(r, c->self).count);
 }
 
 static Value to_list(Run *r, const Call *c) { return list_value(r, LIST, copy_of(r, c->self)); }
 
 static Value end_item(Run *r, const Call *c) {
     List items = value_items(r, c->self);
-    return items.count ? items.at[c->variant == LEFT ? 0 : items.count - 1] : undefined();
+    if (!items.count) return undefined();
+    return c->variant == LEFT ? items.at[0] : items.at[items.count - 1];
 }
 
 static Value reverse(Run *r, const Call *c) {
-    Value forward = c->self.kind == STRING ? c->self : list_value(r, GENERATOR, value_items(r, c->self));
+    Value forward = c->self;
+    if (forward.kind != STRING) forward = list_value(r, GENERATOR, value_items(r, forward));
     return value_slice(r, forward, none(), none(), integer_value(-1));
 }
 
 static Value join(Run *r, const Call *c) {
+    enum { ARG_SEPARATOR, ARG_ATTRIBUTE };
     List items = value_items(r, c->self);
-    String separator = value_text(r, c->arg[0]), out = {0};
+    String separator = value_text(r, c->arg[ARG_SEPARATOR]);
+    String out = {0};
     for (size_t i = 0; i < items.count && run_spend(r, 2); i++) {
         if (i) string_append(r, &out, separator);
-        string_append(r, &out, value_text(r, part_at(r, items.at[i], c->arg[1])));
+        string_append(r, &out, value_text(r, follow_path(r, items.at[i], c->arg[ARG_ATTRIBUTE])));
     }
     return string_value(out);
 }
 
 static Value sum(Run *r, const Call *c) {
+    enum { ARG_ATTRIBUTE, ARG_START };
     List items = value_items(r, c->self);
-    Value total = given_or(c->arg[1], integer_value(0));
+    Value total = given_or(c->arg[ARG_START], integer_value(0));
     for (size_t i = 0; i < items.count && run_spend(r, STEP); i++)
-        total = operate(r, ADD, total, part_at(r, items.at[i], c->arg[0]));
+        total = operate(r, ADD, total, follow_path(r, items.at[i], c->arg[ARG_ATTRIBUTE]));
     return total;
 }
 
 static Value extreme(Run *r, const Call *c) {
-    List items = value_items(r, c->self), keys = keys_of(r, items, c->arg[0], c->arg[1]);
+    enum { ARG_CASE_SENSITIVE, ARG_ATTRIBUTE };
+    List items = value_items(r, c->self);
+    List keys = keys_of(r, items, c->arg[ARG_CASE_SENSITIVE], c->arg[ARG_ATTRIBUTE]);
     size_t best = 0;
     for (size_t i = 1; i < keys.count; i++)
         if (value_is_true(operate(r, c->variant, keys.at[i], keys.at[best]))) best = i;
@@ -81,7 +101,10 @@ static Value extreme(Run *r, const Call *c) {
 }
 
 static Value unique(Run *r, const Call *c) {
-    List items = value_items(r, c->self), keys = keys_of(r, items, c->arg[0], c->arg[1]), kept = {0};
+    enum { ARG_CASE_SENSITIVE, ARG_ATTRIBUTE };
+    List items = value_items(r, c->self);
+    List keys = keys_of(r, items, c->arg[ARG_CASE_SENSITIVE], c->arg[ARG_ATTRIBUTE]);
+    List kept = {0};
     for (size_t i = 0; i < keys.count; i++)
         if (list_find(r, keys, keys.at[i]) == i) list_push(r, &kept, items.at[i]);
     return list_value(r, GENERATOR, kept);
@@ -90,37 +113,44 @@ static Value unique(Run *r, const Call *c) {
 typedef struct {
     Run *r;
     const Value *keys;
-    bool down;
+    bool descending;
 } Ordering;
 
 static int in_order(const void *left, const void *right, void *context) {
     const Ordering *ordering = context;
-    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    size_t a = *(const size_t *)left;
+    size_t b = *(const size_t *)right;
     int order = value_compare(ordering->r, ordering->keys[a], ordering->keys[b]);
-    return !order ? (a > b) - (a < b) : ordering->down ? -order : order;
+    if (!order) return ORDER(a, b); /* equal keys keep their places */
+    return ordering->descending ? -order : order;
 }
 
-List list_sorted(Run *r, List items, List keys, bool down) {
+List list_sorted(Run *r, List items, List keys, bool descending) {
     List sorted = {0};
     size_t *order = run_allocate(r, items.count, sizeof *order);
     if (!order) return sorted;
     for (size_t i = 0; i < items.count; i++)
         order[i] = i;
-    qsort_r(order, items.count, sizeof *order, in_order, &(Ordering){r, keys.at, down});
+    assert(keys.count == items.count);
+    Ordering ordering = {.r = r, .keys = keys.at, .descending = descending};
+    qsort_r(order, items.count, sizeof *order, in_order, &ordering);
     for (size_t i = 0; i < items.count; i++)
         list_push(r, &sorted, items.at[order[i]]);
     return sorted;
 }
 
 static Value sort(Run *r, const Call *c) {
-    List items = value_items(r, c->self), keys = keys_of(r, items, c->arg[1], c->arg[2]);
-    return list_value(r, LIST, list_sorted(r, items, keys, value_is_true(c->arg[0])));
+    enum { ARG_REVERSE, ARG_CASE_SENSITIVE, ARG_ATTRIBUTE };
+    List items = value_items(r, c->self);
+    List keys = keys_of(r, items, c->arg[ARG_CASE_SENSITIVE], c->arg[ARG_ATTRIBUTE]);
+    return list_value(r, LIST, list_sorted(r, items, keys, value_is_true(c->arg[ARG_REVERSE])));
 }
 
 /* Applies the filter or test that the argument at `position` names, with the arguments after it. */
 static Value apply_named(Run *r, Role role, Value item, const Arguments *all, size_t position) {
+    assert(position < all->positional.count);
     size_t count = all->positional.count - position - 1;
-    Arguments rest = {{all->positional.at + position + 1, count, count}, all->named};
+    Arguments rest = {.positional = list_view(all->positional.at + position + 1, count), .named = all->named};
     return builtin_apply(r, role, value_string(r, all->positional.at[position]), item, &rest);
 }
 
@@ -128,30 +158,44 @@ static Value apply_named(Run *r, Role role, Value item, const Arguments *all, si
 static List items_if_any(Run *r, Value v) { return value_is_true(v) ? value_items(r, v) : (List){0}; }
 
 static Value map_attribute(Run *r, const Call *c) {
-    Value part = part_at(r, c->self, c->arg[0]);
-    return part.kind == UNDEFINED && !is_nothing(c->arg[1]) ? c->arg[1] : part;
+    enum { ARG_ATTRIBUTE, ARG_DEFAULT };
+    Value found = follow_path(r, c->self, c->arg[ARG_ATTRIBUTE]);
+    if (found.kind == UNDEFINED && !is_nothing(c->arg[ARG_DEFAULT])) return c->arg[ARG_DEFAULT];
+    return found;
+}
+
+/* The arguments name a filter if any is positional, and else an attribute. */
+static Value map_item(Run *r, Value item, const Arguments *all) {
+    static const Builtin by_attribute = {
+        .names = "map", .roles = FILTER, .parameters = "attribute default", .function = map_attribute};
+    if (all->positional.count) return apply_named(r, FILTER, item, all, 0);
+    return builtin_call(r, &by_attribute, item, all);
 }
 
 static Value map(Run *r, const Call *c) {
-    static const Builtin by_attribute = {"map", FILTER, "attribute default", map_attribute, 0};
-    List items = items_if_any(r, c->self), mapped = {0};
+    List items = items_if_any(r, c->self);
+    List mapped = {0};
     for (size_t i = 0; i < items.count && running(r); i++)
-        list_push(r, &mapped,
-                  c->all->positional.count ? apply_named(r, FILTER, items.at[i], c->all, 0)
-                                           : builtin_call(r, &by_attribute, items.at[i], c->all));
+        list_push(r, &mapped, map_item(r, items.at[i], c->all));
     return list_value(r, GENERATOR, mapped);
 }
 
 enum { REJECTS = 1, BY_ATTRIBUTE = 2 };
 
-static Value choose(Run *r, const Call *c) {
-    List items = items_if_any(r, c->self), arguments = c->all->positional, kept = {0};
-    size_t test_at = c->variant & BY_ATTRIBUTE ? 1 : 0;
-    if (arguments.count < test_at) run_fail(r, "selectattr and rejectattr need the name of an attribute");
+/* The arguments are an attribute if the variant has one, then the name of a test if any, and then the test's own. */
+static Value select_items(Run *r, const Call *c) {
+    bool by_attribute = c->variant & BY_ATTRIBUTE;
+    bool rejects = c->variant & REJECTS;
+    List items = items_if_any(r, c->self);
+    List arguments = c->all->positional;
+    if (by_attribute && !arguments.count) run_fail(r, "selectattr and rejectattr need the name of an attribute");
+    size_t test_at = by_attribute ? 1 : 0;
+    List kept = {0};
     for (size_t i = 0; i < items.count && run_spend(r, 2); i++) {
-        Value verdict = test_at ? part_at(r, items.at[i], arguments.at[0]) : items.at[i];
+        Value verdict = items.at[i];
+        if (by_attribute) verdict = follow_path(r, verdict, arguments.at[0]);
         if (arguments.count > test_at) verdict = apply_named(r, TEST, verdict, c->all, test_at);
-        if (value_is_true(verdict) != (c->variant & REJECTS)) list_push(r, &kept, items.at[i]);
+        if (value_is_true(verdict) != rejects) list_push(r, &kept, items.at[i]);
     }
     return list_value(r, GENERATOR, kept);
 }
@@ -159,36 +203,39 @@ static Value choose(Run *r, const Call *c) {
 /* ---- Methods ---- */
 
 static Value append(Run *r, const Call *c) {
-    list_push(r, c->self.list, c->arg[0]);
+    list_push(r, c->self.list, sole_argument(c));
     return none();
 }
 
 static Value extend(Run *r, const Call *c) {
-    list_extend(r, c->self.list, value_items(r, c->arg[0]));
+    list_extend(r, c->self.list, value_items(r, sole_argument(c)));
     return none();
 }
 
 static Value insert(Run *r, const Call *c) {
-    List list = value_items(r, value_slice(r, c->self, none(), c->arg[0], none()));
-    list_push(r, &list, c->arg[1]);
-    list_extend(r, &list, value_items(r, value_slice(r, c->self, c->arg[0], none(), none())));
+    enum { ARG_INDEX, ARG_ITEM };
+    Value before = value_slice(r, c->self, none(), c->arg[ARG_INDEX], none());
+    List list = value_items(r, before);
+    list_push(r, &list, c->arg[ARG_ITEM]);
+    Value after = value_slice(r, c->self, c->arg[ARG_INDEX], none(), none());
+    list_extend(r, &list, value_items(r, after));
     *c->self.list = list;
     return none();
 }
 
 static Value pop(Run *r, const Call *c) {
     List *list = c->self.list;
-    int64_t index = value_integer(r, given_or(c->arg[0], integer_value(-1)));
-    size_t at = (size_t)index + (index < 0 ? list->count : 0);
-    if (at >= list->count) run_fail(r, "the list has no such item to pop");
+    int64_t index = value_integer(r, given_or(sole_argument(c), integer_value(-1)));
+    if (index < 0) index += (int64_t)list->count;
+    if (index < 0 || index >= (int64_t)list->count) run_fail(r, "the list has no such item to pop");
     if (!running(r)) return undefined();
-    Value item = list->at[at];
-    list_remove(r, list, at);
+    Value item = list->at[index];
+    list_remove(r, list, (size_t)index);
     return item;
 }
 
 static Value index_of(Run *r, const Call *c) {
-    size_t at = list_find(r, *c->self.list, c->arg[0]);
+    size_t at = list_find(r, *c->self.list, sole_argument(c));
     if (at == NOT_FOUND) run_fail(r, "the list does not hold what index looks for");
     return integer_value((int64_t)at);
 }
@@ -196,16 +243,18 @@ static Value index_of(Run *r, const Call *c) {
 static Value count(Run *r, const Call *c) {
     int64_t found = 0;
     for (size_t i = 0; i < c->self.list->count; i++)
-        found += value_equal(r, c->self.list->at[i], c->arg[0]);
+        if (value_equal(r, c->self.list->at[i], sole_argument(c))) found++;
     return integer_value(found);
 }
 
 static Value cycle(Run *r, const Call *c) {
     List choices = c->all->positional;
-    return choices.count ? choices.at[c->self.loop->index % choices.count] : wrong_kind(r, none(), "items to cycle");
+    if (!choices.count) return wrong_kind(r, none(), "items to cycle");
+    return choices.at[c->self.loop->index % choices.count];
 }
 
 const Builtin list_builtins[] = {
+    /* names, roles, parameters, function, variant */
     {"length count", FILTER, "", length, 0},
     {"list", FILTER, "", to_list, 0},
     {"first", FILTER, "", end_item, LEFT},
@@ -218,10 +267,10 @@ const Builtin list_builtins[] = {
     {"unique", FILTER, "case_sensitive attribute", unique, 0},
     {"sort", FILTER, "reverse case_sensitive attribute", sort, 0},
     {"map", FILTER, NULL, map, 0},
-    {"select", FILTER, NULL, choose, 0},
-    {"reject", FILTER, NULL, choose, REJECTS},
-    {"selectattr", FILTER, NULL, choose, BY_ATTRIBUTE},
-    {"rejectattr", FILTER, NULL, choose, BY_ATTRIBUTE | REJECTS},
+    {"select", FILTER, NULL, select_items, 0},
+    {"reject", FILTER, NULL, select_items, REJECTS},
+    {"selectattr", FILTER, NULL, select_items, BY_ATTRIBUTE},
+    {"rejectattr", FILTER, NULL, select_items, BY_ATTRIBUTE | REJECTS},
     {"copy", OF_LIST, "", to_list, 0},
     {"append", OF_LIST, "item", append, 0},
     {"extend", OF_LIST, "items", extend, 0},

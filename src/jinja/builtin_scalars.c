@@ -5,8 +5,10 @@
 #include "jinja/builtin.h"
 
 static Value or_default(Run *r, const Call *c) {
-    bool lacking = c->self.kind == UNDEFINED || (value_is_true(c->arg[1]) && !value_is_true(c->self));
-    return lacking ? given_or(c->arg[0], string_value((String){0})) : c->self;
+    enum { ARG_DEFAULT, ARG_BOOLEAN };
+    bool replaces_false = value_is_true(c->arg[ARG_BOOLEAN]);
+    bool is_missing = c->self.kind == UNDEFINED || (replaces_false && !value_is_true(c->self));
+    return is_missing ? given_or(c->arg[ARG_DEFAULT], string_value((String){0})) : c->self;
 }
 
 /* A number as it is, the one that a string spells, or else none. */
@@ -26,7 +28,7 @@ static Value to_integer(Run *r, const Call *c) {
     Value v = number_in(r, c->self);
     if (is_integer(v)) return integer_value(v.integer);
     if (v.kind == LARGE_INTEGER) return v;
-    if (v.kind != REAL || !isfinite(v.real)) return given_or(c->arg[0], integer_value(0));
+    if (v.kind != REAL || !isfinite(v.real)) return given_or(sole_argument(c), integer_value(0));
     if (fabs(v.real) < 0x1p63) return integer_value((int64_t)v.real);
     run_lacks(r, "an integer of more than 64 bits");
     return undefined();
@@ -34,20 +36,22 @@ static Value to_integer(Run *r, const Call *c) {
 
 static Value to_real(Run *r, const Call *c) {
     Value v = number_in(r, c->self);
-    return is_number(v) ? real_value(value_real(r, v)) : given_or(c->arg[0], real_value(0));
+    return is_number(v) ? real_value(value_real(r, v)) : given_or(sole_argument(c), real_value(0));
 }
 
 static Value absolute(Run *r, const Call *c) {
-    return operate(r, MULTIPLY, c->self, integer_value(signbit(value_real(r, c->self)) ? -1 : 1));
+    double real = value_real(r, c->self);
+    return operate(r, MULTIPLY, c->self, integer_value(signbit(real) ? -1 : 1));
 }
 
 /* The usual rounding goes by decimal digits, as Python's does. */
 static Value rounded(Run *r, const Call *c) {
+    enum { ARG_PRECISION, ARG_METHOD };
     double x = value_real(r, c->self);
-    int64_t decimals = value_integer(r, given_or(c->arg[0], integer_value(0)));
+    int64_t decimals = value_integer(r, given_or(c->arg[ARG_PRECISION], integer_value(0)));
     if (decimals < 0 || decimals > 20) run_lacks(r, "rounding to %lld decimals", (long long)decimals);
     if (!run_spend(r, 64 * STEP)) return undefined();
-    String method = value_text(r, c->arg[1]);
+    String method = value_text(r, c->arg[ARG_METHOD]);
     double scale = pow(10, (double)decimals);
     if (string_is(method, "ceil")) return real_value(ceil(x * scale) / scale);
     if (string_is(method, "floor")) return real_value(floor(x * scale) / scale);
@@ -59,6 +63,7 @@ static Value rounded(Run *r, const Call *c) {
 }
 
 const Builtin scalar_builtins[] = {
+    /* names, roles, parameters, function, variant */
     {"default d", FILTER, "default_value boolean", or_default, 0},
     {"int", FILTER, "default", to_integer, 0},
     {"float", FILTER, "default", to_real, 0},

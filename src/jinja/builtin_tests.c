@@ -13,24 +13,28 @@ enum {
 
 static Value is_of_kind(Run *r, const Call *c) { return boolean_value(c->variant & KIND(c->self.kind)); }
 static Value is_escaped(Run *r, const Call *c) { return boolean_value(c->self.is_markup); }
-static Value compares(Run *r, const Call *c) { return operate(r, c->variant, c->self, c->arg[0]); }
+static Value compares(Run *r, const Call *c) { return operate(r, c->variant, c->self, sole_argument(c)); }
 
 static Value is_boolean(Run *r, const Call *c) {
     return boolean_value(c->self.kind == BOOLEAN && c->self.integer == c->variant);
 }
 
 static Value leaves_remainder(Run *r, const Call *c) {
-    Value remainder = operate(r, MODULO, c->self, given_or(c->arg[0], integer_value(2)));
+    Value remainder = operate(r, MODULO, c->self, given_or(sole_argument(c), integer_value(2)));
     return operate(r, EQUAL, remainder, integer_value(c->variant));
 }
 
 static Value is_same(Run *r, const Call *c) {
-    Value a = c->self, b = c->arg[0];
+    Value a = c->self;
+    Value b = sole_argument(c);
     if (a.kind != b.kind) return boolean_value(false);
-    return boolean_value(is_list(a) ? a.list == b.list : a.kind == DICT ? a.dict == b.dict : value_equal(r, a, b));
+    if (is_list(a)) return boolean_value(a.list == b.list);
+    if (a.kind == DICT) return boolean_value(a.dict == b.dict);
+    return boolean_value(value_equal(r, a, b));
 }
 
 const Builtin test_builtins[] = {
+    /* names, roles, parameters, function, variant */
     {"defined", TEST, "", is_of_kind, ~(unsigned)KIND(UNDEFINED)},
     {"undefined", TEST, "", is_of_kind, KIND(UNDEFINED)},
     {"none", TEST, "", is_of_kind, KIND(NONE)},

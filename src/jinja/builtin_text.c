@@ -4,20 +4,28 @@
 #include "jinja/builtin.h"
 
 /* Markup stays markup. */
-static Value like(Value model, String s) { return (Value){STRING, model.is_markup, .string = s}; }
+static Value string_like(Value model, String s) {
+    return (Value){.kind = STRING, .is_markup = model.is_markup, .string = s};
+}
 
+/* A count that is left out or negative sets no limit. */
 static int64_t limit_of(Run *r, Value count) {
-    int64_t limit = is_nothing(count) ? -1 : value_integer(r, count);
+    if (is_nothing(count)) return INT64_MAX;
+    int64_t limit = value_integer(r, count);
     return limit < 0 ? INT64_MAX : limit;
 }
 
-static Value to_string(Run *r, const Call *c) { return like(c->self, value_text(r, c->self)); }
-static Value safe(Run *r, const Call *c) { return (Value){STRING, true, .string = value_text(r, c->self)}; }
+static Value to_string(Run *r, const Call *c) { return string_like(c->self, value_text(r, c->self)); }
+static Value safe(Run *r, const Call *c) { return markup_value(value_text(r, c->self)); }
 static Value escape(Run *r, const Call *c) { return value_escaped(r, c->self); }
 
 static Value strip(Run *r, const Call *c) {
-    String set = is_nothing(c->arg[0]) ? (String){0} : value_string(r, c->arg[0]);
-    return like(c->self, string_strip(r, value_text(r, c->self), is_nothing(c->arg[0]) ? NULL : &set, c->variant));
+    Value characters = sole_argument(c);
+    bool strips_space = is_nothing(characters);
+    String set = {0};
+    if (!strips_space) set = value_string(r, characters);
+    String s = value_text(r, c->self);
+    return string_like(c->self, string_strip(r, s, strips_space ? NULL : &set, c->variant));
 }
 
 /* ---- Case ---- */
@@ -28,18 +36,26 @@ static bool is_cased(Char c) {
     return utf8proc_category(c) >= UTF8PROC_CATEGORY_LU && utf8proc_category(c) <= UTF8PROC_CATEGORY_LT;
 }
 
+/* `before` is the previous character, or PAST_END at the start. */
 static bool is_capital(Capitals rule, Char before) {
-    if (rule == ALL_LOWER || rule == ALL_UPPER) return rule == ALL_UPPER;
-    if (before == PAST_END || rule == FIRST) return before == PAST_END;
-    return rule == AFTER_SPACE ? char_is_space(before) || char_is_among(before, "-({[<") : !is_cased(before);
+    bool is_first = before == PAST_END;
+    switch (rule) {
+    case ALL_LOWER: return false;
+    case ALL_UPPER: return true;
+    case FIRST: return is_first;
+    case AFTER_SPACE: return is_first || char_is_space(before) || char_is_among(before, "-({[<");
+    default: return is_first || !is_cased(before);
+    }
 }
 
 static Value recase(Run *r, const Call *c) {
-    String s = value_text(r, c->self), out = {0};
-    for (size_t i = 0; i < s.length && running(r); i++)
-        string_append_cased(r, &out, string_slice(s, i, i + 1),
-                            is_capital(c->variant, char_at(s, i - 1)) ? UPPER : LOWER);
-    return like(c->self, out);
+    String s = value_text(r, c->self);
+    String out = {0};
+    for (size_t i = 0; i < s.length && running(r); i++) {
+        Case wanted = is_capital(c->variant, char_before(s, i)) ? UPPER : LOWER;
+        string_append_cased(r, &out, string_slice(s, i, i + 1), wanted);
+    }
+    return string_like(c->self, out);
 }
 
 typedef enum { DIGITS, LETTERS, LETTERS_OR_DIGITS, SPACES, SMALL_LETTERS, CAPITAL_LETTERS } Class;
@@ -52,16 +68,18 @@ static bool is_in_class(Char c, Class class) {
     case LETTERS: return letter;
     case LETTERS_OR_DIGITS: return letter || (category >= UTF8PROC_CATEGORY_ND && category <= UTF8PROC_CATEGORY_NO);
     case SPACES: return char_is_space(c);
-    default: return category == (class == SMALL_LETTERS ? UTF8PROC_CATEGORY_LL : UTF8PROC_CATEGORY_LU);
+    case SMALL_LETTERS: return category == UTF8PROC_CATEGORY_LL;
+    default: return category == UTF8PROC_CATEGORY_LU;
     }
 }
 
 /* A test of case passes over what has none. */
 static Value is_all(Run *r, const Call *c) {
     String s = value_text(r, c->self);
+    bool tests_case = c->variant == SMALL_LETTERS || c->variant == CAPITAL_LETTERS;
     bool any = false;
     for (size_t i = 0; i < s.length && run_spend(r, 1); i++) {
-        if (c->variant >= SMALL_LETTERS && !is_cased(char_at(s, i))) continue;
+        if (tests_case && !is_cased(char_at(s, i))) continue;
         if (!is_in_class(char_at(s, i), c->variant)) return boolean_value(false);
         any = true;
     }
@@ -75,28 +93,32 @@ static bool has_at(Run *r, String s, size_t at, String part) {
 }
 
 static bool has_on(Run *r, String s, Sides side, String part) {
-    return part.length <= s.length && has_at(r, s, side == LEFT ? 0 : s.length - part.length, part);
+    if (part.length > s.length) return false;
+    size_t at = side == LEFT ? 0 : s.length - part.length;
+    return has_at(r, s, at, part);
 }
 
 static Value has_affix(Run *r, const Call *c) {
-    Value only = c->arg[0];
-    List choices = only.kind == TUPLE ? *only.list : (List){&only, 1, 1};
-    bool found = false;
-    for (size_t i = 0; i < choices.count && !found && run_spend(r, 1); i++)
-        found = has_on(r, c->self.string, c->variant, value_string(r, choices.at[i]));
-    return boolean_value(found);
+    Value affix = sole_argument(c);
+    List choices = affix.kind == TUPLE ? *affix.list : list_view(&affix, 1);
+    for (size_t i = 0; i < choices.count && run_spend(r, 1); i++)
+        if (has_on(r, c->self.string, c->variant, value_string(r, choices.at[i]))) return boolean_value(true);
+    return boolean_value(false);
 }
 
 static Value remove_affix(Run *r, const Call *c) {
-    String s = c->self.string, affix = value_string(r, c->arg[0]);
+    String s = c->self.string;
+    String affix = value_string(r, sole_argument(c));
     if (!has_on(r, s, c->variant, affix)) return c->self;
-    size_t start = c->variant == LEFT ? affix.length : 0;
-    return like(c->self, string_slice(s, start, start + s.length - affix.length));
+    if (c->variant == LEFT) return string_like(c->self, string_slice(s, affix.length, s.length));
+    return string_like(c->self, string_slice(s, 0, s.length - affix.length));
 }
 
 static size_t find_last(Run *r, String s, String part) {
-    for (size_t end = s.length + 1; end-- > part.length && running(r);)
-        if (has_at(r, s, end - part.length, part)) return end - part.length;
+    for (size_t after = 0; after + part.length <= s.length && running(r); after++) {
+        size_t at = s.length - part.length - after;
+        if (has_at(r, s, at, part)) return at;
+    }
     return NOT_FOUND;
 }
 
@@ -107,31 +129,47 @@ static size_t find_from(Run *r, String s, String part, Sides side) {
 enum { MUST_FIND = 4 };
 
 static Value find(Run *r, const Call *c) {
-    String s = c->self.string, rest = value_slice(r, c->self, given_or(c->arg[1], none()), none(), none()).string;
-    size_t at = find_from(r, rest, value_string(r, c->arg[0]), c->variant & BOTH);
-    if (at == NOT_FOUND && c->variant & MUST_FIND) run_fail(r, "the string does not hold what index looks for");
-    return integer_value(at == NOT_FOUND ? -1 : (int64_t)(at + s.length - rest.length));
+    enum { ARG_PART, ARG_START };
+    String rest = value_slice(r, c->self, given_or(c->arg[ARG_START], none()), none(), none()).string;
+    size_t at = find_from(r, rest, value_string(r, c->arg[ARG_PART]), c->variant & BOTH);
+    if (at == NOT_FOUND) {
+        if (c->variant & MUST_FIND) run_fail(r, "the string does not hold what index looks for");
+        return integer_value(-1);
+    }
+    size_t skipped = c->self.string.length - rest.length;
+    return integer_value((int64_t)(skipped + at));
 }
 
 static Value count(Run *r, const Call *c) {
-    String s = c->self.string, part = value_string(r, c->arg[0]);
+    String s = c->self.string;
+    String part = value_string(r, sole_argument(c));
     int64_t found = 0;
-    for (size_t at = 0; (at = string_find(r, s, part, at)) != NOT_FOUND; at += MAX(part.length, 1))
+    size_t at = string_find(r, s, part, 0);
+    while (at != NOT_FOUND) {
         found++;
+        at = string_find(r, s, part, at + MAX(part.length, 1));
+    }
     return integer_value(found);
 }
 
 static Value replace(Run *r, const Call *c) {
-    String s = value_text(r, c->self), old = value_text(r, c->arg[0]), new = value_text(r, c->arg[1]), out = {0};
-    size_t done = 0, at = 0;
-    for (int64_t left = limit_of(r, c->arg[2]); left && (at = string_find(r, s, old, at)) != NOT_FOUND; left--) {
+    enum { ARG_OLD, ARG_NEW, ARG_COUNT };
+    String s = value_text(r, c->self);
+    String old = value_text(r, c->arg[ARG_OLD]);
+    String new = value_text(r, c->arg[ARG_NEW]);
+    String out = {0};
+    size_t done = 0;
+    size_t at = 0;
+    for (int64_t left = limit_of(r, c->arg[ARG_COUNT]); left; left--) {
+        at = string_find(r, s, old, at);
+        if (at == NOT_FOUND) break;
         string_append(r, &out, string_slice(s, done, at));
         string_append(r, &out, new);
         done = at + old.length;
         at += MAX(old.length, 1);
     }
     string_append(r, &out, string_slice(s, done, s.length));
-    return like(c->self, out);
+    return string_like(c->self, out);
 }
 
 /* ---- Splitting and joining ---- */
@@ -146,14 +184,20 @@ static size_t find_space(Run *r, String s, Sides side) {
 
 /* With no separator, runs of white space part the words, and there are no empty ones. */
 static Value split(Run *r, const Call *c) {
-    bool on_space = is_nothing(c->arg[0]);
+    enum { ARG_SEPARATOR, ARG_MAX_SPLITS };
+    bool on_space = is_nothing(c->arg[ARG_SEPARATOR]);
+    String separator = {0};
+    if (!on_space) {
+        separator = value_string(r, c->arg[ARG_SEPARATOR]);
+        if (!separator.length) run_fail(r, "the separator of a split must not be empty");
+    }
     Sides side = c->variant;
-    String rest = c->self.string, separator = on_space ? (String){0} : value_string(r, c->arg[0]);
-    if (!on_space && !separator.length) run_fail(r, "the separator of a split must not be empty");
+    String rest = c->self.string;
     List parts = {0};
-    for (int64_t left = limit_of(r, c->arg[1]); running(r); left--) {
+    for (int64_t left = limit_of(r, c->arg[ARG_MAX_SPLITS]); running(r); left--) {
         if (on_space) rest = string_strip(r, rest, NULL, side);
-        size_t at = !left ? NOT_FOUND : on_space ? find_space(r, rest, side) : find_from(r, rest, separator, side);
+        if (!left) break;
+        size_t at = on_space ? find_space(r, rest, side) : find_from(r, rest, separator, side);
         if (at == NOT_FOUND) break;
         String before = string_slice(rest, 0, at);
         String after = string_slice(rest, at + MAX(separator.length, 1), rest.length);
@@ -162,7 +206,8 @@ static Value split(Run *r, const Call *c) {
     }
     if (rest.length || !on_space) list_push(r, &parts, string_value(rest));
     Value list = list_value(r, LIST, parts);
-    return side == LEFT ? list : value_slice(r, list, none(), none(), integer_value(-1));
+    if (side == LEFT) return list;
+    return value_slice(r, list, none(), none(), integer_value(-1)); /* they were found from the last to the first */
 }
 
 static bool ends_line(Char c) {
@@ -171,23 +216,26 @@ static bool ends_line(Char c) {
 
 static List lines_of(Run *r, String s, bool keep_ends) {
     List lines = {0};
-    for (size_t start = 0, end = 0; start < s.length && running(r); start = end) {
-        while (end < s.length && !ends_line(char_at(s, end)))
-            end++;
-        size_t text_end = end;
-        end += string_has_at(s, end, "\r\n") ? 2 : end < s.length;
+    size_t start = 0;
+    while (start < s.length && running(r)) {
+        size_t text_end = start;
+        while (text_end < s.length && !ends_line(char_at(s, text_end)))
+            text_end++;
+        size_t break_length = string_has_at(s, text_end, "\r\n") ? 2 : 1;
+        size_t end = MIN(text_end + break_length, s.length);
         run_spend(r, end - start);
         list_push(r, &lines, string_value(string_slice(s, start, keep_ends ? end : text_end)));
+        start = end;
     }
     return lines;
 }
 
 static Value split_lines(Run *r, const Call *c) {
-    return list_value(r, LIST, lines_of(r, c->self.string, value_is_true(c->arg[0])));
+    return list_value(r, LIST, lines_of(r, c->self.string, value_is_true(sole_argument(c))));
 }
 
 static Value join(Run *r, const Call *c) {
-    List items = value_items(r, c->arg[0]);
+    List items = value_items(r, sole_argument(c));
     String out = {0};
     for (size_t i = 0; i < items.count && run_spend(r, 2); i++) {
         if (i) string_append(r, &out, c->self.string);
@@ -198,23 +246,31 @@ static Value join(Run *r, const Call *c) {
 
 String indentation(Run *r, Value width) {
     if (width.kind == STRING) return width.string;
-    return value_text(r, operate(r, MULTIPLY, string_value(string_from(r, str_of(" "), 0)), width));
+    Value space = string_value(string_from(r, str_of(" "), 0));
+    return value_text(r, operate(r, MULTIPLY, space, width));
 }
 
 static Value indent(Run *r, const Call *c) {
-    String s = value_string(r, c->self), margin = indentation(r, given_or(c->arg[0], integer_value(4))), out = {0};
+    enum { ARG_WIDTH, ARG_FIRST, ARG_BLANK };
+    bool indents_first = value_is_true(c->arg[ARG_FIRST]);
+    bool indents_blank = value_is_true(c->arg[ARG_BLANK]);
+    String s = value_string(r, c->self);
+    String margin = indentation(r, given_or(c->arg[ARG_WIDTH], integer_value(4)));
+    String out = {0};
     string_append_char(r, &s, '\n');
     List lines = lines_of(r, s, false);
     for (size_t i = 0; i < lines.count && running(r); i++) {
         String line = lines.at[i].string;
         if (i) string_append_char(r, &out, '\n');
-        if (i ? line.length || value_is_true(c->arg[2]) : value_is_true(c->arg[1])) string_append(r, &out, margin);
+        bool is_indented = i == 0 ? indents_first : line.length || indents_blank;
+        if (is_indented) string_append(r, &out, margin);
         string_append(r, &out, line);
     }
-    return like(c->self, out);
+    return string_like(c->self, out);
 }
 
 const Builtin text_builtins[] = {
+    /* names, roles, parameters, function, variant */
     {"string", FILTER, "", to_string, 0},
     {"safe", FILTER, "", safe, 0},
     {"escape e", FILTER, "", escape, 0},

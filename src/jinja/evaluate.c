@@ -15,7 +15,8 @@ static Value look_up(Run *r, const Scope *scope, String name) {
         if (found) return *found;
     }
     const Builtin *function = builtin_find(r, FUNCTION, name);
-    return function ? (Value){BUILTIN, .builtin.row = function} : undefined_named(name);
+    if (!function) return undefined_named(name);
+    return (Value){.kind = BUILTIN, .builtin.row = function};
 }
 
 static void add_named(Run *r, Arguments *all, Value name, Value value) {
@@ -66,6 +67,11 @@ static Value evaluate_chain(Run *r, Scope *scope, const Node *link, Value left) 
     return boolean_value(true);
 }
 
+static Value evaluate_choice(Run *r, Scope *scope, const Node *node) {
+    Value condition = evaluate(r, scope, node->condition);
+    return evaluate(r, scope, value_is_true(condition) ? node->body : node->otherwise);
+}
+
 static Value capture(Run *r, Scope *scope, const Node *body) {
     String text = {0};
     execute(r, scope, body, &text);
@@ -86,13 +92,21 @@ static bool take_named(Run *r, Dict *named, Value name, Value *value) {
 
 static Value name_value(Run *r, const char *name) { return string_value(string_from(r, str_of(name), 0)); }
 
+static void bind_caller(Run *r, Scope *scope, Dict *named) {
+    Value caller;
+    if (!take_named(r, named, name_value(r, "caller"), &caller)) return;
+    dict_set(r, &scope->variables, name_value(r, "caller"), caller);
+}
+
+static bool has_variable(Run *r, const Scope *scope, const char *name) {
+    return dict_find(r, &scope->variables, name_value(r, name));
+}
+
 /* What no parameter took goes to `caller`, `varargs` and `kwargs`. */
 static void bind_the_rest(Run *r, Scope *scope, const Node *macro, List positional, Dict named) {
-    Value caller;
-    if (named.keys.count && take_named(r, &named, name_value(r, "caller"), &caller))
-        dict_set(r, &scope->variables, name_value(r, "caller"), caller);
-    bool takes_varargs = macro->takes_varargs && !dict_find(r, &scope->variables, name_value(r, "varargs"));
-    bool takes_kwargs = macro->takes_kwargs && !dict_find(r, &scope->variables, name_value(r, "kwargs"));
+    if (named.keys.count) bind_caller(r, scope, &named);
+    bool takes_varargs = macro->takes_varargs && !has_variable(r, scope, "varargs");
+    bool takes_kwargs = macro->takes_kwargs && !has_variable(r, scope, "kwargs");
     if (takes_varargs) dict_add(r, &scope->variables, name_value(r, "varargs"), list_value(r, TUPLE, positional));
     if (takes_kwargs) dict_add(r, &scope->variables, name_value(r, "kwargs"), dict_value(r, DICT, named));
     if ((positional.count && !takes_varargs) || (named.keys.count && !takes_kwargs))
@@ -105,10 +119,13 @@ static void bind_parameters(Run *r, Scope *scope, const Node *macro, Arguments a
     for (const Node *parameter = macro->items; parameter && run_spend(r, 1); parameter = parameter->next) {
         Value name = string_value(parameter->name);
         Value value = undefined_named(parameter->name);
-        if (position < all.positional.count)
-            value = all.positional.at[position++];
-        else if (!take_named(r, &all.named, name, &value) && parameter->subject)
-            value = evaluate(r, scope, parameter->subject);
+        if (position < all.positional.count) {
+            value = all.positional.at[position];
+            position++;
+        } else {
+            bool is_named = take_named(r, &all.named, name, &value);
+            if (!is_named && parameter->subject) value = evaluate(r, scope, parameter->subject);
+        }
         dict_set(r, &scope->variables, name, value);
     }
     List rest = {0};
@@ -118,8 +135,10 @@ static void bind_parameters(Run *r, Scope *scope, const Node *macro, Arguments a
 }
 
 static Value call(Run *r, Value callee, const Arguments *all) {
-    if (callee.kind == BUILTIN)
-        return builtin_call(r, callee.builtin.row, callee.builtin.self ? *callee.builtin.self : undefined(), all);
+    if (callee.kind == BUILTIN) {
+        Value self = callee.builtin.self ? *callee.builtin.self : undefined();
+        return builtin_call(r, callee.builtin.row, self, all);
+    }
     if (callee.kind == LOOP) run_lacks(r, "a recursive loop");
     if (callee.kind != MACRO) return wrong_kind(r, callee, "something to call");
     Scope *scope = scope_inside(r, callee.macro.scope);
@@ -130,22 +149,35 @@ static Value call(Run *r, Value callee, const Arguments *all) {
 
 /* ---- Nodes ---- */
 
+static Value slice(Run *r, Value subject, List bounds) {
+    enum { START, STOP, STRIDE, BOUND_COUNT };
+    assert(bounds.count == BOUND_COUNT);
+    return value_slice(r, subject, bounds.at[START], bounds.at[STOP], bounds.at[STRIDE]);
+}
+
 /* The kinds that need all their items, in order. */
 static Value evaluate_with_items(Run *r, Scope *scope, const Node *node, Value subject) {
     Arguments all = evaluate_items(r, scope, node->items);
     if (!running(r)) return undefined();
     r->line = node->line;
     switch (node->kind) {
-    case NODE_SLICE: return value_slice(r, subject, all.positional.at[0], all.positional.at[1], all.positional.at[2]);
+    case NODE_SLICE: return slice(r, subject, all.positional);
     case NODE_CALL: return call(r, subject, &all);
     case NODE_FILTER: return builtin_apply(r, FILTER, node->name, subject, &all);
     case NODE_TEST: return builtin_apply(r, TEST, node->name, subject, &all);
-    default: return list_value(r, node->kind == NODE_LIST ? LIST : TUPLE, all.positional);
+    case NODE_LIST: return list_value(r, LIST, all.positional);
+    default: assert(node->kind == NODE_TUPLE); return list_value(r, TUPLE, all.positional);
     }
 }
 
+static Value refuse_lack(Run *r, const Node *node) {
+    run_lacks(r, "%s", string_utf8(r, node->name));
+    return undefined();
+}
+
 static Value evaluate_node(Run *r, Scope *scope, const Node *node) {
-    Value subject = node->subject ? evaluate(r, scope, node->subject) : undefined();
+    Value subject = undefined();
+    if (node->subject) subject = evaluate(r, scope, node->subject);
     r->line = node->line;
     switch (node->kind) {
     case NODE_CONSTANT: return node->constant;
@@ -154,17 +186,20 @@ static Value evaluate_node(Run *r, Scope *scope, const Node *node) {
     case NODE_ATTRIBUTE: return value_attribute(r, subject, node->name);
     case NODE_ITEM: return value_item(r, subject, evaluate(r, scope, node->items));
     case NODE_NOT: return boolean_value(!value_is_true(subject));
-    case NODE_AND: return value_is_true(subject) ? evaluate(r, scope, node->items) : subject;
-    case NODE_OR: return value_is_true(subject) ? subject : evaluate(r, scope, node->items);
+    case NODE_AND:
+        if (!value_is_true(subject)) return subject;
+        return evaluate(r, scope, node->items);
+    case NODE_OR:
+        if (value_is_true(subject)) return subject;
+        return evaluate(r, scope, node->items);
     case NODE_OPERATION: return operate(r, node->op, subject, evaluate(r, scope, node->items));
     case NODE_CHAIN: return evaluate_chain(r, scope, node->items, subject);
-    case NODE_CHOICE:
-        return evaluate(r, scope, value_is_true(evaluate(r, scope, node->condition)) ? node->body : node->otherwise);
+    case NODE_CHOICE: return evaluate_choice(r, scope, node);
     case NODE_CAPTURE: return capture(r, scope_inside(r, scope), node->body);
-    case NODE_MACRO: return (Value){MACRO, .macro = {node, scope}};
+    case NODE_MACRO: return (Value){.kind = MACRO, .macro = {.node = node, .scope = scope}};
     case NODE_STAR:
     case NODE_STARS: return subject;
-    case NODE_LACK: run_lacks(r, "%s", string_utf8(r, node->name)); return undefined();
+    case NODE_LACK: return refuse_lack(r, node);
     default: return evaluate_with_items(r, scope, node, subject);
     }
 }

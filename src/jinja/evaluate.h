@@ -4,8 +4,8 @@
 
 #include "jinja/syntax.h"
 
-/* The template, each turn of a loop and each call of a macro has one. Setting a variable never reaches an outer scope.
- */
+/* The template, each iteration of a loop and each call of a macro has one. Setting a variable never reaches an outer
+ * scope. */
 typedef struct Scope {
     Dict variables;
     struct Scope *outer;

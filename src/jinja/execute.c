@@ -6,8 +6,10 @@ static void assign(Run *r, Scope *scope, const Node *target, Value value);
 
 static void unpack(Run *r, Scope *scope, const Node *target, List values) {
     size_t count = 0;
-    for (; target; target = target->next, count++)
+    for (; target; target = target->next) {
         if (count < values.count) assign(r, scope, target, values.at[count]);
+        count++;
+    }
     if (count != values.count) run_fail(r, "cannot unpack %zu values into %zu", values.count, count);
 }
 
@@ -18,6 +20,7 @@ static void assign(Run *r, Scope *scope, const Node *target, Value value) {
     } else if (target->kind == NODE_TUPLE) {
         unpack(r, scope, target->items, value_items(r, value));
     } else {
+        assert(target->kind == NODE_ATTRIBUTE);
         Value owner = evaluate(r, scope, target->subject);
         if (owner.kind == NAMESPACE || owner.kind == DICT) /* llama.cpp allows the second, and templates rely on it */
             dict_set(r, owner.dict, string_value(target->name), value);
@@ -26,52 +29,56 @@ static void assign(Run *r, Scope *scope, const Node *target, Value value) {
     }
 }
 
-/* All turns of a loop use one scope, and each finds it empty. */
-static void start_turn(Run *r, Scope *scope, const Node *node, Value item) {
-    scope->variables.keys.count = scope->variables.values.count = 0;
+/* All iterations of a loop use one scope, and each finds it empty. */
+static void start_iteration(Run *r, Scope *scope, const Node *node, Value item) {
+    scope->variables.keys.count = 0;
+    scope->variables.values.count = 0;
     assign(r, scope, node->target, item);
 }
 
 static List items_of_loop(Run *r, Scope *scope, const Node *node) {
-    List items = value_items(r, evaluate(r, scope->outer, node->subject)), kept = {0};
+    List items = value_items(r, evaluate(r, scope->outer, node->subject));
+    List kept = {0};
     if (!node->condition) return items;
     for (size_t i = 0; i < items.count && running(r); i++) {
-        start_turn(r, scope, node, items.at[i]);
+        start_iteration(r, scope, node, items.at[i]);
         if (value_is_true(evaluate(r, scope, node->condition))) list_push(r, &kept, items.at[i]);
     }
     return kept;
 }
 
-/* As in Jinja, `else` runs unless some turn reached the end of the body. */
+/* As in Jinja, `else` runs unless some iteration reached the end of the body. */
 static void execute_for(Run *r, Scope *outer, const Node *node, String *out) {
     static const Char letters[] = {'l', 'o', 'o', 'p'};
+    Value loop_name = string_value((String){.at = letters, .length = COUNT(letters)});
     Scope *scope = scope_inside(r, outer);
     Loop *loop = run_allocate(r, 1, sizeof *loop);
     if (!running(r)) return;
     loop->items = items_of_loop(r, scope, node);
-    bool finished_one = false, broke = false;
-    for (size_t i = 0; i < loop->items.count && !broke && running(r); i++) {
+    bool finished_one = false;
+    for (size_t i = 0; i < loop->items.count && running(r); i++) {
         loop->index = i;
-        start_turn(r, scope, node, loop->items.at[i]);
-        dict_add(r, &scope->variables, string_value((String){letters, COUNT(letters), NULL}),
-                 (Value){LOOP, .loop = loop});
+        start_iteration(r, scope, node, loop->items.at[i]);
+        dict_add(r, &scope->variables, loop_name, (Value){.kind = LOOP, .loop = loop});
         execute(r, scope, node->body, out);
-        finished_one |= r->jump == NO_JUMP;
-        broke = r->jump == BREAK;
+        Jump jump = r->jump;
         r->jump = NO_JUMP;
+        if (jump == BREAK) break;
+        if (jump == NO_JUMP) finished_one = true;
     }
     if (!finished_one && node->otherwise) execute(r, scope_inside(r, outer), node->otherwise, out);
 }
 
 /* Follows `elif` without going deeper. */
 static void execute_if(Run *r, Scope *scope, const Node *node, String *out) {
-    while (!value_is_true(evaluate(r, scope, node->condition))) {
+    do {
+        if (value_is_true(evaluate(r, scope, node->condition))) {
+            execute(r, scope, node->body, out);
+            return;
+        }
         node = node->otherwise;
-        if (node && node->kind == NODE_IF && !node->next) continue;
-        execute(r, scope, node, out);
-        return;
-    }
-    execute(r, scope, node->body, out);
+    } while (node_is_elif(node));
+    execute(r, scope, node, out);
 }
 
 static void execute_with(Run *r, Scope *outer, const Node *node, String *out) {
@@ -89,7 +96,8 @@ void execute(Run *r, Scope *scope, const Node *node, String *out) {
         case NODE_IF: execute_if(r, scope, node, out); break;
         case NODE_FOR: execute_for(r, scope, node, out); break;
         case NODE_WITH: execute_with(r, scope, node, out); break;
-        default: r->jump = node->kind == NODE_BREAK ? BREAK : CONTINUE;
+        case NODE_BREAK: r->jump = BREAK; break;
+        default: assert(node->kind == NODE_CONTINUE); r->jump = CONTINUE;
         }
     }
     run_leave(r);

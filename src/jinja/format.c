@@ -9,47 +9,83 @@ static int take_digits(String s, size_t *at) {
     return number;
 }
 
-/* Appends one conversion, such as "-8.3f", which starts at `*at`. */
-static void convert(Run *r, String *out, String format, size_t *at, Value v) {
-    Char flag = char_is_among(char_at(format, *at), "-0") ? char_at(format, (*at)++) : 0;
-    int width = take_digits(format, at), precision = -1;
+/* What follows a %, such as "-8.3f". */
+typedef struct {
+    Char flag; /* '-', '0', or 0 for none */
+    int width;
+    int precision; /* -1 for none */
+    Char letter;
+} PercentField;
+
+static PercentField take_percent_field(String format, size_t *at) {
+    PercentField field = {.precision = -1};
+    if (char_is_among(char_at(format, *at), "-0")) {
+        field.flag = char_at(format, *at);
+        ++*at;
+    }
+    field.width = take_digits(format, at);
     if (char_at(format, *at) == '.') {
         ++*at;
-        precision = take_digits(format, at);
+        field.precision = take_digits(format, at);
     }
-    Char letter = char_at(format, (*at)++);
-    int padded = flag == '0' ? width : 0;
+    field.letter = char_at(format, *at);
+    ++*at;
+    return field;
+}
+
+/* With the zeros that pad it, but not the spaces. */
+static String field_text(Run *r, String format, PercentField field, Value v) {
+    int zeros_to = field.flag == '0' ? field.width : 0;
+    bool has_precision = field.precision >= 0;
     String text = {0};
-    if (letter == 's' && precision < 0)
+    if (field.letter == 's' && !has_precision) {
         text = value_text(r, v);
-    else if (letter == 'r' && precision < 0)
+    } else if (field.letter == 'r' && !has_precision) {
         append_repr(r, &text, v);
-    else if (char_is_among(letter, "di") && precision < 0)
-        string_append_format(r, &text, "%0*lld", padded, (long long)value_integer(r, v));
-    else if (letter == 'f' && run_spend(r, 64 * STEP))
-        string_append_format(r, &text, "%0*.*f", padded, precision, value_real(r, v));
-    else
+    } else if (char_is_among(field.letter, "di") && !has_precision) {
+        string_append_format(r, &text, "%0*lld", zeros_to, (long long)value_integer(r, v));
+    } else if (field.letter == 'f') {
+        if (!run_spend(r, 64 * STEP)) return text;
+        string_append_format(r, &text, "%0*.*f", zeros_to, field.precision, value_real(r, v));
+    } else {
         run_lacks(r, "the format '%s'", string_utf8(r, format));
-    if (flag == '-') string_append(r, out, text);
-    string_append(r, out, indentation(r, integer_value(width - (int64_t)text.length)));
-    if (flag != '-') string_append(r, out, text);
+    }
+    return text;
+}
+
+/* Appends `v` as the field at `*at` says, and moves past that. */
+static void convert(Run *r, String *out, String format, size_t *at, Value v) {
+    PercentField field = take_percent_field(format, at);
+    String text = field_text(r, format, field, v);
+    bool aligns_left = field.flag == '-';
+    if (aligns_left) string_append(r, out, text);
+    string_append(r, out, indentation(r, integer_value(field.width - (int64_t)text.length)));
+    if (!aligns_left) string_append(r, out, text);
 }
 
 static Value fill_percents(Run *r, String format, List values) {
     String out = {0};
     size_t used = 0;
-    for (size_t at = 0; at < format.length && running(r);) {
-        if (char_at(format, at++) != '%' || (char_at(format, at) == '%' && at++))
-            string_append_char(r, &out, format.at[at - 1]);
-        else if (used++ < values.count)
-            convert(r, &out, format, &at, values.at[used - 1]);
+    size_t at = 0;
+    while (at < format.length && running(r)) {
+        if (char_at(format, at) != '%') {
+            string_append_char(r, &out, format.at[at]);
+            at++;
+        } else if (char_at(format, at + 1) == '%') {
+            string_append_char(r, &out, format.at[at + 1]);
+            at += 2;
+        } else {
+            at++;
+            if (used < values.count) convert(r, &out, format, &at, values.at[used]);
+            used++;
+        }
     }
     if (used != values.count) run_fail(r, "a format with %zu places was given %zu values", used, values.count);
     return string_value(out);
 }
 
 Value format_with_percent(Run *r, String format, Value values) {
-    return fill_percents(r, format, values.kind == TUPLE ? *values.list : (List){&values, 1, 1});
+    return fill_percents(r, format, values.kind == TUPLE ? *values.list : list_view(&values, 1));
 }
 
 static Value format_filter(Run *r, const Call *c) {
@@ -58,19 +94,30 @@ static Value format_filter(Run *r, const Call *c) {
 
 /* A field is empty, a position or a keyword. */
 static Value field_value(Run *r, String field, const Arguments *arguments, size_t *next) {
-    size_t at = 0, position = field.length ? (size_t)take_digits(field, &at) : (*next)++;
-    if (at == field.length && position < arguments->positional.count) return arguments->positional.at[position];
+    size_t digit_count = 0;
+    size_t position;
+    if (field.length) {
+        position = (size_t)take_digits(field, &digit_count);
+    } else {
+        position = *next;
+        ++*next;
+    }
+    bool is_positional = digit_count == field.length;
+    if (is_positional && position < arguments->positional.count) return arguments->positional.at[position];
     const Value *named = dict_find(r, &arguments->named, string_value(field));
-    if (!named) run_lacks(r, "the format field {%s}, with these arguments,", string_utf8(r, field));
-    return named ? *named : undefined();
+    if (named) return *named;
+    run_lacks(r, "the format field {%s}, with these arguments,", string_utf8(r, field));
+    return undefined();
 }
 
 static Value format_method(Run *r, const Call *c) {
-    String format = c->self.string, out = {0};
-    for (size_t at = 0, next = 0; at < format.length && running(r); at++) {
+    String format = c->self.string;
+    String out = {0};
+    size_t next = 0; /* the argument that an empty field takes */
+    for (size_t at = 0; at < format.length && running(r); at++) {
         bool doubled = string_has_at(format, at, "{{") || string_has_at(format, at, "}}");
         if (doubled || char_at(format, at) != '{') {
-            at += doubled;
+            if (doubled) at++;
             string_append_char(r, &out, format.at[at]);
             continue;
         }
@@ -79,12 +126,14 @@ static Value format_method(Run *r, const Call *c) {
             at++;
         if (at == format.length) run_fail(r, "a format has a { without its }");
         run_spend(r, at - start + 1);
-        string_append(r, &out, value_text(r, field_value(r, string_slice(format, start, at), c->all, &next)));
+        Value value = field_value(r, string_slice(format, start, at), c->all, &next);
+        string_append(r, &out, value_text(r, value));
     }
     return string_value(out);
 }
 
 const Builtin format_builtins[] = {
+    /* names, roles, parameters, function, variant */
     {"format", FILTER, NULL, format_filter, 0},
     {"format", OF_STRING, NULL, format_method, 0},
     {0},

@@ -37,7 +37,8 @@ Jinja *jinja_parse(Str prelude, Str source, Error *err) {
     Run run = {.err = err};
     locale_t before = enter_c_locale(err);
     Node *first = parse_template(&run, prelude);
-    jinja->body = followed_by(first, parse_template(&run, source));
+    Node *rest = parse_template(&run, source);
+    jinja->body = followed_by(first, rest);
     leave_c_locale(before);
     jinja->source = (Str){arena_copy(&run.arena, source.data, source.length, err), source.length};
     jinja->arena = run.arena;
@@ -57,11 +58,13 @@ const Node *jinja_statements(const Jinja *jinja) { return jinja->body; }
 
 static void write_parts(String output, const JinjaJob *job, Error *err) {
     Text part = {.err = err};
-    for (size_t at = 0; at < output.length && !failed(err); part.count = 0) {
+    size_t at = 0;
+    while (at < output.length && !failed(err)) {
         Char mark = output.at[at] & FROM_DATA;
-        while (at < output.length && (output.at[at] & FROM_DATA) == mark)
-            text_append_character(&part, char_at(output, at++));
-        job->write(job->user, text_str(&part), mark);
+        part.count = 0;
+        for (; at < output.length && (output.at[at] & FROM_DATA) == mark; at++)
+            text_append_character(&part, char_at(output, at));
+        job->write(job->user, text_str(&part), mark == FROM_DATA);
     }
     free(part.at);
 }

@@ -4,6 +4,9 @@
 #include <utf8proc.h>
 
 enum { MAX_SOURCE_BYTES = 1 << 20 };
+enum { DELIMITER_LENGTH = 2 }; /* of what opens or closes a tag, such as {% */
+enum { NOT_A_DIGIT = 16 };     /* too large for any base */
+enum { BYTE_ORDER_MARK = 0xfeff };
 
 typedef struct {
     Run *r;
@@ -16,8 +19,10 @@ static Char peek(const Lexer *l, size_t ahead) { return char_at(l->source, l->at
 static bool sees(const Lexer *l, const char *text) { return string_has_at(l->source, l->at, text); }
 
 static void advance(Lexer *l, size_t count) {
-    for (; count && l->at < l->source.length; count--)
-        l->r->line += char_at(l->source, l->at++) == '\n';
+    for (; count && l->at < l->source.length; count--) {
+        if (peek(l, 0) == '\n') l->r->line++;
+        l->at++;
+    }
 }
 
 static size_t spaces_at(const Lexer *l, size_t ahead) {
@@ -29,7 +34,8 @@ static size_t spaces_at(const Lexer *l, size_t ahead) {
 
 static void emit(Lexer *l, LexemeKind kind, Value value) {
     if (value.kind == STRING) value.string.buffer = NULL;
-    (void)vec_push(l->out, ((Lexeme){kind, l->r->line, value}), l->r->err);
+    Lexeme lexeme = {.kind = kind, .line = l->r->line, .value = value};
+    (void)vec_push(l->out, lexeme, l->r->err);
 }
 
 static void emit_next(Lexer *l, LexemeKind kind, size_t length) {
@@ -40,45 +46,59 @@ static void emit_next(Lexer *l, LexemeKind kind, size_t length) {
 /* ---- Inside a tag ---- */
 
 static int digit_value(Char c) {
-    return char_is_digit(c) ? c - '0' : char_is_among(c, "abcdefABCDEF") ? (c | 0x20) - 'a' + 10 : 16;
+    if (char_is_digit(c)) return c - '0';
+    if (c >= 'a' && c <= 'f') return c - 'a' + 10;
+    if (c >= 'A' && c <= 'F') return c - 'A' + 10;
+    return NOT_A_DIGIT;
 }
 
 static Char take_code(Lexer *l, int base, int least, int most) {
     int64_t code = 0;
     int count = 0;
-    for (; count < most && digit_value(peek(l, 0)) < base; count++, advance(l, 1))
+    for (; count < most && digit_value(peek(l, 0)) < base; count++) {
         code = code * base + digit_value(peek(l, 0));
+        advance(l, 1);
+    }
     if (count >= least && code < 0x110000 && utf8proc_codepoint_valid((Char)code)) return (Char)code;
     run_fail(l->r, "an escape in a string names no character");
     return 0;
 }
 
+/* From the letter before the digits. */
+static Char take_hex_code(Lexer *l, int digits) {
+    advance(l, 1);
+    return take_code(l, 16, digits, digits);
+}
+
 /* After the backslash. One that starts no escape stays. */
-static void lex_escape(Lexer *l, String *s) {
-    static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
+static Char take_escape(Lexer *l) {
+    static const char letters[] = "\\'\"abfnrtv";
+    static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
     Char c = peek(l, 0);
-    int digits = c == 'x' ? 2 : c == 'u' ? 4 : c == 'U' ? 8 : 0;
-    if (digits || c == '\n' || char_is_among(c, letters)) advance(l, 1);
-    if (c == '\n') return;
-    string_append_char(l->r, s,
-                       digits                      ? take_code(l, 16, digits, digits)
-                       : digit_value(c) < 8        ? take_code(l, 8, 1, 3)
-                       : char_is_among(c, letters) ? meanings[strchr(letters, c) - letters]
-                                                   : '\\');
+    if (c == 'x') return take_hex_code(l, 2);
+    if (c == 'u') return take_hex_code(l, 4);
+    if (c == 'U') return take_hex_code(l, 8);
+    if (digit_value(c) < 8) return take_code(l, 8, 1, 3);
+    if (!char_is_among(c, letters)) return '\\';
+    advance(l, 1);
+    return meanings[strchr(letters, c) - letters];
 }
 
 static void lex_string(Lexer *l) {
     Char quote = peek(l, 0);
     int line = l->r->line;
     String s = {0};
-    for (advance(l, 1); peek(l, 0) != quote && running(l->r);) {
+    advance(l, 1);
+    while (peek(l, 0) != quote && running(l->r)) {
         Char c = peek(l, 0);
         advance(l, 1);
         if (c == PAST_END) {
             l->r->line = line;
             run_fail(l->r, "a string has no end");
+        } else if (c == '\\' && peek(l, 0) == '\n') {
+            advance(l, 1); /* the line goes on */
         } else if (c == '\\') {
-            lex_escape(l, &s);
+            string_append_char(l->r, &s, take_escape(l));
         } else {
             string_append_char(l->r, &s, c);
         }
@@ -92,35 +112,60 @@ static void take_char(Lexer *l, String *s) {
     advance(l, 1);
 }
 
+/* An underscore may stand before each. */
 static void take_digits(Lexer *l, String *s, int base) {
-    while (digit_value(peek(l, peek(l, 0) == '_')) < base) {
-        advance(l, peek(l, 0) == '_');
+    for (;;) {
+        size_t skipped = peek(l, 0) == '_' ? 1 : 0;
+        if (digit_value(peek(l, skipped)) >= base) return;
+        advance(l, skipped);
         take_char(l, s);
     }
 }
 
+static int base_of_number(const Lexer *l) {
+    if (sees(l, "0x")) return 16;
+    if (sees(l, "0o")) return 8;
+    if (sees(l, "0b")) return 2;
+    return 10;
+}
+
+/* 1 if a plus or a minus is there, else 0. */
+static size_t sign_length(const Lexer *l, size_t ahead) { return char_is_among(peek(l, ahead), "-+") ? 1 : 0; }
+
+/* Either may be missing. */
+static void take_fraction_and_exponent(Lexer *l, String *digits) {
+    if (peek(l, 0) == '.' && char_is_digit(peek(l, 1))) {
+        take_char(l, digits);
+        take_digits(l, digits, 10);
+    }
+    if (char_is_among(peek(l, 0), "eE") && char_is_digit(peek(l, 1 + sign_length(l, 1)))) {
+        take_char(l, digits);
+        take_char(l, digits); /* the sign, or the first digit */
+        take_digits(l, digits, 10);
+    }
+}
+
+static Value integer_of_digits(Run *r, String digits, int base) {
+    const char *text = string_utf8(r, digits);
+    errno = 0;
+    long long integer = strtoll(text, NULL, base);
+    if (errno) return (Value){.kind = LARGE_INTEGER, .string = digits};
+    return integer_value(integer);
+}
+
 /* Right after a dot it is an index, as in `pairs.0.1`. */
 static void lex_number(Lexer *l) {
-    int base = sees(l, "0x") ? 16 : sees(l, "0o") ? 8 : sees(l, "0b") ? 2 : 10;
-    bool may_be_real = base == 10 && char_at(l->source, l->at - 1) != '.';
+    int base = base_of_number(l);
+    bool may_be_real = base == 10 && char_before(l->source, l->at) != '.';
+    if (base != 10) advance(l, strlen("0x"));
     String digits = {0};
-    advance(l, base == 10 ? 0 : 2);
     take_digits(l, &digits, base);
-    size_t whole = digits.length;
-    if (may_be_real && peek(l, 0) == '.' && char_is_digit(peek(l, 1))) {
-        take_char(l, &digits);
-        take_digits(l, &digits, 10);
-    }
-    if (may_be_real && char_is_among(peek(l, 0), "eE") && char_is_digit(peek(l, 1 + char_is_among(peek(l, 1), "+-")))) {
-        take_char(l, &digits);
-        take_char(l, &digits);
-        take_digits(l, &digits, 10);
-    }
-    const char *text = string_utf8(l->r, digits);
-    errno = 0;
-    Value number = digits.length > whole ? real_value(strtod(text, NULL)) : integer_value(strtoll(text, NULL, base));
-    if (errno && number.kind == INTEGER) number = (Value){LARGE_INTEGER, .string = digits};
-    emit(l, LEX_CONSTANT, number);
+    size_t whole_length = digits.length;
+    if (may_be_real) take_fraction_and_exponent(l, &digits);
+    if (digits.length > whole_length)
+        emit(l, LEX_CONSTANT, real_value(strtod(string_utf8(l->r, digits), NULL)));
+    else
+        emit(l, LEX_CONSTANT, integer_of_digits(l->r, digits, base));
 }
 
 static bool is_name_char(Char c) {
@@ -128,15 +173,19 @@ static bool is_name_char(Char c) {
     return c == '_' || (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND);
 }
 
+static void lex_name(Lexer *l) {
+    size_t length = 1;
+    while (is_name_char(peek(l, length)))
+        length++;
+    emit_next(l, LEX_NAME, length);
+}
+
 static void lex_word(Lexer *l) {
     Char c = peek(l, 0);
-    size_t length = 0;
-    while (is_name_char(peek(l, length)) && !char_is_digit(c))
-        length++;
-    if (length)
-        emit_next(l, LEX_NAME, length);
-    else if (char_is_digit(c))
+    if (char_is_digit(c))
         lex_number(l);
+    else if (is_name_char(c))
+        lex_name(l);
     else if (c == '\'' || c == '"')
         lex_string(l);
     else if (sees(l, "//") || sees(l, "**") || (char_is_among(c, "=!<>") && peek(l, 1) == '='))
@@ -149,37 +198,57 @@ static void lex_word(Lexer *l) {
 
 /* ---- Tags ---- */
 
-static bool has_sign(const Lexer *l, size_t ahead) { return char_is_among(peek(l, ahead), "-+"); }
+static bool sees_open(const Lexer *l, size_t ahead) {
+    return peek(l, ahead) == '{' && char_is_among(peek(l, ahead + 1), "{%#");
+}
 
 static bool sees_close(const Lexer *l, size_t ahead, const char *close) {
-    return string_has_at(l->source, l->at + ahead + has_sign(l, ahead), close);
+    return string_has_at(l->source, l->at + ahead + sign_length(l, ahead), close);
 }
 
 /* A minus strips all the white space after a tag. Else it may lose one newline, unless it has a plus. */
 static void pass_close(Lexer *l, bool trims) {
-    Char sign = has_sign(l, 0) ? peek(l, 0) : 0;
-    advance(l, sign ? 3 : 2);
-    advance(l, sign == '-' ? spaces_at(l, 0) : !sign && trims && peek(l, 0) == '\n');
+    Char first = peek(l, 0);
+    advance(l, sign_length(l, 0) + DELIMITER_LENGTH);
+    if (first == '-')
+        advance(l, spaces_at(l, 0));
+    else if (first != '+' && trims && peek(l, 0) == '\n')
+        advance(l, 1);
+}
+
+/* Where the white space starts that stands before `end`, in the text that is still to be read. */
+static size_t start_of_spaces(const Lexer *l, size_t end, bool crosses_lines) {
+    size_t start = end;
+    for (; start > l->at; start--) {
+        Char c = char_before(l->source, start);
+        if (!char_is_space(c) || (c == '\n' && !crosses_lines)) break;
+    }
+    return start;
 }
 
 /* Emits the text up to the tag `ahead`. A minus strips all the white space before a tag. Else a block or a comment
  * loses its indentation, unless it has a plus. */
 static void lex_text(Lexer *l, size_t ahead) {
-    Char kind = peek(l, ahead + 1), sign = peek(l, ahead + 2);
-    size_t end = l->at + ahead, cut = end;
-    while (cut > l->at && char_is_space(char_at(l->source, cut - 1)) &&
-           (sign == '-' || char_at(l->source, cut - 1) != '\n'))
-        cut--;
-    bool indented = char_is_among(kind, "%#") && sign != '+' && (!cut || char_at(l->source, cut - 1) == '\n');
-    if (sign != '-' && !indented) cut = end;
-    if (cut > l->at) emit_next(l, LEX_TEXT, cut - l->at);
-    advance(l, end - l->at);
+    bool is_block_or_comment = char_is_among(peek(l, ahead + 1), "%#");
+    Char sign = peek(l, ahead + DELIMITER_LENGTH);
+    size_t tag_start = l->at + ahead;
+    size_t text_end = tag_start;
+    if (sign == '-') {
+        text_end = start_of_spaces(l, tag_start, true);
+    } else if (is_block_or_comment && sign != '+') {
+        size_t start = start_of_spaces(l, tag_start, false);
+        bool starts_line = start == 0 || char_before(l->source, start) == '\n';
+        if (starts_line) text_end = start;
+    }
+    if (text_end > l->at) emit_next(l, LEX_TEXT, text_end - l->at);
+    advance(l, tag_start - l->at);
 }
 
 /* Where the close starts of a block that is just this word; or 0. */
 static size_t close_of_block(const Lexer *l, size_t ahead, const char *word) {
     if (!string_has_at(l->source, l->at + ahead, "{%")) return 0;
-    ahead += 2 + has_sign(l, ahead + 2);
+    ahead += DELIMITER_LENGTH;
+    ahead += sign_length(l, ahead);
     ahead += spaces_at(l, ahead);
     if (!string_has_at(l->source, l->at + ahead, word)) return 0;
     ahead += strlen(word);
@@ -200,7 +269,7 @@ static void lex_raw(Lexer *l) {
 }
 
 static void pass_comment(Lexer *l) {
-    size_t length = 2 + has_sign(l, 2);
+    size_t length = DELIMITER_LENGTH + sign_length(l, DELIMITER_LENGTH);
     while (peek(l, length) != PAST_END && !sees_close(l, length, "#}"))
         length++;
     if (peek(l, length) == PAST_END) run_fail(l->r, "a comment has no end");
@@ -213,17 +282,19 @@ static void lex_tag(Lexer *l) {
     bool is_block = sees(l, "{%");
     const char *close = is_block ? "%}" : "}}";
     int line = l->r->line;
-    emit_next(l, LEX_SYMBOL, 2);
-    advance(l, has_sign(l, 0));
-    for (int open = 0; running(l->r);) {
+    emit_next(l, LEX_SYMBOL, DELIMITER_LENGTH);
+    advance(l, sign_length(l, 0));
+    int open_brackets = 0;
+    while (running(l->r)) {
         advance(l, spaces_at(l, 0));
-        if (open <= 0 && sees_close(l, 0, close)) break;
+        if (open_brackets <= 0 && sees_close(l, 0, close)) break;
         if (peek(l, 0) == PAST_END) {
             l->r->line = line;
             run_fail(l->r, "a tag has no %s, or leaves a bracket open", close);
             return;
         }
-        open += char_is_among(peek(l, 0), "([{") - char_is_among(peek(l, 0), ")]}");
+        if (char_is_among(peek(l, 0), "([{")) open_brackets++;
+        if (char_is_among(peek(l, 0), ")]}")) open_brackets--;
         lex_word(l);
     }
     emit(l, LEX_SYMBOL, string_value(string_from(l->r, str_of(close), 0)));
@@ -233,18 +304,23 @@ static void lex_tag(Lexer *l) {
 /* Without a byte-order mark and a last newline, and with each line ending in "\n". */
 static String normalized(Run *r, String s) {
     String out = {0};
-    for (size_t i = char_at(s, 0) == 0xfeff; i < s.length; i++)
-        if (!string_has_at(s, i, "\r\n")) string_append_char(r, &out, char_at(s, i) == '\r' ? '\n' : s.at[i]);
-    return string_slice(out, 0, out.length - (char_at(out, out.length - 1) == '\n'));
+    size_t start = char_at(s, 0) == BYTE_ORDER_MARK ? 1 : 0;
+    for (size_t i = start; i < s.length; i++) {
+        if (string_has_at(s, i, "\r\n")) continue;
+        string_append_char(r, &out, char_at(s, i) == '\r' ? '\n' : s.at[i]);
+    }
+    size_t end = out.length;
+    if (char_before(out, end) == '\n') end--;
+    return string_slice(out, 0, end);
 }
 
 void lex(Run *r, Str source, Lexemes *lexemes) {
     if (source.length > MAX_SOURCE_BYTES) run_fail(r, "it has more than %d bytes", MAX_SOURCE_BYTES);
-    Lexer l = {r, normalized(r, string_from(r, source, 0)), 0, lexemes};
+    Lexer l = {.r = r, .source = normalized(r, string_from(r, source, 0)), .out = lexemes};
     r->line = 1;
     while (peek(&l, 0) != PAST_END && running(r)) {
         size_t length = 0;
-        while (peek(&l, length) != PAST_END && !(peek(&l, length) == '{' && char_is_among(peek(&l, length + 1), "{%#")))
+        while (peek(&l, length) != PAST_END && !sees_open(&l, length))
             length++;
         lex_text(&l, length);
         if (sees(&l, "{#"))

@@ -6,10 +6,16 @@
 
 /* ---- Numbers ---- */
 
+/* By repeated squaring. */
 static bool power_overflows(int64_t base, int64_t exponent, int64_t *result) {
-    for (*result = 1; exponent; exponent /= 2) {
-        if (exponent % 2 && __builtin_mul_overflow(*result, base, result)) return true;
-        if (exponent > 1 && __builtin_mul_overflow(base, base, &base)) return true;
+    *result = 1;
+    for (; exponent; exponent /= 2) {
+        if (exponent % 2) {
+            if (__builtin_mul_overflow(*result, base, result)) return true;
+        }
+        if (exponent > 1) {
+            if (__builtin_mul_overflow(base, base, &base)) return true;
+        }
     }
     return false;
 }
@@ -20,29 +26,40 @@ static bool overflows(Operator op, int64_t a, int64_t b, int64_t *result) {
     if (op == SUBTRACT) return __builtin_sub_overflow(a, b, result);
     if (op == MULTIPLY) return __builtin_mul_overflow(a, b, result);
     if (op == POWER) return power_overflows(a, b, result);
+    assert(op == FLOOR_DIVIDE || op == MODULO);
     if (!b || (a == INT64_MIN && b == -1)) return true;
-    bool rounded_up = a % b && (a < 0) != (b < 0);
-    *result = op == MODULO ? a % b + (rounded_up ? b : 0) : a / b - rounded_up;
+    int64_t quotient = a / b;
+    int64_t remainder = a % b;
+    if (remainder && (a < 0) != (b < 0)) { /* C rounded up */
+        quotient--;
+        remainder += b;
+    }
+    *result = op == MODULO ? remainder : quotient;
     return false;
 }
 
-static double real_result(Operator op, double a, double b) {
-    double rest = op == MODULO || op == FLOOR_DIVIDE ? fmod(a, b) : 0;
+static double real_remainder(double a, double b) {
+    double rest = fmod(a, b);
     if (rest != 0 && (rest < 0) != (b < 0)) rest += b;
+    return rest;
+}
+
+static double real_result(Operator op, double a, double b) {
     switch (op) {
     case ADD: return a + b;
     case SUBTRACT: return a - b;
     case MULTIPLY: return a * b;
     case DIVIDE: return a / b;
-    case FLOOR_DIVIDE: return round((a - rest) / b);
-    case MODULO: return rest;
+    case FLOOR_DIVIDE: return round((a - real_remainder(a, b)) / b);
+    case MODULO: return real_remainder(a, b);
     default: return pow(a, b);
     }
 }
 
 static Value calculate(Run *r, Operator op, Value a, Value b) {
     if (a.kind == LARGE_INTEGER || b.kind == LARGE_INTEGER) run_lacks(r, "an integer of more than 64 bits");
-    double x = value_real(r, a), y = value_real(r, b);
+    double x = value_real(r, a);
+    double y = value_real(r, b);
     if (y == 0 && (op == DIVIDE || op == FLOOR_DIVIDE || op == MODULO)) run_fail(r, "division by zero");
     if (!is_integer(a) || !is_integer(b) || op == DIVIDE || (op == POWER && y < 0))
         return real_value(real_result(op, x, y));
@@ -75,16 +92,23 @@ static Value add_sequences(Run *r, Value a, Value b) {
     return list_value(r, a.kind, sum);
 }
 
-static Value repeat(Run *r, Value v, int64_t times) {
+static Value repeat_string(Run *r, String s, int64_t times) {
     String text = {0};
+    if (!s.length) return string_value(text);
+    for (int64_t i = 0; i < times && running(r); i++)
+        string_append(r, &text, s);
+    return string_value(text);
+}
+
+/* An empty sequence would cost no work, so no limit would end its loop. */
+static Value repeat(Run *r, Value v, int64_t times) {
+    assert(is_sequence(v));
+    if (v.kind == STRING) return repeat_string(r, v.string, times);
     List items = {0};
-    for (int64_t i = 0; i < times && value_is_true(v) && running(r); i++) {
-        if (v.kind == STRING)
-            string_append(r, &text, v.string);
-        else
-            list_extend(r, &items, *v.list);
-    }
-    return v.kind == STRING ? string_value(text) : list_value(r, v.kind, items);
+    if (!v.list->count) return list_value(r, v.kind, items);
+    for (int64_t i = 0; i < times && running(r); i++)
+        list_extend(r, &items, *v.list);
+    return list_value(r, v.kind, items);
 }
 
 static bool contains(Run *r, Value whole, Value part) {

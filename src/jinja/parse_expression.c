@@ -1,11 +1,13 @@
 /* Expressions, from those that bind tightest to those that bind loosest. */
 #include "jinja/parser.h"
 
-static Node *constant(Parser *p, Value value) { return parser_node(p, (Node){NODE_CONSTANT, .constant = value}); }
+static Node *constant(Parser *p, Value value) {
+    return parser_node(p, (Node){.kind = NODE_CONSTANT, .constant = value});
+}
 
 /* For the rules that lead back to themselves. */
 static Node *nested(Parser *p, Rule *rule) {
-    if (!run_enter(p->r)) return &p->spare;
+    if (!run_enter(p->r)) return &p->poison;
     Node *node = rule(p);
     run_leave(p->r);
     return node;
@@ -22,11 +24,12 @@ static Node *parse_pair(Parser *p) {
 
 /* Strings that follow each other are one. */
 static Node *parse_constant(Parser *p) {
-    Value value = p->next++->value;
-    while (value.kind == STRING && p->next->kind == LEX_CONSTANT && p->next->value.kind == STRING)
-        string_append(p->r, &value.string, p->next++->value.string);
+    Value value = parser_take(p);
     if (value.kind == LARGE_INTEGER) return parser_lack(p, "an integer of more than 64 bits");
-    if (value.kind == STRING) value.string.buffer = NULL;
+    if (value.kind != STRING) return constant(p, value);
+    while (p->next->kind == LEX_CONSTANT && p->next->value.kind == STRING)
+        string_append(p->r, &value.string, parser_take(p).string);
+    value.string.buffer = NULL;
     return constant(p, value);
 }
 
@@ -34,49 +37,74 @@ static Node *parse_name(Parser *p) {
     String name = parser_name(p);
     if (p->macro && string_is(name, "varargs")) p->macro->takes_varargs = true;
     if (p->macro && string_is(name, "kwargs")) p->macro->takes_kwargs = true;
-    return parser_node(p, (Node){NODE_NAME, .name = name});
+    return parser_node(p, (Node){.kind = NODE_NAME, .name = name});
+}
+
+static bool accept_either(Parser *p, const char *word, const char *other) {
+    if (parser_accept(p, word)) return true;
+    return parser_accept(p, other);
+}
+
+/* After the opening bracket. */
+static Node *parse_parenthesized(Parser *p) {
+    Node *inside;
+    if (parser_sees(p, 0, ")"))
+        inside = parser_node(p, (Node){.kind = NODE_TUPLE});
+    else
+        inside = parse_tuple(p, parse_expression);
+    parser_expect(p, ")");
+    return inside;
 }
 
 Node *parse_primary(Parser *p) {
-    if (parser_accept(p, "true") || parser_accept(p, "True")) return constant(p, boolean_value(true));
-    if (parser_accept(p, "false") || parser_accept(p, "False")) return constant(p, boolean_value(false));
-    if (parser_accept(p, "none") || parser_accept(p, "None")) return constant(p, none());
+    if (accept_either(p, "true", "True")) return constant(p, boolean_value(true));
+    if (accept_either(p, "false", "False")) return constant(p, boolean_value(false));
+    if (accept_either(p, "none", "None")) return constant(p, none());
     if (p->next->kind == LEX_NAME) return parse_name(p);
     if (p->next->kind == LEX_CONSTANT) return parse_constant(p);
-    if (parser_accept(p, "[")) return parser_node(p, (Node){NODE_LIST, .items = parse_items(p, parse_expression, "]")});
-    if (parser_accept(p, "{")) return parser_node(p, (Node){NODE_DICT, .items = parse_items(p, parse_pair, "}")});
+    if (parser_accept(p, "["))
+        return parser_node(p, (Node){.kind = NODE_LIST, .items = parse_items(p, parse_expression, "]")});
+    if (parser_accept(p, "{"))
+        return parser_node(p, (Node){.kind = NODE_DICT, .items = parse_items(p, parse_pair, "}")});
     if (!parser_accept(p, "(")) parser_complain(p, "a value");
-    Node *inside =
-        parser_sees(p, 0, ")") ? parser_node(p, (Node){.kind = NODE_TUPLE}) : parse_tuple(p, parse_expression);
-    parser_expect(p, ")");
-    return inside;
+    return parse_parenthesized(p);
 }
 
 /* ---- What follows a primary ---- */
 
 static Node *parse_argument(Parser *p) {
-    if (parser_accept(p, "*")) return parser_node(p, (Node){NODE_STAR, .subject = parse_expression(p)});
-    if (parser_accept(p, "**")) return parser_node(p, (Node){NODE_STARS, .subject = parse_expression(p)});
-    String keyword = parser_sees(p, 1, "=") ? parser_name(p) : (String){0};
-    if (keyword.length) parser_expect(p, "=");
+    if (parser_accept(p, "*")) return parser_node(p, (Node){.kind = NODE_STAR, .subject = parse_expression(p)});
+    if (parser_accept(p, "**")) return parser_node(p, (Node){.kind = NODE_STARS, .subject = parse_expression(p)});
+    String keyword = {0};
+    if (parser_sees(p, 1, "=")) {
+        keyword = parser_name(p);
+        parser_expect(p, "=");
+    }
     Node *argument = parse_expression(p);
     argument->keyword = keyword;
     return argument;
 }
 
-static Node *parse_arguments(Parser *p) { return parser_accept(p, "(") ? parse_items(p, parse_argument, ")") : NULL; }
+static Node *parse_arguments(Parser *p) {
+    if (!parser_accept(p, "(")) return NULL;
+    return parse_items(p, parse_argument, ")");
+}
 
 static Node *parse_bound(Parser *p) {
-    return parser_sees(p, 0, ":") || parser_sees(p, 0, "]") ? constant(p, none()) : parse_expression(p);
+    if (parser_sees(p, 0, ":") || parser_sees(p, 0, "]")) return constant(p, none());
+    return parse_expression(p);
 }
 
 static Node *parse_subscript(Parser *p, Node *subject) {
-    Node *node = parser_node(p, (Node){NODE_ITEM, .subject = subject});
+    Node *node = parser_node(p, (Node){.kind = NODE_ITEM, .subject = subject});
     Node **tail = link_node(&node->items, parse_bound(p));
     if (parser_accept(p, ":")) {
         node->kind = NODE_SLICE;
         tail = link_node(tail, parse_bound(p));
-        link_node(tail, parser_accept(p, ":") ? parse_bound(p) : constant(p, none()));
+        if (parser_accept(p, ":"))
+            link_node(tail, parse_bound(p));
+        else
+            link_node(tail, constant(p, none()));
     }
     parser_expect(p, "]");
     return node;
@@ -84,18 +112,19 @@ static Node *parse_subscript(Parser *p, Node *subject) {
 
 static Node *parse_after_dot(Parser *p, Node *subject) {
     if (p->next->kind == LEX_CONSTANT && p->next->value.kind == INTEGER)
-        return parser_node(p, (Node){NODE_ITEM, .subject = subject, .items = parse_constant(p)});
-    return parser_node(p, (Node){NODE_ATTRIBUTE, .subject = subject, .name = parser_name(p)});
+        return parser_node(p, (Node){.kind = NODE_ITEM, .subject = subject, .items = parse_constant(p)});
+    return parser_node(p, (Node){.kind = NODE_ATTRIBUTE, .subject = subject, .name = parser_name(p)});
 }
 
 static Node *parse_postfix(Parser *p) {
-    for (Node *node = parse_primary(p);;) {
+    Node *node = parse_primary(p);
+    for (;;) {
         if (parser_accept(p, "."))
             node = parse_after_dot(p, node);
         else if (parser_accept(p, "["))
             node = parse_subscript(p, node);
         else if (parser_sees(p, 0, "("))
-            node = parser_node(p, (Node){NODE_CALL, .subject = node, .items = parse_arguments(p)});
+            node = parser_node(p, (Node){.kind = NODE_CALL, .subject = node, .items = parse_arguments(p)});
         else
             return node;
     }
@@ -103,33 +132,46 @@ static Node *parse_postfix(Parser *p) {
 
 /* A sign is a product, which keeps that of -0.0. */
 static Node *parse_signed(Parser *p) {
-    int sign = parser_accept(p, "-") ? -1 : parser_accept(p, "+");
-    if (!sign) return parse_postfix(p);
+    int sign;
+    if (parser_accept(p, "-"))
+        sign = -1;
+    else if (parser_accept(p, "+"))
+        sign = 1;
+    else
+        return parse_postfix(p);
     Node *number = nested(p, parse_signed);
-    return parser_node(p,
-                       (Node){NODE_OPERATION, MULTIPLY, .subject = number, .items = constant(p, integer_value(sign))});
+    Node *factor = constant(p, integer_value(sign));
+    return parser_node(p, (Node){.kind = NODE_OPERATION, .op = MULTIPLY, .subject = number, .items = factor});
 }
 
 Node *parse_filter(Parser *p, Node *subject) {
-    Node *node = parser_node(p, (Node){NODE_FILTER, .subject = subject, .name = parser_name(p)});
+    Node *node = parser_node(p, (Node){.kind = NODE_FILTER, .subject = subject, .name = parser_name(p)});
     node->items = parse_arguments(p);
     return node;
 }
 
-/* A single argument needs no brackets, as in `n is divisibleby 3`. */
+/* A test's single argument needs no brackets, as in `n is divisibleby 3`. */
+static bool sees_bare_argument(const Parser *p) {
+    if (p->next->kind == LEX_CONSTANT) return true;
+    if (p->next->kind != LEX_NAME) return parser_sees(p, 0, "[") || parser_sees(p, 0, "{");
+    return !parser_sees(p, 0, "and") && !parser_sees(p, 0, "or") && !parser_sees(p, 0, "else") &&
+           !parser_sees(p, 0, "if");
+}
+
 static Node *parse_test(Parser *p, Node *subject) {
     bool negated = parser_accept(p, "not");
-    Node *node = parser_node(p, (Node){NODE_TEST, .subject = subject, .name = parser_name(p)});
-    bool bare = p->next->kind == LEX_NAME
-                    ? !parser_sees(p, 0, "and") && !parser_sees(p, 0, "or") && !parser_sees(p, 0, "else") &&
-                          !parser_sees(p, 0, "if")
-                    : p->next->kind == LEX_CONSTANT || parser_sees(p, 0, "[") || parser_sees(p, 0, "{");
-    node->items = bare ? parse_postfix(p) : parse_arguments(p);
-    return negated ? parser_node(p, (Node){NODE_NOT, .subject = node}) : node;
+    Node *node = parser_node(p, (Node){.kind = NODE_TEST, .subject = subject, .name = parser_name(p)});
+    if (sees_bare_argument(p))
+        node->items = parse_postfix(p);
+    else
+        node->items = parse_arguments(p);
+    if (!negated) return node;
+    return parser_node(p, (Node){.kind = NODE_NOT, .subject = node});
 }
 
 static Node *parse_filtered(Parser *p) {
-    for (Node *node = parse_signed(p);;) {
+    Node *node = parse_signed(p);
+    for (;;) {
         if (parser_accept(p, "|"))
             node = parse_filter(p, node);
         else if (parser_accept(p, "is"))
@@ -169,53 +211,74 @@ static const struct {
 /* An operation that still lacks its operands; or NULL. */
 static Node *accept_operator(Parser *p, Level level) {
     for (size_t i = 0; i < COUNT(operators); i++) {
-        if (operators[i].level != level || !parser_accept(p, operators[i].spelling)) continue;
+        if (operators[i].level != level) continue;
+        if (!parser_accept(p, operators[i].spelling)) continue;
         if (operators[i].op == NOT_IN) parser_expect(p, "in");
-        return parser_node(p, (Node){NODE_OPERATION, .op = operators[i].op});
+        return parser_node(p, (Node){.kind = NODE_OPERATION, .op = operators[i].op});
     }
     return NULL;
 }
 
+static Node *parse_arithmetic(Parser *p, Level level);
+
+/* What binds tighter than the operators of that level. */
+static Node *parse_operand(Parser *p, Level level) {
+    if (level == POWERS) return parse_filtered(p);
+    return parse_arithmetic(p, level - 1);
+}
+
 static Node *parse_arithmetic(Parser *p, Level level) {
-    Node *node = level == POWERS ? parse_filtered(p) : parse_arithmetic(p, level - 1);
-    for (Node *operation; (operation = accept_operator(p, level)); node = operation) {
+    Node *node = parse_operand(p, level);
+    for (;;) {
+        Node *operation = accept_operator(p, level);
+        if (!operation) return node;
         operation->subject = node;
-        operation->items = level == POWERS ? parse_filtered(p) : parse_arithmetic(p, level - 1);
+        operation->items = parse_operand(p, level);
+        node = operation;
     }
-    return node;
 }
 
 static Node *parse_comparison(Parser *p) {
-    Node *first = parse_arithmetic(p, SUMS), *links = NULL, **tail = &links;
-    for (Node *link; (link = accept_operator(p, COMPARISONS)); tail = link_node(tail, link))
+    Node *first = parse_arithmetic(p, SUMS);
+    Node *links = NULL;
+    Node **tail = &links;
+    for (;;) {
+        Node *link = accept_operator(p, COMPARISONS);
+        if (!link) break;
         link->items = parse_arithmetic(p, SUMS);
-    return links ? parser_node(p, (Node){NODE_CHAIN, .subject = first, .items = links}) : first;
+        tail = link_node(tail, link);
+    }
+    if (!links) return first;
+    return parser_node(p, (Node){.kind = NODE_CHAIN, .subject = first, .items = links});
 }
 
 static Node *parse_not(Parser *p) {
     if (!parser_accept(p, "not")) return parse_comparison(p);
-    return parser_node(p, (Node){NODE_NOT, .subject = nested(p, parse_not)});
+    return parser_node(p, (Node){.kind = NODE_NOT, .subject = nested(p, parse_not)});
 }
 
 static Node *parse_and(Parser *p) {
     Node *node = parse_not(p);
     while (parser_accept(p, "and"))
-        node = parser_node(p, (Node){NODE_AND, .subject = node, .items = parse_not(p)});
+        node = parser_node(p, (Node){.kind = NODE_AND, .subject = node, .items = parse_not(p)});
     return node;
 }
 
 Node *parse_or(Parser *p) {
     Node *node = parse_and(p);
     while (parser_accept(p, "or"))
-        node = parser_node(p, (Node){NODE_OR, .subject = node, .items = parse_and(p)});
+        node = parser_node(p, (Node){.kind = NODE_OR, .subject = node, .items = parse_and(p)});
     return node;
 }
 
 static Node *parse_choice(Parser *p) {
     Node *node = nested(p, parse_or);
     while (parser_accept(p, "if")) {
-        node = parser_node(p, (Node){NODE_CHOICE, .body = node, .condition = parse_or(p)});
-        node->otherwise = parser_accept(p, "else") ? parse_expression(p) : constant(p, undefined());
+        node = parser_node(p, (Node){.kind = NODE_CHOICE, .body = node, .condition = parse_or(p)});
+        if (parser_accept(p, "else"))
+            node->otherwise = parse_expression(p);
+        else
+            node->otherwise = constant(p, undefined());
     }
     return node;
 }

@@ -3,7 +3,7 @@
 
 static Node *parse_statements(Parser *p);
 
-static Node *print(Parser *p, Node *subject) { return parser_node(p, (Node){NODE_PRINT, .subject = subject}); }
+static Node *print(Parser *p, Node *subject) { return parser_node(p, (Node){.kind = NODE_PRINT, .subject = subject}); }
 
 /* From the %} of one tag to just before the word of the tag that ends the body. */
 static Node *parse_body(Parser *p, const char *end) {
@@ -32,9 +32,11 @@ static Node *parse_target(Parser *p) {
 }
 
 static Node *parse_if(Parser *p) {
-    Node *first = NULL, **tail = &first;
+    Node *first = NULL;
+    Node **tail = &first;
     do {
-        Node *branch = *tail = parser_node(p, (Node){NODE_IF, .condition = parse_tuple(p, parse_or)});
+        Node *branch = parser_node(p, (Node){.kind = NODE_IF, .condition = parse_tuple(p, parse_or)});
+        *tail = branch;
         branch->body = parse_body(p, "endif");
         tail = &branch->otherwise;
     } while (parser_accept(p, "elif"));
@@ -44,15 +46,15 @@ static Node *parse_if(Parser *p) {
 }
 
 static Node *parse_for(Parser *p) {
-    Node *node = parser_node(p, (Node){NODE_FOR, .target = parse_target(p)});
+    Node *node = parser_node(p, (Node){.kind = NODE_FOR, .target = parse_target(p)});
     parser_expect(p, "in");
     node->subject = parse_tuple(p, parse_or);
     if (parser_accept(p, "if")) node->condition = parse_expression(p);
     node->is_recursive = parser_accept(p, "recursive");
-    bool outer = p->in_loop;
+    bool was_in_loop = p->in_loop;
     p->in_loop = true;
     node->body = parse_body(p, "endfor");
-    p->in_loop = outer;
+    p->in_loop = was_in_loop;
     if (parser_accept(p, "else")) node->otherwise = parse_body(p, "endfor");
     parser_expect(p, "endfor");
     return node;
@@ -69,7 +71,8 @@ static Node *parse_continue(Parser *p) { return parse_jump(p, NODE_CONTINUE); }
 /* The text of a body, through the filters that its tag names. */
 static Node *parse_capture(Parser *p, bool starts_with_filter, const char *end) {
     Node *capture = parser_node(p, (Node){.kind = NODE_CAPTURE});
-    Node *node = starts_with_filter ? parse_filter(p, capture) : capture;
+    Node *node = capture;
+    if (starts_with_filter) node = parse_filter(p, node);
     while (parser_accept(p, "|"))
         node = parse_filter(p, node);
     capture->body = parse_whole_body(p, end);
@@ -82,10 +85,13 @@ static Node *parse_filter_block(Parser *p) { return print(p, parse_capture(p, tr
 static Node *parse_generation(Parser *p) { return print(p, parse_capture(p, false, "endgeneration")); }
 
 static Node *parse_set(Parser *p) {
-    Node *node = parser_node(p, (Node){NODE_SET, .target = parse_target(p)});
+    Node *node = parser_node(p, (Node){.kind = NODE_SET, .target = parse_target(p)});
     if (parser_accept(p, "."))
-        node->target = parser_node(p, (Node){NODE_ATTRIBUTE, .subject = node->target, .name = parser_name(p)});
-    node->subject = parser_accept(p, "=") ? parse_tuple(p, parse_expression) : parse_capture(p, false, "endset");
+        node->target = parser_node(p, (Node){.kind = NODE_ATTRIBUTE, .subject = node->target, .name = parser_name(p)});
+    if (parser_accept(p, "="))
+        node->subject = parse_tuple(p, parse_expression);
+    else
+        node->subject = parse_capture(p, false, "endset");
     return node;
 }
 
@@ -93,11 +99,14 @@ static Node *parse_with(Parser *p) {
     Node *node = parser_node(p, (Node){.kind = NODE_WITH});
     node->target = parser_node(p, (Node){.kind = NODE_TUPLE});
     node->subject = parser_node(p, (Node){.kind = NODE_TUPLE});
-    Node **targets = &node->target->items, **values = &node->subject->items;
-    for (bool more = !parser_sees(p, 0, "%}"); more; more = parser_accept(p, ",")) {
-        targets = link_node(targets, parse_target(p));
-        parser_expect(p, "=");
-        values = link_node(values, parse_expression(p));
+    Node **targets = &node->target->items;
+    Node **values = &node->subject->items;
+    if (!parser_sees(p, 0, "%}")) {
+        do {
+            targets = link_node(targets, parse_target(p));
+            parser_expect(p, "=");
+            values = link_node(values, parse_expression(p));
+        } while (parser_accept(p, ","));
     }
     node->body = parse_whole_body(p, "endwith");
     return node;
@@ -106,38 +115,40 @@ static Node *parse_with(Parser *p) {
 /* ---- Macros ---- */
 
 static Node *parse_parameter(Parser *p) {
-    Node *node = parser_node(p, (Node){NODE_NAME, .name = parser_name(p)});
+    Node *node = parser_node(p, (Node){.kind = NODE_NAME, .name = parser_name(p)});
     if (parser_accept(p, "=")) node->subject = parse_expression(p);
     return node;
 }
 
 static Node *parse_signature(Parser *p, String name) {
-    Node *macro = parser_node(p, (Node){NODE_MACRO, .name = name});
+    Node *macro = parser_node(p, (Node){.kind = NODE_MACRO, .name = name});
     if (parser_accept(p, "(")) macro->items = parse_items(p, parse_parameter, ")");
     return macro;
 }
 
 static void parse_macro_body(Parser *p, Node *macro, const char *end) {
-    bool outer = p->in_loop;
+    bool was_in_loop = p->in_loop;
     Node *outer_macro = p->macro;
     p->in_loop = false;
     p->macro = macro;
     macro->body = parse_whole_body(p, end);
-    p->in_loop = outer;
+    p->in_loop = was_in_loop;
     p->macro = outer_macro;
 }
 
 static Node *parse_macro(Parser *p) {
-    Node *name = parser_node(p, (Node){NODE_NAME, .name = parser_name(p)}), *macro = parse_signature(p, name->name);
+    Node *name = parser_node(p, (Node){.kind = NODE_NAME, .name = parser_name(p)});
+    Node *macro = parse_signature(p, name->name);
     parse_macro_body(p, macro, "endmacro");
-    return parser_node(p, (Node){NODE_SET, .target = name, .subject = macro});
+    return parser_node(p, (Node){.kind = NODE_SET, .target = name, .subject = macro});
 }
 
 /* The body becomes the call's argument `caller`. */
 static Node *parse_call(Parser *p) {
     String name = string_from(p->r, str_of("caller"), 0);
     name.buffer = NULL;
-    Node *caller = parse_signature(p, name), *call = parse_expression(p);
+    Node *caller = parse_signature(p, name);
+    Node *call = parse_expression(p);
     if (call->kind != NODE_CALL) run_fail(p->r, "a call block needs a call");
     parse_macro_body(p, caller, "endcall");
     caller->keyword = name;
@@ -153,8 +164,10 @@ static Node *parse_lacking_tag(Parser *p, const char *word, const char *end) {
     Node *lack = parser_lack(p, arena_format(&p->r->arena, p->r->err, "the tag '%s'", word));
     while (running(p->r) && p->next->kind != LEX_END && !parser_sees(p, 0, "%}"))
         p->next++;
-    if (end) parse_whole_body(p, end);
-    if (end && p->next->kind == LEX_NAME) parser_name(p); /* a block may repeat its name */
+    if (end) {
+        parse_whole_body(p, end);
+        if (p->next->kind == LEX_NAME) parser_name(p); /* a block may repeat its name */
+    }
     return print(p, lack);
 }
 
@@ -163,27 +176,28 @@ static const struct {
     Rule *rule;      /* NULL for one that we lack */
     const char *end; /* of the body of such a one */
 } tags[] = {
-    {"if", .rule = parse_if},
-    {"for", .rule = parse_for},
-    {"break", .rule = parse_break},
-    {"continue", .rule = parse_continue},
-    {"set", .rule = parse_set},
-    {"with", .rule = parse_with},
-    {"filter", .rule = parse_filter_block},
-    {"generation", .rule = parse_generation},
-    {"macro", .rule = parse_macro},
-    {"call", .rule = parse_call},
-    {"include", .end = NULL},
-    {"import", .end = NULL},
-    {"from", .end = NULL},
-    {"extends", .end = NULL},
-    {"block", .end = "endblock"},
-    {"autoescape", .end = "endautoescape"},
+    {.word = "if", .rule = parse_if},
+    {.word = "for", .rule = parse_for},
+    {.word = "break", .rule = parse_break},
+    {.word = "continue", .rule = parse_continue},
+    {.word = "set", .rule = parse_set},
+    {.word = "with", .rule = parse_with},
+    {.word = "filter", .rule = parse_filter_block},
+    {.word = "generation", .rule = parse_generation},
+    {.word = "macro", .rule = parse_macro},
+    {.word = "call", .rule = parse_call},
+    {.word = "include"},
+    {.word = "import"},
+    {.word = "from"},
+    {.word = "extends"},
+    {.word = "block", .end = "endblock"},
+    {.word = "autoescape", .end = "endautoescape"},
 };
 
 /* NULL before the end, and before a tag that starts nothing. */
 static Node *parse_statement(Parser *p) {
-    if (p->next->kind == LEX_TEXT) return print(p, parser_node(p, (Node){NODE_CONSTANT, .constant = p->next++->value}));
+    if (p->next->kind == LEX_TEXT)
+        return print(p, parser_node(p, (Node){.kind = NODE_CONSTANT, .constant = parser_take(p)}));
     if (parser_accept(p, "{{")) {
         Node *node = print(p, parse_tuple(p, parse_expression));
         parser_expect(p, "}}");
@@ -193,7 +207,11 @@ static Node *parse_statement(Parser *p) {
         if (!parser_sees(p, 1, tags[i].word)) continue;
         parser_expect(p, "{%");
         parser_expect(p, tags[i].word);
-        Node *node = tags[i].rule ? tags[i].rule(p) : parse_lacking_tag(p, tags[i].word, tags[i].end);
+        Node *node;
+        if (tags[i].rule)
+            node = tags[i].rule(p);
+        else
+            node = parse_lacking_tag(p, tags[i].word, tags[i].end);
         parser_expect(p, "%}");
         return node;
     }
@@ -201,10 +219,14 @@ static Node *parse_statement(Parser *p) {
 }
 
 static Node *parse_statements(Parser *p) {
-    Node *first = NULL, **tail = &first;
+    Node *first = NULL;
+    Node **tail = &first;
     if (!run_enter(p->r)) return NULL;
-    for (Node *node; running(p->r) && (node = parse_statement(p));)
+    while (running(p->r)) {
+        Node *node = parse_statement(p);
+        if (!node) break;
         tail = link_node(tail, node);
+    }
     run_leave(p->r);
     return first;
 }
@@ -212,7 +234,7 @@ static Node *parse_statements(Parser *p) {
 Node *parse_template(Run *r, Str source) {
     Lexemes lexemes = {0};
     lex(r, source, &lexemes);
-    Parser p = {r, .next = lexemes.at};
+    Parser p = {.r = r, .next = lexemes.at};
     Node *body = parse_statements(&p);
     if (parser_accept(&p, "{%")) parser_complain(&p, "a tag that starts a statement");
     free(lexemes.at);

@@ -3,13 +3,16 @@
 #include "jinja/print.h"
 
 bool parser_sees(const Parser *p, size_t ahead, const char *word) {
+    assert(ahead <= 1); /* any further might be past LEX_END */
     if (!running(p->r) || p->next->kind == LEX_END) return false;
-    return p->next[ahead].kind >= LEX_NAME && string_is(p->next[ahead].value.string, word);
+    const Lexeme *lexeme = &p->next[ahead];
+    return (lexeme->kind == LEX_NAME || lexeme->kind == LEX_SYMBOL) && string_is(lexeme->value.string, word);
 }
 
 bool parser_accept(Parser *p, const char *word) {
     if (!parser_sees(p, 0, word)) return false;
-    p->r->line = p->next++->line;
+    p->r->line = p->next->line;
+    p->next++;
     return true;
 }
 
@@ -23,35 +26,37 @@ void parser_complain(Parser *p, const char *wanted) {
 }
 
 void parser_expect(Parser *p, const char *word) {
-    if (!parser_accept(p, word) && running(p->r))
-        parser_complain(p, arena_format(&p->r->arena, p->r->err, "'%s'", word));
+    if (parser_accept(p, word)) return;
+    if (running(p->r)) parser_complain(p, arena_format(&p->r->arena, p->r->err, "'%s'", word));
 }
 
 String parser_name(Parser *p) {
     if (p->next->kind != LEX_NAME) parser_complain(p, "a name");
     if (!running(p->r)) return (String){0};
     p->r->line = p->next->line;
-    return p->next++->value.string;
+    return parser_take(p).string;
 }
 
 Node *parser_node(Parser *p, Node node) {
     Node *kept = run_allocate(p->r, 1, sizeof *kept);
-    if (!kept) return &p->spare;
+    if (!kept) return &p->poison;
     *kept = node;
     kept->line = p->r->line;
     return kept;
 }
 
 Node *parser_lack(Parser *p, const char *what) {
-    return parser_node(p, (Node){NODE_LACK, .name = string_from(p->r, str_of(what), 0)});
+    return parser_node(p, (Node){.kind = NODE_LACK, .name = string_from(p->r, str_of(what), 0)});
 }
 
 Node *parse_items(Parser *p, Rule *rule, const char *close) {
-    Node *items = NULL, **tail = &items;
+    Node *items = NULL;
+    Node **tail = &items;
     while (running(p->r) && !parser_sees(p, 0, close)) {
         Node *item = rule(p);
-        *tail = item;
-        tail = item->next && running(p->r) ? &item->next->next : &item->next; /* a pair is two */
+        tail = link_node(tail, item);
+        bool is_pair = item->next && running(p->r);
+        if (is_pair) tail = &item->next->next;
         if (!parser_accept(p, ",")) break;
     }
     parser_expect(p, close);
@@ -64,9 +69,12 @@ static bool ends_tuple(const Parser *p) {
 }
 
 Node *parse_tuple(Parser *p, Rule *rule) {
-    Node *first = rule(p), **tail = &first->next;
+    Node *first = rule(p);
+    Node **tail = &first->next;
     if (!parser_sees(p, 0, ",")) return first;
-    while (parser_accept(p, ",") && !ends_tuple(p))
+    while (parser_accept(p, ",")) {
+        if (ends_tuple(p)) break;
         tail = link_node(tail, rule(p));
-    return parser_node(p, (Node){NODE_TUPLE, .items = first});
+    }
+    return parser_node(p, (Node){.kind = NODE_TUPLE, .items = first});
 }

@@ -10,8 +10,16 @@ typedef struct {
     const Lexeme *next;
     bool in_loop;
     Node *macro; /* the innermost one whose body is being parsed; or NULL */
-    Node spare;  /* stands for each node that is made after an error */
+    Node poison; /* stands for each node that is made after an error */
 } Parser;
+
+/* Moves past the next lexeme, which must not be the last, and gives its value. */
+static inline Value parser_take(Parser *p) {
+    assert(p->next->kind != LEX_END);
+    Value value = p->next->value;
+    p->next++;
+    return value;
+}
 
 /* `word` is the spelling of a name or a symbol. */
 bool parser_sees(const Parser *p, size_t ahead, const char *word);

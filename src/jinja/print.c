@@ -5,16 +5,24 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
+enum { MAX_DECIMALS = 16 }; /* with the digit before the point, enough for any double */
+
+static const char *non_finite_name(double real) {
+    if (isnan(real)) return "nan";
+    return real < 0 ? "-inf" : "inf";
+}
+
 void append_real(Run *r, String *out, double real) {
     if (!isfinite(real)) {
-        string_append_format(r, out, "%s", isnan(real) ? "nan" : real < 0 ? "-inf" : "inf");
+        string_append_format(r, out, "%s", non_finite_name(real));
         return;
     }
     char text[32];
-    int decimals = -1;
-    do
-        snprintf(text, sizeof text, "%.*e", ++decimals, real);
-    while (strtod(text, NULL) != real && decimals < 16);
+    int decimals = 0;
+    for (;; decimals++) {
+        snprintf(text, sizeof text, "%.*e", decimals, real);
+        if (strtod(text, NULL) == real || decimals == MAX_DECIMALS) break;
+    }
     run_spend(r, (size_t)decimals * 8 * STEP);
     int exponent = (int)strtol(strchr(text, 'e') + 1, NULL, 10);
     if (exponent < -4 || exponent >= 16)
@@ -29,11 +37,27 @@ static bool is_printable(Char c) {
     return c == ' ' || (category != UTF8PROC_CATEGORY_CN && category < UTF8PROC_CATEGORY_ZS);
 }
 
+static void append_escape(Run *r, String *out, Char c) {
+    if (c == '\t')
+        string_append_format(r, out, "\\t");
+    else if (c == '\n')
+        string_append_format(r, out, "\\n");
+    else if (c == '\r')
+        string_append_format(r, out, "\\r");
+    else if (c < 0x100)
+        string_append_format(r, out, "\\x%02x", (unsigned)c);
+    else if (c < 0x10000)
+        string_append_format(r, out, "\\u%04x", (unsigned)c);
+    else
+        string_append_format(r, out, "\\U%08x", (unsigned)c);
+}
+
 static void append_quoted(Run *r, String *out, String s) {
-    bool has_single = false, has_double = false;
+    bool has_single = false;
+    bool has_double = false;
     for (size_t i = 0; i < s.length; i++) {
-        has_single |= char_at(s, i) == '\'';
-        has_double |= char_at(s, i) == '"';
+        if (char_at(s, i) == '\'') has_single = true;
+        if (char_at(s, i) == '"') has_double = true;
     }
     Char quote = has_single && !has_double ? '"' : '\'';
     string_append_char(r, out, quote);
@@ -42,10 +66,8 @@ static void append_quoted(Run *r, String *out, String s) {
         if (c == quote || c == '\\') string_append_char(r, out, '\\');
         if (is_printable(c))
             string_append_char(r, out, s.at[i]);
-        else if (char_is_among(c, "\t\n\r"))
-            string_append_format(r, out, "\\%c", c == '\t' ? 't' : c == '\n' ? 'n' : 'r');
         else
-            string_append_format(r, out, c < 0x100 ? "\\x%02x" : c < 0x10000 ? "\\u%04x" : "\\U%08x", (unsigned)c);
+            append_escape(r, out, c);
     }
     string_append_char(r, out, quote);
 }
@@ -55,8 +77,10 @@ static void append_items(Run *r, String *out, const char *brackets, const List *
     string_append_char(r, out, brackets[0]);
     for (size_t i = 0; i < items->count && running(r); i++) {
         if (i) string_append_format(r, out, ", ");
-        if (keys) append_repr(r, out, keys->at[i]);
-        if (keys) string_append_format(r, out, ": ");
+        if (keys) {
+            append_repr(r, out, keys->at[i]);
+            string_append_format(r, out, ": ");
+        }
         append_repr(r, out, items->at[i]);
     }
     if (brackets[0] == '(' && items->count == 1) string_append_char(r, out, ',');
@@ -88,17 +112,28 @@ String value_text(Run *r, Value v) {
     return text;
 }
 
+/* NULL for a character that needs none. */
+static const char *html_entity(Char c) {
+    switch (c) {
+    case '"': return "&#34;";
+    case '\'': return "&#39;";
+    case '&': return "&amp;";
+    case '<': return "&lt;";
+    case '>': return "&gt;";
+    default: return NULL;
+    }
+}
+
 Value value_escaped(Run *r, Value v) {
     if (v.is_markup) return v;
-    String text = value_text(r, v), out = {0};
+    String text = value_text(r, v);
+    String out = {0};
     for (size_t i = 0; i < text.length && running(r); i++) {
-        Char c = char_at(text, i);
-        if (char_is_among(c, "\"'"))
-            string_append_format(r, &out, "&#%d;", c);
-        else if (char_is_among(c, "&<>"))
-            string_append_format(r, &out, "&%s;", c == '&' ? "amp" : c == '<' ? "lt" : "gt");
+        const char *entity = html_entity(char_at(text, i));
+        if (entity)
+            string_append_format(r, &out, "%s", entity);
         else
             string_append_char(r, &out, text.at[i]);
     }
-    return (Value){STRING, .is_markup = true, .string = out};
+    return markup_value(out);
 }

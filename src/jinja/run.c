@@ -10,7 +10,8 @@ bool run_fail(Run *r, const char *format, ...) {
     va_start(args, format);
     fail_with_list(r->err, DECANT_BAD_INPUT, format, args);
     va_end(args);
-    return r->line && error_wrap(r->err, "line %d", r->line);
+    if (r->line) error_wrap(r->err, "line %d", r->line);
+    return false;
 }
 
 bool run_lacks(Run *r, const char *format, ...) {
@@ -30,7 +31,9 @@ bool run_spend(Run *r, size_t work) {
 }
 
 void *run_allocate(Run *r, size_t count, size_t size) {
-    if (count > (((size_t)MAX_MIB << 20) - r->bytes) / size) run_fail(r, "it needs more than %d MiB", MAX_MIB);
+    assert(size > 0);
+    size_t bytes_left = ((size_t)MAX_MIB << 20) - r->bytes;
+    if (count > bytes_left / size) run_fail(r, "it needs more than %d MiB", MAX_MIB);
     if (!running(r)) return NULL;
     r->bytes += count * size;
     return arena_array(&r->arena, count, size, r->err);

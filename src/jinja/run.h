@@ -5,14 +5,16 @@
 
 #include "base/memory.h"
 
+typedef enum { NO_JUMP, BREAK, CONTINUE } Jump;
+
 typedef struct {
     Error *err;
     Arena arena;
     size_t max_steps;   /* 0 for the usual limit */
     size_t work, bytes; /* spent so far */
     int depth;
-    int line;                               /* of the template, for messages; 0 before the first */
-    enum { NO_JUMP, BREAK, CONTINUE } jump; /* on its way out to the loop */
+    int line;  /* of the template, for messages; 0 before the first */
+    Jump jump; /* on its way out to the loop */
 } Run;
 
 static inline bool running(const Run *r) { return !failed(r->err); }
@@ -21,7 +23,8 @@ static inline bool running(const Run *r) { return !failed(r->err); }
 bool run_fail(Run *r, const char *format, ...) PRINTF_LIKE(2);
 bool run_lacks(Run *r, const char *format, ...) PRINTF_LIKE(2);
 
-/* Work is counted in characters touched. */
+/* Work is counted in characters touched, and one step is worth STEP of them. Gives false once the run has failed, so a
+ * loop's condition can both pay for an iteration and stop. */
 enum { STEP = 16 };
 bool run_spend(Run *r, size_t work);
 
@@ -29,6 +32,9 @@ void *run_allocate(Run *r, size_t count, size_t size); /* zeroed, and freed with
 
 /* Around all that recurses; it costs a step. Leave only after entering gave true. */
 bool run_enter(Run *r);
-static inline void run_leave(Run *r) { r->depth--; }
+static inline void run_leave(Run *r) {
+    assert(r->depth > 0);
+    r->depth--;
+}
 
 #endif

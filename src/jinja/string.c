@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
-enum { MAX_CHARS = 8 << 20 };
+enum { MAX_CHARS = 8 << 20, MAX_UTF8_BYTES = 4, SHARP_S = 0xdf };
 
 /* The string that ends where `used` does may grow in place, so `text = text + more` in a loop takes linear time. */
 typedef struct Buffer {
@@ -17,18 +17,25 @@ bool char_is_space(Char c) {
     return c == 0x85 || (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
 }
 
-/* Makes `s` longer by `count` characters, which is not 0, and gives them to fill in. */
+static bool can_grow_in_place(const String *s, size_t count) {
+    const Buffer *buffer = s->buffer;
+    if (!buffer) return false;
+    return s->at + s->length == buffer->at + buffer->used && count <= buffer->capacity - buffer->used;
+}
+
+/* Makes `s` longer by `count` characters, and gives them to fill in. */
 static Char *extend(Run *r, String *s, size_t count) {
+    assert(count > 0);
     if (count > MAX_CHARS - s->length) run_fail(r, "a text has more than %d characters", MAX_CHARS);
     if (!run_spend(r, count)) return NULL;
     Buffer *buffer = s->buffer;
-    if (!buffer || s->at + s->length != buffer->at + buffer->used || count > buffer->capacity - buffer->used) {
+    if (!can_grow_in_place(s, count)) {
         size_t capacity = MIN(2 * s->length + count, MAX_CHARS);
         buffer = run_allocate(r, 1, sizeof *buffer + capacity * sizeof(Char));
         if (!buffer) return NULL;
-        *buffer = (Buffer){s->length, capacity};
+        *buffer = (Buffer){.used = s->length, .capacity = capacity};
         if (s->length) memcpy(buffer->at, s->at, s->length * sizeof(Char));
-        *s = (String){buffer->at, s->length, buffer};
+        *s = (String){.at = buffer->at, .length = s->length, .buffer = buffer};
     }
     s->length += count;
     buffer->used += count;
@@ -69,7 +76,7 @@ String string_from(Run *r, Str utf8, Char mark) {
     Buffer *buffer = run_allocate(r, 1, sizeof *buffer + capacity * sizeof(Char));
     if (!buffer) return s;
     buffer->capacity = capacity;
-    s = (String){buffer->at, 0, buffer};
+    s = (String){.at = buffer->at, .buffer = buffer};
     append_utf8(r, &s, utf8, mark);
     return s;
 }
@@ -85,17 +92,18 @@ void string_append_format(Run *r, String *s, const char *format, ...) {
 }
 
 const char *string_utf8(Run *r, String s) {
-    uint8_t *text = run_allocate(r, s.length + 1, 4), *end = text;
+    uint8_t *text = run_allocate(r, s.length + 1, MAX_UTF8_BYTES);
     if (!text) return "";
+    uint8_t *end = text;
     for (size_t i = 0; i < s.length; i++)
         end += utf8proc_encode_char(char_at(s, i), end);
     return (const char *)text;
 }
 
 bool string_has_at(String s, size_t at, const char *ascii) {
-    while (*ascii && char_at(s, at++) == *ascii)
-        ascii++;
-    return !*ascii;
+    for (size_t i = 0; ascii[i]; i++)
+        if (char_at(s, at + i) != ascii[i]) return false;
+    return true;
 }
 
 bool string_is(String s, const char *ascii) { return string_has_at(s, 0, ascii) && s.length == strlen(ascii); }
@@ -116,22 +124,35 @@ size_t string_find(Run *r, String s, String part, size_t from) {
 
 static bool strips(Run *r, String s, size_t at, const String *set) {
     if (!run_spend(r, 1)) return false;
-    return set ? string_find(r, *set, string_slice(s, at, at + 1), 0) != NOT_FOUND : char_is_space(char_at(s, at));
+    if (!set) return char_is_space(char_at(s, at));
+    return string_find(r, *set, string_slice(s, at, at + 1), 0) != NOT_FOUND;
 }
 
 String string_strip(Run *r, String s, const String *set, Sides sides) {
-    size_t start = 0, end = s.length;
-    while (sides & LEFT && start < end && strips(r, s, start, set))
-        start++;
-    while (sides & RIGHT && start < end && strips(r, s, end - 1, set))
-        end--;
+    size_t start = 0;
+    size_t end = s.length;
+    if (sides & LEFT) {
+        while (start < end && strips(r, s, start, set))
+            start++;
+    }
+    if (sides & RIGHT) {
+        while (start < end && strips(r, s, end - 1, set))
+            end--;
+    }
     return string_slice(s, start, end);
 }
 
 void string_append_cased(Run *r, String *s, String more, Case wanted) {
     for (size_t i = 0; i < more.length && running(r); i++) {
-        Char c = char_at(more, i), mark = more.at[i] & FROM_DATA;
-        if (wanted == UPPER && c == 0xdf) string_append_char(r, s, (c = 'S') | mark); /* ß becomes SS */
-        string_append_char(r, s, (wanted == UPPER ? utf8proc_toupper(c) : utf8proc_tolower(c)) | mark);
+        Char c = char_at(more, i);
+        Char mark = more.at[i] & FROM_DATA;
+        if (wanted == LOWER) {
+            string_append_char(r, s, utf8proc_tolower(c) | mark);
+        } else if (c == SHARP_S) { /* ß becomes SS */
+            string_append_char(r, s, 'S' | mark);
+            string_append_char(r, s, 'S' | mark);
+        } else {
+            string_append_char(r, s, utf8proc_toupper(c) | mark);
+        }
     }
 }

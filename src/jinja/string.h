@@ -19,6 +19,8 @@ typedef struct {
 
 /* Without its mark. */
 static inline Char char_at(String s, size_t i) { return i < s.length ? s.at[i] & ~FROM_DATA : PAST_END; }
+static inline Char char_before(String s, size_t i) { return i ? char_at(s, i - 1) : PAST_END; }
+
 static inline bool char_is_digit(Char c) { return c >= '0' && c <= '9'; }
 static inline bool char_is_among(Char c, const char *ascii) { return c > 0 && c < 128 && strchr(ascii, c); }
 bool char_is_space(Char c);
@@ -27,7 +29,8 @@ String string_from(Run *r, Str utf8, Char mark); /* refuses what is not UTF-8 */
 const char *string_utf8(Run *r, String s);       /* terminated, and "" on failure */
 
 static inline String string_slice(String s, size_t start, size_t end) {
-    return start < end ? (String){s.at + start, end - start, s.buffer} : (String){0};
+    if (start >= end) return (String){0};
+    return (String){.at = s.at + start, .length = end - start, .buffer = s.buffer};
 }
 
 void string_append(Run *r, String *s, String more);

@@ -42,13 +42,19 @@ typedef struct Node {
     NodeKind kind;
     Operator op;
     int line;
-    String name, keyword; /* the second: of an argument that is passed by name */
+    String name;
+    String keyword; /* of an argument that is passed by name */
     Value constant;
     bool takes_varargs, takes_kwargs; /* of a macro whose body has those names */
     bool is_recursive;                /* of a loop. It runs unless it calls itself */
     struct Node *subject, *items, *target, *condition, *body, *otherwise;
     struct Node *next; /* among items, or among statements */
 } Node;
+
+/* Whether the `otherwise` of a NODE_IF is just another one. */
+static inline bool node_is_elif(const Node *otherwise) {
+    return otherwise && otherwise->kind == NODE_IF && !otherwise->next;
+}
 
 /* The first statement. The tree is in the run's arena, and must not be used after an error. */
 Node *parse_template(Run *r, Str source);

@@ -4,14 +4,14 @@ Value list_value(Run *r, Kind kind, List list) {
     List *kept = run_allocate(r, 1, sizeof *kept);
     if (!kept) return undefined();
     *kept = list;
-    return (Value){kind, .list = kept};
+    return (Value){.kind = kind, .list = kept};
 }
 
 Value dict_value(Run *r, Kind kind, Dict dict) {
     Dict *kept = run_allocate(r, 1, sizeof *kept);
     if (!kept) return undefined();
     *kept = dict;
-    return (Value){kind, .dict = kept};
+    return (Value){.kind = kind, .dict = kept};
 }
 
 /* ---- Kinds ---- */
@@ -45,13 +45,24 @@ Value wrong_kind(Run *r, Value v, const char *wanted) {
     return undefined();
 }
 
-int64_t value_integer(Run *r, Value v) { return (is_integer(v) ? v : wrong_kind(r, v, "an integer")).integer; }
-String value_string(Run *r, Value v) { return (v.kind == STRING ? v : wrong_kind(r, v, "a string")).string; }
+int64_t value_integer(Run *r, Value v) {
+    if (is_integer(v)) return v.integer;
+    wrong_kind(r, v, "an integer");
+    return 0;
+}
+
+String value_string(Run *r, Value v) {
+    if (v.kind == STRING) return v.string;
+    wrong_kind(r, v, "a string");
+    return (String){0};
+}
 
 double value_real(Run *r, Value v) {
     if (is_integer(v)) return (double)v.integer;
     if (v.kind == LARGE_INTEGER) return strtod(string_utf8(r, v.string), NULL);
-    return (v.kind == REAL ? v : wrong_kind(r, v, "a number")).real;
+    if (v.kind == REAL) return v.real;
+    wrong_kind(r, v, "a number");
+    return 0;
 }
 
 List value_items(Run *r, Value v) {
@@ -59,7 +70,8 @@ List value_items(Run *r, Value v) {
     if (v.kind == DICT) return v.dict->keys;
     if (!is_iterable(v)) wrong_kind(r, v, "something to iterate over");
     List chars = {0};
-    for (size_t i = 0; v.kind == STRING && i < v.string.length && running(r); i++)
+    if (v.kind != STRING) return chars;
+    for (size_t i = 0; i < v.string.length && running(r); i++)
         list_push(r, &chars, string_value(string_slice(v.string, i, i + 1)));
     return chars;
 }
@@ -92,7 +104,8 @@ static size_t count_equal(Run *r, const List *a, const List *b) {
 }
 
 static bool dicts_equal(Run *r, const Dict *a, const Dict *b) {
-    if (a->keys.count != b->keys.count || !run_enter(r)) return false;
+    if (a->keys.count != b->keys.count) return false;
+    if (!run_enter(r)) return false;
     bool equal = true;
     for (size_t i = 0; i < a->keys.count && equal; i++) {
         const Value *other = dict_find(r, b, a->keys.at[i]);
@@ -122,8 +135,6 @@ bool value_equal(Run *r, Value a, Value b) {
     }
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 int value_compare(Run *r, Value a, Value b) {
     while (a.kind == b.kind && is_list(a) && run_spend(r, STEP)) {
         size_t same = count_equal(r, a.list, b.list);
@@ -134,7 +145,8 @@ int value_compare(Run *r, Value a, Value b) {
     if (!run_spend(r, 2)) return 0;
     if (is_integer(a) && is_integer(b)) return ORDER(a.integer, b.integer);
     if (a.kind == STRING) return string_compare(r, a.string, value_string(r, b));
-    double x = value_real(r, a), y = value_real(r, b);
+    double x = value_real(r, a);
+    double y = value_real(r, b);
     return ORDER(x, y);
 }
 
@@ -146,12 +158,13 @@ static bool make_room(Run *r, List *list) {
     Value *larger = run_allocate(r, capacity, sizeof *larger);
     if (!larger) return false;
     if (list->count) memcpy(larger, list->at, list->count * sizeof *larger);
-    *list = (List){larger, list->count, capacity};
+    *list = (List){.at = larger, .count = list->count, .capacity = capacity};
     return true;
 }
 
 void list_push(Run *r, List *list, Value item) {
-    if (make_room(r, list)) list->at[list->count++] = item;
+    if (!make_room(r, list)) return;
+    list->at[list->count++] = item;
 }
 
 void list_extend(Run *r, List *list, List more) {
@@ -160,8 +173,10 @@ void list_extend(Run *r, List *list, List more) {
 }
 
 void list_remove(Run *r, List *list, size_t index) {
+    assert(index < list->count);
     run_spend(r, 2 * (list->count - index));
-    memmove(list->at + index, list->at + index + 1, (--list->count - index) * sizeof *list->at);
+    list->count--;
+    memmove(list->at + index, list->at + index + 1, (list->count - index) * sizeof *list->at);
 }
 
 size_t list_find(Run *r, List list, Value item) {
@@ -176,7 +191,9 @@ Value *dict_find(Run *r, const Dict *dict, Value key) {
 }
 
 void dict_add(Run *r, Dict *dict, Value key, Value value) {
-    if (!make_room(r, &dict->keys) || !make_room(r, &dict->values)) return;
+    assert(dict->keys.count == dict->values.count);
+    if (!make_room(r, &dict->keys)) return;
+    if (!make_room(r, &dict->values)) return;
     dict->keys.at[dict->keys.count++] = key;
     dict->values.at[dict->values.count++] = value;
 }

@@ -61,12 +61,13 @@ struct Value {
 };
 
 static inline Value undefined(void) { return (Value){0}; }
-static inline Value undefined_named(String name) { return (Value){UNDEFINED, .string = name}; }
+static inline Value undefined_named(String name) { return (Value){.kind = UNDEFINED, .string = name}; }
 static inline Value none(void) { return (Value){.kind = NONE}; }
-static inline Value boolean_value(bool truth) { return (Value){BOOLEAN, .integer = truth}; }
-static inline Value integer_value(int64_t integer) { return (Value){INTEGER, .integer = integer}; }
-static inline Value real_value(double real) { return (Value){REAL, .real = real}; }
-static inline Value string_value(String string) { return (Value){STRING, .string = string}; }
+static inline Value boolean_value(bool truth) { return (Value){.kind = BOOLEAN, .integer = truth}; }
+static inline Value integer_value(int64_t integer) { return (Value){.kind = INTEGER, .integer = integer}; }
+static inline Value real_value(double real) { return (Value){.kind = REAL, .real = real}; }
+static inline Value string_value(String string) { return (Value){.kind = STRING, .string = string}; }
+static inline Value markup_value(String string) { return (Value){.kind = STRING, .is_markup = true, .string = string}; }
 Value list_value(Run *r, Kind kind, List list); /* each takes over the memory of its argument */
 Value dict_value(Run *r, Kind kind, Dict dict);
 
@@ -90,6 +91,14 @@ List value_items(Run *r, Value v); /* what a loop would visit. Only read it */
 bool value_is_true(Value v);
 bool value_equal(Run *r, Value a, Value b);
 int value_compare(Run *r, Value a, Value b);
+
+/* -1, 0 or 1, as a is less than b, neither or greater. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A list that borrows its items. */
+static inline List list_view(Value *items, size_t count) {
+    return (List){.at = items, .count = count, .capacity = count};
+}
 
 void list_push(Run *r, List *list, Value item);
 void list_extend(Run *r, List *list, List more);
