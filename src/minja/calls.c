@@ -45,17 +45,18 @@ static void put_step(Writer *w, NodeKind kind, const Node *name) {
     const Node *arguments = name ? name->next : NULL;
     Node **tail = &step.items;
     size_t count = 0;
-    for (const Node *argument = arguments; argument && count < MAX_PARAMETERS; argument = argument->next, count++) {
+    for (const Node *argument = arguments; argument && count < MAX_PARAMETERS; argument = argument->next) {
         passed[count] =
             (Node){.kind = NODE_NAME, .name = string_of(w, parameters[count]), .keyword = argument->keyword};
         *tail = &passed[count];
         tail = &passed[count].next;
+        count++;
     }
 
     Text macro = {.err = w->r->err};
     Text *out = w->out;
     const Block *block = w->block;
-    int number = ++w->last_number;
+    int number = new_number(w);
     w->out = &macro;
     w->block = NULL;
     put(w, "\n{%- macro _step$d(item, a=0, b=0, c=0, d=0) %}{%- set _result.value = $v %}{%- endmacro %}", number,
@@ -88,7 +89,7 @@ static bool write_map(Writer *w, const Use *use) {
 }
 
 static bool write_select(Writer *w, const Use *use) {
-    bool by_attribute = use->name.length > strlen("select");
+    bool by_attribute = string_is_among(use->name, "selectattr rejectattr");
     if (by_attribute && !use->arguments) return false;
     const Node *test = by_attribute ? use->arguments->next : use->arguments;
     if (test && !is_constant_string(test)) return false;
@@ -148,7 +149,8 @@ static bool write_comparison(Writer *w, const Use *use) {
     if (!use->arguments) return false;
     const Builtin *builtin = builtin_find(w->r, TEST, use->name);
     Node link = {.kind = NODE_OPERATION, .op = builtin ? builtin->variant : EQUAL, .items = (Node *)use->arguments};
-    put(w, "$v", &(Node){.kind = NODE_CHAIN, .subject = (Node *)use->self, .items = &link});
+    Node chain = {.kind = NODE_CHAIN, .subject = (Node *)use->self, .items = &link};
+    put(w, "$v", &chain);
     return true;
 }
 
@@ -193,6 +195,7 @@ static bool write_dict(Writer *w, const Use *use) {
 /* ---- The table ---- */
 
 static const Row rows[] = {
+    /* names, roles, gives, pattern, write */
     {"string", FILTER, A_TEXT, "$t", NULL},
     {"safe", FILTER, A_MARKUP, "$t", NULL},
     {"escape e", FILTER, A_MARKUP, NULL, write_escape},
@@ -328,11 +331,12 @@ static Passing passing_of(const Node *argument) {
 static void put_macro_call(Writer *w, const Node *node) {
     put(w, "$v(", node->subject);
     const Block *block = w->block;
-    size_t count = 0;
+    bool is_first = true;
     for (Passing passing = BY_POSITION; passing <= ALL_BY_NAME; passing++) {
         for (const Node *argument = node->items; argument; argument = argument->next) {
             if (passing_of(argument) != passing) continue;
-            if (count++) put(w, ", ");
+            if (!is_first) put(w, ", ");
+            is_first = false;
             w->block = NULL; /* a parameter has no number */
             if (passing == BY_NAME) put(w, "$n=", argument->keyword);
             w->block = block;
@@ -370,10 +374,14 @@ static bool unpacks_arguments(const Use *use) {
 void put_call(Writer *w, const Node *node) {
     Use use = use_of(w, node);
     const Row *row = unpacks_arguments(&use) ? NULL : row_of(w, &use);
-    if (!use.role)
+    if (!use.role) {
         put_macro_call(w, node);
-    else if (row && row->pattern)
-        put(w, row->pattern, use.self, use.arguments);
-    else if (!row || !row->write(w, &use))
+    } else if (!row) {
         put_without_equivalent(w, &use);
+    } else if (row->pattern) {
+        put(w, row->pattern, use.self, use.arguments);
+    } else {
+        bool is_written = row->write(w, &use);
+        if (!is_written) put_without_equivalent(w, &use);
+    }
 }

@@ -75,7 +75,9 @@ static void put_constant(Writer *w, const Node *node) {
     case BOOLEAN: put(w, constant.integer ? "true" : "false"); break;
     case INTEGER: text_format(w->out, "%" PRId64, constant.integer); break;
     case REAL: put_real(w, node); break;
-    default: put(w, may_start_a_control(w, constant.string) ? "_own($q)" : "$q", constant.string);
+    default:
+        assert(constant.kind == STRING);
+        put(w, may_start_a_control(w, constant.string) ? "_own($q)" : "$q", constant.string);
     }
 }
 
@@ -110,15 +112,18 @@ static void put_access(Writer *w, const Node *node) {
     const Node *subject = node->subject;
     String key = key_of(w, node);
     bool is_namespace = subject->kind == NODE_NAME && is_listed(w, w->namespaces, subject->name);
-    if (!key.length)
-        put(w, known_of(w, node->items) == A_NUMBER ? VALUE_OF("_item($v, $v)") : VALUE_OF("_lookup($v, $v)"), subject,
-            node->items);
-    else if (is_the_loop(subject) && string_has_at(key, 0, "depth"))
+    if (!key.length) {
+        bool is_index = known_of(w, node->items) == A_NUMBER;
+        put(w, is_index ? VALUE_OF("_item($v, $v)") : VALUE_OF("_lookup($v, $v)"), subject, node->items);
+    } else if (is_the_loop(subject) && string_has_at(key, 0, "depth")) {
         put(w, string_is(key, "depth0") ? "0" : "1");
-    else if (is_the_loop(subject) || is_namespace)
+    } else if (is_the_loop(subject) || is_namespace) {
         put(w, "$v[$q]", subject, key);
-    else
-        put(w, is_a_method_of_dicts(w, node) ? VALUE_OF("_method($v, $q)") : VALUE_OF("_item($v, $q)"), subject, key);
+    } else if (is_a_method_of_dicts(w, node)) {
+        put(w, VALUE_OF("_method($v, $q)"), subject, key);
+    } else {
+        put(w, VALUE_OF("_item($v, $q)"), subject, key);
+    }
 }
 
 static void put_slice(Writer *w, const Node *node) { put(w, VALUE_OF("_slice($v$a)"), node->subject, node->items); }
@@ -128,7 +133,7 @@ void put_value(Writer *w, const Node *node) {
     switch (node->kind) {
     case NODE_CONSTANT: put_constant(w, node); break;
     case NODE_NAME:
-        w->reads_caller |= string_is(node->name, "caller");
+        if (string_is(node->name, "caller")) w->reads_caller = true;
         put_name(w, node->name);
         break;
     case NODE_LIST:
@@ -165,11 +170,12 @@ void put_loose_value(Writer *w, const Node *node) {
 static void put_conditions(Writer *w, const Node *node, NodeKind kind) {
     if (node->kind != kind) {
         put(w, "$c", node);
-    } else if (run_enter(w->r)) {
-        put_conditions(w, node->subject, kind);
-        put(w, kind == NODE_AND ? " and $c" : " or $c", node->items);
-        run_leave(w->r);
+        return;
     }
+    if (!run_enter(w->r)) return;
+    put_conditions(w, node->subject, kind);
+    put(w, kind == NODE_AND ? " and $c" : " or $c", node->items);
+    run_leave(w->r);
 }
 
 /* What some filters give is true even if it is empty. */

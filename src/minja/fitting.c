@@ -10,6 +10,7 @@ enum { MAX_ROLES = 200 };
 static const struct {
     const char *script, *condition, *what;
 } losses[] = {
+    /* script, condition, what */
     {"user +tools", "tools", "tools"},
     {"user +documents", "documents", "documents"},
     {"user +call +finished", "_message['tool_calls']", "tool calls"},
@@ -29,9 +30,10 @@ static bool loses(Writer *w, const ProbedTemplate *template, const char *script)
 }
 
 static void put_refusals_of_losses(Writer *w, const ProbedTemplate *template) {
-    for (size_t i = 0; i < COUNT(losses); i++)
-        if (loses(w, template, losses[i].script))
-            put_line(w, "  {{- _refuse($q) if $s }}", string_of(w, losses[i].what), losses[i].condition);
+    for (size_t i = 0; i < COUNT(losses); i++) {
+        if (!loses(w, template, losses[i].script)) continue;
+        put_line(w, "  {{- _refuse($q) if $s }}", string_of(w, losses[i].what), losses[i].condition);
+    }
 }
 
 /* Moves `source` past the next word in quotes, and gives it; or an empty one at the end. */
@@ -61,8 +63,8 @@ static void put_refusal_of_roles(Writer *w, const ProbedTemplate *template) {
         String role = string_from(w->r, word, 0);
         if (is_listed(w, tried, role) || str_is_among(word, "system user assistant tool")) continue;
         list_push(w->r, &tried, string_value(role));
-        if (!loses(w, template, arena_format(&w->r->arena, w->r->err, "user %.*s", STR_ARGS(word))))
-            put(w, ", $q", role);
+        const char *script = arena_format(&w->r->arena, w->r->err, "user %.*s", STR_ARGS(word));
+        if (!loses(w, template, script)) put(w, ", $q", role);
     }
     put(w, "] }}");
 }
@@ -96,7 +98,7 @@ static void put_content_forms(Writer *w, const ContentForm *forms) {
     put_on_each(w, "_with_form_of_role", by_role);
 }
 
-static void put_steps(Writer *w, const Traits *traits) {
+static void put_fitting_steps(Writer *w, const Traits *traits) {
     static const char *const arguments[] = {
         [ARGUMENTS_OBJECT] = "'object'", [ARGUMENTS_EITHER] = "'either'", [ARGUMENTS_TEXT] = "'text'"};
     if (traits->wants_ids) put_on_all(w, "_give_ids");
@@ -124,7 +126,7 @@ void put_fitting(Writer *w, const ProbedTemplate *template) {
     w->depth++;
     put_on_each(w, "_normal_message", "");
     put_refusals(w, template);
-    put_steps(w, &template->traits);
+    put_fitting_steps(w, &template->traits);
     w->depth--;
     put_line(w, "{%- endif %}");
 }

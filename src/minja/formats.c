@@ -15,7 +15,8 @@ static Sum start_sum(Writer *w) {
 }
 
 static void put_letters(Sum *sum) {
-    put(sum->w, "$v", &(Node){.kind = NODE_CONSTANT, .constant = string_value(sum->letters)});
+    Node constant = {.kind = NODE_CONSTANT, .constant = string_value(sum->letters)};
+    put(sum->w, "$v", &constant);
     sum->letters = (String){0};
 }
 
@@ -41,10 +42,11 @@ bool put_percent_format(Writer *w, const Node *format, const Node *values) {
         Char c = char_at(text, at);
         if (c != '%' || string_has_at(text, at, "%%")) {
             string_append_char(w->r, &sum.letters, c);
-            at += c == '%';
+            if (c == '%') at++;
             continue;
         }
-        Char letter = char_at(text, ++at);
+        at++;
+        Char letter = char_at(text, at);
         if (!values || !char_is_among(letter, "sdir")) return finish_sum(&sum, false);
         put_field(&sum, letter == 'r' ? "_repr($v)" : "$t", values);
         values = values->next;
@@ -52,14 +54,29 @@ bool put_percent_format(Writer *w, const Node *format, const Node *values) {
     return finish_sum(&sum, !values);
 }
 
-/* A field is empty, a digit or a keyword. Gives NULL if no argument fits. */
-static const Node *argument_for(Writer *w, String field, const Node *argument, int *next) {
-    int position = -1;
-    if (!field.length) position = (*next)++;
-    if (field.length == 1 && char_is_digit(char_at(field, 0))) position = char_at(field, 0) - '0';
-    for (int i = 0; argument; argument = argument->next, i++)
-        if (position < 0 ? !string_compare(w->r, argument->keyword, field) : i == position) return argument;
+/* Each gives NULL if there is no such argument. */
+static const Node *argument_at(const Node *arguments, int position) {
+    const Node *argument = arguments;
+    for (int i = 0; i < position && argument; i++)
+        argument = argument->next;
+    return argument;
+}
+
+static const Node *argument_named(Writer *w, const Node *arguments, String keyword) {
+    for (const Node *argument = arguments; argument; argument = argument->next)
+        if (!string_compare(w->r, argument->keyword, keyword)) return argument;
     return NULL;
+}
+
+/* A field is empty, a digit or a keyword. An empty one takes the argument at `*next`, and counts that up. */
+static const Node *argument_for(Writer *w, String field, const Node *arguments, int *next) {
+    if (!field.length) {
+        int position = *next;
+        ++*next;
+        return argument_at(arguments, position);
+    }
+    if (field.length == 1 && char_is_digit(char_at(field, 0))) return argument_at(arguments, char_at(field, 0) - '0');
+    return argument_named(w, arguments, field);
 }
 
 bool put_brace_format(Writer *w, const Node *format, const Node *arguments) {
@@ -71,7 +88,7 @@ bool put_brace_format(Writer *w, const Node *format, const Node *arguments) {
         bool doubled = string_has_at(text, at, "{{") || string_has_at(text, at, "}}");
         if (doubled || char_at(text, at) != '{') {
             string_append_char(w->r, &sum.letters, char_at(text, at));
-            at += doubled;
+            if (doubled) at++;
             continue;
         }
         size_t start = at + 1;

@@ -57,8 +57,13 @@ static void put_replacements(Writer *w, const char *name, bool disguises) {
     put_line(w, "{%- macro $s(text) %}{{- text", name);
     for (size_t i = 0; i < w->leads.count; i++) {
         String lead = w->leads.at[i].string;
-        String stand_in = {.at = &(Char){FIRST_STAND_IN + (Char)i}, .length = 1};
-        put(w, ".replace($q, $q)", disguises ? lead : stand_in, disguises ? stand_in : lead);
+        Char noncharacter = FIRST_STAND_IN + (Char)i;
+        assert(noncharacter < SEPARATOR);
+        String stand_in = {.at = &noncharacter, .length = 1};
+        if (disguises)
+            put(w, ".replace($q, $q)", lead, stand_in);
+        else
+            put(w, ".replace($q, $q)", stand_in, lead);
     }
     put(w, " }}{%- endmacro %}");
 }

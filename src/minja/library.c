@@ -14,28 +14,35 @@ static const char library[] = {
 enum { MAX_PARAGRAPHS = 256, LAST_CASED = 0x1e943 };
 
 typedef struct {
-    Str text, name; /* without the comments before it */
+    Str text; /* without the comments before it */
+    Str name;
     bool is_needed;
 } Paragraph;
 
 static bool mentions(Str code, Str name) {
     const char *end = code.data + code.length;
-    for (const char *at = code.data; (at = memmem(at, (size_t)(end - at), name.data, name.length)); at++) {
+    const char *from = code.data;
+    for (;;) {
+        const char *at = memmem(from, (size_t)(end - from), name.data, name.length);
+        if (!at) return false;
         bool starts_word = at == code.data || !is_word_character((uint8_t)at[-1]);
         bool ends_word = at + name.length == end || !is_word_character((uint8_t)at[name.length]);
         if (starts_word && ends_word) return true;
+        from = at + 1;
     }
-    return false;
 }
 
 static size_t read_paragraphs(Paragraph *paragraphs) {
     size_t count = 0;
-    for (const char *start = strstr(library, "\n{%-"); start && count < MAX_PARAGRAPHS; count++) {
+    const char *start = strstr(library, "\n{%-");
+    while (start && count < MAX_PARAGRAPHS) {
         const char *end = strstr(start, "\n\n");
         const char *name = strchr(start, '_');
-        paragraphs[count] = (Paragraph){.text = {start, (size_t)(end - start)}, .name = {name, strcspn(name, " (")}};
+        assert(end && name && name < end);
+        paragraphs[count++] = (Paragraph){.text = {start, (size_t)(end - start)}, .name = {name, strcspn(name, " (")}};
         start = strstr(end, "\n{%-");
     }
+    assert(!start); /* or else MAX_PARAGRAPHS is too small */
     return count;
 }
 
@@ -67,7 +74,8 @@ static void put_unescaped(Writer *w, Str text) {
 static void put_cases(Writer *w, const char *name, Case wanted) {
     String pairs = {0};
     for (Char c = 128; c <= LAST_CASED; c++) {
-        if (c == (wanted == UPPER ? utf8proc_toupper(c) : utf8proc_tolower(c))) continue;
+        Char cased = wanted == UPPER ? utf8proc_toupper(c) : utf8proc_tolower(c);
+        if (cased == c) continue;
         if (pairs.length) string_append_char(w->r, &pairs, ' ');
         string_append_char(w->r, &pairs, c);
         string_append_char(w->r, &pairs, ':');

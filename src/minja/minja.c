@@ -53,6 +53,7 @@ static void lay_out(Str code, Text *out) {
     enum { LANDMARK_BYTES = 150, OPENER_BYTES = 3 };
     size_t last_landmark = out->count;
     while (code.length) {
+        assert(code.data[0] == '\n');
         code = str_from(code, 1);
         const char *end = memchr(code.data, '\n', code.length);
         Str line = {code.data, end ? (size_t)(end - code.data) : code.length};
@@ -67,6 +68,7 @@ static void lay_out(Str code, Text *out) {
 }
 
 void minja_rewrite(const MinjaJob *job, Text *out, Error *lack) {
+    assert(job->plain.jinja || job->with_tools.jinja);
     Run run = {.err = out->err};
     Text body = {.err = out->err};
     Text code = {.err = out->err};

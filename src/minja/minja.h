@@ -9,7 +9,7 @@
 enum { MINJA_MARK = 0xfdd0 };
 
 typedef struct {
-    ProbedTemplate plain, with_tools; /* either may be absent */
+    ProbedTemplate plain, with_tools; /* one of them may be absent */
     Str bos;                          /* what every prompt must start with, once; or empty */
     const Str *controls;              /* how each control token starts, in UTF-8 */
     size_t control_count;

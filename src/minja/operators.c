@@ -43,12 +43,13 @@ static void put_summand(Writer *w, const Node *node, Operator op, Known sum) {
 static void put_summands(Writer *w, const Node *node, Operator op, Known sum) {
     if (node->kind != NODE_OPERATION || node->op != op) {
         put_summand(w, node, op, sum);
-    } else if (run_enter(w->r)) {
-        put_summands(w, node->subject, op, sum);
-        put(w, " + ");
-        put_summand(w, node->items, op, sum);
-        run_leave(w->r);
+        return;
     }
+    if (!run_enter(w->r)) return;
+    put_summands(w, node->subject, op, sum);
+    put(w, " + ");
+    put_summand(w, node->items, op, sum);
+    run_leave(w->r);
 }
 
 /* ---- Arithmetic ---- */
@@ -67,7 +68,7 @@ static void put_between(Writer *w, const Node *node, const char *before, const c
     run_leave(w->r);
 }
 
-static void put_helped(Writer *w, const Node *node, const char *macro) {
+static void put_through_macro(Writer *w, const Node *node, const char *macro) {
     put(w, "($s", macro);
     put_between(w, node, "(", ", ", ") or _result.value)");
 }
@@ -75,16 +76,18 @@ static void put_helped(Writer *w, const Node *node, const char *macro) {
 static void put_modulo(Writer *w, const Node *node, Known known) {
     const Node *values = node->items->kind == NODE_TUPLE ? node->items->items : node->items;
     if (known != A_TEXT && known_of(w, node->items) != A_LIST) {
-        put_helped(w, node, "_modulo");
-    } else if (!put_percent_format(w, node->subject, values)) {
-        note_lack(w, node, "this use of % on a string", (String){0});
-        put(w, node->items->kind == NODE_TUPLE ? "($v | format(*$v))" : "($v % $v)", node->subject, node->items);
+        put_through_macro(w, node, "_modulo");
+        return;
     }
+    if (put_percent_format(w, node->subject, values)) return;
+    note_lack(w, node, "this use of % on a string", (String){0});
+    put(w, node->items->kind == NODE_TUPLE ? "($v | format(*$v))" : "($v % $v)", node->subject, node->items);
 }
 
 /* The parser makes a product of a sign. */
 static bool is_minus_a_constant(const Node *node) {
-    const Node *number = node->subject, *sign = node->items;
+    const Node *number = node->subject;
+    const Node *sign = node->items;
     return node->op == MULTIPLY && number->kind == NODE_CONSTANT && number->constant.kind == INTEGER &&
            sign->kind == NODE_CONSTANT && sign->constant.kind == INTEGER && sign->constant.integer == -1;
 }
@@ -106,19 +109,19 @@ static void put_operation(Writer *w, const Node *node) {
         if (known == A_NUMBER)
             put_between(w, node, "(", " + ", ")");
         else
-            put_helped(w, node, "_add");
+            put_through_macro(w, node, "_add");
         break;
     case SUBTRACT: put_between(w, node, "(", " - ", ")"); break;
     case MULTIPLY:
         if (known == A_NUMBER)
             put_between(w, node, "(", " * ", ")");
         else
-            put_helped(w, node, "_multiply");
+            put_through_macro(w, node, "_multiply");
         break;
     case DIVIDE: put_between(w, node, "(1.0 * ", " / ", ")"); break;
-    case FLOOR_DIVIDE: put_helped(w, node, "_floor_divide"); break;
+    case FLOOR_DIVIDE: put_through_macro(w, node, "_floor_divide"); break;
     case MODULO: put_modulo(w, node, known); break;
-    default: put_helped(w, node, "_power");
+    default: assert(node->op == POWER); put_through_macro(w, node, "_power");
     }
 }
 
@@ -152,17 +155,22 @@ static void put_membership(Writer *w, const Node *item, const Node *whole) {
         put(w, TRUTH_OF("_is_in($v, $v)"), item, whole);
 }
 
-static void put_comparison(Writer *w, const Node *left, Operator op, const Node *right) {
+static void put_ordering(Writer *w, const Node *left, Operator op, const Node *right) {
     static const char *const signs[] = {[LESS] = "<", [AT_MOST] = "<=", [GREATER] = ">", [AT_LEAST] = ">="};
+    assert(op >= LESS && op <= AT_LEAST);
+    put(w, "$u $s $u", left, signs[op], right);
+    if (known_of(w, left) == A_LIST || known_of(w, right) == A_LIST)
+        note_lack(w, left, "an order among lists", (String){0});
+}
+
+static void put_comparison(Writer *w, const Node *left, Operator op, const Node *right) {
     if (op == UNEQUAL || op == NOT_IN) put(w, "not ");
     if (op == EQUAL || op == UNEQUAL)
         put_equality(w, left, right);
     else if (op == IN || op == NOT_IN)
         put_membership(w, left, right);
     else
-        put(w, "$u $s $u", left, signs[op], right);
-    if (op >= LESS && op <= AT_LEAST && (known_of(w, left) == A_LIST || known_of(w, right) == A_LIST))
-        note_lack(w, left, "an order among lists", (String){0});
+        put_ordering(w, left, op, right);
 }
 
 static void put_chain(Writer *w, const Node *node) {

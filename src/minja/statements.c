@@ -9,7 +9,7 @@ static void put_body(Writer *w, const Node *body) {
 
 /* ---- Scopes ---- */
 
-static Block new_block(Writer *w) { return (Block){.outer = w->block, .number = ++w->last_number}; }
+static Block new_block(Writer *w) { return (Block){.outer = w->block, .number = new_number(w)}; }
 
 /* Each variable that the body sets starts as the outer one of its name. */
 static void put_scoped_body(Writer *w, const Node *body) {
@@ -50,8 +50,11 @@ static void put_target(Writer *w, const Node *target) {
 }
 
 static void put_shape(Writer *w, const Node *target) {
-    put(w, target->kind == NODE_TUPLE ? "[" : "0");
-    if (target->kind != NODE_TUPLE) return;
+    if (target->kind != NODE_TUPLE) {
+        put(w, "0");
+        return;
+    }
+    put(w, "[");
     for (const Node *item = target->items; item; item = item->next) {
         if (item != target->items) put(w, ", ");
         put_shape(w, item);
@@ -80,9 +83,19 @@ static void put_parameters(Writer *w, const Node *parameter) {
     for (; parameter; parameter = parameter->next) {
         if (!parameter->subject)
             put(w, "$n=_undefined", parameter->name);
+        else if (has_late_default(parameter))
+            put(w, "$n='\ufdef'", parameter->name);
         else
-            put(w, has_late_default(parameter) ? "$n='\ufdef'" : "$n=$v", parameter->name, parameter->subject);
+            put(w, "$n=$v", parameter->name, parameter->subject);
         if (parameter->next) put(w, ", ");
+    }
+}
+
+static void put_late_defaults(Writer *w, const Node *parameter) {
+    for (; parameter; parameter = parameter->next) {
+        if (!has_late_default(parameter)) continue;
+        String name = parameter->name;
+        put_line(w, "  {%- set $n = $v if $n == '\ufdef' else $n %}", name, parameter->subject, name, name);
     }
 }
 
@@ -106,10 +119,7 @@ static void put_macro(Writer *w, const Node *macro) {
     bool outer_reads_caller = w->reads_caller;
     w->reads_caller = false;
     w->out = &body;
-    for (const Node *parameter = macro->items; parameter; parameter = parameter->next)
-        if (has_late_default(parameter))
-            put_line(w, "  {%- set $n = $v if $n == '\ufdef' else $n %}", parameter->name, parameter->subject,
-                     parameter->name, parameter->name);
+    put_late_defaults(w, macro->items);
     put_body(w, macro->body);
     w->out = out;
 
@@ -131,7 +141,7 @@ static void put_block_of(Writer *w, const Node *value) {
         value = value->subject;
     bool has_caller = value->kind == NODE_CALL && value->items && value->items->kind == NODE_MACRO;
     if (value->kind != NODE_CAPTURE && !has_caller) return;
-    int number = ++w->last_number;
+    int number = new_number(w);
     if (has_caller) {
         put_line(w, "{%- macro _block$d", number);
         put_macro(w, value->items);
@@ -173,7 +183,7 @@ static void put_set(Writer *w, const Node *node) {
 static void put_if(Writer *w, const Node *node) {
     put_line(w, "{%- if $c %}", node->condition);
     put_body(w, node->body);
-    for (node = node->otherwise; node && node->kind == NODE_IF && !node->next; node = node->otherwise) {
+    for (node = node->otherwise; node_is_elif(node); node = node->otherwise) {
         put_line(w, "{%- elif $c %}", node->condition);
         put_body(w, node->body);
     }
@@ -192,7 +202,7 @@ static void put_loop_items(Writer *w, const Node *node) {
     put(w, "]) or _result.value)");
 }
 
-/* Jinja's `else` runs unless some turn reached the end of the body; minja's only if there was no turn. */
+/* Jinja's `else` runs unless some iteration reached the end of the body; minja's only if there was none. */
 static void put_for(Writer *w, const Node *node) {
     w->r->line = node->line;
     if (node->is_recursive) run_lacks(w->r, "a recursive loop");
@@ -206,7 +216,10 @@ static void put_for(Writer *w, const Node *node) {
     put(w, " in ");
     put_loop_items(w, node);
     w->block = &block;
-    put(w, node->condition ? " if $c %}" : " %}", node->condition);
+    if (node->condition)
+        put(w, " if $c %}", node->condition);
+    else
+        put(w, " %}");
     put_scoped_body(w, node->body);
     w->block = block.outer;
     if (node->otherwise) put_line(w, "  {%- set _loop$d.finished = true %}", block.number);
@@ -221,7 +234,8 @@ static void put_with(Writer *w, const Node *node) {
     Block block = new_block(w);
     add_targets(w, &block.names, node->target);
     const Node *value = node->subject->items;
-    for (const Node *target = node->target->items; target; target = target->next, value = value->next) {
+    for (const Node *target = node->target->items; target; target = target->next) {
+        assert(value);
         w->block = &block;
         put_line(w, "{%- set ");
         put_target(w, target);
@@ -229,6 +243,7 @@ static void put_with(Writer *w, const Node *node) {
         put(w, " = ");
         put_value_for(w, target, value);
         put(w, " %}");
+        value = value->next;
     }
     w->block = &block;
     put_scoped_body(w, node->body);
@@ -247,7 +262,8 @@ void put_statements(Writer *w, const Node *first) {
         case NODE_IF: put_if(w, node); break;
         case NODE_FOR: put_for(w, node); break;
         case NODE_WITH: put_with(w, node); break;
-        default: put_line(w, node->kind == NODE_BREAK ? "{%- break %}" : "{%- continue %}");
+        case NODE_BREAK: put_line(w, "{%- break %}"); break;
+        default: assert(node->kind == NODE_CONTINUE); put_line(w, "{%- continue %}");
         }
     }
     run_leave(w->r);

@@ -8,7 +8,8 @@ static void put_character(Writer *w, Char c) {
 
 /* minja knows no other escapes. */
 static void put_literal(Writer *w, String text) {
-    static const char plain[] = "\\'\n\r\t", escaped[] = "\\'nrt";
+    static const char plain[] = "\\'\n\r\t";
+    static const char escaped[] = "\\'nrt";
     put_character(w, '\'');
     for (size_t i = 0; i < text.length; i++) {
         Char c = char_at(text, i);
@@ -28,7 +29,7 @@ static void put_node(Writer *w, char letter, const Node *node) {
     case 'c': put_condition(w, node); break;
     case 't': put_text(w, node); break;
     case 'l': put_list(w, node); break;
-    default: put_arguments(w, node);
+    default: assert(letter == 'a'); put_arguments(w, node);
     }
     run_leave(w->r);
 }

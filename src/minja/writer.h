@@ -18,14 +18,19 @@ typedef struct {
     Error *lack;
     Text steps; /* the macros that `map` and `select` apply */
     const Block *block;
-    int depth, last_number;
-    List controls, leads; /* the job's, and their first characters */
-    List namespaces;      /* names that were given one */
-    List arguments;       /* names that were given a tool call's arguments */
-    List tokens;          /* names that end in _token */
+    int depth; /* of indentation */
+    int last_number;
+    List controls;   /* the job's */
+    List leads;      /* their first characters, each once */
+    List namespaces; /* names that were given one */
+    List arguments;  /* names that were given a tool call's arguments */
+    List tokens;     /* names that end in _token */
     bool reads_caller;
     int capture; /* the number of the variable that holds the statement's NODE_CAPTURE or NODE_MACRO */
 } Writer;
+
+/* For a scope, a macro or a variable that the original lacks. */
+static inline int new_number(Writer *w) { return ++w->last_number; }
 
 /* What an expression is sure to give, if it gives anything. */
 typedef enum { UNKNOWN, A_TEXT, A_MARKUP, A_NUMBER, A_TRUTH, A_LIST } Known;
