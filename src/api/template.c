@@ -7,7 +7,7 @@
 #include "prompt/sources.h"
 #include "tokenizer/tokenizer.h"
 
-static void blame(const decant_template *t, Error *err) {
+static void name_in_error(const decant_template *t, Error *err) {
     if (err->status != DECANT_BAD_ARGUMENT) error_wrap(err, "%s", t->name);
 }
 
@@ -24,23 +24,34 @@ static void probe_own(decant_template *t, const decant_model *model, Error *err)
     TemplateSources sources = template_sources(&model->file.meta, err);
     t->plain = template_probe(sources.plain, err);
     t->with_tools = template_probe(sources.with_tools, err);
-    blame(t, err);
+    name_in_error(t, err);
     if (!t->plain.jinja && !t->with_tools.jinja) refuse_lack_of_template(model, err);
+}
+
+/* With nothing but its name, which has the path of `owner` unless that is NULL. */
+static decant_template *new_template(const decant_model *owner, Error *err) {
+    Text name = {.err = err};
+    if (owner) text_format(&name, "%s: ", owner->path);
+    text_append(&name, str_of("the chat template"));
+    decant_template *t = NULL;
+    if (!failed(err)) t = heap_array(1, sizeof *t + name.count + 1, err);
+    if (t) memcpy(t->name, name.at, name.count);
+    free(name.at);
+    return t;
 }
 
 decant_template *decant_template_create(const decant_model *model, const char *source, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
-    if (!model && !source) fail(err, DECANT_BAD_ARGUMENT, "a chat template needs a model or a source");
-    Text name = {.err = err};
-    if (model && !source) text_format(&name, "%s: ", model->path);
-    text_append(&name, str_of("the chat template"));
-    decant_template *t = failed(err) ? NULL : heap_array(1, sizeof *t + name.count + 1, err);
-    if (t) memcpy(t->name, name.at, name.count);
-    free(name.at);
-    if (t && source) {
+    if (!model && !source) {
+        fail(err, DECANT_BAD_ARGUMENT, "a chat template needs a model or a source");
+        return NULL;
+    }
+    decant_template *t = new_template(source ? NULL : model, err);
+    if (!t) return NULL;
+    if (source) {
         t->plain = template_probe(template_resolve(str_of(source), err), err);
-        blame(t, err);
-    } else if (t) {
+        name_in_error(t, err);
+    } else {
         probe_own(t, model, err);
     }
     if (!failed(err)) return t;
@@ -122,10 +133,10 @@ static json_t *render(const decant_template *t, const Tokenizer *tokenizer, cons
     conversation_normalize(variables, err);
     if (failed(err)) return variables;
     const ProbedTemplate *template = choose(t, variables);
-    if (history_part_answers(variables, parser_setup(template, variables), tokenizer, err))
-        conversation_normalize(variables, err);
+    bool changed = history_part_answers(variables, parser_setup(template, variables), tokenizer, err);
+    if (changed) conversation_normalize(variables, err);
     if (!failed(err)) render_fitted(template, variables, prompt);
-    blame(t, err);
+    name_in_error(t, err);
     return variables;
 }
 
@@ -143,7 +154,8 @@ char *decant_template_render(const decant_template *chat_template, const decant_
                              const char *conversation, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Prompt prompt = {.text.err = err};
-    json_decref(render(chat_template, tokenizer, conversation, &prompt));
+    json_t *variables = render(chat_template, tokenizer, conversation, &prompt);
+    json_decref(variables);
     if (!failed(err) && strlen(prompt.text.at) < prompt.text.count)
         fail(err, DECANT_BAD_INPUT, "the prompt holds a NUL character, so it has tokens but cannot be given as text");
     if (!failed(err)) return prompt.text.at;
@@ -154,10 +166,12 @@ char *decant_template_render(const decant_template *chat_template, const decant_
 int32_t *decant_template_encode(const decant_template *chat_template, const decant_tokenizer *tokenizer,
                                 const char *conversation, size_t *count, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
-    Prompt prompt = {{.err = err}, tokenizer};
+    Prompt prompt = {.text.err = err, .guard = tokenizer};
     Ids ids = {0};
-    json_decref(render(chat_template, tokenizer, conversation, &prompt));
-    if (!failed(err) && vec_reserve(&ids, 1, err)) tokenizer_encode_chat(tokenizer, text_str(&prompt.text), &ids, err);
+    json_t *variables = render(chat_template, tokenizer, conversation, &prompt);
+    json_decref(variables);
+    if (!failed(err)) (void)vec_reserve(&ids, 1, err); /* an empty prompt must not give NULL */
+    if (!failed(err)) tokenizer_encode_chat(tokenizer, text_str(&prompt.text), &ids, err);
     free(prompt.text.at);
     *count = failed(err) ? 0 : ids.count;
     if (!failed(err)) return ids.at;

@@ -73,9 +73,10 @@ void normalize_tool(json_t *tool, Error *err) {
     drop_nulls(function);
     json_put_default(function, "description", json_string(""), err);
     json_put_default(function, "parameters", json_object(), err);
-    json_t *ordered =
-        json_pack("{sO? sO sO}", "name", json_object_get(function, "name"), "description",
-                  json_object_get(function, "description"), "parameters", json_object_get(function, "parameters"));
+    json_t *name = json_object_get(function, "name");
+    json_t *description = json_object_get(function, "description");
+    json_t *parameters = json_object_get(function, "parameters");
+    json_t *ordered = json_pack("{sO? sO sO}", "name", name, "description", description, "parameters", parameters);
     json_object_clear(tool);
     json_put(tool, "type", json_string("function"), err);
     json_put(tool, "function", ordered, err);
@@ -93,8 +94,10 @@ void normalize_call(json_t *call, Error *err) {
     drop_if_empty(call, "id");
     json_put_default(function, "arguments", json_object(), err);
     if (function == call) return;
-    json_t *ordered = json_pack("{ss s{sO sO} sO*}", "type", "function", "function", "name", name, "arguments",
-                                json_object_get(function, "arguments"), "id", json_object_get(call, "id"));
+    json_t *arguments = json_object_get(function, "arguments");
+    json_t *id = json_object_get(call, "id");
+    json_t *ordered =
+        json_pack("{ss s{sO sO} sO*}", "type", "function", "function", "name", name, "arguments", arguments, "id", id);
     json_object_clear(call);
     check_json(json_object_update_new(call, ordered), err);
 }
@@ -134,9 +137,10 @@ static void normalize_parts(json_t *message, json_t *given, Error *err) {
     free(thoughts.at);
 
     json_t *first = json_array_get(parts, 0);
+    bool is_one_plain_text = json_array_size(parts) == 1 && json_object_size(first) == 2; /* a type and a text */
     if (!first)
         json_put(message, "content", json_string(""), err);
-    else if (json_array_size(parts) == 1 && json_object_size(first) == 2)
+    else if (is_one_plain_text)
         json_put(message, "content", json_incref(json_object_get(first, "text")), err);
     else
         json_put(message, "content", json_incref(parts), err);
@@ -150,7 +154,7 @@ static bool has_words(const json_t *message) {
     static const char *const keys[] = {"content", "tool_calls", "function_call", "tool_responses", "reasoning_content"};
     for (size_t i = 0; i < COUNT(keys); i++)
         if (json_object_get(message, keys[i])) return true;
-    return json_object_size(message) == 1;
+    return json_object_size(message) == 1; /* with only a role, no unknown field can hold them */
 }
 
 static bool is_part(const json_t *value) {

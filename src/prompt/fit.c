@@ -87,15 +87,16 @@ static void split_remarks(json_t *messages, Error *err) {
 
 /* Each text of the assistant's joins its next one in the same turn. */
 static void join_texts_of_turns(json_t *messages, Error *err) {
-    size_t earlier = SIZE_MAX;
+    const size_t none = SIZE_MAX;
+    size_t earlier = none;
     for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
         json_t *message = json_array_get(messages, i);
-        if (has_role(message, "user")) earlier = SIZE_MAX;
+        if (has_role(message, "user")) earlier = none;
         if (!has_role(message, "assistant") || json_object_get(message, "tool_calls")) continue;
-        if (earlier != SIZE_MAX) {
+        if (earlier != none) {
             put_text_before(message, json_array_get(messages, earlier), err);
             json_array_remove(messages, earlier);
-            i--;
+            i--; /* this message has moved up */
         }
         earlier = i;
     }
@@ -104,6 +105,7 @@ static void join_texts_of_turns(json_t *messages, Error *err) {
 /* ---- All messages ---- */
 
 static void join_to_next(json_t *messages, size_t index, Error *err) {
+    assert(index + 1 < json_array_size(messages));
     put_text_before(json_array_get(messages, index + 1), json_array_get(messages, index), err);
     json_array_remove(messages, index);
 }
@@ -115,7 +117,8 @@ static void join_first_system_messages(json_t *messages, Error *err) {
 
 /* Each joins the next message. One that has none becomes the user's. */
 static void do_without_system(json_t *messages, Error *err) {
-    for (size_t i = 0; i < json_array_size(messages) && !failed(err);) {
+    size_t i = 0;
+    while (i < json_array_size(messages) && !failed(err)) {
         json_t *message = json_array_get(messages, i);
         if (!has_role(message, "system"))
             i++;

@@ -34,9 +34,11 @@ void fit_tools(json_t *tools, const Traits *traits, Error *err) {
 /* Text that is no JSON object can only go to a template that prints it. */
 static void fit_arguments(json_t *function, ArgumentsForm form, Error *err) {
     json_t *arguments = json_object_get(function, "arguments");
-    if (form == ARGUMENTS_TEXT && !any_json_is_text(arguments))
-        json_put(function, "arguments", json_as_text(arguments, err), err);
-    if (form == ARGUMENTS_TEXT || !any_json_is_text(arguments)) return;
+    if (!any_json_is_text(arguments)) {
+        if (form == ARGUMENTS_TEXT) json_put(function, "arguments", json_as_text(arguments, err), err);
+        return;
+    }
+    if (form == ARGUMENTS_TEXT) return;
 
     json_error_t problem;
     json_t *parsed = json_read(json_text(arguments), &problem);
@@ -69,8 +71,10 @@ static void give_ids(json_t *messages, Error *err) {
     for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
         json_t *message = json_array_get(messages, i);
         json_t *calls = json_object_get(message, "tool_calls");
-        for (size_t j = 0; j < json_array_size(calls); j++)
-            json_put_default(json_array_get(calls, j), "id", json_sprintf("call%05zu", ++call_count), err);
+        for (size_t j = 0; j < json_array_size(calls); j++) {
+            call_count++;
+            json_put_default(json_array_get(calls, j), "id", json_sprintf("call%05zu", call_count), err);
+        }
         if (calls) {
             json_array_clear(unanswered);
             check_json(json_array_extend(unanswered, calls), err);

@@ -73,9 +73,12 @@ static const char thinking[] = "{% set enable_thinking = enable_thinking | defau
 static const char date_string[] = "{% set date_string = date_string | default(strftime_now('%d %b %Y')) %}";
 static const char datetime[] = "{% set datetime = datetime | default(strftime_now('%b %d %Y')) %}";
 
-/* A template that needs one has `holds` and one of the words of `holds_any` in its source, and not `lacks`. */
+/* A prelude, and how the source of a template that needs it looks. */
 typedef struct {
-    const char *jinja, *holds, *holds_any, *lacks;
+    const char *jinja;
+    const char *holds;
+    const char *holds_any; /* words that are parted by spaces; or NULL */
+    const char *lacks;     /* or NULL */
 } Prelude;
 
 static const Prelude preludes[] = {
@@ -93,8 +96,11 @@ static bool is_needed(const Prelude *prelude, Str source) {
     if (!str_holds(source, str_of(prelude->holds))) return false;
     if (prelude->lacks && str_holds(source, str_of(prelude->lacks))) return false;
     if (!prelude->holds_any) return true;
-    for (const char *words = prelude->holds_any; *words;)
-        if (str_holds(source, take_word(&words))) return true;
+    const char *words = prelude->holds_any;
+    while (*words) {
+        Str word = take_word(&words);
+        if (str_holds(source, word)) return true;
+    }
     return false;
 }
 

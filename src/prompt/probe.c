@@ -10,8 +10,9 @@ enum { MAX_PROBE_STEPS = 200000 };
 /* Also gives the prompt, unless that is NULL. */
 static Verdict probe_prompt(const ProbedTemplate *t, const char *script, Text *prompt, Error *err) {
     bool has_calls = strstr(script, "+call");
+    bool adds_tools = t->needs_tools || (has_calls && t->takes_tools);
     Text whole = {.err = err};
-    text_format(&whole, "%s%s", t->needs_tools || (has_calls && t->takes_tools) ? "+tools " : "", script);
+    text_format(&whole, "%s%s", adds_tools ? "+tools " : "", script);
     json_t *conversation = script_conversation(text_str(&whole).data, err);
     Trace trace = {.jinja = t->jinja,
                    .traits = &t->traits,
@@ -35,7 +36,8 @@ static bool keeps(const ProbedTemplate *t, const char *script, Error *err) {
 
 static bool prompt_holds(const ProbedTemplate *t, const char *script, const char *text, Error *err) {
     Text prompt = {.err = err};
-    bool holds = probe_prompt(t, script, &prompt, err) == KEEPS_ALL && str_holds(text_str(&prompt), str_of(text));
+    Verdict verdict = probe_prompt(t, script, &prompt, err);
+    bool holds = verdict == KEEPS_ALL && str_holds(text_str(&prompt), str_of(text));
     free(prompt.at);
     return holds;
 }
@@ -44,7 +46,8 @@ static bool prompt_holds(const ProbedTemplate *t, const char *script, const char
 static void adopt_if_it_helps(ProbedTemplate *t, bool *trait, const char *script, Error *err) {
     if (keeps(t, script, err)) return;
     *trait = true;
-    *trait = keeps(t, script, err);
+    if (keeps(t, script, err)) return;
+    *trait = false;
 }
 
 /* ---- Content ---- */
@@ -60,10 +63,10 @@ static bool learn_content(ProbedTemplate *t, Speaker speaker, const char *script
 }
 
 static void learn_first_message(ProbedTemplate *t, Error *err) {
-    if (!learn_content(t, AS_USER, "user", err)) {
-        t->needs_tools = true;
-        t->needs_tools = learn_content(t, AS_USER, "user", err);
-    }
+    if (learn_content(t, AS_USER, "user", err)) return;
+    t->needs_tools = true;
+    if (learn_content(t, AS_USER, "user", err)) return;
+    t->needs_tools = false;
 }
 
 static void learn_tools(ProbedTemplate *t, Error *err) {
@@ -94,7 +97,8 @@ static bool learn_arguments(ProbedTemplate *t, Error *err) {
     t->traits.arguments = ARGUMENTS_OBJECT;
     bool takes_object = keeps(t, script, err);
     if (!takes_text) return takes_object;
-    bool prefers_text = !takes_object || prompt_holds(t, script, "{'key': '", err);
+    bool prefers_text = true;
+    if (takes_object) prefers_text = prompt_holds(t, script, "{'key': '", err);
     t->traits.arguments = prefers_text ? ARGUMENTS_TEXT : ARGUMENTS_EITHER;
     return true;
 }
@@ -136,17 +140,21 @@ static void learn_ids(ProbedTemplate *t, Error *err) {
     free(with.at);
 }
 
+/* Tries a call as it is, then with short ids, then with a null content, until the template shows it. */
+static void learn_form_of_calls(ProbedTemplate *t, Error *err) {
+    if (learn_arguments(t, err)) return;
+
+    t->traits.wants_short_ids = true;
+    if (learn_arguments(t, err)) return;
+    t->traits.wants_short_ids = false;
+
+    t->traits.wants_null_calls = true;
+    if (learn_arguments(t, err)) return;
+    t->traits.wants_null_calls = false;
+}
+
 static void learn_calls(ProbedTemplate *t, Error *err) {
-    bool shows_calls = learn_arguments(t, err);
-    if (!shows_calls) {
-        t->traits.wants_short_ids = true;
-        shows_calls = learn_arguments(t, err);
-        t->traits.wants_short_ids = shows_calls;
-    }
-    if (!shows_calls) {
-        t->traits.wants_null_calls = true;
-        t->traits.wants_null_calls = learn_arguments(t, err);
-    }
+    learn_form_of_calls(t, err);
     learn_content(t, AS_TOOL, "user +call +result", err);
     learn_objects(t, err);
     learn_ids(t, err);
@@ -157,19 +165,25 @@ static void learn_calls(ProbedTemplate *t, Error *err) {
 /* ---- Thoughts ---- */
 
 static bool shows_thoughts(const ProbedTemplate *t, Error *err) {
-    return keeps(t, "user assistant +thoughts +finished", err) || keeps(t, "user +call +thoughts +result", err);
+    if (keeps(t, "user assistant +thoughts +finished", err)) return true;
+    return keeps(t, "user +call +thoughts +result", err);
 }
 
 /* A template that prints the list of parts itself does not take them. */
-static void learn_thoughts(ProbedTemplate *t, Error *err) {
+static bool takes_thinking_part(const ProbedTemplate *t, Error *err) {
     static const char script[] = "user assistant +thoughts +finished";
+    if (prompt_holds(t, script, "'type': 'thinking'", err)) return false;
+    if (prompt_holds(t, script, "\"type\": \"thinking\"", err)) return false;
+    return keeps(t, script, err);
+}
+
+static void learn_thoughts(ProbedTemplate *t, Error *err) {
     if (shows_thoughts(t, err)) return;
     t->traits.thoughts = THOUGHTS_IN_THINKING;
     if (shows_thoughts(t, err)) return;
     t->traits.thoughts = THOUGHTS_IN_A_PART;
-    bool prints_list =
-        prompt_holds(t, script, "'type': 'thinking'", err) || prompt_holds(t, script, "\"type\": \"thinking\"", err);
-    if (prints_list || !keeps(t, script, err)) t->traits.thoughts = THOUGHTS_AS_GIVEN;
+    if (takes_thinking_part(t, err)) return;
+    t->traits.thoughts = THOUGHTS_AS_GIVEN;
 }
 
 /* ---- A template ---- */

@@ -9,12 +9,14 @@
 
 typedef enum { NEW_MESSAGE, IN_LAST_MESSAGE, IN_CONVERSATION } Place;
 
-/* The JSON has single quotes in place of double ones. */
-static const struct {
+typedef struct {
     const char *word;
     Place place;
-    const char *json;
-} pieces[] = {
+    const char *json; /* with single quotes in place of double ones */
+} ScriptPiece;
+
+static const ScriptPiece pieces[] = {
+    /* word, place, json */
     {"+call", NEW_MESSAGE, "{'role': 'assistant', 'content': '', 'tool_calls': [" CALL("call_of_the_first") "]}"},
     {"+result", NEW_MESSAGE, RESULT("call_of_the_first")},
     {"+second_call", IN_LAST_MESSAGE,
@@ -45,22 +47,29 @@ static json_t *read_piece(const char *json, Error *err) {
     return piece;
 }
 
+/* NULL for a role. */
+static const ScriptPiece *piece_named(Str word) {
+    for (size_t i = 0; i < COUNT(pieces); i++)
+        if (str_is(word, pieces[i].word)) return &pieces[i];
+    return NULL;
+}
+
 static void add_word(json_t *conversation, Str word, Error *err) {
     json_t *messages = json_object_get(conversation, "messages");
-    size_t i = 0;
-    while (i < COUNT(pieces) && !str_is(word, pieces[i].word))
-        i++;
-    if (i == COUNT(pieces)) {
+    const ScriptPiece *piece = piece_named(word);
+    if (!piece) {
+        assert(!str_starts(word, "+"));
         json_t *message = json_pack("{ss% ss}", "role", word.data, word.length, "content", "a");
         check_json(json_array_append_new(messages, message), err);
         return;
     }
-    json_t *piece = read_piece(pieces[i].json, err);
+    json_t *json = read_piece(piece->json, err);
     json_t *last = json_array_get(messages, json_array_size(messages) - 1);
-    if (pieces[i].place == NEW_MESSAGE)
-        check_json(json_array_append_new(messages, piece), err);
-    else
-        check_json(json_object_update_new(pieces[i].place == IN_LAST_MESSAGE ? last : conversation, piece), err);
+    switch (piece->place) {
+    case NEW_MESSAGE: check_json(json_array_append_new(messages, json), err); break;
+    case IN_LAST_MESSAGE: check_json(json_object_update_new(last, json), err); break;
+    case IN_CONVERSATION: check_json(json_object_update_new(conversation, json), err); break;
+    }
 }
 
 json_t *script_conversation(const char *script, Error *err) {

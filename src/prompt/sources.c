@@ -11,8 +11,10 @@ static bool has_token(const Metadata *meta, const char *spelling, Error *err) {
     const MetaEntry *tokens = meta_array(meta, "tokenizer.ggml.tokens", META_STRING, err);
     if (!tokens) return false;
     Reader items = meta_items(tokens, err);
-    for (size_t i = 0; i < tokens->count; i++)
-        if (str_is(meta_next(tokens, &items).string, spelling)) return true;
+    for (size_t i = 0; i < tokens->count; i++) {
+        Str token = meta_next(tokens, &items).string;
+        if (str_is(token, spelling)) return true;
+    }
     return false;
 }
 

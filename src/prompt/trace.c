@@ -24,7 +24,8 @@ typedef struct {
 static json_t *new_tracer(Tracers *tracers, Tracer tracer) {
     char digits[32];
     snprintf(digits, sizeof digits, TRACER_START "%0*zu", TRACER_DIGITS, tracers->all.count);
-    return vec_push(&tracers->all, tracer, tracers->err) ? json_string(digits) : NULL;
+    if (!vec_push(&tracers->all, tracer, tracers->err)) return NULL;
+    return json_string(digits);
 }
 
 static json_t *new_object_tracer(Tracers *tracers, Tracer tracer) {
@@ -49,8 +50,10 @@ static json_t *with_tracer(json_t *value, json_t *tracer, bool *has_text, Error 
         *has_text = true;
         return json_incref(tracer);
     }
-    for (size_t i = 0; i < json_array_size(value); i++)
-        check_json(json_array_set_new(value, i, with_tracer(json_array_get(value, i), tracer, has_text, err)), err);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        json_t *traced = with_tracer(json_array_get(value, i), tracer, has_text, err);
+        check_json(json_array_set_new(value, i, traced), err);
+    }
     for (void *field = json_object_iter(value); field; field = json_object_iter_next(value, field)) {
         if (!strcmp(json_object_iter_key(field), "type")) continue;
         json_t *traced = with_tracer(json_object_iter_value(field), tracer, has_text, err);
@@ -115,7 +118,10 @@ static void plant_all(Tracers *tracers, const Trace *trace, json_t *conversation
 
 static void find_all(Tracers *tracers, Str prompt) {
     const char *end = prompt.data + prompt.length;
-    for (const char *at = prompt.data; (at = memmem(at, (size_t)(end - at), TRACER_START, strlen(TRACER_START)));) {
+    const char *at = prompt.data;
+    for (;;) {
+        at = memmem(at, (size_t)(end - at), TRACER_START, strlen(TRACER_START));
+        if (!at) return;
         at += strlen(TRACER_START);
         char digits[TRACER_DIGITS + 1] = {0};
         memcpy(digits, at, MIN((size_t)(end - at), TRACER_DIGITS));
@@ -180,7 +186,8 @@ Verdict trace_words(const Trace *trace, Error *err) {
     JinjaJob job = {.variables = conversation, .max_steps = trace->max_steps, .write = collect, .user = &prompt};
     if (!failed(&problem)) jinja_render(trace->jinja, &job, &problem);
 
-    Verdict verdict = failed(&problem) ? REFUSES : judge(trace, &tracers, text_str(&prompt));
+    Verdict verdict = REFUSES;
+    if (!failed(&problem)) verdict = judge(trace, &tracers, text_str(&prompt));
     if (problem.status == DECANT_NO_MEMORY) fail_as(err, &problem);
     if (trace->prompt) text_append(trace->prompt, text_str(&prompt));
     json_decref(conversation);

@@ -19,7 +19,8 @@ static const char conversation[] =
 
 static decant_status render(const char *text, Error *err) {
     decant_template *chat_template = decant_template_create(NULL, text, err);
-    char *prompt = chat_template ? decant_template_render(chat_template, NULL, conversation, err) : NULL;
+    char *prompt = NULL;
+    if (chat_template) prompt = decant_template_render(chat_template, NULL, conversation, err);
     assert_int_equal(prompt == NULL, failed(err));
     decant_free(prompt);
     decant_template_destroy(chat_template);
@@ -29,8 +30,10 @@ static decant_status render(const char *text, Error *err) {
 static decant_status rewrite(const char *text, Error *err) {
     ProbedTemplate probed = template_probe(str_of(text), error_clear(err));
     Text out = {.err = err};
-    MinjaJob job = {.plain = probed, .with_tools = probed, .controls = &(Str){"<s>", 3}, .control_count = 1};
-    if (probed.jinja) minja_rewrite(&job, &out, &(Error){0});
+    Str control = str_of("<s>");
+    MinjaJob job = {.plain = probed, .with_tools = probed, .controls = &control, .control_count = 1};
+    Error unsupported = {0};
+    if (probed.jinja) minja_rewrite(&job, &out, &unsupported);
     free(out.at);
     jinja_free(probed.jinja);
     return err->status;
@@ -51,25 +54,24 @@ static void no_damaged_template_crashes(void **state) {
         memcpy(text, source, sizeof source);
         for (const char *damage = " 0(,'"; *damage; damage++) {
             text[at] = *damage;
-            refused += is_refused(text);
+            if (is_refused(text)) refused++;
         }
         text[at] = '\0';
-        refused += is_refused(text);
+        if (is_refused(text)) refused++;
     }
     assert_true(refused > 3 * strlen(source));
 }
 
 static void sweep_allocations(decant_status (*work)(const char *text, Error *err)) {
-    for (long nth = 1;; nth++) {
+    bool hit = true;
+    for (long nth = 1; hit; nth++) {
         Error err;
         fail_allocation(nth);
         decant_status status = work(source, &err);
-        bool hit = allocation_failed();
+        hit = allocation_failed();
         fail_allocation(0);
         assert_int_equal(status, hit ? DECANT_NO_MEMORY : DECANT_OK);
-        if (hit) continue;
-        assert_true(nth > 10);
-        return;
+        if (!hit) assert_true(nth > 10);
     }
 }
 
