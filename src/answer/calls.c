@@ -48,6 +48,7 @@ static Progress go_to(CallReader *reader, const Step *step) {
 static Progress next_step(CallReader *reader) { return go_to(reader, reader->step + 1); }
 
 void calls_begin(CallReader *reader, Str name, Str said) {
+    assert(reader->format);
     forget_call(reader);
     reader->made_call = false;
     text_append(&reader->name, name);
@@ -72,15 +73,18 @@ static void assign(Text *text, Str value) {
 
 static Progress read_marker(CallReader *reader, Cursor *cursor) {
     Match match = cursor_match(cursor, reader->step->text);
-    if (match != MATCH_YES) return match == MATCH_MAYBE ? WAITING : MALFORMED;
+    if (match == MATCH_MAYBE) return WAITING;
+    if (match == MATCH_NO) return MALFORMED;
     consume(reader, cursor, strlen(reader->step->text));
     return next_step(reader);
 }
 
 /* The STEP_AGAIN of a STEP_REPEAT, or the other way round. */
 static const Step *other_end(const Step *step) {
+    assert(step->kind == STEP_REPEAT || step->kind == STEP_AGAIN);
     int direction = step->kind == STEP_REPEAT ? 1 : -1;
-    for (int depth = 0;; step += direction) {
+    int depth = 0;
+    for (;; step += direction) {
         if (step->kind == STEP_REPEAT) depth++;
         if (step->kind == STEP_AGAIN) depth--;
         if (!depth) return step;
@@ -88,9 +92,12 @@ static const Step *other_end(const Step *step) {
 }
 
 static Progress choose_repeat(CallReader *reader, const Cursor *cursor) {
-    Match match = cursor_match(cursor, reader->step[1].text);
+    const Step *first = reader->step + 1;
+    assert(first->kind == STEP_MARKER);
+    Match match = cursor_match(cursor, first->text);
     if (match == MATCH_MAYBE) return WAITING;
-    return match == MATCH_YES ? next_step(reader) : go_to(reader, other_end(reader->step) + 1);
+    if (match == MATCH_YES) return go_to(reader, first);
+    return go_to(reader, other_end(reader->step) + 1);
 }
 
 /* ---- Words and tagged values ---- */
@@ -106,6 +113,7 @@ static Progress read_word(CallReader *reader, Cursor *cursor) {
         break;
     case STEP_ID: assign(&reader->id, word); break;
     default:
+        assert(reader->step->kind == STEP_IS_STRING);
         if (!str_is_among(word, "true false")) return MALFORMED;
         reader->value_type = str_is(word, "true") ? VALUE_STRING : VALUE_LITERAL;
     }
@@ -121,7 +129,7 @@ static Str without_outer_line_breaks(Str value) {
 static bool add_argument(CallReader *reader, Str value) {
     Text *json = &reader->arguments;
     Str key = text_str(&reader->key);
-    if (json->count) json->count--; /* reopens the object */
+    if (json->count) json->count--; /* takes the closing brace off again */
     text_append(json, str_of(json->count ? ", " : "{"));
     literal_write_string(key, json);
     text_append(json, str_of(": "));
@@ -143,10 +151,12 @@ static Progress read_until_marker(CallReader *reader, Cursor *cursor) {
     if (match == MATCH_NO) return consume(reader, cursor, 1);
 
     Str text = step->kind == STEP_LINES ? without_outer_line_breaks(step_text(reader)) : step_text(reader);
-    if (step->kind == STEP_KEY)
+    if (step->kind == STEP_KEY) {
         assign(&reader->key, text);
-    else if (!add_argument(reader, text))
-        return MALFORMED;
+    } else {
+        bool is_valid = add_argument(reader, text);
+        if (!is_valid) return MALFORMED;
+    }
     consume(reader, cursor, strlen(step->text));
     return next_step(reader);
 }
@@ -160,7 +170,8 @@ static Progress read_in_string(CallReader *reader, Cursor *cursor) {
         return cursor->is_last ? MALFORMED : WAITING;
     }
     Match match = cursor_match(cursor, reader->quote);
-    if (match != MATCH_YES) return match == MATCH_MAYBE ? WAITING : consume(reader, cursor, 1);
+    if (match == MATCH_MAYBE) return WAITING;
+    if (match == MATCH_NO) return consume(reader, cursor, 1);
     consume(reader, cursor, strlen(reader->quote));
     reader->quote = NULL;
     return GOING_ON;
@@ -168,16 +179,20 @@ static Progress read_in_string(CallReader *reader, Cursor *cursor) {
 
 static Progress open_string(CallReader *reader, Cursor *cursor, const char *quote) {
     Match match = cursor_match(cursor, quote);
-    if (match != MATCH_YES) return match == MATCH_MAYBE ? WAITING : MALFORMED;
+    if (match == MATCH_MAYBE) return WAITING;
+    if (match == MATCH_NO) return MALFORMED;
     reader->quote = quote;
     return consume(reader, cursor, strlen(quote));
 }
 
 static Progress close_brackets(CallReader *reader) {
-    bool is_valid = reader->step->kind == STEP_CALLS
-                        ? literal_read_calls(step_text(reader), reader->calls, reader->message->err)
-                        : literal_read(step_text(reader), &reader->arguments);
-    return is_valid ? next_step(reader) : MALFORMED;
+    bool is_valid;
+    if (reader->step->kind == STEP_CALLS)
+        is_valid = literal_read_calls(step_text(reader), reader->calls, reader->message->err);
+    else
+        is_valid = literal_read(step_text(reader), &reader->arguments);
+    if (!is_valid) return MALFORMED;
+    return next_step(reader);
 }
 
 /* Only finds where the brackets close. A marker inside a string is none. */
@@ -191,7 +206,8 @@ static Progress read_in_brackets(CallReader *reader, Cursor *cursor) {
     if (is_one_of(next, "{[")) reader->depth++;
     if (is_one_of(next, "}]")) reader->depth--;
     consume(reader, cursor, 1);
-    return reader->depth ? GOING_ON : close_brackets(reader);
+    if (reader->depth) return GOING_ON;
+    return close_brackets(reader);
 }
 
 /* ---- The steps ---- */
@@ -202,17 +218,19 @@ static bool are_calls_plausible(const CallReader *reader) {
     size_t i;
     const json_t *call;
     json_array_foreach(reader->calls, i, call) {
-        if (!schema_find_tool(reader->tools, str_of(json_string_value(json_object_get(call, "name"))))) return false;
+        const char *name = json_string_value(json_object_get(call, "name"));
+        if (!schema_find_tool(reader->tools, str_of(name))) return false;
     }
     return true;
 }
 
 static Progress hand_over_calls(CallReader *reader) {
-    Str arguments = reader->arguments.count ? text_str(&reader->arguments) : str_of("{}");
-    Error *err = reader->message->err;
-    if (reader->name.count &&
-        !literal_add_call(reader->calls, text_str(&reader->name), arguments, text_str(&reader->id), err))
-        return MALFORMED;
+    if (reader->name.count) {
+        Str name = text_str(&reader->name);
+        Str arguments = reader->arguments.count ? text_str(&reader->arguments) : str_of("{}");
+        if (!literal_add_call(reader->calls, name, arguments, text_str(&reader->id), reader->message->err))
+            return MALFORMED;
+    }
     if (reader->format->has_one_call && json_array_size(reader->calls) > 1) return MALFORMED;
     if (!are_calls_plausible(reader)) return MALFORMED;
     for (size_t i = 0; i < json_array_size(reader->calls); i++)
@@ -244,7 +262,7 @@ static Progress advance(CallReader *reader, Cursor *cursor) {
     case STEP_KEY:
     case STEP_VALUE:
     case STEP_LINES: return read_until_marker(reader, cursor);
-    default: return read_in_brackets(reader, cursor);
+    default: assert(kind == STEP_ARGUMENTS || kind == STEP_CALLS); return read_in_brackets(reader, cursor);
     }
 }
 

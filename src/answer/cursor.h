@@ -19,7 +19,10 @@ static inline Match cursor_match(const Cursor *cursor, const char *marker) {
     return cursor->is_last ? MATCH_NO : MATCH_MAYBE;
 }
 
-static inline Str cursor_take(Cursor *cursor, size_t length) { return str_take(&cursor->rest, length); }
+static inline Str cursor_take(Cursor *cursor, size_t length) {
+    assert(length <= cursor->rest.length);
+    return str_take(&cursor->rest, length);
+}
 
 /* As cursor_match, but moves past a marker that is there. */
 static inline Match cursor_skip(Cursor *cursor, const char *marker) {

@@ -104,7 +104,8 @@ static bool has_signs(const CallFormat *format, Str source) {
 const CallFormat *call_format_of(Str template_source) {
     for (size_t i = 0; i < COUNT(call_formats); i++) {
         const CallFormat *format = &call_formats[i];
-        if (has_signs(format, template_source)) return format->steps ? format : NULL;
+        if (!has_signs(format, template_source)) continue;
+        return format->steps ? format : NULL;
     }
     return NULL;
 }

@@ -1,9 +1,8 @@
 #include "answer/harmony.h"
 
-#include "answer/cursor.h"
-
 static size_t marker_length(Str text) {
-    for (const char *markers = HARMONY_MARKERS; *markers;) {
+    const char *markers = HARMONY_MARKERS;
+    while (*markers) {
         Str marker = take_word(&markers);
         if (text.length >= marker.length && !memcmp(text.data, marker.data, marker.length)) return marker.length;
     }
@@ -12,6 +11,7 @@ static size_t marker_length(Str text) {
 
 /* The length of the marker, the white character or the word that `text` starts with. */
 static size_t item_length(Str text) {
+    assert(text.length > 0);
     if (marker_length(text)) return marker_length(text);
     if (is_white(text.data[0])) return 1;
     size_t length = 1;
@@ -29,8 +29,8 @@ HarmonyHeader harmony_read_header(Str text, Text *words) {
     static const char to_function[] = HARMONY_RECIPIENT "functions.";
     HarmonyHeader header = {0};
     size_t word_count = 0;
-    for (Cursor cursor = {.rest = text}; cursor.rest.length;) {
-        Str item = cursor_take(&cursor, item_length(cursor.rest));
+    while (text.length) {
+        Str item = str_take(&text, item_length(text));
         if (str_is(item, "analysis")) header.is_thought = true;
         if (is_framing(item)) continue;
         if (str_starts(item, to_function)) header.tool = str_from(item, strlen(to_function));

@@ -18,9 +18,10 @@ static Spellings control_markers(const Tokenizer *tokenizer, Error *err) {
     Spellings markers = {0};
     if (!tokenizer) return markers;
     const Vocabulary *vocabulary = tokenizer_vocabulary(tokenizer);
-    for (size_t i = 0; i < vocabulary->specials.count; i++)
-        if (is_marker_token(vocabulary->specials.at[i]))
-            (void)vec_push(&markers, vocabulary->specials.at[i]->text, err);
+    for (size_t i = 0; i < vocabulary->specials.count; i++) {
+        const Token *token = vocabulary->specials.at[i];
+        if (is_marker_token(token)) (void)vec_push(&markers, token->text, err);
+    }
     return markers;
 }
 
@@ -45,7 +46,8 @@ static json_t *parse(Str content, size_t place, ParserSetup setup, Error *err) {
     Message message;
     Parser parser;
     setup.open_thought = thought_left_open(content, setup.template_source);
-    message_init(&message, NULL, (Str){(const char *)&place, sizeof place}, err);
+    Str seed = {(const char *)&place, sizeof place};
+    message_init(&message, NULL, seed, err);
     parser_init(&parser, &setup, &message);
     parser_add(&parser, content);
     parser_end(&parser);
@@ -79,7 +81,8 @@ bool history_part_answers(json_t *conversation, ParserSetup setup, const Tokeniz
         Str content = json_text(json_object_get(message, "content"));
         if (!is_unparted_answer(message)) continue;
         if (!has_channels(content) && !holds_any(content, &markers)) continue;
-        check_json(json_object_update_new(message, parse(content, place, setup, err)), err);
+        json_t *parted = parse(content, place, setup, err);
+        check_json(json_object_update_new(message, parted), err);
         match_results(messages, place, err);
         changed = true;
     }

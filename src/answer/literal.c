@@ -20,6 +20,8 @@ static bool accept(Str *text, const char *word) {
     return true;
 }
 
+static bool is_blank(Str text) { return !without_white_edges(text).length; }
+
 static Str take_until_one_of(Str *text, const char *ends) {
     size_t length = 0;
     while (length < text->length && !is_one_of(text->data[length], ends))
@@ -31,6 +33,7 @@ static Str take_until_one_of(Str *text, const char *ends) {
 
 static bool read_hex(Str *text, size_t digits, uint32_t *number) {
     char copy[9] = "";
+    assert(digits < sizeof copy);
     if (text->length < digits) return false;
     memcpy(copy, str_take(text, digits).data, digits);
     *number = (uint32_t)strtoul(copy, NULL, 16);
@@ -38,11 +41,13 @@ static bool read_hex(Str *text, size_t digits, uint32_t *number) {
 }
 
 static bool read_code_point(Str *text, size_t digits, Text *string) {
-    uint32_t code, low;
+    uint32_t code;
     if (!read_hex(text, digits, &code)) return false;
     if (code >= 0xd800 && code < 0xdc00 && str_starts(*text, "\\u")) {
         str_take(text, 2);
-        if (!read_hex(text, 4, &low) || low < 0xdc00 || low > 0xdfff) return false;
+        uint32_t low;
+        if (!read_hex(text, 4, &low)) return false;
+        if (low < 0xdc00 || low > 0xdfff) return false;
         code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
     }
     if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return false;
@@ -52,16 +57,19 @@ static bool read_code_point(Str *text, size_t digits, Text *string) {
 
 /* What follows a backslash. As in Python, one that escapes nothing stays. */
 static bool read_escape(Str *text, Text *string) {
-    static const char letters[] = "bfnrt\\/\"'", meanings[] = "\b\f\n\r\t\\/\"'";
+    static const char letters[] = "bfnrt\\/\"'";
+    static const char meanings[] = "\b\f\n\r\t\\/\"'";
     if (!text->length) return false;
     char letter = str_take(text, 1).data[0];
     if (letter == 'x') return read_code_point(text, 2, string);
     if (letter == 'u') return read_code_point(text, 4, string);
     if (letter == 'U') return read_code_point(text, 8, string);
-    if (is_one_of(letter, letters))
+    if (is_one_of(letter, letters)) {
         text_append_character(string, meanings[strchr(letters, letter) - letters]);
-    else
-        text_append(string, (Str){(char[]){'\\', letter}, 2});
+    } else {
+        char both[] = {'\\', letter};
+        text_append(string, (Str){both, sizeof both});
+    }
     return true;
 }
 
@@ -81,10 +89,11 @@ static bool read_quoted(Str *text, Text *string) {
     while (!str_starts(*text, quote)) {
         if (!text->length) return false;
         Str byte = str_take(text, 1);
-        if (!has_escapes || byte.data[0] != '\\')
+        if (has_escapes && byte.data[0] == '\\') {
+            if (!read_escape(text, string)) return false;
+        } else {
             text_append(string, byte);
-        else if (!read_escape(text, string))
-            return false;
+        }
     }
     str_take(text, strlen(quote));
     return true;
@@ -135,9 +144,13 @@ static bool copy_word(Str *text, Text *json) {
 /* A key, quoted or bare, and the `sign` after it. */
 static bool read_key(Str *text, const char *sign, Text *key) {
     skip_white(text);
-    if (quote_at(*text)) return read_quoted(text, key) && accept(text, sign);
-    text_append(key, take_until_one_of(text, ":=,{}[]()\"'<"));
-    return key->count && accept(text, sign);
+    if (quote_at(*text)) {
+        if (!read_quoted(text, key)) return false;
+    } else {
+        text_append(key, take_until_one_of(text, ":=,{}[]()\"'<"));
+        if (!key->count) return false;
+    }
+    return accept(text, sign);
 }
 
 static bool copy_key(Str *text, const char *sign, Text *json) {
@@ -150,7 +163,10 @@ static bool copy_key(Str *text, const char *sign, Text *json) {
 }
 
 /* After an item comes a comma, which Python allows after the last one too, or the closing bracket, which stays. */
-static bool ends_item(Str *text, const char *close) { return accept(text, ",") || str_starts(*text, close); }
+static bool read_item_end(Str *text, const char *close) {
+    if (accept(text, ",")) return true;
+    return str_starts(*text, close);
+}
 
 static bool copy_value(Str *text, int depth, Text *json);
 
@@ -158,10 +174,15 @@ static bool copy_value(Str *text, int depth, Text *json);
 static bool copy_items(Str *text, const char *sign, const char *close, int depth, Text *json) {
     if (depth == MAX_DEPTH) return false;
     text_append(json, str_of(sign ? "{" : "["));
-    for (size_t count = 0; !accept(text, close); count++) {
-        if (count) text_append(json, str_of(", "));
-        if (sign && !copy_key(text, sign, json)) return false;
-        if (!copy_value(text, depth + 1, json) || !ends_item(text, close)) return false;
+    bool is_first = true;
+    while (!accept(text, close)) {
+        if (!is_first) text_append(json, str_of(", "));
+        is_first = false;
+        if (sign) {
+            if (!copy_key(text, sign, json)) return false;
+        }
+        if (!copy_value(text, depth + 1, json)) return false;
+        if (!read_item_end(text, close)) return false;
     }
     text_append(json, str_of(sign ? "}" : "]"));
     return true;
@@ -171,10 +192,14 @@ static bool copy_value(Str *text, int depth, Text *json) {
     if (accept(text, "{")) return copy_items(text, ":", "}", depth, json);
     if (accept(text, "[")) return copy_items(text, NULL, "]", depth, json);
     if (accept(text, "(")) return copy_items(text, NULL, ")", depth, json);
-    return quote_at(*text) ? copy_string(text, json) : copy_word(text, json);
+    if (quote_at(*text)) return copy_string(text, json);
+    return copy_word(text, json);
 }
 
-bool literal_read(Str text, Text *json) { return copy_value(&text, 0, json) && !without_white_edges(text).length; }
+bool literal_read(Str text, Text *json) {
+    if (!copy_value(&text, 0, json)) return false;
+    return is_blank(text);
+}
 
 /* ---- Calls ---- */
 
@@ -187,27 +212,31 @@ static bool read_arguments(Str *text, Text *json) {
     skip_white(text);
     if (!quote_at(*text)) return copy_value(text, 0, json);
     Text string = {.err = json->err};
-    bool is_valid = read_quoted(text, &string) && literal_read(text_str(&string), json);
+    bool is_valid = read_quoted(text, &string);
+    if (is_valid) is_valid = literal_read(text_str(&string), json);
     free(string.at);
     return is_valid;
 }
 
 /* Any other field, or one that comes twice, would be lost. */
 static bool read_field(Str *text, Str key, CallFields *call) {
-    if (str_is(key, "name")) return !call->name.count && read_quoted(text, &call->name);
-    if (str_is(key, "id")) return !call->id.count && read_quoted(text, &call->id);
-    if (str_is(key, "type")) return read_quoted(text, &call->type) && str_is(text_str(&call->type), "function");
-    if (str_is_among(key, "arguments parameters"))
-        return !call->arguments.count && read_arguments(text, &call->arguments);
-    return false;
+    if (str_is(key, "name") && !call->name.count) return read_quoted(text, &call->name);
+    if (str_is(key, "id") && !call->id.count) return read_quoted(text, &call->id);
+    if (str_is_among(key, "arguments parameters") && !call->arguments.count)
+        return read_arguments(text, &call->arguments);
+    if (!str_is(key, "type")) return false;
+    if (!read_quoted(text, &call->type)) return false;
+    return str_is(text_str(&call->type), "function");
 }
 
 static bool read_call_object(Str *text, CallFields *call) {
     while (!accept(text, "}")) {
         Text key = {.err = call->name.err};
-        bool is_valid = read_key(text, ":", &key) && read_field(text, text_str(&key), call);
+        bool is_valid = read_key(text, ":", &key);
+        if (is_valid) is_valid = read_field(text, text_str(&key), call);
         free(key.at);
-        if (!is_valid || !ends_item(text, "}")) return false;
+        if (!is_valid) return false;
+        if (!read_item_end(text, "}")) return false;
     }
     if (!call->arguments.count) text_append(&call->arguments, str_of("{}"));
     return true;
@@ -215,12 +244,17 @@ static bool read_call_object(Str *text, CallFields *call) {
 
 static bool read_python_call(Str *text, CallFields *call) {
     text_append(&call->name, take_until_one_of(text, " \n,{}[]()\"'"));
-    return accept(text, "(") && copy_items(text, "=", ")", 0, &call->arguments);
+    if (!accept(text, "(")) return false;
+    return copy_items(text, "=", ")", 0, &call->arguments);
 }
 
 static bool read_call(Str *text, json_t *calls, Error *err) {
     CallFields call = {.name.err = err, .arguments.err = err, .id.err = err, .type.err = err};
-    bool is_valid = accept(text, "{") ? read_call_object(text, &call) : read_python_call(text, &call);
+    bool is_valid;
+    if (accept(text, "{"))
+        is_valid = read_call_object(text, &call);
+    else
+        is_valid = read_python_call(text, &call);
     if (is_valid)
         is_valid = literal_add_call(calls, text_str(&call.name), text_str(&call.arguments), text_str(&call.id), err);
     free(call.name.at);
@@ -231,11 +265,15 @@ static bool read_call(Str *text, json_t *calls, Error *err) {
 }
 
 bool literal_read_calls(Str text, json_t *calls, Error *err) {
-    if (!accept(&text, "[")) return read_call(&text, calls, err) && !without_white_edges(text).length;
-    do {
-        if (!read_call(&text, calls, err) || !ends_item(&text, "]")) return false;
-    } while (!accept(&text, "]"));
-    return !without_white_edges(text).length;
+    if (accept(&text, "[")) {
+        do {
+            if (!read_call(&text, calls, err)) return false;
+            if (!read_item_end(&text, "]")) return false;
+        } while (!accept(&text, "]"));
+    } else {
+        if (!read_call(&text, calls, err)) return false;
+    }
+    return is_blank(text);
 }
 
 bool literal_add_call(json_t *calls, Str name, Str arguments, Str id, Error *err) {

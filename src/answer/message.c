@@ -19,18 +19,23 @@ static void use_ids_of(Message *message, const json_t *earlier) {
     }
 }
 
-/* One round of FNV-1a. */
-static void stir(Message *message, uint8_t byte) { message->id_state = (message->id_state ^ byte) * 0x100000001b3; }
+/* FNV-1a. */
+static uint64_t hash_of(Str bytes) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < bytes.length; i++)
+        hash = (hash ^ (uint8_t)bytes.data[i]) * 0x100000001b3;
+    return hash;
+}
 
-static bool is_fit_id(const Message *message, const char *id) {
+static bool is_usable_id(const Message *message, const char *id) {
     return strlen(id) == ID_LENGTH && strspn(id, id_characters) == ID_LENGTH && !json_object_get(message->used_ids, id);
 }
 
-/* The model's own id stays if it is fit, so that the next prompt agrees with the cache. */
+/* The model's own id stays if it is usable, so that the next prompt agrees with the cache. */
 static void choose_id(Message *message, const char *suggested, char id[ID_LENGTH + 1]) {
     memset(id, 0, ID_LENGTH + 1);
-    if (is_fit_id(message, suggested)) memcpy(id, suggested, ID_LENGTH);
-    while (!is_fit_id(message, id)) {
+    if (is_usable_id(message, suggested)) memcpy(id, suggested, ID_LENGTH);
+    while (!is_usable_id(message, id)) {
         for (size_t i = 0; i < ID_LENGTH; i++) {
             message->id_state = message->id_state * 6364136223846793005 + 1442695040888963407; /* Knuth's LCG */
             id[i] = id_characters[(message->id_state >> 33) % strlen(id_characters)];
@@ -42,14 +47,12 @@ static void choose_id(Message *message, const char *suggested, char id[ID_LENGTH
 /* ---- Collecting ---- */
 
 void message_init(Message *message, const json_t *history, Str seed, Error *err) {
-    *message = (Message){.err = err, .calls = json_array(), .used_ids = json_object(), .id_state = 0xcbf29ce484222325};
+    *message = (Message){.err = err, .calls = json_array(), .used_ids = json_object(), .id_state = hash_of(seed)};
     check_json(!message->calls || !message->used_ids, err);
     for (PartKind kind = 0; kind < PART_KINDS; kind++)
         message->parts[kind] = (Part){.text.err = err, .white.err = err};
     for (size_t i = 0; i < json_array_size(history); i++)
         use_ids_of(message, json_array_get(history, i));
-    for (size_t i = 0; i < seed.length; i++)
-        stir(message, (uint8_t)seed.data[i]);
 }
 
 void message_free(Message *message) {
@@ -67,7 +70,8 @@ static Str gap_of(const Part *part) {
     if (!part->after_marker) return white;
     if (part->text.count) return white.length ? white : str_of("\n");
     const char *line_break = memrchr(white.data, '\n', white.length);
-    return str_from(white, line_break ? (size_t)(line_break + 1 - white.data) : white.length); /* its indentation */
+    if (!line_break) return str_of("");
+    return str_from(white, (size_t)(line_break + 1 - white.data)); /* its indentation */
 }
 
 static void close_gap(Part *part) {
@@ -79,9 +83,13 @@ static void close_gap(Part *part) {
 void message_add(Message *message, PartKind kind, Str text) {
     Part *part = &message->parts[kind];
     for (size_t i = 0; i < text.length; i++) {
-        bool waits = is_white(text.data[i]);
-        if (!waits) close_gap(part);
-        text_append(waits ? &part->white : &part->text, (Str){text.data + i, 1});
+        Str byte = {text.data + i, 1};
+        if (is_white(text.data[i])) {
+            text_append(&part->white, byte);
+        } else {
+            close_gap(part);
+            text_append(&part->text, byte);
+        }
     }
 }
 
@@ -110,10 +118,11 @@ void message_add_call(Message *message, const json_t *call) {
 }
 
 static void send(Message *message, Part *part, bool (*callback)(void *user, const char *text, size_t length)) {
-    Str news = str_from(text_str(&part->text), part->sent);
+    assert(part->sent <= part->text.count);
+    Str unsent = str_from(text_str(&part->text), part->sent);
     part->sent = part->text.count;
-    if (news.length && callback && may_call_back(message))
-        message->declined = !callback(message->callbacks.user, news.data, news.length);
+    if (unsent.length && callback && may_call_back(message))
+        message->declined = !callback(message->callbacks.user, unsent.data, unsent.length);
 }
 
 void message_flush(Message *message) {

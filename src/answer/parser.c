@@ -84,8 +84,11 @@ static void end_header(Parser *parser, bool has_message) {
 
 static bool read_header(Parser *parser, Cursor *cursor) {
     Match message = cursor_skip(cursor, HARMONY_MESSAGE);
-    if (message == MATCH_YES) end_header(parser, true);
-    if (message != MATCH_NO) return message == MATCH_YES;
+    if (message == MATCH_MAYBE) return false;
+    if (message == MATCH_YES) {
+        end_header(parser, true);
+        return true;
+    }
     Match end = cursor_match(cursor, "<|end|>");
     if (end == MATCH_MAYBE) return false;
     bool is_between_characters = ((uint8_t)cursor->rest.data[0] & 0xc0) != 0x80;
@@ -120,7 +123,8 @@ static Match try_calls_at(Parser *parser, const Cursor *cursor, const char *open
 
 static Match try_in_text(Parser *parser, Cursor *cursor) {
     if (parser->is_harmony) return try_harmony(parser, cursor);
-    return parser->format ? try_calls_at(parser, cursor, call_format_opening(parser->format)) : MATCH_NO;
+    if (!parser->format) return MATCH_NO;
+    return try_calls_at(parser, cursor, call_format_opening(parser->format));
 }
 
 /* Thoughts count only before the text, so that an answer can speak of their markers. */
@@ -142,7 +146,9 @@ static Match try_in_thought(Parser *parser, Cursor *cursor) {
 
 static Match try_markers(Parser *parser, Cursor *cursor) {
     if (parser->state == IN_THOUGHT) return try_in_thought(parser, cursor);
-    return parser->state == BEFORE_TEXT ? try_before_text(parser, cursor) : try_in_text(parser, cursor);
+    if (parser->state == BEFORE_TEXT) return try_before_text(parser, cursor);
+    assert(parser->state == IN_TEXT);
+    return try_in_text(parser, cursor);
 }
 
 static bool read_prose(Parser *parser, Cursor *cursor) {
@@ -166,7 +172,8 @@ static bool advance(Parser *parser, Cursor *cursor) {
     if (failed(parser->message->err)) return false;
     if (parser->state == IN_CALLS) return read_calls(parser, cursor);
     if (!cursor->rest.length) return false;
-    return parser->state == IN_HEADER ? read_header(parser, cursor) : read_prose(parser, cursor);
+    if (parser->state == IN_HEADER) return read_header(parser, cursor);
+    return read_prose(parser, cursor);
 }
 
 static void read_held(Parser *parser, bool is_last) {

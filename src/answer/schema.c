@@ -18,8 +18,10 @@ const json_t *schema_find_tool(const json_t *tools, Str name) {
 static const json_t *resolve(const json_t *root, Str reference) {
     if (!str_starts(reference, "#/")) return NULL;
     const json_t *schema = root;
-    for (const char *path = reference.data + 1; *path;) {
-        size_t length = strcspn(++path, "/");
+    const char *path = reference.data + strlen("#");
+    while (*path == '/') {
+        path++;
+        size_t length = strcspn(path, "/");
         schema = json_object_getn(schema, path, length);
         path += length;
     }
@@ -44,9 +46,12 @@ static bool is_wanted(const Search *search, Str type) { return type.length && st
 /* Whether a schema names one of the types, or has a constant of one. */
 static bool mentions_type(Search *search, const json_t *schema) {
     static const char *const choices[] = {"anyOf", "oneOf", "allOf"};
-    if (!schema || ++search->visits > MAX_VISITS) return false;
+    if (!schema) return false;
+    search->visits++;
+    if (search->visits > MAX_VISITS) return false;
     size_t i;
-    const json_t *item, *type = json_object_get(schema, "type");
+    const json_t *item;
+    const json_t *type = json_object_get(schema, "type");
     if (is_wanted(search, json_text(type))) return true;
     json_array_foreach(type, i, item) {
         if (is_wanted(search, json_text(item))) return true;
@@ -67,7 +72,8 @@ static bool takes(const json_t *tool, Str key, const char *types) {
     const json_t *parameters = json_object_get(tool, "parameters");
     const json_t *schema = json_object_getn(json_object_get(parameters, "properties"), key.data, key.length);
     if (!schema) schema = json_object_get(parameters, "additionalProperties");
-    return mentions_type(&(Search){.root = parameters, .types = types}, schema);
+    Search search = {.root = parameters, .types = types};
+    return mentions_type(&search, schema);
 }
 
 static const char *types_of(const char *json) {
@@ -88,7 +94,8 @@ static bool is_meant_as(const json_t *tool, Str key, const Text *literal) {
 
 void schema_write_value(const json_t *tool, Str key, Str value, Text *json) {
     Text literal = {.err = json->err};
-    if (literal_read(value, &literal) && is_meant_as(tool, key, &literal))
+    bool is_literal = literal_read(value, &literal);
+    if (is_literal && is_meant_as(tool, key, &literal))
         text_append(json, text_str(&literal));
     else
         literal_write_string(value, json);

@@ -8,6 +8,7 @@
 #define NUMBER_MARK '\xff'
 
 enum { MAX_DEPTH = 1024, ESCAPE_LENGTH = 6 };
+enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_MASK = 0xfc00 };
 
 const char *any_json_large_number(const json_t *value) {
     const char *text = json_string_value(value);
@@ -22,19 +23,20 @@ typedef struct {
     json_error_t *problem;
 } Cursor;
 
-/* The first surrogate of a pair is 0xd800 and the second 0xdc00, in their upper six bits. Gives 0 for other text. */
+/* Which half of a pair the escape at `text` is. Gives 0 for other text. */
 static long surrogate_at(const char *text) {
     if (text[0] != '\\' || text[1] != 'u' || strspn(text + 2, "0123456789abcdefABCDEF") < 4) return 0;
-    char digits[] = {text[2], text[3], text[4], text[5], '\0'};
-    long half = strtol(digits, NULL, 16) & 0xfc00;
-    return half == 0xd800 || half == 0xdc00 ? half : 0;
+    char digits[5] = "";
+    memcpy(digits, text + 2, 4);
+    long half = strtol(digits, NULL, 16) & SURROGATE_MASK;
+    return half == HIGH_SURROGATE || half == LOW_SURROGATE ? half : 0;
 }
 
 static void replace_lone_surrogates(char *text) {
     static const char replacement[ESCAPE_LENGTH] = "\\ufffd";
     for (char *at = strchr(text, '\\'); at && at[1]; at = strchr(at + 2, '\\')) {
         long half = surrogate_at(at);
-        if (half == 0xd800 && surrogate_at(at + ESCAPE_LENGTH) == 0xdc00)
+        if (half == HIGH_SURROGATE && surrogate_at(at + ESCAPE_LENGTH) == LOW_SURROGATE)
             at += ESCAPE_LENGTH;
         else if (half)
             memcpy(at, replacement, sizeof replacement);
@@ -46,8 +48,10 @@ static json_t *refuse(Cursor *cursor, const char *why) {
     return NULL;
 }
 
+static void skip_white(Cursor *cursor) { cursor->at += strspn(cursor->at, " \t\r\n"); }
+
 static char peek(Cursor *cursor) {
-    cursor->at += strspn(cursor->at, " \t\r\n");
+    skip_white(cursor);
     return *cursor->at;
 }
 
@@ -79,13 +83,23 @@ static json_t *load_scalar(Cursor *cursor) {
 
 static json_t *load_value(Cursor *cursor);
 
-static bool load_item(Cursor *cursor, json_t *array) { return !json_array_append_new(array, load_value(cursor)); }
+static bool load_item(Cursor *cursor, json_t *array) {
+    json_t *item = load_value(cursor);
+    return json_array_append_new(array, item) == 0; /* which fails for NULL */
+}
 
 static bool load_member(Cursor *cursor, json_t *object) {
-    if (peek(cursor) != '"') return refuse(cursor, "a key in double quotes expected");
+    if (peek(cursor) != '"') {
+        refuse(cursor, "a key in double quotes expected");
+        return false;
+    }
     json_t *key = load_scalar(cursor);
     if (!key) return false;
-    json_t *value = take(cursor, ':') ? load_value(cursor) : refuse(cursor, "':' expected");
+    json_t *value = NULL;
+    if (take(cursor, ':'))
+        value = load_value(cursor);
+    else
+        refuse(cursor, "':' expected");
     int failure = json_object_setn_new(object, json_string_value(key), json_string_length(key), value);
     json_decref(key);
     return !failure;
@@ -94,11 +108,15 @@ static bool load_member(Cursor *cursor, json_t *object) {
 static bool load_contents(Cursor *cursor, json_t *container, char close) {
     if (take(cursor, close)) return true;
     do {
-        bool loaded = close == ']' ? load_item(cursor, container) : load_member(cursor, container);
-        if (!loaded) return false;
+        if (close == ']') {
+            if (!load_item(cursor, container)) return false;
+        } else {
+            if (!load_member(cursor, container)) return false;
+        }
     } while (take(cursor, ','));
     if (take(cursor, close)) return true;
-    return refuse(cursor, close == ']' ? "',' or ']' expected" : "',' or '}' expected");
+    refuse(cursor, close == ']' ? "',' or ']' expected" : "',' or '}' expected");
+    return false;
 }
 
 static json_t *load_container(Cursor *cursor, json_t *container, char close) {
@@ -120,7 +138,8 @@ static json_t *load_value(Cursor *cursor) {
 static json_t *load_whole(Cursor *cursor) {
     json_t *value = load_value(cursor);
     if (!value) return NULL;
-    if (!peek(cursor) && cursor->at == cursor->end) return value;
+    skip_white(cursor);
+    if (cursor->at == cursor->end) return value;
     json_decref(value);
     return refuse(cursor, "there is more after the end of the value");
 }
@@ -140,7 +159,7 @@ json_t *any_json_load(const char *text, size_t length, json_error_t *problem) {
     problem->position = (int)(cursor.at - start);
     problem->line = 1;
     for (const char *at = start; at < cursor.at; at++)
-        problem->line += *at == '\n';
+        if (*at == '\n') problem->line++;
     free(copy);
     return value;
 }
@@ -158,7 +177,8 @@ static bool dump_real(const json_t *value, FILE *out) {
         json_decref(again);
         if (is_same) break;
     }
-    return length && fwrite(text, length, 1, out);
+    if (!length) return false;
+    return fwrite(text, length, 1, out) == 1;
 }
 
 static bool dump_value(const json_t *value, FILE *out);
@@ -186,7 +206,8 @@ static bool dump_object(const json_t *object, FILE *out) {
         bool dumped = dump_value(name, out);
         json_decref(name);
         fputs(": ", out);
-        if (!dumped || !dump_value(value, out)) return false;
+        if (!dumped) return false;
+        if (!dump_value(value, out)) return false;
     }
     fputs("}", out);
     return true;
@@ -205,8 +226,10 @@ char *any_json_dump(const json_t *value) {
     size_t length;
     FILE *out = open_memstream(&text, &length);
     if (!out) return NULL;
-    bool dumped = dump_value(value, out) && !ferror(out);
-    if (!fclose(out) && dumped) return text;
+    bool dumped = dump_value(value, out);
+    if (ferror(out)) dumped = false;
+    if (fclose(out) != 0) dumped = false;
+    if (dumped) return text;
     free(text);
     return NULL;
 }

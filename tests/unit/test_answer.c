@@ -9,7 +9,8 @@ static const char conversation[] =
     "{\"name\": \"f\", \"parameters\": {\"properties\": {\"s\": {\"type\": \"string\"}}}}}]}";
 
 static const struct {
-    const char *source, *said;
+    const char *source; /* of the template */
+    const char *said;
 } cases[] = {
     {"{# <tool_call></tool_call> #}{{ messages }}{{ tools }}<think>",
      "a</think>b<tool_call>{\"name\": \"f\", \"arguments\": \"{'s': [1.5, '\\u00e9']}\"}</tool_call><tool_call>{"},
@@ -20,7 +21,8 @@ static const struct {
 };
 
 static char *parse(const decant_template *chat, const char *said, Error *err) {
-    decant_answer_options options = {.size = sizeof options, .stops = (const char *[]){"stop"}, .stop_count = 1};
+    const char *stops[] = {"stop"};
+    decant_answer_options options = {.size = sizeof options, .stops = stops, .stop_count = COUNT(stops)};
     decant_answer *answer = decant_answer_create(chat, NULL, conversation, &options, err);
     if (!answer) return NULL;
     decant_answer_add_text(answer, said, strlen(said), NULL); /* a failure must last */
