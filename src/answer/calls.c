@@ -5,12 +5,12 @@
 
 typedef enum { GOING_ON, WAITING, MALFORMED } Progress;
 
-void calls_init(CallReader *reader, const CallFormat *format, const json_t *tools, Message *message) {
+void calls_init(CallReader *reader, const CallFormat *format, const json_t *tools, AnswerMessage *message) {
     Text empty = {.err = message->err};
     *reader = (CallReader){.format = format,
                            .tools = tools,
                            .message = message,
-                           .said = empty,
+                           .raw = empty,
                            .name = empty,
                            .id = empty,
                            .key = empty,
@@ -20,7 +20,7 @@ void calls_init(CallReader *reader, const CallFormat *format, const json_t *tool
 }
 
 void calls_free(CallReader *reader) {
-    free(reader->said.at);
+    free(reader->raw.at);
     free(reader->name.at);
     free(reader->id.at);
     free(reader->key.at);
@@ -29,7 +29,7 @@ void calls_free(CallReader *reader) {
 }
 
 static void forget_call(CallReader *reader) {
-    reader->said.count = 0;
+    reader->raw.count = 0;
     reader->name.count = 0;
     reader->id.count = 0;
     reader->arguments.count = 0;
@@ -39,30 +39,30 @@ static void forget_call(CallReader *reader) {
     json_array_clear(reader->calls);
 }
 
-static Progress go_to(CallReader *reader, const Step *step) {
+static Progress go_to(CallReader *reader, const CallStep *step) {
     reader->step = step;
-    reader->step_start = reader->said.count;
+    reader->step_start = reader->raw.count;
     return GOING_ON;
 }
 
 static Progress next_step(CallReader *reader) { return go_to(reader, reader->step + 1); }
 
-void calls_begin(CallReader *reader, Str name, Str said) {
+void calls_begin(CallReader *reader, Str name, Str raw) {
     assert(reader->format);
     forget_call(reader);
     reader->made_call = false;
     text_append(&reader->name, name);
-    text_append(&reader->said, said);
+    text_append(&reader->raw, raw);
     go_to(reader, reader->format->steps);
 }
 
-static Progress consume(CallReader *reader, Cursor *cursor, size_t length) {
-    text_append(&reader->said, cursor_take(cursor, length));
+static Progress consume(CallReader *reader, AnswerCursor *cursor, size_t length) {
+    text_append(&reader->raw, cursor_take(cursor, length));
     return GOING_ON;
 }
 
 /* What the current step has consumed. */
-static Str step_text(const CallReader *reader) { return str_from(text_str(&reader->said), reader->step_start); }
+static Str step_text(const CallReader *reader) { return str_from(text_str(&reader->raw), reader->step_start); }
 
 static void assign(Text *text, Str value) {
     text->count = 0;
@@ -71,7 +71,7 @@ static void assign(Text *text, Str value) {
 
 /* ---- Markers and repeats ---- */
 
-static Progress read_marker(CallReader *reader, Cursor *cursor) {
+static Progress read_marker(CallReader *reader, AnswerCursor *cursor) {
     Match match = cursor_match(cursor, reader->step->text);
     if (match == MATCH_MAYBE) return WAITING;
     if (match == MATCH_NO) return MALFORMED;
@@ -80,7 +80,7 @@ static Progress read_marker(CallReader *reader, Cursor *cursor) {
 }
 
 /* The STEP_AGAIN of a STEP_REPEAT, or the other way round. */
-static const Step *other_end(const Step *step) {
+static const CallStep *other_end(const CallStep *step) {
     assert(step->kind == STEP_REPEAT || step->kind == STEP_AGAIN);
     int direction = step->kind == STEP_REPEAT ? 1 : -1;
     int depth = 0;
@@ -91,8 +91,8 @@ static const Step *other_end(const Step *step) {
     }
 }
 
-static Progress choose_repeat(CallReader *reader, const Cursor *cursor) {
-    const Step *first = reader->step + 1;
+static Progress choose_repeat(CallReader *reader, const AnswerCursor *cursor) {
+    const CallStep *first = reader->step + 1;
     assert(first->kind == STEP_MARKER);
     Match match = cursor_match(cursor, first->text);
     if (match == MATCH_MAYBE) return WAITING;
@@ -102,7 +102,7 @@ static Progress choose_repeat(CallReader *reader, const Cursor *cursor) {
 
 /* ---- Words and tagged values ---- */
 
-static Progress read_word(CallReader *reader, Cursor *cursor) {
+static Progress read_word(CallReader *reader, AnswerCursor *cursor) {
     if (!is_one_of(cursor->rest.data[0], " \t\r\n<>[]{}()\"`")) return consume(reader, cursor, 1);
     Str word = step_text(reader);
     if (!word.length) return MALFORMED;
@@ -143,8 +143,8 @@ static bool add_argument(CallReader *reader, Str value) {
     return true;
 }
 
-static Progress read_until_marker(CallReader *reader, Cursor *cursor) {
-    const Step *step = reader->step;
+static Progress read_until_marker(CallReader *reader, AnswerCursor *cursor) {
+    const CallStep *step = reader->step;
     Match match = cursor_match(cursor, step->text);
     if (match == MATCH_MAYBE) return WAITING;
     if (match == MATCH_NO && step->kind == STEP_KEY && is_one_of(cursor->rest.data[0], "\n<")) return MALFORMED;
@@ -163,7 +163,7 @@ static Progress read_until_marker(CallReader *reader, Cursor *cursor) {
 
 /* ---- Brackets ---- */
 
-static Progress read_in_string(CallReader *reader, Cursor *cursor) {
+static Progress read_in_string(CallReader *reader, AnswerCursor *cursor) {
     bool has_escapes = strlen(reader->quote) == 1;
     if (has_escapes && cursor->rest.data[0] == '\\') {
         if (cursor->rest.length >= 2) return consume(reader, cursor, 2);
@@ -177,7 +177,7 @@ static Progress read_in_string(CallReader *reader, Cursor *cursor) {
     return GOING_ON;
 }
 
-static Progress open_string(CallReader *reader, Cursor *cursor, const char *quote) {
+static Progress open_string(CallReader *reader, AnswerCursor *cursor, const char *quote) {
     Match match = cursor_match(cursor, quote);
     if (match == MATCH_MAYBE) return WAITING;
     if (match == MATCH_NO) return MALFORMED;
@@ -196,7 +196,7 @@ static Progress close_brackets(CallReader *reader) {
 }
 
 /* Only finds where the brackets close. A marker inside a string is none. */
-static Progress read_in_brackets(CallReader *reader, Cursor *cursor) {
+static Progress read_in_brackets(CallReader *reader, AnswerCursor *cursor) {
     if (reader->quote) return read_in_string(reader, cursor);
     char next = cursor->rest.data[0];
     if (!reader->depth && !is_one_of(next, "{[")) return MALFORMED;
@@ -244,8 +244,8 @@ static bool skips_white(const CallReader *reader) {
     return !step_text(reader).length && reader->step->kind != STEP_VALUE && reader->step->kind != STEP_LINES;
 }
 
-static Progress advance(CallReader *reader, Cursor *cursor) {
-    StepKind kind = reader->step->kind;
+static Progress advance(CallReader *reader, AnswerCursor *cursor) {
+    CallStepKind kind = reader->step->kind;
     if (kind == STEP_DONE) return hand_over_calls(reader);
     if (kind == STEP_AGAIN) return go_to(reader, other_end(reader->step));
     if (!cursor->rest.length) return cursor->is_last ? MALFORMED : WAITING;
@@ -266,13 +266,13 @@ static Progress advance(CallReader *reader, Cursor *cursor) {
     }
 }
 
-bool calls_read(CallReader *reader, Cursor *cursor) {
+bool calls_read(CallReader *reader, AnswerCursor *cursor) {
     Progress progress = GOING_ON;
     while (progress == GOING_ON && reader->step->kind != STEP_END) {
         if (failed(reader->message->err)) return false;
         progress = advance(reader, cursor);
     }
     if (progress == WAITING) return false;
-    if (progress == MALFORMED || !reader->made_call) message_add(reader->message, PART_TEXT, text_str(&reader->said));
+    if (progress == MALFORMED || !reader->made_call) message_add(reader->message, PART_TEXT, text_str(&reader->raw));
     return true;
 }

@@ -12,11 +12,11 @@ typedef enum { VALUE_BY_SCHEMA, VALUE_STRING, VALUE_LITERAL } ValueType;
 typedef struct {
     const CallFormat *format;
     const json_t *tools;
-    Message *message;
+    AnswerMessage *message;
 
-    const Step *step;
-    Text said;         /* all since the last certain call */
-    size_t step_start; /* in `said` */
+    const CallStep *step;
+    Text raw;          /* all since the last certain call */
+    size_t step_start; /* in `raw` */
     bool made_call;
 
     /* Inside brackets */
@@ -30,13 +30,13 @@ typedef struct {
     json_t *calls; /* those of STEP_CALLS */
 } CallReader;
 
-void calls_init(CallReader *reader, const CallFormat *format, const json_t *tools, Message *message);
+void calls_init(CallReader *reader, const CallFormat *format, const json_t *tools, AnswerMessage *message);
 void calls_free(CallReader *reader);
 
-/* Goes to the first step. Where the steps have no name, `name` is the tool's, and `said` the words that gave it. */
-void calls_begin(CallReader *reader, Str name, Str said);
+/* Goes to the first step. Where the steps have no name, `name` is the tool's, and `raw` the words that gave it. */
+void calls_begin(CallReader *reader, Str name, Str raw);
 
 /* True once the calls are over, well or badly; false if it needs more text. */
-bool calls_read(CallReader *reader, Cursor *cursor);
+bool calls_read(CallReader *reader, AnswerCursor *cursor);
 
 #endif

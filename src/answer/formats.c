@@ -19,39 +19,39 @@
 #define DONE {.kind = STEP_DONE}
 #define STEPS(...) {__VA_ARGS__, {.kind = STEP_END}}
 
-static const Step hermes[] = STEPS(MARKER("<tool_call>"), CALLS, MARKER("</tool_call>"), DONE);
+static const CallStep hermes[] = STEPS(MARKER("<tool_call>"), CALLS, MARKER("</tool_call>"), DONE);
 
-static const Step qwen_tags[] = STEPS(
+static const CallStep qwen_tags[] = STEPS(
     MARKER("<tool_call>"), MARKER("<function="), NAME, MARKER(">"),
     REPEAT(MARKER("<parameter="), KEY_UNTIL(">"), LINES_UNTIL("</parameter>")),
     MARKER("</function>"), MARKER("</tool_call>"), DONE);
 
-static const Step glm[] = STEPS(
+static const CallStep glm[] = STEPS(
     MARKER("<tool_call>"), NAME,
     REPEAT(MARKER("<arg_key>"), KEY_UNTIL("</arg_key>"), MARKER("<arg_value>"), VALUE_UNTIL("</arg_value>")),
     MARKER("</tool_call>"), DONE);
 
-static const Step llama3[] = STEPS(REPEAT(MARKER("<|python_tag|>")), CALLS, DONE);
+static const CallStep llama3[] = STEPS(REPEAT(MARKER("<|python_tag|>")), CALLS, DONE);
 
-static const Step mistral_list[] = STEPS(MARKER("[TOOL_CALLS]"), CALLS, DONE);
+static const CallStep mistral_list[] = STEPS(MARKER("[TOOL_CALLS]"), CALLS, DONE);
 
-static const Step mistral_named[] = STEPS(
+static const CallStep mistral_named[] = STEPS(
     MARKER("[TOOL_CALLS]"), NAME, REPEAT(MARKER("[CALL_ID]"), ID), MARKER("[ARGS]"), ARGUMENTS, DONE);
 
-static const Step gemma4[] = STEPS(
+static const CallStep gemma4[] = STEPS(
     MARKER("<|tool_call>"), MARKER("call:"), NAME, ARGUMENTS, MARKER("<tool_call|>"), DONE);
 
-static const Step harmony[] = STEPS(ARGUMENTS, DONE);
+static const CallStep harmony[] = STEPS(ARGUMENTS, DONE);
 
-static const Step lfm2[] = STEPS(MARKER("<|tool_call_start|>"), CALLS, MARKER("<|tool_call_end|>"), DONE);
+static const CallStep lfm2[] = STEPS(MARKER("<|tool_call_start|>"), CALLS, MARKER("<|tool_call_end|>"), DONE);
 
-static const Step deepseek_r1[] = STEPS(
+static const CallStep deepseek_r1[] = STEPS(
     MARKER("<｜tool▁calls▁begin｜>"),
     REPEAT(MARKER("<｜tool▁call▁begin｜>"), MARKER("function"), MARKER("<｜tool▁sep｜>"), NAME,
            MARKER("```json"), ARGUMENTS, MARKER("```"), MARKER("<｜tool▁call▁end｜>"), DONE),
     MARKER("<｜tool▁calls▁end｜>"));
 
-static const Step deepseek_v3_1[] = STEPS(
+static const CallStep deepseek_v3_1[] = STEPS(
     MARKER("<｜tool▁calls▁begin｜>"),
     REPEAT(MARKER("<｜tool▁call▁begin｜>"), NAME, MARKER("<｜tool▁sep｜>"), ARGUMENTS,
            MARKER("<｜tool▁call▁end｜>"), DONE),
@@ -63,55 +63,58 @@ static const Step deepseek_v3_1[] = STEPS(
                   MARKER("\">"), VALUE_UNTIL("</｜DSML｜parameter>")),                                       \
            MARKER("</｜DSML｜invoke>"), DONE)
 
-static const Step deepseek_v3_2[] = STEPS(
+static const CallStep deepseek_v3_2[] = STEPS(
     MARKER("<｜DSML｜function_calls>"), DSML_INVOKES, MARKER("</｜DSML｜function_calls>"));
 
-static const Step deepseek_v4[] = STEPS(MARKER("<｜DSML｜tool_calls>"), DSML_INVOKES, MARKER("</｜DSML｜tool_calls>"));
+static const CallStep deepseek_v4[] = STEPS(MARKER("<｜DSML｜tool_calls>"), DSML_INVOKES, MARKER("</｜DSML｜tool_calls>"));
 /* clang-format on */
 
-/* The first row whose signs are all there wins. One without steps is a format that a later row would mistake for its
+/* The first row whose signature is all there wins. One without steps is a format that a later row would mistake for its
  * own. */
 static const CallFormat call_formats[] = {
-    {.signs = {"<|channel|>", "<|message|>", "<|call|>"},
+    {.signature = {"<|channel|>", "<|message|>", "<|call|>"},
      .steps = harmony,
      .style = CALLS_HARMONY,
      .has_one_call = true},
-    {.signs = {"<|tool_call>call:"}, .steps = gemma4},
-    {.signs = {"<tool_call>", "<function=", "<parameter="}, .steps = qwen_tags},
-    {.signs = {"<tool_call>", "<arg_key>"}, .steps = glm},
-    {.signs = {"｜DSML｜", "function_calls>"}, .steps = deepseek_v3_2},
-    {.signs = {"｜DSML｜", "tool_calls>"}, .steps = deepseek_v4},
-    {.signs = {"<｜tool▁calls▁begin｜>", "```json"}, .steps = deepseek_r1},
-    {.signs = {"<｜tool▁calls▁begin｜>"}, .steps = deepseek_v3_1},
-    {.signs = {"[TOOL_CALLS]", "[ARGS]"}, .steps = mistral_named},
-    {.signs = {"[TOOL_CALLS]"}, .steps = mistral_list},
-    {.signs = {"<|tool_call_start|>"}, .steps = lfm2},
-    {.signs = {"<|tool_list_start|>"}, .steps = lfm2},
-    {.signs = {"List of tools: [", "<|im_start|>"}, .steps = lfm2},
-    {.signs = {"<function="}},     /* Functionary and Seed */
-    {.signs = {"<tool_calls>"}},   /* Apriel */
-    {.signs = {"<use_mcp_tool>"}}, /* MiroThinker */
-    {.signs = {"<tool_call>", "</tool_call>"}, .steps = hermes},
-    {.signs = {"Environment: ipython", "\"parameters\": "}, .steps = llama3, .style = CALLS_BARE, .has_one_call = true},
+    {.signature = {"<|tool_call>call:"}, .steps = gemma4},
+    {.signature = {"<tool_call>", "<function=", "<parameter="}, .steps = qwen_tags},
+    {.signature = {"<tool_call>", "<arg_key>"}, .steps = glm},
+    {.signature = {"｜DSML｜", "function_calls>"}, .steps = deepseek_v3_2},
+    {.signature = {"｜DSML｜", "tool_calls>"}, .steps = deepseek_v4},
+    {.signature = {"<｜tool▁calls▁begin｜>", "```json"}, .steps = deepseek_r1},
+    {.signature = {"<｜tool▁calls▁begin｜>"}, .steps = deepseek_v3_1},
+    {.signature = {"[TOOL_CALLS]", "[ARGS]"}, .steps = mistral_named},
+    {.signature = {"[TOOL_CALLS]"}, .steps = mistral_list},
+    {.signature = {"<|tool_call_start|>"}, .steps = lfm2},
+    {.signature = {"<|tool_list_start|>"}, .steps = lfm2},
+    {.signature = {"List of tools: [", "<|im_start|>"}, .steps = lfm2},
+    {.signature = {"<function="}},     /* Functionary and Seed */
+    {.signature = {"<tool_calls>"}},   /* Apriel */
+    {.signature = {"<use_mcp_tool>"}}, /* MiroThinker */
+    {.signature = {"<tool_call>", "</tool_call>"}, .steps = hermes},
+    {.signature = {"Environment: ipython", "\"parameters\": "},
+     .steps = llama3,
+     .style = CALLS_BARE,
+     .has_one_call = true},
 };
 
-static bool has_signs(const CallFormat *format, Str source) {
-    for (size_t i = 0; i < COUNT(format->signs); i++)
-        if (format->signs[i] && !str_holds(source, str_of(format->signs[i]))) return false;
+static bool has_signature(const CallFormat *format, Str source) {
+    for (size_t i = 0; i < COUNT(format->signature); i++)
+        if (format->signature[i] && !str_holds(source, str_of(format->signature[i]))) return false;
     return true;
 }
 
 const CallFormat *call_format_of(Str template_source) {
     for (size_t i = 0; i < COUNT(call_formats); i++) {
         const CallFormat *format = &call_formats[i];
-        if (!has_signs(format, template_source)) continue;
+        if (!has_signature(format, template_source)) continue;
         return format->steps ? format : NULL;
     }
     return NULL;
 }
 
 const char *call_format_opening(const CallFormat *format) {
-    for (const Step *step = format->steps; step->kind != STEP_END; step++)
+    for (const CallStep *step = format->steps; step->kind != STEP_END; step++)
         if (step->kind == STEP_MARKER) return step->text;
     return NULL;
 }
@@ -120,18 +123,19 @@ const char *call_format_opening(const CallFormat *format) {
 
 const ThoughtMarkers thought_markers[THOUGHT_KINDS] = {
     {.open = "<think>", .close = "</think>"},
-    {.open = "[THINK]", .close = "[/THINK]"},                                                        /* Mistral */
-    {.open = "<|channel>thought", .close = "<channel|>"},                                            /* Gemma 4 */
-    {.open = "<seed:think>", .close = "</seed:think>"},                                              /* Seed */
-    {.open = "<|START_THINKING|>", .close = "<|END_THINKING|>"},                                     /* Cohere */
-    {.open = "<|inner_prefix|>", .close = "<|inner_suffix|>"},                                       /* Apertus */
-    {.open = "◁think▷", .close = "◁/think▷"},                                                        /* Kimi VL */
-    {.open = "<thought>", .close = "</thought>", .needs_sign = true},                                /* EXAONE Deep */
-    {.open = "Here are my reasoning steps:", .close = "[BEGIN FINAL RESPONSE]", .needs_sign = true}, /* Apriel */
+    {.open = "[THINK]", .close = "[/THINK]"},                            /* Mistral */
+    {.open = "<|channel>thought", .close = "<channel|>"},                /* Gemma 4 */
+    {.open = "<seed:think>", .close = "</seed:think>"},                  /* Seed */
+    {.open = "<|START_THINKING|>", .close = "<|END_THINKING|>"},         /* Cohere */
+    {.open = "<|inner_prefix|>", .close = "<|inner_suffix|>"},           /* Apertus */
+    {.open = "◁think▷", .close = "◁/think▷"},                            /* Kimi VL */
+    {.open = "<thought>", .close = "</thought>", .needs_mention = true}, /* EXAONE Deep */
+    /* Apriel */
+    {.open = "Here are my reasoning steps:", .close = "[BEGIN FINAL RESPONSE]", .needs_mention = true},
 };
 
 bool thought_markers_apply(const ThoughtMarkers *markers, Str template_source) {
-    return !markers->needs_sign || str_holds(template_source, str_of(markers->open));
+    return !markers->needs_mention || str_holds(template_source, str_of(markers->open));
 }
 
 const ThoughtMarkers *thought_opened_by(Str prompt, Str template_source) {
@@ -145,8 +149,8 @@ const ThoughtMarkers *thought_opened_by(Str prompt, Str template_source) {
 
 /* ---- Markers that are control tokens ---- */
 
-static bool is_in_steps(Str spelling, const Step *steps) {
-    for (const Step *step = steps; step->kind != STEP_END; step++)
+static bool is_in_steps(Str spelling, const CallStep *steps) {
+    for (const CallStep *step = steps; step->kind != STEP_END; step++)
         if (step->text && str_holds(str_of(step->text), spelling)) return true;
     return false;
 }

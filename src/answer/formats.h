@@ -20,12 +20,12 @@ typedef enum {
     STEP_ARGUMENTS, /* all arguments, as an object */
     STEP_CALLS,     /* a whole call as an object, or a list of calls */
     STEP_DONE       /* what was read so far is certain to be a call */
-} StepKind;
+} CallStepKind;
 
 typedef struct {
-    StepKind kind;
+    CallStepKind kind;
     const char *text;
-} Step;
+} CallStep;
 
 typedef enum {
     CALLS_MARKED, /* a call opens with the first marker of the steps */
@@ -34,8 +34,8 @@ typedef enum {
 } CallStyle;
 
 typedef struct {
-    const char *signs[3]; /* a template in this format holds all of them */
-    const Step *steps;
+    const char *signature[3]; /* a template in this format holds all of them */
+    const CallStep *steps;
     CallStyle style;
     bool has_one_call; /* its templates take back no more in a message, so any other stays text */
 } CallFormat;
@@ -49,7 +49,7 @@ const char *call_format_opening(const CallFormat *format); /* NULL for CALLS_HAR
 
 typedef struct {
     const char *open, *close;
-    bool needs_sign; /* ordinary words, which count only if the template has them too */
+    bool needs_mention; /* ordinary words, which count only if the template has them too */
 } ThoughtMarkers;
 
 enum { THOUGHT_KINDS = 9 };

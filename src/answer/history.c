@@ -12,10 +12,10 @@ static bool has_channels(Str content) {
     return str_holds(content, str_of(HARMONY_CHANNEL)) && str_holds(content, str_of(HARMONY_MESSAGE));
 }
 
-typedef VEC(Str) Spellings;
+typedef VEC(Str) ControlMarkers;
 
-static Spellings control_markers(const Tokenizer *tokenizer, Error *err) {
-    Spellings markers = {0};
+static ControlMarkers control_markers(const Tokenizer *tokenizer, Error *err) {
+    ControlMarkers markers = {0};
     if (!tokenizer) return markers;
     const Vocabulary *vocabulary = tokenizer_vocabulary(tokenizer);
     for (size_t i = 0; i < vocabulary->specials.count; i++) {
@@ -25,7 +25,7 @@ static Spellings control_markers(const Tokenizer *tokenizer, Error *err) {
     return markers;
 }
 
-static bool holds_any(Str content, const Spellings *spellings) {
+static bool holds_any(Str content, const ControlMarkers *spellings) {
     for (size_t i = 0; i < spellings->count; i++)
         if (str_holds(content, spellings->at[i])) return true;
     return false;
@@ -43,8 +43,8 @@ static const ThoughtMarkers *thought_left_open(Str content, Str template_source)
 
 /* The ids follow from the message's place, so that each later turn gives the same prompt. */
 static json_t *parse(Str content, size_t place, ParserSetup setup, Error *err) {
-    Message message;
-    Parser parser;
+    AnswerMessage message;
+    AnswerParser parser;
     setup.open_thought = thought_left_open(content, setup.template_source);
     Str seed = {(const char *)&place, sizeof place};
     message_init(&message, NULL, seed, err);
@@ -74,7 +74,7 @@ static void match_results(json_t *messages, size_t place, Error *err) {
 
 bool history_part_answers(json_t *conversation, ParserSetup setup, const Tokenizer *tokenizer, Error *err) {
     json_t *messages = json_object_get(conversation, "messages");
-    Spellings markers = control_markers(tokenizer, err);
+    ControlMarkers markers = control_markers(tokenizer, err);
     bool changed = false;
     for (size_t place = 0; place < json_array_size(messages) && !failed(err); place++) {
         json_t *message = json_array_get(messages, place);

@@ -141,8 +141,8 @@ static bool copy_word(Str *text, Text *json) {
     return true;
 }
 
-/* A key, quoted or bare, and the `sign` after it. */
-static bool read_key(Str *text, const char *sign, Text *key) {
+/* A key, quoted or bare, and the `separator` after it. */
+static bool read_key(Str *text, const char *separator, Text *key) {
     skip_white(text);
     if (quote_at(*text)) {
         if (!read_quoted(text, key)) return false;
@@ -150,12 +150,12 @@ static bool read_key(Str *text, const char *sign, Text *key) {
         text_append(key, take_until_one_of(text, ":=,{}[]()\"'<"));
         if (!key->count) return false;
     }
-    return accept(text, sign);
+    return accept(text, separator);
 }
 
-static bool copy_key(Str *text, const char *sign, Text *json) {
+static bool copy_key(Str *text, const char *separator, Text *json) {
     Text key = {.err = json->err};
-    bool is_valid = read_key(text, sign, &key);
+    bool is_valid = read_key(text, separator, &key);
     literal_write_string(text_str(&key), json);
     text_append(json, str_of(": "));
     free(key.at);
@@ -170,21 +170,21 @@ static bool read_item_end(Str *text, const char *close) {
 
 static bool copy_value(Str *text, int depth, Text *json);
 
-/* What follows an opening bracket. With a `sign`, each item has a key before that, and they make an object. */
-static bool copy_items(Str *text, const char *sign, const char *close, int depth, Text *json) {
+/* What follows an opening bracket. With a `separator`, each item has a key before that, and they make an object. */
+static bool copy_items(Str *text, const char *separator, const char *close, int depth, Text *json) {
     if (depth == MAX_DEPTH) return false;
-    text_append(json, str_of(sign ? "{" : "["));
+    text_append(json, str_of(separator ? "{" : "["));
     bool is_first = true;
     while (!accept(text, close)) {
         if (!is_first) text_append(json, str_of(", "));
         is_first = false;
-        if (sign) {
-            if (!copy_key(text, sign, json)) return false;
+        if (separator) {
+            if (!copy_key(text, separator, json)) return false;
         }
         if (!copy_value(text, depth + 1, json)) return false;
         if (!read_item_end(text, close)) return false;
     }
-    text_append(json, str_of(sign ? "}" : "]"));
+    text_append(json, str_of(separator ? "}" : "]"));
     return true;
 }
 

@@ -6,11 +6,11 @@
 enum { ID_LENGTH = 9 };
 static const char id_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
 
-static void use_id(Message *message, const char *id) {
+static void use_id(AnswerMessage *message, const char *id) {
     if (id) check_json(json_object_set_new_nocheck(message->used_ids, id, json_true()), message->err);
 }
 
-static void use_ids_of(Message *message, const json_t *earlier) {
+static void use_ids_of(AnswerMessage *message, const json_t *earlier) {
     size_t i;
     const json_t *call;
     use_id(message, json_string_value(json_object_get(earlier, "tool_call_id")));
@@ -27,12 +27,12 @@ static uint64_t hash_of(Str bytes) {
     return hash;
 }
 
-static bool is_usable_id(const Message *message, const char *id) {
+static bool is_usable_id(const AnswerMessage *message, const char *id) {
     return strlen(id) == ID_LENGTH && strspn(id, id_characters) == ID_LENGTH && !json_object_get(message->used_ids, id);
 }
 
 /* The model's own id stays if it is usable, so that the next prompt agrees with the cache. */
-static void choose_id(Message *message, const char *suggested, char id[ID_LENGTH + 1]) {
+static void choose_id(AnswerMessage *message, const char *suggested, char id[ID_LENGTH + 1]) {
     memset(id, 0, ID_LENGTH + 1);
     if (is_usable_id(message, suggested)) memcpy(id, suggested, ID_LENGTH);
     while (!is_usable_id(message, id)) {
@@ -46,16 +46,16 @@ static void choose_id(Message *message, const char *suggested, char id[ID_LENGTH
 
 /* ---- Collecting ---- */
 
-void message_init(Message *message, const json_t *history, Str seed, Error *err) {
-    *message = (Message){.err = err, .calls = json_array(), .used_ids = json_object(), .id_state = hash_of(seed)};
+void message_init(AnswerMessage *message, const json_t *history, Str seed, Error *err) {
+    *message = (AnswerMessage){.err = err, .calls = json_array(), .used_ids = json_object(), .id_state = hash_of(seed)};
     check_json(!message->calls || !message->used_ids, err);
     for (PartKind kind = 0; kind < PART_KINDS; kind++)
-        message->parts[kind] = (Part){.text.err = err, .white.err = err};
+        message->parts[kind] = (AnswerPart){.text.err = err, .white.err = err};
     for (size_t i = 0; i < json_array_size(history); i++)
         use_ids_of(message, json_array_get(history, i));
 }
 
-void message_free(Message *message) {
+void message_free(AnswerMessage *message) {
     for (PartKind kind = 0; kind < PART_KINDS; kind++) {
         free(message->parts[kind].text.at);
         free(message->parts[kind].white.at);
@@ -65,7 +65,7 @@ void message_free(Message *message) {
 }
 
 /* What comes between a part's text and its next word. */
-static Str gap_of(const Part *part) {
+static Str gap_of(const AnswerPart *part) {
     Str white = text_str(&part->white);
     if (!part->after_marker) return white;
     if (part->text.count) return white.length ? white : str_of("\n");
@@ -74,14 +74,14 @@ static Str gap_of(const Part *part) {
     return str_from(white, (size_t)(line_break + 1 - white.data)); /* its indentation */
 }
 
-static void close_gap(Part *part) {
+static void close_gap(AnswerPart *part) {
     text_append(&part->text, gap_of(part));
     part->white.count = 0;
     part->after_marker = false;
 }
 
-void message_add(Message *message, PartKind kind, Str text) {
-    Part *part = &message->parts[kind];
+void message_add(AnswerMessage *message, PartKind kind, Str text) {
+    AnswerPart *part = &message->parts[kind];
     for (size_t i = 0; i < text.length; i++) {
         Str byte = {text.data + i, 1};
         if (is_white(text.data[i])) {
@@ -93,18 +93,18 @@ void message_add(Message *message, PartKind kind, Str text) {
     }
 }
 
-void message_add_marker(Message *message) {
+void message_add_marker(AnswerMessage *message) {
     message_flush(message);
     for (PartKind kind = 0; kind < PART_KINDS; kind++) {
-        Part *part = &message->parts[kind];
+        AnswerPart *part = &message->parts[kind];
         if (!part->text.count) part->white.count = 0;
         part->after_marker = true;
     }
 }
 
-static bool may_call_back(const Message *message) { return !message->declined && !failed(message->err); }
+static bool may_call_back(const AnswerMessage *message) { return !message->declined && !failed(message->err); }
 
-void message_add_call(Message *message, const json_t *call) {
+void message_add_call(AnswerMessage *message, const json_t *call) {
     const char *name = json_string_value(json_object_get(call, "name"));
     const char *arguments = json_string_value(json_object_get(call, "arguments"));
     char id[ID_LENGTH + 1];
@@ -117,7 +117,8 @@ void message_add_call(Message *message, const json_t *call) {
         message->declined = !message->callbacks.on_tool_call(message->callbacks.user, id, name, arguments);
 }
 
-static void send(Message *message, Part *part, bool (*callback)(void *user, const char *text, size_t length)) {
+static void send(AnswerMessage *message, AnswerPart *part,
+                 bool (*callback)(void *user, const char *text, size_t length)) {
     assert(part->sent <= part->text.count);
     Str unsent = str_from(text_str(&part->text), part->sent);
     part->sent = part->text.count;
@@ -125,18 +126,18 @@ static void send(Message *message, Part *part, bool (*callback)(void *user, cons
         message->declined = !callback(message->callbacks.user, unsent.data, unsent.length);
 }
 
-void message_flush(Message *message) {
+void message_flush(AnswerMessage *message) {
     send(message, &message->parts[PART_THOUGHTS], message->callbacks.on_thoughts);
     send(message, &message->parts[PART_TEXT], message->callbacks.on_text);
 }
 
-void message_end(Message *message) {
+void message_end(AnswerMessage *message) {
     for (PartKind kind = 0; kind < PART_KINDS; kind++)
         if (!message->parts[kind].after_marker) close_gap(&message->parts[kind]);
     message_flush(message);
 }
 
-json_t *message_json(const Message *message) {
+json_t *message_json(const AnswerMessage *message) {
     Error *err = message->err;
     Str text = text_str(&message->parts[PART_TEXT].text);
     Str thoughts = text_str(&message->parts[PART_THOUGHTS].text);

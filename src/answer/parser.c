@@ -5,23 +5,23 @@
 /* Longer than any real header of Harmony's. */
 enum { MAX_HEADER_BYTES = 512 };
 
-void parser_init(Parser *parser, const ParserSetup *setup, Message *message) {
+void parser_init(AnswerParser *parser, const ParserSetup *setup, AnswerMessage *message) {
     const CallFormat *format = call_format_of(setup->template_source);
     bool may_call = json_array_size(setup->tools) || setup->tools_are_in_prose;
-    *parser = (Parser){.message = message,
-                       .format = may_call ? format : NULL,
-                       .is_harmony = format && format->style == CALLS_HARMONY,
-                       .state = setup->open_thought ? IN_THOUGHT : BEFORE_TEXT,
-                       .thought = setup->open_thought,
-                       .header.err = message->err,
-                       .held.err = message->err};
+    *parser = (AnswerParser){.message = message,
+                             .format = may_call ? format : NULL,
+                             .is_harmony = format && format->style == CALLS_HARMONY,
+                             .state = setup->open_thought ? IN_THOUGHT : BEFORE_TEXT,
+                             .thought = setup->open_thought,
+                             .header.err = message->err,
+                             .held.err = message->err};
     for (size_t i = 0; i < THOUGHT_KINDS; i++)
         parser->thinks_in[i] = thought_markers_apply(&thought_markers[i], setup->template_source);
     calls_init(&parser->calls, parser->format, setup->tools, message);
     if (setup->open_thought) message_add_marker(message);
 }
 
-void parser_free(Parser *parser) {
+void parser_free(AnswerParser *parser) {
     calls_free(&parser->calls);
     free(parser->header.at);
     free(parser->held.at);
@@ -29,7 +29,7 @@ void parser_free(Parser *parser) {
 
 /* Each try_ function below looks for markers at the cursor, and acts on one that is there. */
 
-static Match enter_if(Match match, Parser *parser, ParserState state) {
+static Match enter_if(Match match, AnswerParser *parser, ParserState state) {
     if (match != MATCH_YES) return match;
     message_add_marker(parser->message);
     parser->state = state;
@@ -38,7 +38,7 @@ static Match enter_if(Match match, Parser *parser, ParserState state) {
 
 /* ---- Harmony ---- */
 
-static Match try_message_end(Parser *parser, Cursor *cursor) {
+static Match try_message_end(AnswerParser *parser, AnswerCursor *cursor) {
     static const char *const ends[] = {"<|end|>", "<|call|>", "<|return|>"};
     for (size_t i = 0; i < COUNT(ends); i++) {
         Match match = enter_if(cursor_skip(cursor, ends[i]), parser, IN_TEXT);
@@ -47,13 +47,13 @@ static Match try_message_end(Parser *parser, Cursor *cursor) {
     return MATCH_NO;
 }
 
-static Match try_header_at(Parser *parser, const Cursor *cursor, const char *opening) {
+static Match try_header_at(AnswerParser *parser, const AnswerCursor *cursor, const char *opening) {
     Match match = enter_if(cursor_match(cursor, opening), parser, IN_HEADER);
     if (match == MATCH_YES) parser->is_harmony = true;
     return match;
 }
 
-static Match try_harmony(Parser *parser, Cursor *cursor) {
+static Match try_harmony(AnswerParser *parser, AnswerCursor *cursor) {
     static const char *const openings[] = {HARMONY_START, HARMONY_CHANNEL, HARMONY_MESSAGE};
     for (size_t i = 0; i < COUNT(openings); i++) {
         Match match = try_header_at(parser, cursor, openings[i]);
@@ -63,7 +63,7 @@ static Match try_harmony(Parser *parser, Cursor *cursor) {
 }
 
 /* A message to anything but one of the tools is text, with its recipient in front. */
-static void end_header(Parser *parser, bool has_message) {
+static void end_header(AnswerParser *parser, bool has_message) {
     Text words = {.err = parser->message->err};
     HarmonyHeader header = harmony_read_header(text_str(&parser->header), &words);
     parser->state = IN_TEXT;
@@ -82,7 +82,7 @@ static void end_header(Parser *parser, bool has_message) {
     free(words.at);
 }
 
-static bool read_header(Parser *parser, Cursor *cursor) {
+static bool read_header(AnswerParser *parser, AnswerCursor *cursor) {
     Match message = cursor_skip(cursor, HARMONY_MESSAGE);
     if (message == MATCH_MAYBE) return false;
     if (message == MATCH_YES) {
@@ -102,7 +102,7 @@ static bool read_header(Parser *parser, Cursor *cursor) {
 /* ---- Thoughts, text and calls ---- */
 
 /* A closing marker alone is what is left of an empty thought. */
-static Match try_thought(Parser *parser, Cursor *cursor) {
+static Match try_thought(AnswerParser *parser, AnswerCursor *cursor) {
     for (size_t i = 0; i < THOUGHT_KINDS; i++) {
         if (!parser->thinks_in[i]) continue;
         parser->thought = &thought_markers[i];
@@ -113,7 +113,7 @@ static Match try_thought(Parser *parser, Cursor *cursor) {
     return MATCH_NO;
 }
 
-static Match try_calls_at(Parser *parser, const Cursor *cursor, const char *opening) {
+static Match try_calls_at(AnswerParser *parser, const AnswerCursor *cursor, const char *opening) {
     Match match = cursor_match(cursor, opening);
     if (match != MATCH_YES) return match;
     calls_begin(&parser->calls, str_of(""), str_of(""));
@@ -121,14 +121,14 @@ static Match try_calls_at(Parser *parser, const Cursor *cursor, const char *open
     return match;
 }
 
-static Match try_in_text(Parser *parser, Cursor *cursor) {
+static Match try_in_text(AnswerParser *parser, AnswerCursor *cursor) {
     if (parser->is_harmony) return try_harmony(parser, cursor);
     if (!parser->format) return MATCH_NO;
     return try_calls_at(parser, cursor, call_format_opening(parser->format));
 }
 
 /* Thoughts count only before the text, so that an answer can speak of their markers. */
-static Match try_before_text(Parser *parser, Cursor *cursor) {
+static Match try_before_text(AnswerParser *parser, AnswerCursor *cursor) {
     Match match = try_thought(parser, cursor);
     if (match == MATCH_NO) match = try_header_at(parser, cursor, HARMONY_CHANNEL);
     if (match == MATCH_NO && parser->is_harmony) match = try_header_at(parser, cursor, HARMONY_RECIPIENT);
@@ -139,19 +139,19 @@ static Match try_before_text(Parser *parser, Cursor *cursor) {
 }
 
 /* A call in a thought is only a thought. */
-static Match try_in_thought(Parser *parser, Cursor *cursor) {
+static Match try_in_thought(AnswerParser *parser, AnswerCursor *cursor) {
     if (!parser->thought) return try_harmony(parser, cursor);
     return enter_if(cursor_skip(cursor, parser->thought->close), parser, BEFORE_TEXT);
 }
 
-static Match try_markers(Parser *parser, Cursor *cursor) {
+static Match try_markers(AnswerParser *parser, AnswerCursor *cursor) {
     if (parser->state == IN_THOUGHT) return try_in_thought(parser, cursor);
     if (parser->state == BEFORE_TEXT) return try_before_text(parser, cursor);
     assert(parser->state == IN_TEXT);
     return try_in_text(parser, cursor);
 }
 
-static bool read_prose(Parser *parser, Cursor *cursor) {
+static bool read_prose(AnswerParser *parser, AnswerCursor *cursor) {
     Match match = try_markers(parser, cursor);
     if (match != MATCH_NO) return match == MATCH_YES;
     Str byte = cursor_take(cursor, 1);
@@ -160,7 +160,7 @@ static bool read_prose(Parser *parser, Cursor *cursor) {
     return true;
 }
 
-static bool read_calls(Parser *parser, Cursor *cursor) {
+static bool read_calls(AnswerParser *parser, AnswerCursor *cursor) {
     if (!calls_read(&parser->calls, cursor)) return false;
     if (parser->format->has_one_call && parser->calls.made_call) parser->format = NULL;
     parser->state = message_has_text(parser->message) ? IN_TEXT : BEFORE_TEXT;
@@ -168,7 +168,7 @@ static bool read_calls(Parser *parser, Cursor *cursor) {
 }
 
 /* False if it can get no further with the text that there is. */
-static bool advance(Parser *parser, Cursor *cursor) {
+static bool advance(AnswerParser *parser, AnswerCursor *cursor) {
     if (failed(parser->message->err)) return false;
     if (parser->state == IN_CALLS) return read_calls(parser, cursor);
     if (!cursor->rest.length) return false;
@@ -176,21 +176,21 @@ static bool advance(Parser *parser, Cursor *cursor) {
     return read_prose(parser, cursor);
 }
 
-static void read_held(Parser *parser, bool is_last) {
-    Cursor cursor = {.rest = text_str(&parser->held), .is_last = is_last};
+static void read_held(AnswerParser *parser, bool is_last) {
+    AnswerCursor cursor = {.rest = text_str(&parser->held), .is_last = is_last};
     while (advance(parser, &cursor))
         continue;
     if (cursor.rest.length) memmove(parser->held.at, cursor.rest.data, cursor.rest.length);
     parser->held.count = cursor.rest.length;
 }
 
-void parser_add(Parser *parser, Str text) {
+void parser_add(AnswerParser *parser, Str text) {
     text_append(&parser->held, text);
     read_held(parser, false);
     message_flush(parser->message);
 }
 
-void parser_end(Parser *parser) {
+void parser_end(AnswerParser *parser) {
     read_held(parser, true);
     if (parser->state == IN_HEADER) end_header(parser, false);
     message_end(parser->message);

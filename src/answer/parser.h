@@ -15,7 +15,7 @@ typedef struct {
 typedef enum { BEFORE_TEXT, IN_THOUGHT, IN_TEXT, IN_CALLS, IN_HEADER } ParserState;
 
 typedef struct {
-    Message *message;
+    AnswerMessage *message;
     bool thinks_in[THOUGHT_KINDS];
     const CallFormat *format; /* NULL if calls are not looked for */
     bool is_harmony;
@@ -25,13 +25,13 @@ typedef struct {
     CallReader calls;
     Text header;
     Text held; /* what may be the start of a marker */
-} Parser;
+} AnswerParser;
 
 /* Errors go to the message's. */
-void parser_init(Parser *parser, const ParserSetup *setup, Message *message);
-void parser_free(Parser *parser);
+void parser_init(AnswerParser *parser, const ParserSetup *setup, AnswerMessage *message);
+void parser_free(AnswerParser *parser);
 
-void parser_add(Parser *parser, Str text); /* whole characters of UTF-8 */
-void parser_end(Parser *parser);
+void parser_add(AnswerParser *parser, Str text); /* whole characters of UTF-8 */
+void parser_end(AnswerParser *parser);
 
 #endif

@@ -32,7 +32,7 @@ typedef struct {
     const json_t *root;
     const char *types; /* names of JSON Schema's types, parted by spaces */
     int visits;
-} Search;
+} SchemaSearch;
 
 static const char *type_of_constant(const json_t *value) {
     if (any_json_is_text(value)) return "string";
@@ -41,10 +41,10 @@ static const char *type_of_constant(const json_t *value) {
     return json_is_null(value) ? "null" : "";
 }
 
-static bool is_wanted(const Search *search, Str type) { return type.length && str_is_among(type, search->types); }
+static bool is_wanted(const SchemaSearch *search, Str type) { return type.length && str_is_among(type, search->types); }
 
 /* Whether a schema names one of the types, or has a constant of one. */
-static bool mentions_type(Search *search, const json_t *schema) {
+static bool mentions_type(SchemaSearch *search, const json_t *schema) {
     static const char *const choices[] = {"anyOf", "oneOf", "allOf"};
     if (!schema) return false;
     search->visits++;
@@ -72,7 +72,7 @@ static bool takes(const json_t *tool, Str key, const char *types) {
     const json_t *parameters = json_object_get(tool, "parameters");
     const json_t *schema = json_object_getn(json_object_get(parameters, "properties"), key.data, key.length);
     if (!schema) schema = json_object_get(parameters, "additionalProperties");
-    Search search = {.root = parameters, .types = types};
+    SchemaSearch search = {.root = parameters, .types = types};
     return mentions_type(&search, schema);
 }
 

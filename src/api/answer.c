@@ -12,8 +12,8 @@ struct decant_answer {
     Arena stops;
     json_t *tools;
     Stream stream;
-    Parser parser;
-    Message message;
+    AnswerParser parser;
+    AnswerMessage message;
     bool has_ended;
 };
 

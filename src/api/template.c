@@ -77,8 +77,10 @@ static json_t *read_variables(const char *conversation, const Tokenizer *tokeniz
     json_t *variables = json_read(str_of(conversation), &problem);
     check_json(!variables && !problem.text[0], err);
     if (!json_is_object(variables)) {
+        const char *colon = variables ? "" : ": ";
+        const char *reason = variables ? "" : problem.text;
         fail(err, DECANT_BAD_ARGUMENT, "the conversation must be a JSON object, such as {\"messages\": [...]}%s%s",
-             variables ? "" : ": ", variables ? "" : problem.text);
+             colon, reason);
         return variables;
     }
     json_put_default(variables, "add_generation_prompt", json_true(), err);

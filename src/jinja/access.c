@@ -1,7 +1,7 @@
 /* Attributes, items and slices. */
 #include "jinja/builtin.h"
 
-static Value loop_attribute(const Loop *loop, String name) {
+static JinjaValue loop_attribute(const LoopState *loop, String name) {
     int64_t index = (int64_t)loop->index;
     int64_t count = (int64_t)loop->items.count;
     if (string_is(name, "index")) return integer_value(index + 1);
@@ -18,39 +18,39 @@ static Value loop_attribute(const Loop *loop, String name) {
     return undefined_named(name);
 }
 
-static Value method_of(Run *r, Value v, String name) {
-    static const Role roles[BUILTIN + 1] = {
+static JinjaValue method_of(JinjaRun *r, JinjaValue v, String name) {
+    static const BuiltinRole roles[BUILTIN + 1] = {
         [STRING] = OF_STRING, [LIST] = OF_LIST, [TUPLE] = OF_TUPLE, [DICT] = OF_DICT, [LOOP] = OF_LOOP};
     const Builtin *row = builtin_find(r, roles[v.kind], name);
     if (!row) return undefined_named(name);
-    Value *self = run_allocate(r, 1, sizeof *self);
+    JinjaValue *self = run_allocate(r, 1, sizeof *self);
     if (!self) return undefined_named(name);
     *self = v;
-    return (Value){.kind = BUILTIN, .builtin = {.row = row, .self = self}};
+    return (JinjaValue){.kind = BUILTIN, .builtin = {.row = row, .self = self}};
 }
 
-static const Value *entry_of(Run *r, Value v, Value key) {
+static const JinjaValue *entry_of(JinjaRun *r, JinjaValue v, JinjaValue key) {
     return v.kind == DICT || v.kind == NAMESPACE ? dict_find(r, v.dict, key) : NULL;
 }
 
-Value value_attribute(Run *r, Value v, String name) {
+JinjaValue value_attribute(JinjaRun *r, JinjaValue v, String name) {
     if (v.kind == UNDEFINED) return wrong_kind(r, v, "something with attributes");
-    Value method = method_of(r, v, name);
+    JinjaValue method = method_of(r, v, name);
     if (method.kind == BUILTIN) return method;
-    const Value *entry = entry_of(r, v, string_value(name));
+    const JinjaValue *entry = entry_of(r, v, string_value(name));
     if (entry) return *entry;
     if (v.kind == LOOP) return loop_attribute(v.loop, name);
     return undefined_named(name);
 }
 
-static int64_t length_of(Value v) {
+static int64_t length_of(JinjaValue v) {
     assert(v.kind == STRING || is_list(v));
     return (int64_t)(v.kind == STRING ? v.string.length : v.list->count);
 }
 
-Value value_item(Run *r, Value v, Value key) {
+JinjaValue value_item(JinjaRun *r, JinjaValue v, JinjaValue key) {
     if (v.kind == UNDEFINED) return wrong_kind(r, v, "something with items");
-    const Value *entry = entry_of(r, v, key);
+    const JinjaValue *entry = entry_of(r, v, key);
     if (entry) return *entry;
     if (key.kind == STRING) return value_attribute(r, v, key.string);
     if (!is_integer(key) || (v.kind != STRING && !is_list(v))) return undefined();
@@ -61,7 +61,7 @@ Value value_item(Run *r, Value v, Value key) {
 }
 
 /* Going backwards, a bound runs from length - 1 down to -1. One that is none is as far out as can be. */
-static int64_t bound_of(Run *r, Value bound, int64_t length, bool backwards, bool is_start) {
+static int64_t bound_of(JinjaRun *r, JinjaValue bound, int64_t length, bool backwards, bool is_start) {
     int64_t lowest = backwards ? -1 : 0;
     int64_t highest = backwards ? length - 1 : length;
     if (bound.kind == NONE && is_start) return backwards ? highest : lowest;
@@ -72,7 +72,7 @@ static int64_t bound_of(Run *r, Value bound, int64_t length, bool backwards, boo
     return MIN(index, highest);
 }
 
-Value value_slice(Run *r, Value v, Value start, Value stop, Value step) {
+JinjaValue value_slice(JinjaRun *r, JinjaValue v, JinjaValue start, JinjaValue stop, JinjaValue step) {
     if (v.kind != STRING && !is_list(v)) return wrong_kind(r, v, "a string or a list to slice");
     int64_t length = length_of(v);
     int64_t stride = step.kind == NONE ? 1 : value_integer(r, step);

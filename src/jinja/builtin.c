@@ -14,7 +14,7 @@ static size_t position_among(String name, const char *words) {
 
 bool string_is_among(String name, const char *words) { return position_among(name, words) != NOT_FOUND; }
 
-const Builtin *builtin_find(Run *r, Role role, String name) {
+const Builtin *builtin_find(JinjaRun *r, BuiltinRole role, String name) {
     static const Builtin *const tables[] = {text_builtins, format_builtins, list_builtins, dict_builtins,
                                             json_builtins, scalar_builtins, test_builtins, global_builtins};
     if (!role) return NULL;
@@ -26,14 +26,14 @@ const Builtin *builtin_find(Run *r, Role role, String name) {
     return NULL;
 }
 
-static void bind(Run *r, const Builtin *row, const Arguments *arguments, Call *call) {
+static void bind(JinjaRun *r, const Builtin *row, const CallArguments *arguments, BuiltinCall *call) {
     const char *names = row->names;
     Str name = take_word(&names);
     const char *parameters = row->parameters;
     for (size_t i = 0; i < arguments->positional.count && running(r); i++) {
         Str parameter = take_word(&parameters);
         if (!parameter.length) {
-            run_lacks(r, "%.*s with %zu arguments", STR_ARGS(name), arguments->positional.count);
+            run_unsupported(r, "%.*s with %zu arguments", STR_ARGS(name), arguments->positional.count);
             return;
         }
         assert(i < MAX_PARAMETERS);
@@ -43,7 +43,7 @@ static void bind(Run *r, const Builtin *row, const Arguments *arguments, Call *c
         String keyword = arguments->named.keys.at[i].string;
         size_t position = position_among(keyword, row->parameters);
         if (position == NOT_FOUND) {
-            run_lacks(r, "%.*s with the argument '%s'", STR_ARGS(name), string_utf8(r, keyword));
+            run_unsupported(r, "%.*s with the argument '%s'", STR_ARGS(name), string_utf8(r, keyword));
             return;
         }
         assert(position < MAX_PARAMETERS);
@@ -51,19 +51,19 @@ static void bind(Run *r, const Builtin *row, const Arguments *arguments, Call *c
     }
 }
 
-Value builtin_call(Run *r, const Builtin *row, Value self, const Arguments *arguments) {
-    Call call = {.self = self, .all = arguments, .variant = row->variant};
+JinjaValue builtin_call(JinjaRun *r, const Builtin *row, JinjaValue self, const CallArguments *arguments) {
+    BuiltinCall call = {.self = self, .all = arguments, .variant = row->variant};
     if (row->parameters) bind(r, row, arguments, &call);
     if (!run_enter(r)) return undefined();
-    Value result = row->function(r, &call);
+    JinjaValue result = row->function(r, &call);
     run_leave(r);
     return result;
 }
 
-Value builtin_apply(Run *r, Role role, String name, Value self, const Arguments *arguments) {
+JinjaValue builtin_apply(JinjaRun *r, BuiltinRole role, String name, JinjaValue self, const CallArguments *arguments) {
     assert(role == FILTER || role == TEST);
     const Builtin *row = builtin_find(r, role, name);
     if (row) return builtin_call(r, row, self, arguments);
-    run_lacks(r, "the %s '%s'", role == TEST ? "test" : "filter", string_utf8(r, name));
+    run_unsupported(r, "the %s '%s'", role == TEST ? "test" : "filter", string_utf8(r, name));
     return undefined();
 }

@@ -8,23 +8,23 @@
 typedef struct {
     List positional;
     Dict named;
-} Arguments;
+} CallArguments;
 
 enum { MAX_PARAMETERS = 4 };
 
 typedef struct {
-    Value self;                /* what is filtered or tested, or whose method this is */
-    Value arg[MAX_PARAMETERS]; /* in the order of the row's parameters */
-    const Arguments *all;
+    JinjaValue self;                /* what is filtered or tested, or whose method this is */
+    JinjaValue arg[MAX_PARAMETERS]; /* in the order of the row's parameters */
+    const CallArguments *all;
     unsigned variant; /* the row's */
-} Call;
+} BuiltinCall;
 
-/* A function with several parameters numbers them in an enum of its own. */
-static inline Value sole_argument(const Call *call) { return call->arg[0]; }
+/* For a row with one parameter. A function with several names their places in an enum of its own. */
+static inline JinjaValue sole_argument(const BuiltinCall *call) { return call->arg[0]; }
 
 /* An argument that was left out is undefined, and has no name. */
-static inline bool given(Value v) { return v.kind != UNDEFINED || v.string.length; }
-static inline Value given_or(Value v, Value fallback) { return given(v) ? v : fallback; }
+static inline bool given(JinjaValue v) { return v.kind != UNDEFINED || v.string.length; }
+static inline JinjaValue given_or(JinjaValue v, JinjaValue fallback) { return given(v) ? v : fallback; }
 
 typedef enum {
     FILTER = 1,
@@ -35,13 +35,13 @@ typedef enum {
     OF_TUPLE = 32,
     OF_DICT = 64,
     OF_LOOP = 128
-} Role;
+} BuiltinRole;
 
 typedef struct Builtin {
     const char *names; /* parted by spaces */
     unsigned roles;
     const char *parameters; /* likewise; or NULL for one that reads `all` itself */
-    Value (*function)(Run *r, const Call *call);
+    JinjaValue (*function)(JinjaRun *r, const BuiltinCall *call);
     unsigned variant; /* tells rows apart that share a function */
 } Builtin;
 
@@ -50,18 +50,19 @@ extern const Builtin text_builtins[], format_builtins[], list_builtins[], dict_b
 
 bool string_is_among(String name, const char *words); /* which are parted by spaces */
 
-const Builtin *builtin_find(Run *r, Role role, String name); /* or NULL */
-Value builtin_call(Run *r, const Builtin *row, Value self, const Arguments *arguments);
-Value builtin_apply(Run *r, Role role, String name, Value self, const Arguments *arguments); /* a filter or a test */
+const Builtin *builtin_find(JinjaRun *r, BuiltinRole role, String name); /* or NULL */
+JinjaValue builtin_call(JinjaRun *r, const Builtin *row, JinjaValue self, const CallArguments *arguments);
+JinjaValue builtin_apply(JinjaRun *r, BuiltinRole role, String name, JinjaValue self,
+                         const CallArguments *arguments); /* a filter or a test */
 
 /* ---- What the tables' files lend each other ---- */
 
-String indentation(Run *r, Value width);                          /* so many spaces, or that string */
-Value sort_key(Run *r, Value v, bool case_sensitive);             /* a string in lower case, unless case counts */
-List list_sorted(Run *r, List items, List keys, bool descending); /* stable */
+String indentation(JinjaRun *r, JinjaValue width);                     /* so many spaces, or that string */
+JinjaValue sort_key(JinjaRun *r, JinjaValue v, bool case_sensitive);   /* a string in lower case, unless case counts */
+List list_sorted(JinjaRun *r, List items, List keys, bool descending); /* stable */
 
 enum { PAIR_KEY, PAIR_VALUE };
-List dict_pairs(Run *r, const Dict *dict);                        /* each is a tuple */
-void dict_update(Run *r, Dict *dict, const Arguments *arguments); /* as Python's dict(...) takes them */
+List dict_pairs(JinjaRun *r, const Dict *dict);                            /* each is a tuple */
+void dict_update(JinjaRun *r, Dict *dict, const CallArguments *arguments); /* as Python's dict(...) takes them */
 
 #endif

@@ -1,7 +1,7 @@
 /* The filters and methods for dicts. */
 #include "jinja/builtin.h"
 
-List dict_pairs(Run *r, const Dict *dict) {
+List dict_pairs(JinjaRun *r, const Dict *dict) {
     List pairs = {0};
     for (size_t i = 0; i < dict->keys.count && running(r); i++) {
         List pair = {0};
@@ -12,22 +12,22 @@ List dict_pairs(Run *r, const Dict *dict) {
     return pairs;
 }
 
-static void set_all(Run *r, Dict *dict, const Dict *more) {
+static void set_all(JinjaRun *r, Dict *dict, const Dict *more) {
     for (size_t i = 0; i < more->keys.count && running(r); i++)
         dict_set(r, dict, more->keys.at[i], more->values.at[i]);
 }
 
-static void set_pairs(Run *r, Dict *dict, List pairs) {
+static void set_pairs(JinjaRun *r, Dict *dict, List pairs) {
     for (size_t i = 0; i < pairs.count && run_spend(r, STEP); i++) {
-        Value key = value_item(r, pairs.at[i], integer_value(PAIR_KEY));
-        Value value = value_item(r, pairs.at[i], integer_value(PAIR_VALUE));
+        JinjaValue key = value_item(r, pairs.at[i], integer_value(PAIR_KEY));
+        JinjaValue value = value_item(r, pairs.at[i], integer_value(PAIR_VALUE));
         dict_set(r, dict, key, value);
     }
 }
 
-void dict_update(Run *r, Dict *dict, const Arguments *arguments) {
+void dict_update(JinjaRun *r, Dict *dict, const CallArguments *arguments) {
     for (size_t i = 0; i < arguments->positional.count; i++) {
-        Value source = arguments->positional.at[i];
+        JinjaValue source = arguments->positional.at[i];
         if (source.kind == DICT)
             set_all(r, dict, source.dict);
         else
@@ -36,13 +36,13 @@ void dict_update(Run *r, Dict *dict, const Arguments *arguments) {
     set_all(r, dict, &arguments->named);
 }
 
-static Value items_filter(Run *r, const Call *c) {
+static JinjaValue items_filter(JinjaRun *r, const BuiltinCall *c) {
     if (c->self.kind == UNDEFINED) return list_value(r, GENERATOR, (List){0});
     if (c->self.kind != DICT) return wrong_kind(r, c->self, "a dict");
     return list_value(r, GENERATOR, dict_pairs(r, c->self.dict));
 }
 
-static Value sort(Run *r, const Call *c) {
+static JinjaValue sort(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_CASE_SENSITIVE, ARG_BY, ARG_REVERSE };
     if (c->self.kind != DICT) return wrong_kind(r, c->self, "a dict");
     const Dict *dict = c->self.dict;
@@ -57,7 +57,7 @@ static Value sort(Run *r, const Call *c) {
 
 enum { KEYS, VALUES, PAIRS };
 
-static Value view(Run *r, const Call *c) {
+static JinjaValue view(JinjaRun *r, const BuiltinCall *c) {
     const Dict *dict = c->self.dict;
     if (c->variant == PAIRS) return list_value(r, LIST, dict_pairs(r, dict));
     List list = {0};
@@ -67,16 +67,16 @@ static Value view(Run *r, const Call *c) {
 
 enum { SETS_DEFAULT = 1 };
 
-static Value get(Run *r, const Call *c) {
+static JinjaValue get(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_KEY, ARG_DEFAULT };
-    const Value *found = dict_find(r, c->self.dict, c->arg[ARG_KEY]);
+    const JinjaValue *found = dict_find(r, c->self.dict, c->arg[ARG_KEY]);
     if (found) return *found;
-    Value fallback = given_or(c->arg[ARG_DEFAULT], none());
+    JinjaValue fallback = given_or(c->arg[ARG_DEFAULT], none());
     if (c->variant == SETS_DEFAULT) dict_add(r, c->self.dict, c->arg[ARG_KEY], fallback);
     return fallback;
 }
 
-static Value pop(Run *r, const Call *c) {
+static JinjaValue pop(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_KEY, ARG_DEFAULT };
     Dict *dict = c->self.dict;
     size_t at = list_find(r, dict->keys, c->arg[ARG_KEY]);
@@ -84,18 +84,18 @@ static Value pop(Run *r, const Call *c) {
         if (!given(c->arg[ARG_DEFAULT])) run_fail(r, "the dict has no such key to pop");
         return c->arg[ARG_DEFAULT];
     }
-    Value value = dict->values.at[at];
+    JinjaValue value = dict->values.at[at];
     list_remove(r, &dict->keys, at);
     list_remove(r, &dict->values, at);
     return value;
 }
 
-static Value update(Run *r, const Call *c) {
+static JinjaValue update(JinjaRun *r, const BuiltinCall *c) {
     dict_update(r, c->self.dict, c->all);
     return none();
 }
 
-static Value copy(Run *r, const Call *c) {
+static JinjaValue copy(JinjaRun *r, const BuiltinCall *c) {
     Dict dict = {0};
     set_all(r, &dict, c->self.dict);
     return dict_value(r, DICT, dict);

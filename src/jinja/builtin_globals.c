@@ -3,7 +3,7 @@
 
 #include "jinja/builtin.h"
 
-static Value range(Run *r, const Call *c) {
+static JinjaValue range(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_START, ARG_STOP, ARG_STEP };
     int64_t at = value_integer(r, c->arg[ARG_START]);
     int64_t stop;
@@ -23,26 +23,26 @@ static Value range(Run *r, const Call *c) {
     return list_value(r, LIST, numbers);
 }
 
-static Value make_dict(Run *r, const Call *c) {
+static JinjaValue make_dict(JinjaRun *r, const BuiltinCall *c) {
     Dict dict = {0};
     dict_update(r, &dict, c->all);
     return dict_value(r, c->variant, dict);
 }
 
-static Value raise_exception(Run *r, const Call *c) {
+static JinjaValue raise_exception(JinjaRun *r, const BuiltinCall *c) {
     const char *message = string_utf8(r, value_text(r, sole_argument(c)));
     fail(r->err, DECANT_BAD_INPUT, "it refuses this conversation: %s", message);
     return undefined();
 }
 
-static Value strftime_now(Run *r, const Call *c) {
+static JinjaValue strftime_now(JinjaRun *r, const BuiltinCall *c) {
     const char *format = string_utf8(r, value_string(r, sole_argument(c)));
     time_t seconds = time(NULL);
     struct tm now;
     char text[256];
     size_t length = 0;
     if (localtime_r(&seconds, &now)) length = strftime(text, sizeof text, format, &now);
-    if (!length && *format) run_lacks(r, "the date format '%s'", format);
+    if (!length && *format) run_unsupported(r, "the date format '%s'", format);
     run_spend(r, 16 * STEP);
     return string_value(string_from(r, (Str){text, length}, 0));
 }

@@ -2,7 +2,7 @@
 #include "jinja/builtin.h"
 
 /* One part of a path is an index if it is all digits, and else a name. */
-static Value key_of_part(String part) {
+static JinjaValue key_of_part(String part) {
     int64_t index = 0;
     for (size_t i = 0; i < part.length; i++) {
         Char c = char_at(part, i);
@@ -13,7 +13,7 @@ static Value key_of_part(String part) {
 }
 
 /* What a path such as "function.name" or "parts.0" leads to in `item`. With no path, that is the item. */
-static Value follow_path(Run *r, Value item, Value path) {
+static JinjaValue follow_path(JinjaRun *r, JinjaValue item, JinjaValue path) {
     if (is_nothing(path)) return item;
     if (path.kind != STRING) return value_item(r, item, path);
     String s = path.string;
@@ -28,21 +28,21 @@ static Value follow_path(Run *r, Value item, Value path) {
     return item;
 }
 
-Value sort_key(Run *r, Value v, bool case_sensitive) {
+JinjaValue sort_key(JinjaRun *r, JinjaValue v, bool case_sensitive) {
     if (v.kind != STRING || case_sensitive) return v;
     String lower = {0};
     string_append_cased(r, &lower, v.string, LOWER);
     return string_value(lower);
 }
 
-static List keys_of(Run *r, List items, Value case_sensitive, Value path) {
+static List keys_of(JinjaRun *r, List items, JinjaValue case_sensitive, JinjaValue path) {
     List keys = {0};
     for (size_t i = 0; i < items.count && running(r); i++)
         list_push(r, &keys, sort_key(r, follow_path(r, items.at[i], path), value_is_true(case_sensitive)));
     return keys;
 }
 
-static List copy_of(Run *r, Value v) {
+static List copy_of(JinjaRun *r, JinjaValue v) {
     List copy = {0};
     list_extend(r, &copy, value_items(r, v));
     return copy;
@@ -50,26 +50,26 @@ static List copy_of(Run *r, Value v) {
 
 /* ---- Filters ---- */
 
-static Value length(Run *r, const Call *c) {
+static JinjaValue length(JinjaRun *r, const BuiltinCall *c) {
     if (c->self.kind == STRING) return integer_value((int64_t)c->self.string.length);
     return integer_value((int64_t)value_items(r, c->self).count);
 }
 
-static Value to_list(Run *r, const Call *c) { return list_value(r, LIST, copy_of(r, c->self)); }
+static JinjaValue to_list(JinjaRun *r, const BuiltinCall *c) { return list_value(r, LIST, copy_of(r, c->self)); }
 
-static Value end_item(Run *r, const Call *c) {
+static JinjaValue end_item(JinjaRun *r, const BuiltinCall *c) {
     List items = value_items(r, c->self);
     if (!items.count) return undefined();
     return c->variant == LEFT ? items.at[0] : items.at[items.count - 1];
 }
 
-static Value reverse(Run *r, const Call *c) {
-    Value forward = c->self;
+static JinjaValue reverse(JinjaRun *r, const BuiltinCall *c) {
+    JinjaValue forward = c->self;
     if (forward.kind != STRING) forward = list_value(r, GENERATOR, value_items(r, forward));
     return value_slice(r, forward, none(), none(), integer_value(-1));
 }
 
-static Value join(Run *r, const Call *c) {
+static JinjaValue join(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_SEPARATOR, ARG_ATTRIBUTE };
     List items = value_items(r, c->self);
     String separator = value_text(r, c->arg[ARG_SEPARATOR]);
@@ -81,16 +81,16 @@ static Value join(Run *r, const Call *c) {
     return string_value(out);
 }
 
-static Value sum(Run *r, const Call *c) {
+static JinjaValue sum(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_ATTRIBUTE, ARG_START };
     List items = value_items(r, c->self);
-    Value total = given_or(c->arg[ARG_START], integer_value(0));
+    JinjaValue total = given_or(c->arg[ARG_START], integer_value(0));
     for (size_t i = 0; i < items.count && run_spend(r, STEP); i++)
         total = operate(r, ADD, total, follow_path(r, items.at[i], c->arg[ARG_ATTRIBUTE]));
     return total;
 }
 
-static Value extreme(Run *r, const Call *c) {
+static JinjaValue extreme(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_CASE_SENSITIVE, ARG_ATTRIBUTE };
     List items = value_items(r, c->self);
     List keys = keys_of(r, items, c->arg[ARG_CASE_SENSITIVE], c->arg[ARG_ATTRIBUTE]);
@@ -100,7 +100,7 @@ static Value extreme(Run *r, const Call *c) {
     return items.count ? items.at[best] : undefined();
 }
 
-static Value unique(Run *r, const Call *c) {
+static JinjaValue unique(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_CASE_SENSITIVE, ARG_ATTRIBUTE };
     List items = value_items(r, c->self);
     List keys = keys_of(r, items, c->arg[ARG_CASE_SENSITIVE], c->arg[ARG_ATTRIBUTE]);
@@ -111,8 +111,8 @@ static Value unique(Run *r, const Call *c) {
 }
 
 typedef struct {
-    Run *r;
-    const Value *keys;
+    JinjaRun *r;
+    const JinjaValue *keys;
     bool descending;
 } Ordering;
 
@@ -125,7 +125,7 @@ static int in_order(const void *left, const void *right, void *context) {
     return ordering->descending ? -order : order;
 }
 
-List list_sorted(Run *r, List items, List keys, bool descending) {
+List list_sorted(JinjaRun *r, List items, List keys, bool descending) {
     List sorted = {0};
     size_t *order = run_allocate(r, items.count, sizeof *order);
     if (!order) return sorted;
@@ -139,7 +139,7 @@ List list_sorted(Run *r, List items, List keys, bool descending) {
     return sorted;
 }
 
-static Value sort(Run *r, const Call *c) {
+static JinjaValue sort(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_REVERSE, ARG_CASE_SENSITIVE, ARG_ATTRIBUTE };
     List items = value_items(r, c->self);
     List keys = keys_of(r, items, c->arg[ARG_CASE_SENSITIVE], c->arg[ARG_ATTRIBUTE]);
@@ -147,32 +147,33 @@ static Value sort(Run *r, const Call *c) {
 }
 
 /* Applies the filter or test that the argument at `position` names, with the arguments after it. */
-static Value apply_named(Run *r, Role role, Value item, const Arguments *all, size_t position) {
+static JinjaValue apply_named(JinjaRun *r, BuiltinRole role, JinjaValue item, const CallArguments *all,
+                              size_t position) {
     assert(position < all->positional.count);
     size_t count = all->positional.count - position - 1;
-    Arguments rest = {.positional = list_view(all->positional.at + position + 1, count), .named = all->named};
+    CallArguments rest = {.positional = list_view(all->positional.at + position + 1, count), .named = all->named};
     return builtin_apply(r, role, value_string(r, all->positional.at[position]), item, &rest);
 }
 
 /* As in Jinja, what is false counts as empty here, even if it cannot be iterated over. */
-static List items_if_any(Run *r, Value v) { return value_is_true(v) ? value_items(r, v) : (List){0}; }
+static List items_if_any(JinjaRun *r, JinjaValue v) { return value_is_true(v) ? value_items(r, v) : (List){0}; }
 
-static Value map_attribute(Run *r, const Call *c) {
+static JinjaValue map_attribute(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_ATTRIBUTE, ARG_DEFAULT };
-    Value found = follow_path(r, c->self, c->arg[ARG_ATTRIBUTE]);
+    JinjaValue found = follow_path(r, c->self, c->arg[ARG_ATTRIBUTE]);
     if (found.kind == UNDEFINED && !is_nothing(c->arg[ARG_DEFAULT])) return c->arg[ARG_DEFAULT];
     return found;
 }
 
 /* The arguments name a filter if any is positional, and else an attribute. */
-static Value map_item(Run *r, Value item, const Arguments *all) {
+static JinjaValue map_item(JinjaRun *r, JinjaValue item, const CallArguments *all) {
     static const Builtin by_attribute = {
         .names = "map", .roles = FILTER, .parameters = "attribute default", .function = map_attribute};
     if (all->positional.count) return apply_named(r, FILTER, item, all, 0);
     return builtin_call(r, &by_attribute, item, all);
 }
 
-static Value map(Run *r, const Call *c) {
+static JinjaValue map(JinjaRun *r, const BuiltinCall *c) {
     List items = items_if_any(r, c->self);
     List mapped = {0};
     for (size_t i = 0; i < items.count && running(r); i++)
@@ -183,7 +184,7 @@ static Value map(Run *r, const Call *c) {
 enum { REJECTS = 1, BY_ATTRIBUTE = 2 };
 
 /* The arguments are an attribute if the variant has one, then the name of a test if any, and then the test's own. */
-static Value select_items(Run *r, const Call *c) {
+static JinjaValue select_items(JinjaRun *r, const BuiltinCall *c) {
     bool by_attribute = c->variant & BY_ATTRIBUTE;
     bool rejects = c->variant & REJECTS;
     List items = items_if_any(r, c->self);
@@ -192,7 +193,7 @@ static Value select_items(Run *r, const Call *c) {
     size_t test_at = by_attribute ? 1 : 0;
     List kept = {0};
     for (size_t i = 0; i < items.count && run_spend(r, 2); i++) {
-        Value verdict = items.at[i];
+        JinjaValue verdict = items.at[i];
         if (by_attribute) verdict = follow_path(r, verdict, arguments.at[0]);
         if (arguments.count > test_at) verdict = apply_named(r, TEST, verdict, c->all, test_at);
         if (value_is_true(verdict) != rejects) list_push(r, &kept, items.at[i]);
@@ -202,52 +203,52 @@ static Value select_items(Run *r, const Call *c) {
 
 /* ---- Methods ---- */
 
-static Value append(Run *r, const Call *c) {
+static JinjaValue append(JinjaRun *r, const BuiltinCall *c) {
     list_push(r, c->self.list, sole_argument(c));
     return none();
 }
 
-static Value extend(Run *r, const Call *c) {
+static JinjaValue extend(JinjaRun *r, const BuiltinCall *c) {
     list_extend(r, c->self.list, value_items(r, sole_argument(c)));
     return none();
 }
 
-static Value insert(Run *r, const Call *c) {
+static JinjaValue insert(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_INDEX, ARG_ITEM };
-    Value before = value_slice(r, c->self, none(), c->arg[ARG_INDEX], none());
+    JinjaValue before = value_slice(r, c->self, none(), c->arg[ARG_INDEX], none());
     List list = value_items(r, before);
     list_push(r, &list, c->arg[ARG_ITEM]);
-    Value after = value_slice(r, c->self, c->arg[ARG_INDEX], none(), none());
+    JinjaValue after = value_slice(r, c->self, c->arg[ARG_INDEX], none(), none());
     list_extend(r, &list, value_items(r, after));
     *c->self.list = list;
     return none();
 }
 
-static Value pop(Run *r, const Call *c) {
+static JinjaValue pop(JinjaRun *r, const BuiltinCall *c) {
     List *list = c->self.list;
     int64_t index = value_integer(r, given_or(sole_argument(c), integer_value(-1)));
     if (index < 0) index += (int64_t)list->count;
     if (index < 0 || index >= (int64_t)list->count) run_fail(r, "the list has no such item to pop");
     if (!running(r)) return undefined();
-    Value item = list->at[index];
+    JinjaValue item = list->at[index];
     list_remove(r, list, (size_t)index);
     return item;
 }
 
-static Value index_of(Run *r, const Call *c) {
+static JinjaValue index_of(JinjaRun *r, const BuiltinCall *c) {
     size_t at = list_find(r, *c->self.list, sole_argument(c));
     if (at == NOT_FOUND) run_fail(r, "the list does not hold what index looks for");
     return integer_value((int64_t)at);
 }
 
-static Value count(Run *r, const Call *c) {
+static JinjaValue count(JinjaRun *r, const BuiltinCall *c) {
     int64_t found = 0;
     for (size_t i = 0; i < c->self.list->count; i++)
         if (value_equal(r, c->self.list->at[i], sole_argument(c))) found++;
     return integer_value(found);
 }
 
-static Value cycle(Run *r, const Call *c) {
+static JinjaValue cycle(JinjaRun *r, const BuiltinCall *c) {
     List choices = c->all->positional;
     if (!choices.count) return wrong_kind(r, none(), "items to cycle");
     return choices.at[c->self.loop->index % choices.count];

@@ -4,7 +4,7 @@
 
 #include "jinja/builtin.h"
 
-static Value or_default(Run *r, const Call *c) {
+static JinjaValue or_default(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_DEFAULT, ARG_BOOLEAN };
     bool replaces_false = value_is_true(c->arg[ARG_BOOLEAN]);
     bool is_missing = c->self.kind == UNDEFINED || (replaces_false && !value_is_true(c->self));
@@ -12,7 +12,7 @@ static Value or_default(Run *r, const Call *c) {
 }
 
 /* A number as it is, the one that a string spells, or else none. */
-static Value number_in(Run *r, Value v) {
+static JinjaValue number_in(JinjaRun *r, JinjaValue v) {
     if (v.kind == UNDEFINED) return wrong_kind(r, v, "a number");
     if (v.kind != STRING) return is_number(v) ? v : none();
     const char *text = string_utf8(r, string_strip(r, v.string, NULL, BOTH));
@@ -24,32 +24,32 @@ static Value number_in(Run *r, Value v) {
     return *end ? none() : real_value(real);
 }
 
-static Value to_integer(Run *r, const Call *c) {
-    Value v = number_in(r, c->self);
+static JinjaValue to_integer(JinjaRun *r, const BuiltinCall *c) {
+    JinjaValue v = number_in(r, c->self);
     if (is_integer(v)) return integer_value(v.integer);
     if (v.kind == LARGE_INTEGER) return v;
     if (v.kind != REAL || !isfinite(v.real)) return given_or(sole_argument(c), integer_value(0));
     if (fabs(v.real) < 0x1p63) return integer_value((int64_t)v.real);
-    run_lacks(r, "an integer of more than 64 bits");
+    run_unsupported(r, "an integer of more than 64 bits");
     return undefined();
 }
 
-static Value to_real(Run *r, const Call *c) {
-    Value v = number_in(r, c->self);
+static JinjaValue to_real(JinjaRun *r, const BuiltinCall *c) {
+    JinjaValue v = number_in(r, c->self);
     return is_number(v) ? real_value(value_real(r, v)) : given_or(sole_argument(c), real_value(0));
 }
 
-static Value absolute(Run *r, const Call *c) {
+static JinjaValue absolute(JinjaRun *r, const BuiltinCall *c) {
     double real = value_real(r, c->self);
     return operate(r, MULTIPLY, c->self, integer_value(signbit(real) ? -1 : 1));
 }
 
 /* The usual rounding goes by decimal digits, as Python's does. */
-static Value rounded(Run *r, const Call *c) {
+static JinjaValue rounded(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_PRECISION, ARG_METHOD };
     double x = value_real(r, c->self);
     int64_t decimals = value_integer(r, given_or(c->arg[ARG_PRECISION], integer_value(0)));
-    if (decimals < 0 || decimals > 20) run_lacks(r, "rounding to %lld decimals", (long long)decimals);
+    if (decimals < 0 || decimals > 20) run_unsupported(r, "rounding to %lld decimals", (long long)decimals);
     if (!run_spend(r, 64 * STEP)) return undefined();
     String method = value_text(r, c->arg[ARG_METHOD]);
     double scale = pow(10, (double)decimals);

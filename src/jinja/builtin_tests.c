@@ -11,22 +11,26 @@ enum {
     CALLABLES = KIND(UNDEFINED) | KIND(LOOP) | KIND(MACRO) | KIND(BUILTIN)
 };
 
-static Value is_of_kind(Run *r, const Call *c) { return boolean_value(c->variant & KIND(c->self.kind)); }
-static Value is_escaped(Run *r, const Call *c) { return boolean_value(c->self.is_markup); }
-static Value compares(Run *r, const Call *c) { return operate(r, c->variant, c->self, sole_argument(c)); }
+static JinjaValue is_of_kind(JinjaRun *r, const BuiltinCall *c) {
+    return boolean_value(c->variant & KIND(c->self.kind));
+}
+static JinjaValue is_escaped(JinjaRun *r, const BuiltinCall *c) { return boolean_value(c->self.is_markup); }
+static JinjaValue compares(JinjaRun *r, const BuiltinCall *c) {
+    return operate(r, c->variant, c->self, sole_argument(c));
+}
 
-static Value is_boolean(Run *r, const Call *c) {
+static JinjaValue is_boolean(JinjaRun *r, const BuiltinCall *c) {
     return boolean_value(c->self.kind == BOOLEAN && c->self.integer == c->variant);
 }
 
-static Value leaves_remainder(Run *r, const Call *c) {
-    Value remainder = operate(r, MODULO, c->self, given_or(sole_argument(c), integer_value(2)));
+static JinjaValue leaves_remainder(JinjaRun *r, const BuiltinCall *c) {
+    JinjaValue remainder = operate(r, MODULO, c->self, given_or(sole_argument(c), integer_value(2)));
     return operate(r, EQUAL, remainder, integer_value(c->variant));
 }
 
-static Value is_same(Run *r, const Call *c) {
-    Value a = c->self;
-    Value b = sole_argument(c);
+static JinjaValue is_same(JinjaRun *r, const BuiltinCall *c) {
+    JinjaValue a = c->self;
+    JinjaValue b = sole_argument(c);
     if (a.kind != b.kind) return boolean_value(false);
     if (is_list(a)) return boolean_value(a.list == b.list);
     if (a.kind == DICT) return boolean_value(a.dict == b.dict);

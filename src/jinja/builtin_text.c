@@ -4,23 +4,23 @@
 #include "jinja/builtin.h"
 
 /* Markup stays markup. */
-static Value string_like(Value model, String s) {
-    return (Value){.kind = STRING, .is_markup = model.is_markup, .string = s};
+static JinjaValue string_like(JinjaValue model, String s) {
+    return (JinjaValue){.kind = STRING, .is_markup = model.is_markup, .string = s};
 }
 
 /* A count that is left out or negative sets no limit. */
-static int64_t limit_of(Run *r, Value count) {
+static int64_t limit_of(JinjaRun *r, JinjaValue count) {
     if (is_nothing(count)) return INT64_MAX;
     int64_t limit = value_integer(r, count);
     return limit < 0 ? INT64_MAX : limit;
 }
 
-static Value to_string(Run *r, const Call *c) { return string_like(c->self, value_text(r, c->self)); }
-static Value safe(Run *r, const Call *c) { return markup_value(value_text(r, c->self)); }
-static Value escape(Run *r, const Call *c) { return value_escaped(r, c->self); }
+static JinjaValue to_string(JinjaRun *r, const BuiltinCall *c) { return string_like(c->self, value_text(r, c->self)); }
+static JinjaValue safe(JinjaRun *r, const BuiltinCall *c) { return markup_value(value_text(r, c->self)); }
+static JinjaValue escape(JinjaRun *r, const BuiltinCall *c) { return value_escaped(r, c->self); }
 
-static Value strip(Run *r, const Call *c) {
-    Value characters = sole_argument(c);
+static JinjaValue strip(JinjaRun *r, const BuiltinCall *c) {
+    JinjaValue characters = sole_argument(c);
     bool strips_space = is_nothing(characters);
     String set = {0};
     if (!strips_space) set = value_string(r, characters);
@@ -48,19 +48,19 @@ static bool is_capital(Capitals rule, Char before) {
     }
 }
 
-static Value recase(Run *r, const Call *c) {
+static JinjaValue recase(JinjaRun *r, const BuiltinCall *c) {
     String s = value_text(r, c->self);
     String out = {0};
     for (size_t i = 0; i < s.length && running(r); i++) {
-        Case wanted = is_capital(c->variant, char_before(s, i)) ? UPPER : LOWER;
+        LetterCase wanted = is_capital(c->variant, char_before(s, i)) ? UPPER : LOWER;
         string_append_cased(r, &out, string_slice(s, i, i + 1), wanted);
     }
     return string_like(c->self, out);
 }
 
-typedef enum { DIGITS, LETTERS, LETTERS_OR_DIGITS, SPACES, SMALL_LETTERS, CAPITAL_LETTERS } Class;
+typedef enum { DIGITS, LETTERS, LETTERS_OR_DIGITS, SPACES, SMALL_LETTERS, CAPITAL_LETTERS } CharClass;
 
-static bool is_in_class(Char c, Class class) {
+static bool is_in_class(Char c, CharClass class) {
     utf8proc_category_t category = utf8proc_category(c);
     bool letter = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO;
     switch (class) {
@@ -74,7 +74,7 @@ static bool is_in_class(Char c, Class class) {
 }
 
 /* A test of case passes over what has none. */
-static Value is_all(Run *r, const Call *c) {
+static JinjaValue is_all(JinjaRun *r, const BuiltinCall *c) {
     String s = value_text(r, c->self);
     bool tests_case = c->variant == SMALL_LETTERS || c->variant == CAPITAL_LETTERS;
     bool any = false;
@@ -88,25 +88,25 @@ static Value is_all(Run *r, const Call *c) {
 
 /* ---- Searching ---- */
 
-static bool has_at(Run *r, String s, size_t at, String part) {
+static bool has_at(JinjaRun *r, String s, size_t at, String part) {
     return at + part.length <= s.length && !string_compare(r, string_slice(s, at, at + part.length), part);
 }
 
-static bool has_on(Run *r, String s, Sides side, String part) {
+static bool has_on(JinjaRun *r, String s, Sides side, String part) {
     if (part.length > s.length) return false;
     size_t at = side == LEFT ? 0 : s.length - part.length;
     return has_at(r, s, at, part);
 }
 
-static Value has_affix(Run *r, const Call *c) {
-    Value affix = sole_argument(c);
+static JinjaValue has_affix(JinjaRun *r, const BuiltinCall *c) {
+    JinjaValue affix = sole_argument(c);
     List choices = affix.kind == TUPLE ? *affix.list : list_view(&affix, 1);
     for (size_t i = 0; i < choices.count && run_spend(r, 1); i++)
         if (has_on(r, c->self.string, c->variant, value_string(r, choices.at[i]))) return boolean_value(true);
     return boolean_value(false);
 }
 
-static Value remove_affix(Run *r, const Call *c) {
+static JinjaValue remove_affix(JinjaRun *r, const BuiltinCall *c) {
     String s = c->self.string;
     String affix = value_string(r, sole_argument(c));
     if (!has_on(r, s, c->variant, affix)) return c->self;
@@ -114,7 +114,7 @@ static Value remove_affix(Run *r, const Call *c) {
     return string_like(c->self, string_slice(s, 0, s.length - affix.length));
 }
 
-static size_t find_last(Run *r, String s, String part) {
+static size_t find_last(JinjaRun *r, String s, String part) {
     for (size_t after = 0; after + part.length <= s.length && running(r); after++) {
         size_t at = s.length - part.length - after;
         if (has_at(r, s, at, part)) return at;
@@ -122,13 +122,13 @@ static size_t find_last(Run *r, String s, String part) {
     return NOT_FOUND;
 }
 
-static size_t find_from(Run *r, String s, String part, Sides side) {
+static size_t find_from(JinjaRun *r, String s, String part, Sides side) {
     return side == LEFT ? string_find(r, s, part, 0) : find_last(r, s, part);
 }
 
 enum { MUST_FIND = 4 };
 
-static Value find(Run *r, const Call *c) {
+static JinjaValue find(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_PART, ARG_START };
     String rest = value_slice(r, c->self, given_or(c->arg[ARG_START], none()), none(), none()).string;
     size_t at = find_from(r, rest, value_string(r, c->arg[ARG_PART]), c->variant & BOTH);
@@ -140,7 +140,7 @@ static Value find(Run *r, const Call *c) {
     return integer_value((int64_t)(skipped + at));
 }
 
-static Value count(Run *r, const Call *c) {
+static JinjaValue count(JinjaRun *r, const BuiltinCall *c) {
     String s = c->self.string;
     String part = value_string(r, sole_argument(c));
     int64_t found = 0;
@@ -152,7 +152,7 @@ static Value count(Run *r, const Call *c) {
     return integer_value(found);
 }
 
-static Value replace(Run *r, const Call *c) {
+static JinjaValue replace(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_OLD, ARG_NEW, ARG_COUNT };
     String s = value_text(r, c->self);
     String old = value_text(r, c->arg[ARG_OLD]);
@@ -174,7 +174,7 @@ static Value replace(Run *r, const Call *c) {
 
 /* ---- Splitting and joining ---- */
 
-static size_t find_space(Run *r, String s, Sides side) {
+static size_t find_space(JinjaRun *r, String s, Sides side) {
     for (size_t i = 0; i < s.length && run_spend(r, 1); i++) {
         size_t at = side == LEFT ? i : s.length - 1 - i;
         if (char_is_space(char_at(s, at))) return at;
@@ -183,7 +183,7 @@ static size_t find_space(Run *r, String s, Sides side) {
 }
 
 /* With no separator, runs of white space part the words, and there are no empty ones. */
-static Value split(Run *r, const Call *c) {
+static JinjaValue split(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_SEPARATOR, ARG_MAX_SPLITS };
     bool on_space = is_nothing(c->arg[ARG_SEPARATOR]);
     String separator = {0};
@@ -205,7 +205,7 @@ static Value split(Run *r, const Call *c) {
         rest = side == LEFT ? after : before;
     }
     if (rest.length || !on_space) list_push(r, &parts, string_value(rest));
-    Value list = list_value(r, LIST, parts);
+    JinjaValue list = list_value(r, LIST, parts);
     if (side == LEFT) return list;
     return value_slice(r, list, none(), none(), integer_value(-1)); /* they were found from the last to the first */
 }
@@ -214,7 +214,7 @@ static bool ends_line(Char c) {
     return char_is_among(c, "\n\r\v\f\x1c\x1d\x1e") || c == 0x85 || c == 0x2028 || c == 0x2029;
 }
 
-static List lines_of(Run *r, String s, bool keep_ends) {
+static List lines_of(JinjaRun *r, String s, bool keep_ends) {
     List lines = {0};
     size_t start = 0;
     while (start < s.length && running(r)) {
@@ -230,11 +230,11 @@ static List lines_of(Run *r, String s, bool keep_ends) {
     return lines;
 }
 
-static Value split_lines(Run *r, const Call *c) {
+static JinjaValue split_lines(JinjaRun *r, const BuiltinCall *c) {
     return list_value(r, LIST, lines_of(r, c->self.string, value_is_true(sole_argument(c))));
 }
 
-static Value join(Run *r, const Call *c) {
+static JinjaValue join(JinjaRun *r, const BuiltinCall *c) {
     List items = value_items(r, sole_argument(c));
     String out = {0};
     for (size_t i = 0; i < items.count && run_spend(r, 2); i++) {
@@ -244,13 +244,13 @@ static Value join(Run *r, const Call *c) {
     return string_value(out);
 }
 
-String indentation(Run *r, Value width) {
+String indentation(JinjaRun *r, JinjaValue width) {
     if (width.kind == STRING) return width.string;
-    Value space = string_value(string_from(r, str_of(" "), 0));
+    JinjaValue space = string_value(string_from(r, str_of(" "), 0));
     return value_text(r, operate(r, MULTIPLY, space, width));
 }
 
-static Value indent(Run *r, const Call *c) {
+static JinjaValue indent(JinjaRun *r, const BuiltinCall *c) {
     enum { ARG_WIDTH, ARG_FIRST, ARG_BLANK };
     bool indents_first = value_is_true(c->arg[ARG_FIRST]);
     bool indents_blank = value_is_true(c->arg[ARG_BLANK]);

@@ -3,29 +3,29 @@
 
 #include "jinja/builtin.h"
 
-Scope *scope_inside(Run *r, Scope *outer) {
-    Scope *scope = run_allocate(r, 1, sizeof *scope);
+JinjaScope *scope_inside(JinjaRun *r, JinjaScope *outer) {
+    JinjaScope *scope = run_allocate(r, 1, sizeof *scope);
     if (scope) scope->outer = outer;
     return scope;
 }
 
-static Value look_up(Run *r, const Scope *scope, String name) {
+static JinjaValue look_up(JinjaRun *r, const JinjaScope *scope, String name) {
     for (; scope && run_spend(r, 1); scope = scope->outer) {
-        const Value *found = dict_find(r, &scope->variables, string_value(name));
+        const JinjaValue *found = dict_find(r, &scope->variables, string_value(name));
         if (found) return *found;
     }
     const Builtin *function = builtin_find(r, FUNCTION, name);
     if (!function) return undefined_named(name);
-    return (Value){.kind = BUILTIN, .builtin.row = function};
+    return (JinjaValue){.kind = BUILTIN, .builtin.row = function};
 }
 
-static void add_named(Run *r, Arguments *all, Value name, Value value) {
+static void add_named(JinjaRun *r, CallArguments *all, JinjaValue name, JinjaValue value) {
     String text = value_string(r, name);
     if (dict_find(r, &all->named, name)) run_fail(r, "the argument '%.120s' is given twice", string_utf8(r, text));
     dict_add(r, &all->named, name, value);
 }
 
-static void add_all_named(Run *r, Arguments *all, Value dict) {
+static void add_all_named(JinjaRun *r, CallArguments *all, JinjaValue dict) {
     if (dict.kind != DICT) {
         wrong_kind(r, dict, "a dict after **");
         return;
@@ -34,13 +34,13 @@ static void add_all_named(Run *r, Arguments *all, Value dict) {
         add_named(r, all, dict.dict->keys.at[i], dict.dict->values.at[i]);
 }
 
-static Arguments evaluate_items(Run *r, Scope *scope, const Node *item) {
-    Arguments all = {0};
+static CallArguments evaluate_items(JinjaRun *r, JinjaScope *scope, const Node *item) {
+    CallArguments all = {0};
     for (; item && running(r); item = item->next) {
-        Value value = evaluate(r, scope, item);
+        JinjaValue value = evaluate(r, scope, item);
         if (item->keyword.length)
             add_named(r, &all, string_value(item->keyword), value);
-        else if (item->kind == NODE_STARS)
+        else if (item->kind == NODE_DOUBLE_STAR)
             add_all_named(r, &all, value);
         else if (item->kind == NODE_STAR)
             list_extend(r, &all.positional, value_items(r, value));
@@ -50,7 +50,7 @@ static Arguments evaluate_items(Run *r, Scope *scope, const Node *item) {
     return all;
 }
 
-static Value evaluate_dict(Run *r, Scope *scope, const Node *node) {
+static JinjaValue evaluate_dict(JinjaRun *r, JinjaScope *scope, const Node *node) {
     List items = evaluate_items(r, scope, node->items).positional;
     Dict dict = {0};
     for (size_t i = 0; i + 1 < items.count; i += 2)
@@ -58,21 +58,21 @@ static Value evaluate_dict(Run *r, Scope *scope, const Node *node) {
     return dict_value(r, DICT, dict);
 }
 
-static Value evaluate_chain(Run *r, Scope *scope, const Node *link, Value left) {
+static JinjaValue evaluate_comparison(JinjaRun *r, JinjaScope *scope, const Node *link, JinjaValue left) {
     for (; link; link = link->next) {
-        Value right = evaluate(r, scope, link->items);
+        JinjaValue right = evaluate(r, scope, link->items);
         if (!value_is_true(operate(r, link->op, left, right))) return boolean_value(false);
         left = right;
     }
     return boolean_value(true);
 }
 
-static Value evaluate_choice(Run *r, Scope *scope, const Node *node) {
-    Value condition = evaluate(r, scope, node->condition);
+static JinjaValue evaluate_conditional(JinjaRun *r, JinjaScope *scope, const Node *node) {
+    JinjaValue condition = evaluate(r, scope, node->condition);
     return evaluate(r, scope, value_is_true(condition) ? node->body : node->otherwise);
 }
 
-static Value capture(Run *r, Scope *scope, const Node *body) {
+static JinjaValue capture(JinjaRun *r, JinjaScope *scope, const Node *body) {
     String text = {0};
     execute(r, scope, body, &text);
     return string_value(text);
@@ -81,7 +81,7 @@ static Value capture(Run *r, Scope *scope, const Node *body) {
 /* ---- Calls ---- */
 
 /* Takes the argument of that name out of `named`. */
-static bool take_named(Run *r, Dict *named, Value name, Value *value) {
+static bool take_named(JinjaRun *r, Dict *named, JinjaValue name, JinjaValue *value) {
     size_t index = list_find(r, named->keys, name);
     if (index == NOT_FOUND) return false;
     *value = named->values.at[index];
@@ -90,20 +90,20 @@ static bool take_named(Run *r, Dict *named, Value name, Value *value) {
     return true;
 }
 
-static Value name_value(Run *r, const char *name) { return string_value(string_from(r, str_of(name), 0)); }
+static JinjaValue name_value(JinjaRun *r, const char *name) { return string_value(string_from(r, str_of(name), 0)); }
 
-static void bind_caller(Run *r, Scope *scope, Dict *named) {
-    Value caller;
+static void bind_caller(JinjaRun *r, JinjaScope *scope, Dict *named) {
+    JinjaValue caller;
     if (!take_named(r, named, name_value(r, "caller"), &caller)) return;
     dict_set(r, &scope->variables, name_value(r, "caller"), caller);
 }
 
-static bool has_variable(Run *r, const Scope *scope, const char *name) {
+static bool has_variable(JinjaRun *r, const JinjaScope *scope, const char *name) {
     return dict_find(r, &scope->variables, name_value(r, name));
 }
 
 /* What no parameter took goes to `caller`, `varargs` and `kwargs`. */
-static void bind_the_rest(Run *r, Scope *scope, const Node *macro, List positional, Dict named) {
+static void bind_the_rest(JinjaRun *r, JinjaScope *scope, const Node *macro, List positional, Dict named) {
     if (named.keys.count) bind_caller(r, scope, &named);
     bool takes_varargs = macro->takes_varargs && !has_variable(r, scope, "varargs");
     bool takes_kwargs = macro->takes_kwargs && !has_variable(r, scope, "kwargs");
@@ -114,11 +114,11 @@ static void bind_the_rest(Run *r, Scope *scope, const Node *macro, List position
 }
 
 /* A default may use the parameters before it. */
-static void bind_parameters(Run *r, Scope *scope, const Node *macro, Arguments all) {
+static void bind_parameters(JinjaRun *r, JinjaScope *scope, const Node *macro, CallArguments all) {
     size_t position = 0;
     for (const Node *parameter = macro->items; parameter && run_spend(r, 1); parameter = parameter->next) {
-        Value name = string_value(parameter->name);
-        Value value = undefined_named(parameter->name);
+        JinjaValue name = string_value(parameter->name);
+        JinjaValue value = undefined_named(parameter->name);
         if (position < all.positional.count) {
             value = all.positional.at[position];
             position++;
@@ -134,14 +134,14 @@ static void bind_parameters(Run *r, Scope *scope, const Node *macro, Arguments a
     bind_the_rest(r, scope, macro, rest, all.named);
 }
 
-static Value call(Run *r, Value callee, const Arguments *all) {
+static JinjaValue call(JinjaRun *r, JinjaValue callee, const CallArguments *all) {
     if (callee.kind == BUILTIN) {
-        Value self = callee.builtin.self ? *callee.builtin.self : undefined();
+        JinjaValue self = callee.builtin.self ? *callee.builtin.self : undefined();
         return builtin_call(r, callee.builtin.row, self, all);
     }
-    if (callee.kind == LOOP) run_lacks(r, "a recursive loop");
+    if (callee.kind == LOOP) run_unsupported(r, "a recursive loop");
     if (callee.kind != MACRO) return wrong_kind(r, callee, "something to call");
-    Scope *scope = scope_inside(r, callee.macro.scope);
+    JinjaScope *scope = scope_inside(r, callee.macro.scope);
     if (!scope) return undefined();
     bind_parameters(r, scope, callee.macro.node, *all);
     return capture(r, scope, callee.macro.node->body);
@@ -149,15 +149,15 @@ static Value call(Run *r, Value callee, const Arguments *all) {
 
 /* ---- Nodes ---- */
 
-static Value slice(Run *r, Value subject, List bounds) {
+static JinjaValue slice(JinjaRun *r, JinjaValue subject, List bounds) {
     enum { START, STOP, STRIDE, BOUND_COUNT };
     assert(bounds.count == BOUND_COUNT);
     return value_slice(r, subject, bounds.at[START], bounds.at[STOP], bounds.at[STRIDE]);
 }
 
 /* The kinds that need all their items, in order. */
-static Value evaluate_with_items(Run *r, Scope *scope, const Node *node, Value subject) {
-    Arguments all = evaluate_items(r, scope, node->items);
+static JinjaValue evaluate_with_items(JinjaRun *r, JinjaScope *scope, const Node *node, JinjaValue subject) {
+    CallArguments all = evaluate_items(r, scope, node->items);
     if (!running(r)) return undefined();
     r->line = node->line;
     switch (node->kind) {
@@ -170,13 +170,13 @@ static Value evaluate_with_items(Run *r, Scope *scope, const Node *node, Value s
     }
 }
 
-static Value refuse_lack(Run *r, const Node *node) {
-    run_lacks(r, "%s", string_utf8(r, node->name));
+static JinjaValue refuse_unsupported(JinjaRun *r, const Node *node) {
+    run_unsupported(r, "%s", string_utf8(r, node->name));
     return undefined();
 }
 
-static Value evaluate_node(Run *r, Scope *scope, const Node *node) {
-    Value subject = undefined();
+static JinjaValue evaluate_node(JinjaRun *r, JinjaScope *scope, const Node *node) {
+    JinjaValue subject = undefined();
     if (node->subject) subject = evaluate(r, scope, node->subject);
     r->line = node->line;
     switch (node->kind) {
@@ -193,20 +193,20 @@ static Value evaluate_node(Run *r, Scope *scope, const Node *node) {
         if (value_is_true(subject)) return subject;
         return evaluate(r, scope, node->items);
     case NODE_OPERATION: return operate(r, node->op, subject, evaluate(r, scope, node->items));
-    case NODE_CHAIN: return evaluate_chain(r, scope, node->items, subject);
-    case NODE_CHOICE: return evaluate_choice(r, scope, node);
+    case NODE_COMPARISON: return evaluate_comparison(r, scope, node->items, subject);
+    case NODE_CONDITIONAL: return evaluate_conditional(r, scope, node);
     case NODE_CAPTURE: return capture(r, scope_inside(r, scope), node->body);
-    case NODE_MACRO: return (Value){.kind = MACRO, .macro = {.node = node, .scope = scope}};
+    case NODE_MACRO: return (JinjaValue){.kind = MACRO, .macro = {.node = node, .scope = scope}};
     case NODE_STAR:
-    case NODE_STARS: return subject;
-    case NODE_LACK: return refuse_lack(r, node);
+    case NODE_DOUBLE_STAR: return subject;
+    case NODE_UNSUPPORTED: return refuse_unsupported(r, node);
     default: return evaluate_with_items(r, scope, node, subject);
     }
 }
 
-Value evaluate(Run *r, Scope *scope, const Node *expression) {
+JinjaValue evaluate(JinjaRun *r, JinjaScope *scope, const Node *expression) {
     if (!run_enter(r)) return undefined();
-    Value value = evaluate_node(r, scope, expression);
+    JinjaValue value = evaluate_node(r, scope, expression);
     run_leave(r);
     return value;
 }

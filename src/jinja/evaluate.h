@@ -6,16 +6,16 @@
 
 /* The template, each iteration of a loop and each call of a macro has one. Setting a variable never reaches an outer
  * scope. */
-typedef struct Scope {
+typedef struct JinjaScope {
     Dict variables;
-    struct Scope *outer;
-} Scope;
+    struct JinjaScope *outer;
+} JinjaScope;
 
-Scope *scope_inside(Run *r, Scope *outer); /* NULL on failure */
+JinjaScope *scope_inside(JinjaRun *r, JinjaScope *outer); /* NULL on failure */
 
-Value evaluate(Run *r, Scope *scope, const Node *expression);
+JinjaValue evaluate(JinjaRun *r, JinjaScope *scope, const Node *expression);
 
 /* Runs `statement` and those after it. */
-void execute(Run *r, Scope *scope, const Node *statement, String *out);
+void execute(JinjaRun *r, JinjaScope *scope, const Node *statement, String *out);
 
 #endif

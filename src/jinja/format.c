@@ -34,7 +34,7 @@ static PercentField take_percent_field(String format, size_t *at) {
 }
 
 /* With the zeros that pad it, but not the spaces. */
-static String field_text(Run *r, String format, PercentField field, Value v) {
+static String field_text(JinjaRun *r, String format, PercentField field, JinjaValue v) {
     int zeros_to = field.flag == '0' ? field.width : 0;
     bool has_precision = field.precision >= 0;
     String text = {0};
@@ -48,13 +48,13 @@ static String field_text(Run *r, String format, PercentField field, Value v) {
         if (!run_spend(r, 64 * STEP)) return text;
         string_append_format(r, &text, "%0*.*f", zeros_to, field.precision, value_real(r, v));
     } else {
-        run_lacks(r, "the format '%s'", string_utf8(r, format));
+        run_unsupported(r, "the format '%s'", string_utf8(r, format));
     }
     return text;
 }
 
 /* Appends `v` as the field at `*at` says, and moves past that. */
-static void convert(Run *r, String *out, String format, size_t *at, Value v) {
+static void convert(JinjaRun *r, String *out, String format, size_t *at, JinjaValue v) {
     PercentField field = take_percent_field(format, at);
     String text = field_text(r, format, field, v);
     bool aligns_left = field.flag == '-';
@@ -63,7 +63,7 @@ static void convert(Run *r, String *out, String format, size_t *at, Value v) {
     if (!aligns_left) string_append(r, out, text);
 }
 
-static Value fill_percents(Run *r, String format, List values) {
+static JinjaValue fill_percents(JinjaRun *r, String format, List values) {
     String out = {0};
     size_t used = 0;
     size_t at = 0;
@@ -84,16 +84,16 @@ static Value fill_percents(Run *r, String format, List values) {
     return string_value(out);
 }
 
-Value format_with_percent(Run *r, String format, Value values) {
+JinjaValue format_with_percent(JinjaRun *r, String format, JinjaValue values) {
     return fill_percents(r, format, values.kind == TUPLE ? *values.list : list_view(&values, 1));
 }
 
-static Value format_filter(Run *r, const Call *c) {
+static JinjaValue format_filter(JinjaRun *r, const BuiltinCall *c) {
     return fill_percents(r, value_text(r, c->self), c->all->positional);
 }
 
 /* A field is empty, a position or a keyword. */
-static Value field_value(Run *r, String field, const Arguments *arguments, size_t *next) {
+static JinjaValue field_value(JinjaRun *r, String field, const CallArguments *arguments, size_t *next) {
     size_t digit_count = 0;
     size_t position;
     if (field.length) {
@@ -104,13 +104,13 @@ static Value field_value(Run *r, String field, const Arguments *arguments, size_
     }
     bool is_positional = digit_count == field.length;
     if (is_positional && position < arguments->positional.count) return arguments->positional.at[position];
-    const Value *named = dict_find(r, &arguments->named, string_value(field));
+    const JinjaValue *named = dict_find(r, &arguments->named, string_value(field));
     if (named) return *named;
-    run_lacks(r, "the format field {%s}, with these arguments,", string_utf8(r, field));
+    run_unsupported(r, "the format field {%s}, with these arguments,", string_utf8(r, field));
     return undefined();
 }
 
-static Value format_method(Run *r, const Call *c) {
+static JinjaValue format_method(JinjaRun *r, const BuiltinCall *c) {
     String format = c->self.string;
     String out = {0};
     size_t next = 0; /* the argument that an empty field takes */
@@ -126,7 +126,7 @@ static Value format_method(Run *r, const Call *c) {
             at++;
         if (at == format.length) run_fail(r, "a format has a { without its }");
         run_spend(r, at - start + 1);
-        Value value = field_value(r, string_slice(format, start, at), c->all, &next);
+        JinjaValue value = field_value(r, string_slice(format, start, at), c->all, &next);
         string_append(r, &out, value_text(r, value));
     }
     return string_value(out);

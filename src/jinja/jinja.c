@@ -34,7 +34,7 @@ static Node *followed_by(Node *first, Node *rest) {
 Jinja *jinja_parse(Str prelude, Str source, Error *err) {
     Jinja *jinja = heap_array(1, sizeof *jinja, err);
     if (!jinja) return NULL;
-    Run run = {.err = err};
+    JinjaRun run = {.err = err};
     locale_t before = enter_c_locale(err);
     Node *first = parse_template(&run, prelude);
     Node *rest = parse_template(&run, source);
@@ -70,8 +70,8 @@ static void write_parts(String output, const JinjaJob *job, Error *err) {
 }
 
 bool jinja_render(const Jinja *jinja, const JinjaJob *job, Error *err) {
-    Run run = {.err = err, .max_steps = job->max_steps};
-    Scope top = {0};
+    JinjaRun run = {.err = err, .max_steps = job->max_steps};
+    JinjaScope top = {0};
     const char *name;
     json_t *value;
     json_object_foreach(job->variables, name, value) {

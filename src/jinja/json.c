@@ -7,14 +7,14 @@
 
 /* ---- Reading ---- */
 
-static Value list_from_json(Run *r, json_t *array, Char mark) {
+static JinjaValue list_from_json(JinjaRun *r, json_t *array, Char mark) {
     List items = {0};
     for (size_t i = 0; i < json_array_size(array) && running(r); i++)
         list_push(r, &items, value_from_json(r, json_array_get(array, i), mark));
     return list_value(r, LIST, items);
 }
 
-static Value dict_from_json(Run *r, json_t *object, Char mark) {
+static JinjaValue dict_from_json(JinjaRun *r, json_t *object, Char mark) {
     Dict dict = {0};
     const char *key;
     size_t key_length;
@@ -26,12 +26,13 @@ static Value dict_from_json(Run *r, json_t *object, Char mark) {
 }
 
 /* As in Python, an integer keeps its digits, and a float becomes infinite. */
-static Value large_number(Run *r, const char *spelling) {
+static JinjaValue large_number(JinjaRun *r, const char *spelling) {
     if (strpbrk(spelling, ".eE")) return real_value(spelling[0] == '-' ? -INFINITY : INFINITY);
-    return (Value){.kind = LARGE_INTEGER, .string = string_from(r, str_of(spelling), 0)};
+    return (JinjaValue){.kind = LARGE_INTEGER, .string = string_from(r, str_of(spelling), 0)};
 }
 
-Value value_from_json(Run *r, json_t *json, Char mark) {
+JinjaValue value_from_json(JinjaRun *r, json_t *json, Char mark) {
+    assert(json);
     if (json_is_null(json)) return none();
     if (json_is_boolean(json)) return boolean_value(json_is_true(json));
     if (json_is_integer(json)) return integer_value(json_integer_value(json));
@@ -39,12 +40,16 @@ Value value_from_json(Run *r, json_t *json, Char mark) {
     if (any_json_large_number(json)) return large_number(r, any_json_large_number(json));
     if (json_is_string(json)) return string_value(string_from(r, json_text(json), mark));
     if (!run_enter(r)) return undefined();
-    Value container = json_is_array(json) ? list_from_json(r, json, mark) : dict_from_json(r, json, mark);
+    JinjaValue container;
+    if (json_is_array(json))
+        container = list_from_json(r, json, mark);
+    else
+        container = dict_from_json(r, json, mark);
     run_leave(r);
     return container;
 }
 
-static Value from_json(Run *r, const Call *call) {
+static JinjaValue from_json(JinjaRun *r, const BuiltinCall *call) {
     String text = value_string(r, call->self);
     json_error_t problem;
     run_spend(r, text.length * STEP);
@@ -54,7 +59,7 @@ static Value from_json(Run *r, const Call *call) {
         run_fail(r, "from_json was given a text that is not JSON: %s", problem.text);
         return undefined();
     }
-    Value value = value_from_json(r, json, FROM_DATA);
+    JinjaValue value = value_from_json(r, json, FROM_DATA);
     json_decref(json);
     return value;
 }
@@ -62,21 +67,21 @@ static Value from_json(Run *r, const Call *call) {
 /* ---- Writing ---- */
 
 typedef struct {
-    Run *r;
+    JinjaRun *r;
     String out;
     String indent;       /* of one level */
     String comma, colon; /* after an item, and after a key */
     bool ascii;          /* all other characters are escaped */
     bool indents;
     bool sorts;
-} Writer;
+} JsonWriter;
 
-static void write_surrogate_pair(Writer *w, Char c) {
+static void write_surrogate_pair(JsonWriter *w, Char c) {
     unsigned offset = (unsigned)c - 0x10000;
     string_append_format(w->r, &w->out, "\\u%04x\\u%04x", 0xd800 + (offset >> 10), 0xdc00 + (offset & 0x3ff));
 }
 
-static void write_string(Writer *w, String s) {
+static void write_string(JsonWriter *w, String s) {
     static const char plain[] = "\"\\\b\f\n\r\t";
     static const char escaped[] = "\"\\bfnrt";
     string_append_char(w->r, &w->out, '"');
@@ -94,7 +99,7 @@ static void write_string(Writer *w, String s) {
     string_append_char(w->r, &w->out, '"');
 }
 
-static String scalar_text(Run *r, Value v) {
+static String scalar_text(JinjaRun *r, JinjaValue v) {
     if (v.kind == NONE) return string_from(r, str_of("null"), 0);
     if (v.kind == BOOLEAN) return string_from(r, str_of(v.integer ? "true" : "false"), 0);
     if (v.kind == REAL && isnan(v.real)) return string_from(r, str_of("NaN"), 0);
@@ -104,22 +109,22 @@ static String scalar_text(Run *r, Value v) {
     return (String){0};
 }
 
-static void start_line(Writer *w, int level) {
+static void start_line(JsonWriter *w, int level) {
     if (w->indents) string_append_char(w->r, &w->out, '\n');
     if (!w->indent.length) return;
     for (int i = 0; i < level; i++)
         string_append(w->r, &w->out, w->indent);
 }
 
-static void write_value(Writer *w, Value v, int level);
+static void write_value(JsonWriter *w, JinjaValue v, int level);
 
-static void write_pair(Writer *w, const List *pair, int level) {
+static void write_pair(JsonWriter *w, const List *pair, int level) {
     write_string(w, scalar_text(w->r, pair->at[PAIR_KEY]));
     string_append(w->r, &w->out, w->colon);
     write_value(w, pair->at[PAIR_VALUE], level);
 }
 
-static void write_container(Writer *w, Value v, int level) {
+static void write_container(JsonWriter *w, JinjaValue v, int level) {
     bool is_dict = v.kind == DICT;
     List items = is_dict ? dict_pairs(w->r, v.dict) : *v.list;
     if (is_dict && w->sorts) items = list_sorted(w->r, items, v.dict->keys, false);
@@ -136,7 +141,7 @@ static void write_container(Writer *w, Value v, int level) {
     string_append_char(w->r, &w->out, is_dict ? '}' : ']');
 }
 
-static void write_value(Writer *w, Value v, int level) {
+static void write_value(JsonWriter *w, JinjaValue v, int level) {
     if (!run_enter(w->r)) return;
     if (v.kind == STRING)
         write_string(w, v.string);
@@ -148,14 +153,14 @@ static void write_value(Writer *w, Value v, int level) {
 }
 
 /* Transformers' filter, which unlike Jinja's own leaves HTML and the order of keys alone. */
-static Value to_json(Run *r, const Call *call) {
+static JinjaValue to_json(JinjaRun *r, const BuiltinCall *call) {
     enum { ARG_ENSURE_ASCII, ARG_INDENT, ARG_SEPARATORS, ARG_SORT_KEYS };
-    Writer w = {.r = r,
-                .ascii = value_is_true(call->arg[ARG_ENSURE_ASCII]),
-                .indents = !is_nothing(call->arg[ARG_INDENT]),
-                .sorts = value_is_true(call->arg[ARG_SORT_KEYS])};
+    JsonWriter w = {.r = r,
+                    .ascii = value_is_true(call->arg[ARG_ENSURE_ASCII]),
+                    .indents = !is_nothing(call->arg[ARG_INDENT]),
+                    .sorts = value_is_true(call->arg[ARG_SORT_KEYS])};
     if (w.indents) w.indent = indentation(r, call->arg[ARG_INDENT]);
-    Value separators = call->arg[ARG_SEPARATORS];
+    JinjaValue separators = call->arg[ARG_SEPARATORS];
     if (is_nothing(separators)) {
         w.comma = string_from(r, str_of(w.indents ? "," : ", "), 0);
         w.colon = string_from(r, str_of(": "), 0);

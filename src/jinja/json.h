@@ -6,6 +6,6 @@
 
 #include "jinja/value.h"
 
-Value value_from_json(Run *r, json_t *json, Char mark);
+JinjaValue value_from_json(JinjaRun *r, json_t *json, Char mark);
 
 #endif

@@ -9,7 +9,7 @@ enum { NOT_A_DIGIT = 16 };     /* too large for any base */
 enum { BYTE_ORDER_MARK = 0xfeff };
 
 typedef struct {
-    Run *r;
+    JinjaRun *r;
     String source;
     size_t at;
     Lexemes *out;
@@ -32,7 +32,7 @@ static size_t spaces_at(const Lexer *l, size_t ahead) {
     return count;
 }
 
-static void emit(Lexer *l, LexemeKind kind, Value value) {
+static void emit(Lexer *l, LexemeKind kind, JinjaValue value) {
     if (value.kind == STRING) value.string.buffer = NULL;
     Lexeme lexeme = {.kind = kind, .line = l->r->line, .value = value};
     (void)vec_push(l->out, lexeme, l->r->err);
@@ -145,11 +145,11 @@ static void take_fraction_and_exponent(Lexer *l, String *digits) {
     }
 }
 
-static Value integer_of_digits(Run *r, String digits, int base) {
+static JinjaValue integer_of_digits(JinjaRun *r, String digits, int base) {
     const char *text = string_utf8(r, digits);
     errno = 0;
     long long integer = strtoll(text, NULL, base);
-    if (errno) return (Value){.kind = LARGE_INTEGER, .string = digits};
+    if (errno) return (JinjaValue){.kind = LARGE_INTEGER, .string = digits};
     return integer_value(integer);
 }
 
@@ -302,7 +302,7 @@ static void lex_tag(Lexer *l) {
 }
 
 /* Without a byte-order mark and a last newline, and with each line ending in "\n". */
-static String normalized(Run *r, String s) {
+static String normalized(JinjaRun *r, String s) {
     String out = {0};
     size_t start = char_at(s, 0) == BYTE_ORDER_MARK ? 1 : 0;
     for (size_t i = start; i < s.length; i++) {
@@ -314,7 +314,7 @@ static String normalized(Run *r, String s) {
     return string_slice(out, 0, end);
 }
 
-void lex(Run *r, Str source, Lexemes *lexemes) {
+void lex(JinjaRun *r, Str source, Lexemes *lexemes) {
     if (source.length > MAX_SOURCE_BYTES) run_fail(r, "it has more than %d bytes", MAX_SOURCE_BYTES);
     Lexer l = {.r = r, .source = normalized(r, string_from(r, source, 0)), .out = lexemes};
     r->line = 1;

@@ -15,13 +15,13 @@ typedef enum {
 typedef struct {
     LexemeKind kind;
     int line;
-    Value value; /* of a name or a symbol: its spelling */
+    JinjaValue value; /* of a name or a symbol: its spelling */
 } Lexeme;
 
 typedef VEC(Lexeme) Lexemes;
 
 /* Appends all of them and a LEX_END, unless it fails. Their strings are in the run's arena, and threads may share them.
  */
-void lex(Run *r, Str source, Lexemes *lexemes);
+void lex(JinjaRun *r, Str source, Lexemes *lexemes);
 
 #endif

@@ -56,32 +56,32 @@ static double real_result(Operator op, double a, double b) {
     }
 }
 
-static Value calculate(Run *r, Operator op, Value a, Value b) {
-    if (a.kind == LARGE_INTEGER || b.kind == LARGE_INTEGER) run_lacks(r, "an integer of more than 64 bits");
+static JinjaValue calculate(JinjaRun *r, Operator op, JinjaValue a, JinjaValue b) {
+    if (a.kind == LARGE_INTEGER || b.kind == LARGE_INTEGER) run_unsupported(r, "an integer of more than 64 bits");
     double x = value_real(r, a);
     double y = value_real(r, b);
     if (y == 0 && (op == DIVIDE || op == FLOOR_DIVIDE || op == MODULO)) run_fail(r, "division by zero");
     if (!is_integer(a) || !is_integer(b) || op == DIVIDE || (op == POWER && y < 0))
         return real_value(real_result(op, x, y));
     int64_t result = 0;
-    if (overflows(op, a.integer, b.integer, &result)) run_lacks(r, "an integer of more than 64 bits");
+    if (overflows(op, a.integer, b.integer, &result)) run_unsupported(r, "an integer of more than 64 bits");
     return integer_value(result);
 }
 
 /* ---- Strings and lists ---- */
 
-static bool is_sequence(Value v) { return v.kind == STRING || v.kind == LIST || v.kind == TUPLE; }
+static bool is_sequence(JinjaValue v) { return v.kind == STRING || v.kind == LIST || v.kind == TUPLE; }
 
-static Value concatenate(Run *r, Value a, Value b) {
+static JinjaValue concatenate(JinjaRun *r, JinjaValue a, JinjaValue b) {
     String text = value_text(r, a);
     string_append(r, &text, value_text(r, b));
     return string_value(text);
 }
 
-static Value add_sequences(Run *r, Value a, Value b) {
+static JinjaValue add_sequences(JinjaRun *r, JinjaValue a, JinjaValue b) {
     if (b.kind != a.kind) return wrong_kind(r, b, kind_name(a));
     if (a.is_markup || b.is_markup) {
-        Value sum = concatenate(r, value_escaped(r, a), value_escaped(r, b));
+        JinjaValue sum = concatenate(r, value_escaped(r, a), value_escaped(r, b));
         sum.is_markup = true;
         return sum;
     }
@@ -92,7 +92,7 @@ static Value add_sequences(Run *r, Value a, Value b) {
     return list_value(r, a.kind, sum);
 }
 
-static Value repeat_string(Run *r, String s, int64_t times) {
+static JinjaValue repeat_string(JinjaRun *r, String s, int64_t times) {
     String text = {0};
     if (!s.length) return string_value(text);
     for (int64_t i = 0; i < times && running(r); i++)
@@ -101,7 +101,7 @@ static Value repeat_string(Run *r, String s, int64_t times) {
 }
 
 /* An empty sequence would cost no work, so no limit would end its loop. */
-static Value repeat(Run *r, Value v, int64_t times) {
+static JinjaValue repeat(JinjaRun *r, JinjaValue v, int64_t times) {
     assert(is_sequence(v));
     if (v.kind == STRING) return repeat_string(r, v.string, times);
     List items = {0};
@@ -111,12 +111,12 @@ static Value repeat(Run *r, Value v, int64_t times) {
     return list_value(r, v.kind, items);
 }
 
-static bool contains(Run *r, Value whole, Value part) {
+static bool contains(JinjaRun *r, JinjaValue whole, JinjaValue part) {
     if (whole.kind == STRING) return string_find(r, whole.string, value_string(r, part), 0) != NOT_FOUND;
     return list_find(r, value_items(r, whole), part) != NOT_FOUND;
 }
 
-Value operate(Run *r, Operator op, Value a, Value b) {
+JinjaValue operate(JinjaRun *r, Operator op, JinjaValue a, JinjaValue b) {
     switch (op) {
     case EQUAL: return boolean_value(value_equal(r, a, b));
     case UNEQUAL: return boolean_value(!value_equal(r, a, b));

@@ -23,18 +23,18 @@ typedef enum {
     NOT_IN
 } Operator;
 
-Value operate(Run *r, Operator op, Value a, Value b);
+JinjaValue operate(JinjaRun *r, Operator op, JinjaValue a, JinjaValue b);
 
 /* ---- access.c ---- */
 
 /* `v.name` tries a method before a key, and `v[key]` a key before a method. What is not there is undefined. */
-Value value_attribute(Run *r, Value v, String name);
-Value value_item(Run *r, Value v, Value key);
+JinjaValue value_attribute(JinjaRun *r, JinjaValue v, String name);
+JinjaValue value_item(JinjaRun *r, JinjaValue v, JinjaValue key);
 
-Value value_slice(Run *r, Value v, Value start, Value stop, Value step);
+JinjaValue value_slice(JinjaRun *r, JinjaValue v, JinjaValue start, JinjaValue stop, JinjaValue step);
 
 /* ---- format.c ---- */
 
-Value format_with_percent(Run *r, String format, Value values); /* format % values */
+JinjaValue format_with_percent(JinjaRun *r, String format, JinjaValue values); /* format % values */
 
 #endif

@@ -1,12 +1,12 @@
 /* Expressions, from those that bind tightest to those that bind loosest. */
 #include "jinja/parser.h"
 
-static Node *constant(Parser *p, Value value) {
+static Node *constant(JinjaParser *p, JinjaValue value) {
     return parser_node(p, (Node){.kind = NODE_CONSTANT, .constant = value});
 }
 
 /* For the rules that lead back to themselves. */
-static Node *nested(Parser *p, Rule *rule) {
+static Node *nested(JinjaParser *p, ParseRule *rule) {
     if (!run_enter(p->r)) return &p->poison;
     Node *node = rule(p);
     run_leave(p->r);
@@ -15,7 +15,7 @@ static Node *nested(Parser *p, Rule *rule) {
 
 /* ---- Primaries ---- */
 
-static Node *parse_pair(Parser *p) {
+static Node *parse_pair(JinjaParser *p) {
     Node *key = parse_expression(p);
     parser_expect(p, ":");
     key->next = parse_expression(p);
@@ -23,9 +23,9 @@ static Node *parse_pair(Parser *p) {
 }
 
 /* Strings that follow each other are one. */
-static Node *parse_constant(Parser *p) {
-    Value value = parser_take(p);
-    if (value.kind == LARGE_INTEGER) return parser_lack(p, "an integer of more than 64 bits");
+static Node *parse_constant(JinjaParser *p) {
+    JinjaValue value = parser_take(p);
+    if (value.kind == LARGE_INTEGER) return parser_unsupported(p, "an integer of more than 64 bits");
     if (value.kind != STRING) return constant(p, value);
     while (p->next->kind == LEX_CONSTANT && p->next->value.kind == STRING)
         string_append(p->r, &value.string, parser_take(p).string);
@@ -33,20 +33,20 @@ static Node *parse_constant(Parser *p) {
     return constant(p, value);
 }
 
-static Node *parse_name(Parser *p) {
+static Node *parse_name(JinjaParser *p) {
     String name = parser_name(p);
     if (p->macro && string_is(name, "varargs")) p->macro->takes_varargs = true;
     if (p->macro && string_is(name, "kwargs")) p->macro->takes_kwargs = true;
     return parser_node(p, (Node){.kind = NODE_NAME, .name = name});
 }
 
-static bool accept_either(Parser *p, const char *word, const char *other) {
+static bool accept_either(JinjaParser *p, const char *word, const char *other) {
     if (parser_accept(p, word)) return true;
     return parser_accept(p, other);
 }
 
 /* After the opening bracket. */
-static Node *parse_parenthesized(Parser *p) {
+static Node *parse_parenthesized(JinjaParser *p) {
     Node *inside;
     if (parser_sees(p, 0, ")"))
         inside = parser_node(p, (Node){.kind = NODE_TUPLE});
@@ -56,7 +56,7 @@ static Node *parse_parenthesized(Parser *p) {
     return inside;
 }
 
-Node *parse_primary(Parser *p) {
+Node *parse_primary(JinjaParser *p) {
     if (accept_either(p, "true", "True")) return constant(p, boolean_value(true));
     if (accept_either(p, "false", "False")) return constant(p, boolean_value(false));
     if (accept_either(p, "none", "None")) return constant(p, none());
@@ -66,15 +66,15 @@ Node *parse_primary(Parser *p) {
         return parser_node(p, (Node){.kind = NODE_LIST, .items = parse_items(p, parse_expression, "]")});
     if (parser_accept(p, "{"))
         return parser_node(p, (Node){.kind = NODE_DICT, .items = parse_items(p, parse_pair, "}")});
-    if (!parser_accept(p, "(")) parser_complain(p, "a value");
+    if (!parser_accept(p, "(")) parser_fail_expecting(p, "a value");
     return parse_parenthesized(p);
 }
 
 /* ---- What follows a primary ---- */
 
-static Node *parse_argument(Parser *p) {
+static Node *parse_argument(JinjaParser *p) {
     if (parser_accept(p, "*")) return parser_node(p, (Node){.kind = NODE_STAR, .subject = parse_expression(p)});
-    if (parser_accept(p, "**")) return parser_node(p, (Node){.kind = NODE_STARS, .subject = parse_expression(p)});
+    if (parser_accept(p, "**")) return parser_node(p, (Node){.kind = NODE_DOUBLE_STAR, .subject = parse_expression(p)});
     String keyword = {0};
     if (parser_sees(p, 1, "=")) {
         keyword = parser_name(p);
@@ -85,17 +85,17 @@ static Node *parse_argument(Parser *p) {
     return argument;
 }
 
-static Node *parse_arguments(Parser *p) {
+static Node *parse_arguments(JinjaParser *p) {
     if (!parser_accept(p, "(")) return NULL;
     return parse_items(p, parse_argument, ")");
 }
 
-static Node *parse_bound(Parser *p) {
+static Node *parse_bound(JinjaParser *p) {
     if (parser_sees(p, 0, ":") || parser_sees(p, 0, "]")) return constant(p, none());
     return parse_expression(p);
 }
 
-static Node *parse_subscript(Parser *p, Node *subject) {
+static Node *parse_subscript(JinjaParser *p, Node *subject) {
     Node *node = parser_node(p, (Node){.kind = NODE_ITEM, .subject = subject});
     Node **tail = link_node(&node->items, parse_bound(p));
     if (parser_accept(p, ":")) {
@@ -110,13 +110,13 @@ static Node *parse_subscript(Parser *p, Node *subject) {
     return node;
 }
 
-static Node *parse_after_dot(Parser *p, Node *subject) {
+static Node *parse_after_dot(JinjaParser *p, Node *subject) {
     if (p->next->kind == LEX_CONSTANT && p->next->value.kind == INTEGER)
         return parser_node(p, (Node){.kind = NODE_ITEM, .subject = subject, .items = parse_constant(p)});
     return parser_node(p, (Node){.kind = NODE_ATTRIBUTE, .subject = subject, .name = parser_name(p)});
 }
 
-static Node *parse_postfix(Parser *p) {
+static Node *parse_postfix(JinjaParser *p) {
     Node *node = parse_primary(p);
     for (;;) {
         if (parser_accept(p, "."))
@@ -131,7 +131,7 @@ static Node *parse_postfix(Parser *p) {
 }
 
 /* A sign is a product, which keeps that of -0.0. */
-static Node *parse_signed(Parser *p) {
+static Node *parse_signed(JinjaParser *p) {
     int sign;
     if (parser_accept(p, "-"))
         sign = -1;
@@ -144,21 +144,21 @@ static Node *parse_signed(Parser *p) {
     return parser_node(p, (Node){.kind = NODE_OPERATION, .op = MULTIPLY, .subject = number, .items = factor});
 }
 
-Node *parse_filter(Parser *p, Node *subject) {
+Node *parse_filter(JinjaParser *p, Node *subject) {
     Node *node = parser_node(p, (Node){.kind = NODE_FILTER, .subject = subject, .name = parser_name(p)});
     node->items = parse_arguments(p);
     return node;
 }
 
 /* A test's single argument needs no brackets, as in `n is divisibleby 3`. */
-static bool sees_bare_argument(const Parser *p) {
+static bool sees_bare_argument(const JinjaParser *p) {
     if (p->next->kind == LEX_CONSTANT) return true;
     if (p->next->kind != LEX_NAME) return parser_sees(p, 0, "[") || parser_sees(p, 0, "{");
     return !parser_sees(p, 0, "and") && !parser_sees(p, 0, "or") && !parser_sees(p, 0, "else") &&
            !parser_sees(p, 0, "if");
 }
 
-static Node *parse_test(Parser *p, Node *subject) {
+static Node *parse_test(JinjaParser *p, Node *subject) {
     bool negated = parser_accept(p, "not");
     Node *node = parser_node(p, (Node){.kind = NODE_TEST, .subject = subject, .name = parser_name(p)});
     if (sees_bare_argument(p))
@@ -169,7 +169,7 @@ static Node *parse_test(Parser *p, Node *subject) {
     return parser_node(p, (Node){.kind = NODE_NOT, .subject = node});
 }
 
-static Node *parse_filtered(Parser *p) {
+static Node *parse_filtered(JinjaParser *p) {
     Node *node = parse_signed(p);
     for (;;) {
         if (parser_accept(p, "|"))
@@ -183,11 +183,11 @@ static Node *parse_filtered(Parser *p) {
 
 /* ---- Operators ---- */
 
-typedef enum { POWERS, PRODUCTS, CONCATENATIONS, SUMS, COMPARISONS } Level;
+typedef enum { POWERS, PRODUCTS, CONCATENATIONS, SUMS, COMPARISONS } Precedence;
 
 static const struct {
     const char *spelling;
-    Level level;
+    Precedence level;
     Operator op;
 } operators[] = {
     {"**", POWERS, POWER},
@@ -209,7 +209,7 @@ static const struct {
 };
 
 /* An operation that still lacks its operands; or NULL. */
-static Node *accept_operator(Parser *p, Level level) {
+static Node *accept_operator(JinjaParser *p, Precedence level) {
     for (size_t i = 0; i < COUNT(operators); i++) {
         if (operators[i].level != level) continue;
         if (!parser_accept(p, operators[i].spelling)) continue;
@@ -219,15 +219,15 @@ static Node *accept_operator(Parser *p, Level level) {
     return NULL;
 }
 
-static Node *parse_arithmetic(Parser *p, Level level);
+static Node *parse_arithmetic(JinjaParser *p, Precedence level);
 
 /* What binds tighter than the operators of that level. */
-static Node *parse_operand(Parser *p, Level level) {
+static Node *parse_operand(JinjaParser *p, Precedence level) {
     if (level == POWERS) return parse_filtered(p);
     return parse_arithmetic(p, level - 1);
 }
 
-static Node *parse_arithmetic(Parser *p, Level level) {
+static Node *parse_arithmetic(JinjaParser *p, Precedence level) {
     Node *node = parse_operand(p, level);
     for (;;) {
         Node *operation = accept_operator(p, level);
@@ -238,7 +238,7 @@ static Node *parse_arithmetic(Parser *p, Level level) {
     }
 }
 
-static Node *parse_comparison(Parser *p) {
+static Node *parse_comparison(JinjaParser *p) {
     Node *first = parse_arithmetic(p, SUMS);
     Node *links = NULL;
     Node **tail = &links;
@@ -249,32 +249,32 @@ static Node *parse_comparison(Parser *p) {
         tail = link_node(tail, link);
     }
     if (!links) return first;
-    return parser_node(p, (Node){.kind = NODE_CHAIN, .subject = first, .items = links});
+    return parser_node(p, (Node){.kind = NODE_COMPARISON, .subject = first, .items = links});
 }
 
-static Node *parse_not(Parser *p) {
+static Node *parse_not(JinjaParser *p) {
     if (!parser_accept(p, "not")) return parse_comparison(p);
     return parser_node(p, (Node){.kind = NODE_NOT, .subject = nested(p, parse_not)});
 }
 
-static Node *parse_and(Parser *p) {
+static Node *parse_and(JinjaParser *p) {
     Node *node = parse_not(p);
     while (parser_accept(p, "and"))
         node = parser_node(p, (Node){.kind = NODE_AND, .subject = node, .items = parse_not(p)});
     return node;
 }
 
-Node *parse_or(Parser *p) {
+Node *parse_or(JinjaParser *p) {
     Node *node = parse_and(p);
     while (parser_accept(p, "or"))
         node = parser_node(p, (Node){.kind = NODE_OR, .subject = node, .items = parse_and(p)});
     return node;
 }
 
-static Node *parse_choice(Parser *p) {
+static Node *parse_conditional(JinjaParser *p) {
     Node *node = nested(p, parse_or);
     while (parser_accept(p, "if")) {
-        node = parser_node(p, (Node){.kind = NODE_CHOICE, .body = node, .condition = parse_or(p)});
+        node = parser_node(p, (Node){.kind = NODE_CONDITIONAL, .body = node, .condition = parse_or(p)});
         if (parser_accept(p, "else"))
             node->otherwise = parse_expression(p);
         else
@@ -283,4 +283,4 @@ static Node *parse_choice(Parser *p) {
     return node;
 }
 
-Node *parse_expression(Parser *p) { return nested(p, parse_choice); }
+Node *parse_expression(JinjaParser *p) { return nested(p, parse_conditional); }

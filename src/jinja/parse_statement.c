@@ -1,37 +1,39 @@
 /* Statements. Each rule starts after its tag's word, and stops before the %} of its last tag. */
 #include "jinja/parser.h"
 
-static Node *parse_statements(Parser *p);
+static Node *parse_statements(JinjaParser *p);
 
-static Node *print(Parser *p, Node *subject) { return parser_node(p, (Node){.kind = NODE_PRINT, .subject = subject}); }
+static Node *print(JinjaParser *p, Node *subject) {
+    return parser_node(p, (Node){.kind = NODE_PRINT, .subject = subject});
+}
 
 /* From the %} of one tag to just before the word of the tag that ends the body. */
-static Node *parse_body(Parser *p, const char *end) {
+static Node *parse_body(JinjaParser *p, const char *end) {
     parser_expect(p, "%}");
     Node *body = parse_statements(p);
     if (!parser_accept(p, "{%")) parser_expect(p, end);
     return body;
 }
 
-static Node *parse_whole_body(Parser *p, const char *end) {
+static Node *parse_whole_body(JinjaParser *p, const char *end) {
     Node *body = parse_body(p, end);
     parser_expect(p, end);
     return body;
 }
 
-static void check_target(Parser *p, const Node *target) {
+static void check_target(JinjaParser *p, const Node *target) {
     if (target->kind != NODE_NAME && target->kind != NODE_TUPLE) run_fail(p->r, "only a name can be given a value");
     for (const Node *item = target->items; item && running(p->r); item = item->next)
         check_target(p, item);
 }
 
-static Node *parse_target(Parser *p) {
+static Node *parse_target(JinjaParser *p) {
     Node *target = parse_tuple(p, parse_primary);
     check_target(p, target);
     return target;
 }
 
-static Node *parse_if(Parser *p) {
+static Node *parse_if(JinjaParser *p) {
     Node *first = NULL;
     Node **tail = &first;
     do {
@@ -45,7 +47,7 @@ static Node *parse_if(Parser *p) {
     return first;
 }
 
-static Node *parse_for(Parser *p) {
+static Node *parse_for(JinjaParser *p) {
     Node *node = parser_node(p, (Node){.kind = NODE_FOR, .target = parse_target(p)});
     parser_expect(p, "in");
     node->subject = parse_tuple(p, parse_or);
@@ -60,16 +62,16 @@ static Node *parse_for(Parser *p) {
     return node;
 }
 
-static Node *parse_jump(Parser *p, NodeKind kind) {
+static Node *parse_jump(JinjaParser *p, NodeKind kind) {
     if (!p->in_loop) run_fail(p->r, "break and continue need a loop around them");
     return parser_node(p, (Node){.kind = kind});
 }
 
-static Node *parse_break(Parser *p) { return parse_jump(p, NODE_BREAK); }
-static Node *parse_continue(Parser *p) { return parse_jump(p, NODE_CONTINUE); }
+static Node *parse_break(JinjaParser *p) { return parse_jump(p, NODE_BREAK); }
+static Node *parse_continue(JinjaParser *p) { return parse_jump(p, NODE_CONTINUE); }
 
 /* The text of a body, through the filters that its tag names. */
-static Node *parse_capture(Parser *p, bool starts_with_filter, const char *end) {
+static Node *parse_capture(JinjaParser *p, bool starts_with_filter, const char *end) {
     Node *capture = parser_node(p, (Node){.kind = NODE_CAPTURE});
     Node *node = capture;
     if (starts_with_filter) node = parse_filter(p, node);
@@ -79,12 +81,12 @@ static Node *parse_capture(Parser *p, bool starts_with_filter, const char *end) 
     return node;
 }
 
-static Node *parse_filter_block(Parser *p) { return print(p, parse_capture(p, true, "endfilter")); }
+static Node *parse_filter_block(JinjaParser *p) { return print(p, parse_capture(p, true, "endfilter")); }
 
 /* Transformers' mark around what the model is trained to say. */
-static Node *parse_generation(Parser *p) { return print(p, parse_capture(p, false, "endgeneration")); }
+static Node *parse_generation(JinjaParser *p) { return print(p, parse_capture(p, false, "endgeneration")); }
 
-static Node *parse_set(Parser *p) {
+static Node *parse_set(JinjaParser *p) {
     Node *node = parser_node(p, (Node){.kind = NODE_SET, .target = parse_target(p)});
     if (parser_accept(p, "."))
         node->target = parser_node(p, (Node){.kind = NODE_ATTRIBUTE, .subject = node->target, .name = parser_name(p)});
@@ -95,7 +97,7 @@ static Node *parse_set(Parser *p) {
     return node;
 }
 
-static Node *parse_with(Parser *p) {
+static Node *parse_with(JinjaParser *p) {
     Node *node = parser_node(p, (Node){.kind = NODE_WITH});
     node->target = parser_node(p, (Node){.kind = NODE_TUPLE});
     node->subject = parser_node(p, (Node){.kind = NODE_TUPLE});
@@ -114,19 +116,19 @@ static Node *parse_with(Parser *p) {
 
 /* ---- Macros ---- */
 
-static Node *parse_parameter(Parser *p) {
+static Node *parse_parameter(JinjaParser *p) {
     Node *node = parser_node(p, (Node){.kind = NODE_NAME, .name = parser_name(p)});
     if (parser_accept(p, "=")) node->subject = parse_expression(p);
     return node;
 }
 
-static Node *parse_signature(Parser *p, String name) {
+static Node *parse_signature(JinjaParser *p, String name) {
     Node *macro = parser_node(p, (Node){.kind = NODE_MACRO, .name = name});
     if (parser_accept(p, "(")) macro->items = parse_items(p, parse_parameter, ")");
     return macro;
 }
 
-static void parse_macro_body(Parser *p, Node *macro, const char *end) {
+static void parse_macro_body(JinjaParser *p, Node *macro, const char *end) {
     bool was_in_loop = p->in_loop;
     Node *outer_macro = p->macro;
     p->in_loop = false;
@@ -136,7 +138,7 @@ static void parse_macro_body(Parser *p, Node *macro, const char *end) {
     p->macro = outer_macro;
 }
 
-static Node *parse_macro(Parser *p) {
+static Node *parse_macro(JinjaParser *p) {
     Node *name = parser_node(p, (Node){.kind = NODE_NAME, .name = parser_name(p)});
     Node *macro = parse_signature(p, name->name);
     parse_macro_body(p, macro, "endmacro");
@@ -144,7 +146,7 @@ static Node *parse_macro(Parser *p) {
 }
 
 /* The body becomes the call's argument `caller`. */
-static Node *parse_call(Parser *p) {
+static Node *parse_call(JinjaParser *p) {
     String name = string_from(p->r, str_of("caller"), 0);
     name.buffer = NULL;
     Node *caller = parse_signature(p, name);
@@ -160,20 +162,20 @@ static Node *parse_call(Parser *p) {
 /* ---- Tags ---- */
 
 /* `end` is the word that ends the tag's body, or NULL if it has none. */
-static Node *parse_lacking_tag(Parser *p, const char *word, const char *end) {
-    Node *lack = parser_lack(p, arena_format(&p->r->arena, p->r->err, "the tag '%s'", word));
+static Node *parse_unsupported_tag(JinjaParser *p, const char *word, const char *end) {
+    Node *unsupported = parser_unsupported(p, arena_format(&p->r->arena, p->r->err, "the tag '%s'", word));
     while (running(p->r) && p->next->kind != LEX_END && !parser_sees(p, 0, "%}"))
         p->next++;
     if (end) {
         parse_whole_body(p, end);
         if (p->next->kind == LEX_NAME) parser_name(p); /* a block may repeat its name */
     }
-    return print(p, lack);
+    return print(p, unsupported);
 }
 
 static const struct {
     const char *word;
-    Rule *rule;      /* NULL for one that we lack */
+    ParseRule *rule; /* NULL for one that we lack */
     const char *end; /* of the body of such a one */
 } tags[] = {
     {.word = "if", .rule = parse_if},
@@ -195,7 +197,7 @@ static const struct {
 };
 
 /* NULL before the end, and before a tag that starts nothing. */
-static Node *parse_statement(Parser *p) {
+static Node *parse_statement(JinjaParser *p) {
     if (p->next->kind == LEX_TEXT)
         return print(p, parser_node(p, (Node){.kind = NODE_CONSTANT, .constant = parser_take(p)}));
     if (parser_accept(p, "{{")) {
@@ -211,14 +213,14 @@ static Node *parse_statement(Parser *p) {
         if (tags[i].rule)
             node = tags[i].rule(p);
         else
-            node = parse_lacking_tag(p, tags[i].word, tags[i].end);
+            node = parse_unsupported_tag(p, tags[i].word, tags[i].end);
         parser_expect(p, "%}");
         return node;
     }
     return NULL;
 }
 
-static Node *parse_statements(Parser *p) {
+static Node *parse_statements(JinjaParser *p) {
     Node *first = NULL;
     Node **tail = &first;
     if (!run_enter(p->r)) return NULL;
@@ -231,12 +233,12 @@ static Node *parse_statements(Parser *p) {
     return first;
 }
 
-Node *parse_template(Run *r, Str source) {
+Node *parse_template(JinjaRun *r, Str source) {
     Lexemes lexemes = {0};
     lex(r, source, &lexemes);
-    Parser p = {.r = r, .next = lexemes.at};
+    JinjaParser p = {.r = r, .next = lexemes.at};
     Node *body = parse_statements(&p);
-    if (parser_accept(&p, "{%")) parser_complain(&p, "a tag that starts a statement");
+    if (parser_accept(&p, "{%")) parser_fail_expecting(&p, "a tag that starts a statement");
     free(lexemes.at);
     return running(r) ? body : NULL;
 }

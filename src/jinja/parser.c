@@ -2,21 +2,21 @@
 
 #include "jinja/print.h"
 
-bool parser_sees(const Parser *p, size_t ahead, const char *word) {
+bool parser_sees(const JinjaParser *p, size_t ahead, const char *word) {
     assert(ahead <= 1); /* any further might be past LEX_END */
     if (!running(p->r) || p->next->kind == LEX_END) return false;
     const Lexeme *lexeme = &p->next[ahead];
     return (lexeme->kind == LEX_NAME || lexeme->kind == LEX_SYMBOL) && string_is(lexeme->value.string, word);
 }
 
-bool parser_accept(Parser *p, const char *word) {
+bool parser_accept(JinjaParser *p, const char *word) {
     if (!parser_sees(p, 0, word)) return false;
     p->r->line = p->next->line;
     p->next++;
     return true;
 }
 
-void parser_complain(Parser *p, const char *wanted) {
+void parser_fail_expecting(JinjaParser *p, const char *wanted) {
     if (!running(p->r)) return;
     p->r->line = p->next->line;
     if (p->next->kind == LEX_END)
@@ -25,19 +25,19 @@ void parser_complain(Parser *p, const char *wanted) {
         run_fail(p->r, "expected %s, but found '%.40s'", wanted, string_utf8(p->r, value_text(p->r, p->next->value)));
 }
 
-void parser_expect(Parser *p, const char *word) {
+void parser_expect(JinjaParser *p, const char *word) {
     if (parser_accept(p, word)) return;
-    if (running(p->r)) parser_complain(p, arena_format(&p->r->arena, p->r->err, "'%s'", word));
+    if (running(p->r)) parser_fail_expecting(p, arena_format(&p->r->arena, p->r->err, "'%s'", word));
 }
 
-String parser_name(Parser *p) {
-    if (p->next->kind != LEX_NAME) parser_complain(p, "a name");
+String parser_name(JinjaParser *p) {
+    if (p->next->kind != LEX_NAME) parser_fail_expecting(p, "a name");
     if (!running(p->r)) return (String){0};
     p->r->line = p->next->line;
     return parser_take(p).string;
 }
 
-Node *parser_node(Parser *p, Node node) {
+Node *parser_node(JinjaParser *p, Node node) {
     Node *kept = run_allocate(p->r, 1, sizeof *kept);
     if (!kept) return &p->poison;
     *kept = node;
@@ -45,11 +45,11 @@ Node *parser_node(Parser *p, Node node) {
     return kept;
 }
 
-Node *parser_lack(Parser *p, const char *what) {
-    return parser_node(p, (Node){.kind = NODE_LACK, .name = string_from(p->r, str_of(what), 0)});
+Node *parser_unsupported(JinjaParser *p, const char *what) {
+    return parser_node(p, (Node){.kind = NODE_UNSUPPORTED, .name = string_from(p->r, str_of(what), 0)});
 }
 
-Node *parse_items(Parser *p, Rule *rule, const char *close) {
+Node *parse_items(JinjaParser *p, ParseRule *rule, const char *close) {
     Node *items = NULL;
     Node **tail = &items;
     while (running(p->r) && !parser_sees(p, 0, close)) {
@@ -63,12 +63,12 @@ Node *parse_items(Parser *p, Rule *rule, const char *close) {
     return items;
 }
 
-static bool ends_tuple(const Parser *p) {
+static bool ends_tuple(const JinjaParser *p) {
     return !running(p->r) || parser_sees(p, 0, ")") || parser_sees(p, 0, "}}") || parser_sees(p, 0, "%}") ||
            parser_sees(p, 0, "in");
 }
 
-Node *parse_tuple(Parser *p, Rule *rule) {
+Node *parse_tuple(JinjaParser *p, ParseRule *rule) {
     Node *first = rule(p);
     Node **tail = &first->next;
     if (!parser_sees(p, 0, ",")) return first;

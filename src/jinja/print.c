@@ -12,7 +12,7 @@ static const char *non_finite_name(double real) {
     return real < 0 ? "-inf" : "inf";
 }
 
-void append_real(Run *r, String *out, double real) {
+void append_real(JinjaRun *r, String *out, double real) {
     if (!isfinite(real)) {
         string_append_format(r, out, "%s", non_finite_name(real));
         return;
@@ -37,7 +37,7 @@ static bool is_printable(Char c) {
     return c == ' ' || (category != UTF8PROC_CATEGORY_CN && category < UTF8PROC_CATEGORY_ZS);
 }
 
-static void append_escape(Run *r, String *out, Char c) {
+static void append_escape(JinjaRun *r, String *out, Char c) {
     if (c == '\t')
         string_append_format(r, out, "\\t");
     else if (c == '\n')
@@ -52,7 +52,7 @@ static void append_escape(Run *r, String *out, Char c) {
         string_append_format(r, out, "\\U%08x", (unsigned)c);
 }
 
-static void append_quoted(Run *r, String *out, String s) {
+static void append_quoted(JinjaRun *r, String *out, String s) {
     bool has_single = false;
     bool has_double = false;
     for (size_t i = 0; i < s.length; i++) {
@@ -73,7 +73,7 @@ static void append_quoted(Run *r, String *out, String s) {
 }
 
 /* `keys` are those of a dict, or NULL. */
-static void append_items(Run *r, String *out, const char *brackets, const List *keys, const List *items) {
+static void append_items(JinjaRun *r, String *out, const char *brackets, const List *keys, const List *items) {
     string_append_char(r, out, brackets[0]);
     for (size_t i = 0; i < items->count && running(r); i++) {
         if (i) string_append_format(r, out, ", ");
@@ -87,7 +87,7 @@ static void append_items(Run *r, String *out, const char *brackets, const List *
     string_append_char(r, out, brackets[1]);
 }
 
-void append_repr(Run *r, String *out, Value v) {
+void append_repr(JinjaRun *r, String *out, JinjaValue v) {
     if (!run_enter(r)) return;
     switch (v.kind) {
     case UNDEFINED: string_append_format(r, out, "Undefined"); break;
@@ -105,7 +105,7 @@ void append_repr(Run *r, String *out, Value v) {
     run_leave(r);
 }
 
-String value_text(Run *r, Value v) {
+String value_text(JinjaRun *r, JinjaValue v) {
     if (v.kind == STRING) return v.string;
     String text = {0};
     if (v.kind != UNDEFINED) append_repr(r, &text, v);
@@ -124,7 +124,7 @@ static const char *html_entity(Char c) {
     }
 }
 
-Value value_escaped(Run *r, Value v) {
+JinjaValue value_escaped(JinjaRun *r, JinjaValue v) {
     if (v.is_markup) return v;
     String text = value_text(r, v);
     String out = {0};

@@ -4,9 +4,9 @@
 
 #include "jinja/value.h"
 
-String value_text(Run *r, Value v);                 /* str(v) */
-void append_repr(Run *r, String *out, Value v);     /* repr(v) */
-void append_real(Run *r, String *out, double real); /* the fewest digits that read back the same */
-Value value_escaped(Run *r, Value v);               /* for HTML, unless it is markup already */
+String value_text(JinjaRun *r, JinjaValue v);             /* str(v) */
+void append_repr(JinjaRun *r, String *out, JinjaValue v); /* repr(v) */
+void append_real(JinjaRun *r, String *out, double real);  /* the fewest digits that read back the same */
+JinjaValue value_escaped(JinjaRun *r, JinjaValue v);      /* for HTML, unless it is markup already */
 
 #endif

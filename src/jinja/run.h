@@ -15,24 +15,24 @@ typedef struct {
     int depth;
     int line;  /* of the template, for messages; 0 before the first */
     Jump jump; /* on its way out to the loop */
-} Run;
+} JinjaRun;
 
-static inline bool running(const Run *r) { return !failed(r->err); }
+static inline bool running(const JinjaRun *r) { return !failed(r->err); }
 
 /* Each records an error with its line, and returns false. The second takes the name of what Jinja has and we lack. */
-bool run_fail(Run *r, const char *format, ...) PRINTF_LIKE(2);
-bool run_lacks(Run *r, const char *format, ...) PRINTF_LIKE(2);
+bool run_fail(JinjaRun *r, const char *format, ...) PRINTF_LIKE(2);
+bool run_unsupported(JinjaRun *r, const char *format, ...) PRINTF_LIKE(2);
 
 /* Work is counted in characters touched, and one step is worth STEP of them. Gives false once the run has failed, so a
  * loop's condition can both pay for an iteration and stop. */
 enum { STEP = 16 };
-bool run_spend(Run *r, size_t work);
+bool run_spend(JinjaRun *r, size_t work);
 
-void *run_allocate(Run *r, size_t count, size_t size); /* zeroed, and freed with the arena */
+void *run_allocate(JinjaRun *r, size_t count, size_t size); /* zeroed, and freed with the arena */
 
 /* Around all that recurses; it costs a step. Leave only after entering gave true. */
-bool run_enter(Run *r);
-static inline void run_leave(Run *r) {
+bool run_enter(JinjaRun *r);
+static inline void run_leave(JinjaRun *r) {
     assert(r->depth > 0);
     r->depth--;
 }

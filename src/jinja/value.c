@@ -1,22 +1,22 @@
 #include "jinja/value.h"
 
-Value list_value(Run *r, Kind kind, List list) {
+JinjaValue list_value(JinjaRun *r, ValueKind kind, List list) {
     List *kept = run_allocate(r, 1, sizeof *kept);
     if (!kept) return undefined();
     *kept = list;
-    return (Value){.kind = kind, .list = kept};
+    return (JinjaValue){.kind = kind, .list = kept};
 }
 
-Value dict_value(Run *r, Kind kind, Dict dict) {
+JinjaValue dict_value(JinjaRun *r, ValueKind kind, Dict dict) {
     Dict *kept = run_allocate(r, 1, sizeof *kept);
     if (!kept) return undefined();
     *kept = dict;
-    return (Value){.kind = kind, .dict = kept};
+    return (JinjaValue){.kind = kind, .dict = kept};
 }
 
 /* ---- Kinds ---- */
 
-const char *kind_name(Value v) {
+const char *kind_name(JinjaValue v) {
     static const char *const names[] = {
         [UNDEFINED] = "an undefined value",
         [NONE] = "none",
@@ -37,7 +37,7 @@ const char *kind_name(Value v) {
     return names[v.kind];
 }
 
-Value wrong_kind(Run *r, Value v, const char *wanted) {
+JinjaValue wrong_kind(JinjaRun *r, JinjaValue v, const char *wanted) {
     if (v.kind == UNDEFINED && v.string.length)
         run_fail(r, "'%.120s' is undefined", string_utf8(r, v.string));
     else
@@ -45,19 +45,19 @@ Value wrong_kind(Run *r, Value v, const char *wanted) {
     return undefined();
 }
 
-int64_t value_integer(Run *r, Value v) {
+int64_t value_integer(JinjaRun *r, JinjaValue v) {
     if (is_integer(v)) return v.integer;
     wrong_kind(r, v, "an integer");
     return 0;
 }
 
-String value_string(Run *r, Value v) {
+String value_string(JinjaRun *r, JinjaValue v) {
     if (v.kind == STRING) return v.string;
     wrong_kind(r, v, "a string");
     return (String){0};
 }
 
-double value_real(Run *r, Value v) {
+double value_real(JinjaRun *r, JinjaValue v) {
     if (is_integer(v)) return (double)v.integer;
     if (v.kind == LARGE_INTEGER) return strtod(string_utf8(r, v.string), NULL);
     if (v.kind == REAL) return v.real;
@@ -65,7 +65,7 @@ double value_real(Run *r, Value v) {
     return 0;
 }
 
-List value_items(Run *r, Value v) {
+List value_items(JinjaRun *r, JinjaValue v) {
     if (is_list(v)) return *v.list;
     if (v.kind == DICT) return v.dict->keys;
     if (!is_iterable(v)) wrong_kind(r, v, "something to iterate over");
@@ -78,7 +78,7 @@ List value_items(Run *r, Value v) {
 
 /* ---- Truth and order ---- */
 
-bool value_is_true(Value v) {
+bool value_is_true(JinjaValue v) {
     switch (v.kind) {
     case UNDEFINED:
     case NONE: return false;
@@ -94,7 +94,7 @@ bool value_is_true(Value v) {
 }
 
 /* How many items at the start are equal. */
-static size_t count_equal(Run *r, const List *a, const List *b) {
+static size_t count_equal(JinjaRun *r, const List *a, const List *b) {
     size_t same = 0;
     if (!run_enter(r)) return 0;
     while (same < MIN(a->count, b->count) && value_equal(r, a->at[same], b->at[same]))
@@ -103,19 +103,19 @@ static size_t count_equal(Run *r, const List *a, const List *b) {
     return same;
 }
 
-static bool dicts_equal(Run *r, const Dict *a, const Dict *b) {
+static bool dicts_equal(JinjaRun *r, const Dict *a, const Dict *b) {
     if (a->keys.count != b->keys.count) return false;
     if (!run_enter(r)) return false;
     bool equal = true;
     for (size_t i = 0; i < a->keys.count && equal; i++) {
-        const Value *other = dict_find(r, b, a->keys.at[i]);
+        const JinjaValue *other = dict_find(r, b, a->keys.at[i]);
         equal = other && value_equal(r, a->values.at[i], *other);
     }
     run_leave(r);
     return equal;
 }
 
-bool value_equal(Run *r, Value a, Value b) {
+bool value_equal(JinjaRun *r, JinjaValue a, JinjaValue b) {
     if (!run_spend(r, 2)) return false;
     if (is_integer(a) && is_integer(b)) return a.integer == b.integer;
     if (a.kind == LARGE_INTEGER && b.kind == LARGE_INTEGER) return !string_compare(r, a.string, b.string);
@@ -135,7 +135,7 @@ bool value_equal(Run *r, Value a, Value b) {
     }
 }
 
-int value_compare(Run *r, Value a, Value b) {
+int value_compare(JinjaRun *r, JinjaValue a, JinjaValue b) {
     while (a.kind == b.kind && is_list(a) && run_spend(r, STEP)) {
         size_t same = count_equal(r, a.list, b.list);
         if (same == MIN(a.list->count, b.list->count)) return ORDER(a.list->count, b.list->count);
@@ -152,45 +152,45 @@ int value_compare(Run *r, Value a, Value b) {
 
 /* ---- Lists and dicts ---- */
 
-static bool make_room(Run *r, List *list) {
+static bool make_room(JinjaRun *r, List *list) {
     if (list->count < list->capacity) return run_spend(r, 2);
     size_t capacity = 2 * list->count + 2;
-    Value *larger = run_allocate(r, capacity, sizeof *larger);
+    JinjaValue *larger = run_allocate(r, capacity, sizeof *larger);
     if (!larger) return false;
     if (list->count) memcpy(larger, list->at, list->count * sizeof *larger);
     *list = (List){.at = larger, .count = list->count, .capacity = capacity};
     return true;
 }
 
-void list_push(Run *r, List *list, Value item) {
+void list_push(JinjaRun *r, List *list, JinjaValue item) {
     if (!make_room(r, list)) return;
     list->at[list->count++] = item;
 }
 
-void list_extend(Run *r, List *list, List more) {
+void list_extend(JinjaRun *r, List *list, List more) {
     for (size_t i = 0; i < more.count && running(r); i++)
         list_push(r, list, more.at[i]);
 }
 
-void list_remove(Run *r, List *list, size_t index) {
+void list_remove(JinjaRun *r, List *list, size_t index) {
     assert(index < list->count);
     run_spend(r, 2 * (list->count - index));
     list->count--;
     memmove(list->at + index, list->at + index + 1, (list->count - index) * sizeof *list->at);
 }
 
-size_t list_find(Run *r, List list, Value item) {
+size_t list_find(JinjaRun *r, List list, JinjaValue item) {
     for (size_t i = 0; i < list.count && running(r); i++)
         if (value_equal(r, list.at[i], item)) return i;
     return NOT_FOUND;
 }
 
-Value *dict_find(Run *r, const Dict *dict, Value key) {
+JinjaValue *dict_find(JinjaRun *r, const Dict *dict, JinjaValue key) {
     size_t index = list_find(r, dict->keys, key);
     return index == NOT_FOUND ? NULL : &dict->values.at[index];
 }
 
-void dict_add(Run *r, Dict *dict, Value key, Value value) {
+void dict_add(JinjaRun *r, Dict *dict, JinjaValue key, JinjaValue value) {
     assert(dict->keys.count == dict->values.count);
     if (!make_room(r, &dict->keys)) return;
     if (!make_room(r, &dict->values)) return;
@@ -198,8 +198,8 @@ void dict_add(Run *r, Dict *dict, Value key, Value value) {
     dict->values.at[dict->values.count++] = value;
 }
 
-void dict_set(Run *r, Dict *dict, Value key, Value value) {
-    Value *known = dict_find(r, dict, key);
+void dict_set(JinjaRun *r, Dict *dict, JinjaValue key, JinjaValue value) {
+    JinjaValue *known = dict_find(r, dict, key);
     if (known)
         *known = value;
     else

@@ -20,13 +20,13 @@ typedef enum {
     LOOP,
     MACRO,
     BUILTIN
-} Kind;
+} ValueKind;
 
-typedef struct Value Value;
+typedef struct JinjaValue JinjaValue;
 
 /* Both start out zeroed. A dict keeps its keys in the order in which they came. */
 typedef struct {
-    Value *at;
+    JinjaValue *at;
     size_t count, capacity;
 } List;
 
@@ -37,10 +37,10 @@ typedef struct {
 typedef struct {
     List items;
     size_t index;
-} Loop;
+} LoopState;
 
-struct Value {
-    Kind kind;
+struct JinjaValue {
+    ValueKind kind;
     bool is_markup; /* a string that went through `safe`: what is added to it gets escaped for HTML */
     union {
         int64_t integer; /* also of a boolean */
@@ -48,65 +48,67 @@ struct Value {
         String string; /* of an undefined value: its name, if it has one. Of a large integer: its digits */
         List *list;
         Dict *dict; /* also of a namespace */
-        const Loop *loop;
+        const LoopState *loop;
         struct {
             const struct Node *node;
-            struct Scope *scope;
+            struct JinjaScope *scope;
         } macro;
         struct {
             const struct Builtin *row;
-            const Value *self; /* of a method */
+            const JinjaValue *self; /* of a method */
         } builtin;
     };
 };
 
-static inline Value undefined(void) { return (Value){0}; }
-static inline Value undefined_named(String name) { return (Value){.kind = UNDEFINED, .string = name}; }
-static inline Value none(void) { return (Value){.kind = NONE}; }
-static inline Value boolean_value(bool truth) { return (Value){.kind = BOOLEAN, .integer = truth}; }
-static inline Value integer_value(int64_t integer) { return (Value){.kind = INTEGER, .integer = integer}; }
-static inline Value real_value(double real) { return (Value){.kind = REAL, .real = real}; }
-static inline Value string_value(String string) { return (Value){.kind = STRING, .string = string}; }
-static inline Value markup_value(String string) { return (Value){.kind = STRING, .is_markup = true, .string = string}; }
-Value list_value(Run *r, Kind kind, List list); /* each takes over the memory of its argument */
-Value dict_value(Run *r, Kind kind, Dict dict);
+static inline JinjaValue undefined(void) { return (JinjaValue){0}; }
+static inline JinjaValue undefined_named(String name) { return (JinjaValue){.kind = UNDEFINED, .string = name}; }
+static inline JinjaValue none(void) { return (JinjaValue){.kind = NONE}; }
+static inline JinjaValue boolean_value(bool truth) { return (JinjaValue){.kind = BOOLEAN, .integer = truth}; }
+static inline JinjaValue integer_value(int64_t integer) { return (JinjaValue){.kind = INTEGER, .integer = integer}; }
+static inline JinjaValue real_value(double real) { return (JinjaValue){.kind = REAL, .real = real}; }
+static inline JinjaValue string_value(String string) { return (JinjaValue){.kind = STRING, .string = string}; }
+static inline JinjaValue markup_value(String string) {
+    return (JinjaValue){.kind = STRING, .is_markup = true, .string = string};
+}
+JinjaValue list_value(JinjaRun *r, ValueKind kind, List list); /* each takes over the memory of its argument */
+JinjaValue dict_value(JinjaRun *r, ValueKind kind, Dict dict);
 
-static inline bool is_integer(Value v) { return v.kind == BOOLEAN || v.kind == INTEGER; }
-static inline bool is_number(Value v) { return is_integer(v) || v.kind == LARGE_INTEGER || v.kind == REAL; }
-static inline bool is_list(Value v) { return v.kind == LIST || v.kind == TUPLE || v.kind == GENERATOR; }
-static inline bool is_iterable(Value v) { return v.kind == UNDEFINED || (v.kind >= STRING && v.kind <= DICT); }
-static inline bool is_nothing(Value v) { return v.kind == UNDEFINED || v.kind == NONE; }
+static inline bool is_integer(JinjaValue v) { return v.kind == BOOLEAN || v.kind == INTEGER; }
+static inline bool is_number(JinjaValue v) { return is_integer(v) || v.kind == LARGE_INTEGER || v.kind == REAL; }
+static inline bool is_list(JinjaValue v) { return v.kind == LIST || v.kind == TUPLE || v.kind == GENERATOR; }
+static inline bool is_iterable(JinjaValue v) { return v.kind == UNDEFINED || (v.kind >= STRING && v.kind <= DICT); }
+static inline bool is_nothing(JinjaValue v) { return v.kind == UNDEFINED || v.kind == NONE; }
 
-const char *kind_name(Value v); /* with its article */
+const char *kind_name(JinjaValue v); /* with its article */
 
 /* Records that `v` is not what was `wanted`, such as "a string". Gives an undefined value. */
-Value wrong_kind(Run *r, Value v, const char *wanted);
+JinjaValue wrong_kind(JinjaRun *r, JinjaValue v, const char *wanted);
 
 /* Each refuses a value of another kind. */
-int64_t value_integer(Run *r, Value v);
-double value_real(Run *r, Value v);
-String value_string(Run *r, Value v);
-List value_items(Run *r, Value v); /* what a loop would visit. Only read it */
+int64_t value_integer(JinjaRun *r, JinjaValue v);
+double value_real(JinjaRun *r, JinjaValue v);
+String value_string(JinjaRun *r, JinjaValue v);
+List value_items(JinjaRun *r, JinjaValue v); /* what a loop would visit. Only read it */
 
-bool value_is_true(Value v);
-bool value_equal(Run *r, Value a, Value b);
-int value_compare(Run *r, Value a, Value b);
+bool value_is_true(JinjaValue v);
+bool value_equal(JinjaRun *r, JinjaValue a, JinjaValue b);
+int value_compare(JinjaRun *r, JinjaValue a, JinjaValue b);
 
 /* -1, 0 or 1, as a is less than b, neither or greater. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A list that borrows its items. */
-static inline List list_view(Value *items, size_t count) {
+static inline List list_view(JinjaValue *items, size_t count) {
     return (List){.at = items, .count = count, .capacity = count};
 }
 
-void list_push(Run *r, List *list, Value item);
-void list_extend(Run *r, List *list, List more);
-void list_remove(Run *r, List *list, size_t index);
-size_t list_find(Run *r, List list, Value item); /* or NOT_FOUND */
+void list_push(JinjaRun *r, List *list, JinjaValue item);
+void list_extend(JinjaRun *r, List *list, List more);
+void list_remove(JinjaRun *r, List *list, size_t index);
+size_t list_find(JinjaRun *r, List list, JinjaValue item); /* or NOT_FOUND */
 
-Value *dict_find(Run *r, const Dict *dict, Value key);     /* or NULL */
-void dict_add(Run *r, Dict *dict, Value key, Value value); /* a key that is known to be new */
-void dict_set(Run *r, Dict *dict, Value key, Value value);
+JinjaValue *dict_find(JinjaRun *r, const Dict *dict, JinjaValue key);     /* or NULL */
+void dict_add(JinjaRun *r, Dict *dict, JinjaValue key, JinjaValue value); /* a key that is known to be new */
+void dict_set(JinjaRun *r, Dict *dict, JinjaValue key, JinjaValue value);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct {
     char *at, *end; /* in a terminated copy of the text */
     int depth;
     json_error_t *problem;
-} Cursor;
+} JsonCursor;
 
 /* Which half of a pair the escape at `text` is. Gives 0 for other text. */
 static long surrogate_at(const char *text) {
@@ -43,19 +43,19 @@ static void replace_lone_surrogates(char *text) {
     }
 }
 
-static json_t *refuse(Cursor *cursor, const char *why) {
+static json_t *refuse(JsonCursor *cursor, const char *why) {
     snprintf(cursor->problem->text, sizeof cursor->problem->text, "%s", why);
     return NULL;
 }
 
-static void skip_white(Cursor *cursor) { cursor->at += strspn(cursor->at, " \t\r\n"); }
+static void skip_white(JsonCursor *cursor) { cursor->at += strspn(cursor->at, " \t\r\n"); }
 
-static char peek(Cursor *cursor) {
+static char peek(JsonCursor *cursor) {
     skip_white(cursor);
     return *cursor->at;
 }
 
-static bool take(Cursor *cursor, char symbol) {
+static bool take(JsonCursor *cursor, char symbol) {
     if (peek(cursor) != symbol) return false;
     cursor->at++;
     return true;
@@ -70,7 +70,7 @@ static json_t *large_number(char *digits, size_t length) {
     return number;
 }
 
-static json_t *load_scalar(Cursor *cursor) {
+static json_t *load_scalar(JsonCursor *cursor) {
     char *start = cursor->at;
     size_t flags = JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL;
     json_error_t problem = {0};
@@ -81,14 +81,14 @@ static json_t *load_scalar(Cursor *cursor) {
     return refuse(cursor, problem.text);
 }
 
-static json_t *load_value(Cursor *cursor);
+static json_t *load_value(JsonCursor *cursor);
 
-static bool load_item(Cursor *cursor, json_t *array) {
+static bool load_item(JsonCursor *cursor, json_t *array) {
     json_t *item = load_value(cursor);
     return json_array_append_new(array, item) == 0; /* which fails for NULL */
 }
 
-static bool load_member(Cursor *cursor, json_t *object) {
+static bool load_member(JsonCursor *cursor, json_t *object) {
     if (peek(cursor) != '"') {
         refuse(cursor, "a key in double quotes expected");
         return false;
@@ -105,7 +105,7 @@ static bool load_member(Cursor *cursor, json_t *object) {
     return !failure;
 }
 
-static bool load_contents(Cursor *cursor, json_t *container, char close) {
+static bool load_contents(JsonCursor *cursor, json_t *container, char close) {
     if (take(cursor, close)) return true;
     do {
         if (close == ']') {
@@ -119,7 +119,7 @@ static bool load_contents(Cursor *cursor, json_t *container, char close) {
     return false;
 }
 
-static json_t *load_container(Cursor *cursor, json_t *container, char close) {
+static json_t *load_container(JsonCursor *cursor, json_t *container, char close) {
     cursor->depth++;
     bool loaded = load_contents(cursor, container, close);
     cursor->depth--;
@@ -128,14 +128,14 @@ static json_t *load_container(Cursor *cursor, json_t *container, char close) {
     return NULL;
 }
 
-static json_t *load_value(Cursor *cursor) {
+static json_t *load_value(JsonCursor *cursor) {
     if (cursor->depth == MAX_DEPTH) return refuse(cursor, "it is nested too deep");
     if (take(cursor, '[')) return load_container(cursor, json_array(), ']');
     if (take(cursor, '{')) return load_container(cursor, json_object(), '}');
     return load_scalar(cursor);
 }
 
-static json_t *load_whole(Cursor *cursor) {
+static json_t *load_whole(JsonCursor *cursor) {
     json_t *value = load_value(cursor);
     if (!value) return NULL;
     skip_white(cursor);
@@ -154,7 +154,7 @@ json_t *any_json_load(const char *text, size_t length, json_error_t *problem) {
     memcpy(start, text, length);
     replace_lone_surrogates(start);
 
-    Cursor cursor = {.at = start, .end = start + length, .problem = problem};
+    JsonCursor cursor = {.at = start, .end = start + length, .problem = problem};
     json_t *value = load_whole(&cursor);
     problem->position = (int)(cursor.at - start);
     problem->line = 1;

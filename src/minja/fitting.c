@@ -25,11 +25,11 @@ static const struct {
     {"user assistant system user", "_is_late_system(_message, loop)", "a later system message"},
 };
 
-static bool loses(Writer *w, const ProbedTemplate *template, const char *script) {
+static bool loses(MinjaWriter *w, const ProbedTemplate *template, const char *script) {
     return probe(template, script, w->r->err) == LOSES_WORDS;
 }
 
-static void put_refusals_of_losses(Writer *w, const ProbedTemplate *template) {
+static void put_refusals_of_losses(MinjaWriter *w, const ProbedTemplate *template) {
     for (size_t i = 0; i < COUNT(losses); i++) {
         if (!loses(w, template, losses[i].script)) continue;
         put_line(w, "  {{- _refuse($q) if $s }}", string_of(w, losses[i].what), losses[i].condition);
@@ -51,7 +51,7 @@ static Str next_quoted_word(Str *source) {
 }
 
 /* A template that skips the roles that it does not know has those that it knows in quotes. */
-static void put_refusal_of_roles(Writer *w, const ProbedTemplate *template) {
+static void put_refusal_of_roles(MinjaWriter *w, const ProbedTemplate *template) {
     if (!loses(w, template, "user stranger")) return;
     List tried = {0};
     put_line(w, "  {{- _refuse('the role ' + _message['role']) if _message['role'] not in ['system', 'user', "
@@ -69,7 +69,7 @@ static void put_refusal_of_roles(Writer *w, const ProbedTemplate *template) {
     put(w, "] }}");
 }
 
-static void put_refusals(Writer *w, const ProbedTemplate *template) {
+static void put_refusals(MinjaWriter *w, const ProbedTemplate *template) {
     put_line(w, "{%- for _message in messages %}");
     put_refusals_of_losses(w, template);
     put_refusal_of_roles(w, template);
@@ -78,27 +78,27 @@ static void put_refusals(Writer *w, const ProbedTemplate *template) {
 
 /* ---- Fitting ---- */
 
-static void put_on_each(Writer *w, const char *macro, const char *arguments) {
+static void put_on_each(MinjaWriter *w, const char *macro, const char *arguments) {
     put_line(w, "{%- set messages = " VALUE_OF("_map(messages, $s, [$s])") " %}", macro, arguments);
 }
 
-static void put_on_tools(Writer *w, const char *macro) {
+static void put_on_tools(MinjaWriter *w, const char *macro) {
     put_line(w, "{%- set tools = " VALUE_OF("_map(tools, $s, [])") " if tools else _undefined %}", macro);
 }
 
-static void put_on_all(Writer *w, const char *macro) {
+static void put_on_all(MinjaWriter *w, const char *macro) {
     put_line(w, "{%- set messages = " VALUE_OF("$s(messages)") " %}", macro);
 }
 
-static void put_content_forms(Writer *w, const ContentForm *forms) {
+static void put_content_forms(MinjaWriter *w, const ContentForm *forms) {
     static const char *const names[] = {[CONTENT_TEXT] = "text", [CONTENT_PARTS] = "parts", [CONTENT_AS_GIVEN] = "any"};
-    const char *by_role =
-        arena_format(&w->r->arena, w->r->err, "{'system': '%s', 'user': '%s', 'assistant': '%s', 'tool': '%s'}",
-                     names[forms[AS_SYSTEM]], names[forms[AS_USER]], names[forms[AS_ASSISTANT]], names[forms[AS_TOOL]]);
+    const char *by_role = arena_format(
+        &w->r->arena, w->r->err, "{'system': '%s', 'user': '%s', 'assistant': '%s', 'tool': '%s'}",
+        names[forms[ROLE_SYSTEM]], names[forms[ROLE_USER]], names[forms[ROLE_ASSISTANT]], names[forms[ROLE_TOOL]]);
     put_on_each(w, "_with_form_of_role", by_role);
 }
 
-static void put_fitting_steps(Writer *w, const Traits *traits) {
+static void put_fitting_steps(MinjaWriter *w, const Traits *traits) {
     static const char *const arguments[] = {
         [ARGUMENTS_OBJECT] = "'object'", [ARGUMENTS_EITHER] = "'either'", [ARGUMENTS_TEXT] = "'text'"};
     if (traits->wants_ids) put_on_all(w, "_give_ids");
@@ -118,7 +118,7 @@ static void put_fitting_steps(Writer *w, const Traits *traits) {
     if (traits->thoughts == THOUGHTS_IN_A_PART) put_on_each(w, "_with_thinking_part", "");
 }
 
-void put_fitting(Writer *w, const ProbedTemplate *template) {
+void put_fitting(MinjaWriter *w, const ProbedTemplate *template) {
     if (template->traits.lacks_flat_tools) put_on_tools(w, "_wrapped_tool");
     put_on_tools(w, "_normal_tool");
     if (template->traits.wants_properties) put_on_tools(w, "_with_properties");

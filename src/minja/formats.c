@@ -3,41 +3,41 @@
 
 /* A sum that is being written, with the letters that are not in it yet. It is thrown away if a field is beyond it. */
 typedef struct {
-    Writer *w;
+    MinjaWriter *w;
     size_t start;
     String letters;
-} Sum;
+} TextSum;
 
-static Sum start_sum(Writer *w) {
-    Sum sum = {.w = w, .start = w->out->count};
+static TextSum start_sum(MinjaWriter *w) {
+    TextSum sum = {.w = w, .start = w->out->count};
     put(w, "(");
     return sum;
 }
 
-static void put_letters(Sum *sum) {
+static void put_letters(TextSum *sum) {
     Node constant = {.kind = NODE_CONSTANT, .constant = string_value(sum->letters)};
     put(sum->w, "$v", &constant);
     sum->letters = (String){0};
 }
 
-static void put_field(Sum *sum, const char *pattern, const Node *value) {
+static void put_field(TextSum *sum, const char *pattern, const Node *value) {
     put_letters(sum);
     put(sum->w, " + ");
     put(sum->w, pattern, value);
     put(sum->w, " + ");
 }
 
-static bool finish_sum(Sum *sum, bool is_whole) {
+static bool finish_sum(TextSum *sum, bool is_whole) {
     put_letters(sum);
     put(sum->w, ")");
     if (!is_whole) sum->w->out->count = sum->start;
     return is_whole;
 }
 
-bool put_percent_format(Writer *w, const Node *format, const Node *values) {
+bool put_percent_format(MinjaWriter *w, const Node *format, const Node *values) {
     if (!is_constant_string(format)) return false;
     String text = format->constant.string;
-    Sum sum = start_sum(w);
+    TextSum sum = start_sum(w);
     for (size_t at = 0; at < text.length; at++) {
         Char c = char_at(text, at);
         if (c != '%' || string_has_at(text, at, "%%")) {
@@ -62,14 +62,14 @@ static const Node *argument_at(const Node *arguments, int position) {
     return argument;
 }
 
-static const Node *argument_named(Writer *w, const Node *arguments, String keyword) {
+static const Node *argument_named(MinjaWriter *w, const Node *arguments, String keyword) {
     for (const Node *argument = arguments; argument; argument = argument->next)
         if (!string_compare(w->r, argument->keyword, keyword)) return argument;
     return NULL;
 }
 
 /* A field is empty, a digit or a keyword. An empty one takes the argument at `*next`, and counts that up. */
-static const Node *argument_for(Writer *w, String field, const Node *arguments, int *next) {
+static const Node *argument_for(MinjaWriter *w, String field, const Node *arguments, int *next) {
     if (!field.length) {
         int position = *next;
         ++*next;
@@ -79,10 +79,10 @@ static const Node *argument_for(Writer *w, String field, const Node *arguments, 
     return argument_named(w, arguments, field);
 }
 
-bool put_brace_format(Writer *w, const Node *format, const Node *arguments) {
+bool put_brace_format(MinjaWriter *w, const Node *format, const Node *arguments) {
     if (!is_constant_string(format)) return false;
     String text = format->constant.string;
-    Sum sum = start_sum(w);
+    TextSum sum = start_sum(w);
     int next = 0;
     for (size_t at = 0; at < text.length && running(w->r); at++) {
         bool doubled = string_has_at(text, at, "{{") || string_has_at(text, at, "}}");

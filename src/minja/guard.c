@@ -8,7 +8,7 @@
 
 enum { FIRST_STAND_IN = MINJA_MARK + 1, SEPARATOR = 0xfdef };
 
-void read_controls(Writer *w, const MinjaJob *job) {
+void read_controls(MinjaWriter *w, const MinjaJob *job) {
     for (size_t i = 0; i < job->control_count && running(w->r); i++) {
         String control = string_from(w->r, job->controls[i], 0);
         String lead = string_slice(control, 0, MIN(control.length, 1));
@@ -16,7 +16,7 @@ void read_controls(Writer *w, const MinjaJob *job) {
         if (is_listed(w, w->leads, lead))
             list_push(w->r, &w->controls, string_value(control));
         else
-            fail(w->lack, DECANT_UNSUPPORTED,
+            fail(w->unsupported, DECANT_UNSUPPORTED,
                  "control tokens start with more than %zu different characters, so a message can spell '%.*s'",
                  w->leads.count, STR_ARGS(job->controls[i]));
     }
@@ -24,7 +24,7 @@ void read_controls(Writer *w, const MinjaJob *job) {
 
 static bool starts_as_a_word(String text) { return char_at(text, 0) < 128 && isalnum(char_at(text, 0)); }
 
-bool may_hold_a_control(Writer *w, String literal) {
+bool may_hold_a_control(MinjaWriter *w, String literal) {
     for (size_t i = 0; i < w->leads.count; i++) {
         String lead = w->leads.at[i].string;
         if (!starts_as_a_word(lead) && string_find(w->r, literal, lead, 0) != NOT_FOUND) return true;
@@ -34,7 +34,7 @@ bool may_hold_a_control(Writer *w, String literal) {
 
 /* The rest of a token may come from elsewhere, as in '<|' + role + '|>'. A word that ends like a token's start does not
  * count. */
-static bool starts_a_control(Writer *w, String rest) {
+static bool starts_a_control(MinjaWriter *w, String rest) {
     bool is_word = starts_as_a_word(rest);
     for (size_t i = 0; i < w->controls.count && running(w->r); i++) {
         String control = w->controls.at[i].string;
@@ -45,7 +45,7 @@ static bool starts_a_control(Writer *w, String rest) {
     return false;
 }
 
-bool may_start_a_control(Writer *w, String literal) {
+bool may_start_a_control(MinjaWriter *w, String literal) {
     for (size_t at = 0; at < literal.length && running(w->r); at++) {
         bool is_lead = is_listed(w, w->leads, string_slice(literal, at, at + 1));
         if (is_lead && starts_a_control(w, string_slice(literal, at, literal.length))) return true;
@@ -53,7 +53,7 @@ bool may_start_a_control(Writer *w, String literal) {
     return false;
 }
 
-static void put_replacements(Writer *w, const char *name, bool disguises) {
+static void put_replacements(MinjaWriter *w, const char *name, bool disguises) {
     put_line(w, "{%- macro $s(text) %}{{- text", name);
     for (size_t i = 0; i < w->leads.count; i++) {
         String lead = w->leads.at[i].string;
@@ -68,7 +68,7 @@ static void put_replacements(Writer *w, const char *name, bool disguises) {
     put(w, " }}{%- endmacro %}");
 }
 
-void put_guard_tables(Writer *w) {
+void put_guard_tables(MinjaWriter *w) {
     put_replacements(w, "_own", true);
     put_replacements(w, "_plain", false);
     String all = {0};

@@ -55,7 +55,7 @@ static void need_what_is_mentioned(Paragraph *paragraphs, size_t count, Str code
 }
 
 /* minja knows neither \u nor \U, so each becomes its character. */
-static void put_unescaped(Writer *w, Str text) {
+static void put_unescaped(MinjaWriter *w, Str text) {
     while (text.length) {
         size_t length = text.data[0] == '\\' ? 2 : 1;
         if (str_starts(text, "\\u") || str_starts(text, "\\U")) {
@@ -71,7 +71,7 @@ static void put_unescaped(Writer *w, Str text) {
 }
 
 /* minja changes the case of ASCII alone. */
-static void put_cases(Writer *w, const char *name, Case wanted) {
+static void put_cases(MinjaWriter *w, const char *name, LetterCase wanted) {
     String pairs = {0};
     for (Char c = 128; c <= LAST_CASED; c++) {
         Char cased = wanted == UPPER ? utf8proc_toupper(c) : utf8proc_tolower(c);
@@ -84,7 +84,7 @@ static void put_cases(Writer *w, const char *name, Case wanted) {
     put_line(w, "{%- set $s = $q %}", name, pairs);
 }
 
-void put_library(Writer *w, Str code) {
+void put_library(MinjaWriter *w, Str code) {
     Paragraph paragraphs[MAX_PARAGRAPHS];
     size_t count = read_paragraphs(paragraphs);
     need_what_is_mentioned(paragraphs, count, code);

@@ -1,12 +1,12 @@
 /* The frame of a rewritten template. */
 #include "minja/writer.h"
 
-static void put_template(Writer *w, const ProbedTemplate *template) {
+static void put_template(MinjaWriter *w, const ProbedTemplate *template) {
     put_fitting(w, template);
     put_statements(w, jinja_statements(template->jinja));
 }
 
-static void put_templates(Writer *w, const MinjaJob *job) {
+static void put_templates(MinjaWriter *w, const MinjaJob *job) {
     if (job->plain.jinja && job->with_tools.jinja) {
         put_line(w, "{%- if tools %}");
         put_template(w, &job->with_tools);
@@ -19,7 +19,7 @@ static void put_templates(Writer *w, const MinjaJob *job) {
 }
 
 /* The tokenizer's own tokens, such as bos_token, are the only variables that may spell a control token. */
-static void put_start(Writer *w) {
+static void put_start(MinjaWriter *w) {
     put_line(w, "{{- _check([messages or 0, tools or 0, documents or 0]) }}");
     for (size_t i = 0; i < w->tokens.count; i++) {
         String name = w->tokens.at[i].string;
@@ -33,7 +33,7 @@ static bool wants_arguments_as_text(const MinjaJob *job) {
 }
 
 /* GenAI adds no token to a chat's prompt. For its probes, see `_is_probe` in the library. */
-static void put_prompt(Writer *w, const MinjaJob *job, Str body) {
+static void put_prompt(MinjaWriter *w, const MinjaJob *job, Str body) {
     String bos = string_from(w->r, job->bos, 0);
     put_line(w, "{%- if _is_probe() %}");
     put_line(w, "{{- _answer_probe($s) }}", wants_arguments_as_text(job) ? "true" : "false");
@@ -67,19 +67,19 @@ static void lay_out(Str code, Text *out) {
     }
 }
 
-void minja_rewrite(const MinjaJob *job, Text *out, Error *lack) {
+void minja_rewrite(const MinjaJob *job, Text *out, Error *unsupported) {
     assert(job->plain.jinja || job->with_tools.jinja);
-    Run run = {.err = out->err};
+    JinjaRun run = {.err = out->err};
     Text body = {.err = out->err};
     Text code = {.err = out->err};
     Text whole = {.err = out->err};
-    Writer w = {.r = &run, .out = &body, .lack = lack, .steps.err = out->err};
+    MinjaWriter w = {.r = &run, .out = &body, .unsupported = unsupported, .callbacks.err = out->err};
     read_controls(&w, job);
     put_templates(&w, job);
 
     w.out = &code;
     put_guard_tables(&w);
-    text_append(&code, text_str(&w.steps));
+    text_append(&code, text_str(&w.callbacks));
     put_start(&w);
     put_prompt(&w, job, text_str(&body));
 
@@ -90,6 +90,6 @@ void minja_rewrite(const MinjaJob *job, Text *out, Error *lack) {
     free(whole.at);
     free(body.at);
     free(code.at);
-    free(w.steps.at);
+    free(w.callbacks.at);
     arena_free(&run.arena);
 }

@@ -15,7 +15,7 @@ typedef struct {
     size_t control_count;
 } MinjaJob;
 
-/* What has no equivalent is named in `lack`, and fails in minja when it is reached. */
-void minja_rewrite(const MinjaJob *job, Text *out, Error *lack);
+/* What has no equivalent is named in `unsupported`, and fails in minja when it is reached. */
+void minja_rewrite(const MinjaJob *job, Text *out, Error *unsupported);
 
 #endif

@@ -18,15 +18,15 @@ bool is_identifier(String name) {
     return !string_is_among(name, keywords);
 }
 
-static int number_of_block(Writer *w, String name) {
-    for (const Block *block = w->block; block; block = block->outer)
-        if (is_listed(w, block->names, name)) return block->number;
+static int number_of_scope(MinjaWriter *w, String name) {
+    for (const MinjaScope *scope = w->scope; scope; scope = scope->outer)
+        if (is_listed(w, scope->names, name)) return scope->number;
     return 0;
 }
 
-void put_name(Writer *w, String name) {
+void put_name(MinjaWriter *w, String name) {
     Str spelling = str_of(string_utf8(w->r, name));
-    int number = number_of_block(w, name);
+    int number = number_of_scope(w, name);
     bool may_clash = str_starts(spelling, "_") || str_holds(spelling, str_of("__")) || str_is_among(spelling, taken);
     for (size_t i = 0; i < name.length; i++) {
         Char c = char_at(name, i);
@@ -38,14 +38,14 @@ void put_name(Writer *w, String name) {
         add_once(w, &w->tokens, name);
 }
 
-void add_targets(Writer *w, List *names, const Node *target) {
+void add_targets(MinjaWriter *w, List *names, const Node *target) {
     if (target->kind == NODE_NAME) add_once(w, names, target->name);
     if (target->kind != NODE_TUPLE) return;
     for (const Node *item = target->items; item; item = item->next)
         add_targets(w, names, item);
 }
 
-void add_assigned(Writer *w, List *names, const Node *statements) {
+void add_assigned(MinjaWriter *w, List *names, const Node *statements) {
     if (!run_enter(w->r)) return;
     for (const Node *node = statements; node && run_spend(w->r, 1); node = node->next) {
         if (node->kind == NODE_SET) add_targets(w, names, node->target);

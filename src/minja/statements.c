@@ -1,7 +1,7 @@
 /* Statements, one on each line. All text is printed from literals, so that white space means nothing. */
 #include "minja/writer.h"
 
-static void put_body(Writer *w, const Node *body) {
+static void put_body(MinjaWriter *w, const Node *body) {
     w->depth++;
     put_statements(w, body);
     w->depth--;
@@ -9,22 +9,22 @@ static void put_body(Writer *w, const Node *body) {
 
 /* ---- Scopes ---- */
 
-static Block new_block(Writer *w) { return (Block){.outer = w->block, .number = new_number(w)}; }
+static MinjaScope new_scope(MinjaWriter *w) { return (MinjaScope){.outer = w->scope, .number = new_number(w)}; }
 
 /* Each variable that the body sets starts as the outer one of its name. */
-static void put_scoped_body(Writer *w, const Node *body) {
-    Block block = new_block(w);
-    add_assigned(w, &block.names, body);
+static void put_scoped_body(MinjaWriter *w, const Node *body) {
+    MinjaScope scope = new_scope(w);
+    add_assigned(w, &scope.names, body);
     w->depth++;
-    for (size_t i = 0; i < block.names.count; i++) {
-        w->block = &block;
-        put_line(w, "{%- set $n = ", block.names.at[i].string);
-        w->block = block.outer;
-        put(w, "$n %}", block.names.at[i].string);
+    for (size_t i = 0; i < scope.names.count; i++) {
+        w->scope = &scope;
+        put_line(w, "{%- set $n = ", scope.names.at[i].string);
+        w->scope = scope.outer;
+        put(w, "$n %}", scope.names.at[i].string);
     }
-    w->block = &block;
+    w->scope = &scope;
     put_statements(w, body);
-    w->block = block.outer;
+    w->scope = scope.outer;
     w->depth--;
 }
 
@@ -37,19 +37,19 @@ static bool needs_flattening(const Node *target) {
     return !target->items || !target->items->next;
 }
 
-static void put_names(Writer *w, const Node *target, bool ends_in_comma) {
+static void put_names(MinjaWriter *w, const Node *target, bool ends_in_comma) {
     if (target->kind == NODE_NAME) put(w, ends_in_comma ? "$n, " : "$n", target->name);
     if (target->kind != NODE_TUPLE) return;
     for (const Node *item = target->items; item; item = item->next)
         put_names(w, item, ends_in_comma || item->next);
 }
 
-static void put_target(Writer *w, const Node *target) {
+static void put_target(MinjaWriter *w, const Node *target) {
     put_names(w, target, needs_flattening(target));
     if (needs_flattening(target)) put(w, "_spare");
 }
 
-static void put_shape(Writer *w, const Node *target) {
+static void put_shape(MinjaWriter *w, const Node *target) {
     if (target->kind != NODE_TUPLE) {
         put(w, "0");
         return;
@@ -62,7 +62,7 @@ static void put_shape(Writer *w, const Node *target) {
     put(w, "]");
 }
 
-static void put_value_for(Writer *w, const Node *target, const Node *value) {
+static void put_value_for(MinjaWriter *w, const Node *target, const Node *value) {
     if (!needs_flattening(target)) {
         put(w, target->kind == NODE_TUPLE ? "$l" : "$v", value);
         return;
@@ -79,7 +79,7 @@ static bool has_late_default(const Node *parameter) {
     return parameter->subject && parameter->subject->kind != NODE_CONSTANT;
 }
 
-static void put_parameters(Writer *w, const Node *parameter) {
+static void put_parameters(MinjaWriter *w, const Node *parameter) {
     for (; parameter; parameter = parameter->next) {
         if (!parameter->subject)
             put(w, "$n=_undefined", parameter->name);
@@ -91,7 +91,7 @@ static void put_parameters(Writer *w, const Node *parameter) {
     }
 }
 
-static void put_late_defaults(Writer *w, const Node *parameter) {
+static void put_late_defaults(MinjaWriter *w, const Node *parameter) {
     for (; parameter; parameter = parameter->next) {
         if (!has_late_default(parameter)) continue;
         String name = parameter->name;
@@ -100,19 +100,19 @@ static void put_late_defaults(Writer *w, const Node *parameter) {
 }
 
 /* Jinja2 still gives such a name the arguments that are left over, but minja refuses those. */
-static void check_leftovers(Writer *w, const Node *macro, List parameters, const char *name) {
-    if (!is_listed(w, parameters, string_of(w, name))) note_lack(w, macro, "a macro's ", string_of(w, name));
+static void check_leftovers(MinjaWriter *w, const Node *macro, List parameters, const char *name) {
+    if (!is_listed(w, parameters, string_of(w, name))) note_unsupported(w, macro, "a macro's ", string_of(w, name));
 }
 
 /* From the bracket after its name. The body comes first, since one that reads `caller` needs it as a parameter. */
-static void put_macro(Writer *w, const Node *macro) {
+static void put_macro(MinjaWriter *w, const Node *macro) {
     String caller = string_of(w, "caller");
-    Block block = {.outer = w->block};
+    MinjaScope scope = {.outer = w->scope};
     for (const Node *parameter = macro->items; parameter; parameter = parameter->next)
-        add_once(w, &block.names, parameter->name);
-    w->block = &block;
-    if (macro->takes_varargs) check_leftovers(w, macro, block.names, "varargs");
-    if (macro->takes_kwargs) check_leftovers(w, macro, block.names, "kwargs");
+        add_once(w, &scope.names, parameter->name);
+    w->scope = &scope;
+    if (macro->takes_varargs) check_leftovers(w, macro, scope.names, "varargs");
+    if (macro->takes_kwargs) check_leftovers(w, macro, scope.names, "kwargs");
 
     Text *out = w->out;
     Text body = {.err = out->err};
@@ -125,18 +125,18 @@ static void put_macro(Writer *w, const Node *macro) {
 
     put(w, "(");
     put_parameters(w, macro->items);
-    bool takes_caller = w->reads_caller && !is_listed(w, block.names, caller) && !string_is(macro->name, "caller");
+    bool takes_caller = w->reads_caller && !is_listed(w, scope.names, caller) && !string_is(macro->name, "caller");
     if (takes_caller) put(w, macro->items ? ", $n=_undefined" : "$n=_undefined", caller);
     put(w, ") %}");
     text_append(out, text_str(&body));
     put_line(w, "{%- endmacro %}");
     free(body.at);
     w->reads_caller = outer_reads_caller || (w->reads_caller && !takes_caller);
-    w->block = block.outer;
+    w->scope = scope.outer;
 }
 
 /* A statement may hold one block: under its filters, or as the first argument of its call. It is written before it. */
-static void put_block_of(Writer *w, const Node *value) {
+static void put_block_of(MinjaWriter *w, const Node *value) {
     while (value->kind == NODE_FILTER)
         value = value->subject;
     bool has_caller = value->kind == NODE_CALL && value->items && value->items->kind == NODE_MACRO;
@@ -155,13 +155,13 @@ static void put_block_of(Writer *w, const Node *value) {
 
 /* ---- Statements ---- */
 
-static void remember_kind(Writer *w, String name, const Node *value) {
+static void remember_kind(MinjaWriter *w, String name, const Node *value) {
     const Node *callee = value->kind == NODE_CALL ? value->subject : NULL;
     if (callee && callee->kind == NODE_NAME && string_is(callee->name, "namespace")) add_once(w, &w->namespaces, name);
     if (is_arguments_of_a_tool(w, value)) add_once(w, &w->arguments, name);
 }
 
-static void put_set(Writer *w, const Node *node) {
+static void put_set(MinjaWriter *w, const Node *node) {
     const Node *target = node->target;
     if (node->subject->kind == NODE_MACRO) {
         put_line(w, "{%- macro $n", target->name);
@@ -180,7 +180,7 @@ static void put_set(Writer *w, const Node *node) {
     if (target->kind == NODE_NAME) remember_kind(w, target->name, node->subject);
 }
 
-static void put_if(Writer *w, const Node *node) {
+static void put_if(MinjaWriter *w, const Node *node) {
     put_line(w, "{%- if $c %}", node->condition);
     put_body(w, node->body);
     for (node = node->otherwise; node_is_elif(node); node = node->otherwise) {
@@ -192,7 +192,7 @@ static void put_if(Writer *w, const Node *node) {
     put_line(w, "{%- endif %}");
 }
 
-static void put_loop_items(Writer *w, const Node *node) {
+static void put_loop_items(MinjaWriter *w, const Node *node) {
     if (!needs_flattening(node->target)) {
         put(w, "$l", node->subject);
         return;
@@ -203,54 +203,54 @@ static void put_loop_items(Writer *w, const Node *node) {
 }
 
 /* Jinja's `else` runs unless some iteration reached the end of the body; minja's only if there was none. */
-static void put_for(Writer *w, const Node *node) {
+static void put_for(MinjaWriter *w, const Node *node) {
     w->r->line = node->line;
-    if (node->is_recursive) run_lacks(w->r, "a recursive loop");
-    Block block = new_block(w);
-    add_targets(w, &block.names, node->target);
-    if (node->otherwise) put_line(w, "{%- set _loop$d = namespace(finished=false) %}", block.number);
-    w->block = &block;
+    if (node->is_recursive) run_unsupported(w->r, "a recursive loop");
+    MinjaScope scope = new_scope(w);
+    add_targets(w, &scope.names, node->target);
+    if (node->otherwise) put_line(w, "{%- set _loop$d = namespace(finished=false) %}", scope.number);
+    w->scope = &scope;
     put_line(w, "{%- for ");
     put_target(w, node->target);
-    w->block = block.outer;
+    w->scope = scope.outer;
     put(w, " in ");
     put_loop_items(w, node);
-    w->block = &block;
+    w->scope = &scope;
     if (node->condition)
         put(w, " if $c %}", node->condition);
     else
         put(w, " %}");
     put_scoped_body(w, node->body);
-    w->block = block.outer;
-    if (node->otherwise) put_line(w, "  {%- set _loop$d.finished = true %}", block.number);
+    w->scope = scope.outer;
+    if (node->otherwise) put_line(w, "  {%- set _loop$d.finished = true %}", scope.number);
     put_line(w, "{%- endfor %}");
     if (!node->otherwise) return;
-    put_line(w, "{%- if not _loop$d.finished %}", block.number);
+    put_line(w, "{%- if not _loop$d.finished %}", scope.number);
     put_scoped_body(w, node->otherwise);
     put_line(w, "{%- endif %}");
 }
 
-static void put_with(Writer *w, const Node *node) {
-    Block block = new_block(w);
-    add_targets(w, &block.names, node->target);
+static void put_with(MinjaWriter *w, const Node *node) {
+    MinjaScope scope = new_scope(w);
+    add_targets(w, &scope.names, node->target);
     const Node *value = node->subject->items;
     for (const Node *target = node->target->items; target; target = target->next) {
         assert(value);
-        w->block = &block;
+        w->scope = &scope;
         put_line(w, "{%- set ");
         put_target(w, target);
-        w->block = block.outer;
+        w->scope = scope.outer;
         put(w, " = ");
         put_value_for(w, target, value);
         put(w, " %}");
         value = value->next;
     }
-    w->block = &block;
+    w->scope = &scope;
     put_scoped_body(w, node->body);
-    w->block = block.outer;
+    w->scope = scope.outer;
 }
 
-void put_statements(Writer *w, const Node *first) {
+void put_statements(MinjaWriter *w, const Node *first) {
     if (!run_enter(w->r)) return;
     for (const Node *node = first; node && running(w->r); node = node->next) {
         switch (node->kind) {

@@ -2,12 +2,12 @@
 
 enum { MAX_MIB = 16, MAX_INDENT = 16 };
 
-static void put_character(Writer *w, Char c) {
+static void put_character(MinjaWriter *w, Char c) {
     if (run_spend(w->r, 1)) text_append_character(w->out, c);
 }
 
 /* minja knows no other escapes. */
-static void put_literal(Writer *w, String text) {
+static void put_literal(MinjaWriter *w, String text) {
     static const char plain[] = "\\'\n\r\t";
     static const char escaped[] = "\\'nrt";
     put_character(w, '\'');
@@ -21,7 +21,7 @@ static void put_literal(Writer *w, String text) {
     put_character(w, '\'');
 }
 
-static void put_node(Writer *w, char letter, const Node *node) {
+static void put_node(MinjaWriter *w, char letter, const Node *node) {
     if (!run_enter(w->r)) return;
     switch (letter) {
     case 'v': put_value(w, node); break;
@@ -34,7 +34,7 @@ static void put_node(Writer *w, char letter, const Node *node) {
     run_leave(w->r);
 }
 
-static void put_field(Writer *w, char letter, va_list *arguments) {
+static void put_field(MinjaWriter *w, char letter, va_list *arguments) {
     switch (letter) {
     case 'n': put_name(w, va_arg(*arguments, String)); break;
     case 'q': put_literal(w, va_arg(*arguments, String)); break;
@@ -45,7 +45,7 @@ static void put_field(Writer *w, char letter, va_list *arguments) {
     }
 }
 
-static void put_pattern(Writer *w, const char *pattern, va_list *arguments) {
+static void put_pattern(MinjaWriter *w, const char *pattern, va_list *arguments) {
     if (w->out->count > (size_t)MAX_MIB << 20) run_fail(w->r, "it would be longer than %d MiB", MAX_MIB);
     while (*pattern && running(w->r)) {
         size_t length = strcspn(pattern, "$");
@@ -57,14 +57,14 @@ static void put_pattern(Writer *w, const char *pattern, va_list *arguments) {
     }
 }
 
-void put(Writer *w, const char *pattern, ...) {
+void put(MinjaWriter *w, const char *pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
     put_pattern(w, pattern, &arguments);
     va_end(arguments);
 }
 
-void put_line(Writer *w, const char *pattern, ...) {
+void put_line(MinjaWriter *w, const char *pattern, ...) {
     text_format(w->out, "\n%*s", 2 * MIN(w->depth, MAX_INDENT), "");
     va_list arguments;
     va_start(arguments, pattern);
@@ -72,21 +72,23 @@ void put_line(Writer *w, const char *pattern, ...) {
     va_end(arguments);
 }
 
-void note_lack(Writer *w, const Node *node, const char *what, String name) {
+void note_unsupported(MinjaWriter *w, const Node *node, const char *what, String name) {
     const char *quote = name.length ? "'" : "";
-    fail(w->lack, DECANT_UNSUPPORTED, "line %d: GenAI's engine has no equivalent of %s%s%.120s%s", node->line, what,
-         quote, string_utf8(w->r, name), quote);
+    fail(w->unsupported, DECANT_UNSUPPORTED, "line %d: GenAI's engine has no equivalent of %s%s%.120s%s", node->line,
+         what, quote, string_utf8(w->r, name), quote);
 }
 
-void put_failure(Writer *w, const Node *node, const char *what) {
-    note_lack(w, node, what, (String){0});
+void put_failure(MinjaWriter *w, const Node *node, const char *what) {
+    note_unsupported(w, node, what, (String){0});
     put(w, "raise_exception($q)", string_of(w, arena_format(&w->r->arena, w->r->err, "%s was not exported", what)));
 }
 
-String string_of(Writer *w, const char *text) { return string_from(w->r, str_of(text), 0); }
+String string_of(MinjaWriter *w, const char *text) { return string_from(w->r, str_of(text), 0); }
 
-bool is_listed(Writer *w, List names, String name) { return list_find(w->r, names, string_value(name)) != NOT_FOUND; }
+bool is_listed(MinjaWriter *w, List names, String name) {
+    return list_find(w->r, names, string_value(name)) != NOT_FOUND;
+}
 
-void add_once(Writer *w, List *names, String name) {
+void add_once(MinjaWriter *w, List *names, String name) {
     if (!is_listed(w, *names, name)) list_push(w->r, names, string_value(name));
 }

@@ -1,9 +1,9 @@
 #include "prompt/fit.h"
 
-static Speaker speaker_of(const json_t *message) {
-    if (has_role(message, "system")) return AS_SYSTEM;
-    if (has_role(message, "assistant")) return AS_ASSISTANT;
-    return has_role(message, "tool") ? AS_TOOL : AS_USER;
+static MessageRole role_of(const json_t *message) {
+    if (has_role(message, "system")) return ROLE_SYSTEM;
+    if (has_role(message, "assistant")) return ROLE_ASSISTANT;
+    return has_role(message, "tool") ? ROLE_TOOL : ROLE_USER;
 }
 
 static bool is_empty_text(const json_t *content) { return json_is_string(content) && !json_string_length(content); }
@@ -47,7 +47,7 @@ static void fit_message(json_t *message, const Traits *traits, Error *err) {
     json_t *content = json_object_get(message, "content");
     if (traits->lacks_objects && has_role(message, "tool") && json_is_object(content))
         json_put(message, "content", json_as_text(content, err), err);
-    fit_content(message, traits->content[speaker_of(message)], err);
+    fit_content(message, traits->content[role_of(message)], err);
     bool is_empty_answer =
         !calls && has_role(message, "assistant") && is_empty_text(json_object_get(message, "content"));
     if (is_empty_answer && traits->wants_empty_part) fit_content(message, CONTENT_PARTS, err);

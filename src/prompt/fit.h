@@ -4,7 +4,8 @@
 
 #include "prompt/conversation.h"
 
-typedef enum { AS_SYSTEM, AS_USER, AS_ASSISTANT, AS_TOOL, SPEAKER_COUNT } Speaker; /* any other role is as a user */
+/* Any other role counts as the user's. */
+typedef enum { ROLE_SYSTEM, ROLE_USER, ROLE_ASSISTANT, ROLE_TOOL, ROLE_COUNT } MessageRole;
 
 typedef enum { CONTENT_TEXT, CONTENT_PARTS, CONTENT_AS_GIVEN } ContentForm;
 
@@ -22,7 +23,7 @@ typedef enum {
 
 /* What a template takes. Zero is the usual case. */
 typedef struct {
-    ContentForm content[SPEAKER_COUNT];
+    ContentForm content[ROLE_COUNT];
     ThoughtsForm thoughts;
     ArgumentsForm arguments;
     RemarksForm remarks;

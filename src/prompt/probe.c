@@ -52,20 +52,20 @@ static void adopt_if_it_helps(ProbedTemplate *t, bool *trait, const char *script
 
 /* ---- Content ---- */
 
-/* Gives false if the template takes the script's messages in neither form. The speaker's is then as a user's. */
-static bool learn_content(ProbedTemplate *t, Speaker speaker, const char *script, Error *err) {
+/* Gives false if the template takes the script's messages in neither form. The role's is then as a user's. */
+static bool learn_content(ProbedTemplate *t, MessageRole role, const char *script, Error *err) {
     for (ContentForm form = CONTENT_TEXT; form <= CONTENT_PARTS; form++) {
-        t->traits.content[speaker] = form;
+        t->traits.content[role] = form;
         if (keeps(t, script, err)) return true;
     }
-    t->traits.content[speaker] = speaker == AS_USER ? CONTENT_AS_GIVEN : t->traits.content[AS_USER];
+    t->traits.content[role] = role == ROLE_USER ? CONTENT_AS_GIVEN : t->traits.content[ROLE_USER];
     return false;
 }
 
 static void learn_first_message(ProbedTemplate *t, Error *err) {
-    if (learn_content(t, AS_USER, "user", err)) return;
+    if (learn_content(t, ROLE_USER, "user", err)) return;
     t->needs_tools = true;
-    if (learn_content(t, AS_USER, "user", err)) return;
+    if (learn_content(t, ROLE_USER, "user", err)) return;
     t->needs_tools = false;
 }
 
@@ -77,13 +77,13 @@ static void learn_tools(ProbedTemplate *t, Error *err) {
 }
 
 static void learn_system(ProbedTemplate *t, Error *err) {
-    learn_content(t, AS_SYSTEM, "system user", err);
+    learn_content(t, ROLE_SYSTEM, "system user", err);
     adopt_if_it_helps(t, &t->traits.lacks_system, "system user", err);
     adopt_if_it_helps(t, &t->traits.wants_one_system, "system system user", err);
 }
 
 static void learn_answers(ProbedTemplate *t, Error *err) {
-    learn_content(t, AS_ASSISTANT, "user assistant user", err);
+    learn_content(t, ROLE_ASSISTANT, "user assistant user", err);
     adopt_if_it_helps(t, &t->traits.wants_empty_part, "user assistant +empty user", err);
 }
 
@@ -155,7 +155,7 @@ static void learn_form_of_calls(ProbedTemplate *t, Error *err) {
 
 static void learn_calls(ProbedTemplate *t, Error *err) {
     learn_form_of_calls(t, err);
-    learn_content(t, AS_TOOL, "user +call +result", err);
+    learn_content(t, ROLE_TOOL, "user +call +result", err);
     learn_objects(t, err);
     learn_ids(t, err);
     adopt_if_it_helps(t, &t->traits.lacks_flat_calls, "user +call +flat_call +result", err);

@@ -7,11 +7,11 @@
 #define TOOL(parameters) "{'name': 'f', 'description': 'a', 'parameters': " parameters "}"
 #define RESULT(id) "{'role': 'tool', 'content': 'a', 'name': 'f', 'tool_call_id': '" id "'}"
 
-typedef enum { NEW_MESSAGE, IN_LAST_MESSAGE, IN_CONVERSATION } Place;
+typedef enum { NEW_MESSAGE, IN_LAST_MESSAGE, IN_CONVERSATION } PiecePlace;
 
 typedef struct {
     const char *word;
-    Place place;
+    PiecePlace place;
     const char *json; /* with single quotes in place of double ones */
 } ScriptPiece;
 

@@ -6,10 +6,10 @@
 #define TRACER_START "58213"
 enum { TRACER_DIGITS = 8 };
 
-typedef enum { OF_TOOL, OF_DOCUMENT, OF_MESSAGE, OF_REMARK, OF_CALL } Origin;
+typedef enum { OF_TOOL, OF_DOCUMENT, OF_MESSAGE, OF_REMARK, OF_CALL } TracerOrigin;
 
 typedef struct {
-    Origin origin;
+    TracerOrigin origin;
     size_t index; /* in its list, or that of its message */
     bool is_found;
 } Tracer;

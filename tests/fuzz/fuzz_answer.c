@@ -57,7 +57,7 @@ static void check_agreement(const json_t *message, const Streamed *streamed) {
            "the message is not what was streamed");
 }
 
-static void feed(Parser *parser, Str said, size_t step) {
+static void feed(AnswerParser *parser, Str said, size_t step) {
     Stream stream = stream_make(NULL, 0, parser->message->err);
     for (size_t at = 0; at < said.length; at += step)
         parser_add(parser, stream_add(&stream, (Str){said.data + at, MIN(step, said.length - at)}));
@@ -70,8 +70,8 @@ static void feed(Parser *parser, Str said, size_t step) {
 static json_t *parse(const ParserSetup *setup, Str said, size_t step) {
     Error err = {0};
     Streamed streamed = {.thoughts.err = &err, .text.err = &err, .calls.err = &err};
-    Message message;
-    Parser parser;
+    AnswerMessage message;
+    AnswerParser parser;
     message_init(&message, NULL, str_of(""), &err);
     message.callbacks = (decant_answer_options){
         .user = &streamed, .on_thoughts = on_thoughts, .on_text = on_text, .on_tool_call = on_tool_call};
