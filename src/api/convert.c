@@ -27,7 +27,8 @@ decant_status decant_graph_convert(const decant_graph *graph, const char *folder
     if (!options_import(&settings, options, err)) return err->status;
     Target target = export_target(&settings, DECANT_FORM_STATELESS);
     Ir *ir = pipeline_run(graph, &target, err);
-    if (ir && export_alone(ir, folder, &settings)) tell_of_paging(ir, &settings);
+    if (!ir) return err->status;
+    if (export_alone(ir, folder, &settings)) tell_of_paging(ir, &settings);
     ir_destroy(ir);
     return err->status;
 }
@@ -45,14 +46,16 @@ static void convert(const ModelFile *file, const decant_graph *graph, const Mode
     if (home == COPY_WEIGHTS) write_tokenizer_keys(&file->meta, options->pretokenizer, &keys);
     target.tokenizer_keys = text_str(&keys);
     Ir *ir = pipeline_run(graph, &target, err);
-    if (ir && home == LINK_WEIGHTS) {
-        ir->linked_files = file->shards.at;
-        ir->linked_file_count = file->shards.count;
+    if (ir) {
+        if (home == LINK_WEIGHTS) {
+            ir->linked_files = file->shards.at;
+            ir->linked_file_count = file->shards.count;
+        }
+        if (target.form == DECANT_FORM_GENAI)
+            bundle_export(ir, &file->meta, facts, folder, options);
+        else
+            export_alone(ir, folder, options);
     }
-    if (ir && target.form == DECANT_FORM_GENAI)
-        bundle_export(ir, &file->meta, facts, folder, options);
-    else if (ir)
-        export_alone(ir, folder, options);
     if (!failed(err) && home == COPY_WEIGHTS) tell_of_paging(ir, options);
     if (!failed(err)) warn_of_options(facts, options);
     ir_destroy(ir);

@@ -8,8 +8,10 @@
 /* Does all that reads keys, and keeps no result. The call that needs one will tell of any failure. */
 static void read_every_key(const decant_model *model) {
     const Options defaults = DECANT_OPTIONS_INIT;
-    decant_graph_destroy(arch_build(&model->file, FOR_EXPORT, &defaults, &(ModelFacts){0}, NULL, &(Error){0}));
-    decant_tokenizer_destroy(tokenizer_create(&model->file.meta, NULL, &(Error){0}));
+    decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &defaults, &(ModelFacts){0}, NULL, &(Error){0});
+    decant_graph_destroy(graph);
+    Tokenizer *tokenizer = tokenizer_create(&model->file.meta, NULL, &(Error){0});
+    decant_tokenizer_destroy(tokenizer);
     decant_sampling_defaults(model, &(decant_sampling){.size = sizeof(decant_sampling)});
     template_sources(&model->file.meta, &(Error){0});
 }
@@ -34,15 +36,18 @@ static void check_added_keys(decant_model *model, size_t first, const Options *o
     meta->uses = NULL;
     for (size_t i = first; i < meta->entries.count; i++)
         if (uses[i].has_wrong_type) refuse_override_type(meta->entries.at[i].key, uses[i].wanted, err);
-    for (size_t i = first; i < meta->entries.count && !failed(err); i++)
-        if (!uses[i].is_read && options->notice) notice_unread_key(model, meta->entries.at[i].key, options);
+    if (options->notice && !failed(err)) {
+        for (size_t i = first; i < meta->entries.count; i++)
+            if (!uses[i].is_read) notice_unread_key(model, meta->entries.at[i].key, options);
+    }
     free(uses);
 }
 
 static bool read_model(decant_model *model, const Options *options, Error *err) {
     if (!file_open(&model->file, model->path, err)) return false;
     size_t own_keys = model->file.meta.entries.count;
-    if (options->override_kv && !override_keys(&model->file, options->override_kv, err)) return false;
+    if (!options->override_kv) return true;
+    if (!override_keys(&model->file, options->override_kv, err)) return false;
     if (model->file.meta.entries.count > own_keys) check_added_keys(model, own_keys, options, err);
     return !failed(err);
 }

@@ -55,14 +55,22 @@ static inline Str without_white_edges(Str text) {
 /* Takes the first word off a list of words that are parted by spaces. */
 static inline Str take_word(const char **words) {
     Str word = {*words, strcspn(*words, " ")};
-    *words += word.length + (word.data[word.length] == ' ');
+    *words += word.length;
+    if (**words == ' ') (*words)++;
     return word;
 }
 
 static inline bool str_is_among(Str s, const char *words) {
-    while (words && *words)
+    if (!words) return false;
+    while (*words)
         if (str_equal(s, take_word(&words))) return true;
     return false;
+}
+
+/* For qsort: -1, 0 or 1, as `a` is less than `b`, equal to it, or greater. */
+static inline int compare_integers(int64_t a, int64_t b) {
+    if (a == b) return 0;
+    return a < b ? -1 : 1;
 }
 
 /* The two arguments of "%.*s", cut short so that a string from a file cannot crowd out the rest of a message. */

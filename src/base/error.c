@@ -12,13 +12,17 @@ Error *error_clear(Error *err) {
 
 /* Messages quote files, and end up on terminals. So they are well-formed UTF-8, with no control characters. */
 static void make_printable(char *text) {
-    for (utf8proc_ssize_t length; *text; text += length) {
+    while (*text) {
         utf8proc_int32_t character;
-        length = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &character);
-        if (length < 0)
-            memset(text, '?', (size_t)(length = 1));
-        else if (utf8proc_category(character) == UTF8PROC_CATEGORY_CC)
+        utf8proc_ssize_t length =
+            utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &character);
+        if (length < 0) {
+            *text = '?';
+            length = 1;
+        } else if (utf8proc_category(character) == UTF8PROC_CATEGORY_CC) {
             memset(text, ' ', (size_t)length);
+        }
+        text += length;
     }
 }
 
@@ -38,17 +42,21 @@ bool fail(Error *err, decant_status status, const char *format, ...) {
     return false;
 }
 
-bool fail_as(Error *err, const Error *other) { return failed(other) && fail(err, other->status, "%s", other->message); }
+bool fail_as(Error *err, const Error *other) {
+    if (failed(other)) fail(err, other->status, "%s", other->message);
+    return false;
+}
 
 bool fail_with_errno(Error *err, const char *format, ...) {
     int number = errno;
-    char what[sizeof err->message], reason[128];
+    char what[sizeof err->message];
     va_list args;
     va_start(args, format);
     vsnprintf(what, sizeof what, format, args);
     va_end(args);
-    return fail(err, number == ENOMEM ? DECANT_NO_MEMORY : DECANT_FAILED, "%s: %s", what,
-                strerror_r(number, reason, sizeof reason));
+    char buffer[128];
+    const char *reason = strerror_r(number, buffer, sizeof buffer);
+    return fail(err, number == ENOMEM ? DECANT_NO_MEMORY : DECANT_FAILED, "%s: %s", what, reason);
 }
 
 bool error_wrap(Error *err, const char *format, ...) {
@@ -59,5 +67,6 @@ bool error_wrap(Error *err, const char *format, ...) {
     va_start(args, format);
     vsnprintf(context, sizeof context, format, args);
     va_end(args);
-    return fail(error_clear(err), inner.status, "%s: %s", context, inner.message);
+    error_clear(err);
+    return fail(err, inner.status, "%s: %s", context, inner.message);
 }

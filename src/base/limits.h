@@ -22,8 +22,8 @@ enum {
 
 /* `what` is a plural, such as "tensors". */
 static inline bool within_limit(uint64_t count, int limit, const char *what, Error *err) {
-    return count <= (uint64_t)limit ||
-           fail(err, DECANT_BAD_INPUT,
+    if (count <= (uint64_t)limit) return true;
+    return fail(err, DECANT_BAD_INPUT,
                 "%llu %s are past the limit of %d, which no published model nears; the input is likely damaged",
                 (unsigned long long)count, what, limit);
 }

@@ -16,7 +16,9 @@ static uint32_t hash_of(Str key) {
     return (uint32_t)(hash ^ hash >> 32);
 }
 
+/* The key's slot, or else the free one that it would take. */
 static MapSlot *find(const Map *map, Str key, uint32_t hash) {
+    assert(map->count < map->capacity);
     for (size_t i = hash;; i++) {
         MapSlot *slot = &map->slots[i & (map->capacity - 1)];
         if (!slot->key.data || (slot->hash == hash && str_equal(slot->key, key))) return slot;
@@ -32,19 +34,22 @@ bool map_reserve(Map *map, size_t count, Error *err) {
     if (!larger.slots) return false;
     /* A new page that is read before it is written faults twice. */
     memset(larger.slots, 0, larger.capacity * sizeof *larger.slots);
-    for (size_t i = 0; i < map->capacity; i++)
-        if (map->slots[i].key.data) *find(&larger, map->slots[i].key, map->slots[i].hash) = map->slots[i];
+    for (size_t i = 0; i < map->capacity; i++) {
+        const MapSlot *slot = &map->slots[i];
+        if (slot->key.data) *find(&larger, slot->key, slot->hash) = *slot;
+    }
     free(map->slots);
     *map = larger;
     return true;
 }
 
 bool map_put(Map *map, Str key, int32_t value, Error *err) {
+    assert(value >= MAP_ABSENT);
     if (!map_reserve(map, map->count + 1, err)) return false;
     uint32_t hash = hash_of(key);
     MapSlot *slot = find(map, key, hash);
-    map->count += !slot->key.data;
-    *slot = (MapSlot){key, hash, value};
+    if (!slot->key.data) map->count++;
+    *slot = (MapSlot){.key = key, .hash = hash, .value = value};
     return true;
 }
 

@@ -10,7 +10,8 @@ static void *out_of_memory(size_t count, size_t size, Error *err) {
 
 void *heap_array(size_t count, size_t size, Error *err) {
     void *memory = calloc(MAX(count, 1), MAX(size, 1));
-    return memory ? memory : out_of_memory(count, size, err);
+    if (!memory) return out_of_memory(count, size, err);
+    return memory;
 }
 
 bool vec_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_size, Error *err) {
@@ -19,7 +20,10 @@ bool vec_grow(void *items_pointer, size_t *capacity, size_t needed, size_t item_
     void *items;
     memcpy(&items, items_pointer, sizeof items);
     items = reallocarray(items, wanted, item_size);
-    if (!items) return out_of_memory(wanted, item_size, err);
+    if (!items) {
+        out_of_memory(wanted, item_size, err);
+        return false;
+    }
     memcpy(items_pointer, &items, sizeof items);
     *capacity = wanted;
     return true;
@@ -62,7 +66,8 @@ void *arena_array(Arena *arena, size_t count, size_t size, Error *err) {
 
 void *arena_copy(Arena *arena, const void *bytes, size_t size, Error *err) {
     void *copy = arena_array(arena, 1, size, err);
-    return copy && size ? memcpy(copy, bytes, size) : copy;
+    if (copy && size) memcpy(copy, bytes, size);
+    return copy;
 }
 
 const char *arena_format(Arena *arena, Error *err, const char *format, ...) {

@@ -24,28 +24,37 @@ static int term_count(const Polynomial *p) {
     return count;
 }
 
+static Polynomial polynomial_of(Term term) { return (Polynomial){.terms = {term}}; }
+static Polynomial constant_polynomial(int64_t value) { return polynomial_of((Term){.coefficient = value}); }
+
 Polynomial size_polynomial(const SizeTable *sizes, Size size) {
-    if (size_is_constant(size)) return (Polynomial){{{.coefficient = size}}};
-    return size_is_valid(sizes, size) ? sizes->polynomials.at[-size - 1] : (Polynomial){{{.coefficient = 1}}};
+    if (size_is_constant(size)) return constant_polynomial(size);
+    if (!size_is_valid(sizes, size)) return constant_polynomial(1);
+    return sizes->polynomials.at[-size - 1];
 }
 
+/* The Size that stands for `p`, which is added to the table if it is new. */
 static Size intern(SizeTable *sizes, const Polynomial *p) {
     if (failed(sizes->err)) return 1;
     if (!p->terms[0].symbols[0] && p->terms[0].coefficient >= 0) return p->terms[0].coefficient;
     size_t i = 0;
     while (i < sizes->polynomials.count && memcmp(&sizes->polynomials.at[i], p, sizeof *p) != 0)
         i++;
-    if (i == sizes->polynomials.count && !vec_push(&sizes->polynomials, *p, sizes->err)) return 1;
+    bool is_new = i == sizes->polynomials.count;
+    if (is_new && !vec_push(&sizes->polynomials, *p, sizes->err)) return 1;
     return -(Size)i - 1;
 }
+
+static int compare_symbols(const Term *a, const Term *b) { return memcmp(a->symbols, b->symbols, sizeof a->symbols); }
 
 /* Adds a term, keeping the order (the constant comes last) and dropping what cancels. */
 static void accumulate(SizeTable *sizes, Polynomial *p, Term term) {
     if (!term.coefficient) return;
-    int count = term_count(p), i = 0, order = 1;
-    while (i < count && (order = memcmp(p->terms[i].symbols, term.symbols, sizeof term.symbols)) > 0)
+    int count = term_count(p);
+    int i = 0;
+    while (i < count && compare_symbols(&p->terms[i], &term) > 0)
         i++;
-    if (order == 0) {
+    if (i < count && compare_symbols(&p->terms[i], &term) == 0) {
         if (__builtin_add_overflow(p->terms[i].coefficient, term.coefficient, &p->terms[i].coefficient))
             too_large(sizes);
         if (p->terms[i].coefficient) return;
@@ -62,28 +71,36 @@ static void accumulate(SizeTable *sizes, Polynomial *p, Term term) {
 static Term multiply_terms(SizeTable *sizes, Term a, Term b) {
     Term product = {0};
     if (__builtin_mul_overflow(a.coefficient, b.coefficient, &product.coefficient)) too_large(sizes);
-    int i = 0, j = 0;
-    for (int k = 0; k < MAX_DEGREE; k++)
-        product.symbols[k] = a.symbols[i] >= b.symbols[j] ? a.symbols[i++] : b.symbols[j++];
-    if ((i < MAX_DEGREE && a.symbols[i]) || (j < MAX_DEGREE && b.symbols[j])) too_large(sizes);
+    /* The two ordered lists of symbols are merged. */
+    int from_a = 0, from_b = 0;
+    for (int k = 0; k < MAX_DEGREE; k++) {
+        if (a.symbols[from_a] >= b.symbols[from_b])
+            product.symbols[k] = a.symbols[from_a++];
+        else
+            product.symbols[k] = b.symbols[from_b++];
+    }
+    bool a_has_more = from_a < MAX_DEGREE && a.symbols[from_a];
+    bool b_has_more = from_b < MAX_DEGREE && b.symbols[from_b];
+    if (a_has_more || b_has_more) too_large(sizes);
     return product;
 }
 
 /* sum + a * b */
 static Size multiply_add(SizeTable *sizes, Size sum, Polynomial a, Polynomial b) {
     Polynomial result = size_polynomial(sizes, sum);
-    for (int i = 0; i < term_count(&a); i++)
+    for (int i = 0; i < term_count(&a); i++) {
         for (int j = 0; j < term_count(&b); j++)
             accumulate(sizes, &result, multiply_terms(sizes, a.terms[i], b.terms[j]));
+    }
     return intern(sizes, &result);
 }
 
 Size size_add(SizeTable *sizes, Size a, Size b) {
-    return multiply_add(sizes, a, size_polynomial(sizes, b), (Polynomial){{{.coefficient = 1}}});
+    return multiply_add(sizes, a, size_polynomial(sizes, b), constant_polynomial(1));
 }
 
 Size size_subtract(SizeTable *sizes, Size a, Size b) {
-    return multiply_add(sizes, a, size_polynomial(sizes, b), (Polynomial){{{.coefficient = -1}}});
+    return multiply_add(sizes, a, size_polynomial(sizes, b), constant_polynomial(-1));
 }
 
 bool size_exceeds(SizeTable *sizes, Size a, Size b) { return size_subtract(sizes, a, b) > 0; }
@@ -99,16 +116,23 @@ Size size_product(SizeTable *sizes, const Size *factors, int count) {
     return product;
 }
 
-Size size_of_integer(SizeTable *sizes, int64_t value) { return intern(sizes, &(Polynomial){{{.coefficient = value}}}); }
+Size size_of_integer(SizeTable *sizes, int64_t value) {
+    Polynomial p = constant_polynomial(value);
+    return intern(sizes, &p);
+}
 
-Size size_of_symbol(SizeTable *sizes, uint16_t number) { return intern(sizes, &(Polynomial){{{1, {number}}}}); }
+Size size_of_symbol(SizeTable *sizes, uint16_t number) {
+    Polynomial p = polynomial_of((Term){.coefficient = 1, .symbols = {number}});
+    return intern(sizes, &p);
+}
 
 Size size_symbol(SizeTable *sizes, const char *name) {
     size_t i = 0;
     while (i < sizes->names.count && strcmp(sizes->names.at[i], name) != 0)
         i++;
     if (i == UINT16_MAX) too_large(sizes);
-    if (i == sizes->names.count && !vec_push(&sizes->names, name, sizes->err)) return 1;
+    bool is_new = i == sizes->names.count;
+    if (is_new && !vec_push(&sizes->names, name, sizes->err)) return 1;
     return size_of_symbol(sizes, (uint16_t)(i + 1));
 }
 
@@ -121,35 +145,47 @@ const char *size_name(const SizeTable *sizes, Size size) {
 
 /* The whole part of a / b, which is zero unless a has all of b's symbols. */
 static Term divide_terms(Term a, Term b) {
+    assert(b.coefficient);
     Term quotient = {.coefficient = a.coefficient / b.coefficient};
-    int j = 0, k = 0;
+    int cancelled = 0, kept = 0;
     for (int i = 0; i < MAX_DEGREE && a.symbols[i]; i++) {
-        if (a.symbols[i] == b.symbols[j])
-            j++;
+        if (a.symbols[i] == b.symbols[cancelled])
+            cancelled++;
         else
-            quotient.symbols[k++] = a.symbols[i];
+            quotient.symbols[kept++] = a.symbols[i];
     }
-    return j < MAX_DEGREE && b.symbols[j] ? (Term){0} : quotient;
+    bool b_has_more = cancelled < MAX_DEGREE && b.symbols[cancelled];
+    return b_has_more ? (Term){0} : quotient;
 }
 
+/* The quotient of the first term of `dividend` that `divisor` goes into; or zero. */
+static Term first_quotient(Polynomial dividend, Term divisor) {
+    for (int i = 0; i < MAX_TERMS; i++) {
+        Term quotient = divide_terms(dividend.terms[i], divisor);
+        if (quotient.coefficient) return quotient;
+    }
+    return (Term){0};
+}
+
+/* Long division by the divisor's leading term. */
 Size size_divide(SizeTable *sizes, Size a, Size b, Size *remainder) {
-    Polynomial divisor = size_polynomial(sizes, b), quotient = {0};
+    Polynomial divisor = size_polynomial(sizes, b);
+    Polynomial quotient = {0};
     *remainder = a;
-    /* Long division: each round takes the first term left that the divisor's leading term goes into. */
-    for (int i = 0, rounds = 0; b && i < MAX_TERMS && rounds < MAX_TERMS; i++) {
-        Term step = divide_terms(size_polynomial(sizes, *remainder).terms[i], divisor.terms[0]);
-        if (!step.coefficient) continue;
+    if (b == 0) return intern(sizes, &quotient);
+    for (int round = 0; round < MAX_TERMS; round++) {
+        Term step = first_quotient(size_polynomial(sizes, *remainder), divisor.terms[0]);
+        if (!step.coefficient) break;
         accumulate(sizes, &quotient, step);
         step.coefficient = -step.coefficient;
-        *remainder = multiply_add(sizes, *remainder, (Polynomial){{step}}, divisor);
-        i = -1;
-        rounds++;
+        *remainder = multiply_add(sizes, *remainder, polynomial_of(step), divisor);
     }
     return intern(sizes, &quotient);
 }
 
 bool size_divides(SizeTable *sizes, Size divisor, Size a, Size *quotient) {
-    Size remainder, result = size_divide(sizes, a, divisor, &remainder);
+    Size remainder;
+    Size result = size_divide(sizes, a, divisor, &remainder);
     if (quotient) *quotient = result;
     return divisor && !remainder;
 }
@@ -164,8 +200,7 @@ Size size_substitute(SizeTable *sizes, Size size, Size symbol, Size replacement)
             Size factor = size_of_symbol(sizes, p.terms[i].symbols[k]);
             product = size_multiply(sizes, product, factor == symbol ? replacement : factor);
         }
-        sum = multiply_add(sizes, sum, size_polynomial(sizes, product),
-                           (Polynomial){{{.coefficient = p.terms[i].coefficient}}});
+        sum = multiply_add(sizes, sum, size_polynomial(sizes, product), constant_polynomial(p.terms[i].coefficient));
     }
     return sum;
 }

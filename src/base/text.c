@@ -4,7 +4,8 @@
 #include <utf8proc.h>
 
 static bool make_room(Text *text, size_t length) {
-    return !failed(text->err) && vec_reserve(text, length + 1, text->err);
+    if (failed(text->err)) return false;
+    return vec_reserve(text, length + 1, text->err);
 }
 
 void text_append(Text *text, Str more) {
@@ -16,7 +17,8 @@ void text_append(Text *text, Str more) {
 
 void text_append_character(Text *text, int32_t character) {
     uint8_t bytes[4];
-    text_append(text, (Str){(const char *)bytes, (size_t)utf8proc_encode_char(character, bytes)});
+    size_t length = (size_t)utf8proc_encode_char(character, bytes);
+    text_append(text, (Str){(const char *)bytes, length});
 }
 
 void text_format(Text *text, const char *format, ...) {
@@ -32,7 +34,8 @@ void text_format(Text *text, const char *format, ...) {
 }
 
 void text_append_utf8(Text *text, Str more) {
-    size_t start = 0, at = 0;
+    size_t start = 0; /* of the well-formed run that is yet to be appended */
+    size_t at = 0;
     while (at < more.length) {
         utf8proc_int32_t character;
         utf8proc_ssize_t length =
@@ -43,7 +46,8 @@ void text_append_utf8(Text *text, Str more) {
         }
         text_append(text, (Str){more.data + start, at - start});
         text_append(text, str_of("\xef\xbf\xbd"));
-        start = ++at;
+        at++;
+        start = at;
     }
     text_append(text, (Str){more.data + start, at - start});
 }
@@ -54,7 +58,8 @@ void text_append_xml(Text *text, Str more) {
         int c = (uint8_t)more.data[at];
         if (c >= ' ' && c != '<' && c != '>' && c != '&' && c != '"') continue;
         text_append(text, (Str){more.data + start, at - start});
-        text_append(text, (Str){(char[]){'&', '#', (char)('0' + c / 10), (char)('0' + c % 10), ';'}, 5});
+        char reference[] = {'&', '#', (char)('0' + c / 10), (char)('0' + c % 10), ';'};
+        text_append(text, (Str){reference, sizeof reference});
         start = at + 1;
     }
     text_append(text, str_from(more, start));

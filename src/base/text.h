@@ -14,6 +14,8 @@ void text_append(Text *text, Str more);
 void text_append_character(Text *text, int32_t character); /* as UTF-8 */
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2);
 
+static inline void text_append_byte(Text *text, char byte) { text_append(text, (Str){&byte, 1}); }
+
 /* Appends `more` with U+FFFD in place of each byte that is not part of a well-formed character. */
 void text_append_utf8(Text *text, Str more);
 
