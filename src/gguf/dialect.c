@@ -22,7 +22,9 @@ static Str without_layer(Str name) {
 /* ---- Marks ---- */
 
 static bool is_bundled(const Dialect *dialect, Str name) {
-    for (const char *starts = dialect->bundled; starts && *starts;) {
+    const char *starts = dialect->bundled;
+    if (!starts) return false;
+    while (*starts) {
         Str start = take_word(&starts);
         if (str_equal(start, (Str){name.data, MIN(name.length, start.length)})) return true;
     }
@@ -49,8 +51,10 @@ static bool has_marks(const ModelFile *file, const Dialect *dialect) {
 
 static const Dialect *find_dialect(const ModelFile *file) {
     Str architecture = meta_string(&file->meta, "general.architecture", "", &(Error){0});
-    for (size_t i = 0; dialect_at(i); i++)
-        if (str_is(architecture, dialect_at(i)->architecture) && has_marks(file, dialect_at(i))) return dialect_at(i);
+    for (size_t i = 0; dialect_at(i); i++) {
+        const Dialect *dialect = dialect_at(i);
+        if (str_is(architecture, dialect->architecture) && has_marks(file, dialect)) return dialect;
+    }
     return NULL;
 }
 
@@ -68,7 +72,7 @@ static void rename_architecture(ModelFile *file, const Dialect *dialect, Error *
     edit_set_value(file, "general.architecture", META_STRING, (MetaItem){.string = str_of(dialect->plain)}, err);
 }
 
-static void rename_tensors(ModelFile *file, const Rule *rule, Error *err) {
+static void rename_tensors(ModelFile *file, const DialectRule *rule, Error *err) {
     bool is_stem = str_ends(str_of(rule->from), ".");
     for (size_t i = 0; i < file->tensors.count && !failed(err); i++) {
         FileTensor *tensor = &file->tensors.at[i];
@@ -88,16 +92,17 @@ static bool says_nothing(const Metadata *meta, const char *key) {
     return !value.length || str_is(value, "default");
 }
 
-static void set_key(ModelFile *file, const char *key, const Rule *rule, Error *err) {
+static void set_key(ModelFile *file, const char *key, const DialectRule *rule, Error *err) {
     MetaItem value = {.integer = (int64_t)rule->value.number, .real = rule->value.number};
     if (rule->kind == META_STRING) value.string = str_of(rule->value.string);
     edit_set_value(file, key, rule->kind, value, err);
 }
 
-static void apply_rule(ModelFile *file, const char *architecture, const Rule *rule, Error *err) {
-    const char *key = rule->name ? dialect_key(file, architecture, rule->name, err) : "";
-    const MetaEntry *from =
-        rule->from ? meta_find(&file->meta, dialect_key(file, architecture, rule->from, err)) : NULL;
+static void apply_rule(ModelFile *file, const char *architecture, const DialectRule *rule, Error *err) {
+    const char *key = "";
+    if (rule->name) key = dialect_key(file, architecture, rule->name, err);
+    const MetaEntry *from = NULL;
+    if (rule->from) from = meta_find(&file->meta, dialect_key(file, architecture, rule->from, err));
     switch (rule->action) {
     case RULE_RENAME_KEY:
         if (from) edit_rename_key(file, &file->meta.entries.at[from - file->meta.entries.at], key, err);
@@ -124,7 +129,7 @@ bool make_plain(ModelFile *file, Error *err) {
         file->tensors.at[i].is_bundled = is_bundled(dialect, file->tensors.at[i].name);
     if (dialect->plain) rename_architecture(file, dialect, err);
     const char *architecture = dialect->plain ? dialect->plain : dialect->architecture;
-    for (const Rule *rule = dialect->rules; rule->action != RULE_END && !failed(err); rule++)
+    for (const DialectRule *rule = dialect->rules; rule->action != RULE_END && !failed(err); rule++)
         apply_rule(file, architecture, rule, err);
     return !failed(err);
 }

@@ -27,7 +27,7 @@ typedef struct {
         const char *string;
     } value;
     void (*call)(ModelFile *file, const char *architecture, Error *err);
-} Rule;
+} DialectRule;
 
 typedef struct {
     const char *architecture; /* as the file has it */
@@ -40,7 +40,7 @@ typedef struct {
     const char *tensor;  /* in any layer */
     bool (*is_marked)(const ModelFile *file);
 
-    const Rule *rules; /* up to RULE_END */
+    const DialectRule *rules; /* up to RULE_END */
 } Dialect;
 
 const Dialect *dialect_at(size_t index); /* NULL past the last; the first that fits a file counts */

@@ -2,7 +2,8 @@
 
 /* A copy that lasts as long as the file. It is empty after a failure. */
 static Str keep(ModelFile *file, Str bytes, Error *err) {
-    const char *copy = bytes.length ? arena_copy(&file->edits, bytes.data, bytes.length, err) : NULL;
+    if (!bytes.length) return str_of("");
+    const char *copy = arena_copy(&file->edits, bytes.data, bytes.length, err);
     return copy ? (Str){copy, bytes.length} : str_of("");
 }
 
@@ -18,10 +19,12 @@ void edit_set_entry(ModelFile *file, const char *key, MetaEntry value, Error *er
     value.key = keep(file, str_of(key), err);
     if (failed(err)) return;
     MetaEntry *old = find_entry(file, key);
-    if (old)
+    if (old) {
         *old = value;
-    else if (vec_push(&meta->entries, value, err))
-        map_put(&meta->by_key, value.key, (int32_t)meta->entries.count - 1, err);
+        return;
+    }
+    if (!vec_push(&meta->entries, value, err)) return;
+    map_put(&meta->by_key, value.key, (int32_t)meta->entries.count - 1, err);
 }
 
 /* As a file has it: the length, and then the bytes. */
@@ -38,13 +41,17 @@ void edit_set_value(ModelFile *file, const char *key, MetaKind kind, MetaItem va
     static const char *const widest[] = {
         [META_INTEGER] = "i64", [META_REAL] = "f64", [META_BOOL] = "bool", [META_STRING] = "string"};
     MetaEntry entry = {.type = meta_type_named(widest[kind]), .count = 1};
-    const void *number = kind == META_REAL ? (const void *)&value.real : &value.integer;
-    entry.items =
-        kind == META_STRING ? keep_string(file, value.string, err) : keep(file, (Str){number, entry.type->bytes}, err);
+    if (kind == META_STRING)
+        entry.items = keep_string(file, value.string, err);
+    else if (kind == META_REAL)
+        entry.items = keep(file, (Str){(const char *)&value.real, entry.type->bytes}, err);
+    else
+        entry.items = keep(file, (Str){(const char *)&value.integer, entry.type->bytes}, err);
     edit_set_entry(file, key, entry, err);
 }
 
 static void set_array(ModelFile *file, const char *key, const MetaType *type, Str items, Error *err) {
+    assert(type->bytes && items.length % type->bytes == 0);
     MetaEntry entry = {
         .items = keep(file, items, err), .type = type, .is_array = true, .count = items.length / type->bytes};
     edit_set_entry(file, key, entry, err);
@@ -61,7 +68,8 @@ void edit_set_bytes(ModelFile *file, const char *key, Str bytes, Error *err) {
 void edit_remove_key(ModelFile *file, const char *key, Error *err) {
     Metadata *meta = &file->meta;
     MetaEntry *entry = find_entry(file, key);
-    if (!entry || !map_put(&meta->by_key, entry->key, MAP_ABSENT, err)) return;
+    if (!entry) return;
+    if (!map_put(&meta->by_key, entry->key, MAP_ABSENT, err)) return;
     meta->entries.count--;
     for (; entry < vec_end(&meta->entries); entry++) {
         *entry = entry[1];
@@ -85,7 +93,8 @@ void edit_shorten_array(ModelFile *file, const char *key, size_t count, Error *e
 static void rename_in(ModelFile *file, Map *map, Str *name, const char *new_name, Error *err) {
     if (map_get(map, str_of(new_name)) != MAP_ABSENT) return;
     Str kept = keep(file, str_of(new_name), err);
-    if (failed(err) || !map_put(map, kept, map_get(map, *name), err)) return;
+    if (failed(err)) return;
+    if (!map_put(map, kept, map_get(map, *name), err)) return;
     map_put(map, *name, MAP_ABSENT, err);
     *name = kept;
 }

@@ -8,10 +8,10 @@
 
 typedef struct {
     int64_t number, count; /* the first is number 1 */
-} Split;
+} ShardNumber;
 
-static Split read_split(const Metadata *meta, Error *err) {
-    Split split = {.count = meta_integer(meta, "split.count", (Range){0, MAX_SHARDS}, 1, err)};
+static ShardNumber read_split(const Metadata *meta, Error *err) {
+    ShardNumber split = {.count = meta_integer(meta, "split.count", (Range){0, MAX_SHARDS}, 1, err)};
     split.count = MAX(split.count, 1);
     split.number = 1 + meta_integer(meta, "split.no", (Range){0, split.count - 1}, 0, err);
     return split;
@@ -28,9 +28,11 @@ static Suffix suffix_of(int64_t number, int64_t count) {
 }
 
 /* What all the shards' paths start with. A link may have the shard's name, or else lead to a file that has. */
-static bool find_stem(const char *path, Split split, char stem[PATH_MAX], Error *err) {
+static bool find_stem(const char *path, ShardNumber split, char stem[PATH_MAX], Error *err) {
     Suffix suffix = suffix_of(split.number, split.count);
-    if (str_ends(str_of(path), suffix.text) || !realpath(path, stem)) snprintf(stem, PATH_MAX, "%s", path);
+    bool is_resolved = false;
+    if (!str_ends(str_of(path), suffix.text)) is_resolved = realpath(path, stem) != NULL;
+    if (!is_resolved) snprintf(stem, PATH_MAX, "%s", path);
     if (!str_ends(str_of(stem), suffix.text))
         return fail(err, DECANT_BAD_INPUT,
                     "this is shard %d of %d, and the others are found by its name, which must end in %s; name it so "
@@ -41,33 +43,40 @@ static bool find_stem(const char *path, Split split, char stem[PATH_MAX], Error 
 }
 
 /* Only the first shard has the model's keys. */
-static bool add_shard(ModelFile *file, const char *stem, Split split, Error *err) {
+static bool add_shard(ModelFile *file, const char *stem, ShardNumber split, Error *err) {
     char path[PATH_MAX + sizeof(Suffix)];
     snprintf(path, sizeof path, "%s%s", stem, suffix_of(split.number, split.count).text);
-    if (access(path, F_OK))
+    if (access(path, F_OK) != 0)
         return fail(err, DECANT_BAD_INPUT, "shard %s is missing; download all %d shards into one folder", path,
                     (int)split.count);
-    Metadata own = {0}, *meta = split.number == 1 ? &file->meta : &own;
+    Metadata own = {0};
+    Metadata *meta = split.number == 1 ? &file->meta : &own;
     if (shard_read(file, path, meta, err)) {
-        Split stated = read_split(meta, err);
+        ShardNumber stated = read_split(meta, err);
         if (stated.number != split.number || stated.count != split.count)
             fail(err, DECANT_BAD_INPUT, "its keys say that it is shard %d of %d; download it again", (int)stated.number,
                  (int)stated.count);
     }
     metadata_free(&own);
-    return !failed(err) || error_wrap(err, "shard %s", path);
+    if (failed(err)) return error_wrap(err, "shard %s", path);
+    return true;
 }
 
 static bool read_shards(ModelFile *file, const char *path, Error *err) {
     if (!shard_read(file, path, &file->meta, err)) return false;
-    Split split = read_split(&file->meta, err);
+    ShardNumber split = read_split(&file->meta, err);
+    if (failed(err)) return false;
+    if (split.count == 1) return true;
+
+    /* The path may name any shard, so all are read anew, in their order. */
     char stem[PATH_MAX];
-    if (split.count == 1 || failed(err) || !find_stem(path, split, stem, err)) return !failed(err);
+    if (!find_stem(path, split, stem, err)) return false;
     file_close(file);
     for (split.number = 1; split.number <= split.count; split.number++)
         if (!add_shard(file, stem, split, err)) return false;
     int64_t count = (int64_t)file->tensors.count;
-    if (meta_integer(&file->meta, "split.tensors.count", (Range){0, INT32_MAX}, count, err) != count)
+    int64_t stated = meta_integer(&file->meta, "split.tensors.count", (Range){0, INT32_MAX}, count, err);
+    if (stated != count)
         fail(err, DECANT_BAD_INPUT,
              "the shards' %zu tensors are not as many as key split.tensors.count says, so they are not of one model; "
              "download them again",

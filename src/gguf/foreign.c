@@ -2,7 +2,9 @@
 #include "gguf/shard.h"
 
 static const char *what_it_is(Str bytes) {
-    static const char *const by_start[][2] = {
+    static const struct {
+        const char *start, *description;
+    } by_start[] = {
         {"version https://git-lfs", "a Git LFS pointer; run `git lfs pull`, or download the file itself"},
         {"PK\3\4",
          "a ZIP archive or a PyTorch checkpoint; unpack it, or convert it with llama.cpp's convert_hf_to_gguf.py"},
@@ -13,14 +15,14 @@ static const char *what_it_is(Str bytes) {
     if (!bytes.length) return "empty; download it again";
     if (bytes.length < 4 && !memcmp(bytes.data, "GGUF", bytes.length)) return "cut off; download it again";
     for (size_t i = 0; i < COUNT(by_start); i++)
-        if (str_starts(bytes, by_start[i][0])) return by_start[i][1];
+        if (str_starts(bytes, by_start[i].start)) return by_start[i].description;
     if (bytes.length > 8 && !memcmp(bytes.data + 4, "\0\0\0\0{", 5))
         return "a safetensors file; convert it with llama.cpp's convert_hf_to_gguf.py, or download a GGUF file of the "
                "model";
 
     Str text = {bytes.data, MIN(bytes.length, 4096)};
     if (str_starts(text, "\xef\xbb\xbf")) text = str_from(text, 3);
-    while (text.length && text.data[0] && strchr(" \t\r\n", text.data[0]))
+    while (text.length && is_white(text.data[0]))
         text = str_from(text, 1);
     if (str_starts(text, "<")) return "an HTML page; download the file itself, and not the page that links to it";
     if (str_starts(text, "{{") || str_starts(text, "{%"))

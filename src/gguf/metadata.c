@@ -7,18 +7,31 @@ enum { ARRAY_TYPE = 9 };
 
 /* By the file's numbers. */
 static const MetaType types[] = {
-    {"u8", META_INTEGER, 1, false},    {"i8", META_INTEGER, 1, true},
-    {"u16", META_INTEGER, 2, false},   {"i16", META_INTEGER, 2, true},
-    {"u32", META_INTEGER, 4, false},   {"i32", META_INTEGER, 4, true},
-    {"f32", META_REAL, 4, true},       {"bool", META_BOOL, 1, false},
-    {"string", META_STRING, 0, false}, [ARRAY_TYPE + 1] = {"u64", META_INTEGER, 8, false},
-    {"i64", META_INTEGER, 8, true},    {"f64", META_REAL, 8, true},
+    [0] = {.name = "u8", .kind = META_INTEGER, .bytes = 1},
+    [1] = {.name = "i8", .kind = META_INTEGER, .bytes = 1, .is_signed = true},
+    [2] = {.name = "u16", .kind = META_INTEGER, .bytes = 2},
+    [3] = {.name = "i16", .kind = META_INTEGER, .bytes = 2, .is_signed = true},
+    [4] = {.name = "u32", .kind = META_INTEGER, .bytes = 4},
+    [5] = {.name = "i32", .kind = META_INTEGER, .bytes = 4, .is_signed = true},
+    [6] = {.name = "f32", .kind = META_REAL, .bytes = 4, .is_signed = true},
+    [7] = {.name = "bool", .kind = META_BOOL, .bytes = 1},
+    [8] = {.name = "string", .kind = META_STRING},
+    [10] = {.name = "u64", .kind = META_INTEGER, .bytes = 8},
+    [11] = {.name = "i64", .kind = META_INTEGER, .bytes = 8, .is_signed = true},
+    [12] = {.name = "f64", .kind = META_REAL, .bytes = 8, .is_signed = true},
 };
 
 const MetaType *meta_type_named(const char *name) {
     for (size_t i = 0; i < COUNT(types); i++)
         if (types[i].name && strcmp(types[i].name, name) == 0) return &types[i];
     return NULL;
+}
+
+static void skip_strings(Reader *r, size_t count) {
+    for (size_t left = count; left > 0; left--) {
+        if (!read_has_room(r, left, sizeof(uint64_t))) return; /* each has at least its length */
+        read_string(r);
+    }
 }
 
 static bool read_value(MetaEntry *entry, Reader *r) {
@@ -28,14 +41,14 @@ static bool read_value(MetaEntry *entry, Reader *r) {
     if (type == ARRAY_TYPE) return fail(r->err, DECANT_UNSUPPORTED, "arrays of arrays are not supported");
     if (type >= COUNT(types)) return fail(r->err, DECANT_BAD_INPUT, "unknown value type %u; the file is damaged", type);
     entry->type = &types[type];
-    entry->count = entry->is_array ? read_count(r, MAX_ARRAY_ITEMS, "items in an array") : 1;
+    entry->count = 1;
+    if (entry->is_array) entry->count = read_count(r, MAX_ARRAY_ITEMS, "items in an array");
 
     const uint8_t *start = r->at;
     if (entry->type->bytes)
         read_bytes(r, entry->count, entry->type->bytes);
     else
-        for (size_t i = 0; i < entry->count && read_has_room(r, entry->count - i, sizeof(uint64_t)); i++)
-            read_string(r);
+        skip_strings(r, entry->count);
     entry->items = (Str){(const char *)start, (size_t)(r->at - start)};
     return !failed(r->err);
 }
@@ -45,13 +58,13 @@ bool metadata_read(Metadata *meta, Reader *r, size_t count) {
     for (size_t i = 0; i < count; i++) {
         MetaEntry entry = {.key = read_name(r)};
         if (failed(r->err)) return false;
-        if (!read_value(&entry, r) ||
-            !within_limit((size_t)(r->at - start), MAX_METADATA_BYTES, "bytes of keys and values", r->err))
-            return error_wrap(r->err, "key %.*s", STR_ARGS(entry.key));
+        if (read_value(&entry, r))
+            within_limit((size_t)(r->at - start), MAX_METADATA_BYTES, "bytes of keys and values", r->err);
+        if (failed(r->err)) return error_wrap(r->err, "key %.*s", STR_ARGS(entry.key));
         if (map_get(&meta->by_key, entry.key) != MAP_ABSENT)
             return fail(r->err, DECANT_BAD_INPUT, "key %.*s appears twice; the file is damaged", STR_ARGS(entry.key));
-        if (!vec_push(&meta->entries, entry, r->err) || !map_put(&meta->by_key, entry.key, (int32_t)i, r->err))
-            return false;
+        if (!vec_push(&meta->entries, entry, r->err)) return false;
+        if (!map_put(&meta->by_key, entry.key, (int32_t)i, r->err)) return false;
     }
     return !failed(r->err);
 }
@@ -63,7 +76,7 @@ void metadata_free(Metadata *meta) {
 
 Reader meta_items(const MetaEntry *entry, Error *err) {
     const uint8_t *start = (const uint8_t *)entry->items.data;
-    return (Reader){start, start + entry->items.length, err};
+    return (Reader){.at = start, .end = start + entry->items.length, .err = err};
 }
 
 MetaItem meta_next(const MetaEntry *entry, Reader *items) {
@@ -73,11 +86,11 @@ MetaItem meta_next(const MetaEntry *entry, Reader *items) {
         uint64_t bits;
         float f32;
         double f64;
-    } raw = {read_unsigned(items, type->bytes)};
+    } raw = {.bits = read_unsigned(items, type->bytes)};
     if (type->kind == META_REAL) return (MetaItem){.real = type->bytes == 4 ? raw.f32 : raw.f64};
-    size_t spare = 64 - 8 * type->bytes;
-    return (MetaItem){.integer =
-                          type->is_signed ? (int64_t)(raw.bits << spare) >> spare : (int64_t)MIN(raw.bits, INT64_MAX)};
+    if (!type->is_signed) return (MetaItem){.integer = (int64_t)MIN(raw.bits, INT64_MAX)};
+    size_t spare_bits = 64 - 8 * type->bytes; /* which the sign must fill */
+    return (MetaItem){.integer = (int64_t)(raw.bits << spare_bits) >> spare_bits};
 }
 
 const MetaEntry *meta_find(const Metadata *meta, const char *key) {
@@ -88,12 +101,14 @@ const MetaEntry *meta_find(const Metadata *meta, const char *key) {
 }
 
 bool meta_require(const Metadata *meta, const char *key, Error *err) {
-    return meta_find(meta, key) || fail(err, DECANT_BAD_INPUT, "key %s is missing; make the GGUF file again", key);
+    if (meta_find(meta, key)) return true;
+    return fail(err, DECANT_BAD_INPUT, "key %s is missing; make the GGUF file again", key);
 }
 
 /* NULL if the key is absent, or of another kind. */
 static const MetaEntry *find_as(const Metadata *meta, const char *key, MetaKind kind, bool is_array, Error *err) {
-    static const char *const kinds[] = {"an integer", "a float", "a bool", "a string"};
+    static const char *const kinds[] = {
+        [META_INTEGER] = "an integer", [META_REAL] = "a float", [META_BOOL] = "a bool", [META_STRING] = "a string"};
     const MetaEntry *entry = meta_find(meta, key);
     if (!entry || (entry->type->kind == kind && entry->is_array == is_array)) return entry;
     if (meta->uses)
@@ -105,6 +120,8 @@ static const MetaEntry *find_as(const Metadata *meta, const char *key, MetaKind 
 }
 
 static MetaItem item_at(const MetaEntry *entry, size_t index, Error *err) {
+    assert(index < entry->count);
+    assert(index == 0 || entry->type->kind != META_STRING);
     Reader items = meta_items(entry, err);
     if (index) read_bytes(&items, index, entry->type->bytes);
     return meta_next(entry, &items);
@@ -120,7 +137,8 @@ static int64_t integer_at(const MetaEntry *entry, size_t index, Range range, int
 }
 
 int64_t meta_integer(const Metadata *meta, const char *key, Range range, int64_t fallback, Error *err) {
-    return integer_at(find_as(meta, key, META_INTEGER, false, err), 0, range, fallback, err);
+    const MetaEntry *entry = find_as(meta, key, META_INTEGER, false, err);
+    return integer_at(entry, 0, range, fallback, err);
 }
 
 /* Turns `layer` into the index of its item. */
@@ -142,8 +160,8 @@ int64_t meta_layer_integer(const Metadata *meta, const char *key, size_t layer, 
 
 bool meta_layer_bool(const Metadata *meta, const char *key, size_t layer, bool fallback, Error *err) {
     const MetaEntry *entry = meta_find(meta, key);
-    entry =
-        find_for_layer(meta, key, entry && entry->type->kind == META_INTEGER ? META_INTEGER : META_BOOL, &layer, err);
+    MetaKind kind = entry && entry->type->kind == META_INTEGER ? META_INTEGER : META_BOOL;
+    entry = find_for_layer(meta, key, kind, &layer, err);
     return entry ? item_at(entry, layer, err).integer != 0 : fallback;
 }
 

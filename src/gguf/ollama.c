@@ -29,15 +29,15 @@
     RENAME_KEY("rope.mrope_section", "rope.dimension_sections"), \
     CALL(pad_rope_sections)
 
-static const Rule bert[] = {CALL(decode_character_map), END};
+static const DialectRule bert[] = {CALL(decode_character_map), END};
 
-static const Rule deepseekocr[] = {
+static const DialectRule deepseekocr[] = {
     FILL_REAL("attention.layer_norm_rms_epsilon", 1e-6),
     FILL_STRING("tokenizer.ggml.pre", "deepseek-v3"),
     FILL_BOOL("tokenizer.ggml.add_bos_token", true),
     END};
 
-static const Rule embeddinggemma[] = {
+static const DialectRule embeddinggemma[] = {
     GEMMA_TOKENIZER,
     GEMMA3_KEYS,
     REMOVE_KEY("attention.sliding_window_pattern"),
@@ -46,21 +46,21 @@ static const Rule embeddinggemma[] = {
     RENAME_TENSOR("norm.", "output_norm."),
     END};
 
-static const Rule gemma3[] = {GEMMA_TOKENIZER, GEMMA3_KEYS, CALL(fix_gemma3_sizes), END};
+static const DialectRule gemma3[] = {GEMMA_TOKENIZER, GEMMA3_KEYS, CALL(fix_gemma3_sizes), END};
 
-static const Rule gemma3n[] = {
+static const DialectRule gemma3n[] = {
     GEMMA_TOKENIZER,
     RENAME_KEY("rope.freq_base_local", "rope.freq_base_swa"),
     CALL(drop_tokens_without_rows),
     END};
 
-static const Rule gemma4[] = {
+static const DialectRule gemma4[] = {
     GEMMA_TOKENIZER,
     RENAME_TENSOR("ffn_gate_inp.per_expert_scale", "ffn_down_exps.scale"),
     END};
 
 /* Ollama's plain keys describe a head, and those with _mla the latent cache: the reverse of a plain file. */
-static const Rule glm4moelite[] = {
+static const DialectRule glm4moelite[] = {
     COPY_KEY("attention.key_length", "attention.key_length_mla"),
     COPY_KEY("attention.value_length", "attention.value_length_mla"),
     SET_INTEGER("attention.head_count_kv", 1),
@@ -68,7 +68,7 @@ static const Rule glm4moelite[] = {
     CALL(name_end_tokens),
     END};
 
-static const Rule glmocr[] = {
+static const DialectRule glmocr[] = {
     ROPE_SECTIONS,
     SET_STRING("tokenizer.ggml.pre", "chatglm-bpe"),
     CALL(name_end_tokens),
@@ -77,7 +77,7 @@ static const Rule glmocr[] = {
     RENAME_TENSOR("post_ffn_norm.", "post_ffw_norm."),
     END};
 
-static const Rule gptoss[] = {
+static const DialectRule gptoss[] = {
     FILL_STRING("rope.scaling.type", "yarn"),
     SET_STRING("tokenizer.ggml.pre", "gpt-4o"),
     RENAME_TENSOR("attn_out.", "attn_output."),
@@ -86,15 +86,15 @@ static const Rule gptoss[] = {
     CALL(refuse_interleaved_experts),
     END};
 
-static const Rule lfm2[] = {
+static const DialectRule lfm2[] = {
     SET_STRING("tokenizer.ggml.pre", "lfm2"),
     RENAME_TENSOR("output_norm.", "token_embd_norm."),
     CALL(measure_dense_ffn),
     END};
 
-static const Rule llama4[] = {FILL_STRING("tokenizer.ggml.pre", "llama4"), END};
+static const DialectRule llama4[] = {FILL_STRING("tokenizer.ggml.pre", "llama4"), END};
 
-static const Rule mistral3[] = {
+static const DialectRule mistral3[] = {
     RENAME_KEY("rope.scaling.beta_fast", "rope.scaling.yarn_beta_fast"),
     RENAME_KEY("rope.scaling.beta_slow", "rope.scaling.yarn_beta_slow"),
     RENAME_KEY("rope.scaling.mscale_all_dim", "rope.scaling.yarn_log_multiplier"),
@@ -103,28 +103,28 @@ static const Rule mistral3[] = {
     FILL_STRING("tokenizer.ggml.pre", "tekken"),
     END};
 
-static const Rule nemotron_h[] = {
+static const DialectRule nemotron_h[] = {
     RENAME_TENSOR("ffn_latent_in.", "ffn_latent_down."),
     RENAME_TENSOR("ffn_latent_out.", "ffn_latent_up."),
     CALL(measure_latent_experts),
     END};
 
-static const Rule olmo3[] = {
+static const DialectRule olmo3[] = {
     FILL_STRING("tokenizer.ggml.pre", "dbrx"),
     FILL_BOOL("tokenizer.ggml.add_bos_token", false),
     END};
 
-static const Rule qwen25vl[] = {
+static const DialectRule qwen25vl[] = {
     ROPE_SECTIONS,
     CALL(fill_qwen25vl_sections),
     FILL_STRING("tokenizer.ggml.pre", "qwen2"),
     END};
 
-static const Rule qwen35[] = {ROPE_SECTIONS, RENAME_TENSOR("ssm_dt", "ssm_dt.bias"), END};
+static const DialectRule qwen35[] = {ROPE_SECTIONS, RENAME_TENSOR("ssm_dt", "ssm_dt.bias"), END};
 
-static const Rule qwen3next[] = {RENAME_TENSOR("ssm_dt", "ssm_dt.bias"), END};
+static const DialectRule qwen3next[] = {RENAME_TENSOR("ssm_dt", "ssm_dt.bias"), END};
 
-static const Rule qwen3vl[] = {
+static const DialectRule qwen3vl[] = {
     ROPE_SECTIONS,
     CALL(fill_qwen3vl_sections),
     FILL_STRING("tokenizer.ggml.pre", "qwen2"),

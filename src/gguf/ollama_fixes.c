@@ -39,7 +39,8 @@ static void mark_byte_tokens(ModelFile *file, Error *err) {
     if (!tokens || !types || types->count < tokens->count) return;
     int32_t *marked = heap_array(tokens->count, sizeof *marked, err);
     if (!marked) return;
-    Reader token_items = meta_items(tokens, err), type_items = meta_items(types, err);
+    Reader token_items = meta_items(tokens, err);
+    Reader type_items = meta_items(types, err);
     for (size_t i = 0; i < tokens->count; i++) {
         Str text = meta_next(tokens, &token_items).string;
         int32_t type = (int32_t)meta_next(types, &type_items).integer;
@@ -90,18 +91,22 @@ bool has_base64_character_map(const ModelFile *file) { return array_of(file, cha
 void decode_character_map(ModelFile *file, const char *architecture, Error *err) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const MetaEntry *map = array_of(file, character_map_key, META_STRING);
+    assert(map); /* it is the dialect's mark */
     char *bytes = heap_array(map->count, 1, err);
     if (!bytes) return;
     Reader items = meta_items(map, err);
     size_t length = 0;
-    unsigned bits = 0, bit_count = 0;
+    unsigned bits = 0;
+    unsigned bit_count = 0; /* of the low bits that are in no byte yet */
     bool is_valid = true;
     for (size_t i = 0; i < map->count; i++) {
         Str item = meta_next(map, &items).string;
         if (str_is(item, "=")) break;
         const char *digit = item.length == 1 ? memchr(digits, item.data[0], sizeof digits - 1) : NULL;
-        is_valid = digit;
-        if (!is_valid) break;
+        if (!digit) {
+            is_valid = false;
+            break;
+        }
         bits = (bits & 0xff) << 6 | (unsigned)(digit - digits);
         bit_count += 6;
         if (bit_count < 8) continue;
@@ -150,7 +155,9 @@ void fill_qwen3vl_sections(ModelFile *file, const char *architecture, Error *err
 /* The key may have the width from before the model's own rounding. */
 void measure_dense_ffn(ModelFile *file, const char *architecture, Error *err) {
     const FileTensor *gate = file_tensor(file, "blk.0.ffn_gate.weight");
-    if (gate) set_integer(file, dialect_key(file, architecture, "feed_forward_length", err), gate->shape[1], err);
+    if (!gate) return;
+    const char *key = dialect_key(file, architecture, "feed_forward_length", err);
+    set_integer(file, key, gate->shape[1], err);
 }
 
 void measure_latent_experts(ModelFile *file, const char *architecture, Error *err) {

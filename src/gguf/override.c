@@ -42,7 +42,10 @@ static const char *take_item(const char *list, Text *item) {
 /* The decimal point is a dot, whatever the program's locale. */
 static double parse_real(const char *text, char **end, Error *err) {
     locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
-    if (!plain) return fail_with_errno(err, "cannot read a number");
+    if (!plain) {
+        fail_with_errno(err, "cannot read a number");
+        return 0;
+    }
     double number = strtod_l(text, end, plain);
     freelocale(plain);
     return number;
@@ -56,16 +59,23 @@ static bool parse_value(Override *override, const char *text, Error *err) {
         errno = 0;
         value->integer = strtoll(text, &end, 10);
         return *text && !*end && !errno;
-    case META_REAL: value->real = parse_real(text, &end, err); return *text && end && !*end && isfinite(value->real);
-    case META_BOOL: value->integer = strcmp(text, "true") == 0; return str_is_among(str_of(text), "true false");
+    case META_REAL:
+        value->real = parse_real(text, &end, err);
+        if (!end) return false;
+        return *text && !*end && isfinite(value->real);
+    case META_BOOL:
+        if (!str_is_among(str_of(text), "true false")) return false;
+        value->integer = strcmp(text, "true") == 0 ? 1 : 0;
+        return true;
     default: value->string = str_of(text); return true;
     }
 }
 
 static bool parse_type(Override *override, const char *text) {
     for (size_t kind = 0; kind < COUNT(type_names); kind++) {
+        if (strcmp(text, type_names[kind]) != 0) continue;
         override->kind = (MetaKind)kind;
-        if (strcmp(text, type_names[kind]) == 0) return true;
+        return true;
     }
     return false;
 }
@@ -81,8 +91,10 @@ static bool parse_override(Override *override, char *item, Error *err) {
                     "the override '%.*s' is not KEY=TYPE:VALUE, as tokenizer.ggml.add_bos_token=bool:false is; one "
                     "that holds a comma goes in double quotes",
                     STR_ARGS(str_of(item)));
-    *equals = *colon = '\0';
-    const char *type = equals + 1, *value = colon + 1;
+    *equals = '\0';
+    *colon = '\0';
+    const char *type = equals + 1;
+    const char *value = colon + 1;
     Str key = str_of(item);
     override->key = item;
     if (!parse_type(override, type))
@@ -117,9 +129,11 @@ static bool check_override(const Metadata *meta, const Override *override, Error
 static void apply_item(ModelFile *file, char *item, Map *done, Error *err) {
     Override override = {0};
     if (!parse_override(&override, item, err)) return;
-    if (map_get(done, str_of(override.key)) != MAP_ABSENT)
+    if (map_get(done, str_of(override.key)) != MAP_ABSENT) {
         fail(err, DECANT_BAD_ARGUMENT, "key %.*s is overridden twice; give it once", STR_ARGS(str_of(override.key)));
-    if (failed(err) || !check_override(&file->meta, &override, err)) return;
+        return;
+    }
+    if (!check_override(&file->meta, &override, err)) return;
     edit_set_value(file, override.key, override.kind, override.value, err);
     if (!failed(err)) map_put(done, meta_find(&file->meta, override.key)->key, 0, err);
 }

@@ -25,6 +25,7 @@ static inline Str read_bytes(Reader *r, uint64_t count, size_t size) {
 
 /* A little-endian number of up to eight bytes. */
 static inline uint64_t read_unsigned(Reader *r, size_t size) {
+    assert(size >= 1 && size <= sizeof(uint64_t));
     Str bytes = read_bytes(r, 1, size);
     uint64_t value = 0;
     memcpy(&value, bytes.data, bytes.length);
@@ -37,16 +38,19 @@ static inline uint64_t read_u64(Reader *r) { return read_unsigned(r, 8); }
 /* A count of `what`, which must be within a limit. */
 static inline size_t read_count(Reader *r, int limit, const char *what) {
     uint64_t count = read_u64(r);
-    return within_limit(count, limit, what, r->err) ? count : 0;
+    if (!within_limit(count, limit, what, r->err)) return 0;
+    return count;
 }
 
 static inline Str read_string(Reader *r) {
-    return read_bytes(r, read_count(r, MAX_STRING_BYTES, "bytes in a string"), 1);
+    size_t length = read_count(r, MAX_STRING_BYTES, "bytes in a string");
+    return read_bytes(r, length, 1);
 }
 
 /* Of a key or a tensor. */
 static inline Str read_name(Reader *r) {
-    Str name = read_bytes(r, read_count(r, MAX_NAME_BYTES, "bytes in a name"), 1);
+    size_t length = read_count(r, MAX_NAME_BYTES, "bytes in a name");
+    Str name = read_bytes(r, length, 1);
     if (memchr(name.data, 0, name.length))
         fail(r->err, DECANT_BAD_INPUT, "the name '%.*s' holds a NUL byte; the file is damaged", STR_ARGS(name));
     return name;
