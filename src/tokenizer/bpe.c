@@ -12,8 +12,8 @@ static bool read_merges(Tokenizer *tokenizer, const Metadata *meta, Error *err) 
     Reader items = meta_items(merges, err);
     for (size_t rank = 0; rank < MIN(merges->count, INT32_MAX); rank++) {
         Str pair = meta_next(merges, &items).string;
-        if (map_get(&tokenizer->ranks, pair) == MAP_ABSENT && !map_put(&tokenizer->ranks, pair, (int32_t)rank, err))
-            return false;
+        if (map_get(&tokenizer->ranks, pair) != MAP_ABSENT) continue;
+        if (!map_put(&tokenizer->ranks, pair, (int32_t)rank, err)) return false;
     }
     return true;
 }
@@ -41,10 +41,13 @@ void append_spelled_bytes(Text *out, Str bytes) {
         text_append_character(out, character_of((uint8_t)bytes.data[i]));
 }
 
+/* -1 for a character that stands for no byte. */
 static int32_t byte_of(int32_t character) {
     if (character < 256) return character;
     int32_t rank = character - 256;
-    return rank < 33 ? rank : rank < 67 ? 127 + (rank - 33) : rank == 67 ? 173 : -1;
+    if (rank < 33) return rank;
+    if (rank < 67) return 127 + (rank - 33);
+    return rank == 67 ? 173 : -1;
 }
 
 static void decode_bpe(const Tokenizer *tokenizer, Str spelling, Text *out) {
@@ -53,11 +56,12 @@ static void decode_bpe(const Tokenizer *tokenizer, Str spelling, Text *out) {
         return;
     }
     while (spelling.length) {
-        int32_t character = take_character(&spelling), byte = byte_of(character);
+        int32_t character = take_character(&spelling);
+        int32_t byte = byte_of(character);
         if (byte < 0 || has_flag(tokenizer, PLAIN_SPELLING))
             text_append_character(out, character);
         else
-            text_append(out, (Str){&(char){(char)byte}, 1});
+            text_append_byte(out, (char)byte);
     }
 }
 
@@ -75,25 +79,32 @@ typedef struct {
     Merger merger;
     Text spelling;
     Ids *ids;
-} Encoder;
+} BpeEncoder;
 
-static bool push(Encoder *e, int32_t id) { return id != MAP_ABSENT && vec_push(e->ids, id, e->merger.err); }
+/* False if there is no such token, or no memory. */
+static bool push(BpeEncoder *e, int32_t id) {
+    if (id == MAP_ABSENT) return false;
+    return vec_push(e->ids, id, e->merger.err);
+}
 
 /* Some vocabularies lack a few bytes. llama.cpp then keeps what it can, byte by byte. */
-static void push_stray(Encoder *e, Str spelling) {
+static void push_stray(BpeEncoder *e, Str spelling) {
     const Tokenizer *tokenizer = e->merger.tokenizer;
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     if (has_flag(tokenizer, LOWERCASES)) {
         push_unknown(tokenizer, e->ids, e->merger.err);
         return;
     }
-    for (const char *byte = spelling.data; byte < spelling.data + spelling.length; byte++)
-        push(e, has_flag(tokenizer, PLAIN_SPELLING) ? token_of_byte(vocabulary, *byte)
-                                                    : token_spelled(vocabulary, (Str){byte, 1}));
+    for (const char *byte = spelling.data; byte < spelling.data + spelling.length; byte++) {
+        if (has_flag(tokenizer, PLAIN_SPELLING))
+            push(e, token_of_byte(vocabulary, *byte));
+        else
+            push(e, token_spelled(vocabulary, (Str){byte, 1}));
+    }
 }
 
 static void encode_word(void *user, Str word) {
-    Encoder *e = user;
+    BpeEncoder *e = user;
     const Tokenizer *tokenizer = e->merger.tokenizer;
     bool whole = has_flag(tokenizer, WHOLE_WORDS) || (has_flag(tokenizer, WHOLE_BREAKS) && word.data[0] == '\n');
     if (!has_flag(tokenizer, PLAIN_SPELLING)) {
@@ -101,21 +112,26 @@ static void encode_word(void *user, Str word) {
         append_spelled_bytes(&e->spelling, word);
         word = text_str(&e->spelling);
     }
-    if (whole && push(e, token_spelled(&tokenizer->vocabulary, word))) return;
+    if (whole) {
+        if (push(e, token_spelled(&tokenizer->vocabulary, word))) return;
+    }
     merge_word(&e->merger, word);
-    Str part;
-    for (size_t at = 0; (part = take_merged(&e->merger, &at)).length;)
+    size_t at = 0;
+    for (Str part = take_merged(&e->merger, &at); part.length; part = take_merged(&e->merger, &at)) {
         if (!push(e, token_spelled(&tokenizer->vocabulary, part))) push_stray(e, part);
+    }
 }
 
 static void encode_bpe(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
-    Text valid = {.err = err}, marked = {.err = err};
-    bool marks = has_flag(tokenizer, MARKS_SPACES),
-         has_mark = str_starts(text, WORD_MARK) || (marks && str_starts(text, " "));
+    Text valid = {.err = err};
+    Text marked = {.err = err};
+    bool marks = has_flag(tokenizer, MARKS_SPACES);
+    bool has_mark = str_starts(text, WORD_MARK) || (marks && str_starts(text, " "));
     if (at_start && tokenizer->marks_start && !has_mark) text_append(&valid, str_of(WORD_MARK));
     text_append_characters(&valid, text, has_flag(tokenizer, LOWERCASES));
     if (marks) append_with_word_marks(&marked, text_str(&valid));
-    Encoder encoder = {{tokenizer, err, .cost = rank_of}, {.err = err}, ids};
+    BpeEncoder encoder = {
+        .merger = {.tokenizer = tokenizer, .err = err, .cost = rank_of}, .spelling = {.err = err}, .ids = ids};
     splitter_run(&tokenizer->splitter, text_str(marks ? &marked : &valid), encode_word, &encoder, err);
     merger_free(&encoder.merger);
     free(encoder.spelling.at);
@@ -126,8 +142,8 @@ static void encode_bpe(const Tokenizer *tokenizer, Str text, bool at_start, Ids 
 /* ---- The same for each run of characters that are not white space ---- */
 
 static bool read_whitespace(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
-    bool usually = tokenizer->splitter.kind != pretokenizer_named(str_of("whitespace"));
-    tokenizer->lowercases = meta_bool(meta, "tokenizer.ggml.normalizer.lowercase", usually, err);
+    bool by_default = tokenizer->splitter.kind != pretokenizer_named(str_of("whitespace"));
+    tokenizer->lowercases = meta_bool(meta, "tokenizer.ggml.normalizer.lowercase", by_default, err);
     return read_bpe(tokenizer, meta, err);
 }
 
@@ -140,7 +156,8 @@ static void encode_whitespace(const Tokenizer *tokenizer, Str text, bool at_star
     Text words = {.err = err};
     while (text.length)
         whitespace_normalize(tokenizer, take_character(&text), &words);
-    for (size_t start = 0, at = 0; at <= words.count && !failed(err); at++) {
+    size_t start = 0; /* of the current word */
+    for (size_t at = 0; at <= words.count && !failed(err); at++) {
         if (at < words.count && words.at[at] != ' ') continue;
         if (at > start) encode_bpe(tokenizer, (Str){words.at + start, at - start}, at_start && !start, ids, err);
         start = at + 1;
@@ -148,10 +165,29 @@ static void encode_whitespace(const Tokenizer *tokenizer, Str text, bool at_star
     free(words.at);
 }
 
-enum { NONE = MAP_ABSENT };
-const TokenizerModel bpe_model = {"gpt2",     {11, 11, NONE, NONE, NONE}, read_bpe, encode_bpe,
-                                  decode_bpe, .has_pretokenizer = true};
-const TokenizerModel gemma4_model = {"gemma4",   {NONE, NONE, NONE, NONE, NONE}, read_bpe, encode_bpe,
-                                     decode_bpe, .has_pretokenizer = true};
-const TokenizerModel whitespace_model = {"whitespace", {11, 11, NONE, NONE, NONE}, read_whitespace, encode_whitespace,
-                                         decode_bpe,   .has_pretokenizer = true};
+const TokenizerModel bpe_model = {
+    .name = "gpt2",
+    .roles = GPT2_ROLES,
+    .read = read_bpe,
+    .encode = encode_bpe,
+    .decode = decode_bpe,
+    .has_pretokenizer = true,
+};
+
+const TokenizerModel gemma4_model = {
+    .name = "gemma4",
+    .roles = NO_ROLES,
+    .read = read_bpe,
+    .encode = encode_bpe,
+    .decode = decode_bpe,
+    .has_pretokenizer = true,
+};
+
+const TokenizerModel whitespace_model = {
+    .name = "whitespace",
+    .roles = GPT2_ROLES,
+    .read = read_whitespace,
+    .encode = encode_whitespace,
+    .decode = decode_bpe,
+    .has_pretokenizer = true,
+};

@@ -9,28 +9,39 @@ typedef struct Symbol {
     size_t offset;
 } Symbol;
 
-typedef struct Pair {
+/* Two neighbours that may be merged. */
+typedef struct Bigram {
     double cost;
     size_t left, end; /* the first symbol, and the one after the second */
-} Pair;
+} Bigram;
 
-static bool comes_before(Pair a, Pair b) { return a.cost != b.cost ? a.cost < b.cost : a.left < b.left; }
+static bool comes_before(Bigram a, Bigram b) { return a.cost != b.cost ? a.cost < b.cost : a.left < b.left; }
 
-static void heap_push(Merger *m, Pair pair) {
+static void heap_push(Merger *m, Bigram pair) {
     if (!vec_push(&m->heap, pair, m->err)) return;
     size_t i = m->heap.count - 1;
-    for (; i && comes_before(pair, m->heap.at[(i - 1) / 2]); i = (i - 1) / 2)
-        m->heap.at[i] = m->heap.at[(i - 1) / 2];
+    while (i > 0) {
+        size_t parent = (i - 1) / 2;
+        if (!comes_before(pair, m->heap.at[parent])) break;
+        m->heap.at[i] = m->heap.at[parent];
+        i = parent;
+    }
     m->heap.at[i] = pair;
 }
 
-static Pair heap_pop(Merger *m) {
-    Pair *heap = m->heap.at, first = heap[0], last = heap[--m->heap.count];
+static Bigram heap_pop(Merger *m) {
+    assert(m->heap.count > 0);
+    Bigram *heap = m->heap.at;
+    Bigram first = heap[0];
+    m->heap.count--;
+    Bigram last = heap[m->heap.count];
     size_t i = 0;
-    for (size_t child = 1; child < m->heap.count; i = child, child = 2 * i + 1) {
-        child += child + 1 < m->heap.count && comes_before(heap[child + 1], heap[child]);
+    while (2 * i + 1 < m->heap.count) {
+        size_t child = 2 * i + 1;
+        if (child + 1 < m->heap.count && comes_before(heap[child + 1], heap[child])) child++;
         if (!comes_before(heap[child], last)) break;
         heap[i] = heap[child];
+        i = child;
     }
     heap[i] = last;
     return first;
@@ -46,22 +57,32 @@ static void offer_pair(Merger *m, size_t left) {
     if (right == m->symbols.count - 1) return;
     m->scratch.count = 0;
     double cost = m->cost(m->tokenizer, spelling_of(m, left), spelling_of(m, right), &m->scratch);
-    if (!isnan(cost)) heap_push(m, (Pair){cost, left, m->symbols.at[right].next});
+    if (!isnan(cost)) heap_push(m, (Bigram){.cost = cost, .left = left, .end = m->symbols.at[right].next});
+}
+
+/* One for each character of the word, and the sentinel. */
+static void make_symbols(Merger *m) {
+    m->symbols.count = 0;
+    size_t offset = 0;
+    for (size_t i = 0;; i++) {
+        Symbol symbol = {.previous = i - 1, .next = i + 1, .offset = offset};
+        if (!vec_push(&m->symbols, symbol, m->err)) return;
+        if (offset == m->word.length) return;
+        offset += announced_length(str_from(m->word, offset));
+    }
 }
 
 void merge_word(Merger *m, Str word) {
     m->word = word;
     m->scratch.err = m->err;
-    m->symbols.count = 0;
-    for (size_t i = 0, at = 0; vec_push(&m->symbols, ((Symbol){i - 1, i + 1, at}), m->err) && at < word.length; i++)
-        at += announced_length(str_from(word, at));
+    make_symbols(m);
     if (failed(m->err)) return;
 
     Symbol *symbols = m->symbols.at;
     for (size_t i = 0; i + 1 < m->symbols.count; i++)
         offer_pair(m, i);
     while (m->heap.count) {
-        Pair pair = heap_pop(m);
+        Bigram pair = heap_pop(m);
         size_t right = symbols[pair.left].next;
         if (!right || symbols[right].next != pair.end) continue; /* one of the two has been merged since */
         symbols[right].next = 0;

@@ -25,6 +25,12 @@ typedef struct {
     bool has_pretokenizer;
 } TokenizerModel;
 
+/* clang-format off */
+#define NO_ROLES \
+    {.bos = MAP_ABSENT, .eos = MAP_ABSENT, .unknown = MAP_ABSENT, .separator = MAP_ABSENT, .padding = MAP_ABSENT}
+#define GPT2_ROLES {.bos = 11, .eos = 11, .unknown = MAP_ABSENT, .separator = MAP_ABSENT, .padding = MAP_ABSENT}
+/* clang-format on */
+
 extern const TokenizerModel bpe_model, gemma4_model, whitespace_model, dna_model, sentencepiece_model, wordpiece_model,
     unigram_model, plamo2_model, plamo3_model, rwkv_model;
 
@@ -48,6 +54,7 @@ struct decant_tokenizer {
 };
 
 static inline Str piece_of(const Tokenizer *tokenizer, int32_t id) {
+    assert(id >= 0 && id < tokenizer->vocabulary.count);
     const size_t *starts = tokenizer->piece_starts + id;
     return (Str){tokenizer->pieces + starts[0], starts[1] - starts[0]};
 }
@@ -58,6 +65,7 @@ void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err);
 /* ---- bpe.c ---- */
 
 static inline bool has_flag(const Tokenizer *tokenizer, PretokenizerFlag flag) {
+    assert(tokenizer->model->has_pretokenizer);
     return tokenizer->splitter.kind->flags & flag;
 }
 
@@ -94,11 +102,11 @@ typedef struct {
     Text scratch;
     Str word;
     VEC(struct Symbol) symbols;
-    VEC(struct Pair) heap;
+    VEC(struct Bigram) heap;
 } Merger;
 
 void merge_word(Merger *merger, Str word);
-Str take_merged(const Merger *merger, size_t *at); /* from 0 on, until it is empty */
+Str take_merged(const Merger *merger, size_t *at); /* the next part, from `*at` = 0 on; empty after the last */
 void merger_free(Merger *merger);
 
 #endif

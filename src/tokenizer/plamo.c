@@ -5,6 +5,7 @@
 #include "tokenizer/models.h"
 
 #define BOUNDARY "\xee\xb8\x80" /* U+EE00 parts tokens, and is dropped */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { UNKNOWN_SCORE = -10000000, LOWEST_SCORE = 2 * UNKNOWN_SCORE };
 
@@ -20,36 +21,43 @@ static bool read_plamo(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     return !failed(err);
 }
 
-/* The best way from a place in the text to its end. */
+/* The Viterbi search's best path from a place in the text to its end. */
 typedef struct {
     double score;
     size_t length; /* of its first token */
     int32_t id;    /* MAP_ABSENT for a character that goes byte by byte */
-} Way;
+} PlamoPath;
 
-static void encode_segment(const Tokenizer *tokenizer, Str text, Ids *ids, Error *err) {
-    Way *ways = heap_array(text.length + 1, sizeof *ways, err);
-    for (size_t at = text.length; ways && at--;) {
+static void find_paths(const Tokenizer *tokenizer, Str text, PlamoPath *paths) {
+    for (size_t at = text.length; at--;) {
         size_t step = announced_length(str_from(text, at));
-        ways[at] = (Way){ways[at + step].score + UNKNOWN_SCORE, step, MAP_ABSENT};
+        paths[at] = (PlamoPath){.score = paths[at + step].score + UNKNOWN_SCORE, .length = step, .id = MAP_ABSENT};
         PrefixWalk walk = prefixes_of(&tokenizer->prefixes, str_from(text, at));
-        for (const Prefix *p; (p = next_prefix(&walk));) {
-            double score = ways[at + p->text.length].score + plamo_score(&tokenizer->vocabulary.tokens[p->id]);
-            if (score >= ways[at].score) ways[at] = (Way){score, p->text.length, p->id};
+        for (const Prefix *p = next_prefix(&walk); p; p = next_prefix(&walk)) {
+            double score = paths[at + p->text.length].score + plamo_score(&tokenizer->vocabulary.tokens[p->id]);
+            if (score >= paths[at].score)
+                paths[at] = (PlamoPath){.score = score, .length = p->text.length, .id = p->id};
         }
     }
-    for (size_t at = 0; ways && at < text.length; at += ways[at].length) {
-        if (ways[at].id == MAP_ABSENT)
-            push_bytes(&tokenizer->vocabulary, (Str){text.data + at, ways[at].length}, ids, err);
+}
+
+static void encode_segment(const Tokenizer *tokenizer, Str text, Ids *ids, Error *err) {
+    PlamoPath *paths = heap_array(text.length + 1, sizeof *paths, err);
+    if (!paths) return;
+    find_paths(tokenizer, text, paths);
+    for (size_t at = 0; at < text.length; at += paths[at].length) {
+        if (paths[at].id == MAP_ABSENT)
+            push_bytes(&tokenizer->vocabulary, (Str){text.data + at, paths[at].length}, ids, err);
         else
-            (void)vec_push(ids, ways[at].id, err);
+            (void)vec_push(ids, paths[at].id, err);
     }
-    free(ways);
+    free(paths);
 }
 
 static void encode_plamo2(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
     Text valid = {.err = err};
-    text_append_characters(&valid, str_starts(text, "\xef\xbb\xbf") ? str_from(text, 3) : text, false);
+    if (str_starts(text, BYTE_ORDER_MARK)) text = str_from(text, strlen(BYTE_ORDER_MARK));
+    text_append_characters(&valid, text, false);
     encode_segment(tokenizer, text_str(&valid), ids, err);
     free(valid.at);
 }
@@ -65,19 +73,39 @@ static size_t marker_length(Str text) {
     return str_starts(rest, "|>") ? text.length - rest.length + 2 : 0;
 }
 
-static void find_cuts(Str text, bool *cuts) {
+static void cut_around(bool *cuts, size_t begin, size_t end) {
+    cuts[begin] = true;
+    cuts[end] = true;
+}
+
+static void cut_around_markers(Str text, bool *cuts) {
     for (size_t at = 0; at < text.length;) {
         size_t length = marker_length(str_from(text, at));
-        if (length) cuts[at] = cuts[at + length] = true;
+        if (length) cut_around(cuts, at, at + length);
         at += MAX(length, 1);
     }
-    for (size_t at = 0, end; at < text.length; at = end) {
+}
+
+/* A run of one character ends at any cut that is there already. */
+static void cut_around_runs(Str text, bool *cuts) {
+    for (size_t at = 0; at < text.length;) {
         size_t step = announced_length(str_from(text, at));
-        for (end = at + step;
-             end + step <= text.length && !cuts[end] && !memcmp(text.data + end, text.data + at, step);)
+        size_t end = at + step;
+        while (end + step <= text.length && !cuts[end] && !memcmp(text.data + end, text.data + at, step))
             end += step;
         size_t least = text.data[at] == ' ' ? 2 : 4;
-        if (text.data[at] != '\n' && end - at >= least * step) cuts[at] = cuts[end] = true;
+        if (text.data[at] != '\n' && end - at >= least * step) cut_around(cuts, at, end);
+        at = end;
+    }
+}
+
+static void encode_between_cuts(const Tokenizer *tokenizer, Str text, const bool *cuts, Ids *ids, Error *err) {
+    size_t start = 0;
+    for (size_t at = 0; at <= text.length; at++) {
+        bool dropped = str_starts(str_from(text, at), BOUNDARY);
+        if (!dropped && !cuts[at] && at < text.length) continue;
+        encode_segment(tokenizer, (Str){text.data + start, at - start}, ids, err);
+        start = dropped ? at + strlen(BOUNDARY) : at;
     }
 }
 
@@ -86,12 +114,10 @@ static void encode_plamo3(const Tokenizer *tokenizer, Str text, bool at_start, I
     text_append_characters(&valid, text, false);
     text = text_str(&valid);
     bool *cuts = heap_array(text.length + 1, sizeof *cuts, err);
-    if (cuts) find_cuts(text, cuts);
-    for (size_t start = 0, at = 0; cuts && at <= text.length; at++) {
-        bool dropped = str_starts(str_from(text, at), BOUNDARY);
-        if (!dropped && !cuts[at] && at < text.length) continue;
-        encode_segment(tokenizer, (Str){text.data + start, at - start}, ids, err);
-        start = dropped ? at + strlen(BOUNDARY) : at;
+    if (cuts) {
+        cut_around_markers(text, cuts);
+        cut_around_runs(text, cuts);
+        encode_between_cuts(tokenizer, text, cuts, ids, err);
     }
     free(cuts);
     free(valid.at);
@@ -99,7 +125,18 @@ static void encode_plamo3(const Tokenizer *tokenizer, Str text, bool at_start, I
 
 static void decode_plamo(const Tokenizer *tokenizer, Str spelling, Text *out) { text_append(out, spelling); }
 
-const TokenizerModel plamo2_model = {"plamo2",     {1, 2, 0, MAP_ABSENT, 3}, read_plamo, encode_plamo2,
-                                     decode_plamo, .has_pretokenizer = false};
-const TokenizerModel plamo3_model = {"plamo3",     {1, 2, 0, MAP_ABSENT, 3}, read_plamo, encode_plamo3,
-                                     decode_plamo, .has_pretokenizer = false};
+const TokenizerModel plamo2_model = {
+    .name = "plamo2",
+    .roles = {.bos = 1, .eos = 2, .unknown = 0, .separator = MAP_ABSENT, .padding = 3},
+    .read = read_plamo,
+    .encode = encode_plamo2,
+    .decode = decode_plamo,
+};
+
+const TokenizerModel plamo3_model = {
+    .name = "plamo3",
+    .roles = {.bos = 1, .eos = 2, .unknown = 0, .separator = MAP_ABSENT, .padding = 3},
+    .read = read_plamo,
+    .encode = encode_plamo3,
+    .decode = decode_plamo,
+};

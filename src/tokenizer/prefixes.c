@@ -4,8 +4,9 @@
 static int in_order(const void *left, const void *right) {
     const Prefix *a = left, *b = right;
     int order = memcmp(a->text.data, b->text.data, MIN(a->text.length, b->text.length));
-    if (!order) order = (a->text.length > b->text.length) - (a->text.length < b->text.length);
-    return order ? order : (a->id < b->id) - (a->id > b->id);
+    if (order) return order;
+    if (a->text.length != b->text.length) return a->text.length < b->text.length ? -1 : 1;
+    return compare_integers(b->id, a->id);
 }
 
 void prefixes_sort(Prefixes *prefixes) {
@@ -39,7 +40,7 @@ const Prefix *next_prefix(PrefixWalk *walk) {
 const Prefix *longest_prefix(const Prefixes *prefixes, Str text) {
     const Prefix *longest = NULL;
     PrefixWalk walk = prefixes_of(prefixes, text);
-    for (const Prefix *next; (next = next_prefix(&walk));)
+    for (const Prefix *next = next_prefix(&walk); next; next = next_prefix(&walk))
         longest = next;
     return longest;
 }

@@ -21,7 +21,7 @@ typedef struct {
 } PrefixWalk;
 
 static inline PrefixWalk prefixes_of(const Prefixes *prefixes, Str text) {
-    return (PrefixWalk){prefixes->at, vec_end(prefixes), text, 0};
+    return (PrefixWalk){.begin = prefixes->at, .end = vec_end(prefixes), .text = text};
 }
 
 /* The next longer token; or NULL. */

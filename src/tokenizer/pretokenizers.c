@@ -59,99 +59,125 @@
 
 /* clang-format off */
 static const Pretokenizer pretokenizers[] = {
-    {{"default"}, .patterns = {"[\\p{P}$+<=>^~|]+", GPT2, "\\p{N}+", "[0-9]{3}"}},
-    {{"falcon"}, .patterns = {"[\\p{P}$+<=>^~|`]+", GPT2, "[0-9]{3}"}},
-    {{"gpt-2", "phi-2", "jina-es", "jina-de", "jina-v1-en", "jina-v2-es", "jina-v2-de", "jina-v2-code", "gigachat",
-      "a.x-4.0", "mellum", "modern-bert", "roberta-bpe", "exaone4", "mpt", "olmo", "jais", "trillion",
-      "granite-docling"},
+    {.names = {"default"}, .patterns = {"[\\p{P}$+<=>^~|]+", GPT2, "\\p{N}+", "[0-9]{3}"}},
+    {.names = {"falcon"}, .patterns = {"[\\p{P}$+<=>^~|`]+", GPT2, "[0-9]{3}"}},
+    {.names = {"gpt-2", "phi-2", "jina-es", "jina-de", "jina-v1-en", "jina-v2-es", "jina-v2-de", "jina-v2-code",
+               "gigachat", "a.x-4.0", "mellum", "modern-bert", "roberta-bpe", "exaone4", "mpt", "olmo", "jais", "trillion",
+               "granite-docling"},
      .patterns = {GPT2}},
-    {{"starcoder", "refact", "command-r", "smollm", "codeshell", "exaone", "minerva-7b", "mellum2"}, .patterns = {DIGIT, GPT2}},
-    {{"chameleon"}, {"<sentinel:[0-9]+>", "IMGIMG[A-I]{1,4}Z", "[\\t\\n]| {4}| {2}", DIGIT, "[\\p{P}!-/:-@\\[-`{-~]", GPT2},
+    {.names = {"starcoder", "refact", "command-r", "smollm", "codeshell", "exaone", "minerva-7b", "mellum2"},
+     .patterns = {DIGIT, GPT2}},
+    {.names = {"chameleon"},
+     .patterns = {"<sentinel:[0-9]+>", "IMGIMG[A-I]{1,4}Z", "[\\t\\n]| {4}| {2}", DIGIT,
+                  "[\\p{P}!-/:-@\\[-`{-~]", GPT2},
      .flags = ADDS_BOS},
-    {{"bloom", "poro-chat", "gpt3-finnish"}, .patterns = {BLOOM}},
-    {{"viking"}, .patterns = {BLOOM, DIGIT}},
+    {.names = {"bloom", "poro-chat", "gpt3-finnish"}, .patterns = {BLOOM}},
+    {.names = {"viking"}, .patterns = {BLOOM, DIGIT}},
 
-    {{"llama3", "llama-v3", "llama-bpe", "falcon3", "falcon-h1", "midm-2.0", "jina-v5-nano", "lfm2"}, {GPT4(THREE_DIGITS)},
+    {.names = {"llama3", "llama-v3", "llama-bpe", "falcon3", "falcon-h1", "midm-2.0", "jina-v5-nano", "lfm2"},
+     .patterns = {GPT4(THREE_DIGITS)},
      .flags = ADDS_BOS | WHOLE_WORDS},
-    {{"dbrx", "smaug-bpe"}, .patterns = {GPT4(THREE_DIGITS)}},
-    {{"chatglm-bpe"}, {GPT4(THREE_DIGITS)}, .flags = NO_DEFAULT_BOS},
-    {{"glm4", "glm5"}, {GPT4(THREE_DIGITS)}, .flags = NO_DEFAULT_BOS | WHOLE_WORDS},
-    {{"minicpm5"}, {THREE_DIGITS, GPT4("\\p{N}+")}, .flags = WHOLE_WORDS},
-    {{"qwen2", "deepseek-r1-qwen", "kormo", "f2llmv2", "domyn-edge", "megrez", "stablelm2", "hunyuan", "solar-open",
-      "grok-2", "bailingmoe", "bailingmoe2", "llada-moe"},
+    {.names = {"dbrx", "smaug-bpe"}, .patterns = {GPT4(THREE_DIGITS)}},
+    {.names = {"chatglm-bpe"}, .patterns = {GPT4(THREE_DIGITS)}, .flags = NO_DEFAULT_BOS},
+    {.names = {"glm4", "glm5"}, .patterns = {GPT4(THREE_DIGITS)}, .flags = NO_DEFAULT_BOS | WHOLE_WORDS},
+    {.names = {"minicpm5"}, .patterns = {THREE_DIGITS, GPT4("\\p{N}+")}, .flags = WHOLE_WORDS},
+    {.names = {"qwen2", "deepseek-r1-qwen", "kormo", "f2llmv2", "domyn-edge", "megrez", "stablelm2", "hunyuan",
+               "solar-open", "grok-2", "bailingmoe", "bailingmoe2", "llada-moe"},
      .patterns = {GPT4(DIGIT)}},
-    {{"laguna"}, .patterns = {LINES, GPT4(DIGIT)}},
-    {{"ufakzeka"}, .patterns = {GPT4_WORDS(DIGIT) BREAKS_OR_SPACES}},
-    {{"seed-coder"}, .patterns = {CLITIC "|" LEAD "\\p{L}+|\\p{N}|" SYMBOLS "|" BREAKS_OR_SPACES}},
-    {{"qwen35"},
+    {.names = {"laguna"}, .patterns = {LINES, GPT4(DIGIT)}},
+    {.names = {"ufakzeka"}, .patterns = {GPT4_WORDS(DIGIT) BREAKS_OR_SPACES}},
+    {.names = {"seed-coder"}, .patterns = {CLITIC "|" LEAD "\\p{L}+|\\p{N}|" SYMBOLS "|" BREAKS_OR_SPACES}},
+    {.names = {"qwen35"},
      .patterns = {CLITIC "|" LEAD ANY_CASE "|\\p{N}| ?[^" WHITE "\\p{L}\\p{M}\\p{N}]+[\\r\\n]*|" BREAKS_OR_SPACES}},
-    {{"k2-horizon"},
-     .patterns = {CLITIC "|'\\x{17f}|" LEAD "[\\p{L}\\p{M}\\x{200c}\\x{200d}]+|" GPT4_WORDS(THREE_DIGITS) BREAKS_OR_SPACES}},
-    {{"exaone-moe"},
-     .patterns = {CLITIC "|" LEAD "\\p{L}(?:[\\p{L}\\p{M}]++| \\p{L})*+|\\p{N}|" SYMBOLS "[\\r\\n/]?|" BREAKS_OR_SPACES}},
-    {{"jais-2"},
+    {.names = {"k2-horizon"},
+     .patterns = {CLITIC "|'\\x{17f}|" LEAD "[\\p{L}\\p{M}\\x{200c}\\x{200d}]+|"
+                  GPT4_WORDS(THREE_DIGITS) BREAKS_OR_SPACES}},
+    {.names = {"exaone-moe"},
+     .patterns = {CLITIC "|" LEAD "\\p{L}(?:[\\p{L}\\p{M}]++| \\p{L})*+|\\p{N}|" SYMBOLS "[\\r\\n/]?|"
+                  BREAKS_OR_SPACES}},
+    {.names = {"jais-2"},
      .patterns = {CLITIC "|" GPT4_WORDS(THREE_DIGITS) SPACE "*[\\r\\n]+|(?:"
                   SPACE "{512}|" SPACE "{256}|" SPACE "{128}|" SPACE "{64}|" SPACE "{32}|" SPACE "{16}|" SPACE "{8}|"
                   SPACE "{4}|" SPACE "{1,2})" AT_END_OF_SPACES "|" SPACE}},
-    {{"kimi-k2"},
+    {.names = {"kimi-k2"},
      .patterns = {"[" HAN "]+|" WITH_CLITIC(LEAD "[^\\P{L}" HAN "]+") "|" THREE_DIGITS "|" SYMBOLS "[\\r\\n]*|"
                   BREAKS_OR_SPACES}},
 
-    {{"gpt-4o", "llama4", "kanana2", "talkie", "minimax-m2"}, .patterns = {GPT4O(WITH_CLITIC(CAMEL_CASE), THREE_DIGITS)}},
-    {{"granite-embed-multi-97m"}, {GPT4O(WITH_CLITIC(CAMEL_CASE), THREE_DIGITS)}, .flags = WHOLE_WORDS},
-    {{"inkling2"}, {GPT4O(WITH_CLITIC(CAMEL_CASE), THREE_DIGITS)}, .flags = NO_DEFAULT_BOS | WHOLE_WORDS},
-    {{"tekken", "pixtral"}, {GPT4O(CAMEL_CASE, DIGIT)}, .flags = ADDS_BOS | WHOLE_WORDS},
-    {{"tekken-num3"}, {GPT4O(CAMEL_CASE, THREE_FROM_THE_RIGHT)}, .flags = ADDS_BOS | WHOLE_WORDS},
-    {{"nemotron-3.5-embed"}, {GPT4O(CAMEL_CASE, DIGIT)}, ADDS_BOS | WHOLE_WORDS, {"(?<=[\\[<])\\x{200c}", ""}},
-    {{"tiny_aya", "cohere2moe"},
-     .patterns = {"\\P{N}*+(?:" THREE_FROM_THE_RIGHT ")|\\P{N}+", GPT4O(WITH_CLITIC(LEAD ANY_CASE), THREE_DIGITS)}},
-    {{"youtu"},
-     {"[\\x{ac00}-\\x{d7a3}\\x{3131}-\\x{318e}]+|[\\x{ff01}\\x{2026}\\x{201c}\\x{201d}\\x{2018}\\x{2019}\\x{2014}\\x{ff1a}"
-      "\\x{ff1b}\\x{ff0c}\\x{3001}-\\x{303f}\\x{fe30}-\\x{fe4f}]+|[\\x{3105}-\\x{312f}]+|" JAPANESE,
-      GPT4O(WITH_CLITIC(LEAD ANY_CASE), DIGIT)},
+    {.names = {"gpt-4o", "llama4", "kanana2", "talkie", "minimax-m2"},
+     .patterns = {GPT4O(WITH_CLITIC(CAMEL_CASE), THREE_DIGITS)}},
+    {.names = {"granite-embed-multi-97m"},
+     .patterns = {GPT4O(WITH_CLITIC(CAMEL_CASE), THREE_DIGITS)},
      .flags = WHOLE_WORDS},
-    {{"flint"},
+    {.names = {"inkling2"},
+     .patterns = {GPT4O(WITH_CLITIC(CAMEL_CASE), THREE_DIGITS)},
+     .flags = NO_DEFAULT_BOS | WHOLE_WORDS},
+    {.names = {"tekken", "pixtral"}, .patterns = {GPT4O(CAMEL_CASE, DIGIT)}, .flags = ADDS_BOS | WHOLE_WORDS},
+    {.names = {"tekken-num3"}, .patterns = {GPT4O(CAMEL_CASE, THREE_FROM_THE_RIGHT)}, .flags = ADDS_BOS | WHOLE_WORDS},
+    {.names = {"nemotron-3.5-embed"},
+     .patterns = {GPT4O(CAMEL_CASE, DIGIT)},
+     .flags = ADDS_BOS | WHOLE_WORDS,
+     .rewrite = {"(?<=[\\[<])\\x{200c}", ""}},
+    {.names = {"tiny_aya", "cohere2moe"},
+     .patterns = {"\\P{N}*+(?:" THREE_FROM_THE_RIGHT ")|\\P{N}+", GPT4O(WITH_CLITIC(LEAD ANY_CASE), THREE_DIGITS)}},
+    {.names = {"youtu"},
+     .patterns = {"[\\x{ac00}-\\x{d7a3}\\x{3131}-\\x{318e}]+|"
+                  "[\\x{ff01}\\x{2026}\\x{201c}\\x{201d}\\x{2018}\\x{2019}\\x{2014}\\x{ff1a}"
+                  "\\x{ff1b}\\x{ff0c}\\x{3001}-\\x{303f}\\x{fe30}-\\x{fe4f}]+|[\\x{3105}-\\x{312f}]+|" JAPANESE,
+                  GPT4O(WITH_CLITIC(LEAD ANY_CASE), DIGIT)},
+     .flags = WHOLE_WORDS},
+    {.names = {"flint"},
      .patterns = {THREE_DIGITS, JAPANESE, WITH_CLITIC(LEAD ANY_CASE) "| ?[\\p{P}\\p{S}]+[\\r\\n]*|" BREAKS_OR_SPACES}},
 
-    {{"deepseek-llm"},
+    {.names = {"deepseek-llm"},
      .patterns = {"[\\r\\n]", SPACE "?[A-Za-z" OLD_CASED "]+",
                   SPACE "?[!-/:-~\\x{ff01}-\\x{ff0f}\\x{ff1a}-\\x{ff5e}\\x{2018}-\\x{201f}\\x{3001}\\x{3002}]+",
                   "(?<!" SPACE ")" SPACE "++\\z", ASIAN, "\\p{N}+"}},
-    {{"deepseek-coder"}, .patterns = {"[\\r\\n]", SPACE "?\\p{L}+", SPACE "?\\p{P}+", ASIAN, DIGIT}},
-    {{"deepseek-v3", "hunyuan-dense", "hy_v4", "joyai-llm"}, .patterns = {THREE_DIGITS, JAPANESE, DEEPSEEK3}},
-    {{"spark2_5"}, .patterns = {THREE_DIGITS, JAPANESE, DEEPSEEK3_WORDS "|[\\r\\n]|" SPACES, DIGIT}},
-    {{"afmoe"},
+    {.names = {"deepseek-coder"}, .patterns = {"[\\r\\n]", SPACE "?\\p{L}+", SPACE "?\\p{P}+", ASIAN, DIGIT}},
+    {.names = {"deepseek-v3", "hunyuan-dense", "hy_v4", "joyai-llm"}, .patterns = {THREE_DIGITS, JAPANESE, DEEPSEEK3}},
+    {.names = {"spark2_5"}, .patterns = {THREE_DIGITS, JAPANESE, DEEPSEEK3_WORDS "|[\\r\\n]|" SPACES, DIGIT}},
+    {.names = {"afmoe"},
      .patterns = {"\\P{N}*+(?:" THREE_FROM_THE_RIGHT ")|\\P{N}+",
-                  "[\\x{4e00}-\\x{9fff}\\x{3400}-\\x{4dbf}\\x{8c48}-\\x{faff}\\x{3040}-\\x{30ff}\\x{ff65}-\\x{ff9f}\\x{2f00}-\\x{2fdf}"
+                  "[\\x{4e00}-\\x{9fff}\\x{3400}-\\x{4dbf}\\x{8c48}-\\x{faff}\\x{3040}-\\x{30ff}"
+                  "\\x{ff65}-\\x{ff9f}\\x{2f00}-\\x{2fdf}"
                   "\\x{e40}-\\x{eff}\\x{1780}-\\x{17ff}\\x{1000}-\\x{109f}\\x{aa60}-\\x{aa7f}\\x{a9e0}-\\x{a9ff}"
                   "\\x{ac00}-\\x{d7af}\\x{1100}-\\x{11ff}]+",
                   DEEPSEEK3}},
 
-    {{"superbpe"},
+    {.names = {"superbpe"},
      .patterns = {"\\p{N}+", "(?:\\A(?:[0-9]{1,2}" IN_THREES("[0-9]") "|(?=[^0-9]))|[0-9]{3})(?:[^0-9]++[0-9]{0,2}"
                              IN_THREES("[0-9]") ")*+"}},
-    {{"zonos3"}, .patterns = {THREE_DIGITS "| ?[^" WHITE "\\p{L}\\p{N}]{2,}[\\r\\n/]*| +" AT_END_OF_SPACES}},
+    {.names = {"zonos3"}, .patterns = {THREE_DIGITS "| ?[^" WHITE "\\p{L}\\p{N}]{2,}[\\r\\n/]*| +" AT_END_OF_SPACES}},
 
-    {{"gemma4", "granite-embed-multi-311m"}, {LINES}, .flags = PLAIN_SPELLING | MARKS_SPACES | WHOLE_BREAKS | ALWAYS_BOS},
-    {{"sarvam-moe", "domyn-small"}, {LINES}, .flags = PLAIN_SPELLING | MARKS_SPACES},
-    {{"mmbert"}, {"\\n+|\\x{2581}[^\\n\\x{2581}]*"}, PLAIN_SPELLING | MARKS_SPACES | WHOLE_BREAKS,
-     {"(?<![^\\n])([^\\n\\x{2581}])", "\xe2\x96\x81$1"}},
-    {{"whitespace"}, {"[^" WHITE "]+"}, .flags = PLAIN_SPELLING},
-    {{"soprano"}, {DIGIT, SPACE "+|[\\p{L}\\p{N}_]+|[^\\p{L}\\p{N}_" WHITE "]+"}, PLAIN_SPELLING | LOWERCASES,
-     {SPACE "+", " "}},
+    {.names = {"gemma4", "granite-embed-multi-311m"},
+     .patterns = {LINES},
+     .flags = PLAIN_SPELLING | MARKS_SPACES | WHOLE_BREAKS | ALWAYS_BOS},
+    {.names = {"sarvam-moe", "domyn-small"}, .patterns = {LINES}, .flags = PLAIN_SPELLING | MARKS_SPACES},
+    {.names = {"mmbert"},
+     .patterns = {"\\n+|\\x{2581}[^\\n\\x{2581}]*"},
+     .flags = PLAIN_SPELLING | MARKS_SPACES | WHOLE_BREAKS,
+     .rewrite = {"(?<![^\\n])([^\\n\\x{2581}])", "\xe2\x96\x81$1"}},
+    {.names = {"whitespace"}, .patterns = {"[^" WHITE "]+"}, .flags = PLAIN_SPELLING},
+    {.names = {"soprano"},
+     .patterns = {DIGIT, SPACE "+|[\\p{L}\\p{N}_]+|[^\\p{L}\\p{N}_" WHITE "]+"},
+     .flags = PLAIN_SPELLING | LOWERCASES,
+     .rewrite = {SPACE "+", " "}},
 };
 /* clang-format on */
 
 const Pretokenizer *pretokenizer_named(Str name) {
-    for (const Pretokenizer *row = pretokenizers; row < pretokenizers + COUNT(pretokenizers); row++)
+    for (const Pretokenizer *row = pretokenizers; row < pretokenizers + COUNT(pretokenizers); row++) {
         for (const char *const *each = row->names; *each; each++)
             if (str_is(name, *each)) return row;
+    }
     return NULL;
 }
 
 const char *pretokenizer_name(size_t index) {
-    for (const Pretokenizer *row = pretokenizers; row < pretokenizers + COUNT(pretokenizers); row++)
-        for (const char *const *each = row->names; *each; each++)
-            if (!index--) return *each;
+    for (const Pretokenizer *row = pretokenizers; row < pretokenizers + COUNT(pretokenizers); row++) {
+        for (const char *const *each = row->names; *each; each++) {
+            if (index == 0) return *each;
+            index--;
+        }
+    }
     return NULL;
 }

@@ -3,26 +3,37 @@
 
 static int hex_value(char digit) { return digit >= 'a' ? digit - 'a' + 10 : digit - '0'; }
 
+/* The byte that a backslash and this letter stand for. */
+static char unescaped(char letter) {
+    switch (letter) {
+    case 't': return '\t';
+    case 'n': return '\n';
+    case 'r': return '\r';
+    default: return letter;
+    }
+}
+
 static void decode_rwkv(const Tokenizer *tokenizer, Str spelling, Text *out) {
-    for (const char *c = spelling.data, *end = c + spelling.length; c < end; c++) {
+    const char *end = spelling.data + spelling.length;
+    for (const char *c = spelling.data; c < end; c++) {
         char byte = *c;
         if (byte == '\\' && c + 1 < end) {
             c++;
-            byte = (char)(*c == 't' ? '\t' : *c == 'n' ? '\n' : *c == 'r' ? '\r' : *c);
+            byte = unescaped(*c);
             if (*c == 'x' && c + 2 < end) {
                 byte = (char)(16 * hex_value(c[1]) + hex_value(c[2]));
                 c += 2;
             }
         }
-        text_append(out, (Str){&byte, 1});
+        text_append_byte(out, byte);
     }
 }
 
 static bool read_rwkv(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     for (int32_t id = 0; id < tokenizer->vocabulary.count; id++) {
         Str piece = piece_of(tokenizer, id);
-        (void)vec_push(&tokenizer->prefixes,
-                       ((Prefix){piece.length ? piece : tokenizer->vocabulary.tokens[id].text, id}), err);
+        Prefix prefix = {.text = piece.length ? piece : tokenizer->vocabulary.tokens[id].text, .id = id};
+        (void)vec_push(&tokenizer->prefixes, prefix, err);
     }
     prefixes_sort(&tokenizer->prefixes);
     return !failed(err);
@@ -39,6 +50,10 @@ static void encode_rwkv(const Tokenizer *tokenizer, Str text, bool at_start, Ids
     }
 }
 
-enum { NONE = MAP_ABSENT };
-const TokenizerModel rwkv_model = {"rwkv",      {NONE, NONE, NONE, NONE, NONE}, read_rwkv, encode_rwkv,
-                                   decode_rwkv, .has_pretokenizer = false};
+const TokenizerModel rwkv_model = {
+    .name = "rwkv",
+    .roles = NO_ROLES,
+    .read = read_rwkv,
+    .encode = encode_rwkv,
+    .decode = decode_rwkv,
+};

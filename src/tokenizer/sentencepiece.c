@@ -4,7 +4,9 @@
 #include "tokenizer/models.h"
 
 static void append_replaced(Text *out, Str text, const char *old, const char *new) {
-    for (const char *found; (found = memmem(text.data, text.length, old, strlen(old)));) {
+    for (;;) {
+        const char *found = memmem(text.data, text.length, old, strlen(old));
+        if (!found) break;
         text_append(out, (Str){text.data, (size_t)(found - text.data)});
         text_append(out, str_of(new));
         text = str_from(text, (size_t)(found - text.data) + strlen(old));
@@ -36,6 +38,7 @@ static bool read_sentencepiece(Tokenizer *tokenizer, const Metadata *meta, Error
 }
 
 static double cost_of(const Tokenizer *tokenizer, Str left, Str right, Text *scratch) {
+    assert(left.data + left.length == right.data);
     int32_t id = token_spelled(&tokenizer->vocabulary, (Str){left.data, left.length + right.length});
     return id == MAP_ABSENT ? NAN : -tokenizer->vocabulary.tokens[id].score;
 }
@@ -44,10 +47,10 @@ static void encode_sentencepiece(const Tokenizer *tokenizer, Str text, bool at_s
     Text marked = {.err = err};
     if (tokenizer->adds_space) text_append(&marked, str_of(WORD_MARK));
     append_with_word_marks(&marked, text);
-    Merger merger = {tokenizer, err, .cost = cost_of};
+    Merger merger = {.tokenizer = tokenizer, .err = err, .cost = cost_of};
     merge_word(&merger, text_str(&marked));
-    Str part;
-    for (size_t at = 0; (part = take_merged(&merger, &at)).length;) {
+    size_t at = 0;
+    for (Str part = take_merged(&merger, &at); part.length; part = take_merged(&merger, &at)) {
         int32_t id = token_spelled(&tokenizer->vocabulary, part);
         if (id == MAP_ABSENT)
             push_bytes(&tokenizer->vocabulary, part, ids, err);
@@ -59,5 +62,9 @@ static void encode_sentencepiece(const Tokenizer *tokenizer, Str text, bool at_s
 }
 
 const TokenizerModel sentencepiece_model = {
-    "llama",           {1, 2, 0, MAP_ABSENT, MAP_ABSENT}, read_sentencepiece, encode_sentencepiece,
-    decode_word_marks, .has_pretokenizer = false};
+    .name = "llama",
+    .roles = {.bos = 1, .eos = 2, .unknown = 0, .separator = MAP_ABSENT, .padding = MAP_ABSENT},
+    .read = read_sentencepiece,
+    .encode = encode_sentencepiece,
+    .decode = decode_word_marks,
+};

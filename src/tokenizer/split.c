@@ -47,61 +47,68 @@ typedef struct {
     void (*on_word)(void *user, Str word);
     void *user;
     Error *err;
-} Walk;
+} SplitWalk;
 
 typedef struct {
     size_t begin, end;
-} Span;
+} TextSpan;
 
-static void set_text(Walk *walk, Str text) {
+static void set_text(SplitWalk *walk, Str text) {
     walk->text = text;
     walk->copy.count = 0;
     while (text.length)
-        text_append_character(&walk->copy, older_twin(take_character(&text)));
+        text_append_character(&walk->copy, known_stand_in(take_character(&text)));
 }
 
 /* The first match in `within` from `at` on; or nothing, at its end. */
-static Span find(const Walk *walk, const pcre2_code *code, Span within, size_t at) {
+static TextSpan find(const SplitWalk *walk, const pcre2_code *code, TextSpan within, size_t at) {
     int found = pcre2_match(code, (PCRE2_SPTR)walk->copy.at + within.begin, within.end - within.begin,
                             at - within.begin, PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, walk->match, NULL);
     if (found < 0 && found != PCRE2_ERROR_NOMATCH) fail_in_pcre2(found, walk->err);
+    if (found < 0) return (TextSpan){within.end, within.end};
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(walk->match);
-    return found < 0 ? (Span){within.end, within.end} : (Span){within.begin + bounds[0], within.begin + bounds[1]};
+    return (TextSpan){within.begin + bounds[0], within.begin + bounds[1]};
 }
 
-static Str text_in(const Walk *walk, Span span) { return (Str){walk->text.data + span.begin, span.end - span.begin}; }
+static Str text_in(const SplitWalk *walk, TextSpan span) {
+    return (Str){walk->text.data + span.begin, span.end - span.begin};
+}
 
 /* A replacement may end in $1, which stands for the whole match. */
-static void rewrite(const Walk *walk, Text *out) {
+static void rewrite(const SplitWalk *walk, Text *out) {
     Str replacement = str_of(walk->splitter->kind->rewrite.replacement);
     bool keeps = str_ends(replacement, "$1");
-    replacement.length -= keeps ? 2 : 0;
+    if (keeps) replacement.length -= strlen("$1");
     for (size_t at = 0; at < walk->text.length && !failed(walk->err);) {
-        Span found = find(walk, walk->splitter->rewrite, (Span){0, walk->text.length}, at);
-        text_append(out, text_in(walk, (Span){at, found.begin}));
+        TextSpan found = find(walk, walk->splitter->rewrite, (TextSpan){0, walk->text.length}, at);
+        text_append(out, text_in(walk, (TextSpan){at, found.begin}));
         if (found.begin < found.end) text_append(out, replacement);
         if (keeps) text_append(out, text_in(walk, found));
         at = found.end;
     }
 }
 
-static void split(const Walk *walk, size_t level, Span span) {
+static void split(const SplitWalk *walk, size_t level, TextSpan span) {
     if (span.begin == span.end || failed(walk->err)) return;
     if (level == MAX_PATTERNS || !walk->splitter->codes[level]) {
         walk->on_word(walk->user, text_in(walk, span));
         return;
     }
     for (size_t at = span.begin; at < span.end && !failed(walk->err);) {
-        Span found = find(walk, walk->splitter->codes[level], span, at);
-        split(walk, level + 1, (Span){at, found.begin});
+        TextSpan found = find(walk, walk->splitter->codes[level], span, at);
+        split(walk, level + 1, (TextSpan){at, found.begin});
         split(walk, level + 1, found);
         at = found.end;
     }
 }
 
 void splitter_run(const Splitter *splitter, Str text, void (*on_word)(void *user, Str word), void *user, Error *err) {
-    Walk walk = {splitter,  pcre2_match_data_create(1, NULL), .copy.err = err, .on_word = on_word, .user = user,
-                 .err = err};
+    SplitWalk walk = {.splitter = splitter,
+                      .match = pcre2_match_data_create(1, NULL),
+                      .copy = {.err = err},
+                      .on_word = on_word,
+                      .user = user,
+                      .err = err};
     Text rewritten = {.err = err};
     if (!walk.match) fail(err, DECANT_NO_MEMORY, "out of memory");
     set_text(&walk, text);
@@ -109,7 +116,7 @@ void splitter_run(const Splitter *splitter, Str text, void (*on_word)(void *user
         rewrite(&walk, &rewritten);
         set_text(&walk, text_str(&rewritten));
     }
-    split(&walk, 0, (Span){0, walk.text.length});
+    split(&walk, 0, (TextSpan){0, walk.text.length});
     free(rewritten.at);
     free(walk.copy.at);
     pcre2_match_data_free(walk.match);

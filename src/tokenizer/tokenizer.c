@@ -3,7 +3,7 @@
 
 #include "tokenizer/models.h"
 
-/* ---- Reading ---- */
+/* ---- EncodeMode ---- */
 
 static const TokenizerModel *find_model(const Metadata *meta, Error *err) {
     static const TokenizerModel *const models[] = {
@@ -23,8 +23,11 @@ static bool find_pretokenizer(Tokenizer *tokenizer, const Metadata *meta, const 
         return fail(err, DECANT_BAD_ARGUMENT,
                     "there is no pre-tokenizer '%s'; decant_list(DECANT_LIST_PRETOKENIZERS) names them", chosen);
     if (!tokenizer->model->has_pretokenizer) return true;
-    Str name = tokenizer->model == &gemma4_model ? str_of("gemma4") : meta_string(meta, "tokenizer.ggml.pre", "", err);
-    const Pretokenizer *kind = pretokenizer_named(chosen ? str_of(chosen) : name.length ? name : str_of("default"));
+    Str name = str_of("gemma4");
+    if (tokenizer->model != &gemma4_model) name = meta_string(meta, "tokenizer.ggml.pre", "", err);
+    if (!name.length) name = str_of("default");
+    if (chosen) name = str_of(chosen);
+    const Pretokenizer *kind = pretokenizer_named(name);
     if (kind) return splitter_init(&tokenizer->splitter, kind, err);
     return fail(err, DECANT_UNSUPPORTED,
                 "pre-tokenizer '%.*s' (key tokenizer.ggml.pre) is not supported; choose one of "
@@ -34,8 +37,8 @@ static bool find_pretokenizer(Tokenizer *tokenizer, const Metadata *meta, const 
 
 static void decode_byte(Str spelling, Text *out) {
     if (spelling.length != strlen("<0x00>")) return;
-    char byte = (char)strtol((char[]){spelling.data[3], spelling.data[4], 0}, NULL, 16);
-    text_append(out, (Str){&byte, 1});
+    char digits[] = {spelling.data[3], spelling.data[4], '\0'};
+    text_append_byte(out, (char)strtol(digits, NULL, 16));
 }
 
 static bool decode_pieces(Tokenizer *tokenizer, Error *err) {
@@ -54,36 +57,46 @@ static bool decode_pieces(Tokenizer *tokenizer, Error *err) {
     return !failed(err);
 }
 
-static int32_t framing(bool wanted, int32_t id, const char *key, Error *err) {
-    if (wanted && id == MAP_ABSENT) fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.%s_token_id names no token", key);
-    return wanted ? id : MAP_ABSENT;
+/* `role` is as the keys spell it. */
+static int32_t required_token(int32_t id, const char *role, Error *err) {
+    if (id == MAP_ABSENT) fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.%s_token_id names no token", role);
+    return id;
 }
 
 /* WordPiece always frames a text, and RWKV never does. */
 static bool read_frame(Tokenizer *tokenizer, const Metadata *meta, unsigned flags, Error *err) {
     const Roles *roles = &tokenizer->vocabulary.roles;
-    bool always = tokenizer->model == &wordpiece_model, ever = tokenizer->model != &rwkv_model;
-    bool adds_bos = meta_bool(meta, "tokenizer.ggml.add_bos_token", tokenizer->adds_bos, err) || flags & ALWAYS_BOS;
+    bool adds_bos = meta_bool(meta, "tokenizer.ggml.add_bos_token", tokenizer->adds_bos, err);
     bool adds_eos = meta_bool(meta, "tokenizer.ggml.add_eos_token", tokenizer->adds_eos, err);
-    tokenizer->first = framing(always || (ever && adds_bos), roles->bos, "bos", err);
-    tokenizer->last =
-        always ? framing(true, roles->separator, "seperator", err) : framing(ever && adds_eos, roles->eos, "eos", err);
+    tokenizer->first = MAP_ABSENT;
+    tokenizer->last = MAP_ABSENT;
+    if (tokenizer->model == &wordpiece_model) {
+        tokenizer->first = required_token(roles->bos, "bos", err);
+        tokenizer->last = required_token(roles->separator, "seperator", err);
+    } else if (tokenizer->model != &rwkv_model) {
+        if (adds_bos || (flags & ALWAYS_BOS)) tokenizer->first = required_token(roles->bos, "bos", err);
+        if (adds_eos) tokenizer->last = required_token(roles->eos, "eos", err);
+    }
     return !failed(err);
 }
 
 static bool read_tokenizer(Tokenizer *tokenizer, const Metadata *meta, const char *pretokenizer, Error *err) {
     tokenizer->model = find_model(meta, err);
-    if (failed(err) || !find_pretokenizer(tokenizer, meta, pretokenizer, err)) return false;
+    if (failed(err)) return false;
+    if (!find_pretokenizer(tokenizer, meta, pretokenizer, err)) return false;
     unsigned flags = tokenizer->splitter.kind ? tokenizer->splitter.kind->flags : 0;
     Roles roles = tokenizer->model->roles;
     if (flags & NO_DEFAULT_BOS) roles.bos = MAP_ABSENT;
-    return vocabulary_read(&tokenizer->vocabulary, meta, roles, err) && decode_pieces(tokenizer, err) &&
-           tokenizer->model->read(tokenizer, meta, err) && read_frame(tokenizer, meta, flags, err);
+    if (!vocabulary_read(&tokenizer->vocabulary, meta, roles, err)) return false;
+    if (!decode_pieces(tokenizer, err)) return false;
+    if (!tokenizer->model->read(tokenizer, meta, err)) return false;
+    return read_frame(tokenizer, meta, flags, err);
 }
 
 Tokenizer *tokenizer_create(const Metadata *meta, const char *pretokenizer, Error *err) {
     Tokenizer *tokenizer = heap_array(1, sizeof *tokenizer, err);
-    if (tokenizer && read_tokenizer(tokenizer, meta, pretokenizer, err)) return tokenizer;
+    if (!tokenizer) return NULL;
+    if (read_tokenizer(tokenizer, meta, pretokenizer, err)) return tokenizer;
     decant_tokenizer_destroy(tokenizer);
     return NULL;
 }
@@ -126,10 +139,14 @@ static void claim(const Token *token, Str text, size_t at, const Token **owners)
     size_t end = at + token->text.length;
     for (size_t i = at; i < end; i++)
         owners[i] = token;
-    while (token->strips_before && at && !owners[at - 1] && isspace((uint8_t)text.data[at - 1]))
-        owners[--at] = &swallowed;
-    while (token->strips_after && end < text.length && !owners[end] && isspace((uint8_t)text.data[end]))
-        owners[end++] = &swallowed;
+    while (token->strips_before && at && !owners[at - 1] && isspace((uint8_t)text.data[at - 1])) {
+        at--;
+        owners[at] = &swallowed;
+    }
+    while (token->strips_after && end < text.length && !owners[end] && isspace((uint8_t)text.data[end])) {
+        owners[end] = &swallowed;
+        end++;
+    }
 }
 
 static const char *next_spelling(const Token *token, Str text, const char *from) {
@@ -142,26 +159,38 @@ static void claim_specials(const Vocabulary *vocabulary, Str text, bool parse_co
     for (size_t i = 0; i < vocabulary->specials.count; i++) {
         const Token *token = vocabulary->specials.at[i];
         if (!parse_control && token->kind != TOKEN_USER_DEFINED) continue;
-        for (const char *found = text.data; (found = next_spelling(token, text, found)); found++) {
+        const char *found = next_spelling(token, text, text.data);
+        while (found) {
             size_t at = (size_t)(found - text.data);
             if (!owners[at] && !owners[at + token->text.length - 1]) claim(token, text, at, owners);
+            found = next_spelling(token, text, found + 1);
+        }
+    }
+}
+
+/* Marks each byte of `text` at which a token starts that needs escaping. */
+static void mark_escaped_starts(const Vocabulary *vocabulary, Str text, bool *starts) {
+    for (size_t i = 0; i < vocabulary->specials.count; i++) {
+        const Token *token = vocabulary->specials.at[i];
+        if (!is_escaped_in_data(token)) continue;
+        const char *found = next_spelling(token, text, text.data);
+        while (found) {
+            starts[found - text.data] = true;
+            found = next_spelling(token, text, found + 1);
         }
     }
 }
 
 void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out) {
     bool *starts = heap_array(text.length, sizeof *starts, out->err);
-    for (size_t i = 0; starts && i < tokenizer->vocabulary.specials.count; i++) {
-        const Token *token = tokenizer->vocabulary.specials.at[i];
-        if (!is_escaped_in_data(token)) continue;
-        for (const char *found = text.data; (found = next_spelling(token, text, found)); found++)
-            starts[found - text.data] = true;
-    }
+    if (!starts) return;
+    mark_escaped_starts(&tokenizer->vocabulary, text, starts);
     text_append(out, str_of(""));
-    for (size_t at = 0, length; starts && at < text.length; at += length) {
-        length = announced_length(str_from(text, at));
+    for (size_t at = 0; at < text.length;) {
+        size_t length = announced_length(str_from(text, at));
         text_append(out, (Str){text.data + at, length});
-        if (starts[at]) text_append(out, (Str){&(char){(char)ESCAPE_BYTE}, 1});
+        if (starts[at]) text_append_byte(out, (char)ESCAPE_BYTE);
+        at += length;
     }
     free(starts);
 }
@@ -175,20 +204,21 @@ void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err) {
     (void)vec_push(ids, tokenizer->vocabulary.roles.unknown, err);
 }
 
-typedef enum { PLAIN, WITH_CONTROL, WITH_ESCAPES } Reading;
+typedef enum { PLAIN, WITH_CONTROL, WITH_ESCAPES } EncodeMode;
 
 static Str take_until_escape(Str *text) {
     const char *escape = memchr(text->data, ESCAPE_BYTE, text->length);
-    Str part = {text->data, escape ? (size_t)(escape - text->data) : text->length};
-    *text = str_from(*text, part.length + (escape != NULL));
+    if (!escape) return str_take(text, text->length);
+    Str part = str_take(text, (size_t)(escape - text->data));
+    str_take(text, 1);
     return part;
 }
 
 /* Only after an encoding that succeeded, as one that failed may have pushed MAP_ABSENT. */
 static bool has_control(const Vocabulary *vocabulary, const Ids *ids, size_t from) {
-    while (from < ids->count && vocabulary->tokens[ids->at[from]].kind != TOKEN_CONTROL)
-        from++;
-    return from < ids->count;
+    for (size_t i = from; i < ids->count; i++)
+        if (vocabulary->tokens[ids->at[i]].kind == TOKEN_CONTROL) return true;
+    return false;
 }
 
 /* A text with a part that no token covers is no fault here. */
@@ -213,7 +243,8 @@ bool tokenizer_finds_controls(const Tokenizer *tokenizer, Error *err) {
         text_append(&line, str_of("\n"));
         text_append(&line, spelling);
         if (failed(err)) break;
-        finds = gives_control(tokenizer, spelling, err) || gives_control(tokenizer, text_str(&line), err);
+        finds = gives_control(tokenizer, spelling, err);
+        if (!finds) finds = gives_control(tokenizer, text_str(&line), err);
     }
     free(line.at);
     return finds;
@@ -228,28 +259,33 @@ static void encode_escaped(const Tokenizer *tokenizer, Str text, bool at_start, 
     if (plain.count) tokenizer->model->encode(tokenizer, text_str(&plain), at_start, ids, err);
     free(plain.at);
     if (failed(err) || !has_control(&tokenizer->vocabulary, ids, before)) return;
-    for (ids->count = before; text.length; at_start = false) {
+    ids->count = before;
+    while (text.length) {
         Str part = take_until_escape(&text);
         if (part.length) tokenizer->model->encode(tokenizer, part, at_start, ids, err);
+        at_start = false;
     }
 }
 
-static void encode_text(const Tokenizer *tokenizer, Str text, Reading reading, Ids *ids, Error *err) {
+static void encode_text(const Tokenizer *tokenizer, Str text, EncodeMode mode, Ids *ids, Error *err) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
-    const Token **owners = text.length ? heap_array(text.length, sizeof(const Token *), err) : NULL;
+    if (!text.length) return;
+    const Token **owners = heap_array(text.length, sizeof(const Token *), err);
     if (!owners) return;
-    Encode *encode = reading == WITH_ESCAPES ? encode_escaped : tokenizer->model->encode;
-    claim_specials(vocabulary, text, reading != PLAIN, owners);
+    Encode *encode = mode == WITH_ESCAPES ? encode_escaped : tokenizer->model->encode;
+    claim_specials(vocabulary, text, mode != PLAIN, owners);
     for (size_t at = 0; at < text.length && !failed(err);) {
         size_t start = at;
         while (at < text.length && !owners[at])
             at++;
-        if (at > start)
-            encode(tokenizer, (Str){text.data + start, at - start}, !start, ids, err);
-        else if (owners[at] == &swallowed)
+        if (at > start) {
+            encode(tokenizer, (Str){text.data + start, at - start}, start == 0, ids, err);
+        } else if (owners[at] == &swallowed) {
             at++;
-        else if (vec_push(ids, (int32_t)(owners[at] - vocabulary->tokens), err))
+        } else {
+            (void)vec_push(ids, (int32_t)(owners[at] - vocabulary->tokens), err);
             at += owners[at]->text.length;
+        }
     }
     free(owners);
 }
@@ -257,8 +293,10 @@ static void encode_text(const Tokenizer *tokenizer, Str text, Reading reading, I
 void tokenizer_encode_chat(const Tokenizer *tokenizer, Str prompt, Ids *ids, Error *err) {
     if (tokenizer->first != MAP_ABSENT) (void)vec_push(ids, tokenizer->first, err);
     encode_text(tokenizer, prompt, WITH_ESCAPES, ids, err);
-    while (ids->count > 1 && ids->at[0] == tokenizer->vocabulary.roles.bos && ids->at[1] == ids->at[0])
-        memmove(ids->at, ids->at + 1, --ids->count * sizeof *ids->at);
+    while (ids->count > 1 && ids->at[0] == tokenizer->vocabulary.roles.bos && ids->at[1] == ids->at[0]) {
+        ids->count--;
+        memmove(ids->at, ids->at + 1, ids->count * sizeof *ids->at);
+    }
 }
 
 int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *text, size_t length, unsigned flags,
@@ -268,12 +306,16 @@ int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *
         fail(err, DECANT_BAD_ARGUMENT, "unknown flags %#x", flags);
     bool framed = !(flags & DECANT_ENCODE_NO_BOS);
     Ids ids = {0};
-    if (vec_reserve(&ids, 1, err) && framed && tokenizer->first != MAP_ABSENT) ids.at[ids.count++] = tokenizer->first;
-    encode_text(tokenizer, (Str){text, length}, flags & DECANT_ENCODE_NO_PARSE_SPECIAL ? PLAIN : WITH_CONTROL, &ids,
-                err);
+    (void)vec_reserve(&ids, 1, err); /* so that a text with no tokens does not give NULL */
+    if (framed && tokenizer->first != MAP_ABSENT) (void)vec_push(&ids, tokenizer->first, err);
+    EncodeMode mode = flags & DECANT_ENCODE_NO_PARSE_SPECIAL ? PLAIN : WITH_CONTROL;
+    encode_text(tokenizer, (Str){text, length}, mode, &ids, err);
     if (framed && tokenizer->last != MAP_ABSENT) (void)vec_push(&ids, tokenizer->last, err);
-    *count = failed(err) ? 0 : ids.count;
-    if (!failed(err)) return ids.at;
-    free(ids.at);
-    return NULL;
+    if (failed(err)) {
+        free(ids.at);
+        *count = 0;
+        return NULL;
+    }
+    *count = ids.count;
+    return ids.at;
 }

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 int32_t take_character(Str *text) {
+    assert(text->length > 0);
     const uint8_t *bytes = (const uint8_t *)text->data;
     int32_t character;
     utf8proc_ssize_t length = utf8proc_iterate(bytes, (utf8proc_ssize_t)text->length, &character);
@@ -21,8 +22,13 @@ void text_append_lowercase(Text *out, int32_t character) {
 
 void text_append_characters(Text *out, Str text, bool lowercase) {
     text_append(out, str_of(""));
-    while (text.length)
-        (lowercase ? text_append_lowercase : text_append_character)(out, take_character(&text));
+    while (text.length) {
+        int32_t character = take_character(&text);
+        if (lowercase)
+            text_append_lowercase(out, character);
+        else
+            text_append_character(out, character);
+    }
 }
 
 static bool is_surrogate(Str text) { return text.data[0] == '\xed' && (uint8_t)text.data[1] >= 0xa0; }
@@ -50,9 +56,12 @@ void text_append_composed(Text *out, Str text) {
 }
 
 size_t announced_length(Str text) {
+    assert(text.length > 0);
     uint8_t first = (uint8_t)text.data[0];
-    size_t length = first < 0xc0 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-    return MIN(length, text.length);
+    if (first < 0xc0) return 1;
+    if (first < 0xe0) return MIN(text.length, 2);
+    if (first < 0xf0) return MIN(text.length, 3);
+    return MIN(text.length, 4);
 }
 
 bool is_white_space(int32_t character) {
@@ -61,12 +70,13 @@ bool is_white_space(int32_t character) {
            (kind >= UTF8PROC_CATEGORY_ZS && kind <= UTF8PROC_CATEGORY_ZP);
 }
 
+/* A character of each class. */
 enum { LETTER = 0x10000, MARK = 0x101fd, DIGIT = 0x104a0, PUNCTUATION = 0x10100, SYMBOL = 0x1f600, PRIVATE = 0xe000 };
 
 /* What Unicode 15.0 and 15.1 added: llama.cpp knows those, and PCRE2 before 10.43 does not. And the surrogates. */
-static const struct Newcomers {
-    int32_t first, last, twin;
-} newcomers[] = {
+static const struct NewRange {
+    int32_t first, last, stand_in;
+} new_ranges[] = {
     {0xcf3, 0xcf3, 0xce3},           {0xece, 0xece, 0xecd},      {0x2ffc, 0x2fff, 0x2ffb},   {0x31ef, 0x31ef, 0x31e3},
     {0xd800, 0xdfff, PRIVATE},       {0x10efd, 0x10eff, MARK},   {0x1123f, 0x11240, LETTER}, {0x11241, 0x11241, MARK},
     {0x11b00, 0x11b09, PUNCTUATION}, {0x11f00, 0x11f01, MARK},   {0x11f02, 0x11f02, LETTER}, {0x11f03, 0x11f03, MARK},
@@ -82,14 +92,15 @@ static const struct Newcomers {
 };
 
 static int compare_with_range(const void *key, const void *item) {
-    const struct Newcomers *range = item;
+    const struct NewRange *range = item;
     int32_t character = *(const int32_t *)key;
-    return (character > range->last) - (character < range->first);
+    if (character < range->first) return -1;
+    return character > range->last ? 1 : 0;
 }
 
-int32_t older_twin(int32_t character) {
-    if (character < newcomers[0].first) return character;
-    const struct Newcomers *range =
-        bsearch(&character, newcomers, COUNT(newcomers), sizeof *newcomers, compare_with_range);
-    return range ? range->twin : character;
+int32_t known_stand_in(int32_t character) {
+    if (character < new_ranges[0].first) return character;
+    const struct NewRange *range =
+        bsearch(&character, new_ranges, COUNT(new_ranges), sizeof *new_ranges, compare_with_range);
+    return range ? range->stand_in : character;
 }

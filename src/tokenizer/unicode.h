@@ -23,7 +23,7 @@ void text_append_composed(Text *out, Str text);
 size_t announced_length(Str text);
 
 /* A character of the same class and length that PCRE2 and utf8proc are sure to know; mostly the character itself. */
-int32_t older_twin(int32_t character);
+int32_t known_stand_in(int32_t character);
 
 bool is_white_space(int32_t character);
 

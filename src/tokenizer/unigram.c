@@ -5,30 +5,42 @@
 /* ---- The character map: a length, a double-array trie of that many bytes, and the strings that its leaves name ----
  */
 
+/* A unit of the trie is a node, with a label and an offset to its children, or else a value. */
+enum { UNIT_BYTES = 4, LABEL_BITS = 0xff, HAS_VALUE = 1 << 8, HAS_FAR_OFFSET = 1 << 9, OFFSET_SHIFT = 10 };
+static const uint32_t IS_VALUE = 1U << 31;
+
 static uint32_t unit_at(Str map, size_t offset) {
     uint32_t unit = 0;
     if (offset + sizeof unit <= map.length) memcpy(&unit, map.data + offset, sizeof unit);
     return unit;
 }
 
-static uint32_t offset_of(uint32_t unit) { return unit >> 10 << (unit & 512 ? 8 : 0); }
+static uint32_t offset_of(uint32_t unit) {
+    uint32_t offset = unit >> OFFSET_SHIFT;
+    return unit & HAS_FAR_OFFSET ? offset << 8 : offset;
+}
 
 /* Takes the longest start of `text` that the map has a replacement for. */
 static bool take_mapped(Str map, Str *text, Str *replacement) {
     if (!map.length) return false;
-    Str trie = {map.data + 4, unit_at(map, 0)}, strings = str_from(map, 4 + trie.length);
-    size_t node = offset_of(unit_at(trie, 0)), taken = 0, found = 0;
+    Str trie = {map.data + UNIT_BYTES, unit_at(map, 0)};
+    Str strings = str_from(map, UNIT_BYTES + trie.length);
+    size_t node = offset_of(unit_at(trie, 0));
+    size_t taken = 0;
+    size_t found = 0; /* where the replacement starts among the strings */
     for (size_t i = 0; i < text->length && text->data[i]; i++) {
-        uint32_t unit = unit_at(trie, 4 * (node ^= (uint8_t)text->data[i]));
-        if ((unit & 0x800000ff) != (uint8_t)text->data[i]) break;
+        uint8_t byte = (uint8_t)text->data[i];
+        node ^= byte;
+        uint32_t unit = unit_at(trie, UNIT_BYTES * node);
+        if ((unit & (IS_VALUE | LABEL_BITS)) != byte) break;
         node ^= offset_of(unit);
-        if (!(unit & 256)) continue;
+        if (!(unit & HAS_VALUE)) continue;
         taken = i + 1;
-        found = MIN(unit_at(trie, 4 * node) & 0x7fffffff, strings.length);
+        found = MIN(unit_at(trie, UNIT_BYTES * node) & ~IS_VALUE, strings.length);
     }
     *replacement = (Str){strings.data + found, strnlen(strings.data + found, strings.length - found)};
     *text = str_from(*text, taken);
-    return taken;
+    return taken > 0;
 }
 
 static bool read_unigram(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
@@ -37,7 +49,7 @@ static bool read_unigram(Tokenizer *tokenizer, const Metadata *meta, Error *err)
     tokenizer->joins_spaces = meta_bool(meta, "tokenizer.ggml.remove_extra_whitespaces", false, err);
     tokenizer->composes = meta_bool(meta, "tokenizer.ggml.normalizer.nfc", false, err);
     const MetaEntry *map = meta_array(meta, "tokenizer.ggml.precompiled_charsmap", META_INTEGER, err);
-    if (map && (map->type->bytes != 1 || (size_t)unit_at(map->items, 0) + 4 >= map->count))
+    if (map && (map->type->bytes != 1 || (size_t)unit_at(map->items, 0) + UNIT_BYTES >= map->count))
         return fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.precompiled_charsmap is damaged");
     if (map) tokenizer->character_map = map->items;
     for (int32_t id = 0; id < tokenizer->vocabulary.count; id++) {
@@ -52,23 +64,28 @@ static bool read_unigram(Tokenizer *tokenizer, const Metadata *meta, Error *err)
 /* ---- Normalizing ---- */
 
 static Str take_normalized(const Tokenizer *tokenizer, Str *text) {
-    Str replacement, before = *text;
+    Str before = *text;
+    Str replacement;
     if (take_mapped(tokenizer->character_map, text, &replacement)) return replacement;
     if (take_character(text) == REPLACEMENT_CHARACTER) return str_of("\xef\xbf\xbd");
     return (Str){before.data, before.length - text->length};
 }
 
 static void normalize(const Tokenizer *tokenizer, Str text, Text *out) {
-    bool in_word = false, owes_space = tokenizer->adds_space;
+    bool in_word = false;
+    bool owes_space = tokenizer->adds_space; /* to the first word */
     while (text.length) {
         Str part = take_normalized(tokenizer, &text);
         for (const char *c = part.data; c < part.data + part.length; c++) {
-            bool is_space = *c == ' ';
-            if (is_space ? !tokenizer->joins_spaces : !in_word && (owes_space || tokenizer->joins_spaces))
-                text_append(out, str_of(WORD_MARK));
-            if (!is_space) text_append(out, (Str){c, 1});
-            owes_space &= is_space;
-            in_word = !is_space;
+            if (*c == ' ') {
+                if (!tokenizer->joins_spaces) text_append(out, str_of(WORD_MARK));
+                in_word = false;
+                continue;
+            }
+            if (!in_word && (owes_space || tokenizer->joins_spaces)) text_append(out, str_of(WORD_MARK));
+            text_append_byte(out, *c);
+            owes_space = false;
+            in_word = true;
         }
     }
 }
@@ -82,62 +99,76 @@ static void compose_and_normalize(const Tokenizer *tokenizer, Str text, Text *ou
 
 /* ---- Cutting ---- */
 
-/* The best way to a place in the text. */
+/* The Viterbi search's best path to a place in the text. */
 typedef struct {
     double score;
-    size_t length; /* of its last token; 0 if there is no way yet */
+    size_t length; /* of its last token; 0 if there is no path yet */
     int32_t id;    /* MAP_ABSENT for a character that no token has */
-} Way;
+} UnigramPath;
 
-static void offer(Way *ways, size_t from, size_t length, int32_t id, double score) {
-    Way way = {ways[from].score + score, length, id};
-    if (!ways[from + length].length || way.score > ways[from + length].score) ways[from + length] = way;
+static void offer(UnigramPath *paths, size_t from, size_t length, int32_t id, double score) {
+    UnigramPath path = {.score = paths[from].score + score, .length = length, .id = id};
+    UnigramPath *best = &paths[from + length];
+    if (!best->length || path.score > best->score) *best = path;
 }
 
-static void find_ways(const Tokenizer *tokenizer, Str text, Way *ways) {
-    const Token *tokens = tokenizer->vocabulary.tokens;
-    for (size_t at = 0, step; at < text.length; at += step) {
-        step = announced_length(str_from(text, at));
-        bool known = false;
+static void find_paths(const Tokenizer *tokenizer, Str text, UnigramPath *paths) {
+    for (size_t at = 0; at < text.length;) {
+        size_t step = announced_length(str_from(text, at));
+        bool is_known = false; /* the character is a token by itself */
         PrefixWalk walk = prefixes_of(&tokenizer->prefixes, str_from(text, at));
-        for (const Prefix *p; (p = next_prefix(&walk));) {
-            known |= p->text.length == step;
-            offer(ways, at, p->text.length, p->id, tokens[p->id].kind == TOKEN_USER_DEFINED ? 0 : tokens[p->id].score);
+        for (const Prefix *p = next_prefix(&walk); p; p = next_prefix(&walk)) {
+            const Token *token = &tokenizer->vocabulary.tokens[p->id];
+            if (p->text.length == step) is_known = true;
+            offer(paths, at, p->text.length, p->id, token->kind == TOKEN_USER_DEFINED ? 0 : token->score);
         }
-        if (!known) offer(ways, at, step, MAP_ABSENT, tokenizer->vocabulary.lowest_score - 10);
+        if (!is_known) offer(paths, at, step, MAP_ABSENT, tokenizer->vocabulary.lowest_score - 10);
+        at += step;
+    }
+}
+
+static void reverse_from(Ids *ids, size_t first) {
+    for (size_t end = ids->count; first + 1 < end; first++, end--) {
+        int32_t id = ids->at[first];
+        ids->at[first] = ids->at[end - 1];
+        ids->at[end - 1] = id;
     }
 }
 
 /* A run of unknown characters is one token. */
-static void push_way(const Tokenizer *tokenizer, const Way *ways, size_t end, Ids *ids, Error *err) {
+static void push_path(const Tokenizer *tokenizer, const UnigramPath *paths, size_t end, Ids *ids, Error *err) {
     size_t first = ids->count;
-    for (bool after_unknown = false; end; end -= ways[end].length) {
-        if (ways[end].id != MAP_ABSENT) (void)vec_push(ids, ways[end].id, err);
-        if (ways[end].id == MAP_ABSENT && !after_unknown) push_unknown(tokenizer, ids, err);
-        after_unknown = ways[end].id == MAP_ABSENT;
+    bool after_unknown = false;
+    for (size_t at = end; at > 0; at -= paths[at].length) {
+        bool is_unknown = paths[at].id == MAP_ABSENT;
+        if (!is_unknown)
+            (void)vec_push(ids, paths[at].id, err);
+        else if (!after_unknown)
+            push_unknown(tokenizer, ids, err);
+        after_unknown = is_unknown;
     }
-    for (size_t last = ids->count; first + 1 < last; first++) {
-        int32_t id = ids->at[first];
-        ids->at[first] = ids->at[--last];
-        ids->at[last] = id;
-    }
+    reverse_from(ids, first);
 }
 
 static void encode_unigram(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
     Text normalized = {.err = err};
-    (tokenizer->composes ? compose_and_normalize : normalize)(tokenizer, text, &normalized);
-    Way *ways = heap_array(normalized.count + 1, sizeof *ways, err);
-    if (ways) {
-        find_ways(tokenizer, text_str(&normalized), ways);
-        push_way(tokenizer, ways, normalized.count, ids, err);
+    if (tokenizer->composes)
+        compose_and_normalize(tokenizer, text, &normalized);
+    else
+        normalize(tokenizer, text, &normalized);
+    UnigramPath *paths = heap_array(normalized.count + 1, sizeof *paths, err);
+    if (paths) {
+        find_paths(tokenizer, text_str(&normalized), paths);
+        push_path(tokenizer, paths, normalized.count, ids, err);
     }
-    free(ways);
+    free(paths);
     free(normalized.at);
 }
 
-const TokenizerModel unigram_model = {"t5",
-                                      {MAP_ABSENT, 1, 2, MAP_ABSENT, 0},
-                                      read_unigram,
-                                      encode_unigram,
-                                      decode_word_marks,
-                                      .has_pretokenizer = false};
+const TokenizerModel unigram_model = {
+    .name = "t5",
+    .roles = {.bos = MAP_ABSENT, .eos = 1, .unknown = 2, .separator = MAP_ABSENT, .padding = 0},
+    .read = read_unigram,
+    .encode = encode_unigram,
+    .decode = decode_word_marks,
+};

@@ -61,7 +61,8 @@ bool spells_an_end(Str text) {
 /* One of the lists that have a value for each token, if the file has it. */
 static const MetaEntry *list_beside(const Metadata *meta, const char *key, size_t count, Error *err) {
     const MetaEntry *entry = meta_find(meta, key);
-    entry = meta_array(meta, key, entry && entry->type->kind == META_REAL ? META_REAL : META_INTEGER, err);
+    MetaKind kind = entry && entry->type->kind == META_REAL ? META_REAL : META_INTEGER;
+    entry = meta_array(meta, key, kind, err);
     if (!entry || entry->count >= count) return entry;
     fail(err, DECANT_BAD_INPUT, "key %s has %zu values for %zu tokens", key, entry->count, count);
     return NULL;
@@ -75,22 +76,27 @@ static bool read_tokens(Vocabulary *vocabulary, const Metadata *meta, Error *err
         return fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.tokens has %zu tokens", texts->count);
     const MetaEntry *kinds = list_beside(meta, "tokenizer.ggml.token_type", texts->count, err);
     const MetaEntry *scores = list_beside(meta, "tokenizer.ggml.scores", texts->count, err);
-    vocabulary->tokens = failed(err) ? NULL : heap_array(texts->count, sizeof(Token), err);
+    if (failed(err)) return false;
+    vocabulary->tokens = heap_array(texts->count, sizeof(Token), err);
     if (!vocabulary->tokens) return false;
     if (!map_reserve(&vocabulary->by_text, texts->count, err)) return false;
     vocabulary->count = (int32_t)texts->count;
     vocabulary->lowest_score = FLT_MAX;
 
-    Reader text_items = meta_items(texts, err), kind_items = meta_items(kinds ? kinds : texts, err),
-           score_items = meta_items(scores ? scores : texts, err);
+    Reader text_items = meta_items(texts, err);
+    Reader kind_items = kinds ? meta_items(kinds, err) : (Reader){0};
+    Reader score_items = scores ? meta_items(scores, err) : (Reader){0};
     for (int32_t id = 0; id < vocabulary->count; id++) {
         Token *token = &vocabulary->tokens[id];
         token->text = meta_next(texts, &text_items).string;
-        token->kind = kinds ? (TokenKind)meta_next(kinds, &kind_items).integer : TOKEN_NORMAL;
+        token->kind = TOKEN_NORMAL;
+        if (kinds) token->kind = (TokenKind)meta_next(kinds, &kind_items).integer;
         token->is_control_in_file = token->kind == TOKEN_CONTROL;
         token->is_normal_in_file = token->kind == TOKEN_NORMAL;
-        MetaItem score = scores ? meta_next(scores, &score_items) : (MetaItem){0};
-        token->score = (float)(score.real + (double)score.integer);
+        if (scores) {
+            MetaItem score = meta_next(scores, &score_items);
+            token->score = (float)(score.real + (double)score.integer); /* one of the two is 0 */
+        }
         if (token->kind == TOKEN_NORMAL) vocabulary->lowest_score = fminf(vocabulary->lowest_score, token->score);
         if (!map_put(&vocabulary->by_text, token->text, id, err)) return false;
     }
@@ -156,7 +162,7 @@ static void find_ends(Vocabulary *v, const Metadata *meta, Error *err) {
             token = token_named(v, *spelling, &spare);
             token->kind = TOKEN_CONTROL;
         }
-        token->ends_answer |= minor_roles[i].ends_answer;
+        if (minor_roles[i].ends_answer) token->ends_answer = true;
     }
     for (size_t i = 0; i < COUNT(end_spellings); i++)
         set_role(token_named(v, end_spellings[i], &spare), TOKEN_CONTROL, true);
@@ -180,7 +186,8 @@ static void find_ends(Vocabulary *v, const Metadata *meta, Error *err) {
 static int longest_first(const void *left, const void *right) {
     const Token *a = *(const Token *const *)left, *b = *(const Token *const *)right;
     if (a->text.length != b->text.length) return a->text.length > b->text.length ? -1 : 1;
-    return (a > b) - (a < b);
+    if (a == b) return 0;
+    return a < b ? -1 : 1;
 }
 
 static bool is_special(const Token *token) {
@@ -190,7 +197,8 @@ static bool is_special(const Token *token) {
 /* Whether a key's value holds a word, in any case. */
 static bool mentions(const Metadata *meta, const char *key, const char *word) {
     Str value = meta_string(meta, key, "", &(Error){0});
-    for (size_t length = strlen(word); value.length >= length; value = str_from(value, 1)) {
+    size_t length = strlen(word);
+    for (; value.length >= length; value = str_from(value, 1)) {
         size_t same = 0;
         while (same < length && tolower((uint8_t)value.data[same]) == word[same])
             same++;
@@ -201,12 +209,14 @@ static bool mentions(const Metadata *meta, const char *key, const char *word) {
 
 /* The spelling of a mask token that swallows the space before it, or NULL. */
 static const char *stripping_mask(const Metadata *meta) {
-    static const char *const masked[][2] = {{"tokenizer.ggml.pre", "jina-v2-"},
-                                            {"tokenizer.ggml.pre", "mmbert"},
-                                            {"general.architecture", "nomic-bert-moe"},
-                                            {"general.architecture", "jina-bert-v3"}};
+    static const struct {
+        const char *key, *word;
+    } masked[] = {{"tokenizer.ggml.pre", "jina-v2-"},
+                  {"tokenizer.ggml.pre", "mmbert"},
+                  {"general.architecture", "nomic-bert-moe"},
+                  {"general.architecture", "jina-bert-v3"}};
     for (size_t i = 0; i < COUNT(masked); i++) {
-        if (mentions(meta, masked[i][0], masked[i][1])) return "<mask>";
+        if (mentions(meta, masked[i].key, masked[i].word)) return "<mask>";
     }
     return mentions(meta, "general.name", "modern-bert") ? "[MASK]" : NULL;
 }
@@ -230,8 +240,10 @@ bool vocabulary_read(Vocabulary *vocabulary, const Metadata *meta, Roles default
     read_suppressed(vocabulary, meta, err);
     find_ends(vocabulary, meta, err);
     find_stripping(vocabulary, meta);
-    for (const Token *token = vocabulary->tokens; token < vocabulary->tokens + vocabulary->count; token++)
-        if (is_special(token) && !vec_push(&vocabulary->specials, token, err)) return false;
+    for (const Token *token = vocabulary->tokens; token < vocabulary->tokens + vocabulary->count; token++) {
+        if (!is_special(token)) continue;
+        if (!vec_push(&vocabulary->specials, token, err)) return false;
+    }
     if (vocabulary->specials.at)
         qsort(vocabulary->specials.at, vocabulary->specials.count, sizeof(const Token *), longest_first);
     return !failed(err);

@@ -64,7 +64,8 @@ static const struct {
 
 static void check_tokens(const Vocabulary *vocabulary, const Options *options) {
     for (size_t i = 0; i < COUNT(token_checks); i++) {
-        int32_t first = 0, count = 0;
+        int32_t first = 0;
+        int32_t count = 0;
         for (int32_t id = 0; id < vocabulary->count; id++) {
             if (!token_checks[i].applies(vocabulary, id)) continue;
             if (!count) first = id;

@@ -13,17 +13,20 @@ static bool read_wordpiece(Tokenizer *tokenizer, const Metadata *meta, Error *er
 }
 
 static bool is_ideograph(int32_t c) {
-    static const int32_t ranges[][2] = {{0x3400, 0x4dbf},   {0x4e00, 0x9fff},   {0xf900, 0xfaff},  {0x20000, 0x2a6df},
-                                        {0x2a700, 0x2b81f}, {0x2b920, 0x2ceaf}, {0x2f800, 0x2fa1f}};
+    static const struct {
+        int32_t first, last;
+    } ranges[] = {{0x3400, 0x4dbf},   {0x4e00, 0x9fff},   {0xf900, 0xfaff},  {0x20000, 0x2a6df},
+                  {0x2a700, 0x2b81f}, {0x2b920, 0x2ceaf}, {0x2f800, 0x2fa1f}};
     for (size_t i = 0; i < COUNT(ranges); i++)
-        if (c >= ranges[i][0] && c <= ranges[i][1]) return true;
+        if (c >= ranges[i].first && c <= ranges[i].last) return true;
     return false;
 }
 
 /* The first character of the canonical decomposition. */
 static int32_t base_of(int32_t c) {
     int32_t parts[8];
-    return utf8proc_decompose_char(c, parts, COUNT(parts), UTF8PROC_DECOMPOSE, NULL) > 0 ? parts[0] : c;
+    utf8proc_ssize_t count = utf8proc_decompose_char(c, parts, COUNT(parts), UTF8PROC_DECOMPOSE, NULL);
+    return count > 0 ? parts[0] : c;
 }
 
 void wordpiece_normalize(const Tokenizer *tokenizer, int32_t c, Text *out) {
@@ -32,7 +35,7 @@ void wordpiece_normalize(const Tokenizer *tokenizer, int32_t c, Text *out) {
         text_append(out, str_of(" "));
         return;
     }
-    utf8proc_category_t kind = utf8proc_category(older_twin(c));
+    utf8proc_category_t kind = utf8proc_category(known_stand_in(c));
     bool is_mark = kind >= UTF8PROC_CATEGORY_MN && kind <= UTF8PROC_CATEGORY_ME;
     if (c == REPLACEMENT_CHARACTER || kind >= UTF8PROC_CATEGORY_CC || (is_mark && tokenizer->strips_accents)) return;
     bool is_punctuation = kind >= UTF8PROC_CATEGORY_PC && kind <= UTF8PROC_CATEGORY_PO;
@@ -46,15 +49,20 @@ void wordpiece_normalize(const Tokenizer *tokenizer, int32_t c, Text *out) {
 /* The longest token first. A word with any part that is no token is unknown as a whole. */
 static void encode_word(const Tokenizer *tokenizer, Str rest, Ids *ids, Error *err) {
     size_t before = ids->count;
-    for (const Prefix *p; rest.length && (p = longest_prefix(&tokenizer->prefixes, rest)) && vec_push(ids, p->id, err);)
-        rest = str_from(rest, p->text.length);
+    while (rest.length) {
+        const Prefix *longest = longest_prefix(&tokenizer->prefixes, rest);
+        if (!longest) break;
+        if (!vec_push(ids, longest->id, err)) break;
+        rest = str_from(rest, longest->text.length);
+    }
     if (!rest.length) return;
     ids->count = before;
     push_unknown(tokenizer, ids, err);
 }
 
 static void encode_wordpiece(const Tokenizer *tokenizer, Str text, bool at_start, Ids *ids, Error *err) {
-    Text words = {.err = err}, marked = {.err = err};
+    Text words = {.err = err};
+    Text marked = {.err = err};
     while (text.length)
         wordpiece_normalize(tokenizer, take_character(&text), &words);
     for (const char *rest = text_str(&words).data; *rest && !failed(err);) {
@@ -68,9 +76,10 @@ static void encode_wordpiece(const Tokenizer *tokenizer, Str text, bool at_start
     free(marked.at);
 }
 
-const TokenizerModel wordpiece_model = {"bert",
-                                        {101, MAP_ABSENT, 100, 102, 0},
-                                        read_wordpiece,
-                                        encode_wordpiece,
-                                        decode_word_marks,
-                                        .has_pretokenizer = false};
+const TokenizerModel wordpiece_model = {
+    .name = "bert",
+    .roles = {.bos = 101, .eos = MAP_ABSENT, .unknown = 100, .separator = 102, .padding = 0},
+    .read = read_wordpiece,
+    .encode = encode_wordpiece,
+    .decode = decode_word_marks,
+};

@@ -178,7 +178,7 @@ MAIN_KINDS = [kind for kind in KINDS if " " not in kind.removeprefix("byte ")]
 PLAINLY_SPELLED = words("gemma4 granite-embed-multi-311m sarvam-moe domyn-small mmbert whitespace soprano")
 # llama.cpp aborts on the pre-tokenizer "whitespace" unless the model is "whitespace" too, which is among the kinds.
 COMPARABLE_PRETOKENIZERS = [name for name in decant("list", "pretokenizers").stdout.split() if name != "whitespace"]
-DISTINCT_PRETOKENIZERS = re.findall(r'\{\{"(.*?)"', (ROOT / "src/tokenizer/pretokenizers.c").read_text())
+DISTINCT_PRETOKENIZERS = re.findall(r'\.names = \{"(.*?)"', (ROOT / "src/tokenizer/pretokenizers.c").read_text())
 PUBLISHED = words("bert-bge deepseek-coder falcon gpt-2 llama-spm starcoder")
 
 
