@@ -10,7 +10,7 @@
 
 static const struct {
     const char *name;
-    void (*write)(const Subject *s, Text *out);
+    void (*write)(const BundleInfo *info, Text *out);
 } settings[] = {
     {CONFIG_JSON, write_config},
     {GENERATION_CONFIG_JSON, write_generation_config},
@@ -20,23 +20,22 @@ static const struct {
     {GRAPH_PBTXT, write_server_graph},
 };
 
-static bool write_files(const Subject *subject, const Ir *model, const Ir *encoder, const Ir *decoder,
+static void write_files(const BundleInfo *info, const Ir *model, const Ir *encoder, const Ir *decoder,
                         const char *folder, const decant_options *options) {
     Text texts[COUNT(settings)];
-    ExportFile files[COUNT(settings) + 3];
-    size_t count = 0;
-    for (; count < COUNT(settings); count++) {
-        texts[count] = (Text){.err = model->err};
-        settings[count].write(subject, &texts[count]);
-        files[count] = (ExportFile){settings[count].name, .text = text_str(&texts[count])};
+    ExportFile files[COUNT(settings) + 3]; /* and the three IRs */
+    for (size_t i = 0; i < COUNT(settings); i++) {
+        texts[i] = (Text){.err = model->err};
+        settings[i].write(info, &texts[i]);
+        files[i] = (ExportFile){.name = settings[i].name, .text = text_str(&texts[i])};
     }
+    size_t count = COUNT(settings);
     files[count++] = (ExportFile){.name = TOKENIZER_XML, .weights_name = TOKENIZER_BIN, .ir = encoder};
     files[count++] = (ExportFile){.name = DETOKENIZER_XML, .weights_name = DETOKENIZER_BIN, .ir = decoder};
     files[count++] = model_file(model);
-    bool written = !failed(model->err) && export_files(files, count, folder, options, model->err);
+    if (!failed(model->err)) export_files(files, count, folder, options, model->err);
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i].at);
-    return written;
 }
 
 static void give_notices_of_template(const ChatTemplate *chat, const decant_options *options) {
@@ -54,21 +53,22 @@ static void give_notices_of_template(const ChatTemplate *chat, const decant_opti
     if (failed(&chat->lack)) notify(options, "the chat template: %s; %s", chat->lack.message, outcome);
 }
 
-static void give_notices(const Subject *subject, const decant_options *options) {
+static void give_notices(const BundleInfo *info, const decant_options *options) {
     if (!options->notice) return;
-    if (subject->tokenizer)
-        warn_of_tokenizer(subject->tokenizer, subject->meta, options);
+    if (info->tokenizer)
+        warn_of_tokenizer(info->tokenizer, info->meta, options);
     else
         notify(options, "the file has no vocabulary, so the folder has no tokenizer; give it token ids");
-    if (lacks_an_end(subject))
+    if (lacks_an_end(info))
         notify(options, "no token ends an answer, and GenAI needs one, so generation_config.json names "
                         "the last token; ignore_eos turns that off");
-    give_notices_of_template(subject->chat, options);
+    give_notices_of_template(info->chat, options);
 }
 
 /* NULL, with no error, if the file has no vocabulary. */
 static Tokenizer *read_tokenizer(const Metadata *meta, const decant_options *options, Error *err) {
-    if (str_is_among(meta_string(meta, "tokenizer.ggml.model", "none", err), "none no_vocab")) return NULL;
+    Str model_name = meta_string(meta, "tokenizer.ggml.model", "none", err);
+    if (str_is_among(model_name, "none no_vocab")) return NULL;
     Error problem = {0};
     Tokenizer *tokenizer = tokenizer_create(meta, options->pretokenizer, &problem);
     if (tokenizer && cutter_for(tokenizer)) return tokenizer;
@@ -86,8 +86,12 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
                    const decant_options *options) {
     Error *err = model->err;
     Tokenizer *tokenizer = read_tokenizer(meta, options, err);
-    Ir *encoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
-    Ir *decoder = tokenizer ? ir_create(&(SizeTable){0}, err) : NULL;
+    Ir *encoder = NULL;
+    Ir *decoder = NULL;
+    if (tokenizer) {
+        encoder = ir_create(&(SizeTable){0}, err);
+        decoder = ir_create(&(SizeTable){0}, err);
+    }
     ChatTemplate chat = {.source = str_of("")};
     if (tokenizer && !facts->embedding_size) {
         suppress_tokens(model, &tokenizer->vocabulary);
@@ -97,16 +101,16 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
         build_encoder(encoder, tokenizer, meta, facts, chat.marks_controls);
         build_decoder(decoder, tokenizer);
     }
-    Subject subject = {.meta = meta,
+    BundleInfo info = {.meta = meta,
                        .facts = facts,
                        .tokenizer = tokenizer,
                        .chat = &chat,
-                       .pages = !model->not_pageable && !names_an_npu(options),
+                       .is_pageable = !model->not_pageable && !names_an_npu(options),
                        .has_paged_states = model->has_paged_states && !facts->embedding_size,
                        .exact = options->exact && !names_an_npu(options), /* an NPU has no f32 */
                        .device = options->device};
-    if (!failed(err) && write_files(&subject, model, encoder, decoder, folder, options))
-        give_notices(&subject, options);
+    if (!failed(err)) write_files(&info, model, encoder, decoder, folder, options);
+    if (!failed(err)) give_notices(&info, options);
     free(chat.text.at);
     ir_destroy(encoder);
     ir_destroy(decoder);

@@ -23,8 +23,8 @@ typedef struct {
 
 static uint32_t add_units(Trie *trie, size_t count) {
     uint32_t first = (uint32_t)trie->units.count;
-    while (count-- && vec_push(&trie->units, NO_NODE, trie->strings.err))
-        continue;
+    for (size_t i = 0; i < count; i++)
+        if (!vec_push(&trie->units, NO_NODE, trie->strings.err)) break;
     return first;
 }
 
@@ -32,17 +32,23 @@ static uint32_t add_value(Trie *trie, Str replacement) {
     if (trie->next_value % RUN == 0) trie->next_value = add_units(trie, RUN) + 1;
     if (!failed(trie->strings.err)) trie->units.at[trie->next_value] |= (uint32_t)trie->strings.count;
     text_append(&trie->strings, replacement);
-    text_append(&trie->strings, (Str){"", 1});
+    text_append_byte(&trie->strings, '\0');
     return trie->next_value++;
 }
 
 static void insert(Trie *trie, Str key, Str replacement) {
-    for (uint32_t i = 0, node = 0; i < key.length; i++) {
+    uint32_t node = 0;
+    for (size_t i = 0; i < key.length; i++) {
         uint8_t byte = (uint8_t)key.data[i];
-        node ^= trie->units.at[node] >> OFFSET_SHIFT ^ byte;
+        uint32_t parent_base = node ^ (trie->units.at[node] >> OFFSET_SHIFT);
+        node = parent_base ^ byte;
         if (trie->units.at[node] != NO_NODE) continue;
         bool is_leaf = i + 1 == key.length;
-        uint32_t base = is_leaf ? add_value(trie, replacement) : add_units(trie, RUN) ^ CONTINUATION;
+        uint32_t base;
+        if (is_leaf)
+            base = add_value(trie, replacement);
+        else
+            base = add_units(trie, RUN) ^ CONTINUATION;
         if (failed(trie->strings.err)) return;
         trie->units.at[node] = (node ^ base) << OFFSET_SHIFT | (is_leaf ? IS_LEAF : 0) | byte;
     }
@@ -56,7 +62,8 @@ void character_map_make(const Tokenizer *tokenizer, CharacterRule *rule, Text *o
     for (int32_t character = 0; character <= LAST_CHARACTER && !failed(out->err); character++) {
         if (!utf8proc_codepoint_valid(character)) continue;
         uint8_t bytes[4];
-        Str key = {(const char *)bytes, (size_t)utf8proc_encode_char(character, bytes)};
+        size_t length = (size_t)utf8proc_encode_char(character, bytes);
+        Str key = {(const char *)bytes, length};
         replacement.count = 0;
         rule(tokenizer, character, &replacement);
         if (!str_equal(key, text_str(&replacement))) insert(&trie, key, text_str(&replacement));

@@ -28,16 +28,20 @@ static bool is_utf8(Str text, Error *err) {
 
 /* A stem will not do if it also starts a token that a message may spell. */
 static Spellings starts_of_controls(const Vocabulary *vocabulary, Error *err) {
-    const Token *const *first = vocabulary->specials.at, *const *end = vec_end(&vocabulary->specials);
     Map of_words = {0};
-    for (const Token *const *token = first; token < end; token++)
-        if (!is_escaped_in_data(*token)) map_put(&of_words, stem_of((*token)->text), 0, err);
+    for (size_t i = 0; i < vocabulary->specials.count; i++) {
+        const Token *token = vocabulary->specials.at[i];
+        if (!is_escaped_in_data(token)) map_put(&of_words, stem_of(token->text), 0, err);
+    }
     Map seen = {0};
     Spellings starts = {0};
-    for (const Token *const *token = first; token < end; token++) {
-        Str start = stem_of((*token)->text);
-        if (map_get(&of_words, start) != MAP_ABSENT) start = (*token)->text;
-        if (!is_escaped_in_data(*token) || map_get(&seen, start) != MAP_ABSENT || !is_utf8(start, err)) continue;
+    for (size_t i = 0; i < vocabulary->specials.count; i++) {
+        const Token *token = vocabulary->specials.at[i];
+        if (!is_escaped_in_data(token)) continue;
+        Str start = stem_of(token->text);
+        if (map_get(&of_words, start) != MAP_ABSENT) start = token->text;
+        if (map_get(&seen, start) != MAP_ABSENT) continue;
+        if (!is_utf8(start, err)) continue;
         map_put(&seen, start, 0, err);
         (void)vec_push(&starts, start, err);
     }
@@ -50,15 +54,17 @@ static Spellings starts_of_controls(const Vocabulary *vocabulary, Error *err) {
  */
 static const char *loss_of(const ProbedTemplate *template, Error *err) {
     if (probe(template, "user", err) == LOSES_WORDS) return "the user's message";
-    return probe(template, "user assistant user assistant user", err) == LOSES_WORDS ? "earlier turns" : NULL;
+    if (probe(template, "user assistant user assistant user", err) == LOSES_WORDS) return "earlier turns";
+    return NULL;
 }
 
 static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokenizer *tokenizer, Error *problem) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     Spellings controls = starts_of_controls(vocabulary, problem);
-    ProbedTemplate probed = template_probe(plain, problem);
-    MinjaJob job = {.plain = probed,
-                    .with_tools = template_probe(with_tools, problem),
+    ProbedTemplate probed_plain = template_probe(plain, problem);
+    ProbedTemplate probed_with_tools = template_probe(with_tools, problem);
+    MinjaJob job = {.plain = probed_plain,
+                    .with_tools = probed_with_tools,
                     .bos = tokenizer->first == MAP_ABSENT ? str_of("") : vocabulary->tokens[tokenizer->first].text,
                     .controls = controls.at,
                     .control_count = controls.count};
@@ -72,7 +78,10 @@ static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokeniz
     free(controls.at);
 }
 
-static Str resolved(Str source, Error *err) { return source.length ? template_resolve(source, err) : source; }
+static Str resolved(Str source, Error *err) {
+    if (!source.length) return source;
+    return template_resolve(source, err);
+}
 
 void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err) {
     *chat = (ChatTemplate){.text.err = err};

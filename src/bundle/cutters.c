@@ -50,9 +50,11 @@ static void split_bpe(Cutting *c, Pieces *pieces) {
 
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     if (has_flag(tokenizer, WHOLE_WORDS)) map_reserve(&c->words.places, (size_t)vocabulary->count, c->g->err);
-    for (const Token *token = vocabulary->tokens; token < vocabulary->tokens + vocabulary->count; token++)
-        if (has_flag(tokenizer, WHOLE_WORDS) || (has_flag(tokenizer, WHOLE_BREAKS) && str_starts(token->text, "\n")))
-            table_add(c->g, &c->words, token->text, token_spelled(vocabulary, token->text));
+    for (const Token *token = vocabulary->tokens; token < vocabulary->tokens + vocabulary->count; token++) {
+        bool is_whole =
+            has_flag(tokenizer, WHOLE_WORDS) || (has_flag(tokenizer, WHOLE_BREAKS) && str_starts(token->text, "\n"));
+        if (is_whole) table_add(c->g, &c->words, token->text, token_spelled(vocabulary, token->text));
+    }
 }
 
 static void split_whitespace(Cutting *c, Pieces *pieces) {
@@ -81,8 +83,8 @@ static Ragged cut_wordpiece(Cutting *c, Pieces rows) {
     table_add(g, &c->parts, str_of(""), c->tokenizer->vocabulary.roles.unknown);
     for (const Prefix *p = tokens->at; p < vec_end(tokens); p++) {
         if (str_starts(p->text, WORD_MARK)) table_add(g, &c->parts, p->text, p->id);
-        table_add(g, &c->parts, str_of(arena_format(&g->arena, g->err, "##%.*s", (int)p->text.length, p->text.data)),
-                  p->id);
+        const char *inside_word = arena_format(&g->arena, g->err, "##%.*s", (int)p->text.length, p->text.data);
+        table_add(g, &c->parts, str_of(inside_word), p->id);
     }
     Ragged keys = keys_of_parts(c);
     return ragged_at(string_op(g, IR_WORDPIECE, "iii", NULL, INPUTS(PIECES(rows), RAGGED(keys), i32_scalar(g, 0))), 0);
@@ -96,15 +98,17 @@ typedef VEC(float) Scores;
 /* Before each ASCII character or word mark that is a token, and stands in others only at their start. */
 static void split_between_tokens(Cutting *c, Pieces *pieces) {
     enum { MARK = 128 };
-    bool alone[MARK + 1] = {0}, inside[MARK + 1] = {0};
+    bool alone[MARK + 1] = {0};
+    bool inside[MARK + 1] = {0};
     const Prefixes *tokens = &c->tokenizer->prefixes;
     for (const Prefix *p = tokens->at; p < vec_end(tokens); p++) {
         for (size_t at = 0; at < p->text.length; at++) {
             bool is_mark = str_starts(str_from(p->text, at), WORD_MARK);
             size_t which = is_mark ? MARK : (uint8_t)p->text.data[at];
             if (which >= MARK && !is_mark) continue;
-            inside[which] |= at > 0;
-            alone[which] |= p->text.length == (is_mark ? strlen(WORD_MARK) : 1);
+            size_t length = is_mark ? strlen(WORD_MARK) : 1;
+            if (at > 0) inside[which] = true;
+            if (p->text.length == length) alone[which] = true;
         }
     }
     Text set = {.err = c->g->err};
@@ -115,8 +119,8 @@ static void split_between_tokens(Cutting *c, Pieces *pieces) {
 }
 
 static void add_scored(Cutting *c, Scores *scores, Str key, int32_t id, float score) {
-    if (key.length && !memchr(key.data, 0, key.length) && table_add(c->g, &c->parts, key, id))
-        (void)vec_push(scores, score, c->g->err);
+    if (!key.length || memchr(key.data, 0, key.length)) return;
+    if (table_add(c->g, &c->parts, key, id)) (void)vec_push(scores, score, c->g->err);
 }
 
 /* The row after the last key is the unknown token. */
@@ -153,8 +157,8 @@ static Ragged cut_unigram(Cutting *c, Pieces rows) {
     Scores scores = {0};
     for (const Prefix *p = tokens->at; p < vec_end(tokens); p++) {
         const Token *token = &c->tokenizer->vocabulary.tokens[p->id];
-        add_scored(c, &scores, p->text, p->id,
-                   token->kind == TOKEN_USER_DEFINED ? 0 : roundf(token->score * units) / units);
+        float score = token->kind == TOKEN_USER_DEFINED ? 0 : roundf(token->score * units) / units;
+        add_scored(c, &scores, p->text, p->id, score);
     }
     return cut_by_scores(c, rows, &scores);
 }
@@ -189,9 +193,11 @@ static Ragged cut_plamo(Cutting *c, Pieces rows) {
     Scores scores = {0};
     for (const Prefix *p = tokens->at; p < vec_end(tokens); p++)
         add_scored(c, &scores, spelled_backwards(g, p->text), p->id, (float)plamo_score(&vocabulary->tokens[p->id]));
-    for (int byte = 0; byte < 256; byte++)
-        add_scored(c, &scores, spelled_backwards(g, one_byte(g, byte)), token_of_byte(vocabulary, (char)byte),
-                   (byte & 0xc0) == 0x80 ? 0 : unknown);
+    for (int byte = 0; byte < 256; byte++) {
+        Str key = spelled_backwards(g, one_byte(g, byte));
+        float score = is_continuation_byte((char)byte) ? 0 : unknown;
+        add_scored(c, &scores, key, token_of_byte(vocabulary, (char)byte), score);
+    }
     rows.text = reversed(g, rows.text);
     spell_bytes(g, &rows);
     return reversed(g, cut_by_scores(c, rows, &scores));
@@ -215,6 +221,7 @@ static Ragged cut_rwkv(Cutting *c, Pieces rows) {
 
 const Cutter *cutter_for(const Tokenizer *tokenizer) {
     static const Cutter cutters[] = {
+        /* model, split, cut */
         {&bpe_model, split_bpe, cut_bpe},
         {&gemma4_model, split_bpe, cut_bpe},
         {&whitespace_model, split_whitespace, cut_bpe},

@@ -12,8 +12,8 @@ typedef struct {
     Ir *g;
     const Tokenizer *tokenizer;
     const Metadata *meta;
-    Table words;        /* pieces that are one token, whatever cutting them would give */
-    Table parts;        /* what the other pieces are cut into. A part with NO_TOKEN is dropped */
+    TokenTable words;   /* pieces that are one token, whatever cutting them would give */
+    TokenTable parts;   /* what the other pieces are cut into. A part with NO_TOKEN is dropped */
     size_t stray_count; /* of the last parts, which are no tokens but stand for several */
     Value stray_tokens; /* a row for each after an empty one, filled up with NO_TOKEN */
 } Cutting;
@@ -29,6 +29,8 @@ typedef struct {
 } Cutter;
 
 const Cutter *cutter_for(const Tokenizer *tokenizer); /* NULL if those ops cannot do it */
+
+static inline bool is_continuation_byte(char byte) { return (byte & 0xc0) == 0x80; } /* of UTF-8 */
 
 /* ---- merges.c ---- */
 

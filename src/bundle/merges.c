@@ -8,8 +8,8 @@
 
 typedef struct {
     Str left, right;
-    float score; /* SentencePiece's */
-    int32_t made;
+    float score;  /* SentencePiece's */
+    int32_t made; /* the place of their sum among the parts */
 } Merge;
 
 typedef VEC(Merge) Merges;
@@ -54,7 +54,8 @@ static void spell_strays(Cutting *c, int32_t (*token_at)(const Tokenizer *tokeni
     size_t count = (c->stray_count + 1) * width;
     if (!within_limit(count * sizeof(int32_t), MAX_MERGE_BYTES, "bytes in the merges", c->g->err)) return;
     int32_t *ids = ir_scratch(c->g, (Size)count);
-    for (size_t row = 0; ids && row <= c->stray_count; row++) {
+    if (!ids) return;
+    for (size_t row = 0; row <= c->stray_count; row++) {
         Str stray = row ? strays[row - 1] : str_of("");
         for (size_t at = 0; at < width; at++)
             ids[row * width + at] = at < stray.length ? token_at(c->tokenizer, stray, at) : NO_TOKEN;
@@ -65,18 +66,24 @@ static void spell_strays(Cutting *c, int32_t (*token_at)(const Tokenizer *tokeni
 /* A token of several characters that no merge makes is given one with the empty string, which never happens. */
 static void add_idle_merges(Cutting *c, Merges *merges) {
     bool *made = heap_array(c->parts.keys.count, sizeof *made, c->g->err);
-    for (size_t i = 0; made && i < merges->count; i++)
+    if (!made) return;
+    for (size_t i = 0; i < merges->count; i++)
         made[merges->at[i].made] = true;
-    for (size_t i = 0; made && i < c->parts.keys.count; i++)
-        if (!made[i] && !is_one_character(c->parts.keys.at[i]))
-            (void)vec_push(merges, ((Merge){.left = str_of(""), .right = c->parts.keys.at[i]}), c->g->err);
+    for (size_t i = 0; i < c->parts.keys.count; i++) {
+        if (made[i] || is_one_character(c->parts.keys.at[i])) continue;
+        Merge idle = {.left = str_of(""), .right = c->parts.keys.at[i]};
+        (void)vec_push(merges, idle, c->g->err);
+    }
     free(made);
 }
 
-static Ragged halves(Ir *g, const Merges *merges, bool left) {
+typedef enum { LEFT_HALF, RIGHT_HALF } MergeHalf;
+
+static Ragged halves(Ir *g, const Merges *merges, MergeHalf half) {
     Str *strings = heap_array(merges->count, sizeof *strings, g->err);
-    for (size_t i = 0; strings && i < merges->count; i++)
-        strings[i] = left ? merges->at[i].left : merges->at[i].right;
+    if (!strings) return (Ragged){0};
+    for (size_t i = 0; i < merges->count; i++)
+        strings[i] = half == LEFT_HALF ? merges->at[i].left : merges->at[i].right;
     Ragged constants = string_constants(g, merges->count, strings);
     free(strings);
     return constants;
@@ -87,21 +94,23 @@ static Ragged cut_by_merges(Cutting *c, Pieces rows, Merges *merges, bool in_wor
     Ir *g = c->g;
     if (!failed(g->err)) add_idle_merges(c, merges);
     Ragged keys = string_constants(g, c->parts.keys.count, c->parts.keys.at);
-    Ragged lefts = halves(g, merges, true), rights = halves(g, merges, false);
+    Ragged lefts = halves(g, merges, LEFT_HALF);
+    Ragged rights = halves(g, merges, RIGHT_HALF);
     free(merges->at);
     const char *attributes = arena_format(&g->arena, g->err,
                                           "unk_token=\"\" fuse_unk=\"false\" suffix_indicator=\"\" end_suffix=\"\" "
                                           "byte_fallback=\"false\" cache_capacity=\"%d\"",
                                           in_words ? 20000 : 0);
-    return ragged_at(
-        string_op(g, IR_BPE, "iii", attributes, INPUTS(PIECES(rows), RAGGED(keys), RAGGED(lefts), RAGGED(rights))), 0);
+    Value op =
+        string_op(g, IR_BPE, "iii", attributes, INPUTS(PIECES(rows), RAGGED(keys), RAGGED(lefts), RAGGED(rights)));
+    return ragged_at(op, 0);
 }
 
 /* ---- BPE ---- */
 
 static int32_t stray_token(const Tokenizer *tokenizer, char byte) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
-    if (has_flag(tokenizer, LOWERCASES)) return (byte & 0xc0) == 0x80 ? NO_TOKEN : vocabulary->roles.unknown;
+    if (has_flag(tokenizer, LOWERCASES)) return is_continuation_byte(byte) ? NO_TOKEN : vocabulary->roles.unknown;
     return has_flag(tokenizer, PLAIN_SPELLING) ? token_of_byte(vocabulary, byte) : NO_TOKEN;
 }
 
@@ -117,12 +126,14 @@ static Merges read_merges(Cutting *c) {
     Merges merges = {0};
     Text sum = {.err = c->g->err};
     const MetaEntry *listed = meta_array(c->meta, "tokenizer.ggml.merges", META_STRING, c->g->err);
-    Reader items = listed ? meta_items(listed, c->g->err) : (Reader){0};
-    bool has_repeats = listed && listed->count > c->tokenizer->ranks.count;
-    for (size_t rank = 0; listed && rank < listed->count && !failed(c->g->err); rank++) {
+    if (!listed) return merges;
+    Reader items = meta_items(listed, c->g->err);
+    bool has_repeats = listed->count > c->tokenizer->ranks.count;
+    for (size_t rank = 0; rank < listed->count && !failed(c->g->err); rank++) {
         Str pair = meta_next(listed, &items).string;
         const char *space = pair.length > 2 ? memchr(pair.data + 1, ' ', pair.length - 2) : NULL;
-        if (!space || (has_repeats && map_get(&c->tokenizer->ranks, pair) != (int32_t)rank)) continue;
+        if (!space) continue;
+        if (has_repeats && map_get(&c->tokenizer->ranks, pair) != (int32_t)rank) continue;
         Merge merge = {.left = {pair.data, (size_t)(space - pair.data)}};
         merge.right = str_from(pair, merge.left.length + 1);
         sum.count = 0;
@@ -157,7 +168,7 @@ static int best_first(const void *left, const void *right) {
     const Merge *a = left, *b = right;
     if (a->score != b->score) return a->score > b->score ? -1 : 1;
     if (a->left.length != b->left.length) return a->left.length > b->left.length ? -1 : 1;
-    return (a->made > b->made) - (a->made < b->made);
+    return compare_integers(a->made, b->made);
 }
 
 static int32_t byte_token(const Tokenizer *tokenizer, char byte) { return token_of_byte(&tokenizer->vocabulary, byte); }
@@ -175,8 +186,8 @@ Ragged cut_sentencepiece(Cutting *c, Pieces rows) {
         Str text = c->parts.keys.at[i];
         if (text.length < 2) continue;
         float score = c->tokenizer->vocabulary.tokens[c->parts.ids.at[i]].score;
-        for (size_t at = announced_length(text); at < text.length && !isnan(score);
-             at += announced_length(str_from(text, at))) {
+        if (isnan(score)) continue;
+        for (size_t at = announced_length(text); at < text.length; at += announced_length(str_from(text, at))) {
             bytes += text.length;
             if (!within_limit(bytes, MAX_MERGE_BYTES, "bytes in the merges of tokenizer.ggml.tokens", c->g->err)) break;
             Merge merge = {.left = {text.data, at}, .right = str_from(text, at), .score = score, .made = (int32_t)i};

@@ -4,9 +4,9 @@
 typedef struct {
     const char *markers[3];
     const char *parser; /* NULL for a format that the server lacks, and that a later row would mistake for its own */
-} Format;
+} ServerFormat;
 
-static const Format tool_formats[] = {
+static const ServerFormat tool_formats[] = {
     {{"<|channel|>", "<|call|>"}, "gptoss"},
     {{"<|start|>", "<|message|>", "<|eom|>"}, "onyx"},
     {{"<|tool_call>call:"}, "gemma4"},
@@ -23,7 +23,7 @@ static const Format tool_formats[] = {
     {{"<tool_call>", "</tool_call>"}, "hermes3"},
 };
 
-static const Format reasoning_formats[] = {
+static const ServerFormat reasoning_formats[] = {
     {{"<|channel|>", "<|call|>"}, "gptoss"},
     {{"<|start|>", "<|message|>", "<|eom|>"}, "onyx"},
     {{"<|tool_call>call:"}, "gemma4"},
@@ -33,17 +33,18 @@ static const Format reasoning_formats[] = {
     {{"</think>"}, "qwen3"},
 };
 
-static bool fits(const Format *format, Str template) {
+static bool fits(const ServerFormat *format, Str template) {
     for (size_t i = 0; i < COUNT(format->markers) && format->markers[i]; i++)
         if (!str_holds(template, str_of(format->markers[i]))) return false;
     return true;
 }
 
-static void write_option(const char *option, const Format *formats, size_t count, Str template, Text *out) {
-    size_t i = 0;
-    while (i < count && !fits(&formats[i], template))
-        i++;
-    if (i < count && formats[i].parser) text_format(out, "      %s: \"%s\"\n", option, formats[i].parser);
+static void write_option(const char *option, const ServerFormat *formats, size_t count, Str template, Text *out) {
+    for (size_t i = 0; i < count; i++) {
+        if (!fits(&formats[i], template)) continue;
+        if (formats[i].parser) text_format(out, "      %s: \"%s\"\n", option, formats[i].parser);
+        return;
+    }
 }
 
 void write_parsers(Str template, Text *out) {

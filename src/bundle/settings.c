@@ -12,7 +12,7 @@ static int append_dumped(const char *bytes, size_t size, void *user) {
     Text *out = user;
     if (within_limit(out->count + size, MAX_JSON_BYTES, "bytes of the file's keys as JSON", out->err))
         text_append(out, (Str){bytes, size});
-    return failed(out->err);
+    return failed(out->err) ? -1 : 0;
 }
 
 /* Releases the value. */
@@ -39,71 +39,79 @@ static void set_ids(json_t *object, const Vocabulary *vocabulary, Error *err) {
 }
 
 static const char *pooling_name(const ModelFacts *facts) {
-    return facts->pooling == DECANT_POOLING_CLS ? "CLS" : facts->pooling == DECANT_POOLING_LAST ? "LAST" : "MEAN";
+    switch (facts->pooling) {
+    case DECANT_POOLING_CLS: return "CLS";
+    case DECANT_POOLING_LAST: return "LAST";
+    default: return "MEAN";
+    }
 }
 
-void write_config(const Subject *s, Text *out) {
+void write_config(const BundleInfo *info, Text *out) {
     Error *err = out->err;
     json_t *config = json_object();
-    json_put(config, "model_type", text_json(meta_string(s->meta, "general.architecture", "", err), err), err);
-    Str name = meta_string(s->meta, "general.name", "", &(Error){0});
+    Str architecture = meta_string(info->meta, "general.architecture", "", err);
+    json_put(config, "model_type", text_json(architecture, err), err);
+    Str name = meta_string(info->meta, "general.name", "", &(Error){0});
     if (name.length) json_put(config, "_name_or_path", text_json(name, err), err);
-    json_put(config, "vocab_size", json_integer(s->facts->vocabulary_size), err);
-    json_put(config, "max_position_embeddings", json_integer(s->facts->context_length), err);
-    if (s->facts->embedding_size) {
-        json_put(config, "hidden_size", json_integer(s->facts->embedding_size), err);
-        json_put(config, "pooling",
-                 json_string(s->facts->pooling == DECANT_POOLING_NONE ? "NONE" : pooling_name(s->facts)), err);
+    json_put(config, "vocab_size", json_integer(info->facts->vocabulary_size), err);
+    json_put(config, "max_position_embeddings", json_integer(info->facts->context_length), err);
+    if (info->facts->embedding_size) {
+        json_put(config, "hidden_size", json_integer(info->facts->embedding_size), err);
+        const char *pooling = info->facts->pooling == DECANT_POOLING_NONE ? "NONE" : pooling_name(info->facts);
+        json_put(config, "pooling", json_string(pooling), err);
     }
-    if (s->has_paged_states) json_put(config, "prefix_caching", json_false(), err);
-    if (s->tokenizer) set_ids(config, &s->tokenizer->vocabulary, err);
+    if (info->has_paged_states) json_put(config, "prefix_caching", json_false(), err);
+    if (info->tokenizer) set_ids(config, &info->tokenizer->vocabulary, err);
     dump_file(config, out);
 }
 
-static bool ends_answer(const Subject *s, int32_t id) {
-    if (!s->tokenizer)
-        return id == meta_integer(s->meta, "tokenizer.ggml.eos_token_id", (Range){0, id}, -1, &(Error){0});
-    return id < s->tokenizer->vocabulary.count && s->tokenizer->vocabulary.tokens[id].ends_answer;
+static bool ends_answer(const BundleInfo *info, int32_t id) {
+    if (!info->tokenizer)
+        return id == meta_integer(info->meta, "tokenizer.ggml.eos_token_id", (Range){0, id}, -1, &(Error){0});
+    return id < info->tokenizer->vocabulary.count && info->tokenizer->vocabulary.tokens[id].ends_answer;
 }
 
-bool lacks_an_end(const Subject *s) {
-    int32_t id = 0;
-    while (id < s->facts->vocabulary_size && !ends_answer(s, id))
-        id++;
-    return id == s->facts->vocabulary_size && !s->facts->embedding_size;
+bool lacks_an_end(const BundleInfo *info) {
+    for (int32_t id = 0; id < info->facts->vocabulary_size; id++)
+        if (ends_answer(info, id)) return false;
+    return !info->facts->embedding_size;
 }
 
 /* GenAI takes the first for EOS, and cannot do without one. */
-static json_t *ends_json(const Subject *s, Error *err) {
-    if (lacks_an_end(s)) return json_pack("[i]", s->facts->vocabulary_size - 1);
+static json_t *ends_json(const BundleInfo *info, Error *err) {
+    if (lacks_an_end(info)) return json_pack("[i]", info->facts->vocabulary_size - 1);
     json_t *ends = json_array();
-    for (int32_t id = 0; id < s->facts->vocabulary_size; id++) {
-        size_t place = s->tokenizer && id == s->tokenizer->vocabulary.roles.eos ? 0 : json_array_size(ends);
-        if (ends_answer(s, id)) check_json(json_array_insert_new(ends, place, json_integer(id)), err);
+    for (int32_t id = 0; id < info->facts->vocabulary_size; id++) {
+        if (!ends_answer(info, id)) continue;
+        bool is_eos = info->tokenizer && id == info->tokenizer->vocabulary.roles.eos;
+        size_t place = is_eos ? 0 : json_array_size(ends);
+        check_json(json_array_insert_new(ends, place, json_integer(id)), err);
     }
     return ends;
 }
 
 /* What the file recommends. GenAI uses it once its caller asks for sampling. */
 static void set_sampling(json_t *config, const Metadata *meta, Error *err) {
-    static const char *const keys[][2] = {{"temperature", "general.sampling.temp"},
-                                          {"top_p", "general.sampling.top_p"},
-                                          {"min_p", "general.sampling.min_p"}};
+    static const struct {
+        const char *in_genai, *in_file;
+    } keys[] = {{"temperature", "general.sampling.temp"},
+                {"top_p", "general.sampling.top_p"},
+                {"min_p", "general.sampling.min_p"}};
     for (size_t i = 0; i < COUNT(keys); i++) {
-        float value = meta_real(meta, keys[i][1], 0, &(Error){0});
-        if (value > 0) json_put(config, keys[i][0], json_real(value), err);
+        float value = meta_real(meta, keys[i].in_file, 0, &(Error){0});
+        if (value > 0) json_put(config, keys[i].in_genai, json_real(value), err);
     }
     int64_t top_k = meta_integer(meta, "general.sampling.top_k", (Range){1, INT32_MAX}, 0, &(Error){0});
     if (top_k) json_put(config, "top_k", json_integer(top_k), err);
 }
 
-void write_generation_config(const Subject *s, Text *out) {
-    if (s->facts->embedding_size) return;
+void write_generation_config(const BundleInfo *info, Text *out) {
+    if (info->facts->embedding_size) return;
     json_t *config = json_object();
-    json_put(config, "max_length", json_integer(s->facts->context_length), out->err);
-    if (s->tokenizer) set_ids(config, &s->tokenizer->vocabulary, out->err);
-    json_put(config, "eos_token_id", ends_json(s, out->err), out->err);
-    set_sampling(config, s->meta, out->err);
+    json_put(config, "max_length", json_integer(info->facts->context_length), out->err);
+    if (info->tokenizer) set_ids(config, &info->tokenizer->vocabulary, out->err);
+    json_put(config, "eos_token_id", ends_json(info, out->err), out->err);
+    set_sampling(config, info->meta, out->err);
     dump_file(config, out);
 }
 
@@ -111,28 +119,28 @@ static void set_spelling(json_t *config, const char *key, const Vocabulary *voca
     if (id != MAP_ABSENT) json_put(config, key, text_json(vocabulary->tokens[id].text, err), err);
 }
 
-void write_tokenizer_config(const Subject *s, Text *out) {
-    if (!s->tokenizer) return;
+void write_tokenizer_config(const BundleInfo *info, Text *out) {
+    if (!info->tokenizer) return;
     Error *err = out->err;
-    const Vocabulary *vocabulary = &s->tokenizer->vocabulary;
+    const Vocabulary *vocabulary = &info->tokenizer->vocabulary;
     json_t *config = json_object();
     set_spelling(config, "bos_token", vocabulary, vocabulary->roles.bos, err);
     set_spelling(config, "eos_token", vocabulary, vocabulary->roles.eos, err);
     set_spelling(config, "unk_token", vocabulary, vocabulary->roles.unknown, err);
     set_spelling(config, "pad_token", vocabulary, padding_token(vocabulary), err);
-    json_put(config, "add_bos_token", json_boolean(s->tokenizer->first != MAP_ABSENT), err);
-    json_put(config, "add_eos_token", json_boolean(s->tokenizer->last != MAP_ABSENT), err);
-    json_put(config, "model_max_length", json_integer(s->facts->context_length), err);
-    Str template = text_str(&s->chat->text);
+    json_put(config, "add_bos_token", json_boolean(info->tokenizer->first != MAP_ABSENT), err);
+    json_put(config, "add_eos_token", json_boolean(info->tokenizer->last != MAP_ABSENT), err);
+    json_put(config, "model_max_length", json_integer(info->facts->context_length), err);
+    Str template = text_str(&info->chat->text);
     if (template.length) json_put(config, "chat_template", json_stringn(template.data, template.length), err);
     dump_file(config, out);
 }
 
-void write_template(const Subject *s, Text *out) { text_append(out, text_str(&s->chat->text)); }
+void write_template(const BundleInfo *info, Text *out) { text_append(out, text_str(&info->chat->text)); }
 
 /* GenAI reads only one template, so that one serves tools too. */
-void write_tool_template(const Subject *s, Text *out) {
-    if (s->chat->has_tool_use) write_template(s, out);
+void write_tool_template(const BundleInfo *info, Text *out) {
+    if (info->chat->has_tool_use) write_template(info, out);
 }
 
 /* ---- Model Server ---- */
@@ -168,28 +176,28 @@ static const char embedder_graph[] = "input_stream: \"REQUEST_PAYLOAD:input\"\n"
                                      "    [type.googleapis.com/mediapipe.EmbeddingsCalculatorOVOptions] {\n";
 
 /* With no device named, the server takes a GPU if it finds one. A name may be a list, as in "AUTO:GPU.1,-CPU". */
-static void write_device(const Subject *s, Text *out) {
+static void write_device(const BundleInfo *info, Text *out) {
     static const char allowed[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.,:()-";
-    const char *device = s->device ? s->device : "CPU";
+    const char *device = info->device ? info->device : "CPU";
     if (!*device || device[strspn(device, allowed)])
         fail(out->err, DECANT_BAD_ARGUMENT,
              "the device must be an OpenVINO name in capitals, such as GPU.1 or AUTO:GPU,CPU");
-    text_format(out, "      %s: \"%s\"\n", s->facts->embedding_size ? "target_device" : "device", device);
+    text_format(out, "      %s: \"%s\"\n", info->facts->embedding_size ? "target_device" : "device", device);
 }
 
 /* The server does not fall back from paged attention by itself. */
-void write_server_graph(const Subject *s, Text *out) {
-    if (!s->tokenizer) return;
-    text_format(out, "%s      models_path: \"./\"\n", s->facts->embedding_size ? embedder_graph : generator_graph);
-    write_device(s, out);
-    if (s->facts->embedding_size)
-        text_format(out, "      pooling: %s\n      normalize_embeddings: true\n", pooling_name(s->facts));
-    else if (s->pages)
-        text_format(out, "      enable_prefix_caching: %s\n", s->has_paged_states ? "false" : "true");
+void write_server_graph(const BundleInfo *info, Text *out) {
+    if (!info->tokenizer) return;
+    text_format(out, "%s      models_path: \"./\"\n", info->facts->embedding_size ? embedder_graph : generator_graph);
+    write_device(info, out);
+    if (info->facts->embedding_size)
+        text_format(out, "      pooling: %s\n      normalize_embeddings: true\n", pooling_name(info->facts));
+    else if (info->is_pageable)
+        text_format(out, "      enable_prefix_caching: %s\n", info->has_paged_states ? "false" : "true");
     else
         text_format(out, "      pipeline_type: LM\n");
-    write_parsers(s->chat->source, out);
-    if (s->exact) text_format(out, "      plugin_config: '{\"INFERENCE_PRECISION_HINT\": \"f32\"}'\n");
+    write_parsers(info->chat->source, out);
+    if (info->exact) text_format(out, "      plugin_config: '{\"INFERENCE_PRECISION_HINT\": \"f32\"}'\n");
     text_format(out, "    }\n  }\n}\n");
 }
 
@@ -207,20 +215,24 @@ static json_t *lossless_json(Str text, Error *err) {
     return json;
 }
 
+static json_t *item_json(MetaKind kind, MetaItem item, Error *err) {
+    switch (kind) {
+    case META_STRING: return lossless_json(item.string, err);
+    case META_INTEGER: return json_integer(item.integer);
+    case META_BOOL: return json_boolean(item.integer);
+    default: return isfinite(item.real) ? json_real(item.real) : json_null();
+    }
+}
+
 /* A vocabulary is dumped item by item, so that it is never in memory as a tree. */
 static void dump_entry(const MetaEntry *entry, Text *out) {
     Reader items = meta_items(entry, out->err);
     text_append(out, str_of(entry->is_array ? "[" : ""));
     for (size_t i = 0; i < entry->count && !failed(out->err); i++) {
         MetaItem item = meta_next(entry, &items);
-        MetaKind kind = entry->type->kind;
         text_append(out, str_of(i ? "," : ""));
-        dump(kind == META_STRING    ? lossless_json(item.string, out->err)
-             : kind == META_INTEGER ? json_integer(item.integer)
-             : kind == META_BOOL    ? json_boolean(item.integer)
-             : isfinite(item.real)  ? json_real(item.real)
-                                    : json_null(),
-             JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9), out);
+        json_t *json = item_json(entry->type->kind, item, out->err);
+        dump(json, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9), out);
     }
     text_append(out, str_of(entry->is_array ? "]" : ""));
 }
@@ -234,8 +246,8 @@ void write_tokenizer_keys(const Metadata *meta, const char *pretokenizer, Text *
         lead = ",";
     }
     for (const MetaEntry *entry = meta->entries.at; entry < vec_end(&meta->entries); entry++) {
-        if (!str_starts(entry->key, "tokenizer.") || (pretokenizer && str_is(entry->key, "tokenizer.ggml.pre")))
-            continue;
+        if (!str_starts(entry->key, "tokenizer.")) continue;
+        if (pretokenizer && str_is(entry->key, "tokenizer.ggml.pre")) continue;
         text_append(out, str_of(lead));
         dump(text_json(entry->key, out->err), JSON_ENSURE_ASCII, out);
         text_append(out, str_of(":"));

@@ -5,25 +5,27 @@
 #include "arch/arch.h"
 #include "bundle/chat_template.h"
 
+/* What the files are written from. */
 typedef struct {
     const Metadata *meta;
     const ModelFacts *facts;
     const Tokenizer *tokenizer; /* NULL if the file has no vocabulary */
     const ChatTemplate *chat;
-    bool pages, exact;
+    bool is_pageable; /* GenAI can run it with paged attention */
+    bool exact;
     bool has_paged_states;
     const char *device; /* NULL for the CPU */
-} Subject;
+} BundleInfo;
 
-void write_config(const Subject *s, Text *out);
-void write_generation_config(const Subject *s, Text *out);
-void write_tokenizer_config(const Subject *s, Text *out);
-void write_template(const Subject *s, Text *out);
-void write_tool_template(const Subject *s, Text *out);
-void write_server_graph(const Subject *s, Text *out);
+void write_config(const BundleInfo *info, Text *out);
+void write_generation_config(const BundleInfo *info, Text *out);
+void write_tokenizer_config(const BundleInfo *info, Text *out);
+void write_template(const BundleInfo *info, Text *out);
+void write_tool_template(const BundleInfo *info, Text *out);
+void write_server_graph(const BundleInfo *info, Text *out);
 
 /* Whether the model makes text and has no token that ends it. The last token then stands in. */
-bool lacks_an_end(const Subject *s);
+bool lacks_an_end(const BundleInfo *info);
 
 /* A JSON object of the keys that start with "tokenizer.", if there are tokens. `pretokenizer` may be NULL. */
 void write_tokenizer_keys(const Metadata *meta, const char *pretokenizer, Text *out);

@@ -2,7 +2,10 @@
 
 /* ---- Vectors and constants ---- */
 
-Size any_length(Ir *g) { return g->sizes.names.count ? size_of_symbol(&g->sizes, 1) : size_symbol(&g->sizes, "any"); }
+Size any_length(Ir *g) {
+    if (g->sizes.names.count) return size_of_symbol(&g->sizes, 1);
+    return size_symbol(&g->sizes, "any");
+}
 
 Value vector_op(Ir *g, IrOp op, Element element, const char *attributes, uint32_t input_count, Value *inputs) {
     return ir_emit(g, op, (TensorType){element, SHAPE(any_length(g))}, attributes, input_count, inputs);
@@ -17,8 +20,8 @@ Value i32_vector(Ir *g, size_t count, const int32_t *values) {
 Value byte_vector(Ir *g, Str bytes) { return ir_constant(g, (TensorType){U8, SHAPE((Size)bytes.length)}, bytes.data); }
 
 Value length_of(Ir *g, Value vector) {
-    return ir_reshape(g, ir_emit(g, IR_SHAPE_OF, (TensorType){I32, SHAPE(1)}, "output_type=\"i32\"", INPUTS(vector)),
-                      SCALAR);
+    Value shape = ir_emit(g, IR_SHAPE_OF, (TensorType){I32, SHAPE(1)}, "output_type=\"i32\"", INPUTS(vector));
+    return ir_reshape(g, shape, SCALAR);
 }
 
 Value sliced(Ir *g, Value vector, int64_t start, int64_t stop, int64_t step) {
@@ -28,6 +31,7 @@ Value sliced(Ir *g, Value vector, int64_t start, int64_t stop, int64_t step) {
 
 Value string_op(Ir *g, IrOp op, const char *outputs, const char *attributes, uint32_t input_count, Value *inputs) {
     TensorType types[6];
+    assert(strlen(outputs) <= COUNT(types));
     IrNode node = {.op = op, .inputs = inputs, .input_count = input_count, .outputs = types, .attributes = attributes};
     for (const char *letter = outputs; *letter; letter++)
         types[node.output_count++] = (TensorType){*letter == 'i' ? I32 : U8, SHAPE(any_length(g))};
@@ -36,19 +40,21 @@ Value string_op(Ir *g, IrOp op, const char *outputs, const char *attributes, uin
 
 Ragged reversed(Ir *g, Ragged lists) {
     Value total = length_of(g, lists.items);
-    return (Ragged){ir_sub(g, total, lists.ends), ir_sub(g, total, lists.begins),
-                    sliced(g, lists.items, -1, INT32_MIN, -1)};
+    return (Ragged){.begins = ir_sub(g, total, lists.ends),
+                    .ends = ir_sub(g, total, lists.begins),
+                    .items = sliced(g, lists.items, -1, INT32_MIN, -1)};
 }
 
 /* ---- Tables ---- */
 
-bool table_add(Ir *g, Table *table, Str key, int32_t id) {
-    return map_get(&table->places, key) == MAP_ABSENT &&
-           map_put(&table->places, key, (int32_t)table->keys.count, g->err) && vec_push(&table->ids, id, g->err) &&
-           vec_push(&table->keys, key, g->err);
+bool table_add(Ir *g, TokenTable *table, Str key, int32_t id) {
+    if (map_get(&table->places, key) != MAP_ABSENT) return false;
+    if (!map_put(&table->places, key, (int32_t)table->keys.count, g->err)) return false;
+    if (!vec_push(&table->ids, id, g->err)) return false;
+    return vec_push(&table->keys, key, g->err);
 }
 
-void table_free(Table *table) {
+void table_free(TokenTable *table) {
     free(table->keys.at);
     free(table->ids.at);
     map_free(&table->places);
@@ -63,14 +69,16 @@ Ragged string_constants(Ir *g, size_t count, const Str *strings) {
         bounds[i + 1] = (int32_t)bytes.count;
     }
     Ragged constants = {0};
-    if (!failed(g->err))
-        constants = (Ragged){ir_table(g, I32, SHAPE((Size)count), bounds),
-                             ir_table(g, I32, SHAPE((Size)count), bounds + 1), byte_vector(g, text_str(&bytes))};
+    if (!failed(g->err)) {
+        constants.begins = ir_table(g, I32, SHAPE((Size)count), bounds);
+        constants.ends = ir_table(g, I32, SHAPE((Size)count), bounds + 1);
+        constants.items = byte_vector(g, text_str(&bytes));
+    }
     free(bytes.at);
     return constants;
 }
 
-Value looked_up(Ir *g, Ragged text, const Table *table) {
+Value looked_up(Ir *g, Ragged text, const TokenTable *table) {
     Value none = i32_scalar(g, NO_TOKEN);
     if (!table->keys.count) return ir_binary(g, IR_MINIMUM, text.begins, none);
     Ragged keys = string_constants(g, table->keys.count, table->keys.at);
@@ -94,7 +102,10 @@ static void split(Ir *g, Pieces *p, const char *pattern, const char *behaviour) 
         arena_format(&g->arena, g->err, "behaviour=\"%s\" invert=\"false\" max_splits=\"-1\"", behaviour);
     Value op = string_op(g, IR_REGEX_SPLIT, "iiiiuu", attributes,
                          INPUTS(PIECES(*p), p->skips, byte_vector(g, str_of(pattern))));
-    *p = (Pieces){op, ir_port(op, 1), ragged_at(op, 2), ir_port(op, 5)};
+    *p = (Pieces){.row_begins = ir_port(op, PORT_ROW_BEGINS),
+                  .row_ends = ir_port(op, PORT_ROW_ENDS),
+                  .text = ragged_at(op, PORT_TEXT),
+                  .skips = ir_port(op, PORT_SKIPS)};
 }
 
 void split_at(Ir *g, Pieces *pieces, const char *pattern) { split(g, pieces, pattern, "isolate"); }
@@ -116,5 +127,6 @@ void map_characters(Ir *g, Pieces *p, Str character_map) {
 void compose_characters(Ir *g, Pieces *p) { normalize(g, p, IR_COMPOSE, INPUTS(RAGGED(p->text), p->skips)); }
 
 void spell_bytes(Ir *g, Pieces *p) {
-    p->text = ragged_at(string_op(g, IR_BYTES_TO_CHARS, "iiiiuu", NULL, INPUTS(PIECES(*p), p->skips)), 2);
+    Value op = string_op(g, IR_BYTES_TO_CHARS, "iiiiuu", NULL, INPUTS(PIECES(*p), p->skips));
+    p->text = ragged_at(op, PORT_TEXT);
 }

@@ -34,9 +34,13 @@ Value sliced(Ir *g, Value vector, int64_t start, int64_t stop, int64_t step);
 /* A node that gives a vector for each letter of `outputs`: i for i32, u for u8. */
 Value string_op(Ir *g, IrOp op, const char *outputs, const char *attributes, uint32_t input_count, Value *inputs);
 
+/* The three outputs from `port` on. */
 static inline Ragged ragged_at(Value op, uint32_t port) {
-    return (Ragged){ir_port(op, port), ir_port(op, port + 1), ir_port(op, port + 2)};
+    return (Ragged){.begins = ir_port(op, port), .ends = ir_port(op, port + 1), .items = ir_port(op, port + 2)};
 }
+
+/* The outputs of an op that gives pieces. The text takes three. */
+enum { PORT_ROW_BEGINS, PORT_ROW_ENDS, PORT_TEXT, PORT_SKIPS = PORT_TEXT + 3 };
 
 Ragged reversed(Ir *g, Ragged lists); /* the items of each list */
 
@@ -47,15 +51,15 @@ typedef struct {
     VEC(Str) keys;
     VEC(int32_t) ids;
     Map places;
-} Table;
+} TokenTable;
 
 enum { NO_TOKEN = MAP_ABSENT };
 
-bool table_add(Ir *g, Table *table, Str key, int32_t id); /* false if the key is there already */
-void table_free(Table *table);
+bool table_add(Ir *g, TokenTable *table, Str key, int32_t id); /* false if the key is there already */
+void table_free(TokenTable *table);
 
 Ragged string_constants(Ir *g, size_t count, const Str *strings);
-Value looked_up(Ir *g, Ragged text, const Table *table); /* each string's token, or NO_TOKEN */
+Value looked_up(Ir *g, Ragged text, const TokenTable *table); /* each string's token, or NO_TOKEN */
 
 /* ---- Steps on pieces. Patterns are PCRE2's, in UTF and UCP mode. ---- */
 

@@ -24,7 +24,8 @@ void suppress_tokens(Ir *g, const Vocabulary *vocabulary) {
     Value logits = g->nodes.at[result].inputs[0];
     Size count = ir_dim(g, logits, -1);
     float *penalties = ir_scratch(g, count);
-    for (int32_t id = first; penalties && id < MIN(count, vocabulary->count); id++)
+    if (!penalties) return;
+    for (int32_t id = first; id < MIN(count, vocabulary->count); id++)
         if (vocabulary->tokens[id].suppressed) penalties[id] = lowest_f16;
 
     Value product = product_under(g, logits);

@@ -25,9 +25,11 @@ static void add_notes(Ir *g, const Vocabulary *vocabulary) {
                  {"eos_token_id", vocabulary->roles.eos},
                  {"pad_token_id", padding_token(vocabulary)}};
     ir_note(g, "openvino_tokenizers_version", str_of(DECANT_OPENVINO_VERSION));
-    for (size_t i = 0; i < COUNT(roles); i++)
-        if (roles[i].id != MAP_ABSENT)
-            ir_note(g, roles[i].key, str_of(arena_format(&g->arena, g->err, "%d", roles[i].id)));
+    for (size_t i = 0; i < COUNT(roles); i++) {
+        if (roles[i].id == MAP_ABSENT) continue;
+        const char *id = arena_format(&g->arena, g->err, "%d", roles[i].id);
+        ir_note(g, roles[i].key, str_of(id));
+    }
 }
 
 static Ragged valid_utf8(Ir *g, Ragged text) {
@@ -56,12 +58,14 @@ static Pieces read_texts(Ir *g) {
         ir_parameter(g, "string_input", (TensorType){STRING, SHAPE(any_length(g))}, (decant_input_params){0});
     Ragged text = ragged_at(string_op(g, IR_UNPACK_STRINGS, "iiu", NULL, INPUTS(strings)), 0);
     Value end = ir_reshape(g, length_of(g, text.items), SHAPE(1));
-    text = valid_utf8(g, (Ragged){appended(g, text.begins, end), appended(g, text.ends, plus_one(g, end)),
-                                  appended(g, text.items, byte_vector(g, str_of("a")))});
+    text.begins = appended(g, text.begins, end);
+    text.ends = appended(g, text.ends, plus_one(g, end));
+    text.items = appended(g, text.items, byte_vector(g, str_of("a")));
+    text = valid_utf8(g, text);
     Value rows = places_in(g, text.begins);
-    Pieces pieces = {rows, plus_one(g, rows), text,
-                     ir_convert(g, ir_binary(g, IR_GREATER, text.begins, text.ends), U8)};
-    split_at(g, &pieces, "(?s).+"); /* an empty text has no piece */
+    Pieces pieces = {.row_begins = rows, .row_ends = plus_one(g, rows), .text = text};
+    pieces.skips = ir_convert(g, ir_binary(g, IR_GREATER, text.begins, text.ends), U8); /* all 0 */
+    split_at(g, &pieces, "(?s).+");                                                     /* an empty text has no piece */
     return pieces;
 }
 
@@ -75,28 +79,32 @@ static void add_choice(Text *pattern, Str text) {
         int32_t character = take_character(&text);
         if (!utf8proc_codepoint_valid(character))
             text_append(pattern, str_of("(*FAIL)"));
+        else if (character < 128 && isalnum(character))
+            text_append_byte(pattern, (char)character);
         else
-            text_format(pattern, character < 128 && isalnum(character) ? "%c" : "\\x{%x}", character);
+            text_format(pattern, "\\x{%x}", character);
     }
 }
 
 /* Splits at tokens of one length, from `first` on. Gives the first that it has left. */
 static size_t split_at_specials(Ir *g, const Vocabulary *vocabulary, size_t first, Pieces *pieces) {
     const Token *const *specials = vocabulary->specials.at;
-    Text all = {.err = g->err}, before = all, after = all;
-    size_t next = first, length = specials[first]->text.length;
-    for (; next < vocabulary->specials.count && specials[next]->text.length == length &&
-           (next - first) * length < PATTERN_BYTES;
-         next++) {
-        add_choice(&all, specials[next]->text);
-        if (specials[next]->strips_before) add_choice(&before, specials[next]->text);
-        if (specials[next]->strips_after) add_choice(&after, specials[next]->text);
+    Text all = {.err = g->err};
+    Text before = {.err = g->err}; /* those that strip the white space before them */
+    Text after = {.err = g->err};
+    size_t length = specials[first]->text.length;
+    size_t next = first;
+    for (; next < vocabulary->specials.count; next++) {
+        const Token *token = specials[next];
+        if (token->text.length != length || (next - first) * length >= PATTERN_BYTES) break;
+        add_choice(&all, token->text);
+        if (token->strips_before) add_choice(&before, token->text);
+        if (token->strips_after) add_choice(&after, token->text);
     }
     if (length > PATTERN_BYTES)
         fail(g->err, DECANT_UNSUPPORTED,
              "key tokenizer.ggml.tokens has a special token of %zu bytes, and an exported tokenizer can find none of "
-             "over %d; "
-             "the option form set to stateful converts the model alone",
+             "over %d; the option form set to stateful converts the model alone",
              length, PATTERN_BYTES);
     if (before.count)
         cut_out(g, pieces, arena_format(&g->arena, g->err, "(?<![\\t-\\r ])[\\t-\\r ]++(?=%s)", before.at));
@@ -109,14 +117,15 @@ static size_t split_at_specials(Ir *g, const Vocabulary *vocabulary, size_t firs
 }
 
 /* Longer tokens choose first, wherever they stand. */
-static void find_specials(Ir *g, const Vocabulary *vocabulary, Table *specials, Pieces *pieces) {
+static void find_specials(Ir *g, const Vocabulary *vocabulary, TokenTable *specials, Pieces *pieces) {
     for (size_t next = 0; next < vocabulary->specials.count && !failed(g->err);) {
-        Table found = {0};
+        TokenTable found = {0};
         size_t first = next;
         next = split_at_specials(g, vocabulary, first, pieces);
-        for (const Token **token = vocabulary->specials.at + first; token < vocabulary->specials.at + next; token++) {
-            table_add(g, &found, (*token)->text, 0);
-            table_add(g, specials, (*token)->text, (int32_t)(*token - vocabulary->tokens));
+        for (size_t i = first; i < next; i++) {
+            const Token *token = vocabulary->specials.at[i];
+            table_add(g, &found, token->text, 0);
+            table_add(g, specials, token->text, (int32_t)(token - vocabulary->tokens));
         }
         skip_where(g, pieces, is_token(g, looked_up(g, pieces->text, &found)));
         table_free(&found);
@@ -135,36 +144,51 @@ static void drop_marks(Ir *g, const Tokenizer *tokenizer, Pieces *pieces) {
 
 /* ---- Tokens ---- */
 
-/* Joins the lists of several segments, row by row. `inputs` has room for one more. */
-static Ragged combined(Ir *g, uint32_t segments, Value *inputs) {
-    inputs[(size_t)3 * segments] = i32_vector(g, segments, (int32_t[3]){0});
-    return ragged_at(string_op(g, IR_COMBINE_SEGMENTS, "iiiiii", NULL, 3 * segments + 1, inputs), 0);
+enum { MAX_SEGMENTS = 3 };
+
+/* Joins the lists of several segments, row by row. */
+static Ragged combined(Ir *g, size_t count, const Ragged *segments) {
+    assert(count <= MAX_SEGMENTS);
+    Value inputs[3 * MAX_SEGMENTS + 1];
+    uint32_t input_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        inputs[input_count++] = segments[i].begins;
+        inputs[input_count++] = segments[i].ends;
+        inputs[input_count++] = segments[i].items;
+    }
+    const int32_t segment_ids[MAX_SEGMENTS] = {0};
+    inputs[input_count++] = i32_vector(g, count, segment_ids);
+    return ragged_at(string_op(g, IR_COMBINE_SEGMENTS, "iiiiii", NULL, input_count, inputs), 0);
 }
 
 /* If there are strays, each part gets room for the tokens of the longest. */
 static Ragged tokens_of_parts(Cutting *c, Ragged parts) {
     Ir *g = c->g;
     Value ids = ir_gather(g, i32_vector(g, c->parts.ids.count, c->parts.ids.at), parts.items, 0, 0);
-    if (!c->stray_tokens.node) return (Ragged){parts.begins, parts.ends, ids};
+    if (!c->stray_tokens.node) return (Ragged){.begins = parts.begins, .ends = parts.ends, .items = ids};
     Value last_token = i32_scalar(g, (int32_t)(c->parts.ids.count - c->stray_count - 1));
     Value rows = ir_binary(g, IR_MAXIMUM, ir_sub(g, parts.items, last_token), i32_scalar(g, 0));
     Value table = ir_concat(g, 1, INPUTS(ir_unsqueeze(g, ids, 1), ir_gather(g, c->stray_tokens, rows, 0, 0)));
     Value width = i32_scalar(g, (int32_t)ir_dim(g, table, 1));
     Value items =
         vector_op(g, IR_RESHAPE, I32, "special_zero=\"false\"", INPUTS(table, i32_vector(g, 1, &(int32_t){-1})));
-    return (Ragged){ir_mul(g, parts.begins, width), ir_mul(g, parts.ends, width), items};
+    return (Ragged){.begins = ir_mul(g, parts.begins, width), .ends = ir_mul(g, parts.ends, width), .items = items};
 }
 
 /* A list for each piece: the one token that it is, or those that it is cut into. */
-static Ragged tokens_of_pieces(Cutting *c, const Table *specials, Pieces pieces) {
+static Ragged tokens_of_pieces(Cutting *c, const TokenTable *specials, Pieces pieces) {
     Ir *g = c->g;
     Value whole =
         ir_select(g, is_skipped(g, pieces), looked_up(g, pieces.text, specials), looked_up(g, pieces.text, &c->words));
-    Value places = places_in(g, whole), next = plus_one(g, places), is_whole = is_token(g, whole);
+    Value places = places_in(g, whole);
+    Value next = plus_one(g, places);
+    Value is_whole = is_token(g, whole);
     pieces.row_begins = places;
     pieces.row_ends = ir_select(g, is_whole, places, next);
-    Ragged cut = tokens_of_parts(c, cutter_for(c->tokenizer)->cut(c, pieces));
-    return combined(g, 2, (Value[7]){RAGGED(cut), places, ir_select(g, is_whole, next, places), whole});
+    Ragged parts = cutter_for(c->tokenizer)->cut(c, pieces);
+    Ragged cut = tokens_of_parts(c, parts);
+    Ragged uncut = {.begins = places, .ends = ir_select(g, is_whole, next, places), .items = whole};
+    return combined(g, 2, (Ragged[]){cut, uncut});
 }
 
 /* A list for each real text, without the parts that are no token. */
@@ -174,16 +198,24 @@ static Ragged tokens_of_texts(Ir *g, Ragged tokens, Value row_begins) {
                              INPUTS(ir_convert(g, stays, I32), ir_i64(g, 0)));
     Value bounds = ir_gather(g, before, ir_gather(g, tokens.begins, row_begins, 0, 0), 0, 0);
     Value places = ir_emit(g, IR_NON_ZERO, (TensorType){I32, SHAPE(1, any_length(g))}, NULL, INPUTS(stays));
-    return (Ragged){sliced(g, bounds, 0, -1, 1), sliced(g, bounds, 1, INT32_MAX, 1),
-                    ir_gather(g, tokens.items, ir_squeeze(g, places, 0), 0, 0)};
+    return (Ragged){.begins = sliced(g, bounds, 0, -1, 1),
+                    .ends = sliced(g, bounds, 1, INT32_MAX, 1),
+                    .items = ir_gather(g, tokens.items, ir_squeeze(g, places, 0), 0, 0)};
+}
+
+/* The same list of one token for every row. */
+static Ragged one_token(Ir *g, int32_t id) {
+    return (Ragged){.begins = i32_scalar(g, 0), .ends = i32_scalar(g, 1), .items = i32_vector(g, 1, &id)};
 }
 
 /* GenAI knows the text by its Truncate, and takes any other segment for a token that it may leave out. It also replaces
  * the limit for all that read it, which is why that constant comes last, and has a name. */
 static Ragged framed(Ir *g, const Tokenizer *tokenizer, Ragged text, int32_t limit) {
-    Value inputs[10], zero = i32_scalar(g, 0), one = i32_scalar(g, 1);
-    bool starts = tokenizer->first != MAP_ABSENT, ends = tokenizer->last != MAP_ABSENT;
-    limit = MAX(limit - starts - ends, 0);
+    bool has_first = tokenizer->first != MAP_ABSENT;
+    bool has_last = tokenizer->last != MAP_ABSENT;
+    if (has_first) limit--;
+    if (has_last) limit--;
+    limit = MAX(limit, 0);
     IrNode constant = {.op = IR_CONST,
                        .outputs = &(TensorType){I32, SCALAR},
                        .output_count = 1,
@@ -192,12 +224,12 @@ static Ragged framed(Ir *g, const Tokenizer *tokenizer, Ragged text, int32_t lim
     Value op = string_op(g, IR_TRUNCATE, "iii", NULL,
                          INPUTS(RAGGED(text), ir_add_node(g, constant), byte_vector(g, str_of("right")),
                                 byte_vector(g, str_of("longest_first"))));
-    Ragged segments[] = {{zero, one, i32_vector(g, 1, &tokenizer->first)},
-                         ragged_at(op, 0),
-                         {zero, one, i32_vector(g, 1, &tokenizer->last)}};
-    uint32_t count = 1U + starts + ends;
-    memcpy(inputs, segments + !starts, count * sizeof *segments);
-    return combined(g, count, inputs);
+    Ragged segments[MAX_SEGMENTS];
+    size_t count = 0;
+    if (has_first) segments[count++] = one_token(g, tokenizer->first);
+    segments[count++] = ragged_at(op, 0);
+    if (has_last) segments[count++] = one_token(g, tokenizer->last);
+    return combined(g, count, segments);
 }
 
 static void add_results(Ir *g, Ragged tokens, Value padding, bool pads_right) {
@@ -218,17 +250,19 @@ static void add_results(Ir *g, Ragged tokens, Value padding, bool pads_right) {
 void build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts, bool drops_marks) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     Cutting c = {.g = g, .tokenizer = tokenizer, .meta = meta};
-    Table specials = {0};
+    TokenTable specials = {0};
     Pieces pieces = read_texts(g);
     find_specials(g, vocabulary, &specials, &pieces);
     if (drops_marks) drop_marks(g, tokenizer, &pieces);
     cutter_for(tokenizer)->split(&c, &pieces);
-    Ragged tokens = tokens_of_texts(g, tokens_of_pieces(&c, &specials, pieces), pieces.row_begins);
+    Ragged by_piece = tokens_of_pieces(&c, &specials, pieces);
+    Ragged tokens = tokens_of_texts(g, by_piece, pieces.row_begins);
 
     /* A prompt is never cut short. A text to embed is, if GenAI asks for that. */
     Value padding = i32_scalar(g, padding_token(vocabulary));
     bool embeds = facts->embedding_size;
-    add_results(g, framed(g, tokenizer, tokens, embeds ? facts->context_length : 1 << 30), padding, embeds);
+    int32_t limit = embeds ? facts->context_length : 1 << 30;
+    add_results(g, framed(g, tokenizer, tokens, limit), padding, embeds);
     add_notes(g, vocabulary);
     table_free(&specials);
     table_free(&c.words);
@@ -240,9 +274,10 @@ void build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, cons
 void build_decoder(Ir *g, const Tokenizer *tokenizer) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
     Str *pieces = heap_array((size_t)vocabulary->count, sizeof *pieces, g->err);
+    if (!pieces) return;
     Ids hidden = {0};
     (void)vec_push(&hidden, vocabulary->count, g->err); /* the list must not be empty */
-    for (int32_t id = 0; pieces && id < vocabulary->count; id++) {
+    for (int32_t id = 0; id < vocabulary->count; id++) {
         const Token *token = &vocabulary->tokens[id];
         pieces[id] = is_hidden(token) && token->kind != TOKEN_NORMAL ? token->text : piece_of(tokenizer, id);
         if (is_hidden(token)) (void)vec_push(&hidden, id, g->err);
@@ -252,8 +287,11 @@ void build_decoder(Ir *g, const Tokenizer *tokenizer) {
     Value ids = ir_convert(g, ir_parameter(g, "input_ids", batch, (decant_input_params){0}), I32);
     Value op = string_op(g, IR_VOCAB_DECODER, "iiiiu", NULL,
                          INPUTS(ids, RAGGED(keys), i32_vector(g, hidden.count, hidden.at)));
-    Value spans = string_op(g, IR_FUSE_RAGGED, "ii", NULL, INPUTS(op, ir_port(op, 1), ir_port(op, 2), ir_port(op, 3)));
-    Ragged text = valid_utf8(g, (Ragged){spans, ir_port(spans, 1), ir_port(op, 4)});
+    Ragged by_token = ragged_at(op, PORT_TEXT);
+    Value spans =
+        string_op(g, IR_FUSE_RAGGED, "ii", NULL,
+                  INPUTS(ir_port(op, PORT_ROW_BEGINS), ir_port(op, PORT_ROW_ENDS), by_token.begins, by_token.ends));
+    Ragged text = valid_utf8(g, (Ragged){.begins = spans, .ends = ir_port(spans, 1), .items = by_token.items});
     ir_result(g, "string_output", vector_op(g, IR_PACK_STRINGS, STRING, NULL, INPUTS(RAGGED(text))));
     add_notes(g, vocabulary);
     free(pieces);
