@@ -16,18 +16,23 @@ typedef struct {
     const char *folder;
     FileNames *names;
     Error *err;
-} Search;
+} ExportSearch;
 
-static void add(Search *search, const char *name) { search->names->at[search->names->count++] = name; }
+static void add(ExportSearch *search, const char *name) {
+    FileNames *names = search->names;
+    assert(names->count < COUNT(names->at));
+    names->at[names->count++] = name;
+}
 
 /* We write no links. */
-static bool is_regular_file(const Search *search, const char *name) {
+static bool is_regular_file(const ExportSearch *search, const char *name) {
     struct stat status;
-    return lstat(path_join(search->folder, name).text, &status) == 0 && S_ISREG(status.st_mode);
+    if (lstat(path_join(search->folder, name).text, &status) != 0) return false;
+    return S_ISREG(status.st_mode);
 }
 
 /* Empty if it cannot be read. The mapping needs closing. */
-static Mapping map_file(Search *search, const char *name) {
+static Mapping map_file(ExportSearch *search, const char *name) {
     Mapping file = {0};
     Error problem = {0};
     if (is_regular_file(search, name)) mapping_open(&file, path_join(search->folder, name).text, &problem);
@@ -37,14 +42,14 @@ static Mapping map_file(Search *search, const char *name) {
 
 static Str text_of(Mapping file) { return file.size ? (Str){(const char *)file.data, file.size} : str_of(""); }
 
-static bool starts_with(Search *search, const char *name, const char *start) {
+static bool starts_with(ExportSearch *search, const char *name, const char *start) {
     Mapping file = map_file(search, name);
     bool starts = str_starts(text_of(file), start);
     mapping_close(&file);
     return starts;
 }
 
-static bool head_holds(Search *search, const char *name, const char *part) {
+static bool head_holds(ExportSearch *search, const char *name, const char *part) {
     Mapping file = map_file(search, name);
     Str head = {text_of(file).data, MIN(file.size, HEAD_BYTES)};
     bool holds = str_holds(head, str_of(part));
@@ -56,8 +61,9 @@ static bool head_holds(Search *search, const char *name, const char *part) {
 
 /* OpenVINO keeps a model's name when it saves it again, but gives each port a line of its own. The .bin beside our XML
  * is ours, unless it is a model that somebody gave that name. */
-static bool add_ir(Search *search, const char *xml, const char *bin) {
-    if (!starts_with(search, xml, XML_START) || !head_holds(search, xml, "<output><port ")) return false;
+static bool add_ir(ExportSearch *search, const char *xml, const char *bin) {
+    if (!starts_with(search, xml, XML_START)) return false;
+    if (!head_holds(search, xml, "<output><port ")) return false;
     add(search, xml);
     if (is_regular_file(search, bin) && !starts_with(search, bin, "GGUF")) add(search, bin);
     return true;
@@ -66,7 +72,7 @@ static bool add_ir(Search *search, const char *xml, const char *bin) {
 /* ---- Settings ---- */
 
 /* NULL if the file is not JSON. Release it. */
-static json_t *read_json(Search *search, const char *name) {
+static json_t *read_json(ExportSearch *search, const char *name) {
     Mapping file = map_file(search, name);
     json_t *json = json_loadb(text_of(file).data, file.size, JSON_ALLOW_NUL, NULL);
     mapping_close(&file);
@@ -74,7 +80,7 @@ static json_t *read_json(Search *search, const char *name) {
 }
 
 /* Transformers sorts the keys of these files, and we do not. The keys of each list are parted by spaces. */
-static void add_json(Search *search, const char *name, const char *first_keys, const char *needed_keys) {
+static void add_json(ExportSearch *search, const char *name, const char *first_keys, const char *needed_keys) {
     json_t *object = read_json(search, name);
     const char *first = json_object_iter_key(json_object_iter(object));
     bool is_ours = first && str_is_among(str_of(first), first_keys);
@@ -87,7 +93,7 @@ static void add_json(Search *search, const char *name, const char *first_keys, c
 }
 
 /* We write the same template twice. */
-static bool is_the_configured_template(Search *search, const char *name) {
+static bool is_the_configured_template(ExportSearch *search, const char *name) {
     json_t *config = read_json(search, TOKENIZER_CONFIG_JSON);
     const json_t *copy = json_object_get(config, "chat_template");
     Mapping file = map_file(search, name);
@@ -98,7 +104,7 @@ static bool is_the_configured_template(Search *search, const char *name) {
     return same;
 }
 
-static void add_tokenizer_settings(Search *search) {
+static void add_tokenizer_settings(ExportSearch *search) {
     size_t before = search->names->count;
     add_json(search, TOKENIZER_CONFIG_JSON, "bos_token eos_token unk_token pad_token", "add_bos_token add_eos_token");
     bool has_config = search->names->count > before;
@@ -109,7 +115,7 @@ static void add_tokenizer_settings(Search *search) {
 
 bool find_earlier_export(const char *folder, FileNames *names, Error *err) {
     *names = (FileNames){0};
-    Search search = {.folder = folder, .names = names, .err = err};
+    ExportSearch search = {.folder = folder, .names = names, .err = err};
     bool has_model = add_ir(&search, MODEL_XML, MODEL_BIN);
     bool has_genai_model = has_model && head_holds(&search, MODEL_XML, "name=\"input_ids\"");
     bool has_tokenizer = add_ir(&search, TOKENIZER_XML, TOKENIZER_BIN);

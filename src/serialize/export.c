@@ -21,13 +21,21 @@ typedef struct {
 static bool put(Export *e, const void *bytes, size_t size) {
     if (!folder_write(&e->folder, bytes, size, e->err)) return false;
     e->done += size;
-    return !e->options->progress || e->options->progress(e->options->user, e->done, e->total) ||
-           fail(e->err, DECANT_CANCELLED, "interrupted; nothing was written");
+    if (!e->options->progress) return true;
+    if (e->options->progress(e->options->user, e->done, e->total)) return true;
+    return fail(e->err, DECANT_CANCELLED, "interrupted; nothing was written");
 }
 
 static bool check_weights(Export *e, const Blob *blob, size_t at, size_t size) {
     if (!blob->source.name) return true;
     return check_finite(blob, &e->kernels, e->options->threads, at, size, e->err);
+}
+
+static bool put_chunk(Export *e, const Blob *blob, size_t at, size_t size) {
+    if (!blob->make) return put(e, (const char *)blob->bytes + at, size);
+    if (!vec_reserve(&e->buffer, size, e->err)) return false;
+    blob_make(blob, &e->kernels, e->options->threads, at, size, e->buffer.at);
+    return put(e, e->buffer.at, size);
 }
 
 /* Checking each chunk as it is written reads a large file only once. */
@@ -37,9 +45,7 @@ static bool put_blob(Export *e, const Blob *blob) {
     for (size_t at = 0; at < blob->size; at += chunk) {
         size_t size = MIN(blob->size - at, chunk);
         if (!check_weights(e, blob, at, size)) return false;
-        if (blob->make && !vec_reserve(&e->buffer, size, e->err)) return false;
-        if (blob->make) blob_make(blob, &e->kernels, e->options->threads, at, size, e->buffer.at);
-        if (!put(e, blob->make ? e->buffer.at : (const char *)blob->bytes + at, size)) return false;
+        if (!put_chunk(e, blob, at, size)) return false;
     }
     static const char padding[BLOB_ALIGNMENT];
     return put(e, padding, round_up(blob->size, BLOB_ALIGNMENT) - blob->size);
@@ -47,15 +53,25 @@ static bool put_blob(Export *e, const Blob *blob) {
 
 static bool is_written(const ExportFile *file) { return file->ir || file->text.length; }
 
-static bool put_file(Export *e, const ExportFile *file, const Document *document) {
-    if (!is_written(file)) return true;
-    if (file->ir && !folder_add(&e->folder, file->weights_name, e->err)) return false;
+static bool put_weights(Export *e, const char *name, const Document *document) {
+    if (!folder_add(&e->folder, name, e->err)) return false;
     for (size_t i = 0; i < document->blobs.count; i++)
         if (!put_blob(e, &document->blobs.at[i])) return false;
     for (const Blob *blob = document->linked_blobs.at; blob < vec_end(&document->linked_blobs); blob++)
         if (!check_weights(e, blob, 0, blob->size)) return false;
-    Str text = file->ir ? text_str(&document->xml) : file->text;
-    return folder_add(&e->folder, file->name, e->err) && put(e, text.data, text.length);
+    return true;
+}
+
+static bool put_text(Export *e, const char *name, Str text) {
+    if (!folder_add(&e->folder, name, e->err)) return false;
+    return put(e, text.data, text.length);
+}
+
+static bool put_file(Export *e, const ExportFile *file, const Document *document) {
+    if (!is_written(file)) return true;
+    if (!file->ir) return put_text(e, file->name, file->text);
+    if (!put_weights(e, file->weights_name, document)) return false;
+    return put_text(e, file->name, text_str(&document->xml));
 }
 
 static bool check_name_is_free(const char *folder, const char *name, const FileNames *old, Error *err) {
@@ -83,6 +99,7 @@ static bool find_old_files(const ExportFile *files, size_t count, const char *fo
 
 bool export_files(const ExportFile *files, size_t count, const char *folder, const decant_options *options,
                   Error *err) {
+    assert(count <= MAX_FOLDER_FILES);
     Export e = {.options = options, .err = err};
     Document documents[MAX_FOLDER_FILES] = {0};
     FileNames old;

@@ -14,8 +14,10 @@ static bool floats_are_finite(const Kernels *kernels, const Matrix *matrix, size
         float values[SPAN];
         size_t length = MIN(matrix->width - at, SPAN);
         expand_weights(kernels, matrix->type, matrix_at(matrix, row, at), length, values);
-        for (size_t i = 0; is_bias && i < length; i++)
-            if (values[i] == -INFINITY) values[i] = 0;
+        if (is_bias) {
+            for (size_t i = 0; i < length; i++)
+                if (values[i] == -INFINITY) values[i] = 0;
+        }
         if (!all_finite(values, length)) return false;
     }
     return true;
@@ -34,16 +36,16 @@ typedef struct {
     const Kernels *kernels;
     size_t first_row;
     atomic_bool *is_damaged;
-} Scan;
+} FiniteCheck;
 
-static void scan_rows(const void *context, size_t begin, size_t end) {
-    const Scan *scan = context;
-    const Matrix *matrix = scan->matrix;
-    for (size_t row = scan->first_row + begin; row < scan->first_row + end; row++) {
+static void check_rows(const void *context, size_t begin, size_t end) {
+    const FiniteCheck *check = context;
+    const Matrix *matrix = check->matrix;
+    for (size_t row = check->first_row + begin; row < check->first_row + end; row++) {
         prefetch_row(matrix, row + 1);
         bool is_finite = matrix->type->bits ? scales_are_finite(matrix->type, matrix_at(matrix, row, 0), matrix->width)
-                                            : floats_are_finite(scan->kernels, matrix, row);
-        if (!is_finite) atomic_store(scan->is_damaged, true);
+                                            : floats_are_finite(check->kernels, matrix, row);
+        if (!is_finite) atomic_store(check->is_damaged, true);
     }
 }
 
@@ -51,9 +53,9 @@ bool check_finite(const Blob *blob, const Kernels *kernels, int threads, size_t 
     const Matrix *matrix = &blob->source;
     size_t row_bytes = blob->size / matrix->height;
     atomic_bool is_damaged = false;
-    Scan scan = {.matrix = matrix, .kernels = kernels, .first_row = at / row_bytes, .is_damaged = &is_damaged};
+    FiniteCheck check = {.matrix = matrix, .kernels = kernels, .first_row = at / row_bytes, .is_damaged = &is_damaged};
     Team team = team_of_new_threads(threads);
-    parallel_for(&team, (at + size) / row_bytes - scan.first_row, GRAIN_WEIGHTS / matrix->width, scan_rows, &scan);
+    parallel_for(&team, (at + size) / row_bytes - check.first_row, GRAIN_WEIGHTS / matrix->width, check_rows, &check);
     if (!is_damaged) return true;
     return fail(err, DECANT_BAD_INPUT,
                 "tensor %s is damaged: it has a %s that is not finite (NaN or infinite); download or make the weights "

@@ -18,7 +18,8 @@ Path path_join(const char *folder, const char *name) {
 static bool make_subfolder(const char *folder, const char *name) {
     if (!strchr(name, '/')) return true;
     Path path = path_join(folder, name);
-    return mkdir(dirname(path.text), 0777) == 0 || errno == EEXIST;
+    if (mkdir(dirname(path.text), 0777) == 0) return true;
+    return errno == EEXIST;
 }
 
 /* Only if it is empty. */
@@ -28,7 +29,7 @@ static void remove_subfolder(const char *folder, const char *name) {
 }
 
 static bool is_empty(DIR *listing) {
-    for (const struct dirent *entry; (entry = readdir(listing));)
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) return false;
     return true;
 }
@@ -39,7 +40,7 @@ bool folder_open(Folder *folder, const char *path, bool overwrite, Error *err) {
         return fail(err, DECANT_BAD_ARGUMENT, "the folder's name is empty or too long");
     DIR *listing = opendir(path);
     if (!listing && errno != ENOENT) return fail_with_errno(err, "cannot use %s as a folder", path);
-    folder->exists = listing;
+    folder->exists = listing != NULL;
     if (listing) {
         if (!overwrite && !is_empty(listing))
             fail(err, DECANT_FAILED,
@@ -47,8 +48,10 @@ bool folder_open(Folder *folder, const char *path, bool overwrite, Error *err) {
                  path);
         closedir(listing);
     }
-    Path copy = path_join(path, "");
-    snprintf(folder->home, sizeof folder->home, "%s", folder->exists ? path : dirname(copy.text));
+    Path copy = path_join(path, ""); /* for dirname, which changes it */
+    const char *home = path;
+    if (!folder->exists) home = dirname(copy.text);
+    snprintf(folder->home, sizeof folder->home, "%s", home);
     return !failed(err);
 }
 
@@ -58,40 +61,48 @@ static bool cannot_write(const Folder *folder, Error *err) {
 
 /* Not mkdtemp, whose folder only its owner could read: this one may become the export. */
 static bool make_staging(Folder *folder) {
-    for (unsigned attempt = 0; !*folder->staging; attempt++) {
+    if (*folder->staging) return true;
+    for (unsigned attempt = 0;; attempt++) {
         snprintf(folder->staging, sizeof folder->staging, "%.*s/.decant-%ld-%u", PATH_MAX - NAME_MAX, folder->home,
                  (long)getpid(), attempt);
-        if (!mkdir(folder->staging, 0777)) break;
-        *folder->staging = '\0';
+        if (mkdir(folder->staging, 0777) == 0) return true;
+        *folder->staging = '\0'; /* it is not ours, so folder_close must leave it */
         if (errno != EEXIST) return false;
     }
-    return true;
 }
 
 static int open_unnamed(const Folder *folder) {
-    if (access("/proc/self/fd", X_OK)) return -1; /* it could never be given a name */
+    if (access("/proc/self/fd", X_OK) != 0) return -1; /* it could never be given a name */
     return open(folder->home, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
 }
 
 static int open_staged(Folder *folder, const char *name) {
-    if (!make_staging(folder) || !make_subfolder(folder->staging, name)) return -1;
+    if (!make_staging(folder)) return -1;
+    if (!make_subfolder(folder->staging, name)) return -1;
     return open(path_join(folder->staging, name).text, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
 }
 
 bool folder_add(Folder *folder, const char *name, Error *err) {
+    assert(folder->count < MAX_FOLDER_FILES);
     NewFile file = {.name = name, .fd = open_unnamed(folder)};
-    file.staged = file.fd < 0;
-    if (file.staged) file.fd = open_staged(folder, name);
+    if (file.fd < 0) {
+        file.fd = open_staged(folder, name);
+        file.staged = true;
+    }
     if (file.fd < 0) return cannot_write(folder, err);
     folder->files[folder->count++] = file;
     return true;
 }
 
 bool folder_write(Folder *folder, const void *bytes, size_t size, Error *err) {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(folder->files[folder->count - 1].fd, (const char *)bytes + done, size - done);
-        if (written < 0 && errno != EINTR) return cannot_write(folder, err);
-        done += (size_t)MAX(written, 0);
+    assert(folder->count > 0);
+    int fd = folder->files[folder->count - 1].fd;
+    size_t done = 0;
+    while (done < size) {
+        ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) return cannot_write(folder, err);
+        done += (size_t)written;
     }
     return true;
 }
@@ -105,8 +116,10 @@ static bool stage_file(const Folder *folder, const NewFile *file) {
 }
 
 static bool stage_files(Folder *folder) {
-    for (size_t i = 0; i < folder->count && !folder->is_short_lived; i++)
-        if (fsync(folder->files[i].fd)) return false;
+    if (!folder->is_short_lived) {
+        for (size_t i = 0; i < folder->count; i++)
+            if (fsync(folder->files[i].fd) != 0) return false;
+    }
     if (!make_staging(folder)) return false;
     for (size_t i = 0; i < folder->count; i++)
         if (!stage_file(folder, &folder->files[i])) return false;
@@ -129,7 +142,7 @@ static Path aside(const Folder *folder, const char *name) {
 /* Each gives the count of files that it moved, and stops at a failure. */
 static size_t move_old_files_aside(const Folder *folder, const FileNames *old) {
     for (size_t i = 0; i < old->count; i++)
-        if (rename(path_join(folder->path, old->at[i]).text, aside(folder, old->at[i]).text)) return i;
+        if (rename(path_join(folder->path, old->at[i]).text, aside(folder, old->at[i]).text) != 0) return i;
     return old->count;
 }
 
@@ -137,7 +150,7 @@ static size_t move_new_files_in(const Folder *folder) {
     for (size_t i = 0; i < folder->count; i++) {
         const char *name = folder->files[i].name;
         if (!make_subfolder(folder->path, name)) return i;
-        if (rename(path_join(folder->staging, name).text, path_join(folder->path, name).text)) return i;
+        if (rename(path_join(folder->staging, name).text, path_join(folder->path, name).text) != 0) return i;
     }
     return folder->count;
 }
@@ -154,8 +167,10 @@ static void roll_back(const Folder *folder, const FileNames *old, size_t moved_a
 }
 
 static bool replace_files(const Folder *folder, const FileNames *old, Error *err) {
+    assert(folder->count > 0); /* or a failure to move the old files would go unseen */
     size_t moved_aside = move_old_files_aside(folder, old);
-    size_t moved_in = moved_aside == old->count ? move_new_files_in(folder) : 0;
+    size_t moved_in = 0;
+    if (moved_aside == old->count) moved_in = move_new_files_in(folder);
     if (moved_in < folder->count) {
         cannot_write(folder, err);
         roll_back(folder, old, moved_aside, moved_in);
@@ -171,7 +186,7 @@ static bool replace_files(const Folder *folder, const FileNames *old, Error *err
 bool folder_commit(Folder *folder, const FileNames *old, Error *err) {
     if (!stage_files(folder)) return cannot_write(folder, err);
     if (folder->exists) return replace_files(folder, old, err);
-    if (rename(folder->staging, folder->path)) return cannot_write(folder, err);
+    if (rename(folder->staging, folder->path) != 0) return cannot_write(folder, err);
     *folder->staging = '\0';
     return true;
 }
