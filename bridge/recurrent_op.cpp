@@ -47,24 +47,25 @@ const float *floats(const ov::Tensor &tensor) { return tensor.get_size() ? tenso
 
 void run_delta_net(const ov::TensorVector &in, float *state, float *out, const Kernels *kernels) {
     const ov::Shape &v = in[0].get_shape();
-    const DeltaNet net{v[0],
-                       v[1],
-                       in[2].get_shape()[2],
-                       v[2],
-                       floats(in[2]),
-                       floats(in[3]),
-                       floats(in[0]),
-                       floats(in[4]),
-                       floats(in[5]),
-                       state,
-                       out};
+    DeltaNet net{};
+    net.tokens = v[0];
+    net.heads = net.key_heads = v[1];
+    net.key_size = in[2].get_shape()[2];
+    net.value_size = v[2];
+    net.q = floats(in[2]);
+    net.k = floats(in[3]);
+    net.v = floats(in[0]);
+    net.log_decays = floats(in[4]);
+    net.rates = floats(in[5]);
+    net.state = net.next_state = state;
+    net.out = out;
     const Team team = arena_team();
     delta_net_run(&net, kernels, &team);
 }
 
 void run_convolution(const ov::TensorVector &in, float *state, float *out, const Kernels *) {
     const ov::Shape &x = in[0].get_shape();
-    const Convolution convolution{x[0],  x[1], in[2].get_shape()[2], floats(in[0]), floats(in[2]), floats(in[3]),
+    const Convolution convolution{x[0],  x[1], in[2].get_shape()[2], floats(in[0]), floats(in[2]), floats(in[3]), state,
                                   state, out};
     const Team team = arena_team();
     convolution_run(&convolution, &team);
@@ -88,9 +89,9 @@ void replace_paged_recurrences(ov::Model &model, const Kernels *kernels) {
         const std::string type = node->get_type_name();
         const ov::OutputVector in = node->input_values();
         if (type == "PagedGatedDeltaNet" && length(in[1], 1) == length(in[2], 1))
-            replace(run_delta_net, delta_net_state_floats(length(in[2], 1), length(in[1], 2), length(in[2], 2)),
+            replace(run_delta_net, length(in[2], 1) * length(in[1], 2) * length(in[2], 2),
                     {in[2], in[3], in[0], in[1], in[4], in[5]});
-        if (type == "PagedCausalConv1D" && length(in[2], 2) <= LONGEST_FILTER)
+        if (type == "PagedCausalConv1D")
             replace(run_convolution, length(in[2], 0) * length(in[2], 2), {in[0], in[1], in[2], in[3]});
     }
 }

@@ -1,6 +1,5 @@
 /* The f32 kernels with AVX2. */
 #include "kernels/avx2.h"
-#include "kernels/delta_loops.h"
 
 typedef __m256 WidenEight(__m128i halves);
 
@@ -137,5 +136,4 @@ void install_floats_avx2(Kernels *kernels) {
     kernels->dot_f32 = dot_f32_avx2;
     kernels->tile_f32 = tile_f32_avx2;
     kernels->swiglu = swiglu_avx2;
-    kernels->delta_rule = delta_rule;
 }

@@ -1,6 +1,5 @@
-/* The f32 tile and the delta rule with AVX-512. */
+/* The f32 tile with AVX-512. */
 #include "kernels/avx2.h"
-#include "kernels/delta_loops.h"
 
 /* Twenty-four sums, six tokens and one row fit the thirty-two registers. */
 enum { ROWS = 4, TOKENS = 6 };
@@ -45,7 +44,4 @@ static void tile_f32_avx512(const float *rows, size_t count, const float *x, siz
             block(1, rows + r * SPAN, count, x + t * stride, stride, &sums[t][r]);
 }
 
-void install_floats_avx512(Kernels *kernels) {
-    kernels->tile_f32 = tile_f32_avx512;
-    kernels->delta_rule = delta_rule;
-}
+void install_floats_avx512(Kernels *kernels) { kernels->tile_f32 = tile_f32_avx512; }

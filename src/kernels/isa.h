@@ -31,11 +31,13 @@ Dot dot_avx2; /* of any type */
 void install_blocks_c(Kernels *kernels);
 void install_tiles_c(Kernels *kernels);
 void install_attention_c(Kernels *kernels);
+void install_recurrent_c(Kernels *kernels);
 
 void install_blocks_avx2(Kernels *kernels);
 void install_k_blocks_avx2(Kernels *kernels);
 void install_tiles_avx2(Kernels *kernels);
 void install_attention_avx2(Kernels *kernels);
+void install_recurrent_avx2(Kernels *kernels);
 void install_floats_avx2(Kernels *kernels);
 
 void install_tiles_avxvnni(Kernels *kernels);
@@ -43,6 +45,7 @@ void install_tiles_avxvnni(Kernels *kernels);
 void install_blocks_avx512(Kernels *kernels);
 void install_tiles_avx512(Kernels *kernels);
 void install_attention_avx512(Kernels *kernels);
+void install_recurrent_avx512(Kernels *kernels);
 void install_floats_avx512(Kernels *kernels);
 
 void install_blocks_neon(Kernels *kernels);

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "kernels/attention.h"
+#include "kernels/recurrent.h"
 #include "kernels/types.h"
 
 enum {
@@ -66,22 +67,6 @@ typedef void TileF32(const float *rows, size_t count, const float *x, size_t str
 typedef float DotF32(const float *a, const float *b, size_t count);
 typedef void Swiglu(const float *gate, const float *up, size_t count, float *out);
 
-/* Some columns of one row of a recurrent state. */
-enum { STRIP = 32 };
-typedef struct {
-    float at[STRIP];
-} Strip;
-
-typedef struct {
-    const float *q, *k, *next_k;
-    float decay;
-    Strip change;
-} DeltaStep;
-
-/* state[row] = decay * state[row] + k[row] * change, for `size` rows. Then `out` = q . state, and in the same pass
- * `recalled` = next_k . state. */
-typedef void DeltaRule(Strip *state, size_t size, const DeltaStep *step, Strip *recalled, Strip *out);
-
 typedef struct Kernels {
     const char *name;
     Widen *widen[TYPE_LIMIT];
@@ -94,8 +79,8 @@ typedef struct Kernels {
     TileF32 *tile_f32;
     DotF32 *dot_f32;
     Swiglu *swiglu;
-    DeltaRule *delta_rule;
     AttentionKernels attention;
+    RecurrentKernels recurrent;
 } Kernels;
 
 /* The instruction sets, oldest first; NULL past the last. */

@@ -1,7 +1,7 @@
 /* The kernels that all weight types share, in plain C. */
 #include <math.h>
 
-#include "kernels/delta_loops.h"
+#include "kernels/isa.h"
 
 static void quantize_c(const float *x, size_t count, bool biased, Int8Span *out) {
     for (size_t run = 0; run < count / RUN; run++, x += RUN) {
@@ -71,5 +71,4 @@ void install_tiles_c(Kernels *kernels) {
     kernels->dot_f32 = dot_f32_c;
     kernels->tile_f32 = tile_f32_c;
     kernels->swiglu = swiglu_c;
-    kernels->delta_rule = delta_rule;
 }

@@ -1,55 +1,172 @@
+/* The rows of a state are independent. So threads take strips of rows, and a strip meets all tokens while it is in the
+ * cache. */
 #include "ops/recurrent.h"
 
 #include <math.h>
 
 #include "kernels/kernels.h"
 
-/* ---- Gated DeltaNet. The columns of a head's state are independent, so a strip of them meets all tokens in the cache.
- */
+enum { THREAD_FLOATS = 1 << 14 }; /* a thread is worth waking to update this many floats of state */
 
-typedef struct {
-    const DeltaNet *net;
-    const Kernels *kernels;
-} Job;
-
-size_t delta_net_state_floats(size_t heads, size_t key_size, size_t value_size) {
-    return heads * key_size * round_up(value_size, STRIP);
+static size_t strips_for_a_thread(size_t tokens, size_t row_size) {
+    return divide_up(THREAD_FLOATS, MAX(tokens * STRIP_ROWS * row_size, 1));
 }
 
-static void run_strip(const Job *job, size_t head, size_t column, Strip *state) {
-    const DeltaNet *net = job->net;
-    size_t size = net->key_size, width = MIN(net->value_size - column, STRIP);
+static size_t stride_or(size_t stride, size_t contiguous) { return stride ? stride : contiguous; }
+
+static void keep_state(const float *state, float *next_state, size_t count) {
+    if (count && next_state != state) memcpy(next_state, state, count * sizeof *state);
+}
+
+/* A strip reads a few cache lines of each token, too far apart for the CPU to foresee. */
+enum { TOKENS_AHEAD = 3, LINE_FLOATS = 16 };
+
+static inline __attribute__((always_inline)) void prefetch(const float *x, size_t count) {
+    for (size_t i = 0; i < count; i += LINE_FLOATS)
+        __builtin_prefetch(x + i);
+}
+
+/* ---- Gated DeltaNet ---- */
+
+typedef struct {
+    DeltaNet net; /* with all its strides */
+    const RecurrentKernels *kernels;
+    size_t strips_per_head;
+} DeltaNetJob;
+
+static void run_delta_strip(const DeltaNetJob *job, size_t head, size_t first_row) {
+    const DeltaNet *net = &job->net;
+    size_t rows = MIN(net->value_size - first_row, STRIP_ROWS);
+    size_t row = head * net->value_size + first_row; /* among those of all heads */
+    StateStrip strip = {.rows = rows,
+                        .size = net->key_size,
+                        .from = net->state + row * net->key_size,
+                        .to = net->next_state + row * net->key_size};
+    const float *q = net->q + head % net->key_heads * net->key_size;
+    const float *k = net->k + head % net->key_heads * net->key_size;
     float scale = 1 / sqrtf((float)net->value_size);
-    Strip recalled, y;
-    const float *first = net->k + head * size;
-    job->kernels->delta_rule(state, size, &(DeltaStep){first, first, first, .decay = 1}, &recalled, &y);
-    for (size_t t = 0, at = head; t < net->tokens; t++, at += net->heads) {
-        const float *k = net->k + at * size, *v = net->v + at * net->value_size + column;
-        DeltaStep step = {net->q + at * size, k, t + 1 < net->tokens ? k + net->heads * size : k,
-                          .decay = expf(net->log_decays[at])};
-        for (size_t i = 0; i < width; i++)
-            step.change.at[i] = (v[i] - step.decay * recalled.at[i]) * net->rates[at];
-        job->kernels->delta_rule(state, size, &step, &recalled, &y);
-        for (size_t i = 0; i < width; i++)
-            net->out[at * net->value_size + column + i] = y.at[i] * scale;
+
+    DeltaStep step;
+    job->kernels->recall(&strip, k, step.recalled);
+    for (size_t t = 0; t < net->tokens; t++) {
+        size_t ahead = MIN(t + TOKENS_AHEAD, net->tokens - 1);
+        prefetch(q + ahead * net->q_stride, net->key_size);
+        prefetch(k + ahead * net->k_stride, net->key_size);
+        prefetch(net->v + ahead * net->v_stride + row, rows);
+        prefetch(net->out + ahead * net->heads * net->value_size + row, rows);
+
+        step.q = q + t * net->q_stride;
+        step.k = k + t * net->k_stride;
+        step.next_k = k + MIN(t + 1, net->tokens - 1) * net->k_stride;
+        step.decay = expf(net->log_decays[t * net->heads + head]);
+        float rate = net->rates[t * net->heads + head];
+        const float *v = net->v + t * net->v_stride + row;
+        for (size_t i = 0; i < rows; i++)
+            step.changes[i] = (v[i] - step.decay * step.recalled[i]) * rate;
+
+        job->kernels->delta_step(&strip, &step);
+        strip.from = strip.to;
+
+        float *out = net->out + t * net->heads * net->value_size + row;
+        for (size_t i = 0; i < rows; i++)
+            out[i] = step.out[i] * scale;
     }
 }
 
-static void run_strips(const void *context, size_t begin, size_t end) {
-    const Job *job = context;
-    size_t strips = divide_up(job->net->value_size, STRIP);
+static void run_delta_strips(const void *context, size_t begin, size_t end) {
+    const DeltaNetJob *job = context;
     for (size_t i = begin; i < end; i++)
-        run_strip(job, i / strips, i % strips * STRIP, (Strip *)job->net->state + i * job->net->key_size);
+        run_delta_strip(job, i / job->strips_per_head, i % job->strips_per_head * STRIP_ROWS);
 }
 
 void delta_net_run(const DeltaNet *net, const Kernels *kernels, const Team *team) {
-    size_t strips = divide_up(net->value_size, STRIP);
-    if (net->tokens) parallel_for(team, net->heads * strips, strips, run_strips, &(Job){net, kernels});
+    assert(net->key_heads > 0);
+    if (!net->tokens) {
+        keep_state(net->state, net->next_state, net->heads * net->value_size * net->key_size);
+        return;
+    }
+    DeltaNetJob job = {
+        .net = *net, .kernels = &kernels->recurrent, .strips_per_head = divide_up(net->value_size, STRIP_ROWS)};
+    job.net.q_stride = stride_or(net->q_stride, net->key_heads * net->key_size);
+    job.net.k_stride = stride_or(net->k_stride, net->key_heads * net->key_size);
+    job.net.v_stride = stride_or(net->v_stride, net->heads * net->value_size);
+    parallel_for(team, net->heads * job.strips_per_head, strips_for_a_thread(net->tokens, net->key_size),
+                 run_delta_strips, &job);
 }
 
-/* ---- Convolution. Row r of the state is the input of `length - 1 - r` tokens ago. ---- */
+/* ---- Selective scan. A strip may span heads, but not groups. ---- */
 
-enum { BAND = 256 }; /* channels that go through all tokens together */
+typedef struct {
+    SelectiveScan scan; /* with all its strides */
+    const RecurrentKernels *kernels;
+    size_t rows_per_group, strips_per_group;
+} ScanJob;
+
+static void run_scan_strip(const ScanJob *job, size_t group, size_t first_row) {
+    const SelectiveScan *scan = &job->scan;
+    size_t rows = MIN(job->rows_per_group - first_row, STRIP_ROWS);
+    size_t row = group * job->rows_per_group + first_row; /* among those of all groups */
+    StateStrip strip = {.rows = rows,
+                        .size = scan->state_size,
+                        .from = scan->state + row * scan->state_size,
+                        .to = scan->next_state + row * scan->state_size};
+
+    SelectiveScanStep step = {.decay_for_each_state = scan->decay_for_each_state};
+    size_t decays_per_head = scan->decay_for_each_state ? scan->state_size : 1;
+    size_t heads[STRIP_ROWS];
+    for (size_t i = 0; i < rows; i++) {
+        heads[i] = (row + i) / scan->head_size;
+        step.a[i] = scan->a + heads[i] * decays_per_head;
+    }
+    for (size_t t = 0; t < scan->tokens; t++) {
+        size_t ahead = MIN(t + TOKENS_AHEAD, scan->tokens - 1);
+        prefetch(scan->dt + ahead * scan->heads + heads[0], heads[rows - 1] - heads[0] + 1);
+        prefetch(scan->x + ahead * scan->x_stride + row, rows);
+        prefetch(scan->out + ahead * scan->heads * scan->head_size + row, rows);
+
+        for (size_t i = 0; i < rows; i++)
+            step.dt[i] = scan->dt[t * scan->heads + heads[i]];
+        step.x = scan->x + t * scan->x_stride + row;
+        step.b = scan->b + t * scan->b_stride + group * scan->state_size;
+        step.c = scan->c + t * scan->c_stride + group * scan->state_size;
+        step.out = scan->out + t * scan->heads * scan->head_size + row;
+        job->kernels->scan_step(&strip, &step);
+        strip.from = strip.to;
+    }
+}
+
+static void run_scan_strips(const void *context, size_t begin, size_t end) {
+    const ScanJob *job = context;
+    for (size_t i = begin; i < end; i++)
+        run_scan_strip(job, i / job->strips_per_group, i % job->strips_per_group * STRIP_ROWS);
+}
+
+void selective_scan_run(const SelectiveScan *scan, const Kernels *kernels, const Team *team) {
+    assert(scan->groups > 0 && scan->heads % scan->groups == 0);
+    if (!scan->tokens) {
+        keep_state(scan->state, scan->next_state, scan->heads * scan->head_size * scan->state_size);
+        return;
+    }
+    ScanJob job = {.scan = *scan, .kernels = &kernels->recurrent};
+    job.scan.x_stride = stride_or(scan->x_stride, scan->heads * scan->head_size);
+    job.scan.b_stride = stride_or(scan->b_stride, scan->groups * scan->state_size);
+    job.scan.c_stride = stride_or(scan->c_stride, scan->groups * scan->state_size);
+    job.rows_per_group = scan->heads / scan->groups * scan->head_size;
+    job.strips_per_group = divide_up(job.rows_per_group, STRIP_ROWS);
+    parallel_for(team, scan->groups * job.strips_per_group, strips_for_a_thread(scan->tokens, scan->state_size),
+                 run_scan_strips, &job);
+}
+
+/* ---- Convolution ---- */
+
+enum {
+    BAND = 256,   /* channels that go through all tokens together */
+    PASS_TAPS = 8 /* a longer filter takes several passes */
+};
+
+typedef struct {
+    size_t first, width;
+} Band;
 
 /* Counted from the state's first row. */
 static const float *input_at(const Convolution *c, size_t row) {
@@ -57,32 +174,46 @@ static const float *input_at(const Convolution *c, size_t row) {
     return row < past ? c->state + row * c->channels : c->x + (row - past) * c->channels;
 }
 
-static void convolve_band(const Convolution *c, size_t first, size_t width) {
-    float filters[LONGEST_FILTER][BAND];
-    size_t past = c->length - 1;
-    for (size_t i = 0; i < width; i++)
-        for (size_t tap = 0; tap <= past; tap++)
-            filters[tap][i] = c->filters[(first + i) * c->length + tap];
+static void start_sums(const Convolution *c, Band band, float *sums) {
+    if (c->biases)
+        memcpy(sums, c->biases + band.first, band.width * sizeof *sums);
+    else
+        memset(sums, 0, band.width * sizeof *sums);
+}
+
+static void add_taps(const Convolution *c, Band band, size_t first_tap, size_t taps) {
+    float filters[PASS_TAPS][BAND];
+    for (size_t i = 0; i < band.width; i++) {
+        for (size_t tap = 0; tap < taps; tap++)
+            filters[tap][i] = c->filters[(band.first + i) * c->length + first_tap + tap];
+    }
     for (size_t t = 0; t < c->tokens; t++) {
-        float *restrict out = c->out + t * c->channels + first;
-        for (size_t i = 0; i < width; i++)
-            out[i] = c->biases ? c->biases[first + i] : 0;
-        for (size_t tap = 0; tap <= past; tap++) {
-            const float *x = input_at(c, t + tap) + first;
-            for (size_t i = 0; i < width; i++)
+        float *restrict out = c->out + t * c->channels + band.first;
+        if (first_tap == 0) start_sums(c, band, out);
+        for (size_t tap = 0; tap < taps; tap++) {
+            const float *x = input_at(c, t + first_tap + tap) + band.first;
+            for (size_t i = 0; i < band.width; i++)
                 out[i] += filters[tap][i] * x[i];
         }
     }
-    for (size_t row = 0; row < past; row++)
-        memmove(c->state + row * c->channels + first, input_at(c, c->tokens + row) + first, width * sizeof(float));
+}
+
+static void convolve_band(const Convolution *c, Band band) {
+    for (size_t tap = 0; tap < c->length; tap += PASS_TAPS)
+        add_taps(c, band, tap, MIN(c->length - tap, PASS_TAPS));
+    for (size_t row = 0; row < c->length - 1; row++) {
+        const float *kept = input_at(c, c->tokens + row) + band.first;
+        memmove(c->next_state + row * c->channels + band.first, kept, band.width * sizeof *kept);
+    }
 }
 
 static void convolve_bands(const void *context, size_t begin, size_t end) {
     const Convolution *c = context;
-    for (size_t band = begin; band < end; band++)
-        convolve_band(c, band * BAND, MIN(c->channels - band * BAND, BAND));
+    for (size_t i = begin; i < end; i++)
+        convolve_band(c, (Band){i * BAND, MIN(c->channels - i * BAND, BAND)});
 }
 
 void convolution_run(const Convolution *convolution, const Team *team) {
+    assert(convolution->length >= 1);
     parallel_for(team, divide_up(convolution->channels, BAND), 4, convolve_bands, convolution);
 }

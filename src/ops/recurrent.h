@@ -1,30 +1,54 @@
-/* Recurrent layers on one sequence, whose state stays in place and starts as zeroes. They stand in for OpenVINO's paged
- * ones, which take many times as long. This header is also the bridge's. */
+/* Recurrent layers on one sequence. This header is also the bridge's.
+ *
+ * In each, `state` is only read and `next_state` is written whole, even with no tokens. They may be the same pointer.
+ * `out` overlaps nothing. A stride counts the floats from one token to the next, and zero means that there is no gap.
+ */
 #ifndef OPS_RECURRENT_H
 #define OPS_RECURRENT_H
+
+#include <stdbool.h>
 
 #include "ops/team.h"
 
 struct Kernels;
 
-/* Every array but the state is [tokens, heads], times a size for the vectors. */
+/* ggml's GATED_DELTA_NET with one gate for each head. Value head h reads key head h % key_heads. */
 typedef struct {
-    size_t tokens, heads, key_size, value_size;
-    const float *q, *k, *v, *log_decays, *rates;
-    float *state, *out;
+    size_t tokens, heads, key_heads, key_size, value_size;
+    const float *q, *k;              /* [tokens, key_heads, key_size] */
+    const float *v;                  /* [tokens, heads, value_size], as is `out` */
+    const float *log_decays, *rates; /* [tokens, heads] */
+    const float *state;              /* [heads, value_size, key_size] */
+    float *next_state, *out;
+    size_t q_stride, k_stride, v_stride;
 } DeltaNet;
 
-size_t delta_net_state_floats(size_t heads, size_t key_size, size_t value_size);
 void delta_net_run(const DeltaNet *net, const struct Kernels *kernels, const Team *team);
 
-enum { LONGEST_FILTER = 8 };
+/* ggml's SSM_SCAN. Mamba has a head_size of 1 and a decay for each state, and Mamba-2 one decay for each head. The
+ * groups divide the heads, and neighbours share one. */
+typedef struct {
+    size_t tokens, heads, head_size, groups, state_size;
+    bool decay_for_each_state;
+    const float *x;     /* [tokens, heads, head_size], as is `out` */
+    const float *dt;    /* [tokens, heads], before the softplus */
+    const float *a;     /* [heads], or [heads, state_size] */
+    const float *b, *c; /* [tokens, groups, state_size] */
+    const float *state; /* [heads, head_size, state_size] */
+    float *next_state, *out;
+    size_t x_stride, b_stride, c_stride;
+} SelectiveScan;
 
-/* Each channel has its own filter of `length` tokens. `x` and `out` are [tokens, channels], and the state is as long as
- * the filters. */
+void selective_scan_run(const SelectiveScan *scan, const struct Kernels *kernels, const Team *team);
+
+/* A causal convolution in which each channel has its own filter of `length` >= 1 tokens. */
 typedef struct {
     size_t tokens, channels, length;
-    const float *x, *filters, *biases; /* or no biases */
-    float *state, *out;
+    const float *x;       /* [tokens, channels], as is `out` */
+    const float *filters; /* [channels, length] */
+    const float *biases;  /* [channels], or NULL */
+    const float *state;   /* [length - 1, channels]: the inputs before `x`, the oldest first */
+    float *next_state, *out;
 } Convolution;
 
 void convolution_run(const Convolution *convolution, const Team *team);

@@ -63,13 +63,6 @@ static void run_swiglu(const Kernels *k, const Trial *t, Output *out) {
     k->swiglu(t->x, t->x + t->count * (TOKENS - 1), t->count, out->floats);
 }
 
-static void run_delta_rule(const Kernels *k, const Trial *t, Output *out) {
-    Strip *strips = (Strip *)out->floats;
-    DeltaStep step = {t->x, t->x + t->count, t->x + (TOKENS - 1) * t->count, 0.9F, *(const Strip *)t->rows_f32};
-    memcpy(strips + 2, t->rows_f32 + STRIP, t->count * sizeof *strips);
-    k->delta_rule(strips + 2, t->count, &step, strips, strips + 1);
-}
-
 /* One sum may cancel to nearly nothing, so these two also give the size of its terms to measure it by. */
 static void run_dot(const Kernels *k, const Trial *t, Output *out) {
     out->floats[0] = k->dot[t->type->id](t->type, t->blocks, t->count, t->row);
@@ -91,7 +84,6 @@ static const Case cases[] = {
     {"dot_f32", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-5, run_dot_f32},
     {"tile_f32", ANY_TYPE, SPAN, (size_t)PANEL_ROWS *TOKENS, 1e-5, run_tile_f32},
     {"swiglu", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu},
-    {"delta_rule", ANY_TYPE, 3 * SPAN / STRIP - 2, STRIP, 0, run_delta_rule},
 };
 
 /* ---- Inputs ---- */
