@@ -89,8 +89,18 @@ DECANT_API decant_value decant_graph_input(decant_graph *graph, const char *name
 DECANT_API decant_value decant_graph_weight(decant_graph *graph, const char *name, decant_type type,
                                             const int64_t shape[4], const void *data);
 
-/* Makes what `value` holds at this point an output of the model. */
+/* What an output means. At most one output of a graph is not data, and that is the one that the genai form gives. */
+typedef enum decant_output_role {
+    DECANT_OUTPUT_DATA,   /* anything else */
+    DECANT_OUTPUT_LOGITS, /* f32 [vocabulary, rows]: the product that leads to it is the model's head */
+    DECANT_OUTPUT_HIDDEN  /* f32 [size, rows]: a vector for each token */
+} decant_output_role;
+
+/* Makes what `value` holds at this point an output of the model. The first gives the role of logits to an output
+ * that is named "logits", and that of data to any other. */
 DECANT_API void decant_graph_output(decant_graph *graph, const char *name, decant_value value);
+DECANT_API void decant_graph_output_as(decant_graph *graph, const char *name, decant_value value,
+                                       decant_output_role role);
 
 /* A value's type, with its shape in `shape`. */
 DECANT_API decant_type decant_graph_describe(decant_graph *graph, decant_value value, decant_size shape[4]);

@@ -108,7 +108,7 @@ static void add_logits(Builder *b, Tensor x) {
     if (strcmp(stem, "output") != 0) x = with_bias(b, "output", x, whole(b->hp.vocabulary_size));
     float cap = b->hp.logit_cap;
     if (cap > 0) x = sg_scale(b->g, sg_unary(b->g, "TANH", sg_scale(b->g, x, 1 / cap)), cap);
-    decant_graph_output(b->g, "logits", x);
+    decant_graph_output_as(b->g, "logits", x, DECANT_OUTPUT_LOGITS);
     allow_tensors(b->loader, name_of("dense_"));
 }
 
@@ -131,7 +131,7 @@ static void add_embeddings(Builder *b, Tensor x) {
         else
             x = with_bias(b, stem, x, whole(sg_length(b->g, x, 0)));
     }
-    decant_graph_output(b->g, "embeddings", x);
+    decant_graph_output_as(b->g, "embeddings", x, DECANT_OUTPUT_HIDDEN);
     b->facts.embedding_size = (int32_t)sg_length(b->g, x, 0);
     skip_head(b);
 }

@@ -20,7 +20,7 @@ void suppress_tokens(Ir *g, const Vocabulary *vocabulary) {
         first++;
     if (first == vocabulary->count || failed(g->err)) return;
 
-    uint32_t result = g->roots.at[0];
+    uint32_t result = g->main_result;
     Value logits = g->nodes.at[result].inputs[0];
     Size count = ir_dim(g, logits, -1);
     float *penalties = ir_scratch(g, count);

@@ -11,7 +11,7 @@ Value ir_emit(Ir *g, IrOp op, TensorType type, const char *attributes, uint32_t 
 /* ---- The model's edges (edges.c) ---- */
 
 Value ir_parameter(Ir *g, const char *name, TensorType type, decant_input_params role);
-void ir_result(Ir *g, const char *name, Value x);
+Value ir_result(Ir *g, const char *name, Value x);
 Value ir_read_value(Ir *g, const char *variable, Value initial, Shape shape);
 void ir_assign(Ir *g, const char *variable, Value x);
 

@@ -21,9 +21,9 @@ Value ir_parameter(Ir *g, const char *name, TensorType type, decant_input_params
     return listed(g, &g->parameters, ir_add_node(g, node));
 }
 
-void ir_result(Ir *g, const char *name, Value x) {
+Value ir_result(Ir *g, const char *name, Value x) {
     IrNode node = {.op = IR_RESULT, .inputs = &x, .input_count = 1, .name = name};
-    listed(g, &g->roots, ir_add_node(g, node));
+    return listed(g, &g->roots, ir_add_node(g, node));
 }
 
 Value ir_read_value(Ir *g, const char *variable, Value initial, Shape shape) {

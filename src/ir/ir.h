@@ -142,8 +142,9 @@ typedef struct decant_ir {
     SizeTable sizes;
     VEC(IrNode) nodes;
     Map known;
-    NodeList parameters; /* in the model's order */
-    NodeList roots;      /* Results, in the model's order, and Assigns */
+    NodeList parameters;  /* in the model's order */
+    NodeList roots;       /* Results, in the model's order, and Assigns */
+    uint32_t main_result; /* the one of source_main_output, or 0 */
     VEC(Pair) pairs;
     VEC(const char *) attended; /* the names of the caches that attentions read: the keys and then the values of each */
     VEC(Note) notes;

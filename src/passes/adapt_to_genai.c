@@ -156,11 +156,11 @@ static Value all_rows(Ir *g, const GenaiInputs *in, Value output_rows) {
     return like(g, ir_range(g, 0, count), output_rows);
 }
 
-static Value first_output(const Ir *g) { return g->nodes.at[g->roots.at[0]].inputs[0]; }
+static Value main_output(const Ir *g) { return g->nodes.at[g->main_result].inputs[0]; }
 
 /* For a packed head, the rows that GenAI samples. The last layer then skips the others too. */
 static Value rows_for_genai(Ir *g, const GenaiInputs *in, Value output_rows, const Target *target) {
-    Size outputs = ir_dim(g, output_rows, -1), vocabulary = ir_dim(g, first_output(g), -1);
+    Size outputs = ir_dim(g, output_rows, -1), vocabulary = ir_dim(g, main_output(g), -1);
     bool rows_are_free = size_name(&g->sizes, outputs) && outputs != in->tokens && outputs != in->sequences;
     bool generates = ir_find(g, &g->parameters, "position_ids").node;
     if (!target->packed || !generates || !rows_are_free || vocabulary < ROW_NUMBER_BYTES)
@@ -198,8 +198,8 @@ static Value head_of_rank_3(Ir *g, Value y, Shape shape) {
 }
 
 static void shape_output(Ir *g, const GenaiInputs *in, const char *name) {
-    uint32_t result = g->roots.at[0];
-    Value y = first_output(g);
+    uint32_t result = g->main_result;
+    Value y = main_output(g);
     if (g->trimmed.node) {
         y = ir_add(g, g->trimmed, like(g, y, g->trimmed));
     } else {
@@ -227,6 +227,7 @@ void pass_adapt_to_genai(Ir *g, const Target *target) {
         .sequences = ir_dim(g, tokens, -2), .tokens = ir_dim(g, tokens, -1), .cells = ir_dim(g, mask, -1)};
     bool encodes = !ir_find(g, &g->parameters, "beam_idx").node;
     if (encodes && in.cells != in.tokens) ir_fail(g, DECANT_UNSUPPORTED, "the genai form needs a cache");
+    if (!g->main_result) ir_fail(g, DECANT_UNSUPPORTED, "the genai form needs an output");
     if (failed(g->err)) return;
     if (!g->cache_precision) g->not_pageable = "the model has no cache of keys and values";
     bool exports_window = target->exported && !g->not_pageable && reads_a_window(g);

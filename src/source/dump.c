@@ -29,6 +29,11 @@ static void dump_params(const Source *source, const SourceNode *node, Text *text
         params_dump(source, node, text);
 }
 
+static void dump_output(const SourceOutput *output, Text *text) {
+    static const char *const roles[] = {"", " role=logits", " role=hidden"};
+    text_format(text, "output %s = %%%u%s\n", output->name, output->node, roles[output->role]);
+}
+
 void source_dump(const Source *source, const uint32_t *groups, Text *text) {
     for (uint32_t i = 1; i < source->nodes.count; i++) {
         const SourceNode *node = &source->nodes.at[i];
@@ -41,7 +46,7 @@ void source_dump(const Source *source, const uint32_t *groups, Text *text) {
         text_format(text, "%s%s\n", *node->name ? "  ; " : "", node->name);
     }
     for (size_t i = 0; i < source->outputs.count; i++)
-        text_format(text, "output %s = %%%u\n", source->outputs.at[i].name, source->outputs.at[i].node);
+        dump_output(&source->outputs.at[i], text);
 }
 
 char *decant_graph_text(const decant_graph *graph, decant_error *error) {

@@ -143,10 +143,40 @@ decant_value decant_graph_weight(decant_graph *graph, const char *name, decant_t
     return weight;
 }
 
-void decant_graph_output(decant_graph *graph, const char *name, decant_value value) {
-    SourceOutput output = {keep(graph, name), current(graph, node_of(graph, value))};
+static bool check_output_role(Source *source, const SourceOutput *output) {
+    if ((unsigned)output->role > DECANT_OUTPUT_HIDDEN)
+        return fail(&source->err, DECANT_UNSUPPORTED, "output %s has the unknown role %d", output->name, output->role);
+    const SourceOutput *other = source_main_output(source);
+    if (output->role == DECANT_OUTPUT_DATA || !other || other->role == DECANT_OUTPUT_DATA) return true;
+    return fail(&source->err, DECANT_BAD_INPUT, "outputs %s and %s both have a role; make one of them data",
+                other->name, output->name);
+}
+
+void decant_graph_output_as(decant_graph *graph, const char *name, decant_value value, decant_output_role role) {
+    SourceOutput output = {.name = keep(graph, name), .role = role};
+    output.node = current(graph, node_of(graph, value));
     if (!output.node) fail(&graph->err, DECANT_BAD_INPUT, "output %s has no value", output.name);
-    if (!failed(&graph->err) && name_is_free(graph, output.name)) (void)vec_push(&graph->outputs, output, &graph->err);
+    if (failed(&graph->err) || !name_is_free(graph, output.name) || !check_output_role(graph, &output)) return;
+    (void)vec_push(&graph->outputs, output, &graph->err);
+}
+
+void decant_graph_output(decant_graph *graph, const char *name, decant_value value) {
+    bool is_logits = name && !strcmp(name, "logits");
+    decant_graph_output_as(graph, name, value, is_logits ? DECANT_OUTPUT_LOGITS : DECANT_OUTPUT_DATA);
+}
+
+const SourceOutput *source_main_output(const Source *source) {
+    for (size_t i = 0; i < source->outputs.count; i++) {
+        if (source->outputs.at[i].role != DECANT_OUTPUT_DATA) return &source->outputs.at[i];
+    }
+    return source->outputs.count ? source->outputs.at : NULL;
+}
+
+const SourceNode *source_input_with_role(const Source *source, decant_role role) {
+    for (const SourceNode *node = source->nodes.at; node < vec_end(&source->nodes); node++) {
+        if (node->op == OP_INPUT && node->input.role == role) return node;
+    }
+    return NULL;
 }
 
 decant_type decant_graph_describe(decant_graph *graph, decant_value value, decant_size shape[4]) {

@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t node;
+    decant_output_role role;
 } SourceOutput;
 
 typedef struct decant_graph {
@@ -74,6 +75,12 @@ static inline const SourceNode *source_first(const Source *source, SourceOp op) 
     return NULL;
 }
 
+/* The first input with that role, or NULL. */
+const SourceNode *source_input_with_role(const Source *source, decant_role role);
+
+/* The output that is not data; or the first, if all are; or NULL. */
+const SourceOutput *source_main_output(const Source *source);
+
 /* The version of the memory that a node reads or is. */
 static inline uint32_t source_version(const Source *source, uint32_t node) {
     return source->nodes.at[node].is_view ? source->nodes.at[node].inputs[0] : node;
@@ -93,7 +100,8 @@ static inline bool source_is_in_place(const Source *source, const SourceNode *no
 
 /* The node that a write goes to, or 0 for any other node. */
 static inline uint32_t source_target(const SourceNode *node) {
-    return node->op == OP_SET_ROWS ? node->inputs[2] : node->op == OP_CPY ? node->inputs[1] : 0;
+    if (node->op == OP_SET_ROWS) return node->inputs[2];
+    return node->op == OP_CPY ? node->inputs[1] : 0;
 }
 
 static inline Size rope_pairs(const decant_rope_params *rope) {

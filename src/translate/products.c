@@ -16,11 +16,8 @@ static Value batched(Ir *g, Value w, Value x) {
 /* Whether a product is with one stored matrix, and is no head. That must stay a plain MatMul for GenAI, and may share
  * its matrix with the embedding. */
 static bool is_in_a_layer(const Translation *t, const SourceNode *n) {
-    const SourceNode *weight = source_input(t->source, n, 0), *end = t->source->nodes.at + t->source->nodes.count;
-    if (weight->op != OP_WEIGHT || weight->shape[2] != 1 || weight->shape[3] != 1) return false;
-    for (const SourceNode *later = n + 1; later < end; later++)
-        if (later->op == OP_MUL_MAT) return true;
-    return false;
+    const SourceNode *weight = source_input(t->source, n, 0);
+    return weight->op == OP_WEIGHT && weight->shape[2] == 1 && weight->shape[3] == 1 && n != t->head;
 }
 
 /* Not where nothing is multiplied in int8 anyway. */

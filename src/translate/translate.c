@@ -77,9 +77,11 @@ static void add_nodes(Ir *g, const Translation *t) {
 static void add_results(Ir *g, const Translation *t) {
     const Source *source = t->source;
     g->origin = "";
-    for (const SourceOutput *output = source->outputs.at; output < vec_end(&source->outputs); output++)
-        ir_result(g, output->name,
-                  ir_convert(g, t->values[output->node], element_of(g, source->nodes.at[output->node].type)));
+    for (const SourceOutput *output = source->outputs.at; output < vec_end(&source->outputs); output++) {
+        Value x = ir_convert(g, t->values[output->node], element_of(g, source->nodes.at[output->node].type));
+        Value result = ir_result(g, output->name, x);
+        if (output == source_main_output(source)) g->main_result = result.node;
+    }
     for (size_t i = 0; i < source->nodes.count; i++) {
         const SourceNode *n = &source->nodes.at[i];
         if (!source_is_written_cache(n) || n->input.in_place) continue;
@@ -94,8 +96,20 @@ static void add_results(Ir *g, const Translation *t) {
     if (!g->roots.count) fail(g->err, DECANT_BAD_INPUT, "the graph has no output, and writes no cache");
 }
 
+/* The last product before the logits. A graph whose outputs have no roles, such as llama.cpp's, ends in its head. */
+static const SourceNode *find_head(const Source *source) {
+    const SourceOutput *output = source_main_output(source);
+    if (!output || output->role == DECANT_OUTPUT_HIDDEN) return NULL;
+    size_t last = output->role == DECANT_OUTPUT_LOGITS ? output->node : source->nodes.count - 1;
+    for (size_t i = last; i > 0; i--) {
+        if (source->nodes.at[i].op == OP_MUL_MAT) return &source->nodes.at[i];
+    }
+    return NULL;
+}
+
 bool translate(Ir *g, const Source *source, const FusionPlan *plan, Aims aims) {
-    Translation t = {source, plan, heap_array(source->nodes.count, sizeof(Value), g->err), aims};
+    Translation t = {.source = source, .plan = plan, .aims = aims, .head = find_head(source)};
+    t.values = heap_array(source->nodes.count, sizeof *t.values, g->err);
     g->exact_products = aims.exact;
     if (!t.values) return false;
     add_parameters(g, &t);

@@ -13,6 +13,7 @@ typedef struct {
     const FusionPlan *plan;
     Value *values; /* for each source node so far */
     Aims aims;
+    const SourceNode *head; /* the product that gives the logits, or NULL */
 } Translation;
 
 typedef Value Translator(Ir *g, const Translation *t, const SourceNode *n, const Value in[]);

@@ -11,6 +11,7 @@ api = Library(ROOT / "build/lib/libdecant.so", sorted((ROOT / "include").iterdir
 DATA, TOKENS, MASK, CACHE, CACHE_ROWS, STATE = 0, 1, 3, 4, 5, 7
 STATELESS, STATEFUL, GENAI = 1, 2, 3
 PACKED, PORTABLE = 1, 2
+LOGITS, HIDDEN = 1, 2
 
 
 def sizes(*values):
@@ -59,8 +60,11 @@ class Graph:
             self.handle, name.encode(), struct.pack(f"{len(inputs)}Q", *inputs), len(inputs), params, len(params)
         )
 
-    def output(self, name, value):
-        api.graph_output(self.handle, name.encode(), value)
+    def output(self, name, value, role=None):
+        if role is None:
+            api.graph_output(self.handle, name.encode(), value)
+        else:
+            api.graph_output_as(self.handle, name.encode(), value, role)
 
     def convert(self, folder, form=STATELESS):
         options = struct.pack("Nii???i", 24, 0, 0, False, False, False, form)

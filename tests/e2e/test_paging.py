@@ -47,7 +47,7 @@ def test_a_release_is_right_or_throws(tmp_path, fixture, version):
         assert (outcome["paged"] is not None) == (version in PAGED_BY[name]), name
 
 
-def one_attention(folder, **mask):
+def one_attention(folder, outputs=lambda g, x, y: g.output("logits", y), **mask):
     """The genai form of a graph in which each token's vector is its query, its key and its value."""
     g, table = by_hand.Graph(), np.ones((8, 16), np.float32).tobytes()
     sequences, tokens, cells = map(g.symbol, ["sequences", "tokens", "cells"])
@@ -67,7 +67,7 @@ def one_attention(folder, **mask):
         g.op("SET_ROWS", x, rows, each)
     inputs = by_head(x, tokens), *(by_head(each, cells) for each in caches)
     y = g.op("FLASH_ATTN_EXT", *inputs, g.mask("mask", cells, tokens, 1, sequences, **mask), params=struct.pack("f", 1))
-    g.output("logits", y)
+    outputs(g, x, y)
     return ov.Core().read_model(g.convert(folder, by_hand.GENAI))
 
 
@@ -86,3 +86,23 @@ def test_a_mask_that_paging_would_lose(tmp_path, mask):
     assert model.has_rt_info("decant_not_pageable")
     with pytest.raises(RuntimeError, match="attention_mask"):
         exported.paged_attention_transformation(model)
+
+
+@pytest.mark.parametrize(("name", "role"), [("logits", None), ("scores", by_hand.LOGITS)])
+def test_the_genai_form_gives_the_output_that_has_the_role(tmp_path, name, role):
+    def outputs(g, x, y):
+        g.output("vectors", x)
+        g.output(name, g.op("CONCAT", y, y, params=struct.pack("i", 0)), role)
+
+    model = one_attention(tmp_path, outputs)
+    assert model.output("logits").partial_shape[2] == 32
+    assert model.output("vectors").partial_shape[3] == 16
+
+
+def test_only_one_output_has_a_role(tmp_path):
+    def outputs(g, x, y):
+        g.output("vectors", x, by_hand.HIDDEN)
+        g.output("logits", y)
+
+    with pytest.raises(ValueError, match="outputs vectors and logits both have a role"):
+        one_attention(tmp_path, outputs)
