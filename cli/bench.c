@@ -34,22 +34,37 @@ static void print_figures(const Workload *workload, int32_t threads, const Figur
     printf("peak memory  %8.0f MiB\n", figures->peak_rss_mib);
 }
 
+static int run_bench(Bench *bench, const Arguments *args) {
+    Subject subject = {.self = bench,
+                       .vocabulary_size = decant_context_vocabulary_size(bench->context),
+                       .feed = feed,
+                       .reset = reset,
+                       .watch = args->options.profile ? watch : NULL};
+    Workload workload = {.prompt = args->bench_prompt,
+                         .generate = args->bench_generate,
+                         .depth = args->depth,
+                         .repetitions = args->repetitions};
+    bench->logits = calloc((size_t)subject.vocabulary_size, sizeof *bench->logits);
+    if (!bench->logits) return out_of_memory();
+    Figures figures;
+    if (!measure(&subject, &workload, &figures)) {
+        if (bench->error.status) return report(&bench->error);
+        return out_of_memory();
+    }
+    int32_t threads = decant_context_threads(bench->context);
+    if (args->json)
+        print_figures_json(&workload, threads, &figures);
+    else
+        print_figures(&workload, threads, &figures);
+    if (!args->options.profile) return EXIT_DONE;
+    return profile_print(&bench->profile, &workload, args->json ? stderr : stdout);
+}
+
 int command_bench(const decant_model *model, const Arguments *args) {
     Bench bench = {0};
     bench.context = decant_context_create(model, &args->options, &bench.error);
     if (!bench.context) return report(&bench.error);
-    Subject subject = {&bench, decant_context_vocabulary_size(bench.context), feed, reset,
-                       args->options.profile ? watch : NULL};
-    Workload workload = {args->bench_prompt, args->bench_generate, args->depth, args->repetitions};
-    Figures figures;
-    bench.logits = calloc((size_t)subject.vocabulary_size, sizeof *bench.logits);
-    int status = EXIT_DONE;
-    if (bench.logits && measure(&subject, &workload, &figures))
-        (args->json ? print_figures_json : print_figures)(&workload, decant_context_threads(bench.context), &figures);
-    else
-        status = bench.error.status ? report(&bench.error) : complain(EXIT_FAILED, "out of memory");
-    if (!status && args->options.profile)
-        status = profile_print(&bench.profile, &workload, args->json ? stderr : stdout);
+    int status = run_bench(&bench, args);
     free(bench.logits);
     decant_context_destroy(bench.context);
     return status;

@@ -60,14 +60,16 @@ static int answer_last(Chat *chat) {
     else if (json_array_append(chat->conversation.messages, reply.message))
         status = out_of_memory();
     json_decref(reply.message);
-    return status ? status : ask_for_result(chat);
+    if (status) return status;
+    return ask_for_result(chat);
 }
 
 static int give_result(Chat *chat, const json_t *call, const Input *result) {
     json_t *message = json_pack("{s:s, s:O, s:O, s:s%}", "role", "tool", "tool_call_id", json_object_get(call, "id"),
                                 "name", name_of(call), "content", result->text, result->length);
     if (json_array_append_new(chat->conversation.messages, message)) return out_of_memory();
-    return open_call(chat) ? ask_for_result(chat) : answer_last(chat);
+    if (open_call(chat)) return ask_for_result(chat);
+    return answer_last(chat);
 }
 
 static int say(Chat *chat, const Input *message) {
@@ -75,7 +77,8 @@ static int say(Chat *chat, const Input *message) {
     if (call) return give_result(chat, call, message);
     chat->is_over = chat->speaker.args->single_turn;
     int status = conversation_add(&chat->conversation, "user", message);
-    return status ? status : answer_last(chat);
+    if (status) return status;
+    return answer_last(chat);
 }
 
 static int answer_again(Chat *chat) {
@@ -131,7 +134,8 @@ static int obey_command(Chat *chat, char *line, size_t length) {
     for (size_t i = 0; i < COUNT(commands); i++) {
         nearest_consider(&nearest, commands[i].name);
         if (strcmp(line, commands[i].name) != 0) continue;
-        return has_more ? complain(EXIT_DONE, "%s takes nothing after it", line) : commands[i].obey(chat);
+        if (has_more) return complain(EXIT_DONE, "%s takes nothing after it", line);
+        return commands[i].obey(chat);
     }
     if (nearest.name[0]) return complain(EXIT_DONE, "unknown command %s; did you mean %s?", line, nearest.name);
     return complain(EXIT_DONE, "unknown command %s; /help lists them, and /%s sends it as a message", line, line);
@@ -156,7 +160,8 @@ static int forgive(const Chat *chat, int status) {
 
 static int converse(Chat *chat, const Input *first) {
     if (chat->console.editor) fputs("Ctrl-C stops an answer, and Ctrl-D leaves. /help lists the commands.\n", stderr);
-    int status = first->text ? forgive(chat, say(chat, first)) : EXIT_DONE;
+    int status = EXIT_DONE;
+    if (first->text) status = forgive(chat, say(chat, first));
     while (!status && !chat->is_over) {
         Input message = {0};
         status = console_read(&chat->console, &message);

@@ -41,9 +41,17 @@ static void ask_for_paste_marks(bool wanted) {
 static unsigned char take_paste(EditLine *editor, wint_t key) {
     static const wchar_t end[] = L"\033[201~";
     size_t matched = 0;
-    for (wchar_t c; end[matched] && el_wgetc(editor, &c) == 1;) {
-        matched = c == end[matched] ? matched + 1 : c == end[0];
-        if (!matched) el_winsertstr(editor, (wchar_t[]){c == '\r' ? '\n' : c, 0});
+    while (end[matched]) {
+        wchar_t c;
+        if (el_wgetc(editor, &c) != 1) break;
+        if (c == end[matched]) {
+            matched++;
+        } else if (c == end[0]) {
+            matched = 1;
+        } else {
+            matched = 0;
+            el_winsertstr(editor, (wchar_t[]){c == '\r' ? '\n' : c, 0});
+        }
     }
     return CC_REFRESH;
 }
@@ -52,7 +60,8 @@ int console_open(Console *console) {
     set_waiting(console, false);
     if (!isatty(STDIN_FILENO)) return EXIT_DONE;
     /* In the C locale libedit would drop all that is not ASCII. */
-    if (!setlocale(LC_CTYPE, "") || strcmp(nl_langinfo(CODESET), "UTF-8") != 0) setlocale(LC_CTYPE, "C.UTF-8");
+    const char *locale = setlocale(LC_CTYPE, "");
+    if (!locale || strcmp(nl_langinfo(CODESET), "UTF-8") != 0) setlocale(LC_CTYPE, "C.UTF-8");
     console->editor = el_init("decant", stdin, stderr, stderr);
     console->history = history_init();
     if (!console->editor || !console->history) return out_of_memory();
@@ -84,28 +93,36 @@ static int read_typed_line(Console *console, Input *line) {
     }
     if (*text != '\n') history(console->history, &(HistEvent){0}, H_ENTER, text);
     *line = (Input){strdup(text), strlen(text)};
-    return line->text ? EXIT_DONE : out_of_memory();
+    if (!line->text) return out_of_memory();
+    return EXIT_DONE;
 }
 
 static int read_piped_line(Input *line) {
     ssize_t length = getline(&line->text, &(size_t){0}, stdin);
     line->length = (size_t)length;
     if (length >= 0) return EXIT_DONE;
-    int status = feof(stdin) ? EXIT_DONE : complain(EXIT_FAILED, "cannot read standard input: %s", strerror(errno));
+    int status = EXIT_DONE;
+    if (!feof(stdin)) status = complain(EXIT_FAILED, "cannot read standard input: %s", strerror(errno));
     free(line->text);
     *line = (Input){0};
     return status;
 }
 
+static int read_line(Console *console, Input *line) {
+    if (console->editor) return read_typed_line(console, line);
+    return read_piped_line(line);
+}
+
 /* Writes a line to `message`, and says in `found` whether there was one. */
 static int add_line(Console *console, FILE *message, bool *found) {
     Input line = {0};
-    int status = console->editor ? read_typed_line(console, &line) : read_piped_line(&line);
+    int status = read_line(console, &line);
     if (!status && line.text) status = input_tidy(&line, "standard input");
     *found = !status && line.text;
     if (*found && console->continues) fputc('\n', message);
     console->continues = *found && line.length && line.text[line.length - 1] == '\\';
-    if (*found) fwrite(line.text, 1, line.length - console->continues, message);
+    if (console->continues) line.length--; /* the backslash */
+    if (*found) fwrite(line.text, 1, line.length, message);
     free(line.text);
     return status;
 }
@@ -123,7 +140,8 @@ int console_read(Console *console, Input *message) {
     set_waiting(console, false);
     if (fclose(lines)) return out_of_memory();
     if (!found && interrupted) {
-        message->text[message->length = 0] = '\0';
+        message->length = 0;
+        message->text[0] = '\0';
     } else if (!found && !message->length) {
         free(message->text);
         message->text = NULL;

@@ -6,7 +6,8 @@
 
 /* A model would answer it all the same. */
 static int refuse_blank(const Input *file, const char *path) {
-    return is_blank(file) ? complain(EXIT_FAILED, "%s: the file has no text", path) : EXIT_DONE;
+    if (is_blank(file)) return complain(EXIT_FAILED, "%s: the file has no text", path);
+    return EXIT_DONE;
 }
 
 int first_message_read(Input *input, const Arguments *args) {
@@ -18,20 +19,30 @@ int first_message_read(Input *input, const Arguments *args) {
     return input_complete(input, args);
 }
 
+/* `source` is NULL for the model's own. `path` is where it came from, or NULL. */
+static int create_template(Conversation *conversation, const decant_model *model, const char *source,
+                           const char *path) {
+    decant_error error;
+    conversation->template = decant_template_create(model, source, &error);
+    if (!conversation->template) return report_about(path, &error);
+    return EXIT_DONE;
+}
+
 static int open_template(Conversation *conversation, const decant_model *model, const ChatFlags *flags) {
     const char *path = flags->template_file;
+    if (!path) return create_template(conversation, model, flags->template, NULL);
     Input source = {0};
-    decant_error error;
-    int status = path ? input_read_file(&source, path) : EXIT_DONE;
-    if (!status && path) status = refuse_blank(&source, path);
-    if (!status) conversation->template = decant_template_create(model, path ? source.text : flags->template, &error);
+    int status = input_read_file(&source, path);
+    if (!status) status = refuse_blank(&source, path);
+    if (!status) status = create_template(conversation, model, source.text, path);
     free(source.text);
-    return status || conversation->template ? status : report_about(path, &error);
+    return status;
 }
 
 /* Takes over `value`. */
 static int set_variable(Conversation *conversation, const char *name, json_t *value) {
-    return json_object_set_new(conversation->variables, name, value) ? out_of_memory() : EXIT_DONE;
+    if (json_object_set_new(conversation->variables, name, value)) return out_of_memory();
+    return EXIT_DONE;
 }
 
 static bool is_array_of_objects(const json_t *array) {
@@ -44,7 +55,8 @@ static int load_variable(Conversation *conversation, const char *name, const cha
     Input input = {0};
     json_error_t problem;
     int status = input_read_file(&input, path);
-    json_t *value = status ? NULL : any_json_load(input.text, input.length, &problem);
+    json_t *value = NULL;
+    if (!status) value = any_json_load(input.text, input.length, &problem);
     free(input.text);
     if (status) return status;
     if (!value && !problem.text[0]) return out_of_memory();
@@ -61,8 +73,11 @@ static int read_variables(Conversation *conversation, const ChatFlags *flags) {
         return complain(EXIT_USAGE, "--chat-template-kwargs takes a JSON object, such as '{\"name\": \"value\"}'");
     if (json_object_get(conversation->variables, "messages"))
         return complain(EXIT_USAGE, "--chat-template-kwargs cannot set the messages; use --messages");
-    int status = flags->messages_file ? load_variable(conversation, "messages", flags->messages_file)
-                                      : set_variable(conversation, "messages", json_array());
+    int status;
+    if (flags->messages_file)
+        status = load_variable(conversation, "messages", flags->messages_file);
+    else
+        status = set_variable(conversation, "messages", json_array());
     if (!status && flags->tools_file) status = load_variable(conversation, "tools", flags->tools_file);
     if (!status && flags->reasoning)
         status = set_variable(conversation, "enable_thinking", json_boolean(flags->reasoning == REASONING_ON));
@@ -72,7 +87,8 @@ static int read_variables(Conversation *conversation, const ChatFlags *flags) {
 
 static int insert(Conversation *conversation, size_t at, const char *role, const Input *content) {
     json_t *message = json_pack("{s:s, s:s%}", "role", role, "content", content->text, content->length);
-    return json_array_insert_new(conversation->messages, at, message) ? out_of_memory() : EXIT_DONE;
+    if (json_array_insert_new(conversation->messages, at, message)) return out_of_memory();
+    return EXIT_DONE;
 }
 
 static int add_system_prompt(Conversation *conversation, const ChatFlags *flags) {
@@ -89,7 +105,8 @@ static int add_system_prompt(Conversation *conversation, const ChatFlags *flags)
 int conversation_open(Conversation *conversation, const decant_model *model, const ChatFlags *flags) {
     int status = read_variables(conversation, flags);
     if (!status && (flags->system || flags->system_file)) status = add_system_prompt(conversation, flags);
-    return status ? status : open_template(conversation, model, flags);
+    if (status) return status;
+    return open_template(conversation, model, flags);
 }
 
 void conversation_close(Conversation *conversation) {
@@ -124,7 +141,8 @@ int conversation_encode(const Conversation *conversation, const decant_tokenizer
     prompt->ids = decant_template_encode(conversation->template, tokenizer, json, &prompt->count, &error);
     if (prompt->ids && verbose) print_prompt(conversation, tokenizer, json);
     free(json);
-    return prompt->ids ? EXIT_DONE : report(&error);
+    if (!prompt->ids) return report(&error);
+    return EXIT_DONE;
 }
 
 int conversation_await(const Conversation *conversation, const decant_tokenizer *tokenizer,
@@ -134,5 +152,6 @@ int conversation_await(const Conversation *conversation, const decant_tokenizer 
     decant_error error;
     *answer = decant_answer_create(conversation->template, tokenizer, json, options, &error);
     free(json);
-    return *answer ? EXIT_DONE : report(&error);
+    if (!*answer) return report(&error);
+    return EXIT_DONE;
 }

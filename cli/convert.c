@@ -15,8 +15,10 @@ static bool keep_going(void *user, uint64_t done, uint64_t total) {
 int command_convert(const decant_model *model, const Arguments *args) {
     /* A signal cancels the work, so that it can clean up, and only then ends the process. */
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < COUNT(signals); i++)
-        if (signal(signals[i], note_signal) == SIG_IGN) signal(signals[i], SIG_IGN);
+    for (size_t i = 0; i < COUNT(signals); i++) {
+        sighandler_t before = signal(signals[i], note_signal);
+        if (before == SIG_IGN) signal(signals[i], SIG_IGN); /* as under nohup */
+    }
     signal(SIGXFSZ, SIG_IGN); /* a file size limit then fails the write, with a message */
 
     decant_options options = args->options;

@@ -25,7 +25,7 @@ static void print_vector(const float *vector, size_t size, int32_t order) {
 
 typedef struct {
     const Arguments *args;
-    Items items;
+    EmbedItems items;
     Tokens *tokens; /* of each item */
     decant_embedder *embedder;
     decant_tokenizer *tokenizer;
@@ -45,14 +45,14 @@ static void print_embedding(const EmbedJob *job, const float *rows, size_t token
 static size_t capacity_of(const EmbedJob *job) { return (size_t)decant_embedder_capacity(job->embedder); }
 
 /* `item` is NULL for --ids. */
-static int report_at(const Item *item, const char *remark, const decant_error *error) {
+static int report_at(const EmbedItem *item, const char *remark, const decant_error *error) {
     if (!item) return report(error);
     char place[PATH_MAX + 64];
     snprintf(place, sizeof place, "%s: line %zu%s", item->source, item->line, remark);
     return report_about(place, error);
 }
 
-static int embed_tokens(const EmbedJob *job, const Tokens *tokens, const Item *item) {
+static int embed_tokens(const EmbedJob *job, const Tokens *tokens, const EmbedItem *item) {
     decant_error error;
     float *rows = decant_embedder_embed(job->embedder, tokens->ids, tokens->count, &error);
     if (!rows)
@@ -72,10 +72,10 @@ static bool truncate_if_asked(const EmbedJob *job, Tokens *tokens) {
 
 /* All are checked before the first is run, so that a long job does not fail near its end. */
 static int encode_items(EmbedJob *job) {
-    const Item *first_cut = NULL;
+    const EmbedItem *first_cut = NULL;
     size_t cut_count = 0;
     for (size_t i = 0; i < job->items.count; i++) {
-        const Item *item = &job->items.at[i];
+        const EmbedItem *item = &job->items.at[i];
         Tokens *tokens = &job->tokens[i];
         decant_error error;
         tokens->ids = decant_tokenizer_encode(job->tokenizer, item->content.text, item->content.length, 0,

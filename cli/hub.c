@@ -15,8 +15,9 @@ static bool is_remote(const char *name) { return !strncmp(name, "hf:", strlen("h
 
 /* Gives 0 or an errno. The child writes the model's path to `output`, and its own messages to standard error. */
 static int start_download(char *python, const char *name, int output, pid_t *child) {
-    char program[PATH_MAX], script[PATH_MAX + 32];
+    char program[PATH_MAX];
     if (!realpath("/proc/self/exe", program)) return errno;
+    char script[PATH_MAX + 32];
     snprintf(script, sizeof script, "%s/../share/decant/hub.py", dirname(program));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -27,42 +28,75 @@ static int start_download(char *python, const char *name, int output, pid_t *chi
     return failure;
 }
 
+/* Reads until the end, or until `path` is full. Gives its length. */
+static size_t read_path(int fd, char path[PATH_MAX]) {
+    size_t length = 0;
+    for (;;) {
+        ssize_t count = read(fd, path + length, PATH_MAX - 1 - length);
+        if (count <= 0) break;
+        length += (size_t)count;
+    }
+    path[length] = '\0';
+    return length;
+}
+
 static int download(const char *name, char path[PATH_MAX]) {
     char *python = getenv("DECANT_PYTHON");
     if (!python || !*python) python = "python3";
+    enum { READING_END, WRITING_END };
     int ends[2];
     pid_t child = 0;
     if (pipe2(ends, O_CLOEXEC)) return complain(EXIT_FAILED, "%s: cannot make a pipe: %s", name, strerror(errno));
-    int failure = start_download(python, name, ends[1], &child), status = -1;
-    close(ends[1]);
-    size_t length = 0;
-    for (ssize_t count; (count = read(ends[0], path + length, PATH_MAX - 1 - length)) > 0;)
-        length += (size_t)count;
-    path[length] = '\0';
-    close(ends[0]);
+    int failure = start_download(python, name, ends[WRITING_END], &child);
+    close(ends[WRITING_END]);
+    size_t length = read_path(ends[READING_END], path);
+    close(ends[READING_END]);
     if (failure)
         return complain(EXIT_FAILED, "%s: cannot run %s: %s; set DECANT_PYTHON to a Python that has huggingface_hub",
                         name, python, strerror(failure));
+    int status = -1;
     waitpid(child, &status, 0);
     if (WIFEXITED(status) && WEXITSTATUS(status)) return EXIT_FAILED; /* it has said why */
-    return length ? EXIT_DONE : complain(EXIT_FAILED, "%s: the download was cut short; run the command again", name);
+    if (!length) return complain(EXIT_FAILED, "%s: the download was cut short; run the command again", name);
+    return EXIT_DONE;
 }
 
 char *hub_name(const HubFlags *flags) {
-    const char *repository = flags->repository + (is_remote(flags->repository) ? strlen("hf:") : 0);
+    const char *repository = flags->repository;
+    if (is_remote(repository)) repository += strlen("hf:");
     char *name;
-    int length = flags->file ? asprintf(&name, "hf:%.*s:%s", (int)strcspn(repository, ":"), repository, flags->file)
-                             : asprintf(&name, "hf:%s", repository);
+    int length;
+    if (flags->file)
+        length = asprintf(&name, "hf:%.*s:%s", (int)strcspn(repository, ":"), repository, flags->file);
+    else
+        length = asprintf(&name, "hf:%s", repository);
     return length < 0 ? NULL : name;
 }
 
+static int set_environment(const char *name, const char *value) {
+    if (setenv(name, value, true) != 0) return out_of_memory();
+    return EXIT_DONE;
+}
+
+/* To Hugging Face's client. */
+static int pass_flags_on(const HubFlags *flags) {
+    int status = EXIT_DONE;
+    if (flags->token) status = set_environment("HF_TOKEN", flags->token);
+    if (!status && flags->offline) status = set_environment("HF_HUB_OFFLINE", "1");
+    return status;
+}
+
 int open_model(const char *name, const HubFlags *flags, const decant_options *options, decant_model **model) {
-    if (flags->token && setenv("HF_TOKEN", flags->token, true)) return out_of_memory();
-    if (flags->offline && setenv("HF_HUB_OFFLINE", "1", true)) return out_of_memory();
+    int status = pass_flags_on(flags);
+    if (status) return status;
     char path[PATH_MAX];
-    bool remote = is_remote(name);
-    if (remote && download(name, path)) return EXIT_FAILED;
+    if (is_remote(name)) {
+        status = download(name, path);
+        if (status) return status;
+        name = path;
+    }
     decant_error error;
-    *model = decant_model_open_with(remote ? path : name, options, &error);
-    return *model ? EXIT_DONE : report(&error);
+    *model = decant_model_open_with(name, options, &error);
+    if (!*model) return report(&error);
+    return EXIT_DONE;
 }

@@ -22,11 +22,18 @@ int complain(int status, const char *format, ...) {
     return status;
 }
 
+static int exit_status_of(const decant_error *error) {
+    switch (error->status) {
+    case DECANT_UNSUPPORTED: return EXIT_UNSUPPORTED;
+    case DECANT_BAD_ARGUMENT: return EXIT_USAGE;
+    default: return EXIT_FAILED;
+    }
+}
+
 int report_about(const char *path, const decant_error *error) {
-    int status = error->status == DECANT_UNSUPPORTED    ? EXIT_UNSUPPORTED
-                 : error->status == DECANT_BAD_ARGUMENT ? EXIT_USAGE
-                                                        : EXIT_FAILED;
-    return complain(status, "%s%s%s", path ? path : "", path ? ": " : "", reword(error->message).text);
+    Message message = reword(error->message);
+    if (path) return complain(exit_status_of(error), "%s: %s", path, message.text);
+    return complain(exit_status_of(error), "%s", message.text);
 }
 
 int report(const decant_error *error) { return report_about(NULL, error); }
@@ -39,29 +46,50 @@ const char *input_name(const char *path) { return is_standard_input(path) ? "sta
 bool names_standard_input(const char *path) {
     struct stat named, standard;
     if (is_standard_input(path)) return true;
-    if (stat(path, &named) || fstat(STDIN_FILENO, &standard)) return false;
+    if (stat(path, &named) != 0) return false;
+    if (fstat(STDIN_FILENO, &standard) != 0) return false;
     return named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
 }
 
 bool standard_input_has_bytes(void) {
+    if (isatty(STDIN_FILENO)) return false;
     int count = 0;
-    return !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &count) == 0 && count > 0;
+    if (ioctl(STDIN_FILENO, FIONREAD, &count) != 0) return false;
+    return count > 0;
+}
+
+static int cannot_read(const char *path, int number) {
+    return complain(EXIT_FAILED, "%s: cannot read the file: %s", input_name(path), strerror(number));
+}
+
+static bool copy_stream(FILE *from, FILE *to) {
+    char buffer[1 << 14];
+    while (!feof(from)) {
+        size_t count = fread(buffer, 1, sizeof buffer, from);
+        if (ferror(from)) return false;
+        if (fwrite(buffer, 1, count, to) != count) return false;
+    }
+    return true;
 }
 
 /* Works on pipes too. */
-static int read_bytes(Input *input, const char *path) {
-    FILE *file = is_standard_input(path) ? stdin : fopen(path, "rb");
-    FILE *copy = file ? open_memstream(&input->text, &input->length) : NULL;
-    char buffer[1 << 14];
-    bool ok = copy;
-    while (ok && !feof(file)) {
-        size_t count = fread(buffer, 1, sizeof buffer, file);
-        ok = !ferror(file) && fwrite(buffer, 1, count, copy) == count;
-    }
+static int read_stream(Input *input, FILE *file, const char *path) {
+    FILE *copy = open_memstream(&input->text, &input->length);
+    if (!copy) return cannot_read(path, errno);
+    bool is_copied = copy_stream(file, copy);
     int number = errno;
-    if (file && file != stdin) fclose(file);
-    if (copy && fclose(copy)) return out_of_memory();
-    return ok ? EXIT_DONE : complain(EXIT_FAILED, "%s: cannot read the file: %s", input_name(path), strerror(number));
+    if (fclose(copy) != 0) return out_of_memory();
+    if (!is_copied) return cannot_read(path, number);
+    return EXIT_DONE;
+}
+
+static int read_bytes(Input *input, const char *path) {
+    if (is_standard_input(path)) return read_stream(input, stdin, path);
+    FILE *file = fopen(path, "rb");
+    if (!file) return cannot_read(path, errno);
+    int status = read_stream(input, file, path);
+    fclose(file);
+    return status;
 }
 
 /* A file in another encoding would give a prompt that its writer never wrote. NUL bytes give UTF-16 away. */
@@ -92,21 +120,26 @@ static int decode(Input *input, const char *name) {
 
 int input_read_file(Input *input, const char *path) {
     int status = read_bytes(input, path);
-    return status ? status : decode(input, input_name(path));
+    if (status) return status;
+    return decode(input, input_name(path));
 }
 
 bool is_blank(const Input *input) { return !input->text || !input->text[strspn(input->text, " \t\r\n")]; }
 
 void input_unify_line_ends(Input *input) {
     char *end = input->text;
-    for (const char *c = input->text; *c; c++)
-        if (c[0] != '\r' || c[1] != '\n') *end++ = (char)(*c == '\r' ? '\n' : *c);
+    for (const char *c = input->text; *c; c++) {
+        if (c[0] == '\r' && c[1] == '\n') continue;
+        *end++ = (char)(*c == '\r' ? '\n' : *c);
+    }
     *end = '\0';
     input->length = (size_t)(end - input->text);
 }
 
 void input_drop_last_line_end(Input *input) {
-    if (input->length && input->text[input->length - 1] == '\n') input->text[--input->length] = '\0';
+    if (!input->length || input->text[input->length - 1] != '\n') return;
+    input->length--;
+    input->text[input->length] = '\0';
 }
 
 int input_tidy(Input *input, const char *name) {
@@ -119,18 +152,21 @@ int input_tidy(Input *input, const char *name) {
 
 static int copy_word(Input *input, const char *word) {
     *input = (Input){.text = strdup(word), .length = strlen(word)};
-    return input->text ? check_utf8(input, "the command line") : out_of_memory();
+    if (!input->text) return out_of_memory();
+    return check_utf8(input, "the command line");
 }
 
 int input_read(Input *input, const char *text, const char *path) {
     if (text) return copy_word(input, text);
     int status = read_bytes(input, path);
-    return status ? status : input_tidy(input, input_name(path));
+    if (status) return status;
+    return input_tidy(input, input_name(path));
 }
 
 /* The length of the escape that `text` starts with, which stands for `*byte`; or 0 if there is none. */
 static size_t read_escape(const char *text, char *byte) {
-    static const char letters[] = "nrt'\"\\", meanings[] = "\n\r\t'\"\\";
+    static const char letters[] = "nrt'\"\\";
+    static const char meanings[] = "\n\r\t'\"\\";
     if (text[0] != '\\' || !text[1]) return 0;
     const char *letter = strchr(letters, text[1]);
     if (letter) {
@@ -178,26 +214,31 @@ int input_complete(Input *input, const Arguments *args) {
         free(prompt.text);
         if (status) return status;
     }
-    return args->escape && input->text ? process_escapes(input) : EXIT_DONE;
+    if (args->escape && input->text) return process_escapes(input);
+    return EXIT_DONE;
 }
 
 int tokens_parse(Tokens *tokens, const char *list) {
     tokens->ids = calloc(strlen(list) / 2 + 1, sizeof *tokens->ids);
     if (!tokens->ids) return out_of_memory();
-    while (parse_number(list, &list, &tokens->ids[tokens->count++])) {
+    while (parse_number(list, &list, &tokens->ids[tokens->count])) {
+        tokens->count++;
         if (!*list) return EXIT_DONE;
-        if (*list++ != ',') break;
+        if (*list != ',') break;
+        list++;
     }
     return complain(EXIT_USAGE, "--ids takes whole numbers parted by commas, as in 1,2,3");
 }
 
 int tokens_encode(Tokens *tokens, const decant_tokenizer *tokenizer, const char *text, size_t length,
                   const Arguments *args) {
-    unsigned flags =
-        (args->no_bos ? DECANT_ENCODE_NO_BOS : 0) | (args->no_parse_special ? DECANT_ENCODE_NO_PARSE_SPECIAL : 0);
+    unsigned flags = 0;
+    if (args->no_bos) flags |= DECANT_ENCODE_NO_BOS;
+    if (args->no_parse_special) flags |= DECANT_ENCODE_NO_PARSE_SPECIAL;
     decant_error error;
     tokens->ids = decant_tokenizer_encode(tokenizer, text, length, flags, &tokens->count, &error);
-    return tokens->ids ? EXIT_DONE : report(&error);
+    if (!tokens->ids) return report(&error);
+    return EXIT_DONE;
 }
 
 void tokens_print(const Tokens *tokens, FILE *to) {

@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-void items_free(Items *items) {
+void items_free(EmbedItems *items) {
     for (size_t i = 0; i < items->count; i++)
         free(items->at[i].content.text);
     free(items->at);
@@ -14,7 +14,7 @@ void items_free(Items *items) {
 
 /* ---- Cutting ---- */
 
-static int set_content(Item *item, const char *text, size_t length) {
+static int set_content(EmbedItem *item, const char *text, size_t length) {
     char *copy = calloc(length + 1, 1);
     if (!copy) return out_of_memory();
     memcpy(copy, text, length);
@@ -23,24 +23,25 @@ static int set_content(Item *item, const char *text, size_t length) {
     return EXIT_DONE;
 }
 
-static int add_item(Items *items, Item place, const char *text, size_t length) {
+static int add_item(EmbedItems *items, EmbedItem place, const char *text, size_t length) {
     if (items->count == items->capacity) {
         size_t capacity = 2 * items->capacity + 16;
-        Item *longer = reallocarray(items->at, capacity, sizeof *longer);
+        EmbedItem *longer = reallocarray(items->at, capacity, sizeof *longer);
         if (!longer) return out_of_memory();
         items->at = longer;
         items->capacity = capacity;
     }
-    Item *item = &items->at[items->count++];
+    EmbedItem *item = &items->at[items->count++];
     *item = place;
     return set_content(item, text, length);
 }
 
 /* A separator at the very end closes the last text, and opens no other. */
-static int cut(Items *items, const Input *input, const char *source, const char *separator) {
+static int cut(EmbedItems *items, const Input *input, const char *source, const char *separator) {
     bool by_lines = !strcmp(separator, "\n");
-    Item place = {.source = source, .line = 1};
-    const char *text = input->text, *end = text + input->length;
+    EmbedItem place = {.source = source, .line = 1};
+    const char *text = input->text;
+    const char *end = text + input->length;
     do {
         const char *found = memmem(text, (size_t)(end - text), separator, strlen(separator));
         const char *next = found ? found + strlen(separator) : end;
@@ -49,14 +50,14 @@ static int cut(Items *items, const Input *input, const char *source, const char 
         int status = add_item(items, place, text, length);
         if (status) return status;
         for (; text < next; text++)
-            place.line += *text == '\n';
+            if (*text == '\n') place.line++;
     } while (text < end);
     return EXIT_DONE;
 }
 
 /* ---- JSON Lines ---- */
 
-static int take_text(Item *item, const json_t *record, const char *field) {
+static int take_text(EmbedItem *item, const json_t *record, const char *field) {
     const json_t *text = json_is_object(record) ? json_object_get(record, field) : record;
     if (any_json_is_text(text)) return set_content(item, json_string_value(text), json_string_length(text));
     if (!json_is_object(record))
@@ -68,7 +69,7 @@ static int take_text(Item *item, const json_t *record, const char *field) {
                     item->source, item->line, field);
 }
 
-static int decode_record(Item *item, const char *field) {
+static int decode_record(EmbedItem *item, const char *field) {
     if (is_blank(&item->content))
         return complain(EXIT_FAILED, "%s: line %zu is blank, which JSON Lines does not allow; remove it", item->source,
                         item->line);
@@ -86,10 +87,11 @@ static int decode_record(Item *item, const char *field) {
 }
 
 /* Turns the items from `first` on from lines into the texts that they hold. */
-static int decode_records(Items *items, size_t first, const char *field) {
-    Item blank = {0};
+static int decode_records(EmbedItems *items, size_t first, const char *field) {
+    EmbedItem blank = {0};
     while (items->count > first + 1 && is_blank(&items->at[items->count - 1].content)) {
-        blank = items->at[--items->count];
+        items->count--;
+        blank = items->at[items->count];
         free(blank.content.text);
     }
     for (size_t i = first; i < items->count; i++) {
@@ -111,7 +113,7 @@ static json_type type_of(const Input *input) {
 }
 
 /* Whether the first line that has anything is an object, or all such lines are strings. */
-static bool looks_like_json_lines(const Items *items, size_t first) {
+static bool looks_like_json_lines(const EmbedItems *items, size_t first) {
     bool has_strings = false;
     for (size_t i = first; i < items->count; i++) {
         if (is_blank(&items->at[i].content)) continue;
@@ -123,7 +125,7 @@ static bool looks_like_json_lines(const Items *items, size_t first) {
 }
 
 /* The vectors of JSON's own spelling would look sound, and be wrong. */
-static int refuse_json(const Items *items, size_t first, const Input *input, const char *source) {
+static int refuse_json(const EmbedItems *items, size_t first, const Input *input, const char *source) {
     if (looks_like_json_lines(items, first))
         return complain(EXIT_FAILED,
                         "%s: this looks like JSON Lines; give --input-format jsonl to embed the texts in it, or "
@@ -149,10 +151,11 @@ static InputFormat format_of(const char *path, const Arguments *args) {
     return 0;
 }
 
-static int add_items(Items *items, Input *input, const char *source, InputFormat format, const Arguments *args) {
+static int add_items(EmbedItems *items, Input *input, const char *source, InputFormat format, const Arguments *args) {
     if (format == FORMAT_JSONL && args->escape)
         return complain(EXIT_USAGE, "JSON Lines has escapes of its own; leave -e out");
-    int status = args->escape ? process_escapes(input) : EXIT_DONE;
+    int status = EXIT_DONE;
+    if (args->escape) status = process_escapes(input);
     size_t first = items->count;
     if (!status) status = cut(items, input, source, args->embed.separator ? args->embed.separator : "\n");
     if (status || format == FORMAT_TEXT) return status;
@@ -160,7 +163,7 @@ static int add_items(Items *items, Input *input, const char *source, InputFormat
     return refuse_json(items, first, input, source);
 }
 
-static int add_prompt(Items *items, const Arguments *args) {
+static int add_prompt(EmbedItems *items, const Arguments *args) {
     if (!args->prompt) return EXIT_DONE;
     Input input = {0};
     int status = input_read(&input, args->prompt, NULL);
@@ -173,7 +176,7 @@ static bool ends_with(const Input *input, const char *end) {
     return input->length >= strlen(end) && !strcmp(input->text + input->length - strlen(end), end);
 }
 
-static int add_file(Items *items, const char *path, const Arguments *args) {
+static int add_file(EmbedItems *items, const char *path, const Arguments *args) {
     if (!path) return EXIT_DONE;
     Input input = {0};
     int status = input_read_file(&input, path);
@@ -197,7 +200,7 @@ static int check_flags(const EmbedFlags *flags) {
     return EXIT_DONE;
 }
 
-int items_read(Items *items, const Arguments *args) {
+int items_read(EmbedItems *items, const Arguments *args) {
     int status = check_flags(&args->embed);
     if (status) return status;
     const char *path = args->prompt_file;

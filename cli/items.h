@@ -8,16 +8,16 @@ typedef struct {
     Input content;
     const char *source; /* for a message: a file's name, or the like */
     size_t line;        /* where it starts there, from 1 */
-} Item;
+} EmbedItem;
 
 /* It starts out zeroed, and always needs freeing. */
 typedef struct {
-    Item *at;
+    EmbedItem *at;
     size_t count, capacity;
-} Items;
+} EmbedItems;
 
 /* Those of -p and -f in the order given, or else those of standard input. Returns the exit status so far. */
-int items_read(Items *items, const Arguments *args);
-void items_free(Items *items);
+int items_read(EmbedItems *items, const Arguments *args);
+void items_free(EmbedItems *items);
 
 #endif

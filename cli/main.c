@@ -14,6 +14,7 @@ typedef struct {
 } Command;
 
 static const Command commands[] = {
+    /* id, name, usage, summary, handler */
     {INSPECT, "inspect", "MODEL [--json]", "Show metadata, tensors, memory, and whatever would stop the model",
      command_inspect},
     {CONVERT, "convert", "MODEL -o DIR", "Write the model as OpenVINO IR", command_convert},
@@ -70,7 +71,7 @@ static bool gives_text(const Arguments *args) { return args->prompt || args->pro
 
 static bool is_complete(CommandId command, const Arguments *args) {
     if (!args->operand) return false;
-    if (command & (CONVERT | LOGITS) && !args->output) return false;
+    if ((command & (CONVERT | LOGITS)) && !args->output) return false;
     if (args->ids) return !gives_text(args);
     return gives_text(args) || !(command & (TOKENIZE | LOGITS | PERPLEXITY));
 }
@@ -193,5 +194,7 @@ static void fill_closed_streams(void) {
 int main(int argc, char **argv) {
     fill_closed_streams();
     int status = dispatch(argc, argv);
-    return (fflush(stdout) || ferror(stdout)) && !status ? cannot_write() : status;
+    fflush(stdout);
+    if (!status && ferror(stdout)) return cannot_write();
+    return status;
 }

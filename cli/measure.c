@@ -18,10 +18,11 @@ static double read_field(const char *path, const char *marker, int skip) {
     char text[4096] = "";
     FILE *file = fopen(path, "r");
     if (!file) return 0;
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    size_t length = fread(text, 1, sizeof text - 1, file);
+    text[length] = '\0';
     fclose(file);
     const char *at = NULL;
-    for (const char *found = text; (found = strstr(found, marker)); found++)
+    for (const char *found = strstr(text, marker); found; found = strstr(found + 1, marker))
         at = found + strlen(marker);
     for (; at && skip; skip--)
         at = strchr(at + 1, ' ');
@@ -33,14 +34,21 @@ static double process_start(void) { return read_field("/proc/self/stat", ")", 19
 /* Not getrusage, whose figure starts from that of the parent process. */
 static double peak_rss_mib(void) { return read_field("/proc/self/status", "VmHWM:", 0) / 1024; }
 
+/* Empties the context, and then feeds it `count` tokens. */
+static bool start_anew(const Subject *subject, const int32_t *tokens, int32_t count) {
+    if (!subject->reset(subject->self)) return false;
+    if (!count) return true;
+    return subject->feed(subject->self, tokens, count);
+}
+
 /* The mean rate of a test; or a negative number on failure. */
 static double rate(const Subject *subject, const Workload *workload, const int32_t *tokens, Test test) {
-    int32_t count = test == PREFILL ? workload->prompt : workload->generate, step = test == PREFILL ? count : 1;
+    int32_t count = test == PREFILL ? workload->prompt : workload->generate;
+    if (!count) return 0;
+    int32_t step = test == PREFILL ? count : 1;
     double sum = 0;
-    for (int32_t run = 0; count && run < workload->repetitions; run++) {
-        if (!subject->reset(subject->self) ||
-            (workload->depth && !subject->feed(subject->self, tokens, workload->depth)))
-            return -1;
+    for (int32_t run = 0; run < workload->repetitions; run++) {
+        if (!start_anew(subject, tokens, workload->depth)) return -1;
         if (subject->watch) subject->watch(subject->self, test, 0);
         double start = seconds_since_boot();
         for (int32_t at = 0; at < count; at += step)
@@ -55,8 +63,9 @@ static double rate(const Subject *subject, const Workload *workload, const int32
 static bool run_tests(const Subject *subject, const Workload *workload, const int32_t *tokens, Figures *figures) {
     if (!subject->feed(subject->self, tokens, 1)) return false;
     figures->first_token_s = seconds_since_boot() - process_start();
-    if (workload->prompt && !(subject->reset(subject->self) && subject->feed(subject->self, tokens, workload->prompt)))
-        return false;
+    if (workload->prompt) {
+        if (!start_anew(subject, tokens, workload->prompt)) return false; /* the warm-up */
+    }
     figures->prefill_tps = rate(subject, workload, tokens, PREFILL);
     if (figures->prefill_tps < 0) return false;
     figures->decode_tps = rate(subject, workload, tokens, DECODE);

@@ -25,7 +25,8 @@ static int32_t find_choice(const char *choices, const char *word) {
     for (int32_t number = 1; *choices; number++) {
         size_t length = strcspn(choices, "|");
         if (length == strlen(word) && !strncmp(choices, word, length)) return number;
-        choices += length + (choices[length] == '|');
+        choices += length;
+        if (*choices == '|') choices++;
     }
     return 0;
 }
@@ -94,10 +95,26 @@ static void store_in_capitals(const char *text, const char **field) {
     *field = text;
 }
 
+static int store_number(const Flag *flag, const char *text, int32_t *field) {
+    const char *end;
+    int32_t number;
+    bool is_number = parse_number(text, &end, &number);
+    if (!is_number || *end || number < flag->least)
+        return complain(EXIT_USAGE, "--%s takes a whole number from %d up, not '%s'", flag->name, flag->least, text);
+    *field = number;
+    return EXIT_DONE;
+}
+
+/* The field may be an enum of any kind. */
+static int store_choice(const Flag *flag, const char *text, void *field) {
+    int32_t number = find_choice(flag->value, text);
+    if (!number) return complain(EXIT_USAGE, "--%s takes %s, not '%s'", flag->name, flag->value, text);
+    memcpy(field, &number, sizeof number);
+    return EXIT_DONE;
+}
+
 static int store(const Flag *flag, const char *text, Arguments *args) {
     void *field = (char *)args + flag->offset;
-    const char *end;
-    int32_t number = 0;
     switch (flag->kind) {
     case SWITCH: *(bool *)field = true; return EXIT_DONE;
     case SWITCH_OFF: *(bool *)field = false; return EXIT_DONE;
@@ -109,17 +126,9 @@ static int store(const Flag *flag, const char *text, Arguments *args) {
     case SEED: return store_seed(text, field);
     case REAL: return store_real(flag, text, field);
     case YARN_REAL: return store_yarn_real(flag, text, field);
-    case NUMBER:
-        if (!parse_number(text, &end, &number) || *end || number < flag->least)
-            return complain(EXIT_USAGE, "--%s takes a whole number from %d up, not '%s'", flag->name, flag->least,
-                            text);
-        break;
-    case CHOICE:
-        number = find_choice(flag->value, text);
-        if (!number) return complain(EXIT_USAGE, "--%s takes %s, not '%s'", flag->name, flag->value, text);
-        break;
+    case NUMBER: return store_number(flag, text, field);
+    case CHOICE: return store_choice(flag, text, field);
     }
-    memcpy(field, &number, sizeof number);
     return EXIT_DONE;
 }
 
@@ -170,12 +179,14 @@ typedef struct {
     CommandId command;
     char **rest; /* the words to come, ended by NULL */
     Arguments *args;
-} Parser;
+} FlagParser;
 
 /* `value` is what followed an equals sign, or NULL. */
-static int take_own_flag(Parser *parser, const Flag *flag, const char *spelling, const char *value) {
-    if (!flag->value)
-        return value ? complain(EXIT_USAGE, "%s takes no value", spelling) : store(flag, "", parser->args);
+static int take_own_flag(FlagParser *parser, const Flag *flag, const char *spelling, const char *value) {
+    if (!flag->value) {
+        if (value) return complain(EXIT_USAGE, "%s takes no value", spelling);
+        return store(flag, "", parser->args);
+    }
     if (!value && !*parser->rest) return complain(EXIT_USAGE, "%s needs a value", spelling);
     if (!value) value = *parser->rest++;
     if (!strcmp(flag->value, "FILE") && names_standard_input(value)) {
@@ -186,7 +197,7 @@ static int take_own_flag(Parser *parser, const Flag *flag, const char *spelling,
     return store(flag, value, parser->args);
 }
 
-static int skip_idle_flag(Parser *parser, const IdleFlag *flag, const char *spelling, const char *value) {
+static int skip_idle_flag(FlagParser *parser, const IdleFlag *flag, const char *spelling, const char *value) {
     if (!value) {
         const char *next = *parser->rest;
         if (!flag->values) return EXIT_DONE;
@@ -194,10 +205,11 @@ static int skip_idle_flag(Parser *parser, const IdleFlag *flag, const char *spel
         if (!next) return complain(EXIT_USAGE, "%s needs a value", spelling);
         value = *parser->rest++;
     }
-    return is_idle_value(flag, value) ? EXIT_DONE : refuse_llama_flag(parser->command, spelling, value);
+    if (is_idle_value(flag, value)) return EXIT_DONE;
+    return refuse_llama_flag(parser->command, spelling, value);
 }
 
-static int take_flag(Parser *parser, const char *word) {
+static int take_flag(FlagParser *parser, const char *word) {
     char spelling[MAX_NAME];
     size_t length = strcspn(word, "=");
     const char *value = word[length] ? word + length + 1 : NULL;
@@ -220,13 +232,18 @@ static int refuse_argument(CommandId command, const char *word) {
 
 /* `word` is the one that was no flag, or NULL. */
 static int settle_operand(const char *word, Arguments *args) {
-    if (!!word + !!args->operand + !!args->hub.repository > 1)
-        return complain(EXIT_USAGE, "the model is given twice; use one of MODEL, -m and -hf");
+    int times_given = 0;
+    if (word) times_given++;
+    if (args->operand) times_given++;
+    if (args->hub.repository) times_given++;
+    if (times_given > 1) return complain(EXIT_USAGE, "the model is given twice; use one of MODEL, -m and -hf");
     if (args->hub.file && !args->hub.repository) return complain(EXIT_USAGE, "--hf-file needs -hf OWNER/REPO");
     if (word) args->operand = word;
     if (!args->hub.repository) return EXIT_DONE;
-    args->operand = args->made_operand = hub_name(&args->hub);
-    return args->operand ? EXIT_DONE : out_of_memory();
+    args->made_operand = hub_name(&args->hub);
+    args->operand = args->made_operand;
+    if (!args->operand) return out_of_memory();
+    return EXIT_DONE;
 }
 
 /* In place, as `word` is part of argv. */
@@ -241,14 +258,15 @@ static int settle_flags(Arguments *args) {
     if (args->chat.template && args->chat.template_file)
         return complain(EXIT_USAGE, "give --chat-template or --chat-template-file, not both");
     if (!args->escape) return EXIT_DONE;
-    int status = args->embed.separator ? unescape_word(args->embed.separator) : EXIT_DONE;
+    int status = EXIT_DONE;
+    if (args->embed.separator) status = unescape_word(args->embed.separator);
     for (size_t i = 0; i < args->stops.count && !status; i++)
         status = unescape_word(args->stops.at[i]);
     return status;
 }
 
 int parse_flags(CommandId command, char **words, Arguments *args) {
-    Parser parser = {.command = command, .rest = words, .args = args};
+    FlagParser parser = {.command = command, .rest = words, .args = args};
     const char *operand = NULL;
     bool flags_ended = false;
     while (*parser.rest) {
@@ -265,5 +283,6 @@ int parse_flags(CommandId command, char **words, Arguments *args) {
         }
     }
     int status = settle_operand(operand, args);
-    return status ? status : settle_flags(args);
+    if (status) return status;
+    return settle_flags(args);
 }

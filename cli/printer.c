@@ -6,7 +6,8 @@
 #include "talk.h"
 
 static bool can_dim(void) {
-    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    const char *no_color = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
     if (no_color && *no_color) return false;
     if (terminal && !strcmp(terminal, "dumb")) return false;
     return isatty(STDERR_FILENO);
@@ -32,7 +33,8 @@ bool printer_print_text(void *user, const char *text, size_t length) {
     Printer *printer = user;
     end_thoughts(printer);
     printer->last = PRINTED_TEXT;
-    return fwrite(text, 1, length, stdout) == length && !fflush(stdout);
+    if (fwrite(text, 1, length, stdout) != length) return false;
+    return fflush(stdout) == 0;
 }
 
 /* A line of JSON. The arguments are JSON already, and go out as they are. */
@@ -45,9 +47,10 @@ static bool print_call(void *user, const char *id, const char *name, const char 
     char *quoted = json_dumps(string, JSON_ENCODE_ANY);
     json_decref(string);
     printer->lacked_memory = !quoted;
-    if (quoted) printf("{\"id\": \"%s\", \"name\": %s, \"arguments\": %s}\n", id, quoted, arguments);
+    if (!quoted) return false;
+    printf("{\"id\": \"%s\", \"name\": %s, \"arguments\": %s}\n", id, quoted, arguments);
     free(quoted);
-    return !printer->lacked_memory && !fflush(stdout);
+    return fflush(stdout) == 0;
 }
 
 decant_answer_options printer_options(Printer *printer) {
@@ -61,6 +64,8 @@ decant_answer_options printer_options(Printer *printer) {
 int printer_end(Printer *printer) {
     end_thoughts(printer);
     if (printer->last != PRINTED_CALL) putchar('\n');
-    if (fflush(stdout) || ferror(stdout)) return cannot_write();
-    return printer->lacked_memory ? out_of_memory() : EXIT_DONE;
+    fflush(stdout);
+    if (ferror(stdout)) return cannot_write();
+    if (printer->lacked_memory) return out_of_memory();
+    return EXIT_DONE;
 }

@@ -6,31 +6,37 @@
 typedef struct {
     Profile *profile;
     Test test;
-    double sign;
-} Reading;
+    double sign; /* the context gives totals, so those before a run are subtracted from those after it */
+} ProfileSample;
 
 /* An op that finds no room counts as time between nodes. */
 static void add_node(void *user, const char *op, double seconds) {
-    const Reading *reading = user;
-    Profile *profile = reading->profile;
+    const ProfileSample *sample = user;
+    Profile *profile = sample->profile;
     size_t i = 0;
     while (i < profile->count && strcmp(profile->rows[i].op, op) != 0)
         i++;
     if (i == COUNT(profile->rows)) return;
-    if (i == profile->count) snprintf(profile->rows[profile->count++].op, sizeof profile->rows->op, "%s", op);
-    profile->rows[i].seconds[reading->test] += reading->sign * seconds;
+    ProfileRow *row = &profile->rows[i];
+    if (i == profile->count) {
+        snprintf(row->op, sizeof row->op, "%s", op);
+        profile->count++;
+    }
+    row->seconds[sample->test] += sample->sign * seconds;
 }
 
 void profile_take(Profile *profile, decant_context *context, Test test, double seconds) {
     profile->seconds[test] += seconds;
-    if (!profile->error.status)
-        decant_context_profile(context, add_node, &(Reading){profile, test, seconds > 0 ? 1 : -1}, &profile->error);
+    if (profile->error.status) return;
+    ProfileSample sample = {.profile = profile, .test = test, .sign = seconds > 0 ? 1 : -1};
+    decant_context_profile(context, add_node, &sample, &profile->error);
 }
 
 static int slowest_first(const void *left, const void *right) {
     const ProfileRow *a = left, *b = right;
     double gap = b->seconds[PREFILL] + b->seconds[DECODE] - a->seconds[PREFILL] - a->seconds[DECODE];
-    return (gap > 0) - (gap < 0);
+    if (gap > 0) return 1;
+    return gap < 0 ? -1 : 0;
 }
 
 static void print_row(const Profile *profile, const Workload *workload, const ProfileRow *row, FILE *to) {
@@ -50,7 +56,7 @@ int profile_print(Profile *profile, const Workload *workload, FILE *to) {
     if (profile->error.status) return report(&profile->error);
     qsort(profile->rows, profile->count, sizeof *profile->rows, slowest_first);
     fprintf(to, "\n%-28s%19s%19s\n", "microseconds a token", "prefill", "decode");
-    ProfileRow rest = {"between nodes", {profile->seconds[PREFILL], profile->seconds[DECODE]}};
+    ProfileRow rest = {.op = "between nodes", .seconds = {profile->seconds[PREFILL], profile->seconds[DECODE]}};
     for (const ProfileRow *row = profile->rows; row < profile->rows + profile->count; row++) {
         print_row(profile, workload, row, to);
         for (Test test = 0; test < TESTS; test++)

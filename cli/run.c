@@ -21,22 +21,26 @@ static const char *finish_reason(const Reply *reply) {
 
 /* As OpenAI's API gives a chat completion. */
 static int print_completion(const Reply *reply, const char *model_name) {
-    json_int_t read = (json_int_t)reply->prompt_tokens, made = (json_int_t)reply->outcome.made_tokens;
+    json_int_t read = (json_int_t)reply->prompt_tokens;
+    json_int_t made = (json_int_t)reply->outcome.made_tokens;
     json_int_t now = time(NULL);
     json_t *name = json_string(model_name); /* NULL for a path that is not UTF-8 */
+    if (!name) name = json_string("");
+    json_t *id = json_sprintf("chatcmpl-%llx-%x", now, (unsigned)getpid());
     json_t *choice = json_pack("{s:i, s:O, s:n, s:s}", "index", 0, "message", reply->message, "logprobs",
                                "finish_reason", finish_reason(reply));
     json_t *usage =
         json_pack("{s:I, s:I, s:I}", "prompt_tokens", read, "completion_tokens", made, "total_tokens", read + made);
-    json_t *completion = json_pack(
-        "{s:o, s:s, s:I, s:o, s:[o], s:o}", "id", json_sprintf("chatcmpl-%llx-%x", now, (unsigned)getpid()), "object",
-        "chat.completion", "created", now, "model", name ? name : json_string(""), "choices", choice, "usage", usage);
+    json_t *completion = json_pack("{s:o, s:s, s:I, s:o, s:[o], s:o}", "id", id, "object", "chat.completion", "created",
+                                   now, "model", name, "choices", choice, "usage", usage);
     char *text = json_dumps(completion, 0);
     json_decref(completion);
     if (!text) return out_of_memory();
-    bool is_written = puts(text) >= 0 && !fflush(stdout);
+    bool is_written = puts(text) >= 0;
+    if (is_written) is_written = fflush(stdout) == 0;
     free(text);
-    return is_written ? EXIT_DONE : cannot_write();
+    if (!is_written) return cannot_write();
+    return EXIT_DONE;
 }
 
 static int answer_message(const Speaker *speaker, const decant_model *model, const Input *input) {
@@ -59,8 +63,10 @@ static int read_text(Input *input, const Arguments *args) {
     if (args->prompt || args->prompt_file) return first_message_read(input, args);
     if (args->chat.messages_file) return EXIT_DONE;
     bool is_taken = args->names_standard_input || isatty(STDIN_FILENO);
-    int status = is_taken ? EXIT_DONE : input_read(input, NULL, "-");
-    if (status) return status;
+    if (!is_taken) {
+        int status = input_read(input, NULL, "-");
+        if (status) return status;
+    }
     if (!is_blank(input)) return input_complete(input, args);
     return complain(EXIT_USAGE, "there is no text; give it with -p or -f or on standard input, or use `decant chat`");
 }
@@ -80,7 +86,12 @@ int command_run(const decant_model *model, const Arguments *args) {
     Speaker speaker = {0};
     int status = read_text(&input, args);
     if (!status) status = speaker_open(&speaker, model, args);
-    if (!status) status = args->raw ? continue_text(&speaker, &input) : answer_message(&speaker, model, &input);
+    if (!status) {
+        if (args->raw)
+            status = continue_text(&speaker, &input);
+        else
+            status = answer_message(&speaker, model, &input);
+    }
     speaker_close(&speaker);
     free(input.text);
     return status;

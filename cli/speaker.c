@@ -27,7 +27,8 @@ int speaker_open(Speaker *speaker, const decant_model *model, const Arguments *a
     speaker->sampling = sampling_of(model, args);
     speaker->context = decant_context_create(model, &args->options, &error);
     if (speaker->context) speaker->tokenizer = decant_tokenizer_create(model, &args->options, &error);
-    return speaker->tokenizer ? EXIT_DONE : report(&error);
+    if (!speaker->tokenizer) return report(&error);
+    return EXIT_DONE;
 }
 
 void speaker_close(Speaker *speaker) {
@@ -66,8 +67,10 @@ static int generate(const Speaker *speaker, const Tokens *prompt, decant_generat
     decant_error error;
     if (decant_context_generate(speaker->context, speaker->tokenizer, &generation, outcome, &error))
         return report(&error);
-    int status = printer ? printer_end(printer) : EXIT_DONE;
-    if (status) return status;
+    if (printer) {
+        int status = printer_end(printer);
+        if (status) return status;
+    }
     if (outcome->stop == DECANT_STOP_CONTEXT_FULL)
         complain(EXIT_DONE, "stopped, as the context of %d tokens is full; -c sets its length",
                  decant_context_capacity(speaker->context));
@@ -88,7 +91,8 @@ static int take_message(decant_answer *answer, json_t **message) {
     if (!text) return report(&error);
     *message = json_loads(text, JSON_ALLOW_NUL, NULL);
     decant_free(text);
-    return *message ? EXIT_DONE : out_of_memory();
+    if (!*message) return out_of_memory();
+    return EXIT_DONE;
 }
 
 int speaker_answer(const Speaker *speaker, const Conversation *conversation, Reply *reply) {

@@ -9,7 +9,8 @@ int command_tokenize(const decant_model *model, const Arguments *args) {
     if (!tokenizer) return report(&error);
     Input input = {0};
     Tokens tokens = {0};
-    int status = args->prompt_file ? input_read_file(&input, args->prompt_file) : EXIT_DONE;
+    int status = EXIT_DONE;
+    if (args->prompt_file) status = input_read_file(&input, args->prompt_file);
     if (!status) status = input_complete(&input, args);
     if (!status) status = tokens_encode(&tokens, tokenizer, input.text, input.length, args);
     if (!status) tokens_print(&tokens, stdout);

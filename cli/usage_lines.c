@@ -11,19 +11,21 @@
 
 typedef struct {
     char text[PATH_MAX + NAME_MAX];
-} Path;
+} PathText;
 
-static Path path_in(const char *folder, const char *name) {
-    Path path;
+static PathText path_in(const char *folder, const char *name) {
+    PathText path;
     snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
     return path;
 }
 
 /* It lies beside the library. */
-static Path extension_path(void) {
+static PathText extension_path(void) {
     Dl_info library;
     char found[PATH_MAX];
-    if (!dladdr(decant_version(), &library) || !realpath(library.dli_fname, found)) strcpy(found, ".");
+    bool is_found = dladdr(decant_version(), &library) != 0;
+    if (is_found) is_found = realpath(library.dli_fname, found) != NULL;
+    if (!is_found) strcpy(found, ".");
     return path_in(dirname(found), "libdecant_openvino.so");
 }
 
@@ -73,7 +75,8 @@ static void print_for_openvino(const char *folder, const char *device, bool is_p
     puts("# To use it in OpenVINO, from Python:");
     puts("import openvino");
     puts("core = openvino.Core()");
-    Path model = path_in(folder, "openvino_model.xml"), extension = extension_path();
+    PathText model = path_in(folder, "openvino_model.xml");
+    PathText extension = extension_path();
     if (is_packed) {
         PRINT_PYTHON("core.add_extension(@)", extension.text);
         PRINT_PYTHON("compiled = core.compile_model(@, \"CPU\", {\"INFERENCE_PRECISION_HINT\": \"f32\"})", model.text);
@@ -84,7 +87,7 @@ static void print_for_openvino(const char *folder, const char *device, bool is_p
 
 static void print_generator(const char *folder, const char *device, bool is_packed) {
     puts("import openvino_genai as genai");
-    Path extension = extension_path();
+    PathText extension = extension_path();
     if (is_packed)
         PRINT_PYTHON("pipeline = genai.LLMPipeline(@, \"CPU\", extensions=[@], INFERENCE_PRECISION_HINT=\"f32\")",
                      folder, extension.text);
@@ -110,7 +113,7 @@ static void print_loading(const char *folder, const char *device, bool is_packed
 }
 
 static void print_for_genai(const char *folder, const char *device, bool is_packed) {
-    bool takes_text = !access(path_in(folder, "openvino_tokenizer.xml").text, F_OK);
+    bool takes_text = access(path_in(folder, "openvino_tokenizer.xml").text, F_OK) == 0;
     puts("# To use it in OpenVINO GenAI, from Python:");
     bool embeds = config_has(folder, "pooling");
     print_loading(folder, device, is_packed, embeds);
