@@ -39,17 +39,22 @@ INLINE __m256i first_lanes(size_t count) {
 
 /* Transposes 8 x 8 words, taken from the same place in eight consecutive Unpacked. */
 INLINE void transpose_words(const void *first, __m256i out[8]) {
-    UNROLLED for (size_t half = 0; half < 2; half++) {
-        __m256i rows[4], pairs[4];
-        UNROLLED for (size_t r = 0; r < 4; r++) {
+    UNROLLED
+    for (size_t half = 0; half < 2; half++) {
+        __m256i rows[4];
+        UNROLLED
+        for (size_t r = 0; r < 4; r++) {
             const char *at = (const char *)first + r * sizeof(Unpacked) + 16 * half;
             rows[r] = _mm256_loadu2_m128i((const void *)(at + 4 * sizeof(Unpacked)), (const void *)at);
         }
-        UNROLLED for (size_t r = 0; r < 4; r += 2) {
+        __m256i pairs[4];
+        UNROLLED
+        for (size_t r = 0; r < 4; r += 2) {
             pairs[r] = _mm256_unpacklo_epi32(rows[r], rows[r + 1]);
             pairs[r + 1] = _mm256_unpackhi_epi32(rows[r], rows[r + 1]);
         }
-        UNROLLED for (size_t r = 0; r < 2; r++) {
+        UNROLLED
+        for (size_t r = 0; r < 2; r++) {
             out[4 * half + 2 * r] = _mm256_unpacklo_epi64(pairs[r], pairs[r + 2]);
             out[4 * half + 2 * r + 1] = _mm256_unpackhi_epi64(pairs[r], pairs[r + 2]);
         }

@@ -7,13 +7,17 @@ typedef struct {
     bool has_min;
     __m256i (*codes)(const void *block, size_t run);
     Factors (*factors)(const void *block, size_t group);
-} Format;
+} BlockFormat;
 
-INLINE void unpack(Format f, const char *block, size_t count, Unpacked *out) {
+INLINE void unpack(BlockFormat f, const char *block, size_t count, Unpacked *out) {
     size_t step = MIN(f.group, RUN);
     for (size_t at = 0; at < count; at += f.weights, block += f.bytes) {
-        UNROLLED for (size_t i = 0; i < f.weights; i += RUN) store_bytes(&out->codes[at + i], f.codes(block, i / RUN));
-        UNROLLED for (size_t i = 0; i < f.weights; i += step) {
+        UNROLLED
+        for (size_t i = 0; i < f.weights; i += RUN) {
+            store_bytes(&out->codes[at + i], f.codes(block, i / RUN));
+        }
+        UNROLLED
+        for (size_t i = 0; i < f.weights; i += step) {
             Factors factors = f.factors(block, i / f.group);
             out->scales[(at + i) / step] = factors.scale;
             if (f.has_min) out->mins[(at + i) / step] = factors.min;
@@ -24,15 +28,17 @@ INLINE void unpack(Format f, const char *block, size_t count, Unpacked *out) {
 typedef struct {
     __m256 products;
     float mins;
-} Sums;
+} BlockSums;
 
 /* Adds run `run` of a block, which is run `place` of the span. vpmaddubsw wants one side unsigned, so the sign of a
  * weight moves over to its activation. */
-INLINE void add_run(Format f, const char *block, size_t run, const Int8Span *x, size_t place, Sums *sums) {
-    __m256i w = f.codes(block, run), codes = load_bytes(&x->codes[RUN * place]);
+INLINE void add_run(BlockFormat f, const char *block, size_t run, const Int8Span *x, size_t place, BlockSums *sums) {
+    __m256i w = f.codes(block, run);
+    __m256i codes = load_bytes(&x->codes[RUN * place]);
     __m256i pairs = f.has_min ? _mm256_maddubs_epi16(w, codes)
                               : _mm256_maddubs_epi16(_mm256_abs_epi8(w), _mm256_sign_epi8(codes, w));
-    Factors front = f.factors(block, RUN * run / f.group), back = f.factors(block, (RUN * run + RUN / 2) / f.group);
+    Factors front = f.factors(block, RUN * run / f.group);
+    Factors back = f.factors(block, (RUN * run + RUN / 2) / f.group);
     __m256 scales = f.group < RUN ? _mm256_set_m128(_mm_set1_ps(back.scale), _mm_set1_ps(front.scale))
                                   : _mm256_set1_ps(front.scale);
     scales = _mm256_mul_ps(scales, _mm256_set1_ps(x->scales[place]));
@@ -42,15 +48,19 @@ INLINE void add_run(Format f, const char *block, size_t run, const Int8Span *x, 
 }
 
 /* Two sums take the runs in turn, so that neither waits for the other. */
-INLINE float dot(Format f, const char *block, size_t count, const Int8Span *x) {
-    Sums sums[2] = {0};
-    size_t runs = f.weights / RUN, step = MAX(runs, 2);
+INLINE float dot(BlockFormat f, const char *block, size_t count, const Int8Span *x) {
+    BlockSums sums[2] = {0};
+    size_t runs = f.weights / RUN;
+    size_t step = MAX(runs, 2);
     for (size_t at = 0; at < count; at += SPAN, x++) {
-        size_t end = MIN(count - at, SPAN) / RUN, place = 0;
+        size_t end = MIN(count - at, SPAN) / RUN;
+        size_t place = 0;
         for (; place + step <= end; place += step, block += step / runs * f.bytes) {
             prefetch_ahead(block, step / runs * f.bytes);
-            UNROLLED for (size_t i = 0; i < step; i++)
+            UNROLLED
+            for (size_t i = 0; i < step; i++) {
                 add_run(f, block + i / runs * f.bytes, i % runs, x, place + i, &sums[i % 2]);
+            }
         }
         if (runs == 1 && place < end) add_run(f, block, 0, x, place, &sums[0]);
     }
@@ -59,10 +69,15 @@ INLINE float dot(Format f, const char *block, size_t count, const Int8Span *x) {
 
 #define FLOAT(...)
 #define OTHER(...)
-#define QUANT(name, number, weights, bytes, stem, bits, group, offset)                               \
+#define QUANT(name, number, block_weights, block_bytes, stem, bits, group_weights, offset)           \
     INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); }      \
-    INLINE Format format_##stem(void) {                                                              \
-        return (Format){weights, bytes, group, (offset) == WITH_MIN, codes_##stem, any_##stem};      \
+    INLINE BlockFormat format_##stem(void) {                                                         \
+        return (BlockFormat){.weights = (block_weights),                                             \
+                             .bytes = (block_bytes),                                                 \
+                             .group = (group_weights),                                               \
+                             .has_min = (offset) == WITH_MIN,                                        \
+                             .codes = codes_##stem,                                                  \
+                             .factors = any_##stem};                                                 \
     }                                                                                                \
     static void unpack_##stem(const void *blocks, size_t count, Unpacked *out) {                     \
         unpack(format_##stem(), blocks, count, out);                                                 \
@@ -86,7 +101,8 @@ void install_blocks_avx2(Kernels *kernels) {
 #define FLOAT(...)
 #define OTHER(...)
 #define QUANT(name, number, weights, bytes, stem, ...) \
-    kernels->unpack[number] = unpack_##stem, kernels->dot[number] = dot_##stem;
+    kernels->unpack[number] = unpack_##stem;           \
+    kernels->dot[number] = dot_##stem;
 #include "kernels/types.def"
     install_k_blocks_avx2(kernels);
 }

@@ -10,28 +10,28 @@ enum { CHUNK = 8 * RUN, PAIR = 2 * RUN };
 /* ---- Codes: pair_<stem> gives pair p of a chunk ---- */
 
 INLINE __m512i bytes_of(int value) { return _mm512_set1_epi8((char)value); }
-INLINE __m512i doubled(const void *thirty_two) { return _mm512_broadcast_i64x4(load_bytes(thirty_two)); }
-INLINE __m512i fourfold(const void *sixteen) { return _mm512_broadcast_i32x4(_mm_loadu_si128(sixteen)); }
+INLINE __m512i broadcast_32_to_64(const void *thirty_two) { return _mm512_broadcast_i64x4(load_bytes(thirty_two)); }
+INLINE __m512i broadcast_16_to_64(const void *sixteen) { return _mm512_broadcast_i32x4(_mm_loadu_si128(sixteen)); }
 INLINE __m512i by_halves(long long a, long long b) { return _mm512_setr_epi64(a, a, a, a, b, b, b, b); }
 INLINE __m512i low_nibbles(__m512i bytes) { return _mm512_and_si512(bytes, bytes_of(15)); }
 
 INLINE __m512i spread_pair(const uint8_t front[16], const uint8_t back[16]) {
-    __m512i both = _mm512_mask_broadcast_i32x4(fourfold(front), 0xff00, _mm_loadu_si128((const void *)back));
+    __m512i both = _mm512_mask_broadcast_i32x4(broadcast_16_to_64(front), 0xff00, _mm_loadu_si128((const void *)back));
     return low_nibbles(_mm512_srlv_epi64(both, _mm512_setr_epi64(0, 0, 4, 4, 0, 0, 4, 4)));
 }
 
-INLINE __m512i from_book(const int8_t book[16], __m512i indices) {
-    return _mm512_shuffle_epi8(_mm512_xor_si512(fourfold(book), bytes_of(128)), indices);
+INLINE __m512i look_up_unsigned(const int8_t book[16], __m512i indices) {
+    return _mm512_shuffle_epi8(_mm512_xor_si512(broadcast_16_to_64(book), bytes_of(128)), indices);
 }
 
 INLINE __m512i k_pair(const uint8_t nibbles[32]) {
-    return low_nibbles(_mm512_srlv_epi64(doubled(nibbles), by_halves(0, 4)));
+    return low_nibbles(_mm512_srlv_epi64(broadcast_32_to_64(nibbles), by_halves(0, 4)));
 }
 
 /* Puts `bits` bits of each byte of `tops` above the nibbles: from bit `from` for one run, and the next for the other.
  */
-INLINE __m512i with_tops(__m512i nibbles, const uint8_t tops[32], long long from, long long bits) {
-    __m512i moved = _mm512_rolv_epi64(doubled(tops), by_halves(68 - from, 68 - from - bits));
+INLINE __m512i with_top_bits(__m512i nibbles, const uint8_t tops[32], long long from, long long bits) {
+    __m512i moved = _mm512_rolv_epi64(broadcast_32_to_64(tops), by_halves(68 - from, 68 - from - bits));
     return _mm512_ternarylogic_epi64(nibbles, moved, bytes_of(((1 << bits) - 1) << 4), 0xf8); /* a | b & c */
 }
 
@@ -57,23 +57,24 @@ INLINE __m512i pair_q8_0(const Block_q8_0 *b, size_t p) {
 INLINE __m512i pair_q4_k(const Block_q4_k *b, size_t p) { return k_pair(b->nibbles[p]); }
 
 INLINE __m512i pair_q5_k(const Block_q5_k *b, size_t p) {
-    return with_tops(k_pair(b->nibbles[p]), b->fifth_bits, 2 * (long long)p, 1);
+    return with_top_bits(k_pair(b->nibbles[p]), b->fifth_bits, 2 * (long long)p, 1);
 }
 
 INLINE __m512i pair_q6_k(const Block_q6_k *b, size_t p) {
     __m512i bytes = _mm512_loadu_si512(b->nibbles[p / 2]);
-    return with_tops(low_nibbles(p % 2 ? _mm512_srli_epi64(bytes, 4) : bytes), b->top_bits[p / 2], p % 2 ? 4 : 0, 2);
+    if (p % 2) bytes = _mm512_srli_epi64(bytes, 4);
+    return with_top_bits(low_nibbles(bytes), b->top_bits[p / 2], p % 2 ? 4 : 0, 2);
 }
 
-INLINE __m512i pair_iq4_nl(const Block_iq4_nl *b, size_t p) { return from_book(book_iq4, pair_q4_0(b, p)); }
+INLINE __m512i pair_iq4_nl(const Block_iq4_nl *b, size_t p) { return look_up_unsigned(book_iq4, pair_q4_0(b, p)); }
 
 INLINE __m512i pair_iq4_xs(const Block_iq4_xs *b, size_t p) {
-    return from_book(book_iq4, spread_pair(b->nibbles[2 * p], b->nibbles[2 * p + 1]));
+    return look_up_unsigned(book_iq4, spread_pair(b->nibbles[2 * p], b->nibbles[2 * p + 1]));
 }
 
 /* These values are small, so a small offset keeps the rounding error small too. */
 INLINE __m512i pair_mxfp4(const Block_mxfp4 *b, size_t p) {
-    return _mm512_shuffle_epi8(_mm512_add_epi8(fourfold(book_fp4), bytes_of(12)),
+    return _mm512_shuffle_epi8(_mm512_add_epi8(broadcast_16_to_64(book_fp4), bytes_of(12)),
                                spread_pair(b[2 * p].nibbles, b[2 * p + 1].nibbles));
 }
 
@@ -84,14 +85,17 @@ INLINE __m512i pair_mxfp4(const Block_mxfp4 *b, size_t p) {
 INLINE __m128i first_words(const char *blocks, size_t bytes, size_t block_runs, size_t runs) {
     alignas(16) int16_t places[8];
     __mmask32 wanted[4] = {0};
-    UNROLLED for (size_t run = 0; run < 8; run++) {
+    UNROLLED
+    for (size_t run = 0; run < 8; run++) {
         size_t word = run / block_runs * bytes / 2;
         places[run] = (int16_t)(word % 32);
         wanted[word / 32] |= (__mmask32)(run < runs) << word % 32;
     }
     __m512i words = _mm512_setzero_si512();
-    UNROLLED for (size_t i = 0; i <= 7 / block_runs * bytes / 64; i++) words =
-        _mm512_mask_loadu_epi16(words, wanted[i], blocks + 64 * i);
+    UNROLLED
+    for (size_t i = 0; i <= 7 / block_runs * bytes / 64; i++) {
+        words = _mm512_mask_loadu_epi16(words, wanted[i], blocks + 64 * i);
+    }
     __m512i order = _mm512_castsi128_si512(_mm_load_si128((const void *)places));
     return _mm512_castsi512_si128(_mm512_permutexvar_epi16(order, words));
 }
@@ -121,7 +125,8 @@ INLINE __m512 scales_k(const KHeader *header) {
         BYTES(0, 0), BYTES(1, 0), BYTES(2, 0), BYTES(3, 0), BYTES(8, 0), BYTES(9, 1), BYTES(10, 2), BYTES(11, 3),
         BYTES(4, 0), BYTES(5, 0), BYTES(6, 0), BYTES(7, 0), BYTES(8, 4), BYTES(9, 5), BYTES(10, 6), BYTES(11, 7));
 #undef BYTES
-    __m512i all = fourfold(header), words = _mm512_shuffle_epi8(all, bytes);
+    __m512i all = broadcast_16_to_64(header);
+    __m512i words = _mm512_shuffle_epi8(all, bytes);
     __m512i lows = _mm512_mask_srli_epi32(words, 0xf000, words, 4);
     __m512i low_bits = _mm512_mask_set1_epi32(_mm512_set1_epi32(63), 0xf0f0, 15);
     __m512i whole = _mm512_ternarylogic_epi32(lows, _mm512_srli_epi32(words, 10), low_bits, 0xe4); /* c ? a : b */
@@ -156,31 +161,40 @@ typedef struct {
     float offset; /* 0 for a type with mins of its own */
     __m512i (*pair)(const void *chunk, size_t p);
     __m512 (*scales)(const void *chunk, size_t runs);
-} Format;
+} ChunkFormat;
 
 typedef struct {
-    __m512 products[2], mins;
-} Sums;
+    __m512 products[2];
+    __m512 mins;
+} ChunkSums;
 
-INLINE __m512 eight_twice(const float *eight) { return _mm512_broadcast_f32x8(_mm256_load_ps(eight)); }
+INLINE __m512 broadcast_8_floats(const float *eight) { return _mm512_broadcast_f32x8(_mm256_load_ps(eight)); }
+
+/* The lanes of a chunk's scales that hold mins, or that act as mins once they are multiplied by the offset. */
+INLINE __mmask16 lanes_of_mins(ChunkFormat f, size_t runs) {
+    if (f.group < RUN) return 0xffff;
+    if (f.offset == 0) return 0xff00;
+    return (__mmask16)((1 << runs) - 1);
+}
 
 /* The first `runs` runs of a chunk, which is at run `run` of its span. */
-INLINE void add_chunk(Format f, const char *chunk, size_t runs, const Int8Span *x, size_t run, Sums *sums) {
+INLINE void add_chunk(ChunkFormat f, const char *chunk, size_t runs, const Int8Span *x, size_t run, ChunkSums *sums) {
     const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    __m512 factors = f.scales(chunk, runs), x_scales = eight_twice(&x->scales[run]),
-           x_sums = eight_twice(&x->sums[run]);
+    __m512 factors = f.scales(chunk, runs);
+    __m512 x_scales = broadcast_8_floats(&x->scales[run]);
+    __m512 x_sums = broadcast_8_floats(&x->sums[run]);
     if (f.group < RUN) {
-        __m512 fronts = eight_twice(&x->front_sums[run]);
+        __m512 fronts = broadcast_8_floats(&x->front_sums[run]);
         x_sums = _mm512_permutexvar_ps(_mm512_srli_epi32(lanes, 1), x_sums);
         fronts = _mm512_permutexvar_ps(_mm512_srli_epi32(lanes, 1), fronts);
         x_sums = _mm512_mask_sub_ps(fronts, 0xaaaa, x_sums, fronts);
         x_scales = _mm512_permutexvar_ps(_mm512_srli_epi32(lanes, 1), x_scales);
     }
-    __mmask16 mins = (__mmask16)(f.group < RUN ? 0xffff : f.offset == 0 ? 0xff00 : (1 << runs) - 1);
-    sums->mins = _mm512_mask3_fmadd_ps(factors, x_sums, sums->mins, mins);
+    sums->mins = _mm512_mask3_fmadd_ps(factors, x_sums, sums->mins, lanes_of_mins(f, runs));
 
     __m512 scales = _mm512_mul_ps(factors, x_scales);
-    UNROLLED for (size_t p = 0; p < runs / 2; p++) {
+    UNROLLED
+    for (size_t p = 0; p < runs / 2; p++) {
         __m512i codes = _mm512_load_si512(&x->codes[RUN * run + PAIR * p]);
         __m512 dots = _mm512_cvtepi32_ps(_mm512_dpbusd_epi32(_mm512_setzero_si512(), f.pair(chunk, p), codes));
         __m512i groups =
@@ -189,17 +203,21 @@ INLINE void add_chunk(Format f, const char *chunk, size_t runs, const Int8Span *
     }
 }
 
-INLINE float dot(Format f, const char *chunk, size_t count, const Int8Span *x) {
-    Sums sums = {0};
+INLINE float dot(ChunkFormat f, const char *chunk, size_t count, const Int8Span *x) {
+    ChunkSums sums = {0};
     size_t at = 0;
     for (; at + CHUNK <= count; at += CHUNK, chunk += CHUNK / f.weights * f.bytes) {
         prefetch_ahead(chunk, CHUNK / f.weights * f.bytes);
         add_chunk(f, chunk, 8, &x[at / SPAN], at % SPAN / RUN, &sums);
     }
+    /* A last, short chunk. Each length gets code of its own, in which it is a constant. */
     size_t runs = f.weights < CHUNK ? (count - at) / RUN : 0;
-    UNROLLED for (size_t even = 2; even < 8; even += 2) if (runs == even) {
-        prefetch_ahead(chunk, even * RUN / f.weights * f.bytes);
-        add_chunk(f, chunk, even, &x[at / SPAN], at % SPAN / RUN, &sums);
+    UNROLLED
+    for (size_t even = 2; even < 8; even += 2) {
+        if (runs == even) {
+            prefetch_ahead(chunk, even * RUN / f.weights * f.bytes);
+            add_chunk(f, chunk, even, &x[at / SPAN], at % SPAN / RUN, &sums);
+        }
     }
     __m512 products = _mm512_add_ps(sums.products[0], sums.products[1]);
     return _mm512_reduce_add_ps(_mm512_fnmadd_ps(sums.mins, _mm512_set1_ps(f.offset == 0 ? 1 : f.offset), products));
@@ -219,12 +237,17 @@ INLINE float dot(Format f, const char *chunk, size_t count, const Int8Span *x) {
     TYPE(MXFP4, mxfp4, 32, 32, 12)
 
 /* A row with an odd number of runs, which no published model has, is left to AVX2. */
-#define TYPE(name, stem, weights, group, offset)                                                            \
-    INLINE __m512i any_pair_##stem(const void *chunk, size_t p) { return pair_##stem(chunk, p); }           \
-    INLINE __m512 any_scales_##stem(const void *chunk, size_t runs) { return scales_##stem(chunk, runs); }  \
-    static float dot_##stem(const Type *type, const void *blocks, size_t count, const Int8Span *x) {        \
-        Format format = {weights, sizeof(Block_##stem), group, offset, any_pair_##stem, any_scales_##stem}; \
-        return count % PAIR ? dot_avx2(type, blocks, count, x) : dot(format, blocks, count, x);             \
+#define TYPE(name, stem, block_weights, group_weights, code_offset)                                        \
+    INLINE __m512i any_pair_##stem(const void *chunk, size_t p) { return pair_##stem(chunk, p); }          \
+    INLINE __m512 any_scales_##stem(const void *chunk, size_t runs) { return scales_##stem(chunk, runs); } \
+    static float dot_##stem(const Type *type, const void *blocks, size_t count, const Int8Span *x) {       \
+        ChunkFormat format = {.weights = (block_weights),                                                  \
+                              .bytes = sizeof(Block_##stem),                                               \
+                              .group = (group_weights),                                                    \
+                              .offset = (code_offset),                                                     \
+                              .pair = any_pair_##stem,                                                     \
+                              .scales = any_scales_##stem};                                                \
+        return count % PAIR ? dot_avx2(type, blocks, count, x) : dot(format, blocks, count, x);            \
     }
 TYPES
 #undef TYPE

@@ -7,10 +7,20 @@
 /* ---- Floats ---- */
 
 static inline float float_of_half(Half half) {
-    uint32_t bits = u16_at(half.bytes), exponent = bits >> 10 & 31, mantissa = bits & 1023;
-    float magnitude = exponent == 0 ? (float)mantissa * 0x1p-24F
-                                    : float_of_bits((exponent == 31 ? 255 : exponent + 112) << 23 | mantissa << 13);
+    uint32_t bits = u16_at(half.bytes);
+    uint32_t exponent = bits >> 10 & 31;
+    uint32_t mantissa = bits & 1023;
+    float magnitude;
+    if (exponent == 0)
+        magnitude = (float)mantissa * 0x1p-24F;
+    else
+        magnitude = float_of_bits((exponent == 31 ? 255 : exponent + 112) << 23 | mantissa << 13);
     return bits >> 15 ? -magnitude : magnitude;
+}
+
+static inline float float_of_e4m3(uint8_t byte) {
+    if ((byte & 0x7f) == 0x7f) return NAN;
+    return byte >> 7 ? -magnitude_of_e4m3(byte) : magnitude_of_e4m3(byte);
 }
 
 static void widen_f32_c(const void *weights, size_t count, float *out) { memcpy(out, weights, count * sizeof *out); }
@@ -26,8 +36,8 @@ static void widen_bf16_c(const void *weights, size_t count, float *out) {
 }
 
 static void widen_f8_e4m3_c(const void *weights, size_t count, float *out) {
-    for (const uint8_t *byte = weights; count--; byte++)
-        *out++ = (*byte & 0x7f) == 0x7f ? NAN : *byte >> 7 ? -magnitude_of_e4m3(*byte) : magnitude_of_e4m3(*byte);
+    for (size_t i = 0; i < count; i++)
+        out[i] = float_of_e4m3(((const uint8_t *)weights)[i]);
 }
 
 /* ---- Codes ---- */
@@ -40,6 +50,17 @@ static int k_nibble(const uint8_t nibbles[4][32], size_t i) { return spread(nibb
 static int digit(const uint8_t *bytes, size_t count, size_t i) {
     static const uint8_t powers[] = {1, 3, 9, 27, 81};
     return (uint8_t)(bytes[i % count] * powers[i / count]) * 3 >> 8;
+}
+
+static int ternary_code(const Block_tq1_0 *b, size_t i) {
+    int code;
+    if (i < 160)
+        code = digit(b->fives, 32, i) - 1;
+    else if (i < 240)
+        code = digit(b->more_fives, 16, i - 160) - 1;
+    else
+        code = digit(b->fours, 4, i - 240) - 1;
+    return code;
 }
 
 static int byte_of(uint64_t eight, size_t i) { return (uint8_t)(eight >> i % 8 * 8); }
@@ -59,7 +80,7 @@ CODE(q4_1, spread(b->nibbles, 16, i))
 CODE(q5_0, spread(b->nibbles, 16, i) + 16 * item_at(b->fifth_bits, 1, i) - 16)
 CODE(q5_1, spread(b->nibbles, 16, i) + 16 * item_at(b->fifth_bits, 1, i))
 CODE(q8_0, b->codes[i])
-CODE(tq1_0, (i < 160 ? digit(b->fives, 32, i) : i < 240 ? digit(b->more_fives, 16, i - 160) : digit(b->fours, 4, i - 240)) - 1)
+CODE(tq1_0, ternary_code(b, i))
 CODE(tq2_0, crumb(b->crumbs, i) - 1)
 
 CODE(q2_k, crumb(b->crumbs, i))
@@ -90,7 +111,8 @@ SIGNED_ENTRY(iq3_s)
         for (size_t at = 0; at < count; at += (weights), block++) {                  \
             for (size_t i = 0; i < (weights); i++)                                   \
                 out->codes[at + i] = (int8_t)code_##stem(block, i);                  \
-            for (size_t i = 0, step = MIN(group, RUN); i < (weights); i += step) {   \
+            size_t step = MIN(group, RUN);                                           \
+            for (size_t i = 0; i < (weights); i += step) {                           \
                 Factors factors = factors_##stem(block, i / (group));                \
                 out->scales[(at + i) / step] = factors.scale;                        \
                 if ((offset) == WITH_MIN) out->mins[(at + i) / step] = factors.min;  \
@@ -128,7 +150,8 @@ bool scales_are_finite(const Type *type, const void *blocks, size_t count) {
 
 static void dequantize_c(const Type *type, const Unpacked *in, size_t count, float *out) {
     for (size_t g = 0; g < count / type->group; g++) {
-        float scale = in->scales[g], min = type->has_min ? in->mins[g] : 0;
+        float scale = in->scales[g];
+        float min = type->has_min ? in->mins[g] : 0;
         for (size_t i = g * type->group; i < (g + 1) * type->group; i++)
             out[i] = scale * (float)in->codes[i] - min;
     }
@@ -143,11 +166,11 @@ static Unpack *const unpackers[TYPE_LIMIT] = {
 
 static float dot_c(const Type *type, const void *blocks, size_t count, const Int8Span *x) {
     float total = 0;
-    for (size_t at = 0; at < count; at += SPAN) {
+    for (size_t at = 0; at < count; at += SPAN, x++) {
         Unpacked unpacked;
         size_t length = MIN(count - at, SPAN);
         unpackers[type->id]((const uint8_t *)blocks + type_bytes(type, at), length, &unpacked);
-        total += dot_unpacked(type, &unpacked, length, x++);
+        total += dot_unpacked(type, &unpacked, length, x);
     }
     return total;
 }
@@ -155,7 +178,9 @@ static float dot_c(const Type *type, const void *blocks, size_t count, const Int
 void install_blocks_c(Kernels *kernels) {
 #define FLOAT(name, number, bytes, stem) kernels->widen[number] = widen_##stem##_c;
 #define OTHER(...)
-#define QUANT(name, number, ...) kernels->unpack[number] = unpackers[number], kernels->dot[number] = dot_c;
+#define QUANT(name, number, ...)                 \
+    kernels->unpack[number] = unpackers[number]; \
+    kernels->dot[number] = dot_c;
 #include "kernels/types.def"
     kernels->dequantize = dequantize_c;
 }

@@ -26,7 +26,7 @@ INLINE uint8x16_t fifth_bits(const uint8_t bits[2]) {
     return vshrq_n_u8(vtstq_u8(bytes, vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201))), 7);
 }
 
-INLINE uint8x16_t under(uint8x16_t nibbles, uint8x16_t tops) { return vsliq_n_u8(nibbles, tops, 4); }
+INLINE uint8x16_t with_top_bits(uint8x16_t nibbles, uint8x16_t tops) { return vsliq_n_u8(nibbles, tops, 4); }
 INLINE int8x16_t minus(uint8x16_t codes, int8_t offset) {
     return vsubq_s8(vreinterpretq_s8_u8(codes), vdupq_n_s8(offset));
 }
@@ -36,14 +36,15 @@ INLINE int8x16_t look_up(const int8_t book[16], uint8x16_t indices) { return vqt
 /* clang-format off */
 #define TYPES \
     TYPE(Q4_0, q4_0, 32, 32, false, minus(spread(b->nibbles, i), 8)) \
-    TYPE(Q5_0, q5_0, 32, 32, false, minus(under(spread(b->nibbles, i), fifth_bits(&b->fifth_bits[i / 8])), 16)) \
+    TYPE(Q5_0, q5_0, 32, 32, false, \
+         minus(with_top_bits(spread(b->nibbles, i), fifth_bits(&b->fifth_bits[i / 8])), 16)) \
     TYPE(Q8_0, q8_0, 32, 32, false, vld1q_s8(&b->codes[i])) \
     TYPE(Q4_K, q4_k, 256, 32, true, minus(k_nibbles(b->nibbles, i), 0)) \
     TYPE(Q5_K, q5_k, 256, 32, true, \
-         minus(under(k_nibbles(b->nibbles, i), bit_field(&b->fifth_bits[i % RUN], i / RUN, 1)), 0)) \
+         minus(with_top_bits(k_nibbles(b->nibbles, i), bit_field(&b->fifth_bits[i % RUN], i / RUN, 1)), 0)) \
     TYPE(Q6_K, q6_k, 256, 16, false, \
-         minus(under(bit_field(&b->nibbles[i / 128][i / RUN % 2][i % RUN], i / 64 % 2 * 4, 15), \
-                     bit_field(&b->top_bits[i / 128][i % RUN], i / RUN % 4 * 2, 3)), 32)) \
+         minus(with_top_bits(bit_field(&b->nibbles[i / 128][i / RUN % 2][i % RUN], i / 64 % 2 * 4, 15), \
+                             bit_field(&b->top_bits[i / 128][i % RUN], i / RUN % 4 * 2, 3)), 32)) \
     TYPE(IQ4_NL, iq4_nl, 32, 32, false, look_up(book_iq4, spread(b->nibbles, i))) \
     TYPE(IQ4_XS, iq4_xs, 256, 32, false, look_up(book_iq4, spread(b->nibbles[i / RUN], i))) \
     TYPE(MXFP4, mxfp4, 32, 32, false, look_up(book_fp4, spread(b->nibbles, i)))
@@ -57,12 +58,16 @@ typedef struct {
     bool has_min;
     int8x16_t (*sixteen)(const void *block, size_t i);
     Factors (*factors)(const void *block, size_t group);
-} Format;
+} NeonFormat;
 
-INLINE void unpack(Format f, const char *block, size_t count, Unpacked *out) {
+INLINE void unpack(NeonFormat f, const char *block, size_t count, Unpacked *out) {
     for (size_t at = 0; at < count; at += f.weights, block += f.bytes) {
-        UNROLLED for (size_t i = 0; i < f.weights; i += 16) vst1q_s8(&out->codes[at + i], f.sixteen(block, i));
-        UNROLLED for (size_t i = 0; i < f.weights; i += f.group) {
+        UNROLLED
+        for (size_t i = 0; i < f.weights; i += 16) {
+            vst1q_s8(&out->codes[at + i], f.sixteen(block, i));
+        }
+        UNROLLED
+        for (size_t i = 0; i < f.weights; i += f.group) {
             Factors factors = f.factors(block, i / f.group);
             out->scales[(at + i) / f.group] = factors.scale;
             if (f.has_min) out->mins[(at + i) / f.group] = factors.min;
@@ -70,15 +75,18 @@ INLINE void unpack(Format f, const char *block, size_t count, Unpacked *out) {
     }
 }
 
-INLINE float dot(Format f, const char *block, size_t count, const Int8Span *spans) {
+INLINE float dot(NeonFormat f, const char *block, size_t count, const Int8Span *spans) {
     float32x4_t total = vdupq_n_f32(0);
     for (size_t start = 0; start < count; start += f.weights, block += f.bytes) {
         const Int8Span *x = &spans[start / SPAN];
-        UNROLLED for (size_t i = 0; i < f.weights; i += f.group) {
+        UNROLLED
+        for (size_t i = 0; i < f.weights; i += f.group) {
             size_t at = start % SPAN + i;
             int32x4_t sums = vdupq_n_s32(0);
-            UNROLLED for (size_t j = 0; j < f.group; j += 16) sums =
-                vdotq_s32(sums, f.sixteen(block, i + j), vld1q_s8(&x->codes[at + j]));
+            UNROLLED
+            for (size_t j = 0; j < f.group; j += 16) {
+                sums = vdotq_s32(sums, f.sixteen(block, i + j), vld1q_s8(&x->codes[at + j]));
+            }
             Factors factors = f.factors(block, i / f.group);
             total = vfmaq_n_f32(total, vcvtq_f32_s32(sums), factors.scale * x->scales[at / RUN]);
             if (f.has_min) total = vfmsq_n_f32(total, vdupq_n_f32(x->sums[at / RUN]), factors.min / 4);
@@ -87,14 +95,19 @@ INLINE float dot(Format f, const char *block, size_t count, const Int8Span *span
     return vaddvq_f32(total);
 }
 
-#define TYPE(name, stem, weights, group, has_min, codes)                                             \
+#define TYPE(name, stem, block_weights, group_weights, with_min, codes)                              \
     INLINE int8x16_t sixteen_##stem(const void *block, size_t i) {                                   \
         const Block_##stem *b = block;                                                               \
         return codes;                                                                                \
     }                                                                                                \
     INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); }      \
-    INLINE Format format_##stem(void) {                                                              \
-        return (Format){weights, sizeof(Block_##stem), group, has_min, sixteen_##stem, any_##stem};  \
+    INLINE NeonFormat format_##stem(void) {                                                          \
+        return (NeonFormat){.weights = (block_weights),                                              \
+                            .bytes = sizeof(Block_##stem),                                           \
+                            .group = (group_weights),                                                \
+                            .has_min = (with_min),                                                   \
+                            .sixteen = sixteen_##stem,                                               \
+                            .factors = any_##stem};                                                  \
     }                                                                                                \
     static void unpack_##stem(const void *blocks, size_t count, Unpacked *out) {                     \
         unpack(format_##stem(), blocks, count, out);                                                 \
@@ -106,6 +119,8 @@ TYPES
 #undef TYPE
 
 void install_blocks_neon(Kernels *kernels) {
-#define TYPE(name, stem, ...) kernels->unpack[TYPE_##name] = unpack_##stem, kernels->dot[TYPE_##name] = dot_##stem;
+#define TYPE(name, stem, ...)                     \
+    kernels->unpack[TYPE_##name] = unpack_##stem; \
+    kernels->dot[TYPE_##name] = dot_##stem;
     TYPES
 }

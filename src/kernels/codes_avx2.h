@@ -12,7 +12,8 @@ static inline float float_of_half(Half half) { return _cvtsh_ss((uint16_t)u16_at
 enum { NEAR_BYTES = 2048, FAR_BYTES = 8192, PREFETCH_STEP = 64 };
 
 INLINE void prefetch_ahead(const void *block, size_t bytes) {
-    UNROLLED for (size_t at = 0; at < bytes; at += PREFETCH_STEP) {
+    UNROLLED
+    for (size_t at = 0; at < bytes; at += PREFETCH_STEP) {
         __builtin_prefetch((const char *)block + FAR_BYTES + at, 0, 2);
         __builtin_prefetch((const char *)block + NEAR_BYTES + at);
     }
@@ -20,12 +21,15 @@ INLINE void prefetch_ahead(const void *block, size_t bytes) {
 
 /* ---- Pieces ---- */
 
-INLINE __m256i twice(const void *sixteen) { return _mm256_broadcastsi128_si256(_mm_loadu_si128(sixteen)); }
+INLINE __m256i broadcast_16_to_32(const void *sixteen) { return _mm256_broadcastsi128_si256(_mm_loadu_si128(sixteen)); }
 INLINE __m256i minus(__m256i codes, int offset) { return _mm256_sub_epi8(codes, all_bytes(offset)); }
-INLINE __m256i look_up(const int8_t book[16], __m256i indices) { return _mm256_shuffle_epi8(twice(book), indices); }
+INLINE __m256i look_up(const int8_t book[16], __m256i indices) {
+    return _mm256_shuffle_epi8(broadcast_16_to_32(book), indices);
+}
 
 INLINE __m256i spread_nibbles(const uint8_t nibbles[16]) {
-    return _mm256_and_si256(_mm256_srlv_epi64(twice(nibbles), _mm256_setr_epi64x(0, 0, 4, 4)), all_bytes(15));
+    return _mm256_and_si256(_mm256_srlv_epi64(broadcast_16_to_32(nibbles), _mm256_setr_epi64x(0, 0, 4, 4)),
+                            all_bytes(15));
 }
 
 /* Byte i is all ones if bit i is set. */
@@ -83,8 +87,9 @@ INLINE __m256i ternary_run(const Block_tq1_0 *b, size_t run) {
     static const short powers[] = {1, 3, 9, 27, 81};
     if (run < 5) return digits(load_bytes(b->fives), _mm256_set1_epi16(powers[run]));
     __m128i front = _mm_set1_epi16(powers[2 * (run - 5)]);
-    if (run < 7) return digits(twice(b->more_fives), _mm256_set_m128i(_mm_set1_epi16(powers[2 * run - 9]), front));
-    return digits(_mm256_blend_epi32(twice(b->more_fives), broadcast_word(b->fours), 0xf0),
+    if (run < 7)
+        return digits(broadcast_16_to_32(b->more_fives), _mm256_set_m128i(_mm_set1_epi16(powers[2 * run - 9]), front));
+    return digits(_mm256_blend_epi32(broadcast_16_to_32(b->more_fives), broadcast_word(b->fours), 0xf0),
                   _mm256_set_m128i(_mm_setr_epi16(1, 1, 3, 3, 9, 9, 27, 27), front));
 }
 

@@ -21,7 +21,8 @@ INLINE void transpose(const void *first, int32_t flip, Ints out[8]);
 
 /* One span of some rows, transposed so that a lane belongs to a row. */
 typedef struct {
-    Ints codes[VECTORS][SPAN / 4], scales[VECTORS][SPAN / MIN_GROUP], mins[VECTORS][SPAN / MIN_GROUP];
+    Ints codes[VECTORS][SPAN / 4];
+    Ints scales[VECTORS][SPAN / MIN_GROUP], mins[VECTORS][SPAN / MIN_GROUP];
 } Panel;
 
 /* Codes with a min are unsigned as they are. */
@@ -45,22 +46,49 @@ INLINE Ints all_ints(const void *word) {
 
 INLINE Floats all_floats(float value) { return value - (Floats){0}; }
 
-#define EACH_SUM UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++)
+/* What the integer sum of group `part` of a run starts from: minus what the weights' bias will add. */
+INLINE Ints starting_sum(size_t group, bool has_min, const Int8Span *x, size_t run, size_t part) {
+    if (BIAS == 0 || has_min) return (Ints){0};
+    size_t which = group == RUN ? 0 : 1 + part; /* the whole run's, or one half's */
+    return all_ints(&x->starts[which][run]);
+}
 
-/* Group `part` of a run. Its integer sums start from minus what the weights' bias will add. */
+/* Adds group `part` of a run to the totals. */
 INLINE void add_group(size_t group, bool has_min, const Panel *panel, size_t run, size_t part, const Int8Span *x,
                       Floats totals[TILE_TOKENS][VECTORS]) {
-    size_t at = run * RUN + part * group, g = run * (RUN / group) + part;
+    size_t at = run * RUN + part * group;
+    size_t g = run * (RUN / group) + part;
     Ints dots[TILE_TOKENS][VECTORS];
-    EACH_SUM dots[t][v] = BIAS != 0 && !has_min ? all_ints(&x[t].starts[group == RUN ? 0 : 1 + part][run]) : (Ints){0};
-    UNROLLED for (size_t i = 0; i < group; i += 4) EACH_SUM dots[t][v] =
-        add_products(dots[t][v], panel->codes[v][at / 4 + i / 4], all_ints(&x[t].codes[at + i]));
-    EACH_SUM {
-        Floats scale = (Floats)panel->scales[v][g] * x[t].scales[run];
-        totals[t][v] = multiply_add(__builtin_convertvector(dots[t][v], Floats), scale, totals[t][v]);
-        if (has_min)
-            totals[t][v] =
-                multiply_add(-(Floats)panel->mins[v][g], all_floats(group_sum(&x[t], group, g)), totals[t][v]);
+    UNROLLED
+    for (size_t t = 0; t < TILE_TOKENS; t++) {
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) {
+            dots[t][v] = starting_sum(group, has_min, &x[t], run, part);
+        }
+    }
+
+    UNROLLED
+    for (size_t i = 0; i < group; i += 4) {
+        UNROLLED
+        for (size_t t = 0; t < TILE_TOKENS; t++) {
+            UNROLLED
+            for (size_t v = 0; v < VECTORS; v++) {
+                dots[t][v] = add_products(dots[t][v], panel->codes[v][at / 4 + i / 4], all_ints(&x[t].codes[at + i]));
+            }
+        }
+    }
+
+    UNROLLED
+    for (size_t t = 0; t < TILE_TOKENS; t++) {
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) {
+            Floats scale = (Floats)panel->scales[v][g] * x[t].scales[run];
+            totals[t][v] = multiply_add(__builtin_convertvector(dots[t][v], Floats), scale, totals[t][v]);
+            if (has_min) {
+                totals[t][v] =
+                    multiply_add(-(Floats)panel->mins[v][g], all_floats(group_sum(&x[t], group, g)), totals[t][v]);
+            }
+        }
     }
 }
 
@@ -69,22 +97,31 @@ INLINE void tile_panel(size_t group, bool has_min, const Panel *panel, size_t co
     for (; tokens; tokens -= TILE_TOKENS, x += TILE_TOKENS, sums += (size_t)TILE_TOKENS * PANEL_ROWS) {
         Floats totals[TILE_TOKENS][VECTORS] = {0};
         for (size_t run = 0; run < count / RUN; run++) {
-            UNROLLED for (size_t line = 0; line < TILE_TOKENS; line++)
+            UNROLLED
+            for (size_t line = 0; line < TILE_TOKENS; line++) {
                 __builtin_prefetch((const char *)(x + TILE_TOKENS) + 64 * (TILE_TOKENS * run + line));
-            UNROLLED for (size_t part = 0; part < RUN / group; part++)
+            }
+            UNROLLED
+            for (size_t part = 0; part < RUN / group; part++) {
                 add_group(group, has_min, panel, run, part, x, totals);
+            }
         }
-        EACH_SUM {
-            Floats sum;
-            memcpy(&sum, &sums[t * PANEL_ROWS + v * LANES], sizeof sum);
-            sum += totals[t][v];
-            memcpy(&sums[t * PANEL_ROWS + v * LANES], &sum, sizeof sum);
+        UNROLLED
+        for (size_t t = 0; t < TILE_TOKENS; t++) {
+            UNROLLED
+            for (size_t v = 0; v < VECTORS; v++) {
+                Floats sum;
+                memcpy(&sum, &sums[t * PANEL_ROWS + v * LANES], sizeof sum);
+                sum += totals[t][v];
+                memcpy(&sums[t * PANEL_ROWS + v * LANES], &sum, sizeof sum);
+            }
         }
     }
 }
 
 static void tile(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, const Int8Span *x, size_t tokens,
                  PanelSums *sums) {
+    assert(count <= SPAN && tokens % TILE_TOKENS == 0);
     for (size_t top = 0; top < PANEL_ROWS; top += ROWS) {
         Panel panel;
         pack(type, rows + top, count, &panel);

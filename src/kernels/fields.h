@@ -52,7 +52,8 @@ static inline float times(Half d, int factor) { return float_of_half(d) * (float
 
 static inline Factors factors_of_k(const KHeader *header, size_t g) {
     KFactors all = k_factors(header);
-    int scale = (int)(all.scales >> 8 * g & 63), min = (int)(all.mins >> 8 * g & 63);
+    int scale = (int)(all.scales >> 8 * g & 63);
+    int min = (int)(all.mins >> 8 * g & 63);
     return (Factors){times(header->d, scale), times(header->dmin, min)};
 }
 

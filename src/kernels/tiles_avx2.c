@@ -22,8 +22,10 @@ typedef struct {
 /* In every lane. Compared as integers, magnitudes keep their order and NaN is the largest. */
 INLINE __m256 largest_magnitude(const __m256 x[4]) {
     __m256i most = _mm256_setzero_si256();
-    UNROLLED for (int i = 0; i < 4; i++) most =
-        _mm256_max_epi32(most, _mm256_and_si256(_mm256_castps_si256(x[i]), _mm256_set1_epi32(INT32_MAX)));
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        most = _mm256_max_epi32(most, _mm256_and_si256(_mm256_castps_si256(x[i]), _mm256_set1_epi32(INT32_MAX)));
+    }
     most = _mm256_max_epi32(most, _mm256_permute2x128_si256(most, most, 1));
     most = _mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0x4e));
     return _mm256_castsi256_ps(_mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0xb1)));
@@ -32,12 +34,18 @@ INLINE __m256 largest_magnitude(const __m256 x[4]) {
 static void quantize_avx2(const float *x, size_t count, bool biased, Int8Span *out) {
     for (size_t run = 0; run < count / RUN; run++, x += RUN) {
         __m256 values[4];
-        UNROLLED for (size_t i = 0; i < 4; i++) values[i] = _mm256_loadu_ps(x + 8 * i);
+        UNROLLED
+        for (size_t i = 0; i < 4; i++) {
+            values[i] = _mm256_loadu_ps(x + 8 * i);
+        }
         __m256 largest = largest_magnitude(values);
         __m256 usable = _mm256_cmp_ps(largest, _mm256_set1_ps(SMALLEST_ACTIVATION), _CMP_GT_OQ);
         __m256 inverse = _mm256_and_ps(_mm256_div_ps(_mm256_set1_ps(127), largest), usable);
         __m256i words[4];
-        UNROLLED for (int i = 0; i < 4; i++) words[i] = _mm256_cvtps_epi32(_mm256_mul_ps(values[i], inverse));
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            words[i] = _mm256_cvtps_epi32(_mm256_mul_ps(values[i], inverse));
+        }
         __m256i codes =
             _mm256_packs_epi16(_mm256_packs_epi32(words[0], words[1]), _mm256_packs_epi32(words[2], words[3]));
         codes = _mm256_permutevar8x32_epi32(codes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
@@ -46,8 +54,8 @@ static void quantize_avx2(const float *x, size_t count, bool biased, Int8Span *o
 
         __m256i quarters = _mm256_sad_epu8(plus_128, _mm256_setzero_si256());
         __m256i halves = _mm256_add_epi32(quarters, _mm256_shuffle_epi32(quarters, 0x4e));
-        int front = _mm256_extract_epi32(halves, 0) - 128 * RUN / 2,
-            back = _mm256_extract_epi32(halves, 4) - 128 * RUN / 2;
+        int front = _mm256_extract_epi32(halves, 0) - 128 * RUN / 2;
+        int back = _mm256_extract_epi32(halves, 4) - 128 * RUN / 2;
         finish_run(out, run, _mm256_cvtss_f32(largest) / 127, front, back);
     }
 }
@@ -64,9 +72,11 @@ INLINE __m256i plane_of(__m256i codes, Plane plane) {
 /* These two fill rows `r` to `r` + 7 of a panel. */
 static void pack_codes(const Type *type, const Unpacked *rows, size_t r, size_t count, Plane plane, Panel *out) {
     for (size_t run = 0; run < count / RUN; run++) {
-        __m256i words[8], starts[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
+        __m256i words[8];
+        __m256i starts[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
         transpose_words(&rows[r].codes[run * RUN], words);
-        UNROLLED for (size_t i = 0; i < 8; i++) {
+        UNROLLED
+        for (size_t i = 0; i < 8; i++) {
             __m256i codes = plane_of(words[i], plane);
             store_bytes(out->codes[8 * run + i][r], codes);
             starts[i / 4] = _mm256_sub_epi16(starts[i / 4], _mm256_maddubs_epi16(all_bytes(128), codes));
@@ -81,11 +91,12 @@ static void pack_codes(const Type *type, const Unpacked *rows, size_t r, size_t 
 }
 
 static void pack_factors(const Type *type, const Unpacked *rows, size_t r, size_t count, Plane plane, Panel *out) {
-    __m256 gain = _mm256_set1_ps(plane == PLANE_HIGH ? 16 : 1),
-           centre = _mm256_set1_ps(plane == PLANE_CENTRED ? 16 : 0);
+    __m256 gain = _mm256_set1_ps(plane == PLANE_HIGH ? 16 : 1);
+    __m256 centre = _mm256_set1_ps(plane == PLANE_CENTRED ? 16 : 0);
     size_t groups = count / type->group;
     for (size_t g = 0; g < groups; g += 8) {
-        __m256i scales[8], mins[8];
+        __m256i scales[8];
+        __m256i mins[8];
         transpose_words(&rows[r].scales[g], scales);
         if (type->has_min) transpose_words(&rows[r].mins[g], mins);
         for (size_t i = 0; i < MIN(groups - g, 8); i++) {
@@ -101,15 +112,26 @@ static void pack_factors(const Type *type, const Unpacked *rows, size_t r, size_
  * wrap on the way, as the activations are biased, but they start from minus the bias and so end on the true value. */
 INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Span *x, float *sums) {
     __m256i dots[TILE_TOKENS][VECTORS];
-    UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) dots[t][v] =
-        load_bytes(panel->starts[g][8 * v]);
+    UNROLLED
+    for (size_t t = 0; t < TILE_TOKENS; t++) {
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) {
+            dots[t][v] = load_bytes(panel->starts[g][8 * v]);
+        }
+    }
 
-    UNROLLED for (size_t step = 0; step < group / 4; step++) {
+    UNROLLED
+    for (size_t step = 0; step < group / 4; step++) {
         __m256i w[VECTORS];
-        UNROLLED for (size_t v = 0; v < VECTORS; v++) w[v] = load_bytes(panel->codes[g * group / 4 + step][8 * v]);
-        UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) {
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) {
+            w[v] = load_bytes(panel->codes[g * group / 4 + step][8 * v]);
+        }
+        UNROLLED
+        for (size_t t = 0; t < TILE_TOKENS; t++) {
             __m256i four = broadcast_word(&x[t].codes[g * group + 4 * step]);
-            UNROLLED for (size_t v = 0; v < VECTORS; v++) {
+            UNROLLED
+            for (size_t v = 0; v < VECTORS; v++) {
                 dots[t][v] = _mm256_add_epi16(dots[t][v], _mm256_maddubs_epi16(four, w[v]));
                 __asm__ volatile("" : "+x"(dots[t][v])); /* or the compiler regroups the sums, and spills them */
             }
@@ -117,10 +139,15 @@ INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Spa
     }
 
     __m256 scales[VECTORS];
-    UNROLLED for (size_t v = 0; v < VECTORS; v++) scales[v] = _mm256_load_ps(&panel->scales[g][8 * v]);
-    UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) {
+    UNROLLED
+    for (size_t v = 0; v < VECTORS; v++) {
+        scales[v] = _mm256_load_ps(&panel->scales[g][8 * v]);
+    }
+    UNROLLED
+    for (size_t t = 0; t < TILE_TOKENS; t++) {
         __m256 x_scale = _mm256_set1_ps(x[t].scales[g * group / RUN]);
-        UNROLLED for (size_t v = 0; v < VECTORS; v++) {
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) {
             float *sum = &sums[t * PANEL_ROWS + 8 * v];
             __m256 scale = _mm256_mul_ps(scales[v], x_scale);
             _mm256_storeu_ps(sum, _mm256_fmadd_ps(floats_of_pairs(dots[t][v]), scale, _mm256_loadu_ps(sum)));
@@ -131,33 +158,59 @@ INLINE void tile_group(size_t group, const Panel *panel, size_t g, const Int8Spa
 
 INLINE void tile_mins(size_t group, const Panel *panel, size_t count, const Int8Span *x, float *sums) {
     __m256 totals[TILE_TOKENS][VECTORS];
-    UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
-        _mm256_loadu_ps(&sums[t * PANEL_ROWS + 8 * v]);
-    for (size_t g = 0; g < count / group; g++)
-        UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++) totals[t][v] =
-            _mm256_fnmadd_ps(_mm256_load_ps(&panel->mins[g][8 * v]), _mm256_set1_ps(group_sum(&x[t], group, g)),
-                             totals[t][v]);
-    UNROLLED for (size_t t = 0; t < TILE_TOKENS; t++) UNROLLED for (size_t v = 0; v < VECTORS; v++)
-        _mm256_storeu_ps(&sums[t * PANEL_ROWS + 8 * v], totals[t][v]);
+    UNROLLED
+    for (size_t t = 0; t < TILE_TOKENS; t++) {
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) {
+            totals[t][v] = _mm256_loadu_ps(&sums[t * PANEL_ROWS + 8 * v]);
+        }
+    }
+    for (size_t g = 0; g < count / group; g++) {
+        UNROLLED
+        for (size_t t = 0; t < TILE_TOKENS; t++) {
+            UNROLLED
+            for (size_t v = 0; v < VECTORS; v++) {
+                __m256 x_sum = _mm256_set1_ps(group_sum(&x[t], group, g));
+                totals[t][v] = _mm256_fnmadd_ps(_mm256_load_ps(&panel->mins[g][8 * v]), x_sum, totals[t][v]);
+            }
+        }
+    }
+    UNROLLED
+    for (size_t t = 0; t < TILE_TOKENS; t++) {
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) {
+            _mm256_storeu_ps(&sums[t * PANEL_ROWS + 8 * v], totals[t][v]);
+        }
+    }
 }
 
 static void tile_panel(const Type *type, const Panel *panel, size_t count, const Int8Span *x, float *sums) {
-    if (type->group == RUN)
+    if (type->group == RUN) {
         for (size_t g = 0; g < count / RUN; g++)
             tile_group(RUN, panel, g, x, sums);
-    else
+    } else {
         for (size_t g = 0; g < count / MIN_GROUP; g++)
             tile_group(MIN_GROUP, panel, g, x, sums);
+    }
     if (type->has_min && type->group == RUN) tile_mins(RUN, panel, count, x, sums);
     if (type->has_min && type->group < RUN) tile_mins(MIN_GROUP, panel, count, x, sums);
 }
 
+INLINE Plane first_plane(const Type *type) {
+    if (type->bits >= 7) return PLANE_HIGH;
+    if (type->bits == 5 && type->has_min) return PLANE_CENTRED;
+    return PLANE_WHOLE;
+}
+
 /* A type takes one plane, but for codes of 7 or 8 bits. */
+INLINE Plane last_plane(Plane first) { return first == PLANE_HIGH ? PLANE_LOW : first; }
+
 static void tile_avx2(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, const Int8Span *x, size_t tokens,
                       PanelSums *sums) {
-    Plane first = type->bits >= 7 ? PLANE_HIGH : type->bits == 5 && type->has_min ? PLANE_CENTRED : PLANE_WHOLE;
+    assert(count <= SPAN && tokens % TILE_TOKENS == 0);
+    Plane first = first_plane(type);
     for (size_t top = 0; top < PANEL_ROWS; top += ROWS) {
-        for (Plane plane = first; plane <= (first == PLANE_HIGH ? PLANE_LOW : first); plane++) {
+        for (Plane plane = first; plane <= last_plane(first); plane++) {
             Panel panel;
             for (size_t r = 0; r < ROWS; r += 8) {
                 pack_codes(type, rows + top, r, count, plane, &panel);

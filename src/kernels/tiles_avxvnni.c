@@ -15,7 +15,10 @@ INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_p
 INLINE void transpose(const void *first, int32_t flip, Ints out[8]) {
     __m256i words[8];
     transpose_words(first, words);
-    UNROLLED for (size_t i = 0; i < 8; i++) out[i] = (Ints)words[i] ^ flip;
+    UNROLLED
+    for (size_t i = 0; i < 8; i++) {
+        out[i] = (Ints)words[i] ^ flip;
+    }
 }
 
 void install_tiles_avxvnni(Kernels *kernels) {

@@ -35,18 +35,21 @@ float dot_unpacked(const Type *type, const Unpacked *w, size_t count, const Int8
 
 static void tile_c(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, const Int8Span *x, size_t tokens,
                    PanelSums *sums) {
-    for (size_t t = 0; t < tokens; t++)
+    for (size_t t = 0; t < tokens; t++) {
         for (size_t r = 0; r < PANEL_ROWS; r++)
             sums[t][r] += dot_unpacked(type, &rows[r], count, &x[t]);
+    }
 }
 
 /* Several partial sums keep the rounding error down, and let the compiler use vectors. */
 static float dot_f32_c(const float *a, const float *b, size_t count) {
-    float lanes[8] = {0}, total = 0;
+    float lanes[8] = {0};
+    float total = 0;
     size_t i = 0;
-    for (; i + COUNT(lanes) <= count; i += COUNT(lanes))
+    for (; i + COUNT(lanes) <= count; i += COUNT(lanes)) {
         for (size_t j = 0; j < COUNT(lanes); j++)
             lanes[j] += a[i + j] * b[i + j];
+    }
     for (; i < count; i++)
         total += a[i] * b[i];
     for (size_t j = 0; j < COUNT(lanes); j++)
@@ -55,9 +58,10 @@ static float dot_f32_c(const float *a, const float *b, size_t count) {
 }
 
 static void tile_f32_c(const float *rows, size_t count, const float *x, size_t stride, size_t tokens, PanelSums *sums) {
-    for (size_t t = 0; t < tokens; t++)
+    for (size_t t = 0; t < tokens; t++) {
         for (size_t r = 0; r < PANEL_ROWS; r++)
             sums[t][r] += dot_f32_c(rows + r * SPAN, x + t * stride, count);
+    }
 }
 
 static void swiglu_c(const float *gate, const float *up, size_t count, float *out) {

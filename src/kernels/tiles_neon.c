@@ -11,10 +11,13 @@ INLINE Ints add_products(Ints sums, Ints weights, Ints activations) {
 INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 
 INLINE void transpose(const void *first, int32_t flip, Ints out[8]) {
-    UNROLLED for (size_t half = 0; half < 2; half++) {
+    UNROLLED
+    for (size_t half = 0; half < 2; half++) {
         int32x4x4_t rows;
-        UNROLLED for (size_t r = 0; r < LANES; r++) rows.val[r] =
-            vreinterpretq_s32_s8(vld1q_s8((const int8_t *)first + r * sizeof(Unpacked) + 16 * half));
+        UNROLLED
+        for (size_t r = 0; r < LANES; r++) {
+            rows.val[r] = vreinterpretq_s32_s8(vld1q_s8((const int8_t *)first + r * sizeof(Unpacked) + 16 * half));
+        }
         vst4q_s32((int32_t *)&out[4 * half], rows);
     }
 }
