@@ -14,7 +14,11 @@ struct WeightOp::Code {
 namespace {
 
 ov::element::Type element_of(PortType type) {
-    return type == PORT_F32 ? ov::element::f32 : type == PORT_I32 ? ov::element::i32 : ov::element::u8;
+    switch (type) {
+    case PORT_F32: return ov::element::f32;
+    case PORT_I32: return ov::element::i32;
+    default: return ov::element::u8;
+    }
 }
 
 class WeightOpExtension : public ov::BaseOpExtension {
@@ -47,11 +51,12 @@ WeightOp::WeightOp(const ov::OutputVector &inputs, std::shared_ptr<const Code> c
 
 void WeightOp::validate_and_infer_types() {
     size_t count = 0;
-    const Port *ports = program_inputs(code_->program.get(), &count);
+    const ProgramPort *ports = program_inputs(code_->program.get(), &count);
     NODE_VALIDATION_CHECK(this, get_input_size() == count, "the program needs ", count, " inputs");
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         NODE_VALIDATION_CHECK(this, get_input_element_type(i) == element_of(ports[i].type), "input ", i, " must be ",
                               element_of(ports[i].type), "; compile a packed model with INFERENCE_PRECISION_HINT f32");
+    }
 
     const ov::PartialShape &first = get_input_partial_shape(0);
     ov::Dimension tokens = first.rank().is_static() && first.size() ? first[0] : ov::Dimension();
@@ -74,9 +79,10 @@ std::shared_ptr<ov::Node> WeightOp::clone_with_new_inputs(const ov::OutputVector
 
 bool WeightOp::evaluate(ov::TensorVector &outputs, const ov::TensorVector &inputs) const {
     const Program *program = code_->program.get();
-    size_t tokens = inputs[0].get_shape().at(0), count = 0;
-    const Port *ports = program_outputs(program, &count);
-    std::vector<Buffer> buffers;
+    size_t tokens = inputs[0].get_shape().at(0);
+    size_t count = 0;
+    const ProgramPort *ports = program_outputs(program, &count);
+    std::vector<ProgramBuffer> buffers;
     buffers.reserve(inputs.size() + count);
     for (const ov::Tensor &input : inputs)
         buffers.push_back({const_cast<void *>(input.data()), input.get_size()});

@@ -57,7 +57,7 @@ static const char every_step[] =
 
 enum { PORTS = 9, TOKENS = 263 };
 
-static void fill(const Port *port, Buffer buffer, bool is_f32) {
+static void fill(const ProgramPort *port, ProgramBuffer buffer, bool is_f32) {
     for (size_t i = 0; i < buffer.elements; i++) {
         if (port->type == PORT_I32) ((int32_t *)buffer.data)[i] = (int32_t)(i * 5 % 7);
         if (port->type == PORT_F32) ((float *)buffer.data)[i] = sinf((float)i);
@@ -66,7 +66,7 @@ static void fill(const Port *port, Buffer buffer, bool is_f32) {
     }
 }
 
-static bool run(const Program *program, int threads, const Buffer *buffers, size_t tokens, Error *err) {
+static bool run(const Program *program, int threads, const ProgramBuffer *buffers, size_t tokens, Error *err) {
     void *scratch = malloc(program_scratch_bytes(program, tokens));
     bool ran = program_run(program, &(Team){threads, fork_threads}, buffers, tokens, scratch, error_clear(err));
     free(scratch);
@@ -78,8 +78,8 @@ static void a_batch_equals_its_tokens_one_by_one(void **state) {
     Program *program = program_parse(PROGRAM_FORMAT, every_step, NULL, &err);
     assert_non_null(program);
     size_t inputs;
-    const Port *ports = program_inputs(program, &inputs);
-    Buffer all[PORTS], one[PORTS];
+    const ProgramPort *ports = program_inputs(program, &inputs);
+    ProgramBuffer all[PORTS], one[PORTS];
     for (size_t i = 0; i < PORTS; i++) {
         all[i].elements = ports[i].width * (ports[i].per_token ? TOKENS : 1);
         all[i].data = malloc(all[i].elements * (ports[i].type == PORT_U8 ? 1 : 4));
@@ -90,7 +90,8 @@ static void a_batch_equals_its_tokens_one_by_one(void **state) {
     float results[2][544];
     for (size_t t = 0; t < TOKENS; t++) {
         for (size_t i = 0; i < PORTS; i++)
-            one[i] = ports[i].per_token ? (Buffer){(float *)all[i].data + t * ports[i].width, ports[i].width} : all[i];
+            one[i] = ports[i].per_token ? (ProgramBuffer){(float *)all[i].data + t * ports[i].width, ports[i].width}
+                                        : all[i];
         const float *batched = one[inputs].data;
         one[inputs].data = results[0];
         one[inputs + 1].data = results[1];
@@ -130,7 +131,7 @@ static void each_token_meets_its_own_expert(void **state) {
         for (int i = 0; i < WIDTH; i++)
             x[t][i] = (float)(t + i);
     }
-    Buffer buffers[] = {{x, sizeof x / 4}, {ids, MANY}, {weights, sizeof weights}, {y, sizeof y / 4}};
+    ProgramBuffer buffers[] = {{x, sizeof x / 4}, {ids, MANY}, {weights, sizeof weights}, {y, sizeof y / 4}};
     assert_true(run(program, 2, buffers, MANY, &err));
     for (int t = 0; t < MANY; t++)
         for (int i = 0; i < WIDTH; i++)

@@ -9,11 +9,12 @@ enum {
 typedef struct {
     const Kernels *kernels;
     const Product *products;
-    size_t count, width, tokens;
+    size_t count;
+    size_t width, tokens; /* of x */
     Rows x;
     bool tiled;
     Int8Span *quantized; /* [span][padded token] when tiled, else [token][span] */
-} Job;
+} MatmulJob;
 
 static bool uses_int8(const Product *product) { return product->weights.type->bits && !product->exact; }
 static size_t padded(size_t tokens) { return round_up(tokens, TILE_TOKENS); }
@@ -21,14 +22,14 @@ static size_t panel_count(const Product *product) { return divide_up(product->we
 
 size_t product_scratch_spans(size_t width, size_t tokens) { return divide_up(width, SPAN) * padded(tokens); }
 
-static Int8Span *quantized_at(const Job *job, size_t token, size_t column) {
+static Int8Span *quantized_at(const MatmulJob *job, size_t token, size_t column) {
     size_t span = column / SPAN;
     return &job->quantized[job->tiled ? span * padded(job->tokens) + token
                                       : token * divide_up(job->width, SPAN) + span];
 }
 
 static void quantize_tokens(const void *context, size_t begin, size_t end) {
-    const Job *job = context;
+    const MatmulJob *job = context;
     bool biased = job->tiled && job->kernels->tile_is_biased;
     for (size_t t = begin; t < end; t++) {
         const float *x = row_at(job->x, MIN(t, job->tokens - 1)); /* padding repeats the last token */
@@ -39,17 +40,19 @@ static void quantize_tokens(const void *context, size_t begin, size_t end) {
 
 /* ---- Few tokens: each row is read once from memory, and then again from the cache ---- */
 
-static void dot_rows_int8(const Job *job, const Product *product, size_t begin, size_t end) {
+static void dot_rows_int8(const MatmulJob *job, const Product *product, size_t begin, size_t end) {
     const Type *type = product->weights.type;
     Dot *dot = job->kernels->dot[type->id];
     const uint8_t *blocks = matrix_at(&product->weights, begin, 0);
     size_t row_bytes = type_bytes(type, job->width);
-    for (size_t row = begin; row < end; row++, blocks += row_bytes)
+    for (size_t row = begin; row < end; row++, blocks += row_bytes) {
         for (size_t t = 0; t < job->tokens; t++)
             row_at(product->out, t)[row] = dot(type, blocks, job->width, quantized_at(job, t, 0));
+    }
 }
 
-static void dot_rows_f32(const Job *job, const Product *product, size_t begin, size_t end) {
+static void dot_rows_f32(const MatmulJob *job, const Product *product, size_t begin, size_t end) {
+    assert(job->tokens <= FEW_TOKENS);
     alignas(64) float weights[SPAN];
     for (size_t row = begin; row < end; row++) {
         float sums[FEW_TOKENS] = {0};
@@ -75,7 +78,7 @@ static const uint8_t *panel_row(const Matrix *weights, size_t row, size_t at) {
     return blocks;
 }
 
-static void tile_span_int8(const Job *job, const Matrix *weights, size_t first, size_t at, PanelSums *sums) {
+static void tile_span_int8(const MatmulJob *job, const Matrix *weights, size_t first, size_t at, PanelSums *sums) {
     const Type *type = weights->type;
     size_t length = MIN(job->width - at, SPAN);
     Unpacked rows[PANEL_ROWS];
@@ -84,7 +87,7 @@ static void tile_span_int8(const Job *job, const Matrix *weights, size_t first, 
     job->kernels->tile(type, rows, length, quantized_at(job, 0, at), padded(job->tokens), sums);
 }
 
-static void tile_span_f32(const Job *job, const Matrix *weights, size_t first, size_t at, PanelSums *sums) {
+static void tile_span_f32(const MatmulJob *job, const Matrix *weights, size_t first, size_t at, PanelSums *sums) {
     size_t length = MIN(job->width - at, SPAN);
     alignas(64) float rows[PANEL_ROWS * SPAN];
     for (size_t r = 0; r < PANEL_ROWS; r++)
@@ -105,25 +108,44 @@ static void store_sums(Rows out, size_t first, size_t count, const PanelSums *su
     }
 }
 
-static void tile_rows(const Job *job, const Product *product, size_t begin, size_t end) {
+/* Adds one span of the panel that starts at row `first` to its sums. */
+typedef void TileSpan(const MatmulJob *job, const Matrix *weights, size_t first, size_t at, PanelSums *sums);
+
+static void tile_rows(const MatmulJob *job, const Product *product, size_t begin, size_t end) {
     alignas(64) PanelSums sums[MAX_TOKENS];
     for (size_t first = begin; first < end; first += PANEL_ROWS) {
         memset(sums, 0, padded(job->tokens) * sizeof *sums);
-        for (size_t at = 0; at < job->width; at += SPAN)
-            (uses_int8(product) ? tile_span_int8 : tile_span_f32)(job, &product->weights, first, at, sums);
+        for (size_t at = 0; at < job->width; at += SPAN) {
+            TileSpan *tile_span = uses_int8(product) ? tile_span_int8 : tile_span_f32;
+            tile_span(job, &product->weights, first, at, sums);
+        }
         store_sums(product->out, first, MIN(end - first, PANEL_ROWS), (const PanelSums *)sums, job->tokens);
     }
 }
 
+/* ---- Sharing the work ---- */
+
+/* Computes rows `begin` to `end` - 1 of a product, for every token. */
+typedef void RowsKernel(const MatmulJob *job, const Product *product, size_t begin, size_t end);
+
+static RowsKernel *kernel_for(const MatmulJob *job, const Product *product) {
+    if (job->tiled) return tile_rows;
+    if (uses_int8(product)) return dot_rows_int8;
+    return dot_rows_f32;
+}
+
 /* The panels of all the products are numbered through. */
 static void run_panels(const void *context, size_t begin, size_t end) {
-    const Job *job = context;
+    const MatmulJob *job = context;
     size_t start = 0;
     for (const Product *product = job->products; product < job->products + job->count; product++) {
-        size_t from = MAX(begin, start), to = MIN(end, start + panel_count(product));
+        size_t from = MAX(begin, start);
+        size_t to = MIN(end, start + panel_count(product));
         if (from < to) {
-            size_t first = (from - start) * PANEL_ROWS, last = MIN((to - start) * PANEL_ROWS, product->weights.height);
-            (job->tiled ? tile_rows : uses_int8(product) ? dot_rows_int8 : dot_rows_f32)(job, product, first, last);
+            size_t first = (from - start) * PANEL_ROWS;
+            size_t last = MIN((to - start) * PANEL_ROWS, product->weights.height);
+            RowsKernel *kernel = kernel_for(job, product);
+            kernel(job, product, first, last);
         }
         start += panel_count(product);
     }
@@ -131,12 +153,23 @@ static void run_panels(const void *context, size_t begin, size_t end) {
 
 void products_run(const Kernels *kernels, const Team *team, const Product *products, size_t count, Rows x,
                   size_t tokens, Int8Span *scratch) {
-    Job job = {kernels, products, count, products->weights.width, tokens, x, tokens > FEW_TOKENS, scratch};
+    assert(count > 0 && tokens > 0 && tokens <= MAX_TOKENS);
+    MatmulJob job = {
+        .kernels = kernels,
+        .products = products,
+        .count = count,
+        .width = products->weights.width,
+        .tokens = tokens,
+        .x = x,
+        .tiled = tokens > FEW_TOKENS,
+        .quantized = scratch,
+    };
     size_t panels = 0;
     bool quantize = false;
     for (size_t i = 0; i < count; i++) {
+        assert(products[i].weights.width == job.width);
         panels += panel_count(&products[i]);
-        quantize |= uses_int8(&products[i]);
+        if (uses_int8(&products[i])) quantize = true;
     }
     if (quantize)
         parallel_for(team, job.tiled ? padded(tokens) : tokens, GRAIN_WORK / job.width, quantize_tokens, &job);

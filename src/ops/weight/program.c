@@ -4,7 +4,8 @@
 #include "ops/weight/steps.h"
 
 static const struct {
-    const char *name, *operands;
+    const char *name;
+    const char *operands; /* a letter for each, as steps.def explains */
     size_t param_count;
 } kinds[] = {
 #define STEP(id, name, operands, params) {name, operands, params},
@@ -31,7 +32,8 @@ static bool accept(const char **text, const char *expected) {
 }
 
 static bool read_number(const char **text, const char *prefix, uint32_t *number) {
-    if (!accept(text, prefix) || !isdigit((unsigned char)**text)) return false;
+    if (!accept(text, prefix)) return false;
+    if (!isdigit((unsigned char)**text)) return false;
     char *end;
     unsigned long long value = strtoull(*text, &end, 10);
     *text = end;
@@ -39,20 +41,29 @@ static bool read_number(const char **text, const char *prefix, uint32_t *number)
     return value <= UINT32_MAX;
 }
 
+static bool read_kind(const char **text, StepKind *kind) {
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        if (!accept(text, kinds[i].name)) continue;
+        *kind = (StepKind)i;
+        return true;
+    }
+    return false;
+}
+
 static bool read_step(const char **text, Step *step) {
-    size_t kind = 0;
-    while (kind < COUNT(kinds) && !accept(text, kinds[kind].name))
-        kind++;
-    if (kind == COUNT(kinds)) return false;
-    step->kind = (StepKind)kind;
+    if (!read_kind(text, &step->kind)) return false;
+    StepKind kind = step->kind;
     for (size_t i = 0; kinds[kind].operands[i]; i++)
         if (!read_number(text, " %", &step->in[i])) return false;
     for (size_t i = 0; i < kinds[kind].param_count; i++)
         if (!read_number(text, " ", &step->params[i])) return false;
-    return !**text || accept(text, "; ");
+    if (!**text) return true;
+    return accept(text, "; ");
 }
 
 /* ---- Checking ---- */
+
+enum { MAX_WIDTH = 1 << 28 };
 
 static bool operand_fits(char wanted, StepKind kind) {
     bool row = kind == STEP_LOAD || (!step_is_input(kind) && kind != STEP_STORE);
@@ -66,57 +77,96 @@ static bool operand_fits(char wanted, StepKind kind) {
 
 static bool divides(size_t part, size_t whole) { return part && whole % part == 0; }
 
-/* The width of step `index`, or 0 if its operands and parameters do not fit together. */
-static size_t checked_width(const Program *program, size_t index) {
+/* Each must be an earlier step of the right kind. */
+static bool operands_fit(const Program *program, size_t index) {
     const Step *step = &program->steps[index];
-    size_t widths[3] = {0};
-    for (size_t i = 0; kinds[step->kind].operands[i]; i++) {
-        if (step->in[i] >= index || !operand_fits(kinds[step->kind].operands[i], program->steps[step->in[i]].kind))
-            return 0;
-        widths[i] = program->places[step->in[i]].width;
+    const char *operands = kinds[step->kind].operands;
+    for (size_t i = 0; operands[i]; i++) {
+        if (step->in[i] >= index) return false;
+        if (!operand_fits(operands[i], program->steps[step->in[i]].kind)) return false;
     }
-    size_t width = widths[0];
-    bool fits = true;
-    switch (step->kind) {
-    case STEP_IDS: return 1;
-    case STEP_WEIGHT: {
-        const Type *type = type_of(step->input.type);
-        fits = type && type->is_weight && divides(type->block_weights, step->input.width) && step->input.height;
-    } /* fall through */
-    case STEP_LOAD:
-    case STEP_VECTOR: width = step->input.width; break;
-    case STEP_GET_ROWS: break;
-    case STEP_PRODUCT:
-        fits = widths[0] == widths[1];
-        width = program->steps[step->in[0]].input.height;
-        break;
-    case STEP_EXPERTS:
-        width = program->steps[step->in[0]].input.height;
-        fits = widths[0] == widths[1] && divides(step->product.experts, width) &&
-               step->in[2] == program->routing->in[2] && step->product.experts == program->routing->product.experts;
-        width = fits ? width / step->product.experts : 0;
-        break;
-    case STEP_RMS_NORM: fits = divides(step->norm.length, width); break;
-    case STEP_ADD:
-    case STEP_MUL: fits = divides(widths[1], width); break;
-    case STEP_SWIGLU: fits = widths[1] == width; break;
-    case STEP_ROPE:
-        fits = divides(step->rope.head, width) && widths[1] == widths[2] && 2 * widths[1] <= step->rope.head;
-        break;
-    case STEP_STORE: fits = program->places[step->in[0]].in_frame; break; /* not an input, nor stored before */
-    }
-    return fits && width <= 1 << 28 ? width : 0;
+    return true;
 }
 
-static Port input_port(const Step *step, size_t width) {
-    if (step->kind != STEP_WEIGHT)
-        return (Port){step->kind == STEP_IDS ? PORT_I32 : PORT_F32, step->kind != STEP_VECTOR, width};
-    return (Port){PORT_U8, false, type_bytes(type_of(step->input.type), width) * step->input.height};
+static size_t operand_width(const Program *program, const Step *step, size_t operand) {
+    return program->places[step->in[operand]].width;
+}
+
+/* This and the next four give the width of a step's result, or 0 if its operands and parameters do not fit together. */
+static size_t weight_width(const Step *step) {
+    const Type *type = type_of(step->input.type);
+    if (!type || !type->is_weight) return 0;
+    if (!divides(type->block_weights, step->input.width) || !step->input.height) return 0;
+    return step->input.width;
+}
+
+static size_t product_width(const Program *program, const Step *step) {
+    if (operand_width(program, step, PRODUCT_WEIGHT) != operand_width(program, step, PRODUCT_X)) return 0;
+    return program->steps[step->in[PRODUCT_WEIGHT]].input.height;
+}
+
+static size_t experts_width(const Program *program, const Step *step) {
+    const Step *first = program->routing;
+    if (step->in[PRODUCT_EXPERT_IDS] != first->in[PRODUCT_EXPERT_IDS]) return 0;
+    if (step->product.experts != first->product.experts) return 0;
+    size_t all_rows = product_width(program, step);
+    return divides(step->product.experts, all_rows) ? all_rows / step->product.experts : 0;
+}
+
+static size_t rope_width(const Program *program, const Step *step) {
+    size_t width = operand_width(program, step, ROPE_X);
+    size_t pairs = operand_width(program, step, ROPE_COS);
+    if (operand_width(program, step, ROPE_SIN) != pairs) return 0;
+    if (!divides(step->rope.head, width) || 2 * pairs > step->rope.head) return 0;
+    return width;
+}
+
+static size_t result_width(const Program *program, const Step *step) {
+    /* An operand that the step lacks is step 0, which is harmless to look up. */
+    size_t x_width = operand_width(program, step, OPERAND_X);
+    size_t y_width = operand_width(program, step, OPERAND_Y);
+    switch (step->kind) {
+    case STEP_LOAD:
+    case STEP_VECTOR: return step->input.width;
+    case STEP_IDS: return 1;
+    case STEP_WEIGHT: return weight_width(step);
+    case STEP_GET_ROWS: return operand_width(program, step, GET_ROWS_TABLE);
+    case STEP_PRODUCT: return product_width(program, step);
+    case STEP_EXPERTS: return experts_width(program, step);
+    case STEP_RMS_NORM: return divides(step->norm.length, x_width) ? x_width : 0;
+    case STEP_ADD:
+    case STEP_MUL: return divides(y_width, x_width) ? x_width : 0;
+    case STEP_SWIGLU: return y_width == x_width ? x_width : 0;
+    case STEP_ROPE: return rope_width(program, step);
+    case STEP_STORE: /* of neither an input, nor what was stored before */
+        return program->places[step->in[OPERAND_X]].in_frame ? x_width : 0;
+    }
+    return 0;
+}
+
+/* The width of step `index`, or 0 if anything is wrong with it. */
+static size_t checked_width(const Program *program, size_t index) {
+    if (!operands_fit(program, index)) return 0;
+    size_t width = result_width(program, &program->steps[index]);
+    return width <= MAX_WIDTH ? width : 0;
+}
+
+static ProgramPort input_port(const Step *step, size_t width) {
+    assert(step_is_input(step->kind));
+    switch (step->kind) {
+    case STEP_LOAD: return (ProgramPort){.type = PORT_F32, .per_token = true, .width = width};
+    case STEP_VECTOR: return (ProgramPort){.type = PORT_F32, .width = width};
+    case STEP_IDS: return (ProgramPort){.type = PORT_I32, .per_token = true, .width = width};
+    default: {
+        size_t bytes = type_bytes(type_of(step->input.type), width) * step->input.height;
+        return (ProgramPort){.type = PORT_U8, .width = bytes};
+    }
+    }
 }
 
 static bool check_steps(Program *program, Error *err) {
     for (size_t i = 0; i < program->step_count; i++)
-        program->input_count += step_is_input(program->steps[i].kind);
+        if (step_is_input(program->steps[i].kind)) program->input_count++;
     size_t inputs = 0;
     for (size_t i = 0; i < program->step_count; i++) {
         const Step *step = &program->steps[i];
@@ -125,17 +175,20 @@ static bool check_steps(Program *program, Error *err) {
         if (!width)
             return fail(err, DECANT_BAD_INPUT, "step %zu (%s) does not fit its operands", i, kinds[step->kind].name);
         if (step_is_input(step->kind)) {
-            program->ports[inputs] = input_port(step, width);
-            program->places[i] = (Place){width, false, inputs++};
+            size_t port = inputs++;
+            program->ports[port] = input_port(step, width);
+            program->places[i] = (Place){.width = width, .at = port};
         } else if (step->kind == STEP_STORE) {
-            size_t port = program->input_count + program->output_count++;
-            program->ports[port] = (Port){PORT_F32, true, width};
-            program->places[i] = program->places[step->in[0]] = (Place){width, false, port};
+            size_t port = program->input_count + program->output_count;
+            program->output_count++;
+            program->ports[port] = (ProgramPort){.type = PORT_F32, .per_token = true, .width = width};
+            program->places[i] = (Place){.width = width, .at = port};
+            program->places[step->in[OPERAND_X]] = program->places[i]; /* which is then computed right there */
         } else {
             program->places[i] = (Place){.width = width, .in_frame = true};
         }
         if (step_is_product(step->kind))
-            program->widest_product = MAX(program->widest_product, program->places[step->in[1]].width);
+            program->widest_product = MAX(program->widest_product, operand_width(program, step, PRODUCT_X));
     }
     if (program->output_count && program->ports[0].per_token) return true;
     return fail(err, DECANT_BAD_INPUT, "it must start with a load or ids, and store something");
@@ -143,24 +196,35 @@ static bool check_steps(Program *program, Error *err) {
 
 /* ---- Laying out the frame ---- */
 
-static size_t lines_of(size_t floats) { return round_up(floats, 16); }
+enum { LINE_FLOATS = 16 }; /* in a cache line */
+
+static size_t whole_lines(size_t floats) { return round_up(floats, LINE_FLOATS); }
+
+/* A result that step `index` would overwrite if it were at offset `at`, and that is still needed; or NULL. */
+static const Place *find_overlap(const Program *program, const size_t *last_use, size_t index, size_t at) {
+    size_t width = program->places[index].width;
+    for (size_t i = 0; i < index; i++) {
+        const Place *other = &program->places[i];
+        if (!other->in_frame || last_use[i] < index) continue;
+        if (at < other->at + other->width && other->at < at + width) return other;
+    }
+    return NULL;
+}
 
 /* The lowest offset where step `index` meets no result that is still needed. A step that works element by element may
  * take the very place of an operand that it is the last to read. */
 static size_t first_fit(const Program *program, const size_t *last_use, size_t index) {
     const Step *step = &program->steps[index];
-    const Place *source = &program->places[step->in[0]];
-    if (kinds[step->kind].operands[0] == 'R' && source->in_frame && last_use[step->in[0]] == index) return source->at;
+    size_t x = step->in[OPERAND_X];
+    bool is_elementwise = kinds[step->kind].operands[OPERAND_X] == 'R';
+    if (is_elementwise && program->places[x].in_frame && last_use[x] == index) return program->places[x].at;
 
-    size_t at = 0, width = program->places[index].width;
-    for (size_t i = 0; i < index;) {
-        const Place *other = &program->places[i];
-        bool overlaps =
-            other->in_frame && last_use[i] >= index && at < other->at + other->width && other->at < at + width;
-        if (overlaps) at = lines_of(other->at + other->width);
-        i = overlaps ? 0 : i + 1;
+    size_t at = 0;
+    for (;;) {
+        const Place *other = find_overlap(program, last_use, index, at);
+        if (!other) return at;
+        at = whole_lines(other->at + other->width);
     }
-    return at;
 }
 
 static void lay_out_frame(Program *program) {
@@ -175,18 +239,30 @@ static void lay_out_frame(Program *program) {
         Place *place = &program->places[i];
         if (!place->in_frame) continue;
         place->at = first_fit(program, last_use, i);
-        program->frame_width = MAX(program->frame_width, lines_of(place->at + place->width));
+        program->frame_width = MAX(program->frame_width, whole_lines(place->at + place->width));
     }
-    program->frame_width |= 16; /* an odd number of cache lines, so that the tokens' frames fall in different sets */
+    /* An odd number of cache lines, so that the tokens' frames fall in different sets. */
+    program->frame_width |= LINE_FLOATS;
 }
 
 static bool read_program(Program *program, const char *text, Error *err) {
     while (*text) {
         const char *start = text;
         if (program->step_count == MAX_STEPS) return fail(err, DECANT_BAD_INPUT, "more than %d steps", MAX_STEPS);
-        if (!read_step(&text, &program->steps[program->step_count++]))
-            return fail(err, DECANT_BAD_INPUT, "cannot read the step at '%.40s'", start);
+        Step *step = &program->steps[program->step_count++];
+        if (!read_step(&text, step)) return fail(err, DECANT_BAD_INPUT, "cannot read the step at '%.40s'", start);
     }
+    return true;
+}
+
+static bool build_program(Program *program, const char *text, const Kernels *kernels, Error *err) {
+    if (!read_program(program, text, err)) return false;
+    if (!check_steps(program, err)) return false;
+    lay_out_frame(program);
+    if (kernels)
+        program->kernels = *kernels;
+    else
+        kernels_select(&program->kernels, NULL, err);
     return true;
 }
 
@@ -198,14 +274,7 @@ Program *program_parse(int64_t format, const char *text, const Kernels *kernels,
         return NULL;
     }
     Program *program = heap_array(1, sizeof *program, err);
-    if (program && read_program(program, text, err) && check_steps(program, err)) {
-        lay_out_frame(program);
-        if (kernels)
-            program->kernels = *kernels;
-        else
-            kernels_select(&program->kernels, NULL, err);
-        return program;
-    }
+    if (program && build_program(program, text, kernels, err)) return program;
     error_wrap(err, "the program of a packed op");
     free(program);
     return NULL;
@@ -213,12 +282,12 @@ Program *program_parse(int64_t format, const char *text, const Kernels *kernels,
 
 void program_destroy(Program *program) { free(program); }
 
-const Port *program_inputs(const Program *program, size_t *count) {
+const ProgramPort *program_inputs(const Program *program, size_t *count) {
     *count = program->input_count;
     return program->ports;
 }
 
-const Port *program_outputs(const Program *program, size_t *count) {
+const ProgramPort *program_outputs(const Program *program, size_t *count) {
     *count = program->output_count;
     return program->ports + program->input_count;
 }

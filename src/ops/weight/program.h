@@ -23,24 +23,24 @@ typedef struct {
     PortType type;
     bool per_token;
     size_t width;
-} Port;
+} ProgramPort;
 
 typedef struct {
     void *data;
     size_t elements;
-} Buffer;
+} ProgramBuffer;
 
 /* The program keeps a copy of the kernels. NULL means the best for this CPU. */
 Program *program_parse(int64_t format, const char *text, const struct Kernels *kernels, decant_error *err);
 void program_destroy(Program *program);
 
-const Port *program_inputs(const Program *program, size_t *count);
-const Port *program_outputs(const Program *program, size_t *count);
+const ProgramPort *program_inputs(const Program *program, size_t *count);
+const ProgramPort *program_outputs(const Program *program, size_t *count);
 
 size_t program_scratch_bytes(const Program *program, size_t tokens);
 
 /* `buffers` has the inputs and then the outputs. Fails if one has the wrong size, or an id is out of range. */
-bool program_run(const Program *program, const Team *team, const Buffer *buffers, size_t tokens, void *scratch,
+bool program_run(const Program *program, const Team *team, const ProgramBuffer *buffers, size_t tokens, void *scratch,
                  decant_error *err);
 
 #endif

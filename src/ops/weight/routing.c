@@ -9,13 +9,14 @@ typedef struct {
 } Route;
 
 static int by_expert(const void *left, const void *right) {
-    const Route *a = left, *b = right;
-    return a->expert != b->expert ? (a->expert > b->expert) - (a->expert < b->expert)
-                                  : (a->token > b->token) - (a->token < b->token);
+    const Route *a = left;
+    const Route *b = right;
+    if (a->expert != b->expert) return (a->expert > b->expert) - (a->expert < b->expert);
+    return (a->token > b->token) - (a->token < b->token);
 }
 
 /* Ids and floats are equally long. */
-static size_t row_bytes(const Port *port) { return port->per_token ? port->width * sizeof(float) : 0; }
+static size_t row_bytes(const ProgramPort *port) { return port->per_token ? port->width * sizeof(float) : 0; }
 
 size_t routing_scratch_bytes(const Program *program, size_t tokens) {
     size_t bytes = 0;
@@ -24,38 +25,54 @@ size_t routing_scratch_bytes(const Program *program, size_t tokens) {
     return round_up(tokens * sizeof(Route) + MIN(tokens, MAX_TOKENS) * bytes, CACHE_LINE);
 }
 
-static void run_routes(Batch batch, const Route *routes, char *spare) {
+static void gather_rows(char *to, const char *from, size_t bytes, const Route *routes, size_t count) {
+    for (size_t t = 0; t < count; t++)
+        memcpy(to + t * bytes, from + routes[t].token * bytes, bytes);
+}
+
+static void scatter_rows(char *to, const char *from, size_t bytes, const Route *routes, size_t count) {
+    for (size_t t = 0; t < count; t++)
+        memcpy(to + routes[t].token * bytes, from + t * bytes, bytes);
+}
+
+/* Runs one expert's tokens, on copies of their rows that lie side by side in `spare`. */
+static void run_routes(ProgramBatch batch, const Route *routes, char *spare) {
     const Program *program = batch.program;
-    const Buffer *theirs = batch.buffers;
+    const ProgramBuffer *theirs = batch.buffers;
     size_t port_count = program->input_count + program->output_count;
-    Buffer ours[MAX_STEPS];
+    ProgramBuffer ours[MAX_STEPS];
     for (size_t i = 0; i < port_count; i++) {
         size_t bytes = row_bytes(&program->ports[i]);
-        ours[i] = bytes ? (Buffer){.data = spare} : theirs[i];
-        for (size_t t = 0; t < batch.tokens && i < program->input_count; t++)
-            memcpy(spare + t * bytes, (const char *)theirs[i].data + routes[t].token * bytes, bytes);
+        ours[i] = bytes ? (ProgramBuffer){.data = spare} : theirs[i];
+        if (i < program->input_count) gather_rows(spare, theirs[i].data, bytes, routes, batch.tokens);
         spare += batch.tokens * bytes;
     }
     batch.buffers = ours;
     batch.expert = routes->expert;
-    batch_run(&batch);
-    for (size_t i = program->input_count; i < port_count; i++) {
-        size_t bytes = row_bytes(&program->ports[i]);
-        for (size_t t = 0; t < batch.tokens; t++)
-            memcpy((char *)theirs[i].data + routes[t].token * bytes, (const char *)ours[i].data + t * bytes, bytes);
-    }
+    program_batch_run(&batch);
+    for (size_t i = program->input_count; i < port_count; i++)
+        scatter_rows(theirs[i].data, ours[i].data, row_bytes(&program->ports[i]), routes, batch.tokens);
 }
 
-void routing_run(Batch batch, size_t tokens, void *scratch) {
-    const int32_t *ids = batch.buffers[batch.program->places[batch.program->routing->in[2]].at].data;
+/* How many routes, up to `most`, have the first one's expert. */
+static size_t count_same_expert(const Route *routes, size_t most) {
+    size_t count = 1;
+    while (count < most && routes[count].expert == routes[0].expert)
+        count++;
+    return count;
+}
+
+void routing_run(ProgramBatch batch, size_t tokens, void *scratch) {
+    const Program *program = batch.program;
+    assert(program->routing);
+    const Place *ids_place = &program->places[program->routing->in[PRODUCT_EXPERT_IDS]];
+    const int32_t *ids = batch.buffers[ids_place->at].data;
     Route *routes = scratch;
     for (size_t t = 0; t < tokens; t++)
-        routes[t] = (Route){ids[t], (uint32_t)t};
+        routes[t] = (Route){.expert = ids[t], .token = (uint32_t)t};
     qsort(routes, tokens, sizeof *routes, by_expert);
     for (size_t at = 0; at < tokens; at += batch.tokens) {
-        size_t most = MIN(tokens - at, MAX_TOKENS);
-        for (batch.tokens = 1; batch.tokens < most && routes[at + batch.tokens].expert == routes[at].expert;)
-            batch.tokens++;
+        batch.tokens = count_same_expert(routes + at, MIN(tokens - at, MAX_TOKENS));
         run_routes(batch, routes + at, (char *)(routes + tokens));
     }
 }

@@ -8,18 +8,19 @@
 typedef struct {
     const Program *program;
     const Team *team;
-    const Buffer *buffers;
+    const ProgramBuffer *buffers;
     Int8Span *spans; /* scratch memory for the products */
     float *frames;
-    size_t first_token, tokens; /* at most MAX_TOKENS */
-    int32_t expert;             /* that all of them chose; below 0 for none */
-    size_t begin, end;          /* the steps of the phase that is running */
-} Batch;
+    size_t first_token;
+    size_t tokens;     /* at most MAX_TOKENS */
+    int32_t expert;    /* that all of them chose; below 0 for none */
+    size_t begin, end; /* the steps of the phase that is running */
+} ProgramBatch;
 
-void batch_run(Batch *batch);
+void program_batch_run(ProgramBatch *batch);
 
 /* Runs all the tokens, in batches like this one. */
-void routing_run(Batch batch, size_t tokens, void *scratch);
+void routing_run(ProgramBatch batch, size_t tokens, void *scratch);
 size_t routing_scratch_bytes(const Program *program, size_t tokens); /* whole cache lines */
 
 #endif

@@ -17,9 +17,15 @@ static inline bool step_is_input(StepKind kind) { return kind <= STEP_WEIGHT; }
 
 static inline bool step_is_product(StepKind kind) { return kind == STEP_PRODUCT || kind == STEP_EXPERTS; }
 
+/* The places of a step's operands, as steps.def has them. */
+enum { OPERAND_X, OPERAND_Y, MAX_OPERANDS = 3 }; /* of any step that has no weight */
+enum { PRODUCT_WEIGHT, PRODUCT_X, PRODUCT_EXPERT_IDS };
+enum { GET_ROWS_TABLE, GET_ROWS_IDS };
+enum { ROPE_X, ROPE_COS, ROPE_SIN };
+
 typedef struct {
     StepKind kind;
-    uint32_t in[3]; /* earlier steps */
+    uint32_t in[MAX_OPERANDS]; /* earlier steps */
     union {
         uint32_t params[3];
         struct {
@@ -51,10 +57,11 @@ struct Program {
     Kernels kernels;
     Step steps[MAX_STEPS];
     Place places[MAX_STEPS];
-    Port ports[MAX_STEPS]; /* inputs, then outputs */
+    ProgramPort ports[MAX_STEPS]; /* inputs, then outputs */
     size_t step_count, input_count, output_count;
-    size_t frame_width, widest_product;
-    const Step *routing; /* the first with experts, whose ids and count the others share; or NULL */
+    size_t frame_width;    /* in floats */
+    size_t widest_product; /* by the rows that it reads */
+    const Step *routing;   /* the first with experts, whose ids and count the others share; or NULL */
 };
 
 #endif
