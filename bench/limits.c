@@ -2,6 +2,7 @@
  *
  *   limits THREADS */
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,11 +15,11 @@ typedef struct {
     const char *memory;
     size_t bytes;
     double work; /* done, in bytes or multiplications */
-} Share;
+} ThreadShare;
 
 /* One byte of each cache line, in a few streams. */
 static void *read_memory(void *job) {
-    Share *share = job;
+    ThreadShare *share = job;
     size_t length = share->bytes / STREAMS;
     for (size_t at = 0; at < length; at += 64) {
         for (const char *line = share->memory + at; line < share->memory + STREAMS * length; line += length) {
@@ -31,8 +32,7 @@ static void *read_memory(void *job) {
 }
 
 /* Twelve independent copies of some instructions, in which \r is a register's number. */
-#define REPEAT(instructions)                 \
-    for (int turn = 0; turn < TURNS; turn++) \
+#define TWELVE_COPIES(instructions) \
     __asm__ volatile(".irp r,0,1,2,3,4,5,6,7,8,9,10,11\n" instructions "\n.endr" ::: CLOBBERED)
 
 #ifdef __x86_64__
@@ -40,32 +40,41 @@ static void *read_memory(void *job) {
 #define CLOBBERED \
     "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12"
 
+static bool has_avx_vnni(void) {
+    unsigned eax, ebx, ecx, edx;
+    if (!__get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx)) return false;
+    return (eax >> 4) & 1;
+}
+
 /* Each gives the multiplications of one copy. */
 static int multiply_registers(void) {
-    unsigned a = 0, b, c, d;
     if (__builtin_cpu_supports("avx512vnni")) {
-        REPEAT("vpdpbusd %%zmm14, %%zmm15, %%zmm\\r");
+        for (int turn = 0; turn < TURNS; turn++)
+            TWELVE_COPIES("vpdpbusd %%zmm14, %%zmm15, %%zmm\\r");
         return 64;
     }
-    if (__get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1) {
-        REPEAT("%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm\\r");
+    if (has_avx_vnni()) {
+        for (int turn = 0; turn < TURNS; turn++)
+            TWELVE_COPIES("%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm\\r");
         return 32;
     }
     if (!__builtin_cpu_supports("avx2")) return 0;
-    REPEAT("vpmaddubsw %%ymm14, %%ymm15, %%ymm12; vpaddw %%ymm12, %%ymm\\r, %%ymm\\r");
+    for (int turn = 0; turn < TURNS; turn++)
+        TWELVE_COPIES("vpmaddubsw %%ymm14, %%ymm15, %%ymm12; vpaddw %%ymm12, %%ymm\\r, %%ymm\\r");
     return 32;
 }
 #else
 #define CLOBBERED "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11"
 
 static int multiply_registers(void) {
-    REPEAT(".arch_extension dotprod\nsdot v\\r\\().4s, v14.16b, v15.16b");
+    for (int turn = 0; turn < TURNS; turn++)
+        TWELVE_COPIES(".arch armv8.2-a+dotprod\nsdot v\\r\\().4s, v14.16b, v15.16b");
     return 16;
 }
 #endif
 
 static void *multiply(void *job) {
-    ((Share *)job)->work = 12.0 * TURNS * multiply_registers();
+    ((ThreadShare *)job)->work = 12.0 * TURNS * multiply_registers();
     return NULL;
 }
 
@@ -80,10 +89,11 @@ static double best_rate(void *(*run)(void *share), const char *memory, size_t co
     double best = 0;
     for (int try = 0; try < TRIES; try++) {
         pthread_t threads[MOST_THREADS];
-        Share shares[MOST_THREADS];
-        double start = now(), work = 0;
+        ThreadShare shares[MOST_THREADS];
+        double start = now();
+        double work = 0;
         for (size_t i = 0; i < count; i++) {
-            shares[i] = (Share){memory + BYTES / count * i, BYTES / count, 0};
+            shares[i] = (ThreadShare){.memory = memory + BYTES / count * i, .bytes = BYTES / count};
             if (pthread_create(&threads[i], NULL, run, &shares[i])) exit(1);
         }
         for (size_t i = 0; i < count; i++) {
@@ -102,7 +112,8 @@ int main(int argc, char **argv) {
     char *memory = malloc(BYTES);
     if (!memory) return 1;
     memset(memory, 1, BYTES);
-    double bytes = best_rate(read_memory, memory, threads), multiplications = best_rate(multiply, memory, threads);
+    double bytes = best_rate(read_memory, memory, threads);
+    double multiplications = best_rate(multiply, memory, threads);
     printf("{\"bytes_per_s\": %.4g, \"multiplications_per_s\": %.4g}\n", bytes, multiplications);
     free(memory);
     return 0;

@@ -18,10 +18,11 @@ namespace {
 
 constexpr const char *frontend_name = "decant";
 
-struct Input : ov::frontend::InputModel {
+struct GgufInputModel : ov::frontend::InputModel {
     std::shared_ptr<decant_model> model;
     decant_options options{};
-    std::string keep_caches, override_kv;
+    std::string keep_caches;
+    std::string override_kv;
     std::string warnings; // from opening
 };
 
@@ -68,7 +69,7 @@ bool set_rope_option(decant_options &options, const std::string &key, const ov::
     return true;
 }
 
-void set_option(Input &input, const std::string &key, const ov::Any &value) {
+void set_option(GgufInputModel &input, const std::string &key, const ov::Any &value) {
     if (set_rope_option(input.options, key, value)) return;
     if (key == "form")
         input.options.form = static_cast<decant_form>(choose(key, value, {"stateless", "stateful", "genai"}));
@@ -98,7 +99,7 @@ void add_line(void *lines, const char *text) noexcept {
     }
 }
 
-void open_model(Input &input, const std::string &path) {
+void open_model(GgufInputModel &input, const std::string &path) {
     decant_options options{};
     options.size = sizeof options;
     options.override_kv = input.override_kv.c_str();
@@ -109,7 +110,7 @@ void open_model(Input &input, const std::string &path) {
     FRONT_END_GENERAL_CHECK(input.model, err.message);
 }
 
-std::shared_ptr<ov::Model> read(const Input &input, decant_form form, const std::string &keep_caches,
+std::shared_ptr<ov::Model> read(const GgufInputModel &input, decant_form form, const std::string &keep_caches,
                                 bool keep_writes) {
     decant_options options = input.options;
     options.size = sizeof options;
@@ -135,17 +136,18 @@ public:
 
     // Other kinds are no error: once imported, openvino_tokenizers hands its own to every frontend.
     void add_extension(const std::shared_ptr<ov::Extension> &extension) override {
-        if (auto pass = ov::as_type_ptr<ov::frontend::DecoderTransformationExtension>(extension))
-            passes_.push_back(pass);
+        auto pass = ov::as_type_ptr<ov::frontend::DecoderTransformationExtension>(extension);
+        if (pass) passes_.push_back(pass);
     }
 
     std::shared_ptr<ov::Model> convert(const ov::frontend::InputModel::Ptr &loaded) const override {
-        auto input = std::dynamic_pointer_cast<Input>(loaded);
+        auto input = std::dynamic_pointer_cast<GgufInputModel>(loaded);
         FRONT_END_GENERAL_CHECK(input, "the model was loaded by another frontend");
         std::string kept = input->keep_caches;
-        if (!passes_.empty() && input->options.form > DECANT_FORM_STATELESS)
+        if (!passes_.empty() && input->options.form > DECANT_FORM_STATELESS) {
             for (const std::string &cache : taken_over(*input))
                 kept += (kept.empty() ? "" : ",") + cache;
+        }
         auto model = read(*input, input->options.form, kept, !passes_.empty());
         run_passes(model);
         decant::lower_cache_writes(*model);
@@ -157,7 +159,7 @@ protected:
 
     ov::frontend::InputModel::Ptr load_impl(const std::vector<ov::Any> &arguments) const override {
         ov::Any path = arguments.empty() ? ov::Any() : arguments[0];
-        auto input = std::make_shared<Input>();
+        auto input = std::make_shared<GgufInputModel>();
         if (path.is<ov::AnyMap>()) {
             ov::AnyMap options = path.as<ov::AnyMap>();
             for (const auto &[key, value] : options)
@@ -178,7 +180,7 @@ private:
 
     // Make-stateful works on libdecant's graph, which the caller's passes cannot. So they first run on a stateless
     // model that is thrown away, to show which caches it must leave to them.
-    std::set<std::string> taken_over(const Input &input) const {
+    std::set<std::string> taken_over(const GgufInputModel &input) const {
         auto trial = read(input, DECANT_FORM_STATELESS, "", true);
         std::set<std::string> caches;
         for (const auto &write : decant::cache_writes(*trial))

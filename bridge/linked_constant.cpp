@@ -21,7 +21,8 @@ std::shared_ptr<Mapping> map_gguf(const std::string &path) {
         delete unused;
     });
     decant_error err{};
-    OPENVINO_ASSERT(mapping_open(file.get(), path.c_str(), &err), path, ": ", err.message);
+    bool opened = mapping_open(file.get(), path.c_str(), &err);
+    OPENVINO_ASSERT(opened, path, ": ", err.message);
     OPENVINO_ASSERT(file->size >= 4 && !std::memcmp(file->data, "GGUF", 4), path, ": this is not a GGUF file");
     return file;
 }
@@ -38,7 +39,8 @@ public:
         ov::element::Type type;
         ov::Shape shape;
         std::string path;
-        int64_t file_size = 0, offset = 0;
+        int64_t file_size = 0;
+        int64_t offset = 0;
         visitor.on_attribute("element_type", type);
         visitor.on_attribute("shape", shape);
         visitor.on_attribute("file", path);
@@ -46,7 +48,8 @@ public:
         visitor.on_attribute("start", offset);
 
         std::shared_ptr<Mapping> file = map_gguf(path);
-        size_t start = static_cast<size_t>(offset), size = ov::shape_size(shape) * type.size();
+        size_t start = static_cast<size_t>(offset);
+        size_t size = ov::shape_size(shape) * type.size();
         bool fits = file->size == static_cast<size_t>(file_size) && start <= file->size && size <= file->size - start;
         OPENVINO_ASSERT(fits, path, ": the file has changed since this model was linked to it; link it again");
         const void *bytes = file->data + start;

@@ -22,6 +22,8 @@ namespace {
 
 namespace gguf = ov::frontend::gguf;
 
+enum { ARG_MODEL = 1, ARG_THREADS, ARG_PROMPT, ARG_GENERATE, ARG_DEPTH, ARG_COUNT };
+
 std::shared_ptr<ov::Model> from_gguf(const std::string &path) {
     gguf::FrontEnd frontend;
     frontend.add_extension(
@@ -43,16 +45,18 @@ std::shared_ptr<ov::Model> from_export(const ov::Core &core, const std::string &
     return model;
 }
 
-struct Peer {
+struct OpenVinoPeer {
     ov::InferRequest request;
     size_t length = 0;
 };
 
 bool feed(void *self, const int32_t *tokens, int32_t count) {
-    Peer &peer = *static_cast<Peer *>(self);
+    OpenVinoPeer &peer = *static_cast<OpenVinoPeer *>(self);
     auto length = static_cast<size_t>(count);
-    ov::Tensor ids(ov::element::i64, {1, length}), positions(ov::element::i64, {1, length});
-    ov::Tensor mask(ov::element::i64, {1, peer.length + length}), beam(ov::element::i32, {1});
+    ov::Tensor ids(ov::element::i64, {1, length});
+    ov::Tensor positions(ov::element::i64, {1, length});
+    ov::Tensor mask(ov::element::i64, {1, peer.length + length});
+    ov::Tensor beam(ov::element::i32, {1});
     std::copy_n(tokens, length, ids.data<int64_t>());
     std::iota(positions.data<int64_t>(), positions.data<int64_t>() + length, peer.length);
     std::fill_n(mask.data<int64_t>(), mask.get_size(), 1);
@@ -67,7 +71,7 @@ bool feed(void *self, const int32_t *tokens, int32_t count) {
 }
 
 bool reset(void *self) {
-    Peer &peer = *static_cast<Peer *>(self);
+    OpenVinoPeer &peer = *static_cast<OpenVinoPeer *>(self);
     peer.request.reset_state();
     peer.length = 0;
     return true;
@@ -80,9 +84,12 @@ int run(const std::string &path, int threads, const Workload &workload) {
         exported ? from_export(core, path) : from_gguf(path), "CPU", ov::inference_num_threads(threads),
         ov::hint::enable_hyper_threading(true), ov::hint::inference_precision(ov::element::f32),
         ov::hint::kv_cache_precision(ov::element::f16));
-    Peer peer{compiled.create_infer_request()};
-    Subject subject{&peer, static_cast<int32_t>(compiled.output(0).get_partial_shape()[2].get_length()), feed, reset,
-                    nullptr};
+    OpenVinoPeer peer{compiled.create_infer_request()};
+    Subject subject{};
+    subject.self = &peer;
+    subject.vocabulary_size = static_cast<int32_t>(compiled.output(0).get_partial_shape()[2].get_length());
+    subject.feed = feed;
+    subject.reset = reset;
     Figures figures;
     if (!measure(&subject, &workload, &figures)) return 1;
     print_figures_json(&workload, threads, &figures);
@@ -92,9 +99,14 @@ int run(const std::string &path, int threads, const Workload &workload) {
 } // namespace
 
 int main(int argc, char **argv) {
-    if (argc != 6) return 2;
+    if (argc != ARG_COUNT) return 2;
     try {
-        return run(argv[1], std::stoi(argv[2]), {std::stoi(argv[3]), std::stoi(argv[4]), std::stoi(argv[5]), 1});
+        Workload workload{};
+        workload.prompt = std::stoi(argv[ARG_PROMPT]);
+        workload.generate = std::stoi(argv[ARG_GENERATE]);
+        workload.depth = std::stoi(argv[ARG_DEPTH]);
+        workload.repetitions = 1;
+        return run(argv[ARG_MODEL], std::stoi(argv[ARG_THREADS]), workload);
     } catch (const std::exception &exception) {
         std::cerr << exception.what() << '\n';
         return 1;

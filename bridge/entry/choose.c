@@ -18,9 +18,10 @@ typedef struct {
 
 /* OpenVINO's get_openvino_version, which is the same in every release. Its address tells one copy from another. */
 typedef struct {
-    const char *build, *description;
-} Version;
-typedef Version GetVersion(void);
+    const char *build;
+    const char *description;
+} OpenVinoVersion;
+typedef OpenVinoVersion GetVersion(void);
 
 static const Release built_for[] = {DECANT_BRIDGE_RELEASES};
 
@@ -29,7 +30,8 @@ static char own_path[PATH_MAX]; /* or empty, if it cannot be found */
 /* This library may have been loaded by a relative path, which is right only until the process changes its folder. */
 __attribute__((constructor)) static void find_own_path(void) {
     Dl_info self;
-    if (!dladdr(built_for, &self) || !realpath(self.dli_fname, own_path)) *own_path = '\0';
+    if (!dladdr(built_for, &self)) return;
+    if (!realpath(self.dli_fname, own_path)) *own_path = '\0';
 }
 
 static bool has_bridge(Release release) {
@@ -65,7 +67,8 @@ static int copy_path_of_openvino(struct dl_phdr_info *loaded, size_t size, void 
 
 static GetVersion *first_loaded_openvino(void) {
     char path[PATH_MAX];
-    return dl_iterate_phdr(copy_path_of_openvino, path) ? openvino_of(path) : NULL;
+    if (!dl_iterate_phdr(copy_path_of_openvino, path)) return NULL;
+    return openvino_of(path);
 }
 
 /* ---- What is installed ---- */
@@ -75,7 +78,8 @@ static Release release_named(const char *file) {
     Release release = {0};
     char digits[6];
     int end = 0;
-    if (sscanf(file, OPENVINO_FILE ".%5[0-9]%n", digits, &end) != 1 || file[end] || strlen(digits) < 4) return release;
+    if (sscanf(file, OPENVINO_FILE ".%5[0-9]%n", digits, &end) != 1) return release;
+    if (file[end] || strlen(digits) < 4) return release;
     int minor_length = (int)strlen(digits) - 3;
     snprintf(release.number, sizeof release.number, "20%.2s.%.*s.%c", digits, minor_length, digits + 2, file[end - 1]);
     return release;
@@ -110,9 +114,12 @@ static Dl_serinfo *search_path(void) {
 static Release installed_release(void) {
     Release best = {0};
     Dl_serinfo *folders = search_path();
-    for (unsigned i = 0; folders && i < folders->dls_cnt && !has_bridge(best); i++) {
+    if (folders) {
         const Dl_serpath *paths = folders->dls_serpath;
-        look_in_folder(paths[i].dls_name, &best);
+        for (unsigned i = 0; i < folders->dls_cnt; i++) {
+            look_in_folder(paths[i].dls_name, &best);
+            if (has_bridge(best)) break;
+        }
     }
     free(folders);
     return *best.number ? best : built_for[0]; /* which the dynamic linker may yet find through its cache */
@@ -129,8 +136,9 @@ static void *refuse(const char *finding, Release release, Error *err) {
 }
 
 static void *load_bridge(Release release, Error *err) {
-    char folder[PATH_MAX], path[PATH_MAX + 64];
+    char folder[PATH_MAX];
     memcpy(folder, own_path, sizeof folder);
+    char path[PATH_MAX + 64];
     snprintf(path, sizeof path, "%s/libdecant_bridge_%s.so", *folder ? dirname(folder) : "", release.number);
     void *bridge = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!bridge) fail(err, DECANT_FAILED, "cannot load the bridge to OpenVINO %s: %s", release.number, dlerror());
@@ -151,7 +159,8 @@ static void *bridge_for(GetVersion *openvino, Error *err) {
     }
 
     void *bridge = load_bridge(release, err);
-    if (!bridge || openvino_in(bridge) == openvino) return bridge;
+    if (!bridge) return NULL;
+    if (openvino_in(bridge) == openvino) return bridge;
     fail(err, DECANT_FAILED, "this process has a private copy of OpenVINO %s; Decant needs the shared " OPENVINO_FILE,
          release.number);
     return NULL;
@@ -173,5 +182,6 @@ void *bridge_for_process(Error *err) {
     GetVersion *openvino = first_loaded_openvino();
     if (openvino) return bridge_for(openvino, err);
     Release release = installed_release();
-    return has_bridge(release) ? load_bridge(release, err) : refuse("finds only", release, err);
+    if (!has_bridge(release)) return refuse("finds only", release, err);
+    return load_bridge(release, err);
 }

@@ -25,15 +25,23 @@ template <class Function> Function *in_bridge(const char *name, const void *call
 extern "C" {
 
 DECANT_API void create_extensions(void *extensions) {
-    in_bridge<void(void *)>(__func__, __builtin_return_address(0))(extensions);
+    auto *forward = in_bridge<void(void *)>(__func__, __builtin_return_address(0));
+    forward(extensions);
 }
 
-DECANT_API uint64_t get_api_version() { return in_bridge<uint64_t()>(__func__, __builtin_return_address(0))(); }
+DECANT_API uint64_t get_api_version() {
+    auto *forward = in_bridge<uint64_t()>(__func__, __builtin_return_address(0));
+    return forward();
+}
 
-DECANT_API void *get_front_end_data() { return in_bridge<void *()>(__func__, __builtin_return_address(0))(); }
+DECANT_API void *get_front_end_data() {
+    auto *forward = in_bridge<void *()>(__func__, __builtin_return_address(0));
+    return forward();
+}
 
 const Bridge *decant_find_bridge(decant_error *err) {
     void *bridge = bridge_for_process(err);
-    return bridge ? static_cast<const Bridge *>(dlsym(bridge, "decant_bridge")) : nullptr;
+    if (!bridge) return nullptr;
+    return static_cast<const Bridge *>(dlsym(bridge, "decant_bridge"));
 }
 }
