@@ -39,7 +39,7 @@ static bool on_tool_call(void *user, const char *id, const char *name, const cha
 static size_t count_at_signs(Str text) {
     size_t count = 0;
     for (size_t i = 0; i < text.length; i++)
-        count += text.data[i] == '@';
+        if (text.data[i] == '@') count++;
     return count;
 }
 

@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options.exact = choices & EXACT;
     options.zero_point = choices & INTEGER_ZERO_POINT ? DECANT_ZERO_POINT_INTEGER : DECANT_ZERO_POINT_EXACT;
     options.pooling = choices & POOLED ? DECANT_POOLING_MEAN : DECANT_POOLING_DEFAULT;
-    convert_in_vain(model, options);
+    convert_and_discard(model, options);
     decant_model_close(model);
     return 0;
 }

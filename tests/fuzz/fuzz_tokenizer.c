@@ -5,15 +5,19 @@
 #include "bundle/text_graphs.h"
 #include "support.h"
 
+enum { ENCODE_FLAGS = 3, EXPORTED = 4 }; /* bits of the last byte */
+
 static void encode(const decant_tokenizer *tokenizer, Str text, unsigned flags) {
     Error err;
-    size_t count, length;
     char *copy = heap_array(text.length, 1, error_clear(&err)); /* ASan guards the heap, but not a mapping */
     memcpy(copy, text.data, text.length);
+    size_t count;
     int32_t *ids = decant_tokenizer_encode(tokenizer, copy, text.length, flags, &count, &err);
     check_refusal(&err);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        size_t length;
         insist(decant_tokenizer_piece(tokenizer, ids[i], &length), "a token is outside the vocabulary");
+    }
     decant_free(ids);
     free(copy);
 }
@@ -30,10 +34,15 @@ static void build_for_export(const decant_tokenizer *tokenizer, const Metadata *
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error err;
     decant_model *model = open_bytes((Str){(const char *)data, size}, 32, &err);
-    decant_tokenizer *tokenizer = model ? decant_tokenizer_create(model, NULL, &err) : NULL;
+    if (!model) return 0;
+    decant_tokenizer *tokenizer = decant_tokenizer_create(model, NULL, &err);
     check_refusal(&err);
-    if (tokenizer) encode(tokenizer, meta_string(&model->file.meta, "fuzz.text", "", &err), data[size - 1] & 3);
-    if (tokenizer && data[size - 1] & 4 && cutter_for(tokenizer)) build_for_export(tokenizer, &model->file.meta);
+    if (tokenizer) {
+        const Metadata *meta = &model->file.meta;
+        uint8_t choices = data[size - 1];
+        encode(tokenizer, meta_string(meta, "fuzz.text", "", &err), choices & ENCODE_FLAGS);
+        if ((choices & EXPORTED) && cutter_for(tokenizer)) build_for_export(tokenizer, meta);
+    }
     decant_tokenizer_destroy(tokenizer);
     decant_model_close(model);
     return 0;

@@ -19,9 +19,11 @@ void check_refusal(const Error *err) {
 
 decant_model *open_bytes(Str bytes, size_t zeroes, Error *err) {
     int fd = memfd_create("model", 0);
-    insist(fd >= 0 && write(fd, bytes.data, bytes.length) == (ssize_t)bytes.length &&
-               !ftruncate(fd, (off_t)(bytes.length + zeroes)),
-           "cannot write the input");
+    insist(fd >= 0, "cannot make a file for the input");
+    ssize_t written = write(fd, bytes.data, bytes.length);
+    insist(written == (ssize_t)bytes.length, "cannot write the input");
+    int failure = ftruncate(fd, (off_t)(bytes.length + zeroes));
+    insist(!failure, "cannot add zeroes to the input");
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     decant_model *model = decant_model_open(path, err);
@@ -32,14 +34,16 @@ decant_model *open_bytes(Str bytes, size_t zeroes, Error *err) {
 
 static bool before_the_end(void *user, uint64_t done, uint64_t total) { return done < total; }
 
-void convert_in_vain(const decant_model *model, decant_options options) {
+void convert_and_discard(const decant_model *model, decant_options options) {
     char folder[64];
     snprintf(folder, sizeof folder, P_tmpdir "/decant-fuzz-%ld", (long)getpid());
     options.progress = before_the_end;
     options.threads = 1;
     options.cpu = decant_list(DECANT_LIST_CPUS, 0);
     Error err;
-    insist(decant_model_convert(model, folder, &options, &err) && access(folder, F_OK), "a cancelled export is there");
+    decant_status status = decant_model_convert(model, folder, &options, &err);
+    insist(status != DECANT_OK, "a cancelled export succeeded");
+    insist(access(folder, F_OK) != 0, "a cancelled export is there");
     if (err.status != DECANT_CANCELLED) check_refusal(&err);
 }
 

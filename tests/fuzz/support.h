@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 decant_model *open_bytes(Str bytes, size_t zeroes, Error *err);
 
 /* Converts up to the last byte, and keeps nothing. */
-void convert_in_vain(const decant_model *model, decant_options options);
+void convert_and_discard(const decant_model *model, decant_options options);
 
 /* Each aborts on a finding. An input may be refused, but only as bad or unsupported, and in printable words. */
 void insist(bool condition, const char *what);
