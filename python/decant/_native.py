@@ -149,7 +149,7 @@ class Sampling(Growing):
                 raise TypeError(f"option 'logit_bias' takes token ids as integers, not {token!r}")
             if c_int32(int(token)).value != token:  # ctypes drops the high bits
                 raise ValueError(f"option 'logit_bias' cannot have the token {token}")
-        self.logit_biases = (LogitBias * len(biases))(*biases.items())
+        self.logit_biases = (LogitBias * len(biases))(*(LogitBias(token, bias) for token, bias in biases.items()))
         self.logit_bias_count = len(biases)
 
 
