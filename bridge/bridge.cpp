@@ -7,13 +7,13 @@
 #include <openvino/pass/sdpa_to_paged_attention.hpp>
 
 #include "reader.hpp"
-#include "recurrent_op.hpp"
 
 struct BridgeModel {
     ov::Core core;
     ov::InferRequest request;
     std::vector<ov::Output<const ov::Node>> inputs;
     std::vector<std::string> names;                  // of the inputs
+    std::vector<BridgeInput> descriptions;           // of the inputs
     std::vector<ov::Tensor> bound;                   // to the inputs
     std::unordered_map<std::string, size_t> outputs; // their numbers
     std::vector<ov::Tensor> results;
@@ -42,13 +42,25 @@ template <class Action> bool guarded(decant_error *err, Action action) noexcept 
     }
 }
 
+BridgeInput describe(const ov::Output<const ov::Node> &port, const std::string &name) {
+    const ov::PartialShape &shape = port.get_partial_shape();
+    BridgeInput input{};
+    input.name = name.c_str();
+    input.element_bytes = port.get_element_type().size();
+    input.rank = shape.size();
+    for (size_t i = 0; i < std::min(shape.size(), std::size(input.dims)); i++) {
+        const ov::Dimension &dim = shape[static_cast<std::ptrdiff_t>(i)];
+        input.dims[i] = dim.is_static() ? dim.get_length() : -1;
+    }
+    return input;
+}
+
 void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
     std::shared_ptr<ov::Model> graph = decant::read_document(model.core, *recipe.document);
     if (recipe.paged) {
         ov::pass::Manager manager;
         manager.register_pass<ov::pass::SDPAToPagedAttention>();
         manager.run_passes(graph);
-        if (recipe.own_recurrences) decant::replace_paged_recurrences(*graph, recipe.document->kernels);
     }
     for (const auto &node : graph->get_ops())
         if (const ov::DiscreteTypeInfo &type = node->get_type_info(); type.get_version() == WEIGHT_OP_OPSET)
@@ -61,6 +73,8 @@ void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
     model.inputs = compiled.inputs();
     for (const auto &input : model.inputs)
         model.names.push_back(input.get_node()->get_friendly_name());
+    for (size_t i = 0; i < model.inputs.size(); i++)
+        model.descriptions.push_back(describe(model.inputs[i], model.names[i]));
     model.bound.resize(model.inputs.size());
     model.results.resize(compiled.outputs().size());
     for (size_t i = 0; i < model.results.size(); i++)
@@ -82,30 +96,20 @@ void destroy(BridgeModel *model) { delete model; }
 
 int threads(const BridgeModel *model) { return model->threads; }
 
-bool input(const BridgeModel *model, size_t index, BridgeInput *input) {
-    decant_error ignored{};
-    return index < model->inputs.size() && guarded(&ignored, [&] {
-               const auto &port = model->inputs[index];
-               const ov::PartialShape &shape = port.get_partial_shape();
-               *input = {model->names[index].c_str(), port.get_element_type().size(), shape.size(), {}};
-               for (size_t i = 0; i < std::min(shape.size(), std::size(input->dims)); i++) {
-                   const ov::Dimension &dim = shape[static_cast<std::ptrdiff_t>(i)];
-                   input->dims[i] = dim.is_static() ? dim.get_length() : -1;
-               }
-           });
+const BridgeInput *inputs(const BridgeModel *model, size_t *count) {
+    *count = model->descriptions.size();
+    return model->descriptions.data();
 }
 
-bool has_input(const BridgeModel *model, const char *name) {
-    return std::find(model->names.begin(), model->names.end(), name) != model->names.end();
-}
-
-bool bind(BridgeModel *model, const char *name, size_t rank, const size_t *dims, void *data, decant_error *err) {
+// From one decoding step to the next, most inputs keep their memory and their shape.
+bool bind(BridgeModel *model, size_t input, size_t rank, const size_t *dims, void *data, decant_error *err) {
     return guarded(err, [&] {
-        auto found = std::find(model->names.begin(), model->names.end(), name);
-        OPENVINO_ASSERT(found != model->names.end(), "the model has no input ", name);
-        auto index = static_cast<size_t>(found - model->names.begin());
-        model->bound[index] = ov::Tensor(model->inputs[index].get_element_type(), ov::Shape(dims, dims + rank), data);
-        model->request.set_tensor(model->inputs[index], model->bound[index]);
+        ov::Tensor &bound = model->bound.at(input);
+        const ov::Shape shape(dims, dims + rank);
+        if (bound && bound.data() == data && bound.get_shape() == shape) return;
+        ov::Tensor tensor(model->inputs[input].get_element_type(), shape, data);
+        model->request.set_tensor(model->inputs[input], tensor);
+        bound = tensor;
     });
 }
 
@@ -135,13 +139,13 @@ bool infer(BridgeModel *model, decant_error *err) {
     });
 }
 
-bool read(BridgeModel *model, const char *name, void *out, size_t count, decant_error *err) {
+bool output(BridgeModel *model, const char *name, size_t count, BridgeOutput *output, decant_error *err) {
     return guarded(err, [&] {
         auto found = model->outputs.find(name);
         OPENVINO_ASSERT(found != model->outputs.end(), "the model has no output ", name);
-        const ov::Tensor &output = model->results[found->second];
-        OPENVINO_ASSERT(output.get_size() == count, name, " has ", output.get_size(), " values instead of ", count);
-        if (count) std::memcpy(out, output.data(), output.get_byte_size());
+        const ov::Tensor &result = model->results[found->second];
+        OPENVINO_ASSERT(result.get_size() == count, name, " has ", result.get_size(), " values instead of ", count);
+        *output = {count ? result.data() : nullptr, result.get_byte_size()};
     });
 }
 
@@ -163,5 +167,6 @@ bool profile(BridgeModel *model, BridgeReport *report, void *user, decant_error 
 
 } // namespace
 
-const Bridge decant_bridge = {DECANT_VERSION, compile, destroy, threads,     input,  has_input,
-                              bind,           infer,   read,    reset_state, profile};
+// C++17 cannot name the fields.
+const Bridge decant_bridge = {DECANT_VERSION, compile, destroy, threads,     inputs,
+                              bind,           infer,   output,  reset_state, profile};

@@ -9,6 +9,7 @@
 extern "C" {
 #endif
 
+#include "ops/paged/paged.h"
 #include "ops/tasks.h"
 
 /* In XML that is read from memory, a layer of this type is the constant with the number in its `index`. */
@@ -23,7 +24,8 @@ typedef struct {
 
 typedef struct {
     const char *xml;
-    const struct Kernels *kernels; /* for weight ops */
+    const struct Kernels *kernels;   /* for weight ops and paged ops */
+    const PagedOp *const *paged_ops; /* by their numbers; they must outlive the model */
 
     /* A constant is either borrowed for the life of the model or, where that gives NULL, made into memory of ours. */
     const void *constants;
@@ -36,8 +38,7 @@ typedef struct {
     const char *device;
     const BridgeProperty *properties;
     size_t property_count;
-    bool paged;           /* run SDPAToPagedAttention first */
-    bool own_recurrences; /* and then replace the recurrent layers that it paged */
+    bool paged; /* run SDPAToPagedAttention first */
 } BridgeRecipe;
 
 /* An input, as the compiled model has it. */
@@ -46,6 +47,11 @@ typedef struct {
     size_t element_bytes, rank;
     int64_t dims[4]; /* -1 where dynamic */
 } BridgeInput;
+
+typedef struct {
+    const void *data;
+    size_t bytes;
+} BridgeOutput;
 
 typedef void BridgeReport(void *user, const char *op, double seconds);
 
@@ -56,17 +62,16 @@ typedef struct {
 
     BridgeModel *(*compile)(const BridgeRecipe *recipe, decant_error *err);
     void (*destroy)(BridgeModel *model);
-    int (*threads)(const BridgeModel *model);                                  /* 0 off the CPU */
-    bool (*input)(const BridgeModel *model, size_t index, BridgeInput *input); /* false past the last */
-    bool (*has_input)(const BridgeModel *model, const char *name);
+    int (*threads)(const BridgeModel *model); /* 0 off the CPU */
+    const BridgeInput *(*inputs)(const BridgeModel *model, size_t *count);
 
     /* Uses `data`, which has the input's own element type, in place until the input is bound again. */
-    bool (*bind)(BridgeModel *model, const char *name, size_t rank, const size_t *dims, void *data, decant_error *err);
+    bool (*bind)(BridgeModel *model, size_t input, size_t rank, const size_t *dims, void *data, decant_error *err);
 
     bool (*infer)(BridgeModel *model, decant_error *err);
 
-    /* Copies an output, which must have `count` elements, to `out`. */
-    bool (*read)(BridgeModel *model, const char *name, void *out, size_t count, decant_error *err);
+    /* Finds an output, which must have `count` elements. Its memory lasts until the next inference. */
+    bool (*output)(BridgeModel *model, const char *name, size_t count, BridgeOutput *output, decant_error *err);
     bool (*reset_state)(BridgeModel *model, decant_error *err);
 
     /* Each node that has run, with its time in all runs. The model must have been compiled with PERF_COUNT. */

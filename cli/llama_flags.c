@@ -48,7 +48,6 @@ static const IdleFlag idle_flags[] = {
 static const struct {
     const char *spellings, *advice;
 } advised_flags[] = {
-    {"-ctk -ctv --cache-type-[kv]", "the cache is f16, or f32 with --exact"},
     {"-dev --list-devices", "--device takes an OpenVINO device, such as CPU or GPU"},
     {"-i --interactive -if --interactive-first", "`decant chat` holds a conversation"},
     {"-mli --multiline-input", "in `decant chat`, a line that ends in \\ goes on"},

@@ -46,11 +46,19 @@ typedef enum decant_weights {
 } decant_weights;
 
 typedef enum decant_attention {
-    DECANT_ATTENTION_DEFAULT, /* on the CPU packed, or with portable weights or recurrent layers paged; else SDPA */
+    DECANT_ATTENTION_DEFAULT, /* on the CPU packed, or with portable weights paged; else SDPA */
     DECANT_ATTENTION_PAGED,
-    DECANT_ATTENTION_SDPA,
-    DECANT_ATTENTION_PACKED /* our own op, for a context with packed weights */
+    DECANT_ATTENTION_SDPA,  /* OpenVINO keeps the cache, which holds only one sequence */
+    DECANT_ATTENTION_PACKED /* our own ops, for a context or an embedder with packed weights */
 } decant_attention;
+
+/* How packed attention stores keys or values. Quantized rows are rotated first, and need heads of a multiple of 32. */
+typedef enum decant_cache_type {
+    DECANT_CACHE_DEFAULT, /* f16, or f32 with `exact` */
+    DECANT_CACHE_F16,
+    DECANT_CACHE_Q8_0,
+    DECANT_CACHE_Q4_0
+} decant_cache_type;
 
 typedef enum decant_form {
     DECANT_FORM_DEFAULT, /* genai for a model, stateless for a graph */
@@ -136,6 +144,13 @@ typedef struct decant_options {
     float yarn_attn_factor;
     float yarn_beta_fast;
     float yarn_beta_slow;
+
+    /* A context's cache */
+    decant_cache_type cache_type_k;
+    decant_cache_type cache_type_v; /* latent attention has no values of its own, and does not read this */
+    int32_t parallel; /* the most requests, or an embedder's texts, that run at once: up to 256, and by default 8 */
+    size_t
+        cache_limit; /* in bytes. The default has room for `parallel` sequences with `context_length` tokens in all */
 } decant_options;
 
 #define DECANT_OPTIONS_INIT \
@@ -287,7 +302,8 @@ DECANT_API char *decant_answer_finish(decant_answer *answer, decant_error *error
 
 /* ---- Running ---- */
 
-/* A compiled model and the cache of one sequence.
+/* A compiled model and the cache of its sequences. Sequence 0 always exists, and is the one that length, feed, reset
+ * and generate work on.
  *
  * A process that is forked while any context, embedder or runner exists can destroy them, but gets DECANT_FAILED if it
  * runs one or creates another. */
@@ -298,9 +314,13 @@ DECANT_API decant_context *decant_context_create(const decant_model *model, cons
 DECANT_API void decant_context_destroy(decant_context *context);
 
 DECANT_API int32_t decant_context_vocabulary_size(const decant_context *context);
-DECANT_API int32_t decant_context_capacity(const decant_context *context); /* the most tokens it can hold */
-DECANT_API int32_t decant_context_length(const decant_context *context);   /* the tokens it holds */
+DECANT_API int32_t decant_context_capacity(const decant_context *context); /* the most tokens in a sequence */
+DECANT_API int32_t decant_context_length(const decant_context *context);   /* the tokens of sequence 0 */
 DECANT_API int32_t decant_context_threads(const decant_context *context);  /* as granted; 0 off the CPU */
+
+/* The bytes that all sequences hold now, and the most that they may. Under SDPA both are 0. */
+DECANT_API size_t decant_context_cache_used(const decant_context *context);
+DECANT_API size_t decant_context_cache_limit(const decant_context *context);
 
 /* Appends tokens to the sequence, and writes the logits of the last `logit_rows` of them to `logits`, as
  * [logit_rows][vocabulary size]. Bad tokens or too many change nothing; after any other failure, reset the context.
@@ -315,6 +335,50 @@ DECANT_API decant_status decant_context_reset(decant_context *context, decant_er
 DECANT_API decant_status decant_context_profile(decant_context *context,
                                                 void (*report)(void *user, const char *op, double seconds), void *user,
                                                 decant_error *error);
+
+/* ---- Many sequences ---- */
+
+/* A new sequence with the first `length` tokens of another, or fewer where rewinding would leave fewer. The two share
+ * that memory. With a length of 0 it is empty. Gives its id, or -1. */
+DECANT_API int32_t decant_sequence_fork(decant_context *context, int32_t sequence, size_t length, decant_error *error);
+
+/* Goes back to the first `length` tokens, and gives how many are left. Recurrent and windowed layers forget the past,
+ * so with those that may be fewer, down to none: feed the rest again. They can always go back over undoable tokens; to
+ * come back to any other place, fork there. */
+DECANT_API size_t decant_sequence_rewind(decant_context *context, int32_t sequence, size_t length);
+
+DECANT_API size_t decant_sequence_length(const decant_context *context, int32_t sequence);
+
+/* Sequence 0 is only emptied. These three calls take an id that is not the caller's as an empty sequence. */
+DECANT_API void decant_sequence_release(decant_context *context, int32_t sequence);
+
+#define DECANT_MOST_UNDOABLE 32
+
+/* Tokens for one sequence. Zero all of it first. Later releases add fields at the end. */
+typedef struct decant_segment {
+    int32_t sequence;
+    uint32_t undoable; /* until the sequence is next fed, it can go back exactly over up to so many last tokens */
+    const int32_t *tokens;
+    size_t count;
+    float *logits; /* of the last `logit_rows` tokens, as [logit_rows][vocabulary size] */
+    size_t logit_rows;
+} decant_segment;
+
+/* Start from DECANT_BATCH_INIT. Later releases add fields at the end. */
+typedef struct decant_batch {
+    size_t size;                    /* sizeof(decant_batch) */
+    size_t segment_size;            /* sizeof(decant_segment) */
+    const decant_segment *segments; /* no sequence may come twice */
+    size_t segment_count;
+} decant_batch;
+
+#define DECANT_BATCH_INIT \
+    { .size = sizeof(decant_batch), .segment_size = sizeof(decant_segment) }
+
+/* Feeds each segment to its sequence, with one pass over the weights for each 512 tokens. Bad tokens or too many change
+ * nothing. At the cache's limit the status is DECANT_NO_MEMORY, and each sequence is sound and has what the passes
+ * before gave it. After any other failure, rewind the sequences. */
+DECANT_API decant_status decant_context_run(decant_context *context, const decant_batch *batch, decant_error *error);
 
 /* ---- Generating ---- */
 
@@ -391,7 +455,7 @@ typedef struct decant_generation {
 typedef enum decant_stop {
     DECANT_STOP_END,          /* the model ended its answer */
     DECANT_STOP_MAX_TOKENS,   /* `max_tokens` were made */
-    DECANT_STOP_CONTEXT_FULL, /* the context has no room for more */
+    DECANT_STOP_CONTEXT_FULL, /* the sequence is as long as it may be, or alone fills the cache */
     DECANT_STOP_CALLER,       /* a callback asked for it */
     DECANT_STOP_TEXT          /* one of `stops` came up */
 } decant_stop;
@@ -412,10 +476,38 @@ typedef struct decant_outcome {
 
 /* Makes the prompt the context's sequence, and continues it. What the context already holds of the prompt's start is
  * not run again, so a conversation passes all its turns each time. To stop early is no error, and leaves the context
- * fit for the next call. So does a failure, such as logits that are not finite. `outcome` may be NULL. */
+ * fit for the next call. So does a failure, such as logits that are not finite. Any submitted requests advance too.
+ * `outcome` may be NULL. */
 DECANT_API decant_status decant_context_generate(decant_context *context, const decant_tokenizer *tokenizer,
                                                  const decant_generation *generation, decant_outcome *outcome,
                                                  decant_error *error);
+
+/* ---- Many answers at once ---- */
+
+/* An answer that a context is making, a token in each step. It serves the thread that the context does. */
+typedef struct decant_request decant_request;
+
+/* Queues an answer, and runs nothing. The prompt, the stops and the sampling are copied; the tokenizer, `user` and
+ * `answer` must last until the request is done. It gets a sequence of its own, which shares what any other has of its
+ * prompt's start. Under SDPA, requests take turns on sequence 0 instead. */
+DECANT_API decant_request *decant_context_submit(decant_context *context, const decant_tokenizer *tokenizer,
+                                                 const decant_generation *generation, decant_error *error);
+
+/* Runs one batch: a token for each request that is answering, and a part of the prompts that are being read. Requests
+ * beyond the options parallel and cache_limit wait. A request that fails is done, and harms no other.
+ * Callbacks come from here. They may submit and may ask about anything, but must not change or destroy anything else of
+ * this context's. */
+DECANT_API decant_status decant_context_step(decant_context *context, decant_error *error);
+DECANT_API size_t decant_context_pending(const decant_context *context); /* the requests that are not done */
+
+DECANT_API bool decant_request_done(const decant_request *request);
+
+/* How it has gone so far, with its error if it failed. `stop` counts once it is done. `outcome` may be NULL. */
+DECANT_API decant_status decant_request_outcome(const decant_request *request, decant_outcome *outcome,
+                                                decant_error *error);
+
+/* Cancels one that is not done, with no more callbacks. So does destroying its context, which may come first. */
+DECANT_API void decant_request_destroy(decant_request *request);
 
 /* ---- Embeddings ---- */
 
@@ -434,6 +526,10 @@ DECANT_API decant_pooling decant_embedder_pooling(const decant_embedder *embedde
  * A value that is not finite is DECANT_BAD_INPUT, and the embedder stays fit for the next text. */
 DECANT_API float *decant_embedder_embed(decant_embedder *embedder, const int32_t *tokens, size_t count,
                                         decant_error *error);
+
+/* The same for `text_count` texts, which share their passes over the weights. Their vectors lie end to end. */
+DECANT_API float *decant_embedder_embed_batch(decant_embedder *embedder, const int32_t *const *texts,
+                                              const size_t *counts, size_t text_count, decant_error *error);
 
 #ifdef __cplusplus
 }

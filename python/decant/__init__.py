@@ -80,6 +80,8 @@ class Options(Rope, total=False):
     zero_point: Literal["exact", "integer"]
     pretokenizer: str
     attention: Literal["paged", "sdpa", "packed"]
+    cache_type_k: Literal["f16", "q8_0", "q4_0"]
+    cache_type_v: Literal["f16", "q8_0", "q4_0"]
     threads: int
     device: str
     cpu: str

@@ -17,6 +17,8 @@ STATUSES = ("ok", "bad_input", "bad_argument", "unsupported", "no_memory", "fail
 CHOICES = {
     "weights": ("packed", "portable"),
     "attention": ("paged", "sdpa", "packed"),
+    "cache_type_k": ("f16", "q8_0", "q4_0"),
+    "cache_type_v": ("f16", "q8_0", "q4_0"),
     "form": ("stateless", "stateful", "genai"),
     "zero_point": ("exact", "integer"),
     "pooling": ("none", "mean", "cls", "last"),
@@ -112,6 +114,10 @@ class Options(Growing):
         ("yarn_attn_factor", c_float),
         ("yarn_beta_fast", c_float),
         ("yarn_beta_slow", c_float),
+        ("cache_type_k", c_int),
+        ("cache_type_v", c_int),
+        ("parallel", c_int32),
+        ("cache_limit", c_size_t),
     )
 
 

@@ -1,30 +1,8 @@
-/* The handle of one answer. Its text goes through a stream, for stop strings and UTF-8, and then through the parser. */
-#include "api/answer.h"
+/* The handle of one answer. */
+#include "generate/answer.h"
 
-#include "answer/parser.h"
 #include "api/template.h"
 #include "base/options.h"
-#include "generate/stream.h"
-
-struct decant_answer {
-    Error err; /* that of all its parts */
-    const Tokenizer *tokenizer;
-    Arena stops;
-    json_t *tools;
-    Stream stream;
-    AnswerParser parser;
-    AnswerMessage message;
-    bool has_ended;
-};
-
-static void copy_stops(decant_answer *answer, const decant_answer_options *options) {
-    Error *err = &answer->err;
-    const char **stops = arena_array(&answer->stops, options->stop_count, sizeof *stops, err);
-    if (!stops) return;
-    for (size_t i = 0; i < options->stop_count; i++)
-        stops[i] = arena_format(&answer->stops, err, "%s", options->stops[i]);
-    answer->stream = stream_make(stops, options->stop_count, err);
-}
 
 static void start_parser(decant_answer *answer, const decant_template *chat_template, const char *conversation) {
     ParserSetup setup;
@@ -48,7 +26,7 @@ decant_answer *decant_answer_create(const decant_template *chat_template, const 
     if (!answer) return NULL;
     answer->tokenizer = tokenizer;
     start_parser(answer, chat_template, conversation);
-    copy_stops(answer, &ours);
+    answer->stream = stream_make(ours.stops, ours.stop_count, &answer->stops, &answer->err);
     answer->message.callbacks = ours;
     if (!failed(&answer->err)) return answer;
     fail_as(err, &answer->err);
@@ -66,35 +44,7 @@ void decant_answer_destroy(decant_answer *answer) {
     free(answer);
 }
 
-/* After a lack of memory an answer has lost text, so every later call fails too. */
-static void pass_on_failure(const decant_answer *answer, Error *err) {
-    if (failed(&answer->err)) fail_as(err, &answer->err);
-}
-
-bool answer_check_open(const decant_answer *answer, Error *err) {
-    if (answer->has_ended) return fail(err, DECANT_BAD_ARGUMENT, "the answer has ended; create another for the next");
-    return true;
-}
-
-void answer_add(decant_answer *answer, Str text, Error *err) {
-    if (!decant_answer_stopped(answer)) parser_add(&answer->parser, stream_add(&answer->stream, text));
-    pass_on_failure(answer, err);
-}
-
-void answer_end(decant_answer *answer, Error *err) {
-    if (!answer->has_ended) {
-        parser_add(&answer->parser, stream_finish(&answer->stream));
-        parser_end(&answer->parser);
-    }
-    answer->has_ended = true;
-    pass_on_failure(answer, err);
-}
-
-decant_stop answer_stop(const decant_answer *answer) {
-    return answer->message.declined ? DECANT_STOP_CALLER : DECANT_STOP_TEXT;
-}
-
-bool decant_answer_stopped(const decant_answer *answer) { return answer->stream.stopped || answer->message.declined; }
+bool decant_answer_stopped(const decant_answer *answer) { return answer_has_stopped(answer); }
 
 decant_status decant_answer_add_text(decant_answer *answer, const char *text, size_t length, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
@@ -119,7 +69,7 @@ char *decant_answer_finish(decant_answer *answer, decant_error *error) {
     if (failed(err)) return NULL;
     Text text = {.err = err};
     json_t *message = message_json(&answer->message);
-    pass_on_failure(answer, err);
+    fail_as(err, &answer->err);
     if (!failed(err)) json_write(message, &text);
     json_decref(message);
     if (!failed(err)) return text.at;

@@ -1,32 +1,33 @@
-/* Embeddings of whole texts. */
-#include "api/model.h"
-#include "api/warnings.h"
-#include "arch/arch.h"
+/* Embeddings of whole texts. A token may see those after it, so no text is ever cut across steps. */
+#include "api/instance.h"
 #include "base/options.h"
 #include "kernels/finite.h"
-#include "openvino/compiled.h"
 
 struct decant_embedder {
-    const decant_model *model;
-    decant_graph *graph;
-    Compiled compiled;
-    ModelFacts facts;
-    bool uses_f16; /* it has no cache, so only another device than the CPU may */
+    Instance instance;
+    Segment *segments; /* one for each text that a step may have, each with its empty sequence */
+    size_t segment_count;
 };
+
+/* ---- Making one ---- */
+
+static bool make_segments(decant_embedder *embedder, const Options *options, Error *err) {
+    embedder->segment_count = embedder->instance.backend.layout.is_opaque ? 1 : parallel_count(options);
+    embedder->segments = heap_array(embedder->segment_count, sizeof *embedder->segments, err);
+    for (size_t i = 1; i < embedder->segment_count && !failed(err); i++)
+        embedder->segments[i].sequence = runtime_fork(&embedder->instance.runtime, 0, 0, OWNER_CALLER, err);
+    return !failed(err);
+}
 
 decant_embedder *decant_embedder_create(const decant_model *model, const decant_options *options, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Options settings;
-    decant_embedder *embedder = options_import(&settings, options, err) ? heap_array(1, sizeof *embedder, err) : NULL;
+    if (!options_import(&settings, options, err)) return NULL;
+    decant_embedder *embedder = heap_array(1, sizeof *embedder, err);
     if (!embedder) return NULL;
-    embedder->model = model;
-    embedder->uses_f16 = !settings.exact && !runs_on_cpu(&settings);
-    embedder->graph = arch_build(&model->file, FOR_EMBEDDINGS, &settings, &embedder->facts, NULL, err);
-    Target target = {.options = &settings, .form = DECANT_FORM_GENAI};
-    if (embedder->graph && compiled_make(&embedder->compiled, embedder->graph, target, err)) {
-        warn_of_options(&embedder->facts, &settings);
-        return embedder;
-    }
+    if (instance_init(&embedder->instance, model, FOR_EMBEDDINGS, &settings, err))
+        make_segments(embedder, &settings, err);
+    if (!failed(err)) return embedder;
     model_blame(model, err);
     decant_embedder_destroy(embedder);
     return NULL;
@@ -34,61 +35,128 @@ decant_embedder *decant_embedder_create(const decant_model *model, const decant_
 
 void decant_embedder_destroy(decant_embedder *embedder) {
     if (!embedder) return;
-    compiled_free(&embedder->compiled);
-    decant_graph_destroy(embedder->graph);
+    instance_free(&embedder->instance);
+    free(embedder->segments);
     free(embedder);
 }
 
-int32_t decant_embedder_size(const decant_embedder *embedder) { return embedder->facts.embedding_size; }
-int32_t decant_embedder_capacity(const decant_embedder *embedder) { return embedder->facts.context_length; }
-decant_pooling decant_embedder_pooling(const decant_embedder *embedder) { return embedder->facts.pooling; }
+int32_t decant_embedder_size(const decant_embedder *embedder) { return embedder->instance.facts.embedding_size; }
+int32_t decant_embedder_capacity(const decant_embedder *embedder) { return embedder->instance.facts.context_length; }
+decant_pooling decant_embedder_pooling(const decant_embedder *embedder) { return embedder->instance.facts.pooling; }
 
-/* Leaves the result in the first row. */
-static void pool(decant_pooling pooling, float *rows, size_t count, size_t size) {
-    if (pooling == DECANT_POOLING_LAST) memmove(rows, rows + (count - 1) * size, size * sizeof *rows);
-    for (size_t i = 0; i < size && pooling == DECANT_POOLING_MEAN; i++) {
+/* ---- Pooling ---- */
+
+static size_t vector_count(const decant_embedder *embedder, size_t tokens) {
+    return decant_embedder_pooling(embedder) == DECANT_POOLING_NONE ? tokens : 1;
+}
+
+static void mean_of_rows(const float *rows, size_t count, size_t size, float *out) {
+    for (size_t i = 0; i < size; i++) {
         double sum = 0;
         for (size_t row = 0; row < count; row++)
             sum += rows[row * size + i];
-        rows[i] = (float)(sum / (double)count);
+        out[i] = (float)(sum / (double)count);
     }
 }
 
-/* Fills a row for each token. */
-static bool run_model(decant_embedder *embedder, const int32_t *tokens, size_t count, float *rows, Error *err) {
-    size_t size = (size_t)embedder->facts.embedding_size;
-    int64_t *ids = heap_array(count, sizeof *ids, err), *ones = heap_array(count, sizeof *ones, err);
-    for (size_t i = 0; i < count && !failed(err); i++) {
-        ids[i] = tokens[i];
-        ones[i] = 1;
+static void pool(decant_pooling pooling, const float *rows, size_t count, size_t size, float *out) {
+    switch (pooling) {
+    case DECANT_POOLING_MEAN: mean_of_rows(rows, count, size, out); break;
+    case DECANT_POOLING_CLS: memcpy(out, rows, size * sizeof *out); break;
+    case DECANT_POOLING_LAST: memcpy(out, rows + (count - 1) * size, size * sizeof *out); break;
+    default: memcpy(out, rows, count * size * sizeof *out);
     }
-    const Binding inputs[] = {{"input_ids", ids, 2, {1, count}}, {"attention_mask", ones, 2, {1, count}}};
-    if (!failed(err) && compiled_bind(&embedder->compiled, inputs, COUNT(inputs), err))
-        compiled_run(&embedder->compiled, "last_hidden_state", rows, count * size, err);
-    free(ids);
-    free(ones);
+}
+
+/* ---- Embedding ---- */
+
+typedef struct {
+    const int32_t *const *tokens;
+    const size_t *counts;
+    size_t count;
+    size_t next; /* the first that has no vectors yet */
+    float *out;  /* where they go */
+} Texts;
+
+static void blame_text(const Texts *texts, size_t index, Error *err) {
+    if (texts->count > 1) error_wrap(err, "text %zu of %zu", index + 1, texts->count);
+}
+
+static bool check_texts(const decant_embedder *embedder, const Texts *texts, Error *err) {
+    for (size_t i = 0; i < texts->count && !failed(err); i++) {
+        if (!texts->counts[i]) fail(err, DECANT_BAD_INPUT, "a text of no tokens has no embedding");
+        model_check_tokens(&embedder->instance.facts, 0, texts->tokens[i], texts->counts[i], err);
+        blame_text(texts, i, err);
+    }
     return !failed(err);
 }
 
-static float *embed(decant_embedder *embedder, const int32_t *tokens, size_t count, Error *err) {
-    size_t size = (size_t)embedder->facts.embedding_size;
-    decant_pooling pooling = embedder->facts.pooling;
-    float *rows = heap_array(count, size * sizeof *rows, err);
-    if (rows && run_model(embedder, tokens, count, rows, err)) {
-        pool(pooling, rows, count, size);
-        size_t vectors = pooling == DECANT_POOLING_NONE ? count : 1;
-        if (all_finite(rows, vectors * size)) return rows;
-        fail_not_finite("the embeddings", embedder->uses_f16, err);
+/* As many of the next texts as fit a chunk, or one that is longer. Gives their tokens in `rows`. */
+static Batch next_batch(decant_embedder *embedder, const Texts *texts, size_t *rows) {
+    Batch batch = {.segments = embedder->segments};
+    *rows = 0;
+    for (size_t i = texts->next; i < texts->count && batch.count < embedder->segment_count; i++) {
+        if (batch.count && *rows + texts->counts[i] > CHUNK_TOKENS) break;
+        Segment *segment = &embedder->segments[batch.count++];
+        segment->tokens = texts->tokens[i];
+        segment->count = texts->counts[i];
+        segment->outputs = texts->counts[i];
+        *rows += texts->counts[i];
+    }
+    return batch;
+}
+
+static void take_vectors(const decant_embedder *embedder, const Segment *segment, Texts *texts, Error *err) {
+    const Runtime *runtime = &embedder->instance.runtime;
+    size_t floats = vector_count(embedder, segment->count) * runtime->setup.width;
+    pool(decant_embedder_pooling(embedder), segment->results, segment->count, runtime->setup.width, texts->out);
+    if (!all_finite(texts->out, floats)) fail_not_finite(runtime, "the embeddings", err);
+    blame_text(texts, texts->next, err);
+    texts->next++;
+    texts->out += floats;
+}
+
+static void embed_next_batch(decant_embedder *embedder, Texts *texts, Error *err) {
+    Runtime *runtime = &embedder->instance.runtime;
+    size_t row_count;
+    Batch batch = next_batch(embedder, texts, &row_count);
+    float *rows = heap_array(row_count, runtime->setup.width * sizeof *rows, err);
+    if (!rows) return;
+    for (size_t i = 0, row = 0; i < batch.count; i++) {
+        embedder->segments[i].results = rows + row * runtime->setup.width;
+        row += batch.segments[i].count;
+    }
+    runtime_step(runtime, &batch, err);
+    for (size_t i = 0; i < batch.count; i++) {
+        if (!failed(err)) take_vectors(embedder, &batch.segments[i], texts, err);
+        runtime_rewind(runtime, batch.segments[i].sequence, 0);
     }
     free(rows);
+}
+
+static float *embed_all(decant_embedder *embedder, Texts *texts, Error *err) {
+    if (!check_texts(embedder, texts, err)) return NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < texts->count; i++)
+        count += vector_count(embedder, texts->counts[i]);
+    float *vectors = heap_array(count, embedder->instance.runtime.setup.width * sizeof *vectors, err);
+    texts->out = vectors;
+    while (!failed(err) && texts->next < texts->count)
+        embed_next_batch(embedder, texts, err);
+    if (!failed(err)) return vectors;
+    free(vectors);
     return NULL;
 }
 
-float *decant_embedder_embed(decant_embedder *embedder, const int32_t *tokens, size_t count, decant_error *error) {
+float *decant_embedder_embed_batch(decant_embedder *embedder, const int32_t *const *texts, const size_t *counts,
+                                   size_t text_count, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
-    if (!count) fail(err, DECANT_BAD_INPUT, "a text of no tokens has no embedding");
-    float *rows =
-        model_check_tokens(&embedder->facts, 0, tokens, count, err) ? embed(embedder, tokens, count, err) : NULL;
-    model_blame(embedder->model, err);
-    return rows;
+    Texts all = {.tokens = texts, .counts = counts, .count = text_count};
+    float *vectors = embed_all(embedder, &all, err);
+    model_blame(embedder->instance.model, err);
+    return vectors;
+}
+
+float *decant_embedder_embed(decant_embedder *embedder, const int32_t *tokens, size_t count, decant_error *error) {
+    return decant_embedder_embed_batch(embedder, &tokens, &count, 1, error);
 }

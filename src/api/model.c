@@ -46,15 +46,6 @@ bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tok
     return !failed(err);
 }
 
-bool fail_not_finite(const char *results, bool uses_f16, Error *err) {
-    const char *cause =
-        uses_f16
-            ? "a value may have overflowed f16, so try the option exact. If that fails too, the weights are damaged"
-            : "the weights are probably damaged";
-    return fail(err, DECANT_BAD_INPUT,
-                "%s are not finite (infinite, or not numbers): %s; download or make the file again", results, cause);
-}
-
 decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decant_options *options,
                                           decant_error *error) {
     Error *err = ERROR_BEGIN(error);

@@ -15,8 +15,4 @@ decant_status model_blame(const decant_model *model, Error *err);
 /* Whether the tokens are in the vocabulary, and fit the context after `past` others. */
 bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tokens, size_t count, Error *err);
 
-/* Records that `results` are not finite, with the likely cause and the way out. That is an overflow only for a model
- * that keeps some of its values in f16. */
-bool fail_not_finite(const char *results, bool uses_f16, Error *err);
-
 #endif

@@ -37,9 +37,18 @@ void mapping_close(Mapping *mapping) {
     *mapping = (Mapping){0};
 }
 
+void mapping_discard(Mapping *mapping, size_t start, size_t size) {
+    assert(start + size <= mapping->size);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t begin = round_up(start, page);
+    size_t end = (start + size) / page * page;
+    if (begin < end) madvise(mapping->data + begin, end - begin, MADV_DONTNEED);
+}
+
 void mapping_narrow(Mapping *mapping, size_t start, size_t size) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t begin = start / page * page, end = MIN(round_up(start + size, page), mapping->size);
+    size_t begin = start / page * page;
+    size_t end = MIN(round_up(start + size, page), mapping->size);
     if (begin) munmap(mapping->data, begin);
     if (end < mapping->size) munmap(mapping->data + end, mapping->size - end);
     *mapping = (Mapping){.data = mapping->data + begin, .size = end - begin};

@@ -18,6 +18,9 @@ bool mapping_open(Mapping *mapping, const char *path, Error *err);
 bool mapping_reserve(Mapping *mapping, size_t size, Error *err);
 void mapping_close(Mapping *mapping);
 
+/* Of reserved memory: the pages that lie wholly inside those bytes become zeroes that cost nothing again. */
+void mapping_discard(Mapping *mapping, size_t start, size_t size);
+
 /* Gives back every page that holds none of those bytes, which stay where they are. */
 void mapping_narrow(Mapping *mapping, size_t start, size_t size);
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { DEFAULT_PARALLEL = 8, MOST_PARALLEL = 256 };
+
 bool struct_import(void *ours, size_t our_size, const void *theirs, size_t their_size, Error *err) {
     memset(ours, 0, our_size);
     if (!theirs) return true;
@@ -32,6 +34,9 @@ static const char *wrong_option(const Options *options) {
     if (!isfinite(options->yarn_attn_factor)) return "yarn_attn_factor";
     if (!isfinite(options->yarn_beta_fast)) return "yarn_beta_fast";
     if (!isfinite(options->yarn_beta_slow)) return "yarn_beta_slow";
+    if ((unsigned)options->cache_type_k > DECANT_CACHE_Q4_0) return "cache_type_k";
+    if ((unsigned)options->cache_type_v > DECANT_CACHE_Q4_0) return "cache_type_v";
+    if (options->parallel < 0 || options->parallel > MOST_PARALLEL) return "parallel";
     return NULL;
 }
 
@@ -45,6 +50,10 @@ bool options_import(Options *ours, const decant_options *theirs, Error *err) {
         return fail(err, DECANT_BAD_ARGUMENT,
                     "the option rope_scale is the inverse of the option rope_freq_scale; give only one");
     return true;
+}
+
+size_t parallel_count(const Options *options) {
+    return options->parallel ? (size_t)options->parallel : DEFAULT_PARALLEL;
 }
 
 bool runs_on_cpu(const Options *options) { return !options->device || !strcmp(options->device, "CPU"); }

@@ -12,6 +12,8 @@ bool struct_import(void *ours, size_t our_size, const void *theirs, size_t their
 /* The same, with NULL for all defaults, and with each field checked for range. */
 bool options_import(Options *ours, const decant_options *theirs, Error *err);
 
+size_t parallel_count(const Options *options); /* the option parallel, or its default */
+
 bool runs_on_cpu(const Options *options);
 
 /* Whether the device is "NPU", or one of several, such as "NPU.0". */

@@ -6,8 +6,15 @@ bool stream_check_stops(const char *const *stops, size_t stop_count, Error *err)
     return true;
 }
 
-Stream stream_make(const char *const *stops, size_t stop_count, Error *err) {
-    return (Stream){stops, stop_count, .held.err = err, .ready.err = err};
+Stream stream_make(const char *const *stops, size_t stop_count, Arena *arena, Error *err) {
+    Stream stream = {.held.err = err, .ready.err = err};
+    const char **copies = arena_array(arena, stop_count, sizeof *copies, err);
+    if (!copies) return stream;
+    for (size_t i = 0; i < stop_count; i++)
+        copies[i] = arena_format(arena, err, "%s", stops[i]);
+    stream.stops = copies;
+    stream.stop_count = stop_count;
+    return stream;
 }
 
 void stream_free(Stream *stream) {
@@ -15,12 +22,19 @@ void stream_free(Stream *stream) {
     free(stream->ready.at);
 }
 
+/* Of the UTF-8 character that starts with this byte. */
+static size_t character_length(uint8_t first) {
+    if (first >= 0xf0) return 4;
+    if (first >= 0xe0) return 3;
+    return first >= 0xc0 ? 2 : 1;
+}
+
 /* The length of `text` without a last character that lacks bytes. */
 static size_t whole_length(Str text) {
     for (size_t have = 1; have <= MIN(text.length, 3); have++) {
         uint8_t byte = (uint8_t)text.data[text.length - have];
-        size_t needed = byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : byte >= 0xc0 ? 2 : 1;
-        if ((byte & 0xc0) != 0x80) return text.length - (have < needed ? have : 0);
+        bool continues = (byte & 0xc0) == 0x80;
+        if (!continues) return have < character_length(byte) ? text.length - have : text.length;
     }
     return text.length;
 }
@@ -52,7 +66,10 @@ Str stream_add(Stream *stream, Str piece) {
     Str held = text_str(&stream->held);
     size_t stop = find_stop(stream, held, false);
     stream->stopped = stop < held.length;
-    if (stream->stopped) return release(stream, stream->held.count = stop);
+    if (stream->stopped) {
+        stream->held.count = stop;
+        return release(stream, stop);
+    }
     return release(stream, MIN(find_stop(stream, held, true), whole_length(held)));
 }
 

@@ -13,7 +13,9 @@ typedef struct {
 } Stream;
 
 bool stream_check_stops(const char *const *stops, size_t stop_count, Error *err);
-Stream stream_make(const char *const *stops, size_t stop_count, Error *err);
+
+/* It copies the stops into the arena, and records all errors in `err`. */
+Stream stream_make(const char *const *stops, size_t stop_count, Arena *arena, Error *err);
 void stream_free(Stream *stream);
 
 /* Each gives the text that is now certain, as well-formed UTF-8. That lasts until the next call. */

@@ -53,6 +53,7 @@ void ir_destroy(Ir *g) {
     free(g->attended.at);
     free(g->notes.at);
     free(g->tasks.at);
+    free(g->paged_ops.at);
     free(g);
 }
 

@@ -10,6 +10,7 @@
 #include "base/mapping.h"
 #include "base/size.h"
 #include "decant_graph.h"
+#include "ops/paged/paged.h"
 #include "ops/task_table.h"
 
 typedef enum {
@@ -149,8 +150,9 @@ typedef struct decant_ir {
     VEC(const char *) attended; /* the names of the caches that attentions read: the keys and then the values of each */
     VEC(Note) notes;
     VEC(IrTask) tasks;
-    const char *origin; /* for new nodes */
-    Value trimmed;      /* if GenAI drops rows of a value, so that its shape has symbols that no input has; or poison */
+    VEC(const PagedOp *) paged_ops; /* by their numbers; they are the source graph's */
+    const char *origin;             /* for new nodes */
+    Value trimmed; /* if GenAI drops rows of a value, so that its shape has symbols that no input has; or poison */
 
     /* An export names the place of each constant that lies in one of these files, and does not copy it. */
     const MappedFile *linked_files;

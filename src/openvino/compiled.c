@@ -6,14 +6,22 @@
 #include "openvino/fork.h"
 #include "openvino/loader.h"
 
+static bool says_only_where(const char *line) {
+    return str_starts(str_of(line), "Exception from ") || str_starts(str_of(line), "Check '");
+}
+
 /* OpenVINO's messages come in lines, the first of which only say where they were thrown. */
 bool fail_in_openvino(const Error *theirs, const char *doing, Error *err) {
     const char *reason = theirs->message;
-    for (const char *end; (end = strchr(reason, '\n')) && end[1] &&
-                          (!strncmp(reason, "Exception from ", 15) || !strncmp(reason, "Check '", 7));)
+    while (says_only_where(reason)) {
+        const char *end = strchr(reason, '\n');
+        if (!end || !end[1]) break;
         reason = end + 1;
+    }
     return fail(err, theirs->status, "OpenVINO cannot %s: %s", doing, reason);
 }
+
+/* ---- Converting ---- */
 
 static const void *borrow_constant(const void *serialized, size_t index) {
     return ((const SerializedModel *)serialized)->document.blobs.at[index].bytes;
@@ -27,12 +35,16 @@ static void make_constant(const void *context, size_t index, void *out) {
 
 bool serialized_model_make(SerializedModel *serialized, const decant_graph *graph, const Target *target, Error *err) {
     serialized->threads = target->options->threads;
-    bool made = kernels_select(&serialized->kernels, target->options->cpu, err) &&
-                (serialized->ir = pipeline_run(graph, target, err)) &&
-                document_write(&serialized->document, serialized->ir, CONSTANTS_IN_MEMORY);
-    serialized->bridged =
-        (BridgeDocument){serialized->document.xml.at, &serialized->kernels, serialized, borrow_constant, make_constant};
-    return made;
+    if (!kernels_select(&serialized->kernels, target->options->cpu, err)) return false;
+    serialized->ir = pipeline_run(graph, target, err);
+    if (!serialized->ir || !document_write(&serialized->document, serialized->ir, CONSTANTS_IN_MEMORY)) return false;
+    serialized->bridged = (BridgeDocument){.xml = serialized->document.xml.at,
+                                           .kernels = &serialized->kernels,
+                                           .paged_ops = serialized->ir->paged_ops.at,
+                                           .constants = serialized,
+                                           .borrow = borrow_constant,
+                                           .make = make_constant};
+    return true;
 }
 
 void serialized_model_free(SerializedModel *serialized) {
@@ -40,7 +52,23 @@ void serialized_model_free(SerializedModel *serialized) {
     ir_destroy(serialized->ir);
 }
 
-static bool compile(Compiled *compiled, const decant_options *options, Error *err) {
+bool compiled_convert(Compiled *compiled, const decant_graph *graph, Target target, Error *err) {
+    const decant_options *options = target.options;
+    bool needs_cpu = options->weights == DECANT_WEIGHTS_PACKED || options->attention == DECANT_ATTENTION_PAGED;
+    if (needs_cpu && !runs_on_cpu(options))
+        return fail(err, DECANT_UNSUPPORTED,
+                    "packed weights and paged attention run only on the CPU; on %s use the option weights set to "
+                    "portable and the option attention set to sdpa",
+                    options->device);
+    target.packed = runs_on_cpu(options) && options->weights != DECANT_WEIGHTS_PORTABLE;
+    return serialized_model_make(&compiled->serialized, graph, &target, err);
+}
+
+/* ---- Compiling ---- */
+
+bool compiled_compile(Compiled *compiled, const decant_options *options, bool openvino_pages, Error *err) {
+    compiled->bridge = bridge_load(err);
+    if (!compiled->bridge) return false;
     const char *cache_precision = compiled->serialized.ir->cache_precision;
     char threads[16];
     snprintf(threads, sizeof threads, "%d", options->threads);
@@ -55,55 +83,19 @@ static bool compile(Compiled *compiled, const decant_options *options, Error *er
         properties[count++] = (BridgeProperty){"INFERENCE_NUM_THREADS", threads};
         if (options->threads) properties[count++] = (BridgeProperty){"ENABLE_HYPER_THREADING", "YES"};
     }
-    BridgeRecipe recipe = {&compiled->serialized.bridged,
-                           runs_on_cpu(options) ? "CPU" : options->device,
-                           properties,
-                           count,
-                           compiled->paged,
-                           options->weights != DECANT_WEIGHTS_PORTABLE};
+    BridgeRecipe recipe = {.document = &compiled->serialized.bridged,
+                           .device = runs_on_cpu(options) ? "CPU" : options->device,
+                           .properties = properties,
+                           .property_count = count,
+                           .paged = openvino_pages};
     Error theirs = {0};
     if (!fork_count_model(err)) return false;
     compiled->model = compiled->bridge->compile(&recipe, &theirs);
-    if (compiled->model) return true;
-    fork_uncount_model();
-    return fail_in_openvino(&theirs, "compile the model", err);
-}
-
-bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, Error *err) {
-    const decant_options *options = target.options;
-    if (!runs_on_cpu(options) &&
-        (options->weights == DECANT_WEIGHTS_PACKED || options->attention == DECANT_ATTENTION_PAGED))
-        return fail(err, DECANT_UNSUPPORTED,
-                    "packed weights and paged attention run only on the CPU; on %s use the option weights set to "
-                    "portable and the option attention set to sdpa",
-                    options->device);
-    target.packed = runs_on_cpu(options) && options->weights != DECANT_WEIGHTS_PORTABLE;
-    if (!serialized_model_make(&compiled->serialized, graph, &target, err)) return false;
-    const char *obstacle = compiled->serialized.ir->not_pageable;
-    if (obstacle && options->attention == DECANT_ATTENTION_PAGED)
-        return fail(err, DECANT_UNSUPPORTED, "this model cannot be paged: %s; leave the option attention out",
-                    obstacle);
-    compiled->paged = target.form == DECANT_FORM_GENAI && runs_on_cpu(options) && !obstacle &&
-                      options->attention != DECANT_ATTENTION_SDPA;
-    return (compiled->bridge = bridge_load(err)) && compile(compiled, options, err);
-}
-
-bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err) {
-    if (!fork_check(err)) return false;
-    Error theirs = {0};
-    for (const Binding *b = bindings; b < bindings + count; b++)
-        if (compiled->bridge->has_input(compiled->model, b->name) &&
-            !compiled->bridge->bind(compiled->model, b->name, b->rank, b->dims, b->data, &theirs))
-            return fail_in_openvino(&theirs, "take an input", err);
-    return true;
-}
-
-bool compiled_run(const Compiled *compiled, const char *output, float *values, size_t count, Error *err) {
-    if (!fork_check(err)) return false;
-    Error theirs = {0};
-    if (!compiled->bridge->infer(compiled->model, &theirs)) return fail_in_openvino(&theirs, "run the model", err);
-    if (!compiled->bridge->read(compiled->model, output, values, count, &theirs))
-        return fail_in_openvino(&theirs, "give an output", err);
+    if (!compiled->model) {
+        fork_uncount_model();
+        return fail_in_openvino(&theirs, "compile the model", err);
+    }
+    compiled->inputs = compiled->bridge->inputs(compiled->model, &compiled->input_count);
     return true;
 }
 
@@ -114,4 +106,71 @@ void compiled_free(Compiled *compiled) {
         fork_uncount_model();
     }
     serialized_model_free(&compiled->serialized);
+}
+
+/* ---- Inputs ---- */
+
+const BridgeInput *compiled_input(const Compiled *compiled, const char *name) {
+    for (size_t i = 0; i < compiled->input_count; i++) {
+        if (!strcmp(compiled->inputs[i].name, name)) return &compiled->inputs[i];
+    }
+    return NULL;
+}
+
+bool compiled_bind_input(const Compiled *compiled, const BridgeInput *input, size_t rank, const size_t *dims,
+                         void *data, Error *err) {
+    if (!input) return true;
+    size_t index = (size_t)(input - compiled->inputs);
+    if (!fork_check(err)) return false;
+    Error theirs = {0};
+    if (compiled->bridge->bind(compiled->model, index, rank, dims, data, &theirs)) return true;
+    return fail_in_openvino(&theirs, "take an input", err);
+}
+
+bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void *data, size_t count, Error *err) {
+    if (!input) return true;
+    const size_t dims[] = {1, 1, 1, count};
+    assert(input->rank <= COUNT(dims));
+    return compiled_bind_input(compiled, input, input->rank, dims + COUNT(dims) - input->rank, data, err);
+}
+
+bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err) {
+    for (const Binding *b = bindings; b < bindings + count; b++) {
+        if (!compiled_bind_input(compiled, compiled_input(compiled, b->name), b->rank, b->dims, b->data, err))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Running ---- */
+
+bool compiled_run(const Compiled *compiled, Error *err) {
+    if (!fork_check(err)) return false;
+    Error theirs = {0};
+    if (compiled->bridge->infer(compiled->model, &theirs)) return true;
+    return fail_in_openvino(&theirs, "run the model", err);
+}
+
+bool compiled_reset_state(const Compiled *compiled, Error *err) {
+    if (!fork_check(err)) return false;
+    Error theirs = {0};
+    if (compiled->bridge->reset_state(compiled->model, &theirs)) return true;
+    return fail_in_openvino(&theirs, "empty the cache", err);
+}
+
+const float *compiled_main_output(const Compiled *compiled, size_t count, Error *err) {
+    const Ir *ir = compiled->serialized.ir;
+    BridgeOutput output;
+    Error theirs = {0};
+    if (compiled->bridge->output(compiled->model, ir->nodes.at[ir->main_result].name, count, &output, &theirs))
+        return output.data;
+    fail_in_openvino(&theirs, "give an output", err);
+    return NULL;
+}
+
+bool compiled_profile(const Compiled *compiled, BridgeReport *report, void *user, Error *err) {
+    if (!fork_check(err)) return false;
+    Error theirs = {0};
+    if (compiled->bridge->profile(compiled->model, report, user, &theirs)) return true;
+    return fail_in_openvino(&theirs, "give its profile", err);
 }

@@ -23,26 +23,46 @@ typedef struct {
     SerializedModel serialized;
     const Bridge *bridge;
     BridgeModel *model;
-    bool paged;
+    const BridgeInput *inputs;
+    size_t input_count;
 } Compiled;
 
-/* The options decide whether the weights are packed, whatever the target says; and in the genai form, whether the
- * attention is paged. */
-bool compiled_make(Compiled *compiled, const decant_graph *graph, Target target, Error *err);
+/* The two steps of making one. The options decide whether the weights are packed, whatever the target says. With
+ * `openvino_pages`, a model of the genai form goes through OpenVINO's paging pass. */
+bool compiled_convert(Compiled *compiled, const decant_graph *graph, Target target, Error *err);
+bool compiled_compile(Compiled *compiled, const decant_options *options, bool openvino_pages, Error *err);
 void compiled_free(Compiled *compiled);
 
-/* The memory of an input, which must last until the input is bound again. */
+/* ---- Inputs. The memory of one must last until it is bound again. ---- */
+
+/* NULL for one that the model does not have, as when nothing reads it. Binding NULL does nothing. */
+const BridgeInput *compiled_input(const Compiled *compiled, const char *name);
+
+bool compiled_bind_input(const Compiled *compiled, const BridgeInput *input, size_t rank, const size_t *dims,
+                         void *data, Error *err);
+
+/* For an input whose axes before the last are all 1. */
+bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void *data, size_t count, Error *err);
+
 typedef struct {
     const char *name;
     void *data;
     size_t rank, dims[4];
 } Binding;
 
-/* Skips the inputs that this model does not have. */
+/* By name, which is slower. */
 bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err);
 
-/* Runs, and copies out an output of so many floats. */
-bool compiled_run(const Compiled *compiled, const char *output, float *values, size_t count, Error *err);
+/* ---- Running ---- */
+
+bool compiled_run(const Compiled *compiled, Error *err);
+bool compiled_reset_state(const Compiled *compiled, Error *err);
+
+/* The main output of the last run, which must have so many floats. It lasts until the next run. */
+const float *compiled_main_output(const Compiled *compiled, size_t count, Error *err);
+
+/* Reports each node's time. The model must have been compiled with the option profile. */
+bool compiled_profile(const Compiled *compiled, BridgeReport *report, void *user, Error *err);
 
 /* Records "OpenVINO cannot <doing>", with the bridge's reason. */
 bool fail_in_openvino(const Error *theirs, const char *doing, Error *err);

@@ -1,25 +1,32 @@
 /* Running any source graph, in the stateless form, on the caller's memory. */
-#include "openvino/runner.h"
-
 #include "base/options.h"
 #include "openvino/fork.h"
+#include "openvino/task_binder.h"
 
-decant_runner *runner_create(const decant_graph *graph, const decant_options *options, Error *err) {
-    decant_runner *runner = heap_array(1, sizeof *runner, err);
+struct decant_runner {
+    Compiled compiled;
+    TaskBinder binder;
+    bool is_bound;
+};
+
+static bool start(decant_runner *runner, const decant_graph *graph, const Options *options, Error *err) {
+    if (options->form > DECANT_FORM_STATELESS)
+        return fail(err, DECANT_BAD_ARGUMENT, "a runner takes only the stateless form");
     Target target = {.options = options, .form = DECANT_FORM_STATELESS, .tasks = true, .guards_cells = true};
-    if (runner && compiled_make(&runner->compiled, graph, target, err) &&
-        task_binder_init(&runner->binder, &runner->compiled, graph, options, err))
-        return runner;
-    decant_runner_destroy(runner);
-    return NULL;
+    if (!compiled_convert(&runner->compiled, graph, target, err)) return false;
+    if (!compiled_compile(&runner->compiled, options, false, err)) return false;
+    return task_binder_init(&runner->binder, &runner->compiled, graph, options, err);
 }
 
 decant_runner *decant_runner_create(const decant_graph *graph, const decant_options *options, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Options settings;
     if (!options_import(&settings, options, err)) return NULL;
-    if (settings.form > DECANT_FORM_STATELESS) fail(err, DECANT_BAD_ARGUMENT, "a runner takes only the stateless form");
-    return failed(err) ? NULL : runner_create(graph, &settings, err);
+    decant_runner *runner = heap_array(1, sizeof *runner, err);
+    if (!runner) return NULL;
+    if (start(runner, graph, &settings, err)) return runner;
+    decant_runner_destroy(runner);
+    return NULL;
 }
 
 void decant_runner_destroy(decant_runner *runner) {
@@ -47,36 +54,51 @@ static bool bind_input(const Compiled *compiled, const BridgeInput *input, const
     if (!binding) return fail(err, DECANT_BAD_ARGUMENT, "input %s has no binding", input->name);
     size_t dims[4];
     measure(binding, dims, err);
-    Error theirs = {0};
-    return !failed(err) && (compiled->bridge->bind(compiled->model, input->name, input->rank, dims + 4 - input->rank,
-                                                   binding->data, &theirs) ||
-                            fail_in_openvino(&theirs, "take an input", err));
+    if (failed(err)) return false;
+    return compiled_bind_input(compiled, input, input->rank, dims + COUNT(dims) - input->rank, binding->data, err);
 }
 
 static bool bind_all(decant_runner *runner, const decant_binding *bindings, size_t count, Error *err) {
     const Compiled *compiled = &runner->compiled;
-    BridgeInput input;
-    task_binder_bind(&runner->binder, bindings, count, err);
-    for (size_t i = 0; !failed(err) && compiled->bridge->input(compiled->model, i, &input); i++)
-        if (!task_binder_gives(&runner->binder, input.name)) bind_input(compiled, &input, bindings, count, err);
-    return runner->is_bound = !failed(err);
+    runner->is_bound = false;
+    if (!task_binder_bind(&runner->binder, bindings, count, err)) return false;
+    for (const BridgeInput *input = compiled->inputs; input < compiled->inputs + compiled->input_count; input++) {
+        if (task_binder_gives(&runner->binder, input->name)) continue;
+        if (!bind_input(compiled, input, bindings, count, err)) return false;
+    }
+    runner->is_bound = true;
+    return true;
+}
+
+/* A task that failed has a better reason than OpenVINO's. */
+static bool infer(decant_runner *runner, Error *err) {
+    const Compiled *compiled = &runner->compiled;
+    Error *from_task = error_clear(&runner->binder.table.err);
+    Error theirs = {0};
+    if (compiled->bridge->infer(compiled->model, &theirs)) return true;
+    fail_as(err, from_task);
+    return fail_in_openvino(&theirs, "run the graph", err);
+}
+
+static bool copy_output(const Compiled *compiled, const decant_binding *binding, Error *err) {
+    size_t dims[4];
+    size_t count = measure(binding, dims, err);
+    if (failed(err)) return false;
+    BridgeOutput output;
+    Error theirs = {0};
+    if (!compiled->bridge->output(compiled->model, binding->name, count, &output, &theirs))
+        return fail_in_openvino(&theirs, "give an output", err);
+    if (count) memcpy(binding->data, output.data, output.bytes);
+    return true;
 }
 
 decant_status decant_runner_run(decant_runner *runner, const decant_binding *inputs, size_t input_count,
                                 const decant_binding *outputs, size_t output_count, decant_error *error) {
-    Error *err = ERROR_BEGIN(error), theirs = {0};
-    const Compiled *compiled = &runner->compiled;
+    Error *err = ERROR_BEGIN(error);
     if (!fork_check(err)) return err->status;
-    if ((inputs || !runner->is_bound) && !bind_all(runner, inputs, inputs ? input_count : 0, err)) return err->status;
-    Error *from_task = error_clear(&runner->binder.table.err);
-    if (!compiled->bridge->infer(compiled->model, &theirs)) {
-        fail_as(err, from_task);
-        fail_in_openvino(&theirs, "run the graph", err);
-    }
-    for (const decant_binding *output = outputs; output < outputs + output_count && !failed(err); output++) {
-        size_t dims[4], count = measure(output, dims, err);
-        if (!failed(err) && !compiled->bridge->read(compiled->model, output->name, output->data, count, &theirs))
-            fail_in_openvino(&theirs, "give an output", err);
-    }
+    if (inputs || !runner->is_bound) bind_all(runner, inputs, inputs ? input_count : 0, err);
+    if (!failed(err)) infer(runner, err);
+    for (size_t i = 0; i < output_count && !failed(err); i++)
+        copy_output(&runner->compiled, &outputs[i], err);
     return err->status;
 }

@@ -1,4 +1,4 @@
-/* Recurrent layers on one sequence. This header is also the bridge's.
+/* Recurrent layers on one sequence.
  *
  * In each, `state` is only read and `next_state` is written whole, even with no tokens. They may be the same pointer.
  * `out` overlaps nothing. A stride counts the floats from one token to the next, and zero means that there is no gap.

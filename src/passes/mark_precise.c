@@ -24,6 +24,8 @@ static bool stops_marks(IrOp op) {
     case IR_DECONVOLUTION:
     case IR_WEIGHT:
     case IR_TASK:
+    case IR_PAGED_ATTENTION:
+    case IR_PAGED_RECURRENCE:
     case IR_SCAN:
     case IR_LOOP:
     case IR_READ_VALUE:

@@ -90,11 +90,27 @@ Target export_target(const decant_options *options, decant_form default_form) {
                     .packed = options->weights == DECANT_WEIGHTS_PACKED, .exported = true};
 }
 
+/* f16 is what any cache has, unless the option exact makes it f32. */
+static bool needs_our_cache(const Options *options, decant_cache_type type) {
+    return type != DECANT_CACHE_DEFAULT && (type != DECANT_CACHE_F16 || options->exact);
+}
+
+static void check_cache_types(const Options *options, Error *err) {
+    bool for_keys = needs_our_cache(options, options->cache_type_k);
+    if (!for_keys && !needs_our_cache(options, options->cache_type_v)) return;
+    fail(err, DECANT_UNSUPPORTED,
+         "only packed attention, which runs on the CPU with packed weights, has a choice of cache; leave the option %s "
+         "out",
+         for_keys ? "cache_type_k" : "cache_type_v");
+}
+
 Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
     fail_as(err, &graph->err);
-    if (target->options->attention == DECANT_ATTENTION_PACKED && !(target->tasks && target->packed))
+    bool has_our_attention = target->is_paged || (target->tasks && target->packed);
+    if (target->options->attention == DECANT_ATTENTION_PACKED && !has_our_attention)
         fail(err, DECANT_UNSUPPORTED,
-             "packed attention only generates, with packed weights; leave the option attention out");
+             "packed attention cannot be exported, and needs packed weights; leave the option attention out");
+    if (!target->is_paged) check_cache_types(target->options, err);
     if (target->exported && target->packed && !runs_on_cpu(target->options))
         fail(err, DECANT_UNSUPPORTED,
              "packed weights run only on the CPU; for %s use the option weights set to portable",

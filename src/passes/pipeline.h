@@ -8,6 +8,7 @@ typedef struct {
     const decant_options *options; /* for `exact`, `no_fusion`, `keep_caches`, the pass and dumps */
     decant_form form;
     bool packed;
+    bool is_paged;                   /* the graph has been through source_page */
     bool keep_output_rows;           /* in the genai form, where there is otherwise a row of logits for every token */
     bool keep_cache_writes;          /* as SetRows ops, for the frontend to lower */
     bool exported;                   /* so the genai form must suit GenAI itself */

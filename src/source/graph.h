@@ -16,10 +16,11 @@ typedef enum {
     OP_NONE, /* node 0, which stands for a missing or failed value */
     OP_INPUT,
     OP_WEIGHT,
+    OP_PAGED, /* only source_page makes one */
 #define OP(name, ...) OP_##name,
 #include "source/ops.def"
     OP_COUNT,
-    OP_FIRST = OP_WEIGHT + 1
+    OP_FIRST = OP_PAGED + 1 /* of those that a caller can name */
 } SourceOp;
 
 /* Where a tensor's elements lie in its root's memory, in bytes. */
@@ -38,6 +39,7 @@ typedef struct {
         decant_op_params params;
         decant_input_params input;
         const void *data; /* of a weight */
+        const struct PagedNode *paged;
     };
     Size parts[2][AXES]; /* the shapes of the ports after 0, which lie one after the other in it */
     uint32_t part_count;

@@ -28,6 +28,7 @@ static const OpInfo ops[OP_COUNT] = {
     {"NONE", .fields = none_fields},
     {"INPUT", .fields = none_fields},
     {"WEIGHT", .fields = none_fields},
+    {"PAGED", .fields = none_fields},
 #define OP(name, signature, rule, translator, params) {#name, signature, infer_##rule, params##_fields},
 #include "source/ops.def"
 };

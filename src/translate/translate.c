@@ -2,6 +2,7 @@
 #include "translate/translator.h"
 
 static Translator *const translators[OP_COUNT] = {
+    [OP_PAGED] = translate_paged,
 #define OP(name, signature, rule, translator, params) [OP_##name] = translate_##translator,
 #include "source/ops.def"
 };

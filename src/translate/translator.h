@@ -20,6 +20,7 @@ typedef Value Translator(Ir *g, const Translation *t, const SourceNode *n, const
 
 #define OP(name, signature, rule, translator, params) Translator translate_##translator;
 #include "source/ops.def"
+Translator translate_paged;
 
 /* The one place where ggml's order of axes turns into OpenVINO's. */
 static inline int flipped(int axis) { return AXES - 1 - axis; }

@@ -1,0 +1,36 @@
+#include "api/instance.h"
+
+#include "api/warnings.h"
+#include "base/options.h"
+
+/* The scales of a quantized cache are f16 too. */
+static bool uses_f16(const ModelFacts *facts, const Options *options) {
+    return !options->exact && (facts->cache_bytes_per_token || !runs_on_cpu(options));
+}
+
+bool instance_init(Instance *instance, const decant_model *model, Purpose purpose, const Options *options, Error *err) {
+    const ModelFacts *facts = &instance->facts;
+    instance->model = model;
+    instance->graph = arch_build(&model->file, purpose, options, &instance->facts, NULL, err);
+    if (!instance->graph) return false;
+    size_t capacity = (size_t)facts->context_length;
+    if (!backend_init(&instance->backend, instance->graph, capacity, options, err)) return false;
+
+    bool gives_logits = purpose == FOR_LOGITS;
+    RuntimeSetup setup = {.cache = instance->backend.cache,
+                          .step = backend_step,
+                          .model = &instance->backend,
+                          .width = (size_t)(gives_logits ? facts->vocabulary_size : facts->embedding_size),
+                          .capacity = capacity,
+                          .gives_logits = gives_logits,
+                          .uses_f16 = uses_f16(facts, options)};
+    if (!runtime_init(&instance->runtime, setup, err)) return false;
+    warn_of_options(facts, options);
+    return true;
+}
+
+void instance_free(Instance *instance) {
+    runtime_free(&instance->runtime);
+    backend_free(&instance->backend);
+    decant_graph_destroy(instance->graph);
+}

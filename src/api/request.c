@@ -1,0 +1,92 @@
+/* Making answers: many at once as requests, or one from start to end. */
+#include "api/context.h"
+#include "base/options.h"
+
+struct decant_request {
+    Request request;
+    const decant_model *model;
+    Scheduler *scheduler; /* it is gone, perhaps, once the request is done */
+};
+
+static bool start(decant_request *handle, const Instance *instance, const decant_tokenizer *tokenizer,
+                  const decant_generation *generation) {
+    Request *request = &handle->request;
+    decant_generation job;
+    if (!struct_import(&job, sizeof job, generation, generation->size, &request->err)) return false;
+    if (!request_init(request, &job, tokenizer, &instance->model->file.meta, instance->runtime.setup.width))
+        return false;
+    if (!model_check_tokens(&instance->facts, 0, job.prompt, job.prompt_length, &request->err)) return false;
+    return scheduler_add(handle->scheduler, request, &request->err);
+}
+
+decant_request *decant_context_submit(decant_context *context, const decant_tokenizer *tokenizer,
+                                      const decant_generation *generation, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    decant_request *handle = heap_array(1, sizeof *handle, err);
+    if (!handle) return NULL;
+    handle->model = context->instance.model;
+    handle->scheduler = &context->scheduler;
+    if (start(handle, &context->instance, tokenizer, generation)) return handle;
+    handle->request.is_done = true;
+    decant_request_outcome(handle, NULL, err);
+    decant_request_destroy(handle);
+    return NULL;
+}
+
+void decant_request_destroy(decant_request *request) {
+    if (!request) return;
+    if (!request->request.is_done) scheduler_remove(request->scheduler, &request->request);
+    request_free(&request->request);
+    free(request);
+}
+
+decant_status decant_context_step(decant_context *context, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    if (context_check_idle(context, err)) scheduler_step(&context->scheduler);
+    return err->status;
+}
+
+size_t decant_context_pending(const decant_context *context) {
+    size_t count = 0;
+    for (size_t i = 0; i < context->scheduler.requests.count; i++) {
+        if (!context->scheduler.requests.at[i]->is_done) count++;
+    }
+    return count;
+}
+
+bool decant_request_done(const decant_request *request) { return request->request.is_done; }
+
+static void export_outcome(decant_outcome ours, decant_outcome *theirs) {
+    if (!theirs) return;
+    ours.size = theirs->size;
+    memcpy(theirs, &ours, MIN(sizeof ours, ours.size));
+}
+
+decant_status decant_request_outcome(const decant_request *request, decant_outcome *outcome, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    export_outcome(request->request.outcome, outcome);
+    fail_as(err, &request->request.err);
+    return model_blame(request->model, err);
+}
+
+decant_status decant_context_generate(decant_context *context, const decant_tokenizer *tokenizer,
+                                      const decant_generation *generation, decant_outcome *outcome,
+                                      decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    export_outcome((decant_outcome){0}, outcome);
+    if (!context_check_idle(context, err)) return err->status;
+    decant_request *handle = decant_context_submit(context, tokenizer, generation, err);
+    if (!handle) return err->status;
+    handle->request.takes_sequence_0 = true;
+    while (!handle->request.is_done)
+        scheduler_step(&context->scheduler);
+    decant_request_outcome(handle, outcome, err);
+    decant_request_destroy(handle);
+    return err->status;
+}
+
+void decant_sampling_defaults(const decant_model *model, decant_sampling *sampling) {
+    decant_sampling ours = sampling_defaults(&model->file.meta);
+    ours.size = sampling->size;
+    memcpy(sampling, &ours, MIN(sizeof ours, ours.size));
+}

@@ -1,0 +1,68 @@
+#include "cache/layout.h"
+
+void cache_layout_free(CacheLayout *layout) {
+    for (size_t i = 0; i < layout->group_count; i++)
+        free(layout->groups[i].stores.at);
+    free(layout->states.stores.at);
+}
+
+size_t cache_layout_group(CacheLayout *layout, MaskRule rule, Error *err) {
+    for (size_t i = 0; i < layout->group_count; i++) {
+        const MaskRule *known = &layout->groups[i].rule;
+        if (known->reach == rule.reach && known->window == rule.window) return i;
+    }
+    if (layout->group_count == MOST_GROUPS) {
+        fail(err, DECANT_UNSUPPORTED, "a cache takes at most %d kinds of window", MOST_GROUPS);
+        return 0;
+    }
+    layout->groups[layout->group_count].rule = rule;
+    return layout->group_count++;
+}
+
+bool pool_layout_add(PoolLayout *pool, Store store, Error *err) {
+    if (!vec_push(&pool->stores, store, err)) return false;
+    pool->entry_bytes += store.entry_bytes;
+    return true;
+}
+
+bool cache_layout_forgets(const CacheLayout *layout) {
+    for (size_t i = 0; i < layout->group_count; i++) {
+        if (layout->groups[i].rule.window) return true;
+    }
+    return layout->states.stores.count > 0;
+}
+
+bool cache_layout_can_undo(const CacheLayout *layout) {
+    return !layout->is_opaque && (layout->has_snapshots || !layout->states.stores.count);
+}
+
+/* Each sequence may leave a block part empty, or be copying one that it shares. */
+static size_t most_blocks(MaskRule rule, size_t tokens, size_t sequences) {
+    size_t for_all_tokens = divide_up(tokens, BLOCK_TOKENS) + sequences;
+    if (!rule.window) return for_all_tokens;
+    size_t for_a_window = divide_up(rule.window, BLOCK_TOKENS) + 1;
+    size_t for_a_step = divide_up(CHUNK_TOKENS, BLOCK_TOKENS) + 1;
+    return MIN(for_all_tokens, sequences * ((1 + CHECKPOINT_KINDS) * for_a_window + for_a_step));
+}
+
+/* A sum that would overflow stays at SIZE_MAX, which no mapping grants. */
+static size_t add_entries(size_t bytes, size_t count, const PoolLayout *pool) {
+    size_t more;
+    if (__builtin_mul_overflow(count, pool->entry_bytes, &more)) return SIZE_MAX;
+    return bytes + MIN(more, SIZE_MAX - bytes);
+}
+
+/* The slots of one sequence: one that a step reads, one that it writes, and the checkpoints'. */
+enum { MOST_SLOTS = 2 + CHECKPOINT_KINDS };
+
+size_t cache_bytes_for(const CacheLayout *layout, size_t tokens, size_t sequences) {
+    size_t bytes = add_entries(0, sequences * MOST_SLOTS, &layout->states);
+    for (const PoolLayout *group = layout->groups; group < layout->groups + layout->group_count; group++)
+        bytes = add_entries(bytes, most_blocks(group->rule, tokens, sequences), group);
+    return bytes;
+}
+
+size_t cache_growth(const CacheLayout *layout, size_t from, size_t to) {
+    assert(from <= to);
+    return cache_bytes_for(layout, to - from, 1);
+}

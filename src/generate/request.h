@@ -1,0 +1,51 @@
+/* One answer in the making: its tokens so far, and what is done with each new one. It runs no model. */
+#ifndef GENERATE_REQUEST_H
+#define GENERATE_REQUEST_H
+
+#include "cache/batch.h"
+#include "generate/logprobs.h"
+#include "generate/sampler.h"
+#include "generate/stream.h"
+#include "tokenizer/tokenizer.h"
+
+/* It starts out zeroed, must not move, and always needs freeing. */
+typedef struct {
+    Error err;
+    bool is_done;
+    decant_outcome outcome;
+
+    decant_generation job; /* without its prompt, its stops and its sampling, which are copied */
+    const Tokenizer *tokenizer;
+    VEC(int32_t) tokens; /* the prompt, and then the answer */
+    Arena stops;
+    Sampler sampler;
+    Stream stream;
+    Logprobs logprobs; /* only with on_logprobs */
+    uint32_t *mask;    /* only with fill_mask */
+    float *logits;     /* of its last token */
+    bool stopped_by_caller;
+    double since; /* when it began to read, or to answer; 0 before */
+
+    /* The scheduler's */
+    SequenceId sequence; /* NO_SEQUENCE while it waits */
+    bool takes_sequence_0;
+    size_t branch; /* a length at which other prompts part from this one; or 0 */
+} Request;
+
+/* For a job that has been imported, on a model with so many logits. Errors go to request->err. */
+bool request_init(Request *request, const decant_generation *job, const Tokenizer *tokenizer, const Metadata *meta,
+                  size_t width);
+void request_free(Request *request);
+
+/* It has a sequence, which holds so many of its tokens. That happens again if it had to give the sequence up. */
+void request_begin(Request *request, size_t reused_tokens);
+
+bool request_is_cancelled(const Request *request);
+
+/* Picks the next token from `logits`, and hands it to the caller. It then has one more token, or is done. */
+void request_advance(Request *request, size_t capacity);
+
+/* Hands over what text was held back, unless there was an error. */
+void request_end(Request *request, decant_stop stop);
+
+#endif

@@ -1,0 +1,49 @@
+/* Continuous batching. Each step gives every running request its next token, and fills the rest of its budget with
+ * prompts.
+ *
+ * A request waits for its turn, for memory, or for another to read the start that their prompts share. It then forks
+ * the sequence that has most of its prompt. When the cache is full, the sequences of finished requests go first, and
+ * then those of the youngest running ones, which wait again and later read their tokens anew. */
+#ifndef GENERATE_SCHEDULER_H
+#define GENERATE_SCHEDULER_H
+
+#include "generate/request.h"
+#include "runtime/runtime.h"
+
+/* It starts out zeroed, must not move, and always needs freeing. It borrows the runtime and the requests. */
+typedef struct {
+    Runtime *runtime;
+    size_t parallel;         /* the most requests that run at once, and the most finished sequences that are kept */
+    VEC(Request *) requests; /* those that are not done, the oldest first */
+    VEC(SequenceId) kept;    /* the sequences of finished requests, the oldest first */
+    bool is_stepping;
+
+    /* One step's batch */
+    Segment *segments;
+    Request **members;
+} Scheduler;
+
+bool scheduler_init(Scheduler *scheduler, Runtime *runtime, size_t parallel, Error *err);
+void scheduler_free(Scheduler *scheduler); /* requests that are left count as stopped by the caller */
+
+bool scheduler_add(Scheduler *scheduler, Request *request, Error *err);
+void scheduler_remove(Scheduler *scheduler, Request *request); /* one that is not done; it calls nothing back */
+
+/* Each step with any request takes one further. A failure is the affected requests' own. */
+void scheduler_step(Scheduler *scheduler);
+
+/* ---- admission.c ---- */
+
+/* Releases the oldest kept sequence. Gives false if there is none. */
+bool scheduler_evict(Scheduler *scheduler);
+
+/* Gives sequences to the waiting requests that can start. */
+void scheduler_admit(Scheduler *scheduler);
+
+/* Takes a request's sequence from it, and keeps that for later prompts. */
+void scheduler_retire(Scheduler *scheduler, Request *request);
+
+/* The same, but the sequence's memory is released. */
+void scheduler_preempt(Scheduler *scheduler, Request *request);
+
+#endif

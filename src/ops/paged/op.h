@@ -1,0 +1,80 @@
+/* The inside of a paged op, for those who make and run one. */
+#ifndef OPS_PAGED_OP_H
+#define OPS_PAGED_OP_H
+
+#include "ops/attention/attention.h"
+#include "ops/paged/paged.h"
+#include "ops/recurrent.h"
+
+typedef enum { PAGED_ATTENTION, PAGED_CONVOLUTION, PAGED_SELECTIVE_SCAN, PAGED_DELTA_NET } PagedKind;
+
+/* The operands of each kind. All are f32, and all but the weights have a row for each token. */
+enum { ATTEND_Q, ATTEND_K, ATTEND_V, ATTEND_SINKS, ATTEND_AFTER /* only makes the op wait for another */ };
+enum { CONVOLVE_X, CONVOLVE_FILTERS };
+enum { SCAN_X, SCAN_DT, SCAN_A, SCAN_B, SCAN_C };
+enum { DELTA_Q, DELTA_K, DELTA_V, DELTA_LOG_DECAYS, DELTA_RATES };
+
+/* An op's inputs are those of these ports that it has, in this order. */
+enum {
+    PAGED_OPERANDS = 5,
+    PAGED_STORE = PAGED_OPERANDS, /* the keys, or the states */
+    PAGED_VALUE_STORE,
+    PAGED_TOKEN_BEGINS,
+    PAGED_PAST_LENGTHS,
+    PAGED_ENTRIES, /* the blocks, or the slots */
+    PAGED_ENTRY_BEGINS,
+    PAGED_PORTS
+};
+_Static_assert((int)PAGED_PORTS <= (int)MOST_PAGED_INPUTS, "the bridge has room for all ports");
+
+/* One head's keys or values. A block of a store is [heads, BLOCK_TOKENS] such rows. */
+typedef struct {
+    const Type *type;
+    size_t size, heads;
+    size_t rotation; /* the width of hadamard() that the rows have been through, or 0 */
+} CacheRows;
+
+static inline size_t cache_row_bytes(const CacheRows *rows) { return type_bytes(rows->type, rows->size); }
+static inline size_t cache_block_bytes(const CacheRows *rows) {
+    return rows->heads * BLOCK_TOKENS * cache_row_bytes(rows);
+}
+
+/* The op stores the new keys and values that it is given, and attends to all that the stores have. With no new ones, it
+ * reads the stores of an earlier layer. With no store of values, they are the start of the keys. With no stores at all,
+ * each segment is a whole text and sees only itself. */
+typedef struct {
+    size_t heads;
+    CacheRows keys, values;
+    MaskRule rule;
+    decant_attention_params params;
+} PagedAttention;
+
+struct PagedOp {
+    PagedKind kind;
+    bool has_port[PAGED_PORTS];
+    size_t width, first_width;
+    size_t state_floats; /* of a recurrence */
+    union {              /* a recurrence has only its sizes here */
+        PagedAttention attention;
+        Convolution convolution;
+        SelectiveScan scan;
+        DeltaNet delta_net;
+    };
+};
+
+/* One run of an op. */
+typedef struct {
+    const PagedOp *op;
+    const Kernels *kernels;
+    const Team *team;
+    const float *operands[PAGED_OPERANDS];
+    char *store, *value_store;
+    size_t segment_count;
+    const int32_t *token_begins, *past_lengths, *entries, *entry_begins;
+    float *out;
+} PagedCall;
+
+bool paged_attention_run(const PagedCall *call, Scratch *scratch, Error *err);
+void paged_recurrence_run(const PagedCall *call);
+
+#endif

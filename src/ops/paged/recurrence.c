@@ -1,0 +1,90 @@
+/* Recurrent layers for a ragged batch. Each segment goes from one slot of the store to another, by way of a slot for
+ * each snapshot. */
+#include "ops/paged/op.h"
+
+/* Some tokens of one segment, with the states before and after them. */
+typedef struct {
+    size_t first, count;
+    const float *state;
+    float *next_state;
+} TokenRun;
+
+static const float *rows_of(const PagedCall *call, size_t operand, const TokenRun *run, size_t width) {
+    return call->operands[operand] + run->first * width;
+}
+
+static float *results_of(const PagedCall *call, const TokenRun *run) {
+    return call->out + run->first * call->op->width;
+}
+
+static void convolve(const PagedCall *call, const TokenRun *run) {
+    Convolution convolution = call->op->convolution;
+    convolution.tokens = run->count;
+    convolution.x = rows_of(call, CONVOLVE_X, run, convolution.channels);
+    convolution.filters = call->operands[CONVOLVE_FILTERS];
+    convolution.state = run->state;
+    convolution.next_state = run->next_state;
+    convolution.out = results_of(call, run);
+    convolution_run(&convolution, call->team);
+}
+
+static void scan_selectively(const PagedCall *call, const TokenRun *run) {
+    SelectiveScan scan = call->op->scan;
+    scan.tokens = run->count;
+    scan.x = rows_of(call, SCAN_X, run, scan.heads * scan.head_size);
+    scan.dt = rows_of(call, SCAN_DT, run, scan.heads);
+    scan.a = call->operands[SCAN_A];
+    scan.b = rows_of(call, SCAN_B, run, scan.groups * scan.state_size);
+    scan.c = rows_of(call, SCAN_C, run, scan.groups * scan.state_size);
+    scan.state = run->state;
+    scan.next_state = run->next_state;
+    scan.out = results_of(call, run);
+    selective_scan_run(&scan, call->kernels, call->team);
+}
+
+static void apply_delta_rule(const PagedCall *call, const TokenRun *run) {
+    DeltaNet net = call->op->delta_net;
+    net.tokens = run->count;
+    net.q = rows_of(call, DELTA_Q, run, net.key_heads * net.key_size);
+    net.k = rows_of(call, DELTA_K, run, net.key_heads * net.key_size);
+    net.v = rows_of(call, DELTA_V, run, net.heads * net.value_size);
+    net.log_decays = rows_of(call, DELTA_LOG_DECAYS, run, net.heads);
+    net.rates = rows_of(call, DELTA_RATES, run, net.heads);
+    net.state = run->state;
+    net.next_state = run->next_state;
+    net.out = results_of(call, run);
+    delta_net_run(&net, call->kernels, call->team);
+}
+
+static void run_tokens(const PagedCall *call, const TokenRun *run) {
+    switch (call->op->kind) {
+    case PAGED_CONVOLUTION: convolve(call, run); break;
+    case PAGED_SELECTIVE_SCAN: scan_selectively(call, run); break;
+    case PAGED_DELTA_NET: apply_delta_rule(call, run); break;
+    case PAGED_ATTENTION: assert(false);
+    }
+}
+
+static float *state_in(const PagedCall *call, int32_t slot) {
+    return (float *)call->store + (size_t)slot * call->op->state_floats;
+}
+
+/* After the slot to read, slots[i] is for the state that lacks the last i tokens. */
+static void run_segment(const PagedCall *call, size_t segment) {
+    const int32_t *slots = call->entries + call->entry_begins[segment] + 1;
+    size_t slot_count = (size_t)(call->entry_begins[segment + 1] - call->entry_begins[segment]) - 1;
+    size_t end = (size_t)call->token_begins[segment + 1];
+    TokenRun run = {.first = (size_t)call->token_begins[segment], .state = state_in(call, slots[-1])};
+    for (size_t i = slot_count; i--;) {
+        run.count = end - i - run.first;
+        run.next_state = state_in(call, slots[i]);
+        run_tokens(call, &run);
+        run.first += run.count;
+        run.state = run.next_state;
+    }
+}
+
+void paged_recurrence_run(const PagedCall *call) {
+    for (size_t segment = 0; segment < call->segment_count; segment++)
+        run_segment(call, segment);
+}

@@ -1,0 +1,28 @@
+/* A model's graph, compiled, with its cache and the executor that suits both. */
+#ifndef RUNTIME_BACKEND_H
+#define RUNTIME_BACKEND_H
+
+#include "runtime/executor.h"
+#include "runtime/runtime.h"
+
+/* It starts out zeroed, must not move, and always needs freeing. */
+typedef struct {
+    Compiled compiled;
+    CacheLayout layout;
+    Cache *cache;
+    Executor *executor;
+} Backend;
+
+/* It borrows the graph, and may page it. By default the cache has room for `capacity` tokens. */
+bool backend_init(Backend *backend, decant_graph *graph, size_t capacity, const decant_options *options, Error *err);
+void backend_free(Backend *backend);
+
+ModelStep backend_step; /* whose model is a Backend */
+
+/* Pages a graph as a backend with our attention would, with no need of OpenVINO. */
+bool page_for_options(decant_graph *graph, const decant_options *options, CacheLayout *layout, Error *err);
+
+/* The option cache_limit, or its default. */
+size_t cache_limit_for(const CacheLayout *layout, size_t capacity, const decant_options *options);
+
+#endif
