@@ -31,15 +31,21 @@ static const Arch *find_arch(const Metadata *meta, Error *err) {
     return NULL;
 }
 
+static void build(Loader *loader, Purpose purpose, ModelFacts *facts) {
+    if (!loader_start(loader)) return;
+    build_model(loader, purpose, facts);
+    if (failed(&loader->err)) return;
+    if (!failed(&loader->first_tensor)) decant_graph_status(loader->graph, &loader->err);
+    if (!failed(&loader->err)) refuse_unused_tensors(loader);
+}
+
 decant_graph *arch_build(const ModelFile *file, Purpose purpose, const decant_options *options, ModelFacts *facts,
                          const ProblemSink *sink, Error *err) {
     Loader loader = {.file = file, .meta = &file->meta, .options = options, .sink = sink};
     loader.graph = decant_graph_create(&loader.err);
     loader.arch = find_arch(loader.meta, &loader.err);
     fail_as(&loader.err, &file->unsupported);
-    if (!failed(&loader.err) && loader_start(&loader)) build_model(&loader, purpose, facts);
-    if (!failed(&loader.err) && !failed(&loader.first_tensor)) decant_graph_status(loader.graph, &loader.err);
-    if (!failed(&loader.err)) refuse_unused_tensors(&loader);
+    if (!failed(&loader.err)) build(&loader, purpose, facts);
     loader_free(&loader);
 
     if (sink && failed(&loader.err)) sink->add(sink->user, &loader.err);

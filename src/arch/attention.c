@@ -18,8 +18,10 @@ Tensor rotate(Builder *b, Tensor x, int64_t offset) {
     if (!b->layer.rotates) return x;
     decant_rope_params rope = b->layer.head.rope;
     rope.offset = (int32_t)offset;
-    Tensor positions = rope.mode & DECANT_ROPE_MROPE ? four_positions(b) : b->positions;
-    return sg_rope(b->g, x, positions, load_rope_factors(b->loader, &b->hp, &b->layer), &rope);
+    Tensor positions = b->positions;
+    if (rope.mode & DECANT_ROPE_MROPE) positions = four_positions(b);
+    Tensor factors = load_rope_factors(b->loader, &b->hp, &b->layer);
+    return sg_rope(b->g, x, positions, factors, &rope);
 }
 
 static Tensor with_temperature(Builder *b, Tensor q) {
@@ -35,7 +37,9 @@ static Tensor with_temperature(Builder *b, Tensor q) {
 /* Stores the new rows, and gives all that there are as [size, cells, heads, sequences]. */
 static Tensor through_cache(Builder *b, const char *kind, Tensor x) {
     decant_graph *g = b->g;
-    int64_t size = sg_length(g, x, 0), heads = sg_length(g, x, 1), width = decant_graph_product(g, size, heads);
+    int64_t size = sg_length(g, x, 0);
+    int64_t heads = sg_length(g, x, 1);
+    int64_t width = decant_graph_product(g, size, heads);
     if (b->cache_type) {
         Tensor cache = sg_input(g, name_of("cache_%s.%" PRId64, kind, b->layer.index).text, DECANT_ROLE_CACHE,
                                 (decant_type)b->cache_type->id, (decant_size[]){width, b->cells, b->sequences, 1});
@@ -46,18 +50,22 @@ static Tensor through_cache(Builder *b, const char *kind, Tensor x) {
     return sg_swap_middle(g, sg_reshape(g, x, size, heads, b->cells, b->sequences));
 }
 
+static AttentionSpan span_of(const Layer *layer) { return layer->slides ? SLIDING_ATTENTION : FULL_ATTENTION; }
+
 Tensor attend(Builder *b, Tensor q, KeysAndValues kv) {
     decant_graph *g = b->g;
     const Hparams *hp = &b->hp;
     int64_t heads = b->layer.heads;
-    decant_attention_params params = {hp->attention_scale, hp->alibi, hp->attention_cap};
+    decant_attention_params params = {
+        .scale = hp->attention_scale, .max_bias = hp->alibi, .soft_cap = hp->attention_cap};
     if (params.scale == 0) params.scale = 1 / sqrtf((float)b->layer.head.key_size);
     q = with_temperature(b, q);
     Tensor k = through_cache(b, "k", kv.k);
     Tensor v = through_cache(b, "v", kv.v);
     q = sg_swap_middle(g, sg_reshape(g, q, sg_length(g, q, 0), heads, b->tokens, b->sequences));
-    Tensor sinks = layer_uses(b, "attn_sinks") ? weight(b, "attn_sinks", heads, 1, 1) : (Tensor){0};
-    const Tensor inputs[] = {q, k, v, b->masks[b->layer.slides], sinks};
+    Tensor sinks = {0};
+    if (layer_uses(b, "attn_sinks")) sinks = weight(b, "attn_sinks", heads, 1, 1);
+    const Tensor inputs[] = {q, k, v, b->masks[span_of(&b->layer)], sinks};
     Tensor result =
         named(b, decant_graph_op(g, "FLASH_ATTN_EXT", inputs, COUNT(inputs), &params, sizeof params), "attention");
     return sg_reshape(g, result, decant_graph_product(g, sg_length(g, v, 0), heads), b->rows, 1, 1);
@@ -65,7 +73,7 @@ Tensor attend(Builder *b, Tensor q, KeysAndValues kv) {
 
 /* ---- From the stream to heads ---- */
 
-enum { Q, K, V };
+typedef enum { Q, K, V } Projection;
 
 static const char *const stems[] = {[Q] = "attn_q", [K] = "attn_k", [V] = "attn_v"};
 
@@ -80,15 +88,15 @@ void require_projections(Builder *b) {
         require_weight(b, "attn_qkv");
         return;
     }
-    for (int i = Q; i <= V; i++)
+    for (Projection i = Q; i <= V; i++)
         require_weight(b, stems[i]);
 }
 
 /* A fused matrix may have one bias, or three. Fewer than three do not count. */
-static Tensor project_fused(Builder *b, Tensor x, int which, Part part) {
+static Tensor project_fused(Builder *b, Tensor x, Projection which, Part part) {
     x = linear_part(b, "attn_qkv", x, part);
     bool has_three_biases = true;
-    for (int i = Q; i <= V; i++) {
+    for (Projection i = Q; i <= V; i++) {
         if (!find_tensor(b->loader, tensor_name(b, stems[i], ".bias"))) has_three_biases = false;
     }
     if (has_three_biases) return with_bias(b, stems[which], x, whole(part.count));
@@ -98,20 +106,23 @@ static Tensor project_fused(Builder *b, Tensor x, int which, Part part) {
 }
 
 /* As [size, heads, rows]. */
-static Tensor project(Builder *b, Tensor x, int which) {
+static Tensor project(Builder *b, Tensor x, Projection which) {
     const Layer *layer = &b->layer;
-    const int64_t heads[] = {layer->heads, layer->kv_heads, layer->kv_heads};
-    const int64_t sizes[] = {layer->head.key_size * (b->arch->traits & GATE_IN_Q ? 2 : 1), layer->head.key_size,
-                             layer->head.value_size};
+    int64_t query_size = layer->head.key_size;
+    if (b->arch->traits & GATE_IN_Q) query_size *= 2;
+    const int64_t heads[] = {[Q] = layer->heads, [K] = layer->kv_heads, [V] = layer->kv_heads};
+    const int64_t sizes[] = {[Q] = query_size, [K] = layer->head.key_size, [V] = layer->head.value_size};
     Part part = {.count = sizes[which] * heads[which]};
-    for (int i = Q; i <= V; i++) {
+    for (Projection i = Q; i <= V; i++) {
         if (i == which) part.first = part.total;
         part.total += sizes[i] * heads[i];
     }
     if (has_fused_qkv(b))
         x = project_fused(b, x, which, part);
+    else if (layer->index < b->hp.owning_layers)
+        x = linear(b, stems[which], x, part.count);
     else /* a layer that shares its keys and values does not add the bias */
-        x = (layer->index < b->hp.owning_layers ? linear_part : scaled_product)(b, stems[which], x, whole(part.count));
+        x = scaled_product(b, stems[which], x, whole(part.count));
     if (b->hp.qkv_clamp > 0) x = sg_clamp(b->g, x, -b->hp.qkv_clamp, b->hp.qkv_clamp);
     return sg_reshape(b->g, x, sizes[which], heads[which], b->rows, 1);
 }
@@ -119,52 +130,64 @@ static Tensor project(Builder *b, Tensor x, int which) {
 /* The weight's shape tells whether the norm spans a head or all of them, and whether heads share it. */
 static Tensor norm_heads(Builder *b, const char *stem, Tensor x) {
     decant_graph *g = b->g;
-    int64_t size = sg_length(g, x, 0), heads = sg_length(g, x, 1), width = decant_graph_product(g, size, heads);
+    int64_t size = sg_length(g, x, 0);
+    int64_t heads = sg_length(g, x, 1);
+    int64_t width = decant_graph_product(g, size, heads);
     if (b->hp.bare_qk_norm && b->layer.rotates) return sg_rms_norm(g, x, b->hp.norm_epsilon);
     if (b->hp.skips_qk_norms || !layer_uses(b, stem)) return x;
-    if (stored_length(b, stem, 0) != width)
-        return norm_groups(b, stem, x, stored_length(b, stem, 1) > 1 ? heads : 1, b->hp.norm_epsilon);
+    if (stored_length(b, stem, 0) != width) {
+        int64_t groups = stored_length(b, stem, 1) > 1 ? heads : 1;
+        return norm_groups(b, stem, x, groups, b->hp.norm_epsilon);
+    }
     return sg_reshape(g, norm(b, stem, sg_reshape(g, x, width, b->rows, 1, 1)), size, heads, b->rows, 1);
 }
 
-static Tensor place(Builder *b, const char *norm_stem, Tensor x) {
+static Tensor norm_and_rotate(Builder *b, const char *norm_stem, Tensor x) {
     if (b->arch->traits & LATE_QK_NORM) return norm_heads(b, norm_stem, rotate(b, x, 0));
     return rotate(b, norm_heads(b, norm_stem, x), 0);
 }
 
+/* Those of an earlier layer. */
+static KeysAndValues shared_keys_and_values(Builder *b) {
+    if (b->hp.keeps_unread_kv) {
+        require_projections(b);
+        require_weight(b, "attn_k_norm");
+    }
+    allow_tensors(b->loader, tensor_name(b, "attn_q", ".bias"));
+    allow_tensors(b->loader, tensor_name(b, "attn_k", ""));
+    allow_tensors(b->loader, tensor_name(b, "attn_v", ""));
+    return b->shared[span_of(&b->layer)];
+}
+
 /* A layer that shares keys and values still gets a cache of its own: OpenVINO fuses a cache with one reader only. */
 static KeysAndValues keys_and_values(Builder *b, Tensor x) {
-    int64_t to_go = b->hp.owning_layers - b->layer.index;
-    if (to_go <= 0) {
-        if (b->hp.keeps_unread_kv) {
-            require_projections(b);
-            require_weight(b, "attn_k_norm");
-        }
-        allow_tensors(b->loader, tensor_name(b, "attn_q", ".bias"));
-        allow_tensors(b->loader, tensor_name(b, "attn_k", ""));
-        allow_tensors(b->loader, tensor_name(b, "attn_v", ""));
-        return b->shared[b->layer.slides];
-    }
+    if (b->layer.index >= b->hp.owning_layers) return shared_keys_and_values(b);
     bool v_is_k = !has_fused_qkv(b) && layer_omits(b, "attn_v");
     KeysAndValues kv = {.k = project(b, x, K)};
-    kv.v = v_is_k ? kv.k : project(b, x, V);
-    kv.k = place(b, "attn_k_norm", kv.k);
+    if (v_is_k)
+        kv.v = kv.k;
+    else
+        kv.v = project(b, x, V);
+    kv.k = norm_and_rotate(b, "attn_k_norm", kv.k);
     if (b->arch->traits & V_NORM) kv.v = sg_rms_norm(b->g, kv.v, b->hp.norm_epsilon);
-    if (to_go <= 2) b->shared[to_go - 1] = kv;
+    if (b->layer.index == b->hp.owning_layers - 2) b->shared[SLIDING_ATTENTION] = kv;
+    if (b->layer.index == b->hp.owning_layers - 1) b->shared[FULL_ATTENTION] = kv;
     return kv;
 }
 
 Tensor mix_attention(Builder *b, Tensor x) {
     decant_graph *g = b->g;
-    int64_t size = b->layer.head.key_size, width = b->layer.head.value_size * b->layer.heads;
-    Tensor q = project(b, x, Q), gate = {0};
+    int64_t size = b->layer.head.key_size;
+    int64_t width = b->layer.head.value_size * b->layer.heads;
+    Tensor q = project(b, x, Q);
+    Tensor gate = {0};
     if (!b->arch->recurrent && layer_uses(b, "attn_gate")) gate = linear(b, "attn_gate", x, width);
     KeysAndValues kv = keys_and_values(b, x);
     if (b->arch->traits & GATE_IN_Q) {
         gate = sg_reshape(g, sg_slice(g, q, 0, size, size), width, b->rows, 1, 1);
         q = sg_slice(g, q, 0, 0, size);
     }
-    Tensor heads = attend(b, place(b, "attn_q_norm", q), kv);
+    Tensor heads = attend(b, norm_and_rotate(b, "attn_q_norm", q), kv);
     if (exists(gate)) heads = sg_mul(g, heads, sg_unary(g, "SIGMOID", gate));
     return linear(b, "attn_output", wanted_rows(b, heads), b->hp.width);
 }

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 Name tensor_name(const Builder *b, const char *stem, const char *suffix) {
-    return b->layer.index < 0 ? name_of("%s%s", stem, suffix)
-                              : name_of("blk.%" PRId64 ".%s%s", b->layer.index, stem, suffix);
+    if (b->layer.index < 0) return name_of("%s%s", stem, suffix);
+    return name_of("blk.%" PRId64 ".%s%s", b->layer.index, stem, suffix);
 }
 
 /* A few weights have no suffix. */
@@ -27,7 +27,7 @@ void require_weight(Builder *b, const char *stem) { require_tensor(b->loader, we
 
 int64_t stored_length(const Builder *b, const char *stem, int axis) {
     const FileTensor *tensor = find_tensor(b->loader, weight_name(b, stem));
-    return tensor ? MIN(MAX(tensor->shape[axis], 1), INT32_MAX) : 1;
+    return length_or_one(tensor, axis);
 }
 
 int64_t inner_width(const Builder *b, const char *up_stem, const char *down_stem) {
@@ -39,7 +39,8 @@ Tensor weight(Builder *b, const char *stem, int64_t width, int64_t height, int64
 }
 
 Tensor named(const Builder *b, Tensor x, const char *stem) {
-    return decant_graph_name(b->g, x, b->layer.index < 0 ? stem : name_of("%s-%" PRId64, stem, b->layer.index).text);
+    if (b->layer.index < 0) return decant_graph_name(b->g, x, stem);
+    return decant_graph_name(b->g, x, name_of("%s-%" PRId64, stem, b->layer.index).text);
 }
 
 Tensor with_bias(Builder *b, const char *stem, Tensor x, Part elements) {
@@ -53,7 +54,8 @@ Tensor scaled_product(Builder *b, const char *stem, Tensor x, Part rows) {
     Tensor y = named(b, sg_mul_mat(b->g, matrix, x), stem);
     Name scale = tensor_name(b, stem, ".scale");
     const FileTensor *stored = find_tensor(b->loader, scale);
-    return stored && stored->shape[0] == 1 ? sg_mul(b->g, y, load_tensor(b->loader, scale, 1, 1, 1)) : y;
+    if (!stored || stored->shape[0] != 1) return y;
+    return sg_mul(b->g, y, load_tensor(b->loader, scale, 1, 1, 1));
 }
 
 Tensor linear_part(Builder *b, const char *stem, Tensor x, Part rows) {
@@ -66,8 +68,10 @@ Tensor linear(Builder *b, const char *stem, Tensor x, int64_t out) { return line
 Tensor linear_each(Builder *b, const char *stem, Tensor x, int64_t out) {
     decant_graph *g = b->g;
     int64_t count = sg_length(g, x, 1);
-    Tensor ids = sg_repeat(g, sg_cast(g, sg_arange(g, count, 1), DECANT_TYPE_I32), count, sg_length(g, x, 2), 1, 1);
-    return named(b, sg_mul_mat_id(g, weight(b, stem, sg_length(g, x, 0), out, count), x, ids), stem);
+    Tensor ids = sg_cast(g, sg_arange(g, count, 1), DECANT_TYPE_I32);
+    ids = sg_repeat(g, ids, count, sg_length(g, x, 2), 1, 1);
+    Tensor matrices = weight(b, stem, sg_length(g, x, 0), out, count);
+    return named(b, sg_mul_mat_id(g, matrices, x, ids), stem);
 }
 
 Tensor norm_groups(Builder *b, const char *stem, Tensor x, int64_t groups, float epsilon) {
@@ -82,5 +86,6 @@ Tensor norm(Builder *b, const char *stem, Tensor x) { return norm_groups(b, stem
 
 Tensor wanted_rows(Builder *b, Tensor x) {
     bool has_all = sg_length(b->g, x, 1) == b->rows;
-    return b->trims && has_all && exists(b->output_rows) ? sg_get_rows(b->g, x, b->output_rows) : x;
+    if (!b->trims || !has_all || !exists(b->output_rows)) return x;
+    return sg_get_rows(b->g, x, b->output_rows);
 }

@@ -4,7 +4,9 @@
  * attention and the recurrences, and attention reads views of the cache. Biases, fused matrices, further norms and a
  * tied head follow from which tensors exist, except where the architecture needs them.
  *
- * No call has two arguments that add nodes, so that nodes come in the same order from every compiler. */
+ * No call has two arguments that add nodes, so that nodes come in the same order from every compiler.
+ *
+ * Each file calls only those whose sections come before its own. */
 #ifndef ARCH_BUILDER_H
 #define ARCH_BUILDER_H
 
@@ -14,6 +16,8 @@
 typedef struct {
     Tensor k, v;
 } KeysAndValues;
+
+typedef enum { FULL_ATTENTION, SLIDING_ATTENTION, ATTENTION_SPANS } AttentionSpan;
 
 struct Builder {
     Loader *loader;
@@ -26,15 +30,13 @@ struct Builder {
     decant_size sequences, tokens, cells; /* tokens and cells of one sequence */
     decant_size rows;                     /* the tokens of all of them */
     Tensor ids, positions, presence, cache_rows, output_rows;
-    Tensor masks[2];         /* for full and for sliding layers */
-    KeysAndValues shared[2]; /* likewise, for the layers that compute none */
+    Tensor masks[ATTENTION_SPANS];
+    KeysAndValues shared[ATTENTION_SPANS]; /* for the layers that compute none */
     Tensor layer_inputs;
 
     Layer layer; /* with index -1 outside the layers */
     bool trims;  /* no later block mixes tokens, so only the output rows matter */
 };
-
-void build_model(Loader *loader, Purpose purpose, ModelFacts *facts);
 
 /* ---- builder.c. A stem such as "attn_q" stands for this layer's tensors of that name. ---- */
 
@@ -57,7 +59,13 @@ Tensor linear(Builder *b, const char *stem, Tensor x, int64_t out);
 Tensor linear_part(Builder *b, const char *stem, Tensor x, Part rows);
 Tensor scaled_product(Builder *b, const char *stem, Tensor x, Part rows);
 Tensor with_bias(Builder *b, const char *stem, Tensor x, Part elements);
-static inline Part whole(int64_t length) { return (Part){0, length, length}; }
+static inline Part whole(int64_t length) { return (Part){.first = 0, .count = length, .total = length}; }
+
+/* One of `parts` that lie side by side, each of that length. */
+static inline Part equal_part(int64_t index, int64_t parts, int64_t length) {
+    assert(index < parts);
+    return (Part){.first = index * length, .count = length, .total = parts * length};
+}
 
 /* Row i of each token in `x` meets matrix i. */
 Tensor linear_each(Builder *b, const char *stem, Tensor x, int64_t out);
@@ -69,13 +77,28 @@ Tensor norm_groups(Builder *b, const char *stem, Tensor x, int64_t groups, float
 /* The rows that still matter. A mixer applies this before its last product. */
 Tensor wanted_rows(Builder *b, Tensor x);
 
-/* ---- layer.c ---- */
+/* ---- activations.c ---- */
 
-Tensor build_layer(Builder *b, Tensor x);
+static inline bool is_gated(const Builder *b) { return b->arch->activation <= SWIGLU_OAI; }
+Tensor activate(Builder *b, Tensor gate, Tensor up); /* `up` is none if it follows in `gate`, or there is no gate */
 
-/* ---- attention.c and latent.c ---- */
+/* What lies above the 95th percentile of a normal distribution with the row's mean and deviation. */
+Tensor gaussian_top_k(Builder *b, Tensor gate);
 
-Mixer mix_attention, mix_latent_attention;
+/* ---- experts.c ---- */
+
+/* The weighted sum of the experts that the router picks for `routed`. */
+Tensor expert_ffn(Builder *b, Tensor x, Tensor routed);
+
+/* ---- ffn.c ---- */
+
+bool has_experts(const Builder *b);
+Tensor feed_forward(Builder *b, Tensor x);
+Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner);
+
+/* ---- attention.c ---- */
+
+Mixer mix_attention;
 
 /* For a layer that does not read all of the matrices of Q, K and V, but must have them. */
 void require_projections(Builder *b);
@@ -84,18 +107,11 @@ void require_projections(Builder *b);
 Tensor rotate(Builder *b, Tensor x, int64_t offset);
 Tensor attend(Builder *b, Tensor q, KeysAndValues kv);
 
-/* ---- ffn.c and experts.c ---- */
+/* ---- latent.c ---- */
 
-bool has_experts(const Builder *b);
-Tensor feed_forward(Builder *b, Tensor x);
-Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner);
-Tensor activate(Builder *b, Tensor gate, Tensor up); /* `up` is none if it follows in `gate`, or there is no gate */
-static inline bool is_gated(const Builder *b) { return b->arch->activation <= SWIGLU_OAI; }
+Mixer mix_latent_attention;
 
-/* The weighted sum of the experts that the router picks for `routed`. */
-Tensor expert_ffn(Builder *b, Tensor x, Tensor routed);
-
-/* ---- recurrent.c ---- */
+/* ---- recurrent.c, for mamba.c and delta_net.c. table.h declares the mixers of all three. ---- */
 
 /* What this layer keeps for each sequence, as [n0, n1, n2, sequences]. Store after every read. */
 Tensor read_state(Builder *b, const char *kind, int64_t n0, int64_t n1, int64_t n2);
@@ -118,11 +134,18 @@ Tensor recur(Builder *b, const char *op, const Tensor *inputs, size_t count, Ten
 Tensor embed_layer_inputs(Builder *b, Tensor embedding);
 Tensor layer_input(Builder *b, Tensor x);
 Tensor two_branch_ffn(Builder *b, Tensor x);
-Tensor keep_largest(Builder *b, Tensor gate);
 
 /* Between the first and the last, the stream is [width, 4, rows]. */
 Tensor altup_spread(Builder *b, Tensor x);
 Tensor altup_layer(Builder *b, Tensor streams);
 Tensor altup_merge(Builder *b, Tensor streams);
+
+/* ---- layer.c ---- */
+
+Tensor build_layer(Builder *b, Tensor x);
+
+/* ---- model.c ---- */
+
+void build_model(Loader *loader, Purpose purpose, ModelFacts *facts);
 
 #endif

@@ -7,18 +7,19 @@ typedef struct {
     int64_t experts, used;
     decant_size rows;
     Tensor ids, weights; /* each [used, rows] */
-} Choice;
+} ExpertChoice;
 
 /* ---- Routing ---- */
 
 /* From each row of `x`, the elements that the same row of `ids` names. */
 static Tensor pick(decant_graph *g, Tensor x, Tensor ids) {
-    decant_size outer = sg_length(g, x, 2), rows = sg_length(g, x, 1);
+    decant_size outer = sg_length(g, x, 2);
+    decant_size rows = sg_length(g, x, 1);
     Tensor picked = sg_get_rows(g, sg_reshape(g, x, 1, sg_length(g, x, 0), rows, outer), ids);
     return sg_reshape(g, picked, sg_length(g, ids, 0), rows, outer, 1);
 }
 
-static Tensor gated(decant_graph *g, Gating gating, Tensor logits) {
+static Tensor gating_scores(decant_graph *g, Gating gating, Tensor logits) {
     switch (gating) {
     case GATING_SIGMOID: return sg_unary(g, "SIGMOID", logits);
     case GATING_OF_CHOSEN: return logits;
@@ -30,39 +31,50 @@ static Tensor gated(decant_graph *g, Gating gating, Tensor logits) {
 }
 
 /* A group is as good as its two best experts. Those outside the best groups get minus infinity. */
-static Tensor in_best_groups(decant_graph *g, const Routing *routing, const Choice *choice, Tensor merit) {
-    Tensor groups = sg_reshape(g, merit, choice->experts / routing->groups, routing->groups, choice->rows, 1);
+static Tensor in_best_groups(decant_graph *g, const Routing *routing, const ExpertChoice *choice, Tensor ranking) {
+    Tensor groups = sg_reshape(g, ranking, choice->experts / routing->groups, routing->groups, choice->rows, 1);
     Tensor sums = sg_unary(g, "SUM_ROWS", pick(g, groups, sg_top_k(g, groups, 2)));
     Tensor best = sg_top_k(g, sg_reshape(g, sums, routing->groups, choice->rows, 1, 1), routing->groups_used);
     Tensor mask = sg_binary(g, "TOP_K_MASK", sg_arange(g, routing->groups, 0), best);
-    merit = sg_add(g, groups, sg_reshape(g, mask, 1, routing->groups, choice->rows, 1));
-    return sg_reshape(g, merit, choice->experts, choice->rows, 1, 1);
+    ranking = sg_add(g, groups, sg_reshape(g, mask, 1, routing->groups, choice->rows, 1));
+    return sg_reshape(g, ranking, choice->experts, choice->rows, 1, 1);
 }
 
-static Choice choose(Builder *b, Tensor x) {
+/* What the experts are chosen by. A bias counts only here. With none, the logits have the scores' order and no ties
+ * from rounding. */
+static Tensor selection_scores(Builder *b, const ExpertChoice *choice, Tensor logits, Tensor scores) {
+    const Routing *routing = &b->hp.routing;
+    bool biased = uses_tensor(b->loader, tensor_name(b, "exp_probs_b", ".bias"));
+    bool grouped = routing->groups > 1;
+    bool on_logits = !biased && (!grouped || b->arch->traits & WEIGHT_FIRST);
+    Tensor ranking = logits;
+    if (!on_logits) ranking = with_bias(b, "exp_probs_b", scores, whole(choice->experts));
+    if (grouped) ranking = in_best_groups(b->g, routing, choice, ranking);
+    return ranking;
+}
+
+static ExpertChoice route(Builder *b, Tensor x) {
     decant_graph *g = b->g;
     Loader *loader = b->loader;
     const Routing *routing = &b->hp.routing;
-    Choice choice = {.experts = key_length(loader, "expert_count"), .rows = sg_length(g, x, 1)};
+    ExpertChoice choice = {.experts = key_length(loader, "expert_count"), .rows = sg_length(g, x, 1)};
     if (b->arch->traits & ONE_BLOCK && layer_has(b, "ffn_gate_inp"))
         choice.experts = MIN(choice.experts, stored_length(b, "ffn_gate_inp", 1));
     choice.used = meta_layer_integer(loader->meta, required_key(loader, "expert_used_count"), (size_t)b->layer.index,
                                      (Range){1, choice.experts}, 1, &loader->err);
     Tensor logits = linear(b, "ffn_gate_inp", x, choice.experts);
-    Tensor scores = gated(g, routing->gating, logits);
+    Tensor scores = gating_scores(g, routing->gating, logits);
 
-    /* A bias counts only for the choice. With none, the logits have the scores' order and no ties from rounding. */
-    bool biased = uses_tensor(loader, tensor_name(b, "exp_probs_b", ".bias"));
-    bool grouped = routing->groups > 1;
-    bool on_logits = !biased && (!grouped || b->arch->traits & WEIGHT_FIRST);
-    Tensor merit = on_logits ? logits : with_bias(b, "exp_probs_b", scores, whole(choice.experts));
-    choice.ids =
-        named(b, sg_top_k(g, grouped ? in_best_groups(g, routing, &choice, merit) : merit, choice.used), "ids");
+    Tensor ranking = selection_scores(b, &choice, logits, scores);
+    choice.ids = named(b, sg_top_k(g, ranking, choice.used), "ids");
 
     Tensor weights = pick(g, scores, choice.ids);
-    if (routing->gating == GATING_OF_CHOSEN) weights = gated(g, GATING_SOFTMAX, weights);
-    if (routing->normalizes)
-        weights = sg_binary(g, "DIV", weights, sg_clamp(g, sg_unary(g, "SUM_ROWS", weights), 0x1p-14F, INFINITY));
+    if (routing->gating == GATING_OF_CHOSEN) weights = gating_scores(g, GATING_SOFTMAX, weights);
+    if (routing->normalizes) {
+        const float least_normal_f16 = 0x1p-14F;
+        Tensor sum = sg_clamp(g, sg_unary(g, "SUM_ROWS", weights), least_normal_f16, INFINITY);
+        weights = sg_binary(g, "DIV", weights, sum);
+    }
     choice.weights = sg_reshape(g, sg_scale(g, weights, routing->scale), 1, choice.used, choice.rows, 1);
     return choice;
 }
@@ -70,11 +82,12 @@ static Choice choose(Builder *b, Tensor x) {
 /* ---- Running ---- */
 
 /* Gives [out, used, rows], with the scales and the biases that the file may have. */
-static Tensor expert_linear(Builder *b, const char *stem, const Choice *choice, Tensor x, int64_t out) {
+static Tensor expert_linear(Builder *b, const char *stem, const ExpertChoice *choice, Tensor x, int64_t out) {
     decant_graph *g = b->g;
-    Tensor y =
-        named(b, sg_mul_mat_id(g, weight(b, stem, sg_length(g, x, 0), out, choice->experts), x, choice->ids), stem);
-    Name scale = tensor_name(b, stem, ".scale"), bias = tensor_name(b, stem, ".bias");
+    Tensor matrices = weight(b, stem, sg_length(g, x, 0), out, choice->experts);
+    Tensor y = named(b, sg_mul_mat_id(g, matrices, x, choice->ids), stem);
+    Name scale = tensor_name(b, stem, ".scale");
+    Name bias = tensor_name(b, stem, ".bias");
     if (find_tensor(b->loader, scale)) {
         Tensor scales = sg_reshape(g, load_tensor(b->loader, scale, choice->experts, 1, 1), 1, choice->experts, 1, 1);
         Tensor ids = sg_reshape(g, choice->ids, decant_graph_product(g, choice->used, choice->rows), 1, 1, 1);
@@ -97,7 +110,7 @@ static int64_t expert_width(const Builder *b) {
 }
 
 /* What the experts' last matrix reads. */
-static Tensor expert_activations(Builder *b, const Choice *choice, Tensor x) {
+static Tensor expert_activations(Builder *b, const ExpertChoice *choice, Tensor x) {
     const Tensor none = {0};
     int64_t inner = expert_width(b);
     if (!is_gated(b)) return activate(b, expert_linear(b, "ffn_up_exps", choice, x, inner), none);
@@ -111,7 +124,7 @@ static Tensor expert_activations(Builder *b, const Choice *choice, Tensor x) {
 
 Tensor expert_ffn(Builder *b, Tensor x, Tensor routed) {
     decant_graph *g = b->g;
-    Choice choice = choose(b, routed);
+    ExpertChoice choice = route(b, routed);
     int64_t width = sg_length(g, x, 0);
     x = sg_reshape(g, x, width, 1, choice.rows, 1);
     if (b->arch->traits & WEIGHT_FIRST) {

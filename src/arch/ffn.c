@@ -1,35 +1,6 @@
 /* Feed-forward blocks. */
-#include <math.h>
 
 #include "arch/builder.h"
-
-/* These keys have no architecture in their names. */
-static float xielu_key(Builder *b, const char *key) {
-    meta_require(b->loader->meta, key, &b->loader->err);
-    return meta_layer_real(b->loader->meta, key, (size_t)b->layer.index, &b->loader->err);
-}
-
-static float softplus(float x) { return x > 20 ? x : log1pf(expf(x)); }
-
-static Tensor xielu(Builder *b, Tensor x) {
-    decant_xielu_params params = {.beta = xielu_key(b, "xielu.beta")};
-    params.alpha_negative = params.beta + softplus(xielu_key(b, "xielu.alpha_n"));
-    params.alpha_positive = softplus(xielu_key(b, "xielu.alpha_p"));
-    params.epsilon = xielu_key(b, "xielu.eps");
-    return decant_graph_op(b->g, "XIELU", &x, 1, &params, sizeof params);
-}
-
-Tensor activate(Builder *b, Tensor gate, Tensor up) {
-    static const decant_glu_params oai = {.alpha = 1.702F, .limit = 7};
-    switch (b->arch->activation) {
-    case SWIGLU: return sg_swiglu(b->g, gate, up);
-    case GEGLU: return sg_binary(b->g, "GEGLU", gate, up);
-    case SWIGLU_OAI: return decant_graph_op(b->g, "SWIGLU_OAI", (Tensor[]){gate, up}, 2, &oai, sizeof oai);
-    case GELU: return sg_unary(b->g, "GELU", gate);
-    case RELU_SQUARED: return sg_unary(b->g, "SQR", sg_unary(b->g, "RELU", gate));
-    default: return xielu(b, gate);
-    }
-}
 
 /* Where both are absent, the one that is surely missing is the up matrix. */
 static bool has_gate_in_up(const Builder *b, const char *gate_stem, const char *up_stem, int64_t inner) {
@@ -38,18 +9,21 @@ static bool has_gate_in_up(const Builder *b, const char *gate_stem, const char *
 }
 
 Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner) {
-    Name gate_stem = name_of("ffn_gate%s", suffix), up_stem = name_of("ffn_up%s", suffix);
-    Tensor gate, up = {0};
+    Name gate_stem = name_of("ffn_gate%s", suffix);
+    Name up_stem = name_of("ffn_up%s", suffix);
+    Tensor gate;
+    Tensor up = {0};
     if (!is_gated(b)) {
         gate = linear(b, up_stem.text, x, inner);
     } else if (has_gate_in_up(b, gate_stem.text, up_stem.text, inner)) {
-        gate = linear_part(b, up_stem.text, x, (Part){0, inner, 2 * inner});
-        up = linear_part(b, up_stem.text, x, (Part){inner, inner, 2 * inner});
+        gate = linear_part(b, up_stem.text, x, equal_part(0, 2, inner));
+        up = linear_part(b, up_stem.text, x, equal_part(1, 2, inner));
     } else {
         gate = linear(b, gate_stem.text, x, inner);
         up = linear(b, up_stem.text, x, inner);
     }
-    x = activate(b, b->layer.index < b->hp.sparse_layers ? keep_largest(b, gate) : gate, up);
+    if (b->layer.index < b->hp.sparse_layers) gate = gaussian_top_k(b, gate);
+    x = activate(b, gate, up);
     if (layer_has(b, "ffn.act.scales")) x = sg_binary(b->g, "DIV", x, weight(b, "ffn.act.scales", inner, 1, 1));
     return linear(b, name_of("ffn_down%s", suffix).text, x, b->hp.width);
 }
@@ -73,8 +47,10 @@ bool has_experts(const Builder *b) {
 
 Tensor feed_forward(Builder *b, Tensor x) {
     if (!has_experts(b)) return dense_ffn(b, "", x, b->layer.ffn_width);
-    Tensor shared = layer_uses(b, "ffn_up_shexp") ? shared_expert(b, x) : (Tensor){0};
+    Tensor shared = {0};
+    if (layer_uses(b, "ffn_up_shexp")) shared = shared_expert(b, x);
     Tensor y = expert_ffn(b, narrowed(b, x), x);
     if (layer_uses(b, "ffn_latent_up")) y = linear(b, "ffn_latent_up", y, b->hp.width);
-    return exists(shared) ? sg_add(b->g, y, shared) : y;
+    if (exists(shared)) y = sg_add(b->g, y, shared);
+    return y;
 }

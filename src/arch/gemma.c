@@ -7,7 +7,8 @@
 
 Tensor embed_layer_inputs(Builder *b, Tensor embedding) {
     decant_graph *g = b->g;
-    int64_t size = b->hp.layer_input_width, width = size * b->hp.layers;
+    int64_t size = b->hp.layer_input_width;
+    int64_t width = size * b->hp.layers;
     Tensor looked_up = sg_get_rows(g, weight(b, "per_layer_token_embd", width, b->hp.vocabulary_size, 1), b->ids);
     looked_up = sg_scale(g, looked_up, sqrtf((float)size));
     Tensor x = sg_scale(g, linear(b, "per_layer_model_proj", embedding, width), 1 / sqrtf((float)b->hp.width));
@@ -27,20 +28,13 @@ Tensor layer_input(Builder *b, Tensor x) {
 /* A dense block beside the experts. Each of the two, and the router, norms the stream in its own way. */
 Tensor two_branch_ffn(Builder *b, Tensor x) {
     decant_graph *g = b->g;
-    Tensor dense = norm(b, "post_ffw_norm_1", dense_ffn(b, "", norm(b, "ffn_norm", x), b->layer.ffn_width));
+    Tensor dense = dense_ffn(b, "", norm(b, "ffn_norm", x), b->layer.ffn_width);
+    dense = norm(b, "post_ffw_norm_1", dense);
     Tensor normed = norm(b, "pre_ffw_norm_2", x);
     Tensor routed = sg_scale(g, sg_rms_norm(g, x, b->hp.norm_epsilon), 1 / sqrtf((float)b->hp.width));
     routed = sg_mul(g, routed, load_tensor(b->loader, tensor_name(b, "ffn_gate_inp", ".scale"), b->hp.width, 1, 1));
-    return sg_add(g, dense, norm(b, "post_ffw_norm_2", expert_ffn(b, normed, routed)));
-}
-
-/* What lies above the 95th percentile of a normal distribution with the row's mean and deviation. */
-Tensor keep_largest(Builder *b, Tensor gate) {
-    decant_graph *g = b->g;
-    Tensor centred = sg_sub(g, gate, sg_unary(g, "MEAN", gate));
-    Tensor squares = sg_unary(g, "SUM_ROWS", sg_unary(g, "SQR", centred));
-    Tensor deviation = sg_unary(g, "SQRT", sg_scale(g, squares, 1 / (float)(sg_length(g, gate, 0) - 1)));
-    return sg_unary(g, "RELU", sg_sub(g, centred, sg_scale(g, deviation, 1.6448533535F)));
+    Tensor experts = norm(b, "post_ffw_norm_2", expert_ffn(b, normed, routed));
+    return sg_add(g, dense, experts);
 }
 
 /* ---- Alternating updates: the blocks see the first stream, and the others follow it by prediction ---- */
@@ -48,6 +42,7 @@ Tensor keep_largest(Builder *b, Tensor gate) {
 enum { STREAMS = 4, LAUREL_RANK = 64 };
 
 static Tensor stream(Builder *b, Tensor streams, int64_t index) {
+    assert(index < STREAMS);
     return sg_reshape(b->g, sg_slice(b->g, streams, 1, index, 1), b->hp.width, sg_length(b->g, streams, 2), 1, 1);
 }
 
@@ -94,7 +89,8 @@ static Tensor run_blocks(Builder *b, Tensor x) {
     laurel = sg_add(g, norm(b, "laurel_post_norm", laurel), normed);
     x = sg_add(g, norm(b, "post_attention_norm", mix_attention(b, normed)), x);
     x = sg_scale(g, sg_add(g, x, laurel), (float)M_SQRT1_2);
-    return sg_add(g, norm(b, "post_ffw_norm", feed_forward(b, norm(b, "ffn_norm", x))), x);
+    Tensor fed = feed_forward(b, norm(b, "ffn_norm", x));
+    return sg_add(g, norm(b, "post_ffw_norm", fed), x);
 }
 
 Tensor altup_layer(Builder *b, Tensor streams) {
@@ -106,7 +102,8 @@ Tensor altup_layer(Builder *b, Tensor streams) {
     Tensor predicted = stream(b, streams, 0);
     Tensor actual = run_blocks(b, predicted);
     Tensor shares = as_one_stream(b, sg_affine(g, coefficients(b, "altup_correct_coef", actual, STREAMS), 1, 1));
-    streams = sg_add(g, sg_binary(g, "OUT_PROD", as_one_stream(b, sg_sub(g, actual, predicted)), shares), streams);
+    Tensor innovation = as_one_stream(b, sg_sub(g, actual, predicted));
+    streams = sg_add(g, sg_binary(g, "OUT_PROD", innovation, shares), streams);
 
     Tensor first = stream(b, streams, 0);
     Tensor extra = layer_input(b, sg_mul(g, first, weight(b, "altup_correct_scale", b->hp.width, 1, 1)));

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const Range sizes = {1, 1 << 24}, token_counts = {1, INT32_MAX};
+static const Range sizes = {1, 1 << 24};
+static const Range token_counts = {1, INT32_MAX};
 
 static bool reads(const Loader *loader, OptionalKey key) { return loader->arch->keys & key; }
 
@@ -13,15 +14,17 @@ static int64_t read_vocabulary_size(Loader *loader) {
     const MetaEntry *tokens = meta_find(loader->meta, "tokenizer.ggml.tokens");
     if (tokens && tokens->is_array && tokens->count) return (int64_t)MIN(tokens->count, INT32_MAX);
     const FileTensor *table = file_tensor(loader->file, "token_embd.weight");
-    int64_t rows = table ? MIN(MAX(table->shape[1], 1), INT32_MAX) : 1;
+    int64_t rows = length_or_one(table, 1);
     return meta_integer(loader->meta, arch_key(loader, "vocab_size"), token_counts, rows, &loader->err);
 }
 
 static float read_epsilon(Loader *loader) {
-    const char *rms = "attention.layer_norm_rms_epsilon", *plain = "attention.layer_norm_epsilon";
+    const char *rms = "attention.layer_norm_rms_epsilon";
+    const char *plain = "attention.layer_norm_epsilon";
     bool stands_in =
         !meta_find(loader->meta, arch_key(loader, rms)) && meta_find(loader->meta, arch_key(loader, plain));
-    const char *suffix = loader->arch->traits & LAYER_NORM || stands_in ? plain : rms;
+    bool is_plain = loader->arch->traits & LAYER_NORM || stands_in;
+    const char *suffix = is_plain ? plain : rms;
     if (!(loader->arch->traits & OPTIONAL_EPSILON)) required_key(loader, suffix);
 
     /* Without the key llama.cpp has 0. This one only keeps a row of zeroes from turning into NaN. */
@@ -36,7 +39,8 @@ static float read_factor(Loader *loader, const char *suffix) {
 
 static void read_scales(Loader *loader, Hparams *hp) {
     hp->embedding_scale = loader->arch->traits & SCALED_EMBEDDING ? sqrtf((float)hp->width) : 1;
-    hp->residual_scale = hp->logit_scale = 1;
+    hp->residual_scale = 1;
+    hp->logit_scale = 1;
     if (reads(loader, KEY_SCALES)) {
         hp->embedding_scale = read_factor(loader, "embedding_scale");
         hp->residual_scale = read_factor(loader, "residual_scale");
@@ -59,7 +63,8 @@ static int64_t read_head_size(Loader *loader, const char *suffix, int64_t fallba
 }
 
 static void read_heads(Loader *loader, Hparams *hp) {
-    int64_t heads = key_layer_count(loader, "attention.head_count", 0, 0), share = MAX(hp->width / MAX(heads, 1), 1);
+    int64_t heads = key_layer_count(loader, "attention.head_count", 0, 0);
+    int64_t share = MAX(hp->width / MAX(heads, 1), 1);
     hp->full.key_size = read_head_size(loader, "attention.key_length", share);
     hp->full.value_size = read_head_size(loader, "attention.value_length", share);
     hp->folds_latent = has_kind(loader, "attn_k_b.weight");
@@ -75,12 +80,30 @@ static void read_heads(Loader *loader, Hparams *hp) {
 static void read_window(Loader *loader, Hparams *hp) {
     const Sliding *sliding = &loader->arch->sliding;
     if (!sliding->period) return;
-    hp->window = sliding->length == WINDOW_FROM_KEY ? key_length(loader, "attention.sliding_window")
-                                                    : key_count(loader, "attention.sliding_window", sliding->length);
+    if (sliding->length == WINDOW_FROM_KEY)
+        hp->window = key_length(loader, "attention.sliding_window");
+    else
+        hp->window = key_count(loader, "attention.sliding_window", sliding->length);
     if (!hp->window && sliding->length) refuse_key(loader, "a window of no tokens");
     const MetaEntry *pattern = meta_find(loader->meta, arch_key(loader, "attention.sliding_window_pattern"));
     if (!pattern || !pattern->is_array)
         hp->window_period = key_count(loader, "attention.sliding_window_pattern", sliding->period);
+}
+
+/* One of Gating; or 0 if the file names none. */
+static int64_t read_gating(Loader *loader) {
+    if (loader->arch->gating == GATING_FROM_KEY) return key_length(loader, "expert_gating_func");
+    return key_count(loader, "expert_gating_func", 0);
+}
+
+static void read_expert_groups(Loader *loader, Routing *routing) {
+    routing->groups = key_count(loader, "expert_group_count", 0);
+    if (routing->groups < 2) return;
+    if (routing->experts % routing->groups || routing->experts == routing->groups)
+        fail(&loader->err, DECANT_BAD_INPUT, "key %s does not part the experts into equal groups of two or more",
+             loader->key);
+    routing->groups_used = meta_integer(loader->meta, required_key(loader, "expert_group_used_count"),
+                                        (Range){1, routing->groups}, 1, &loader->err);
 }
 
 static Routing read_routing(Loader *loader, int64_t width) {
@@ -94,20 +117,13 @@ static Routing read_routing(Loader *loader, int64_t width) {
         routing.normalizes = key_flag(loader, "expert_weights_norm", routing.normalizes);
     if (reads(loader, KEY_EXPERT_SCALE)) routing.scale = read_factor(loader, "expert_weights_scale");
     if (reads(loader, KEY_GATING)) {
-        int64_t named = arch->gating == GATING_FROM_KEY ? key_length(loader, "expert_gating_func")
-                                                        : key_count(loader, "expert_gating_func", 0);
+        int64_t named = read_gating(loader);
         if (named > GATING_SQRT_SOFTPLUS) refuse_key(loader, "the known gating functions are 1 to 4");
         if (named) routing.gating = (Gating)named;
     }
     if (reads(loader, KEY_SHARED_EXPERT) && key_count(loader, "expert_shared_feed_forward_length", 0))
         need_kinds(loader, SHARED_EXPERT);
-    routing.groups = key_count(loader, "expert_group_count", 0);
-    if (routing.groups < 2) return routing;
-    if (routing.experts % routing.groups || routing.experts == routing.groups)
-        fail(&loader->err, DECANT_BAD_INPUT, "key %s does not part the experts into equal groups of two or more",
-             loader->key);
-    routing.groups_used = meta_integer(loader->meta, required_key(loader, "expert_group_used_count"),
-                                       (Range){1, routing.groups}, 1, &loader->err);
+    read_expert_groups(loader, &routing);
     return routing;
 }
 
@@ -135,7 +151,8 @@ Hparams read_hparams(Loader *loader) {
     if (loader->arch->required_key) required_key(loader, loader->arch->required_key);
     hp.causal = key_flag(loader, "attention.causal", true) && !(loader->arch->traits & BIDIRECTIONAL);
     hp.parallel = loader->arch->traits & PARALLEL;
-    hp.norm_epsilon = hp.post_norm_epsilon = read_epsilon(loader);
+    hp.norm_epsilon = read_epsilon(loader);
+    hp.post_norm_epsilon = hp.norm_epsilon;
     read_scales(loader, &hp);
     read_heads(loader, &hp);
     read_window(loader, &hp);
@@ -150,14 +167,22 @@ Hparams read_hparams(Loader *loader) {
 
 static bool ends_period(int64_t index, int64_t period) { return period && (index + 1) % period == 0; }
 
+static bool is_ffn_alone(const Arch *arch, const Layer *layer) { return arch->traits & ONE_BLOCK && layer->ffn_width; }
+
 static bool is_recurrent(Loader *loader, const Layer *layer) {
     const Arch *arch = loader->arch;
     if (!arch->recurrent) return false;
     if (arch->traits & TWO_MIXERS) return true;
-    if (!reads(loader, KEY_RECURRENT)) return !layer->kv_heads && !(arch->traits & ONE_BLOCK && layer->ffn_width);
+    if (!reads(loader, KEY_RECURRENT)) return !layer->kv_heads && !is_ffn_alone(arch, layer);
     bool by_interval = !ends_period(layer->index, key_count(loader, "full_attention_interval", 4));
     return meta_layer_bool(loader->meta, arch_key(loader, "attention.recurrent_layers"), (size_t)layer->index,
                            by_interval, &loader->err);
+}
+
+static bool attends(const Arch *arch, const Layer *layer) {
+    if (arch->traits & PRUNED) return layer->kv_heads != 0;
+    if (arch->traits & TWO_MIXERS) return true;
+    return !layer->recurrent && !is_ffn_alone(arch, layer);
 }
 
 static bool slides(Loader *loader, const Hparams *hp, int64_t index) {
@@ -168,30 +193,38 @@ static bool slides(Loader *loader, const Hparams *hp, int64_t index) {
 }
 
 /* For a count that this layer cannot do without. */
-static int64_t positive(Loader *loader, const char *suffix, int64_t index) {
+static int64_t required_layer_count(Loader *loader, const char *suffix, int64_t index) {
     return meta_layer_integer(loader->meta, required_key(loader, suffix), (size_t)index, sizes, 1, &loader->err);
 }
 
+static void require_heads(Loader *loader, Layer *layer) {
+    if (!layer->heads) layer->heads = required_layer_count(loader, "attention.head_count", layer->index);
+    if (!layer->kv_heads) layer->kv_heads = required_layer_count(loader, "attention.head_count_kv", layer->index);
+    if (layer->heads % layer->kv_heads)
+        fail(&loader->err, DECANT_BAD_INPUT, "key %s is %" PRId64 ", which does not divide the %" PRId64 " heads",
+             arch_key(loader, "attention.head_count_kv"), layer->kv_heads, layer->heads);
+}
+
+static bool rotates(const Arch *arch, const Hparams *hp, const Layer *layer) {
+    if (!layer->head.rope.dims || ends_period(layer->index, hp->rope_gap)) return false;
+    if (hp->window && arch->sliding.rope_only_here) return layer->slides;
+    return true;
+}
+
 Layer read_layer(Loader *loader, const Hparams *hp, int64_t index) {
-    unsigned traits = loader->arch->traits;
+    assert(index >= 0 && index < hp->layers);
+    const Arch *arch = loader->arch;
     Layer layer = {.index = index, .slides = slides(loader, hp, index)};
     layer.heads = key_layer_count(loader, "attention.head_count", index, 0);
     layer.kv_heads = key_layer_count(loader, "attention.head_count_kv", index, layer.heads);
     layer.ffn_width = key_layer_count(loader, "feed_forward_length", index, 0) / hp->ffn_divisor;
-    if (!layer.ffn_width && !hp->routing.experts && !loader->arch->recurrent && !(traits & PRUNED))
-        positive(loader, "feed_forward_length", index);
+    bool may_lack_dense_ffn = hp->routing.experts || arch->recurrent || arch->traits & PRUNED;
+    if (!layer.ffn_width && !may_lack_dense_ffn) required_layer_count(loader, "feed_forward_length", index);
 
     layer.recurrent = is_recurrent(loader, &layer);
-    layer.attends = traits & TWO_MIXERS || (!layer.recurrent && !(traits & ONE_BLOCK && layer.ffn_width));
-    if (traits & PRUNED) layer.attends = layer.kv_heads;
-    if (layer.attends && !layer.heads) layer.heads = positive(loader, "attention.head_count", index);
-    if (layer.attends && !layer.kv_heads) layer.kv_heads = positive(loader, "attention.head_count_kv", index);
-    if (layer.attends && layer.heads % layer.kv_heads)
-        fail(&loader->err, DECANT_BAD_INPUT, "key %s is %" PRId64 ", which does not divide the %" PRId64 " heads",
-             arch_key(loader, "attention.head_count_kv"), layer.kv_heads, layer.heads);
-
+    layer.attends = attends(arch, &layer);
+    if (layer.attends) require_heads(loader, &layer);
     layer.head = layer.slides ? hp->sliding : hp->full;
-    layer.rotates = layer.head.rope.dims && !ends_period(index, hp->rope_gap) &&
-                    (layer.slides || !hp->window || !loader->arch->sliding.rope_only_here);
+    layer.rotates = rotates(arch, hp, &layer);
     return layer;
 }

@@ -9,7 +9,8 @@ static bool has_ffn(const Builder *b) {
 static bool has_sandwich_norms(const Builder *b) { return layer_uses(b, "post_ffw_norm"); }
 
 static Tensor pre_norm(Builder *b, const char *stem, Tensor x) {
-    return b->arch->traits & NO_PRE_NORMS ? x : norm(b, stem, x);
+    if (b->arch->traits & NO_PRE_NORMS) return x;
+    return norm(b, stem, x);
 }
 
 static const char *ffn_norm_stem(const Builder *b) {
@@ -30,11 +31,21 @@ static Tensor last_product_alone(Builder *b, Tensor x) {
     return scaled_product(b, "attn_output", x, whole(b->hp.width));
 }
 
+static Tensor attention_block(Builder *b, Tensor x) {
+    if (layer_uses(b, "attn_kv_a_mqa")) return mix_latent_attention(b, x);
+    return mix_attention(b, x);
+}
+
 static Tensor mix(Builder *b, Tensor x) {
-    Tensor recurrent = b->layer.recurrent ? b->arch->recurrent(b, without_padding(b, x)) : (Tensor){0};
-    if (!b->layer.attends) return exists(recurrent) ? recurrent : last_product_alone(b, x);
-    Tensor attention = (layer_uses(b, "attn_kv_a_mqa") ? mix_latent_attention : mix_attention)(b, x);
-    return exists(recurrent) ? sg_add(b->g, attention, recurrent) : attention;
+    Tensor recurrent = {0};
+    if (b->layer.recurrent) recurrent = b->arch->recurrent(b, without_padding(b, x));
+    if (b->layer.attends) {
+        Tensor attention = attention_block(b, x);
+        if (!exists(recurrent)) return attention;
+        return sg_add(b->g, attention, recurrent);
+    }
+    if (exists(recurrent)) return recurrent;
+    return last_product_alone(b, x);
 }
 
 typedef struct {
@@ -44,31 +55,44 @@ typedef struct {
 static Tensor add_block(Builder *b, Tensor x, Tensor block, PostNorms norms) {
     if (has_sandwich_norms(b)) block = norm_groups(b, norms.of_block, block, 1, b->hp.post_norm_epsilon);
     x = sg_add(b->g, sg_scale(b->g, block, b->hp.residual_scale), x);
-    return b->arch->traits & NORMS_AFTER_SUMS ? norm(b, norms.of_sum, x) : x;
+    if (b->arch->traits & NORMS_AFTER_SUMS) x = norm(b, norms.of_sum, x);
+    return x;
 }
 
-static const PostNorms after_mixer = {"post_attention_norm", "attn_output_norm"},
-                       after_ffn = {"post_ffw_norm", "layer_output_norm"};
+static const PostNorms after_mixer = {.of_block = "post_attention_norm", .of_sum = "attn_output_norm"};
+static const PostNorms after_ffn = {.of_block = "post_ffw_norm", .of_sum = "layer_output_norm"};
 
 /* Either block may have a norm of its own. The bias of one that has no weight does not count. */
 static Tensor parallel_blocks(Builder *b, Tensor x) {
     allow_tensors(b->loader, tensor_name(b, "attn_norm_2", ".bias"));
     allow_tensors(b->loader, tensor_name(b, "ffn_norm", ".bias"));
     Tensor normed = norm(b, "attn_norm", x);
-    Tensor mixed = mix(b, layer_uses(b, "attn_norm_2") ? norm(b, "attn_norm_2", x) : normed);
+    Tensor mixer_input = normed;
+    if (layer_uses(b, "attn_norm_2")) mixer_input = norm(b, "attn_norm_2", x);
+    Tensor mixed = mix(b, mixer_input);
+
     x = wanted_rows(b, x);
-    Tensor fed = feed_forward(b, layer_uses(b, "ffn_norm") ? norm(b, "ffn_norm", x) : wanted_rows(b, normed));
+    Tensor ffn_input;
+    if (layer_uses(b, "ffn_norm"))
+        ffn_input = norm(b, "ffn_norm", x);
+    else
+        ffn_input = wanted_rows(b, normed);
+    Tensor fed = feed_forward(b, ffn_input);
     return sg_add(b->g, sg_add(b->g, fed, x), mixed);
 }
 
+static Tensor ffn_block(Builder *b, Tensor x) {
+    if (has_experts(b) && layer_uses(b, "pre_ffw_norm_2")) return two_branch_ffn(b, x);
+    return feed_forward(b, pre_norm(b, ffn_norm_stem(b), x));
+}
+
 static Tensor serial_blocks(Builder *b, Tensor x) {
-    Tensor mixed = has_mixer(b) ? mix(b, pre_norm(b, "attn_norm", x)) : (Tensor){0};
+    Tensor mixed = {0};
+    if (has_mixer(b)) mixed = mix(b, pre_norm(b, "attn_norm", x));
     x = wanted_rows(b, x);
     if (exists(mixed)) x = add_block(b, x, mixed, after_mixer);
     if (!has_ffn(b)) return x;
-    bool has_two_branches = has_experts(b) && layer_uses(b, "pre_ffw_norm_2");
-    Tensor fed = has_two_branches ? two_branch_ffn(b, x) : feed_forward(b, pre_norm(b, ffn_norm_stem(b), x));
-    return add_block(b, x, fed, after_ffn);
+    return add_block(b, x, ffn_block(b, x), after_ffn);
 }
 
 /* A pruned layer with no FFN does not run at all, but keeps the weights of its attention. */
@@ -86,8 +110,11 @@ Tensor build_layer(Builder *b, Tensor x) {
         return x;
     }
     if (b->arch->traits & PRUNED && !b->layer.attends) allow_tensors(b->loader, tensor_name(b, "attn_output", ".bias"));
-    bool is_parallel = b->hp.parallel || layer_omits(b, "ffn_norm");
-    x = is_parallel ? parallel_blocks(b, x) : serial_blocks(b, x);
+    if (b->hp.parallel || layer_omits(b, "ffn_norm"))
+        x = parallel_blocks(b, x);
+    else
+        x = serial_blocks(b, x);
     if (exists(b->layer_inputs)) x = sg_add(b->g, layer_input(b, x), x);
-    return layer_has(b, "layer_output_scale") ? sg_mul(b->g, x, weight(b, "layer_output_scale", 1, 1, 1)) : x;
+    if (layer_has(b, "layer_output_scale")) x = sg_mul(b->g, x, weight(b, "layer_output_scale", 1, 1, 1));
+    return x;
 }

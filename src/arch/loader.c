@@ -57,11 +57,13 @@ Name name_of(const char *format, ...) {
 
 /* Takes "blk.N." off the name, and gives N; or -1. */
 static int64_t take_layer(Str *name) {
+    if (!str_starts(*name, "blk.")) return -1;
     int64_t layer = 0;
     size_t at = strlen("blk.");
-    if (!str_starts(*name, "blk.")) return -1;
-    for (; at < name->length && name->data[at] >= '0' && name->data[at] <= '9' && layer < MAX_LAYERS; at++)
+    while (at < name->length && is_one_of(name->data[at], "0123456789") && layer < MAX_LAYERS) {
         layer = 10 * layer + (name->data[at] - '0');
+        at++;
+    }
     if (at == name->length || name->data[at] != '.') return -1;
     *name = str_from(*name, at + 1);
     return layer;
@@ -83,14 +85,16 @@ static bool is_ignored(const Arch *arch, Str kind) {
 bool loader_start(Loader *loader) {
     int64_t stored =
         meta_integer(loader->meta, required_key(loader, "block_count"), (Range){1, MAX_LAYERS}, 1, &loader->err);
-    loader->layers = stored - meta_integer(loader->meta, arch_key(loader, "nextn_predict_layers"),
-                                           (Range){0, stored - 1}, 0, &loader->err);
+    int64_t drafting =
+        meta_integer(loader->meta, arch_key(loader, "nextn_predict_layers"), (Range){0, stored - 1}, 0, &loader->err);
+    loader->layers = stored - drafting;
     loader->used = heap_array(loader->file->tensors.count, sizeof *loader->used, &loader->err);
     for (size_t i = 0; i < loader->file->tensors.count && !failed(&loader->err); i++) {
-        Str kind = loader->file->tensors.at[i].name;
+        const FileTensor *tensor = &loader->file->tensors.at[i];
+        Str kind = tensor->name;
         int64_t layer = take_layer(&kind);
-        loader->used[i] = (layer >= loader->layers && layer < stored) || is_ignored(loader->arch, kind) ||
-                          loader->file->tensors.at[i].is_bundled;
+        bool only_drafts = layer >= loader->layers && layer < stored;
+        loader->used[i] = only_drafts || is_ignored(loader->arch, kind) || tensor->is_bundled;
         if (!loader->used[i] && layer < loader->layers) map_put(&loader->kinds, kind, 0, &loader->err);
     }
     if (loader->arch->needs) need_kinds(loader, loader->arch->needs);
@@ -107,6 +111,12 @@ bool has_kind(const Loader *loader, const char *kind) { return map_get(&loader->
 
 const FileTensor *find_tensor(const Loader *loader, Name name) {
     return has_kind(loader, kind_of(&name)) ? file_tensor(loader->file, name.text) : NULL;
+}
+
+int64_t length_or_one(const FileTensor *tensor, int axis) {
+    assert(axis >= 0 && axis < (int)COUNT(tensor->shape));
+    if (!tensor || tensor->shape[axis] < 1) return 1;
+    return MIN(tensor->shape[axis], INT32_MAX);
 }
 
 void need_kinds(Loader *loader, const char *kinds) {
@@ -151,8 +161,8 @@ static Name shape_name(const int64_t shape[4]) {
     if (shape[3] != 1)
         return name_of("[%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 "]", shape[0], shape[1], shape[2], shape[3]);
     if (shape[2] != 1) return name_of("[%" PRId64 ", %" PRId64 ", %" PRId64 "]", shape[0], shape[1], shape[2]);
-    return shape[1] == 1 ? name_of("[%" PRId64 "]", shape[0])
-                         : name_of("[%" PRId64 ", %" PRId64 "]", shape[0], shape[1]);
+    if (shape[1] != 1) return name_of("[%" PRId64 ", %" PRId64 "]", shape[0], shape[1]);
+    return name_of("[%" PRId64 "]", shape[0]);
 }
 
 static void report_missing(Loader *loader, const char *name) {
@@ -208,14 +218,15 @@ decant_value load_elements(Loader *loader, Name name, Part elements) {
 
 void allow_tensors(Loader *loader, Name prefix) {
     for (size_t i = 0; i < loader->file->tensors.count; i++)
-        loader->used[i] |= str_starts(loader->file->tensors.at[i].name, prefix.text);
+        if (str_starts(loader->file->tensors.at[i].name, prefix.text)) loader->used[i] = true;
 }
 
 void refuse_unused_tensors(Loader *loader) {
-    for (size_t i = 0; i < loader->file->tensors.count; i++)
+    for (size_t i = 0; i < loader->file->tensors.count; i++) {
         if (!loader->used[i])
             report(loader, DECANT_UNSUPPORTED,
                    "tensor %.*s is not part of the %s architecture as Decant builds it, and the answers could be wrong "
                    "without it",
                    STR_ARGS(loader->file->tensors.at[i].name), loader->arch->name);
+    }
 }

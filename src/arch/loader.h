@@ -57,6 +57,9 @@ bool has_kind(const Loader *loader, const char *kind);
 /* NULL if it is absent, or one that the architecture ignores. */
 const FileTensor *find_tensor(const Loader *loader, Name name);
 
+/* Of one axis, brought into the range from 1 to INT32_MAX; and 1 for NULL. */
+int64_t length_or_one(const FileTensor *tensor, int axis);
+
 /* Adds to the needs of the architecture's row. `kinds` is a list like that one, and must outlive the loader. */
 void need_kinds(Loader *loader, const char *kinds);
 bool needs_kind(const Loader *loader, const char *kind);

@@ -16,30 +16,40 @@ static decant_pooling read_pooling(Loader *loader) {
     return DECANT_POOLING_NONE;
 }
 
-/* Gives the pooling for a graph of embeddings, and the default for one of logits. */
-static decant_pooling choose_pooling(Builder *b, Purpose purpose, decant_pooling asked) {
-    bool generates = b->hp.causal && !(b->arch->traits & ENCODER);
-    if (purpose != FOR_LOGITS) {
-        decant_pooling pooling = asked ? asked : read_pooling(b->loader);
-        if (purpose == FOR_EMBEDDINGS || !generates || asked || pooling != DECANT_POOLING_NONE) return pooling;
-    } else if (b->arch->traits & ENCODER) {
+static bool generates(const Builder *b) { return b->hp.causal && !(b->arch->traits & ENCODER); }
+
+static void check_generates(Builder *b) {
+    if (b->arch->traits & ENCODER)
         fail(&b->loader->err, DECANT_UNSUPPORTED, "architecture '%s' makes embeddings and no text; use an embedder",
              b->arch->name);
-    } else if (!generates) {
+    else if (!b->hp.causal)
         fail(&b->loader->err, DECANT_UNSUPPORTED,
              "key %s says that tokens see those after them, so the model makes no text; use an embedder",
              arch_key(b->loader, "attention.causal"));
+}
+
+/* Gives the pooling for a graph of embeddings, and the default for one of logits. */
+static decant_pooling choose_pooling(Builder *b, Purpose purpose, decant_pooling asked) {
+    if (purpose == FOR_LOGITS) {
+        check_generates(b);
+        return DECANT_POOLING_DEFAULT;
     }
-    return DECANT_POOLING_DEFAULT;
+    if (asked) return asked;
+    decant_pooling pooling = read_pooling(b->loader);
+    bool exports_logits = purpose == FOR_EXPORT && generates(b) && pooling == DECANT_POOLING_NONE;
+    return exports_logits ? DECANT_POOLING_DEFAULT : pooling;
 }
 
 /* ---- Inputs. Those that no layer reads do not reach the model. ---- */
 
 static Tensor add_mask(Builder *b, const char *name, int64_t window) {
     decant_input_params params = {.role = DECANT_ROLE_MASK, .window = (int32_t)window, .distances = b->hp.alibi > 0};
-    params.reach = !b->hp.causal             ? DECANT_REACH_BOTH_WAYS
-                   : window && b->hp.chunked ? DECANT_REACH_CHUNK
-                                             : DECANT_REACH_BACK;
+    if (!b->hp.causal)
+        params.reach = DECANT_REACH_BOTH_WAYS;
+    else if (window && b->hp.chunked)
+        params.reach = DECANT_REACH_CHUNK;
+    else
+        params.reach = DECANT_REACH_BACK;
     return decant_graph_input(b->g, name, DECANT_TYPE_F32, (decant_size[]){b->cells, b->tokens, 1, b->sequences},
                               &params, sizeof params);
 }
@@ -48,15 +58,16 @@ static void add_inputs(Builder *b, Purpose purpose) {
     decant_graph *g = b->g;
     b->sequences = decant_graph_symbol(g, "sequences");
     b->tokens = decant_graph_symbol(g, "tokens");
-    b->cells = b->cache_type ? decant_graph_symbol(g, "cells") : b->tokens;
+    b->cells = b->tokens;
+    if (b->cache_type) b->cells = decant_graph_symbol(g, "cells");
     b->rows = decant_graph_product(g, b->tokens, b->sequences);
 
     const decant_size per_token[] = {b->tokens, b->sequences, 1, 1};
     b->ids = sg_reshape(g, sg_input(g, "tokens", DECANT_ROLE_TOKENS, DECANT_TYPE_I32, per_token), b->rows, 1, 1, 1);
     b->positions = sg_input(g, "positions", DECANT_ROLE_POSITIONS, DECANT_TYPE_I32, per_token);
     b->positions = sg_reshape(g, b->positions, b->rows, 1, 1, 1);
-    b->masks[0] = add_mask(b, "mask", 0);
-    if (b->hp.window) b->masks[1] = add_mask(b, "window_mask", b->hp.window);
+    b->masks[FULL_ATTENTION] = add_mask(b, "mask", 0);
+    if (b->hp.window) b->masks[SLIDING_ATTENTION] = add_mask(b, "window_mask", b->hp.window);
     if (b->arch->recurrent && purpose == FOR_EXPORT)
         b->presence = sg_input(g, "presence", DECANT_ROLE_PRESENCE, DECANT_TYPE_F32,
                                (decant_size[]){1, b->tokens, b->sequences, 1});
@@ -76,13 +87,16 @@ static Tensor embed(Builder *b) {
     Tensor table = weight(b, table_stem, hp->width, hp->vocabulary_size, 1);
     Tensor x = named(b, sg_scale(g, sg_get_rows(g, table, b->ids), hp->embedding_scale), "embedding");
     if (layer_has(b, "token_types")) { /* every token is of the first */
-        Part first = {0, 1, stored_length(b, "token_types", 1)};
+        Part first = {.first = 0, .count = 1, .total = stored_length(b, "token_types", 1)};
         x = sg_add(g, x, load_rows(b->loader, name_of("token_types.weight"), hp->width, first));
     }
-    if (layer_uses(b, "position_embd"))
-        x = sg_add(g, x, sg_get_rows(g, weight(b, "position_embd", hp->width, hp->trained_context, 1), b->positions));
+    if (layer_uses(b, "position_embd")) {
+        Tensor by_position = weight(b, "position_embd", hp->width, hp->trained_context, 1);
+        x = sg_add(g, x, sg_get_rows(g, by_position, b->positions));
+    }
     if (traits & NORMED_EMBEDDING) x = sg_rms_norm(g, x, hp->norm_epsilon);
-    return layer_uses(b, "token_embd_norm") && !(traits & MISNAMED_LAST_NORM) ? norm(b, "token_embd_norm", x) : x;
+    if (layer_uses(b, "token_embd_norm") && !(traits & MISNAMED_LAST_NORM)) x = norm(b, "token_embd_norm", x);
+    return x;
 }
 
 static Tensor run_layers(Builder *b, Tensor x) {
@@ -92,20 +106,28 @@ static Tensor run_layers(Builder *b, Tensor x) {
     for (int64_t i = 0; i < b->hp.layers && !failed(&b->loader->err); i++) {
         b->layer = read_layer(b->loader, &b->hp, i);
         b->trims = i == b->hp.layers - 1 && !altup;
-        x = named(b, altup ? altup_layer(b, x) : build_layer(b, x), "layer");
+        if (altup)
+            x = altup_layer(b, x);
+        else
+            x = build_layer(b, x);
+        x = named(b, x, "layer");
     }
     b->layer.index = -1;
     b->trims = true;
-    x = altup ? altup_merge(b, x) : wanted_rows(b, x);
+    if (altup)
+        x = altup_merge(b, x);
+    else
+        x = wanted_rows(b, x);
     if (b->arch->traits & NORMS_AFTER_SUMS) return x;
     return norm(b, b->arch->traits & MISNAMED_LAST_NORM ? "token_embd_norm" : "output_norm", x);
 }
 
 /* The scale goes first, since GenAI skips the rows that it does not sample only in a model that ends in its head. */
 static void add_logits(Builder *b, Tensor x) {
-    const char *stem = layer_uses(b, "output") ? "output" : "token_embd";
+    bool is_tied = !layer_uses(b, "output");
+    const char *stem = is_tied ? "token_embd" : "output";
     x = linear(b, stem, sg_scale(b->g, x, b->hp.logit_scale), b->hp.vocabulary_size);
-    if (strcmp(stem, "output") != 0) x = with_bias(b, "output", x, whole(b->hp.vocabulary_size));
+    if (is_tied) x = with_bias(b, "output", x, whole(b->hp.vocabulary_size));
     float cap = b->hp.logit_cap;
     if (cap > 0) x = sg_scale(b->g, sg_unary(b->g, "TANH", sg_scale(b->g, x, 1 / cap)), cap);
     decant_graph_output_as(b->g, "logits", x, DECANT_OUTPUT_LOGITS);
@@ -156,10 +178,15 @@ void build_model(Loader *loader, Purpose purpose, ModelFacts *facts) {
         .loader = loader, .arch = loader->arch, .g = loader->graph, .hp = read_hparams(loader), .layer.index = -1};
     b.facts = facts_of_keys(loader, &b.hp);
     b.facts.pooling = choose_pooling(&b, purpose, options->pooling);
-    if (!b.facts.pooling) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
+    bool gives_logits = b.facts.pooling == DECANT_POOLING_DEFAULT;
+    if (gives_logits) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
     if (failed(&loader->err)) return;
     add_inputs(&b, purpose);
-    (b.facts.pooling ? add_embeddings : add_logits)(&b, run_layers(&b, embed(&b)));
+    Tensor x = run_layers(&b, embed(&b));
+    if (gives_logits)
+        add_logits(&b, x);
+    else
+        add_embeddings(&b, x);
     allow_tensors(loader, name_of("rope_factors_")); /* those for the other length of context */
     allow_tensors(loader, name_of("cls.output."));   /* logits do not read them, nor embeddings a bias alone */
     if (!b.hp.full.rope.dims) allow_tensors(loader, name_of("rope_freqs."));

@@ -2,11 +2,12 @@
 #ifndef ARCH_OPS_H
 #define ARCH_OPS_H
 
+#include "base/base.h"
 #include "decant_graph.h"
 
 typedef decant_value Tensor;
 
-static inline bool exists(Tensor t) { return t.node; }
+static inline bool exists(Tensor t) { return t.node != 0; }
 
 static inline decant_size sg_length(decant_graph *g, Tensor x, int axis) {
     decant_size shape[4];
@@ -62,7 +63,8 @@ static inline Tensor sg_top_k(decant_graph *g, Tensor x, decant_size k) {
 
 /* 0, step, 2 * step, ... */
 static inline Tensor sg_arange(decant_graph *g, decant_size count, float step) {
-    return decant_graph_op(g, "ARANGE", NULL, 0, &(decant_arange_params){count, 0, step}, sizeof(decant_arange_params));
+    decant_arange_params params = {.count = count, .start = 0, .step = step};
+    return decant_graph_op(g, "ARANGE", NULL, 0, &params, sizeof params);
 }
 
 static inline Tensor sg_rope(decant_graph *g, Tensor x, Tensor positions, Tensor factors,
@@ -92,6 +94,7 @@ static inline Tensor sg_swap_middle(decant_graph *g, Tensor x) {
 
 /* A copy of `count` places along one axis of contiguous floats. */
 static inline Tensor sg_slice(decant_graph *g, Tensor x, int axis, decant_size first, decant_size count) {
+    assert(axis >= 0 && axis < 4);
     decant_view_params view = {.strides = {sizeof(float)}};
     decant_graph_describe(g, x, view.shape);
     for (int i = 1; i < 4; i++)

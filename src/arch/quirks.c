@@ -94,8 +94,9 @@ static void grow_scores(Hparams *hp, float weight, float kept) {
 
 static void read_temperature(Loader *loader, Hparams *hp, int64_t length) {
     hp->temperature.scale = key_real(loader, "attention.temperature_scale", 0);
-    if (hp->temperature.scale != 0)
-        hp->temperature.length = length ? length : key_length(loader, "attention.temperature_length");
+    if (hp->temperature.scale == 0) return;
+    if (!length) length = key_length(loader, "attention.temperature_length");
+    hp->temperature.length = length;
 }
 
 void quirks_of_deepseek2(Loader *loader, Hparams *hp) {
@@ -109,7 +110,10 @@ void quirks_of_deepseek2(Loader *loader, Hparams *hp) {
 void quirks_of_deepseek2_ocr(Loader *loader, Hparams *hp) {
     grow_scores(hp, 0, 1);
     decant_rope_params *rope = &hp->full.rope;
-    *rope = (decant_rope_params){DECANT_ROPE_NEOX, (int32_t)hp->full.key_size, .base = rope->base, .frequency_scale = 1,
+    *rope = (decant_rope_params){.mode = DECANT_ROPE_NEOX,
+                                 .dims = (int32_t)hp->full.key_size,
+                                 .base = rope->base,
+                                 .frequency_scale = 1,
                                  .magnitude = 1};
 }
 
@@ -128,7 +132,8 @@ void quirks_of_mistral3(Loader *loader, Hparams *hp) {
 
 /* The 27B scales its scores by a head size that it does not have. */
 static void scale_as_27b(Loader *loader, Hparams *hp) {
-    int64_t heads = key_layer_count(loader, "attention.head_count", 0, 1), share = hp->width / MAX(heads, 1);
+    int64_t heads = key_layer_count(loader, "attention.head_count", 0, 1);
+    int64_t share = hp->width / MAX(heads, 1);
     hp->attention_scale = 1 / sqrtf((float)MAX(share, 1));
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "arch/builder.h"
+#include "source/operands.h"
 
 Tensor read_state(Builder *b, const char *kind, int64_t n0, int64_t n1, int64_t n2) {
     decant_graph *g = b->g;
@@ -19,8 +20,8 @@ Tensor without_padding(Builder *b, Tensor x) {
     decant_graph *g = b->g;
     int64_t width = sg_length(g, x, 0);
     if (!exists(b->presence)) return x;
-    return sg_reshape(g, sg_mul(g, sg_reshape(g, x, width, b->tokens, b->sequences, 1), b->presence), width, b->rows, 1,
-                      1);
+    x = sg_reshape(g, x, width, b->tokens, b->sequences, 1);
+    return sg_reshape(g, sg_mul(g, x, b->presence), width, b->rows, 1, 1);
 }
 
 /* The state is one token longer than it needs to be, and so gives one result too many: OpenVINO pages no other form. */
@@ -32,7 +33,8 @@ Tensor convolve(Builder *b, const char *stem, Tensor x, int64_t length) {
     store_state(b, state, sg_slice(g, window, 0, b->tokens, length));
     window = sg_reshape(g, window, sg_length(g, window, 0), channels, b->sequences, 1);
     Tensor y = named(b, sg_binary(g, "SSM_CONV", window, weight(b, stem, length, channels, 1)), stem);
-    return with_bias(b, stem, sg_reshape(g, sg_slice(g, y, 1, 1, b->tokens), channels, b->rows, 1, 1), whole(channels));
+    y = sg_reshape(g, sg_slice(g, y, 1, 1, b->tokens), channels, b->rows, 1, 1);
+    return with_bias(b, stem, y, whole(channels));
 }
 
 Tensor by_sequence(Builder *b, Tensor x, int64_t size, int64_t heads) {
@@ -43,18 +45,20 @@ Tensor recur(Builder *b, const char *op, const Tensor *inputs, size_t count, Ten
     decant_graph *g = b->g;
     Tensor both = named(b, decant_graph_op(g, op, inputs, count, NULL, 0), "recurrence");
     if (!exists(both)) return both;
-    store_state(b, state, (Tensor){both.node, 2});
-    Tensor outputs = {both.node, 1};
+    store_state(b, state, (Tensor){.node = both.node, .port = PORT_OF_STATES});
+    Tensor outputs = {.node = both.node, .port = PORT_OF_OUTPUTS};
     int64_t size = sg_length(g, outputs, 0);
     return sg_reshape(g, outputs, size, sg_length(g, outputs, 1), b->rows, 1);
 }
 
 /* C * convolution(B * X) */
 Tensor mix_short_convolution(Builder *b, Tensor x) {
+    enum { B, C, X, PARTS };
     int64_t width = b->hp.width;
-    Tensor bcx[3];
-    for (int i = 0; i < 3; i++)
-        bcx[i] = linear_part(b, "shortconv.in_proj", x, (Part){i * width, width, 3 * width});
-    x = convolve(b, "shortconv.conv", sg_mul(b->g, bcx[0], bcx[2]), key_length(b->loader, "shortconv.l_cache"));
-    return linear(b, "shortconv.out_proj", wanted_rows(b, sg_mul(b->g, x, bcx[1])), width);
+    Tensor parts[PARTS];
+    for (int i = 0; i < PARTS; i++)
+        parts[i] = linear_part(b, "shortconv.in_proj", x, equal_part(i, PARTS, width));
+    int64_t length = key_length(b->loader, "shortconv.l_cache");
+    x = convolve(b, "shortconv.conv", sg_mul(b->g, parts[B], parts[X]), length);
+    return linear(b, "shortconv.out_proj", wanted_rows(b, sg_mul(b->g, x, parts[C])), width);
 }

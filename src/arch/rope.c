@@ -18,7 +18,8 @@ static decant_rope_scaling read_scaling(Loader *loader) {
 static float read_base(Loader *loader, const Hparams *hp) {
     float base = key_real(loader, "rope.freq_base", 10000);
     if (!(loader->arch->keys & KEY_ROPE_ALPHA)) return base;
-    float alpha = key_real(loader, "rope.scaling.alpha", 0), size = (float)hp->full.key_size;
+    float alpha = key_real(loader, "rope.scaling.alpha", 0);
+    float size = (float)hp->full.key_size;
     return alpha > 0 ? base * powf(alpha, size / (size - 2)) : base;
 }
 
@@ -28,15 +29,14 @@ static void read_mode(Loader *loader, decant_rope_params *rope) {
                                     [ROPE_MROPE] = DECANT_ROPE_MROPE,
                                     [ROPE_IMROPE] = DECANT_ROPE_IMROPE};
     rope->mode = modes[loader->arch->rope];
-    if (rope->mode & DECANT_ROPE_MROPE)
-        required_key(loader, "rope.dimension_sections");
-    else if (!(loader->arch->keys & KEY_SECTIONS))
-        return;
+    bool needs_sections = rope->mode & DECANT_ROPE_MROPE;
+    if (!needs_sections && !(loader->arch->keys & KEY_SECTIONS)) return;
+    if (needs_sections) required_key(loader, "rope.dimension_sections");
     for (size_t i = 0; i < COUNT(rope->sections); i++)
         rope->sections[i] = (int32_t)key_layer_count(loader, "rope.dimension_sections", (int64_t)i, 0);
-    if (rope->sections[0] && rope->sections[1] && !(rope->mode & DECANT_ROPE_MROPE)) rope->mode = DECANT_ROPE_MROPE;
-    if (!str_is(meta_string(loader->meta, arch_key(loader, "rope.section_order"), "tyxz", &loader->err), "tyxz"))
-        refuse_key(loader, "the known order is tyxz");
+    if (!needs_sections && rope->sections[0] && rope->sections[1]) rope->mode = DECANT_ROPE_MROPE;
+    Str order = meta_string(loader->meta, arch_key(loader, "rope.section_order"), "tyxz", &loader->err);
+    if (!str_is(order, "tyxz")) refuse_key(loader, "the known order is tyxz");
 }
 
 /* 0 for a model with no RoPE. */
@@ -51,7 +51,8 @@ static int32_t read_dims(Loader *loader, const Hparams *hp) {
 static decant_rope_params read_trained(Loader *loader, const Hparams *hp) {
     decant_rope_params rope = {
         .original_context = (int32_t)hp->original_context, .yarn_beta_fast = 32, .yarn_beta_slow = 1};
-    float factor = key_real(loader, "rope.scaling.factor", key_real(loader, "rope.scale_linear", 0));
+    float old_factor = key_real(loader, "rope.scale_linear", 0);
+    float factor = key_real(loader, "rope.scaling.factor", old_factor);
     rope.frequency_scale = factor == 0 ? 1 : 1 / factor;
     rope.magnitude = key_real(loader, "rope.scaling.attn_factor", 1);
     rope.base = read_base(loader, hp);

@@ -1,6 +1,7 @@
 #include "source/page.h"
 
 #include "ops/attention/hadamard.h"
+#include "source/operands.h"
 
 typedef struct {
     Source *source;
@@ -61,8 +62,6 @@ static const char *add_store(Pager *p, PoolLayout *pool, const char *kind, const
 }
 
 /* ---- Attention ---- */
-
-enum { FLASH_Q, FLASH_K, FLASH_V, FLASH_MASK, FLASH_SINKS, FLASH_CELLS }; /* the inputs of FLASH_ATTN_EXT */
 
 static bool is_cached(const Pager *p, const SourceNode *view) {
     const SourceNode *root = &p->source->nodes.at[view->root];

@@ -1,0 +1,43 @@
+/* The activations of feed-forward blocks, dense or of experts. */
+#include <math.h>
+
+#include "arch/builder.h"
+
+/* These keys have no architecture in their names. */
+static float xielu_key(Builder *b, const char *key) {
+    meta_require(b->loader->meta, key, &b->loader->err);
+    return meta_layer_real(b->loader->meta, key, (size_t)b->layer.index, &b->loader->err);
+}
+
+static float softplus(float x) { return x > 20 ? x : log1pf(expf(x)); }
+
+static Tensor xielu(Builder *b, Tensor x) {
+    decant_xielu_params params = {.beta = xielu_key(b, "xielu.beta")};
+    params.alpha_negative = params.beta + softplus(xielu_key(b, "xielu.alpha_n"));
+    params.alpha_positive = softplus(xielu_key(b, "xielu.alpha_p"));
+    params.epsilon = xielu_key(b, "xielu.eps");
+    return decant_graph_op(b->g, "XIELU", &x, 1, &params, sizeof params);
+}
+
+Tensor activate(Builder *b, Tensor gate, Tensor up) {
+    static const decant_glu_params oai = {.alpha = 1.702F, .limit = 7};
+    assert(is_gated(b) || !exists(up));
+    switch (b->arch->activation) {
+    case SWIGLU: return sg_swiglu(b->g, gate, up);
+    case GEGLU: return sg_binary(b->g, "GEGLU", gate, up);
+    case SWIGLU_OAI: return decant_graph_op(b->g, "SWIGLU_OAI", (Tensor[]){gate, up}, 2, &oai, sizeof oai);
+    case GELU: return sg_unary(b->g, "GELU", gate);
+    case RELU_SQUARED: return sg_unary(b->g, "SQR", sg_unary(b->g, "RELU", gate));
+    default: return xielu(b, gate);
+    }
+}
+
+Tensor gaussian_top_k(Builder *b, Tensor gate) {
+    const float deviations_to_95th_percentile = 1.6448533535F;
+    decant_graph *g = b->g;
+    Tensor centred = sg_sub(g, gate, sg_unary(g, "MEAN", gate));
+    Tensor squares = sg_unary(g, "SUM_ROWS", sg_unary(g, "SQR", centred));
+    Tensor deviation = sg_unary(g, "SQRT", sg_scale(g, squares, 1 / (float)(sg_length(g, gate, 0) - 1)));
+    Tensor cutoff = sg_scale(g, deviation, deviations_to_95th_percentile);
+    return sg_unary(g, "RELU", sg_sub(g, centred, cutoff));
+}
