@@ -7,7 +7,7 @@ MaskText mask_text(const decant_input_params *mask) {
     static const char *const reaches[] = {"back", "chunk", "both_ways"};
     MaskText words;
     snprintf(words.text, sizeof words.text, "reach=%s window=%d distances=%d", reaches[mask->reach], mask->window,
-             !!mask->distances);
+             mask->distances != 0);
     return words;
 }
 
@@ -43,7 +43,8 @@ void source_dump(const Source *source, const uint32_t *groups, Text *text) {
         dump_params(source, node, text);
         text_format(text, " : %s%s", node->type->name, shape_text(&source->sizes, node->shape, AXES).text);
         if (groups && groups[i]) text_format(text, " in weight op %u", groups[i]);
-        text_format(text, "%s%s\n", *node->name ? "  ; " : "", node->name);
+        if (*node->name) text_format(text, "  ; %s", node->name);
+        text_format(text, "\n");
     }
     for (size_t i = 0; i < source->outputs.count; i++)
         dump_output(&source->outputs.at[i], text);

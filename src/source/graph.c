@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "ops/strided.h"
 #include "source/infer.h"
+#include "source/operands.h"
 #include "source/signature.h"
 
 decant_graph *decant_graph_create(decant_error *error) {
@@ -31,7 +32,7 @@ decant_status decant_graph_status(const decant_graph *graph, decant_error *error
     return graph->err.status;
 }
 
-static const char *keep(Source *source, const char *name) {
+static const char *keep_name(Source *source, const char *name) {
     return arena_format(&source->arena, &source->err, "%s", name ? name : "");
 }
 
@@ -39,19 +40,22 @@ static const char *keep(Source *source, const char *name) {
 
 decant_size decant_graph_symbol(decant_graph *graph, const char *name) {
     if (!name || !*name) fail(&graph->err, DECANT_BAD_INPUT, "a symbol needs a name");
-    return size_symbol(&graph->sizes, keep(graph, name));
+    return size_symbol(&graph->sizes, keep_name(graph, name));
 }
 
 decant_size decant_graph_sum(decant_graph *graph, decant_size a, decant_size b) {
-    return check_sizes(graph, (Size[]){a, b}, 2) ? size_add(&graph->sizes, a, b) : 1;
+    if (!check_sizes(graph, (Size[]){a, b}, 2)) return 1;
+    return size_add(&graph->sizes, a, b);
 }
 
 decant_size decant_graph_difference(decant_graph *graph, decant_size a, decant_size b) {
-    return check_sizes(graph, (Size[]){a, b}, 2) ? size_subtract(&graph->sizes, a, b) : 1;
+    if (!check_sizes(graph, (Size[]){a, b}, 2)) return 1;
+    return size_subtract(&graph->sizes, a, b);
 }
 
 decant_size decant_graph_product(decant_graph *graph, decant_size a, decant_size b) {
-    return check_sizes(graph, (Size[]){a, b}, 2) ? size_multiply(&graph->sizes, a, b) : 1;
+    if (!check_sizes(graph, (Size[]){a, b}, 2)) return 1;
+    return size_multiply(&graph->sizes, a, b);
 }
 
 /* ---- Nodes ---- */
@@ -60,15 +64,22 @@ decant_size decant_graph_product(decant_graph *graph, decant_size a, decant_size
 static uint32_t append(Source *source, SourceNode node) {
     uint32_t index = (uint32_t)source->nodes.count;
     within_limit(index, MAX_SOURCE_NODES, "nodes in a graph", &source->err);
-    if (!node.root) node.root = node.newest = index;
+    if (!node.root) {
+        node.root = index;
+        node.newest = index;
+    }
     if (!node.is_view) node.layout = dense_layout(&source->sizes, node.type, node.shape);
-    return !failed(&source->err) && vec_push(&source->nodes, node, &source->err) ? index : 0;
+    if (failed(&source->err)) return 0;
+    if (!vec_push(&source->nodes, node, &source->err)) return 0;
+    return index;
 }
 
 /* A port after the first is a view of the node's result. */
 static uint32_t node_of(Source *source, decant_value value) {
-    if (value.node >= source->nodes.count || value.port > source->nodes.at[value.node].part_count)
-        return fail(&source->err, DECANT_BAD_INPUT, "a value is not from this graph");
+    if (value.node >= source->nodes.count || value.port > source->nodes.at[value.node].part_count) {
+        fail(&source->err, DECANT_BAD_INPUT, "a value is not from this graph");
+        return 0;
+    }
     if (!value.port) return value.node;
     const SourceNode *whole = &source->nodes.at[value.node];
     SourceNode part = {.op = OP_VIEW,
@@ -79,14 +90,15 @@ static uint32_t node_of(Source *source, decant_value value) {
                        .root = value.node};
     memcpy(part.shape, whole->parts[value.port - 1], sizeof part.shape);
     part.layout = dense_layout(&source->sizes, part.type, part.shape);
-    if (value.port == 2)
-        part.layout.offset =
-            size_multiply(&source->sizes, size_product(&source->sizes, whole->parts[0], AXES), part.type->block_bytes);
+    if (value.port == PORT_OF_STATES) {
+        Size outputs = size_product(&source->sizes, whole->parts[PART_OF_OUTPUTS], AXES);
+        part.layout.offset = size_multiply(&source->sizes, outputs, part.type->block_bytes);
+    }
     return append(source, part);
 }
 
 /* The node for what a node's memory holds now, after all the writes so far. */
-static uint32_t current(Source *source, uint32_t index) {
+static uint32_t current_version(Source *source, uint32_t index) {
     SourceNode node = source->nodes.at[index];
     uint32_t newest = source->nodes.at[node.root].newest;
     if (!node.is_view) return newest;
@@ -95,31 +107,41 @@ static uint32_t current(Source *source, uint32_t index) {
     return append(source, node);
 }
 
-static bool name_is_free(Source *source, const char *name) {
-    bool taken = !*name;
+static bool names_input_or_output(const Source *source, const char *name) {
     for (size_t i = 0; i < source->nodes.count; i++)
-        taken |= source->nodes.at[i].op == OP_INPUT && !strcmp(source->nodes.at[i].name, name);
+        if (source->nodes.at[i].op == OP_INPUT && !strcmp(source->nodes.at[i].name, name)) return true;
     for (size_t i = 0; i < source->outputs.count; i++)
-        taken |= !strcmp(source->outputs.at[i].name, name);
-    return !taken || fail(&source->err, DECANT_BAD_INPUT, "'%s': each input and output needs a name of its own", name);
+        if (!strcmp(source->outputs.at[i].name, name)) return true;
+    return false;
+}
+
+static bool check_name_is_free(Source *source, const char *name) {
+    if (*name && !names_input_or_output(source, name)) return true;
+    return fail(&source->err, DECANT_BAD_INPUT, "'%s': each input and output needs a name of its own", name);
+}
+
+static bool check_leaf(Source *source, SourceNode *leaf, decant_type type) {
+    if (!leaf->type) return fail(&source->err, DECANT_UNSUPPORTED, "unknown type %d", type);
+    bool may_be_quantized = leaf->op == OP_WEIGHT || (leaf->input.in_place && leaf->type->is_weight);
+    if (!may_be_quantized && !gives_type(source, leaf, type)) return false;
+    return check_shape(source, leaf->type, leaf->shape);
 }
 
 static decant_value add_leaf(Source *source, SourceNode leaf, decant_type type, const Size shape[AXES]) {
+    assert(leaf.op == OP_INPUT || leaf.op == OP_WEIGHT);
     leaf.type = type_of(type);
     memcpy(leaf.shape, shape, sizeof leaf.shape);
-    if (!leaf.type) fail(&source->err, DECANT_UNSUPPORTED, "unknown type %d", type);
-    if (leaf.op == OP_INPUT && !(leaf.input.in_place && leaf.type && leaf.type->is_weight))
-        gives_type(source, &leaf, type);
-    uint32_t index = leaf.type && check_shape(source, leaf.type, shape) ? append(source, leaf) : 0;
+    decant_value value = {0};
+    if (check_leaf(source, &leaf, type)) value.node = append(source, leaf);
     error_wrap(&source->err, "%s", leaf.name);
-    return (decant_value){index, 0};
+    return value;
 }
 
 decant_value decant_graph_input(decant_graph *graph, const char *name, decant_type type, const decant_size shape[4],
                                 const decant_input_params *params, size_t params_size) {
     if (failed(&graph->err)) return (decant_value){0};
-    SourceNode input = {.op = OP_INPUT, .name = keep(graph, name)};
-    if (!name_is_free(graph, input.name)) return (decant_value){0};
+    SourceNode input = {.op = OP_INPUT, .name = keep_name(graph, name)};
+    if (!check_name_is_free(graph, input.name)) return (decant_value){0};
     struct_import(&input.input, sizeof input.input, params, params_size, &graph->err);
     if ((unsigned)input.input.role > DECANT_ROLE_PRESENCE)
         fail(&graph->err, DECANT_UNSUPPORTED, "unknown role %d", input.input.role);
@@ -135,7 +157,7 @@ decant_value decant_graph_weight(decant_graph *graph, const char *name, decant_t
         fail(&graph->err, DECANT_BAD_INPUT, "a weight needs data and a shape of plain, positive numbers");
 
     /* A tied weight comes twice, and becomes one constant only if its name has one address too. */
-    name = keep(graph, name);
+    name = keep_name(graph, name);
     int32_t namesake = map_get(&graph->weight_names, str_of(name));
     if (namesake != MAP_ABSENT) name = graph->nodes.at[namesake].name;
     decant_value weight = add_leaf(graph, (SourceNode){.op = OP_WEIGHT, .name = name, .data = data}, type, shape);
@@ -153,10 +175,12 @@ static bool check_output_role(Source *source, const SourceOutput *output) {
 }
 
 void decant_graph_output_as(decant_graph *graph, const char *name, decant_value value, decant_output_role role) {
-    SourceOutput output = {.name = keep(graph, name), .role = role};
-    output.node = current(graph, node_of(graph, value));
+    SourceOutput output = {.name = keep_name(graph, name), .role = role};
+    output.node = current_version(graph, node_of(graph, value));
     if (!output.node) fail(&graph->err, DECANT_BAD_INPUT, "output %s has no value", output.name);
-    if (failed(&graph->err) || !name_is_free(graph, output.name) || !check_output_role(graph, &output)) return;
+    if (failed(&graph->err)) return;
+    if (!check_name_is_free(graph, output.name)) return;
+    if (!check_output_role(graph, &output)) return;
     (void)vec_push(&graph->outputs, output, &graph->err);
 }
 
@@ -187,8 +211,16 @@ decant_type decant_graph_describe(decant_graph *graph, decant_value value, decan
 
 decant_value decant_graph_name(decant_graph *graph, decant_value value, const char *name) {
     SourceNode *node = &graph->nodes.at[node_of(graph, (decant_value){value.node, 0})];
-    if (node->op >= OP_FIRST) node->name = keep(graph, name);
+    if (node->op >= OP_FIRST) node->name = keep_name(graph, name);
     return value;
+}
+
+uint32_t source_target(const SourceNode *node) {
+    switch (node->op) {
+    case OP_SET_ROWS: return node->inputs[SET_ROWS_TARGET];
+    case OP_CPY: return node->inputs[CPY_TARGET];
+    default: return 0;
+    }
 }
 
 /* A write becomes the newest version of its target's memory, in that memory's own shape. The caller gets the target. */
@@ -204,21 +236,27 @@ static uint32_t add_write(Source *source, SourceNode write, uint32_t target) {
     uint32_t index = append(source, write);
     if (!index) return 0;
     source->nodes.at[write.root].newest = index;
-    return current(source, target);
+    return current_version(source, target);
+}
+
+static bool set_inputs(Source *source, SourceNode *node, const decant_value *inputs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t input = current_version(source, node_of(source, inputs[i]));
+        if (!input) continue;
+        if (i >= MAX_INPUTS) return fail(&source->err, DECANT_UNSUPPORTED, "input %zu is not supported", i);
+        node->inputs[i] = input;
+    }
+    return !failed(&source->err);
 }
 
 static uint32_t add_op(Source *source, SourceNode node, const decant_value *inputs, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t input = current(source, node_of(source, inputs[i]));
-        if (input && i >= MAX_INPUTS) return fail(&source->err, DECANT_UNSUPPORTED, "input %zu is not supported", i);
-        if (input) node.inputs[i] = input;
-    }
+    if (!set_inputs(source, &node, inputs, count)) return 0;
     const SourceNode *in[MAX_INPUTS];
     for (size_t i = 0; i < MAX_INPUTS; i++)
         in[i] = source_input(source, &node, i);
     const OpInfo *op = op_info(node.op);
-    if (failed(&source->err) || !signature_apply(source, op->signature, &node, in) || !op->infer(source, &node, in))
-        return 0;
+    if (!signature_apply(source, op->signature, &node, in)) return 0;
+    if (!op->infer(source, &node, in)) return 0;
 
     if (source_target(&node)) return add_write(source, node, source_target(&node));
     if (node.is_view) {

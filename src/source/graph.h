@@ -68,6 +68,7 @@ typedef struct decant_graph {
 const char *source_op_name(SourceOp op);
 
 static inline const SourceNode *source_input(const Source *source, const SourceNode *node, size_t index) {
+    assert(index < MAX_INPUTS);
     return &source->nodes.at[node->inputs[index]];
 }
 
@@ -90,8 +91,8 @@ static inline uint32_t source_version(const Source *source, uint32_t node) {
 
 /* Whether it is an input whose new version outlasts the run: a cache, a state, or any that is in place. */
 static inline bool source_is_written_cache(const SourceNode *node) {
-    return node->op == OP_INPUT && node->newest != node->root &&
-           (node->input.role == DECANT_ROLE_CACHE || node->input.role == DECANT_ROLE_STATE || node->input.in_place);
+    if (node->op != OP_INPUT || node->newest == node->root) return false;
+    return node->input.role == DECANT_ROLE_CACHE || node->input.role == DECANT_ROLE_STATE || node->input.in_place;
 }
 
 /* Whether a node's elements lie in the caller's own memory. */
@@ -101,10 +102,7 @@ static inline bool source_is_in_place(const Source *source, const SourceNode *no
 }
 
 /* The node that a write goes to, or 0 for any other node. */
-static inline uint32_t source_target(const SourceNode *node) {
-    if (node->op == OP_SET_ROWS) return node->inputs[2];
-    return node->op == OP_CPY ? node->inputs[1] : 0;
-}
+uint32_t source_target(const SourceNode *node);
 
 static inline Size rope_pairs(const decant_rope_params *rope) {
     return rope->mode == DECANT_ROPE_VISION ? rope->dims : rope->dims / 2;
@@ -130,8 +128,8 @@ SourceNode source_region(const SourceNode *node, const SourceNode *part);
 /* These take the sizes apart from the graph, as later steps compute in a copy of their own. */
 Layout dense_layout(SizeTable *sizes, const Type *type, const Size shape[AXES]);
 bool source_is_dense(SizeTable *sizes, const SourceNode *node);
-bool source_is_reshape(const Source *source, SizeTable *sizes,
-                       const SourceNode *node); /* a view of everything, in order */
+/* Whether it is a view of everything, in order. */
+bool source_is_reshape(const Source *source, SizeTable *sizes, const SourceNode *node);
 
 typedef struct {
     char text[64];

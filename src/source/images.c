@@ -1,11 +1,12 @@
 /* The rules of the ops that slide a window over an image, resize it, or cut it into tiles. */
 #include "source/infer.h"
+#include "source/operands.h"
 
 static bool check_window(Source *source, SourceNode *node) {
     decant_window_params *window = &node->params.window;
     bool valid = true;
     for (size_t i = 0; i < COUNT(window->stride); i++) {
-        valid &= window->stride[i] >= 0 && window->padding[i] >= 0 && window->dilation[i] >= 0;
+        if (window->stride[i] < 0 || window->padding[i] < 0 || window->dilation[i] < 0) valid = false;
         window->stride[i] = MAX(window->stride[i], 1);
         window->dilation[i] = MAX(window->dilation[i], 1);
     }
@@ -19,12 +20,13 @@ static bool slide(Source *source, SourceNode *node, int axes, const Size *kernel
     if (!check_window(source, node)) return false;
     for (int i = 0; i < axes; i++) {
         if (!require(source, kernel[i] > 0, "a window of plain size")) return false;
-        Size reach = size_multiply(sizes, window->dilation[i], kernel[i] - 1), spare;
-        Size room =
-            size_subtract(sizes, size_add(sizes, image[i], 2 * (Size)window->padding[i]), size_add(sizes, reach, 1));
+        Size reach = size_add(sizes, size_multiply(sizes, window->dilation[i], kernel[i] - 1), 1);
+        Size padded = size_add(sizes, image[i], 2 * (Size)window->padding[i]);
+        Size room = size_subtract(sizes, padded, reach);
         if (!require(source, !size_exceeds(sizes, 0, room), "an image at least as large as its window")) return false;
         if (!size_is_constant(room) && window->stride[i] > 1)
             return fail(&source->err, DECANT_UNSUPPORTED, "a stride above 1 needs an image of plain size");
+        Size spare;
         places[i] = size_add(sizes, size_divide(sizes, room, window->stride[i], &spare), 1);
     }
     return true;
@@ -33,33 +35,44 @@ static bool slide(Source *source, SourceNode *node, int axes, const Size *kernel
 /* In three dimensions, the channels share axis 3 with the kernels, and with the images. */
 static bool unfold_channels(Source *source, const SourceNode *node, const SourceNode *of, Size *count) {
     Size channels = node->params.window.channels;
-    return require(source, channels > 0 && size_divides(&source->sizes, channels, of->shape[3], count),
-                   "channels that divide axis 3");
+    bool divides = false;
+    if (channels > 0) divides = size_divides(&source->sizes, channels, of->shape[3], count);
+    return require(source, divides, "channels that divide axis 3");
 }
 
 bool infer_im2col(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const Size *kernel = in[0]->shape, *image = in[1]->shape;
+    const Size *kernel = in[CONV_KERNELS]->shape;
+    const Size *image = in[CONV_IMAGE]->shape;
     SizeTable *sizes = &source->sizes;
     int axes = window_axes(node);
-    Size places[3] = {0}, batch = 1, taps = size_product(sizes, kernel, axes);
-    if (!slide(source, node, axes, kernel, image, places) || !gives_type(source, node, node->params.window.type))
-        return false;
-    if (axes == 3)
-        return unfold_channels(source, node, in[1], &batch) &&
-               gives(source, node, size_multiply(sizes, taps, node->params.window.channels), places[0], places[1],
-                     size_multiply(sizes, places[2], batch));
-    if (kernel[axes] != image[axes] || (axes == 1 && image[3] != 1)) return misfit(source, in[0], in[1]);
-    return gives(source, node, size_multiply(sizes, taps, image[axes]), places[0], axes == 2 ? places[1] : image[2],
-                 image[3]);
+    Size places[3] = {0};
+    Size taps = size_product(sizes, kernel, axes);
+    if (!slide(source, node, axes, kernel, image, places)) return false;
+    if (!gives_type(source, node, node->params.window.type)) return false;
+    if (axes == 3) {
+        Size batch = 1;
+        if (!unfold_channels(source, node, in[CONV_IMAGE], &batch)) return false;
+        Size width = size_multiply(sizes, taps, node->params.window.channels);
+        return gives(source, node, width, places[0], places[1], size_multiply(sizes, places[2], batch));
+    }
+    if (kernel[axes] != image[axes] || (axes == 1 && image[3] != 1))
+        return misfit(source, in[CONV_KERNELS], in[CONV_IMAGE]);
+    Size width = size_multiply(sizes, taps, image[axes]);
+    return gives(source, node, width, places[0], axes == 2 ? places[1] : image[2], image[3]);
 }
 
 bool infer_convolution(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    Size places[3] = {0}, kernels = in[0]->shape[3], batch = in[1]->shape[3];
-    if (!slide(source, node, window_axes(node), in[0]->shape, in[1]->shape, places)) return false;
-    node->type = in[1]->type;
-    if (node->op != OP_CONV_3D) return gives(source, node, places[0], places[1], kernels, batch);
-    return unfold_channels(source, node, in[0], &kernels) && unfold_channels(source, node, in[1], &batch) &&
-           gives(source, node, places[0], places[1], places[2], size_multiply(&source->sizes, kernels, batch));
+    const SourceNode *kernels = in[CONV_KERNELS];
+    const SourceNode *image = in[CONV_IMAGE];
+    Size places[3] = {0};
+    Size channels = kernels->shape[3];
+    Size batch = image->shape[3];
+    if (!slide(source, node, window_axes(node), kernels->shape, image->shape, places)) return false;
+    node->type = image->type;
+    if (node->op != OP_CONV_3D) return gives(source, node, places[0], places[1], channels, batch);
+    if (!unfold_channels(source, node, kernels, &channels)) return false;
+    if (!unfold_channels(source, node, image, &batch)) return false;
+    return gives(source, node, places[0], places[1], places[2], size_multiply(&source->sizes, channels, batch));
 }
 
 bool infer_pool(Source *source, SourceNode *node, const SourceNode *const in[]) {
@@ -68,7 +81,7 @@ bool infer_pool(Source *source, SourceNode *node, const SourceNode *const in[]) 
 }
 
 /* The length of an image that a window has `places` places in. */
-static Size spread(Source *source, const SourceNode *node, int axis, Size places, Size kernel) {
+static Size transposed_length(Source *source, const SourceNode *node, int axis, Size places, Size kernel) {
     const decant_window_params *window = &node->params.window;
     SizeTable *sizes = &source->sizes;
     if (!require(source, kernel > 0, "a window of plain size")) return 1;
@@ -78,18 +91,24 @@ static Size spread(Source *source, const SourceNode *node, int axis, Size places
 }
 
 bool infer_deconvolution(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const Size *kernel = in[0]->shape, *image = in[1]->shape;
-    if (!check_window(source, node) || !gives_type(source, node, TYPE_F32)) return false;
-    Size width = spread(source, node, 0, image[0], kernel[0]);
+    const Size *kernel = in[CONV_KERNELS]->shape;
+    const Size *image = in[CONV_IMAGE]->shape;
+    if (!check_window(source, node)) return false;
+    if (!gives_type(source, node, TYPE_F32)) return false;
+    Size width = transposed_length(source, node, 0, image[0], kernel[0]);
     if (node->op == OP_CONV_TRANSPOSE_1D) return gives(source, node, width, kernel[1], 1, 1);
-    return gives(source, node, width, spread(source, node, 1, image[1], kernel[1]), kernel[2], image[3]);
+    Size height = transposed_length(source, node, 1, image[1], kernel[1]);
+    return gives(source, node, width, height, kernel[2], image[3]);
 }
 
 bool infer_col2im(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    Size channels = node->params.window.channels, width = in[0]->shape[0];
-    return check_window(source, node) &&
-           require(source, channels > 0 && width > 0 && width % channels == 0, "channels that divide a row") &&
-           gives(source, node, spread(source, node, 0, in[0]->shape[1], width / channels), channels, 1, 1);
+    Size channels = node->params.window.channels;
+    Size width = in[0]->shape[0];
+    if (!check_window(source, node)) return false;
+    if (!require(source, channels > 0 && width > 0 && width % channels == 0, "channels that divide a row"))
+        return false;
+    Size length = transposed_length(source, node, 0, in[0]->shape[1], width / channels);
+    return gives(source, node, length, channels, 1, 1);
 }
 
 bool infer_resize(Source *source, SourceNode *node, const SourceNode *const in[]) {
@@ -98,7 +117,8 @@ bool infer_resize(Source *source, SourceNode *node, const SourceNode *const in[]
     if ((uint32_t)filter > DECANT_RESIZE_BICUBIC && filter != (DECANT_RESIZE_BILINEAR | DECANT_RESIZE_ANTIALIAS))
         return fail(&source->err, DECANT_UNSUPPORTED, "mode %d is not supported", resize->mode);
     for (int i = 0; i < AXES; i++) {
-        Size from = node->shape[i], to = resize->shape[i];
+        Size from = node->shape[i];
+        Size to = resize->shape[i];
         if (from != to && (MIN(from, to) < 1 || MAX(from, to) > 1 << 16))
             return fail(&source->err, DECANT_UNSUPPORTED, "an axis that changes needs plain lengths of at most 65536");
         node->shape[i] = to;
@@ -115,28 +135,35 @@ static bool count_tiles(Source *source, Size side, Size width, Size height, Size
 }
 
 bool infer_to_tiles(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    Size side = node->params.tiles.side, count;
-    return count_tiles(source, side, in[0]->shape[1], in[0]->shape[2], &count) &&
-           gives(source, node, in[0]->shape[0], side, side, count);
+    Size side = node->params.tiles.side;
+    Size count;
+    if (!count_tiles(source, side, in[0]->shape[1], in[0]->shape[2], &count)) return false;
+    return gives(source, node, in[0]->shape[0], side, side, count);
 }
 
 bool infer_from_tiles(Source *source, SourceNode *node, const SourceNode *const in[]) {
     const decant_tiles_params *tiles = &node->params.tiles;
     Size count;
-    return count_tiles(source, tiles->side, tiles->width, tiles->height, &count) &&
-           require(source, in[0]->shape[1] == tiles->side && in[0]->shape[3] == count, "tiles that cover the image") &&
-           gives(source, node, in[0]->shape[0], tiles->width, tiles->height, 1);
+    if (!count_tiles(source, tiles->side, tiles->width, tiles->height, &count)) return false;
+    bool covers = in[0]->shape[1] == tiles->side && in[0]->shape[3] == count;
+    if (!require(source, covers, "tiles that cover the image")) return false;
+    return gives(source, node, in[0]->shape[0], tiles->width, tiles->height, 1);
 }
 
 bool infer_get_rel_pos(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    Size distances = in[0]->shape[1], side = distances / 2 + 1;
-    return require(source, distances > 0 && distances % 2, "an odd number of rows") &&
-           gives_type(source, node, TYPE_F16) && gives(source, node, in[0]->shape[0], side, side, 1);
+    Size distances = in[0]->shape[1];
+    Size side = distances / 2 + 1;
+    if (!require(source, distances > 0 && distances % 2, "an odd number of rows")) return false;
+    if (!gives_type(source, node, TYPE_F16)) return false;
+    return gives(source, node, in[0]->shape[0], side, side, 1);
 }
 
 bool infer_add_rel_pos(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const Size *bias = in[1]->shape;
-    return (in[0]->shape[0] == size_multiply(&source->sizes, bias[0], bias[0]) &&
-            in[0]->shape[1] == size_multiply(&source->sizes, bias[1], bias[2])) ||
-           misfit(source, in[1], in[0]);
+    const SourceNode *scores = in[REL_POS_SCORES];
+    const SourceNode *bias = in[REL_POS_BY_COLUMN];
+    Size keys = size_multiply(&source->sizes, bias->shape[0], bias->shape[0]);
+    if (scores->shape[0] != keys) return misfit(source, bias, scores);
+    Size queries = size_multiply(&source->sizes, bias->shape[1], bias->shape[2]);
+    if (scores->shape[1] != queries) return misfit(source, bias, scores);
+    return true;
 }

@@ -30,9 +30,9 @@ void params_dump(const Source *source, const SourceNode *node, Text *text); /* t
 bool check_sizes(Source *source, const Size *sizes, size_t count);
 bool check_shape(Source *source, const Type *type, const Size shape[AXES]);
 
-/* Each gives false, after recording that the inputs are bad. */
+/* Each records that the inputs are bad, and gives false. */
 bool misfit(Source *source, const SourceNode *a, const SourceNode *b);
-bool require(Source *source, bool condition, const char *what); /* "<what> is needed", unless it holds */
+bool require(Source *source, bool condition, const char *what); /* "it needs <what>", unless it holds */
 
 /* Sets the result's shape and checks it. */
 bool gives(Source *source, SourceNode *node, Size n0, Size n1, Size n2, Size n3);

@@ -11,13 +11,13 @@ typedef struct Field {
     size_t offset, bytes; /* an array is one field */
 } Field;
 
-static const decant_op_params model;
+static const decant_op_params zeroed;
 
 /* clang-format off */
 #define KIND_OF(x) _Generic((x), float: REAL, decant_size: SIZE, const decant_size *: SIZE, default: INTEGER)
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are the names of members */
 #define FIELD(member, name) \
-    {#name, KIND_OF(model.member.name), offsetof(decant_op_params, member.name), sizeof model.member.name}
+    {#name, KIND_OF(zeroed.member.name), offsetof(decant_op_params, member.name), sizeof zeroed.member.name}
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define PARAMS(member, ...) static const Field member##_fields[] = {__VA_ARGS__, {0}};
 /* clang-format on */
@@ -25,11 +25,12 @@ static const decant_op_params model;
 static const Field none_fields[] = {{0}};
 
 static const OpInfo ops[OP_COUNT] = {
-    {"NONE", .fields = none_fields},
-    {"INPUT", .fields = none_fields},
-    {"WEIGHT", .fields = none_fields},
-    {"PAGED", .fields = none_fields},
-#define OP(name, signature, rule, translator, params) {#name, signature, infer_##rule, params##_fields},
+    [OP_NONE] = {.name = "NONE", .fields = none_fields},
+    [OP_INPUT] = {.name = "INPUT", .fields = none_fields},
+    [OP_WEIGHT] = {.name = "WEIGHT", .fields = none_fields},
+    [OP_PAGED] = {.name = "PAGED", .fields = none_fields},
+#define OP(id, words, rule, translator, params) \
+    [OP_##id] = {.name = #id, .signature = (words), .infer = infer_##rule, .fields = params##_fields},
 #include "source/ops.def"
 };
 
@@ -51,19 +52,21 @@ bool params_import(Source *source, SourceNode *node, const void *params, size_t 
     for (const Field *field = fields; field->name; field++)
         if (field->kind == SIZE) known = round_up(known, sizeof(Size));
     if (!struct_import(&node->params, known, params, size, &source->err)) return false;
-    for (const Field *field = fields; field->name; field++)
-        if (field->kind == SIZE)
-            check_sizes(source, (const Size *)((const char *)&node->params + field->offset),
-                        field->bytes / sizeof(Size));
+    for (const Field *field = fields; field->name; field++) {
+        if (field->kind != SIZE) continue;
+        const Size *sizes = (const Size *)((const char *)&node->params + field->offset);
+        check_sizes(source, sizes, field->bytes / sizeof(Size));
+    }
     return !failed(&source->err);
 }
 
 void params_dump(const Source *source, const SourceNode *node, Text *text) {
     for (const Field *field = ops[node->op].fields; field->name; field++) {
         const char *start = (const char *)&node->params + field->offset;
-        if (!memcmp(start, &model, field->bytes)) continue;
+        if (!memcmp(start, &zeroed, field->bytes)) continue;
         text_format(text, " %s=", field->name);
-        for (const char *at = start; at < start + field->bytes; at += field->kind == SIZE ? sizeof(Size) : 4) {
+        size_t element_bytes = field->kind == SIZE ? sizeof(Size) : sizeof(int32_t);
+        for (const char *at = start; at < start + field->bytes; at += element_bytes) {
             if (at != start) text_format(text, ",");
             switch (field->kind) {
             case INTEGER: text_format(text, "%d", *(const int32_t *)at); break;

@@ -1,12 +1,14 @@
 /* Layouts, and the rules of the ops that look at memory another way or copy to it. */
 #include "source/infer.h"
+#include "source/operands.h"
 
 Layout dense_layout(SizeTable *sizes, const Type *type, const Size shape[AXES]) {
     Layout layout = {.strides = {type->block_bytes}};
     Size blocks;
     size_divides(sizes, type->block_weights, shape[0], &blocks);
-    for (int i = 1; i < AXES; i++)
-        layout.strides[i] = size_multiply(sizes, layout.strides[i - 1], i == 1 ? blocks : shape[i - 1]);
+    layout.strides[1] = size_multiply(sizes, layout.strides[0], blocks);
+    for (int i = 2; i < AXES; i++)
+        layout.strides[i] = size_multiply(sizes, layout.strides[i - 1], shape[i - 1]);
     return layout;
 }
 
@@ -29,9 +31,10 @@ bool source_is_reshape(const Source *source, SizeTable *sizes, const SourceNode 
 bool infer_cont(Source *source, SourceNode *node, const SourceNode *const in[]) {
     memcpy(node->shape, node->params.shape.shape, sizeof node->shape);
     if (!check_shape(source, node->type, node->shape)) return false;
-    return same_count(&source->sizes, node, in[0]) || fail(&source->err, DECANT_BAD_INPUT, "cannot reshape %s to %s",
-                                                           shape_text(&source->sizes, in[0]->shape, AXES).text,
-                                                           shape_text(&source->sizes, node->shape, AXES).text);
+    if (same_count(&source->sizes, node, in[0])) return true;
+    return fail(&source->err, DECANT_BAD_INPUT, "cannot reshape %s to %s",
+                shape_text(&source->sizes, in[0]->shape, AXES).text,
+                shape_text(&source->sizes, node->shape, AXES).text);
 }
 
 bool infer_reshape(Source *source, SourceNode *node, const SourceNode *const in[]) {
@@ -45,12 +48,12 @@ bool infer_reshape(Source *source, SourceNode *node, const SourceNode *const in[
 }
 
 bool infer_permute(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    unsigned seen = 0;
+    bool seen[AXES] = {false};
     for (int i = 0; i < AXES; i++) {
         uint32_t axis = (uint32_t)node->params.permute.axes[i];
-        if (axis >= AXES || seen >> axis & 1)
+        if (axis >= AXES || seen[axis])
             return fail(&source->err, DECANT_BAD_INPUT, "the axes are not an order of 0 to 3");
-        seen |= 1U << axis;
+        seen[axis] = true;
         node->shape[axis] = in[0]->shape[i];
         node->layout.strides[axis] = in[0]->layout.strides[i];
     }
@@ -70,17 +73,18 @@ static bool check_inside(Source *source, const SourceNode *view, const SourceNod
     if (!count_of(source, view)) return true;
     bool backwards = size_exceeds(sizes, 0, view->layout.offset);
     for (int i = 0; i < AXES; i++)
-        backwards |= size_exceeds(sizes, 0, view->layout.strides[i]);
+        if (size_exceeds(sizes, 0, view->layout.strides[i])) backwards = true;
     if (!require(source, !backwards, "strides and an offset that are not negative")) return false;
-    Size end = size_add(sizes, view->layout.offset, view->type->block_bytes), length;
+    Size end = size_add(sizes, view->layout.offset, view->type->block_bytes);
     for (int i = 0; i < AXES; i++) {
-        size_divides(sizes, i ? 1 : view->type->block_weights, view->shape[i], &length);
+        Size length = view->shape[i];
+        if (i == 0) size_divides(sizes, view->type->block_weights, view->shape[0], &length);
         end = size_add(sizes, end, size_multiply(sizes, size_subtract(sizes, length, 1), view->layout.strides[i]));
     }
-    Size bytes =
-        size_multiply(sizes, dense_layout(sizes, root->type, root->shape).strides[AXES - 1], root->shape[AXES - 1]);
-    return !size_exceeds(sizes, end, bytes) ||
-           fail(&source->err, DECANT_BAD_INPUT, "the view ends past its source's memory");
+    Layout whole = dense_layout(sizes, root->type, root->shape);
+    Size bytes = size_multiply(sizes, whole.strides[AXES - 1], root->shape[AXES - 1]);
+    if (!size_exceeds(sizes, end, bytes)) return true;
+    return fail(&source->err, DECANT_BAD_INPUT, "the view ends past its source's memory");
 }
 
 bool infer_view(Source *source, SourceNode *node, const SourceNode *const in[]) {
@@ -94,21 +98,26 @@ bool infer_view(Source *source, SourceNode *node, const SourceNode *const in[]) 
 }
 
 bool infer_cpy(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    if (in[1]->op == OP_NONE) return gives_type(source, node, node->params.cast.type);
-    return same_count(&source->sizes, in[0], in[1]) || misfit(source, in[0], in[1]);
+    const SourceNode *from = in[CPY_FROM];
+    const SourceNode *target = in[CPY_TARGET];
+    if (target->op == OP_NONE) return gives_type(source, node, node->params.cast.type);
+    if (!same_count(&source->sizes, from, target)) return misfit(source, from, target);
+    return true;
 }
 
 SourceNode source_region(const SourceNode *node, const SourceNode *part) {
     const decant_view_params *view = &node->params.view;
-    SourceNode region = {
-        .type = node->type,
-        .is_view = true,
-        .layout = {{node->type->block_bytes, view->strides[1], view->strides[2], view->strides[3]}, view->offset}};
+    Layout layout = {.strides = {node->type->block_bytes, view->strides[1], view->strides[2], view->strides[3]},
+                     .offset = view->offset};
+    SourceNode region = {.type = node->type, .is_view = true, .layout = layout};
     memcpy(region.shape, part->shape, sizeof region.shape);
     return region;
 }
 
 bool infer_region(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    SourceNode region = source_region(node, in[1]);
-    return (in[0]->type == in[1]->type || misfit(source, in[1], in[0])) && check_inside(source, &region, node);
+    const SourceNode *whole = in[SET_WHOLE];
+    const SourceNode *part = in[SET_PART];
+    if (whole->type != part->type) return misfit(source, part, whole);
+    SourceNode region = source_region(node, part);
+    return check_inside(source, &region, node);
 }
