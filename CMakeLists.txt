@@ -5,7 +5,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/openvino_re
 file(STRINGS cmake/openvino_releases.txt openvino_releases REGEX "^[0-9]")
 list(GET openvino_releases 0 DECANT_OPENVINO_VERSION)
 
-option(DECANT_UNIT_TESTS "Build the unit tests, under ASan and UBSan, in place of the product" OFF)
+option(DECANT_UNIT_TESTS "Build the product with assertions, under ASan and UBSan, and the unit tests too" OFF)
 option(DECANT_FUZZERS "Build the fuzzers, which need Clang, in place of the product" OFF)
 option(DECANT_BRIDGE "Build libdecant_openvino.so, without which models convert but do not run" ON)
 option(DECANT_PLUGIN "Build libggml-decant.so, the backend for llama.cpp" OFF)
@@ -90,7 +90,7 @@ target_link_libraries(kernel_harness PRIVATE decant_packed)
 if(DECANT_UNIT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
-  return()
+  include(cmake/thread_sanitizer.cmake)
 elseif(DECANT_FUZZERS)
   add_subdirectory(tests/fuzz)
   return()
@@ -123,8 +123,9 @@ if(DECANT_BRIDGE)
   target_link_libraries(graph PRIVATE decant)
   add_custom_target(examples DEPENDS own_frontend_pass own_pass graph)
 
-  # The tests compile these for themselves. They are here for the linter.
+  # The tests compile these for themselves. They are here for the linter, which finds llama.cpp's headers by itself.
   file(GLOB test_programs CONFIGURE_DEPENDS tests/e2e/programs/*.c)
+  list(FILTER test_programs EXCLUDE REGEX "/llama_[^/]*$")
   add_library(test_programs OBJECT EXCLUDE_FROM_ALL ${test_programs})
   target_link_libraries(test_programs PRIVATE decant)
 endif()

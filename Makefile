@@ -49,16 +49,24 @@ wheel:
 
 test: test-unit test-e2e fuzz
 
-build/checked/CMakeCache.txt:
+.PHONY: configure-checked checked
+configure-checked:
 	@tools/install.sh system build
 	@tools/install.sh system test
-	@cmake -S . -B build/checked --log-level=WARNING -DDECANT_UNIT_TESTS=ON >/dev/null
+	@tools/install.sh openvino "$(OPENVINO)"
+	@cmake -S . -B build/checked --log-level=WARNING -DDECANT_UNIT_TESTS=ON -DDECANT_PLUGIN=ON \
+	    -DOpenVINO_DIR="$(OPENVINO)/openvino/cmake" >/dev/null
 
-test-unit: build/checked/CMakeCache.txt
+# The product with assertions, under ASan and UBSan.
+checked: configure-checked
 	@cmake --build build/checked -j $(JOBS)
+
+test-unit: configure-checked
+	@cmake --build build/checked -j $(JOBS) --target unit_tests
 	ctest --test-dir build/checked --output-on-failure --no-tests=error -j $(JOBS) $(CTEST_ARGS)
 
-test-e2e: plugin
+E2E_BUILDS ?= plugin checked
+test-e2e: $(E2E_BUILDS)
 	@cmake --build build -j $(JOBS) --target examples
 	@tools/install.sh openvino "$(OLD_OPENVINO)"
 	@tools/install.sh python "$(VENV)" test
@@ -104,20 +112,22 @@ tests.tokenizer := tokenizer warnings
 tests.arch := architectures missing_tensors missing_keys rope llama published sizes
 tests.graph := graph size graphs ops
 tests.export := export forms folder genai pipeline precision paging npu
-tests.kernels := kernels program attention recurrent weights
+tests.kernels := threads instruction_sets kernels program attention recurrent weights
 tests.run := command flags wording embed smollm2 not_finite loading bridges
 tests.chat := jinja templates prompts messages exported_templates chat sampling answer answers talk
 tests.plugin := plugin plugin_adapters plugin_architectures plugin_probes plugin_stats server
 tests.install := install python download releases
 tests.safety := safety overwriting
+tests.sanitized := sanitized
 PARTS := $(patsubst tests.%,%,$(filter tests.%,$(.VARIABLES)))
 unit_tests = $(wildcard $(tests.$*:%=tests/unit/test_%.c))
 e2e_tests = $(wildcard $(tests.$*:%=tests/e2e/test_%.py))
+e2e_builds = plugin $(if $(filter sanitized,$*),checked)
 
 .PHONY: $(PARTS:%=test-%)
 $(PARTS:%=test-%): test-%:
 	@$(if $(unit_tests),$(MAKE) test-unit CTEST_ARGS="-R '^(test_)?($(subst $() ,|,$(tests.$*)))'")
-	@$(if $(e2e_tests),$(MAKE) test-e2e PYTEST_ARGS="$(e2e_tests) $(PYTEST_ARGS)")
+	@$(if $(e2e_tests),$(MAKE) test-e2e E2E_BUILDS="$(e2e_builds)" PYTEST_ARGS="$(e2e_tests) $(PYTEST_ARGS)")
 
 bench: bridges
 	@tools/install.sh python "$(VENV)" test
@@ -127,7 +137,7 @@ bench-kernels: all
 	@cmake --build build --target kernel_harness
 	build/bin/kernel_harness --time
 
-lint: plugin build/checked/CMakeCache.txt build/fuzz/CMakeCache.txt
+lint: plugin configure-checked build/fuzz/CMakeCache.txt
 	@tools/install.sh system lint
 	@tools/install.sh python "$(VENV)" test
 	@tools/install.sh python "$(VENV)" lint

@@ -1,0 +1,127 @@
+"""The command, the library, the bridge and the plug-in at real work, under ASan and UBSan and with assertions."""
+
+import json
+import subprocess
+from functools import cache
+
+import checked
+import numpy as np
+import pytest
+from support import nmse, random_ids
+
+from tools import fixtures, fuzz_seeds, oracle, random_model
+from tools.published_sizes import experts, sizes
+
+KINDS = {"dense": "llama", "windowed": "gemma3", "experts": "qwen3moe", "DeltaNet": "qwen35", "Mamba-2": "falcon-h1"}
+ATTENTIONS = ["packed", "paged", "sdpa"]
+IDS, PREFILL = random_ids(68), 62  # both the prompt and the single tokens cross into a new block of the cache
+BOUND = 1e-5
+
+
+def cases(attentions, quick):
+    """Each kind under each attention. All but these pairs are slow."""
+    return [
+        pytest.param(kind, attention, marks=[] if (kind, attention) in quick else pytest.mark.slow)
+        for kind in KINDS
+        for attention in attentions
+    ]
+
+
+def command(verb, model, *flags):
+    """OpenVINO never frees a graph in which it has fused SDPA with its cache. Windows prevent that fusion."""
+    may_leak = "sdpa" in flags and model.stem != "windowed"
+    return checked.run(checked.DECANT, verb, model, *flags, "-t", 2, may_leak=may_leak)
+
+
+def logits(tmp_path, model, *flags):
+    command("logits", model, "--ids", ",".join(map(str, IDS)), "--prefill", PREFILL, "-o", tmp_path / "out", *flags)
+    return np.fromfile(tmp_path / "out", np.float32).reshape(len(IDS), -1)
+
+
+@pytest.fixture(scope="module")
+def model_of(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sanitized")
+    keys = fuzz_seeds.vocabulary("llama", 203) | {"tokenizer.ggml.suppress_tokens": None}
+    return cache(lambda kind: fixtures.write(folder / f"{kind}.gguf", KINDS[kind], True, keys))
+
+
+@pytest.mark.parametrize("file", ["bin/decant", "lib/libdecant.so", "lib/libdecant_bridge_*", "lib/libggml-decant.so"])
+def test_the_build_has_the_checks(file):
+    (path,) = checked.BUILD.glob(file)
+    needs = subprocess.check_output(["nm", "--dynamic", "--undefined-only", path], text=True)
+    assert "__asan_report_load" in needs
+    assert "__ubsan_handle" in needs
+    if file.startswith("lib/libdecant"):
+        assert "__assert_fail" in needs
+
+
+@pytest.mark.parametrize("attention", ATTENTIONS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_logits(tmp_path, model_of, kind, attention):
+    model = model_of(kind)
+    assert nmse(logits(tmp_path, model, "--exact", "--attention", attention), oracle.logits(model, IDS)) <= BOUND
+
+
+@pytest.mark.parametrize(
+    ("kind", "attention"), cases(ATTENTIONS, {("windowed", "packed"), ("DeltaNet", "paged"), ("dense", "sdpa")})
+)
+def test_a_greedy_answer(model_of, kind, attention):
+    model, prompt, expected = model_of(kind), "a ab 12 b " * 4, b""
+    with oracle.load(model, vocabulary_only=True) as vocabulary:
+        ids = oracle.tokenize(vocabulary, prompt.encode())
+        for _ in range(8):
+            ids.append(int(oracle.logits(model, ids)[-1].argmax()))
+            expected += oracle.piece(vocabulary, ids[-1])
+    flags = "--exact", "--attention", attention, "--temp", 0, "-n", 8
+    answer = command("run", model, "--raw", "-p", prompt, *flags).decode()
+    assert answer == expected.decode(errors="replace") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "attention"), cases(["packed", "sdpa"], {("Mamba-2", "packed"), ("experts", "packed"), ("dense", "sdpa")})
+)
+def test_embeddings(model_of, kind, attention):
+    model = model_of(kind)
+    flags = "--exact", "--attention", attention, "--pooling", "mean", "--embd-normalize", -1
+    vector = np.array(json.loads(command("embed", model, "--ids", ",".join(map(str, IDS)), *flags)))
+    assert nmse(vector, oracle.embeddings(model, IDS, "MEAN")) <= BOUND
+
+
+def test_quantized_weights_and_cache(tmp_path):
+    shape = sizes(1, 256, 256, 4, 2, 64, 203) | experts(4, 4, 256) | {"attention.sliding_window": None}
+    model = random_model.write(tmp_path / "model.gguf", "qwen3moe", shape, "Q4_K_M")
+    ours = logits(tmp_path, model, "-c", 256, "-ctk", "q8_0", "-ctv", "q8_0")
+    assert nmse(ours, oracle.logits(model, IDS, 256)) <= 2e-3  # each side rounds to int8 in its own way
+
+
+def test_two_contexts_on_two_threads(tmp_path, talker):
+    result = json.loads(checked.run(checked.compile_program("stress", tmp_path), "threads", talker, 1))
+    assert min(result["tokens"]) > 1
+    assert result["differences"] == 0
+
+
+@pytest.fixture(scope="module")
+def llama_host(tmp_path_factory):
+    flags = f"-I{oracle.HEADERS}", f"-L{oracle.LIBRARIES}", f"-Wl,-rpath,{oracle.LIBRARIES}", "-lllama", "-lggml"
+    return checked.compile_program("llama_host", tmp_path_factory.mktemp("host"), *flags)
+
+
+@pytest.mark.parametrize(
+    ("kind", "flash", "weights"),
+    [
+        ("dense", 0, "portable"),
+        ("windowed", 1, "packed"),
+        ("experts", 0, "packed"),
+        ("DeltaNet", 1, "packed"),
+        ("Mamba-2", 0, "packed"),
+    ],
+)
+def test_the_plugin_in_llama_cpp(tmp_path, monkeypatch, llama_host, model_of, kind, flash, weights):
+    monkeypatch.setenv("DECANT_STATS", str(tmp_path / "stats.json"))
+    monkeypatch.setenv("DECANT_WEIGHTS", weights)
+    model = model_of(kind)
+    rows = np.frombuffer(checked.run(llama_host, checked.PLUGIN, model, flash, PREFILL, *IDS), np.float32)
+    assert nmse(rows.reshape(len(IDS), -1), oracle.logits(model, IDS, 256, PREFILL, bool(flash))) <= BOUND
+    stats = json.loads((tmp_path / "stats.json").read_text())
+    assert stats["nodes_openvino"] > 0
+    assert stats["nodes_fallback"] == 0
