@@ -114,6 +114,7 @@ tests.graph := graph size graphs ops
 tests.export := export forms folder genai pipeline precision paging npu
 tests.kernels := threads instruction_sets kernels program attention recurrent weights
 tests.run := command flags wording embed smollm2 not_finite loading bridges
+tests.cache := cache scheduler batches memory
 tests.chat := jinja templates prompts messages exported_templates chat sampling answer answers talk
 tests.plugin := plugin plugin_adapters plugin_architectures plugin_probes plugin_stats server
 tests.install := install python download releases

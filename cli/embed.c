@@ -8,8 +8,9 @@
 
 /* What llama.cpp divides by: nothing for -1, the largest value over 32760 for 0, and else the norm of that order. */
 static double length_of(const float *vector, size_t size, int32_t order) {
+    if (order < 0) return 1;
     double length = 0;
-    for (size_t i = 0; i < size && order >= 0; i++)
+    for (size_t i = 0; i < size; i++)
         length = order ? length + pow(fabsf(vector[i]), order) : fmax(length, fabsf(vector[i]));
     if (length == 0) return 1;
     return order ? pow(length, 1.0 / order) : length / 32760;
@@ -31,15 +32,19 @@ typedef struct {
     decant_tokenizer *tokenizer;
 } EmbedJob;
 
-static void print_embedding(const EmbedJob *job, const float *rows, size_t token_count) {
+/* Gives the rows after those of this text. */
+static const float *print_embedding(const EmbedJob *job, const float *rows, size_t token_count) {
     bool pooled = decant_embedder_pooling(job->embedder) != DECANT_POOLING_NONE;
-    size_t size = (size_t)decant_embedder_size(job->embedder), count = pooled ? 1 : token_count;
+    size_t size = (size_t)decant_embedder_size(job->embedder);
+    size_t count = pooled ? 1 : token_count;
+    if (isatty(STDOUT_FILENO)) clear_progress();
     if (!pooled) fputs("[", stdout);
     for (size_t row = 0; row < count; row++) {
         if (row) fputs(", ", stdout);
         print_vector(rows + row * size, size, job->args->embed.normalize);
     }
     puts(pooled ? "" : "]");
+    return rows + count * size;
 }
 
 static size_t capacity_of(const EmbedJob *job) { return (size_t)decant_embedder_capacity(job->embedder); }
@@ -57,7 +62,6 @@ static int embed_tokens(const EmbedJob *job, const Tokens *tokens, const EmbedIt
     float *rows = decant_embedder_embed(job->embedder, tokens->ids, tokens->count, &error);
     if (!rows)
         return report_at(item, tokens->count > capacity_of(job) ? " is too long without --truncate" : "", &error);
-    if (isatty(STDOUT_FILENO)) clear_progress();
     print_embedding(job, rows, tokens->count);
     decant_free(rows);
     return ferror(stdout) ? cannot_write() : EXIT_DONE;
@@ -93,15 +97,53 @@ static int encode_items(EmbedJob *job) {
                     job->items.count, capacity_of(job), first_cut->line, first_cut->source);
 }
 
+enum { BATCH_TEXTS = 32, BATCH_TOKENS = 4096 };
+
+/* How many items go to the library at once, from that one on. */
+static size_t batch_length(const EmbedJob *job, size_t first) {
+    size_t most = job->items.count - first < BATCH_TEXTS ? job->items.count - first : BATCH_TEXTS;
+    size_t tokens = 0;
+    size_t count = 0;
+    for (; count < most && tokens < BATCH_TOKENS; count++)
+        tokens += job->tokens[first + count].count;
+    return count;
+}
+
+/* This gives the results before the text that fails, and names that text's line. */
+static int embed_one_by_one(const EmbedJob *job, size_t first, size_t count) {
+    int status = EXIT_DONE;
+    for (size_t i = first; i < first + count && !status; i++)
+        status = embed_tokens(job, &job->tokens[i], &job->items.at[i]);
+    return status;
+}
+
+static int embed_batch(const EmbedJob *job, size_t first, size_t count) {
+    const int32_t *texts[BATCH_TEXTS];
+    size_t lengths[BATCH_TEXTS];
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = job->tokens[first + i].ids;
+        lengths[i] = job->tokens[first + i].count;
+    }
+    float *vectors = decant_embedder_embed_batch(job->embedder, texts, lengths, count, NULL);
+    if (!vectors) return embed_one_by_one(job, first, count);
+    const float *rows = vectors;
+    for (size_t i = 0; i < count; i++)
+        rows = print_embedding(job, rows, lengths[i]);
+    decant_free(vectors);
+    return ferror(stdout) ? cannot_write() : EXIT_DONE;
+}
+
 static int embed_items(EmbedJob *job) {
     size_t count = job->items.count;
     if (!count) return EXIT_DONE;
     job->tokens = calloc(count, sizeof *job->tokens);
     if (!job->tokens) return out_of_memory();
     int status = encode_items(job);
-    for (size_t i = 0; i < count && !status; i++) {
-        show_progress(i, count);
-        status = embed_tokens(job, &job->tokens[i], &job->items.at[i]);
+    for (size_t first = 0; first < count && !status;) {
+        size_t length = batch_length(job, first);
+        show_progress(first, count);
+        status = embed_batch(job, first, length);
+        first += length;
     }
     clear_progress();
     for (size_t i = 0; i < count; i++)

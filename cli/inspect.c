@@ -8,11 +8,15 @@
 /* Text from the file must not steer the terminal, so C0 and C1 controls are shown as '?'. Pads to `width`. */
 static void print_safely(const char *text, size_t most, int width) {
     const unsigned char *c = (const unsigned char *)text;
-    for (size_t shown = 0; *c && (shown < most || (*c & 0xc0) == 0x80); c++) {
-        bool c1 = c[0] == 0xc2 && c[1] < 0xa0;
-        c += c1;
-        putchar(c1 || *c < ' ' || *c == 0x7f ? '?' : *c);
-        shown += c1 || (*c & 0xc0) != 0x80;
+    size_t shown = 0;
+    for (; *c; c++) {
+        bool continues_character = (*c & 0xc0) == 0x80;
+        if (shown >= most && !continues_character) break;
+        bool is_c1 = c[0] == 0xc2 && c[1] < 0xa0;
+        if (is_c1) c++;
+        bool is_control = is_c1 || *c < ' ' || *c == 0x7f;
+        putchar(is_control ? '?' : *c);
+        if (!continues_character) shown++;
         width--;
     }
     printf("%s%*s", *c ? "..." : "", width > 0 ? width : 0, "");
@@ -59,12 +63,18 @@ static void print_tensors(const json_t *tensors) {
 }
 
 static void print_memory(const json_t *memory) {
-    printf("\nMemory\n  weights %10.1f MiB, mapped from the file\n", mib(number_at(memory, "weight_bytes")));
-    double tokens = number_at(memory, "context_length"), per_token = number_at(memory, "cache_bytes_per_token");
-    if (number_at(memory, "state_bytes") > 0) printf("  states  %10.1f MiB\n", mib(number_at(memory, "state_bytes")));
-    if (per_token > 0)
-        printf("  cache   %10.1f MiB at the full context of %.0f tokens; it grows by %.1f KiB a token\n",
-               mib(tokens * per_token), tokens, per_token / 1024);
+    printf("\nMemory\n  weights     %10.1f MiB, mapped from the file\n", mib(number_at(memory, "weight_bytes")));
+    double tokens = number_at(memory, "context_length");
+    if (tokens == 0) return;
+    double per_token = number_at(memory, "cache_bytes_per_token");
+    if (number_at(memory, "cache_bytes") > 0) {
+        printf("  cache       %10.1f MiB", mib(number_at(memory, "cache_bytes")));
+        if (per_token > 0) printf("; it grows by %.1f KiB a token", per_token / 1024);
+        printf("\n");
+    }
+    printf("  activations %10.1f MiB\n", mib(number_at(memory, "activation_bytes")));
+    printf("  peak        %10.1f MiB at the full context of %.0f tokens, beside OpenVINO's own\n",
+           mib(number_at(memory, "peak_bytes")), tokens);
 }
 
 /* A problem of the template comes after all others. */

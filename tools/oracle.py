@@ -112,9 +112,6 @@ def tensor_shapes(header: Path) -> dict[str, tuple[int, ...]]:
 
 def _context_params(ids: Sequence[int], context_length: int = 0, flash: bool = False, **fields: float) -> Any:
     params = llama_cpp.llama_context_default_params()
-    for name, value in fields.items():
-        getattr(params, name)  # ctypes would take a misspelled name
-        setattr(params, name, value)
     params.n_ctx = context_length
     params.n_batch = len(ids)
     params.n_threads = params.n_threads_batch = _threads
@@ -122,6 +119,9 @@ def _context_params(ids: Sequence[int], context_length: int = 0, flash: bool = F
     params.flash_attn_type = (
         llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED if flash else llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
     )
+    for name, value in fields.items():
+        getattr(params, name)  # ctypes would take a misspelled name
+        setattr(params, name, value)
     return params
 
 

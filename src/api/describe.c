@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "base/json.h"
 #include "base/options.h"
+#include "runtime/footprint.h"
 #include "tokenizer/warnings.h"
 
 enum { SHOWN_ITEMS = 8, MOST_PROBLEMS = 100, SHOWN_BYTES = 64, ROOM_FOR_STRINGS = 8 << 20 };
@@ -119,31 +120,56 @@ static void try_text(const decant_model *model, const Options *options, bool gen
     decant_tokenizer_destroy(tokenizer);
 }
 
-/* Tries what running would: the graph, the tokenizer and the template. */
-static ModelFacts examine(const decant_model *model, Options options, Findings *found) {
+typedef struct {
+    int32_t context_length; /* 0 for a model that does not run */
+    Footprint footprint;
+} MemoryNeeds;
+
+static MemoryNeeds try_cache(decant_graph *graph, const ModelFacts *facts, const Options *options, Findings *found) {
+    MemoryNeeds needs = {0};
+    Error problem = {0};
+    if (predict_footprint(graph, (size_t)facts->context_length, options, &needs.footprint, &problem))
+        needs.context_length = facts->context_length;
+    add_problem(found, &problem);
+    return needs;
+}
+
+/* Tries what running would: the graph, the cache, the tokenizer and the template. */
+static MemoryNeeds examine(const decant_model *model, Options options, Findings *found) {
     options.user = found;
     options.notice = add_warning;
     ModelFacts facts = {0};
+    MemoryNeeds needs = {0};
     ProblemSink sink = {.add = add_problem, .user = found};
     found->part = "model";
     decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &options, &facts, &sink, &(Error){0});
-    bool is_built = graph;
+    if (graph) {
+        needs = try_cache(graph, &facts, &options, found);
+        warn_of_options(&facts, &options);
+    }
     decant_graph_destroy(graph);
-    if (is_built) warn_of_options(&facts, &options);
     try_text(model, &options, facts.vocabulary_size && !facts.pooling, found);
-    return is_built ? facts : (ModelFacts){0};
+    return needs;
 }
 
 /* ---- The whole ---- */
 
-static json_t *memory_json(const ModelFile *file, const ModelFacts *facts) {
+/* The bound leaves room to add a few. */
+static json_int_t bytes_json(size_t bytes) { return (json_int_t)MIN(bytes, (size_t)1 << 60); }
+
+static json_t *memory_json(const ModelFile *file, const MemoryNeeds *needs) {
     json_int_t weights = 0;
-    for (size_t i = 0; i < file->tensors.count; i++)
+    for (size_t i = 0; i < file->tensors.count; i++) {
         if (!file->tensors.at[i].is_bundled) weights += (json_int_t)file->tensors.at[i].bytes;
-    if (!facts->context_length) return json_pack("{sI}", "weight_bytes", weights);
-    return json_pack("{sI sI sI si}", "weight_bytes", weights, "cache_bytes_per_token",
-                     (json_int_t)facts->cache_bytes_per_token, "state_bytes", (json_int_t)facts->state_bytes,
-                     "context_length", facts->context_length);
+    }
+    if (!needs->context_length) return json_pack("{sI}", "weight_bytes", weights);
+    const Footprint *footprint = &needs->footprint;
+    json_int_t cache = bytes_json(footprint->cache_bytes);
+    json_int_t activations = bytes_json(footprint->activation_bytes);
+    return json_pack("{sI sI sI si sI sI sI}", "weight_bytes", weights, "cache_bytes_per_token",
+                     bytes_json(footprint->bytes_per_token), "state_bytes", bytes_json(footprint->state_bytes),
+                     "context_length", needs->context_length, "cache_bytes", cache, "activation_bytes", activations,
+                     "peak_bytes", weights + cache + activations);
 }
 
 /* Jansson leaves DEL and the C1 controls as they are, which a terminal would obey. It never parts a character. */
@@ -154,7 +180,7 @@ static int append_text(const char *buffer, size_t size, void *text) {
         bool is_c1 = bytes[at] == 0xc2 && bytes[at + 1] < 0xa0;
         if (!is_c1 && bytes[at] != 0x7f) continue;
         text_append(text, (Str){buffer + start, at - start});
-        at += is_c1;
+        if (is_c1) at++;
         text_format(text, "\\u%04X", bytes[at]);
         start = at + 1;
     }
@@ -168,11 +194,11 @@ char *decant_model_describe(const decant_model *model, const decant_options *opt
     if (!options_import(&settings, options, err)) return NULL;
     const ModelFile *file = &model->file;
     Findings found = {.problems = json_array(), .warnings = json_array(), .err = err};
-    ModelFacts facts = examine(model, settings, &found);
+    MemoryNeeds needs = examine(model, settings, &found);
     json_t *root = json_pack("{so si sI so so so so so}", "path", text_json(str_of(model->path), err), "gguf_version",
                              (int)file->version, "file_bytes", (json_int_t)file->bytes, "metadata",
                              metadata_json(&file->meta, err), "tensors", tensors_json(file, err), "memory",
-                             memory_json(file, &facts), "problems", found.problems, "warnings", found.warnings);
+                             memory_json(file, &needs), "problems", found.problems, "warnings", found.warnings);
     Text text = {.err = err};
     check_json(json_dump_callback(root, append_text, &text, JSON_INDENT(2) | JSON_REAL_PRECISION(9)), err);
     json_decref(root);

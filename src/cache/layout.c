@@ -37,12 +37,12 @@ bool cache_layout_can_undo(const CacheLayout *layout) {
 }
 
 /* Each sequence may leave a block part empty, or be copying one that it shares. */
-static size_t most_blocks(MaskRule rule, size_t tokens, size_t sequences) {
+static size_t most_blocks(MaskRule rule, size_t tokens, size_t sequences, size_t checkpoints) {
     size_t for_all_tokens = divide_up(tokens, BLOCK_TOKENS) + sequences;
     if (!rule.window) return for_all_tokens;
     size_t for_a_window = divide_up(rule.window, BLOCK_TOKENS) + 1;
     size_t for_a_step = divide_up(CHUNK_TOKENS, BLOCK_TOKENS) + 1;
-    return MIN(for_all_tokens, sequences * ((1 + CHECKPOINT_KINDS) * for_a_window + for_a_step));
+    return MIN(for_all_tokens, sequences * ((1 + checkpoints) * for_a_window + for_a_step));
 }
 
 /* A sum that would overflow stays at SIZE_MAX, which no mapping grants. */
@@ -52,14 +52,20 @@ static size_t add_entries(size_t bytes, size_t count, const PoolLayout *pool) {
     return bytes + MIN(more, SIZE_MAX - bytes);
 }
 
-/* The slots of one sequence: one that a step reads, one that it writes, and the checkpoints'. */
-enum { MOST_SLOTS = 2 + CHECKPOINT_KINDS };
-
-size_t cache_bytes_for(const CacheLayout *layout, size_t tokens, size_t sequences) {
-    size_t bytes = add_entries(0, sequences * MOST_SLOTS, &layout->states);
+static size_t bytes_with_checkpoints(const CacheLayout *layout, size_t tokens, size_t sequences, size_t checkpoints) {
+    size_t bytes = add_entries(0, sequences * (1 + checkpoints), &layout->states);
     for (const PoolLayout *group = layout->groups; group < layout->groups + layout->group_count; group++)
-        bytes = add_entries(bytes, most_blocks(group->rule, tokens, sequences), group);
+        bytes = add_entries(bytes, most_blocks(group->rule, tokens, sequences, checkpoints), group);
     return bytes;
+}
+
+/* A step that reads a shared slot writes another, so each sequence gets one to spare. */
+size_t cache_bytes_for(const CacheLayout *layout, size_t tokens, size_t sequences) {
+    return add_entries(bytes_with_checkpoints(layout, tokens, sequences, CHECKPOINT_KINDS), sequences, &layout->states);
+}
+
+size_t cache_bytes_of_chat(const CacheLayout *layout, size_t tokens) {
+    return bytes_with_checkpoints(layout, tokens, 1, 1);
 }
 
 size_t cache_growth(const CacheLayout *layout, size_t from, size_t to) {

@@ -58,4 +58,7 @@ bool cache_layout_can_undo(const CacheLayout *layout);
 size_t cache_bytes_for(const CacheLayout *layout, size_t tokens, size_t sequences);
 size_t cache_growth(const CacheLayout *layout, size_t from, size_t to);
 
+/* What one sequence takes with just the checkpoint of its turn. */
+size_t cache_bytes_of_chat(const CacheLayout *layout, size_t tokens);
+
 #endif

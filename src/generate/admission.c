@@ -1,7 +1,7 @@
 /* Which sequence a request gets, and when. */
 #include "generate/scheduler.h"
 
-/* A shared start is worth a wait or a checkpoint if it saves so many tokens. */
+/* A shared start is worth a wait or a checkpoint if it has so many tokens. */
 enum { WORTH_SHARING = BLOCK_TOKENS };
 
 static Cache *cache_of(const Scheduler *scheduler) { return scheduler->runtime->setup.cache; }
@@ -94,7 +94,7 @@ static bool follows_another(Scheduler *scheduler, const Request *request, size_t
         if (leader->sequence == NO_SEQUENCE) continue;
         size_t read = cache_length(cache_of(scheduler), leader->sequence);
         size_t shared = shared_length(request, leader->tokens.at, leader->tokens.count);
-        if (shared <= read || shared < reachable + WORTH_SHARING) continue;
+        if (shared < WORTH_SHARING || shared <= MAX(read, reachable)) continue;
         if (leader->branch <= read || shared < leader->branch) leader->branch = shared;
         return true;
     }

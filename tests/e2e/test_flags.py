@@ -58,7 +58,7 @@ def test_flags_that_change_nothing_are_accepted_with_their_values(model):
             (f"run m -l {bias}", f"or 15-inf, not '{bias}'")
             for bias in ["5", "5+", "5=1", "a+1", "5+1x", "5+inf", "5-nan"]
         ),
-        ("run m -ctk q8_0", "lacks llama.cpp's -ctk; the cache is f16"),
+        ("run m -ctk q5_1", "f16|q8_0|q4_0"),
         ("run m -i", "lacks llama.cpp's -i; `decant chat`"),
         ("bench m -ub 16", "`decant bench` lacks llama.cpp's -ub"),
         ("embed m -n 5", "-n is a flag of run, bench and chat, not of embed"),

@@ -43,9 +43,10 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
     facts += [f"DECANT_{word.upper()} == {number}" for number, word in enumerate(native.STATUSES)]
     header = (ROOT / "include/decant.h").read_text()
     for option, words in native.CHOICES.items():
-        assert len(re.findall(rf"(?m)^    DECANT_{option.upper()}_", header)) == len(["default", *words])
+        prefix = re.sub("_TYPE_[KV]", "", f"DECANT_{option.upper()}")
+        assert len(re.findall(rf"(?m)^    {prefix}_", header)) == len(["default", *words])
         assert typing.get_args(module.Options.__annotations__[option]) == words
-        facts += [f"DECANT_{option}_{word} == {number}".upper() for number, word in enumerate(words, 1)]
+        facts += [f"{prefix}_{word} == {number}".upper() for number, word in enumerate(words, 1)]
     source = '#include "decant.h"\n' + "".join(f'_Static_assert({fact}, "{fact}");\n' for fact in facts)
     subprocess.run(["cc", "-fsyntax-only", f"-I{ROOT}/include", "-xc", "-"], input=source, text=True, check=True)
     assert module.Options.__optional_keys__ <= dict(native.Options._fields_).keys()

@@ -1,0 +1,332 @@
+/* The scheduler on a mock model. Every token that any request gets is checked against that request's own history. */
+#include "api/model.h"
+#include "generate/scheduler.h"
+#include "mock_model.h"
+#include "support.h"
+
+enum { CLIENTS = 24, LONGEST = 2200, MIB = 1 << 20 };
+
+static const unsigned layer_mixes[] = {MOCK_FULL, MOCK_WINDOW | MOCK_FULL, MOCK_STATES, MOCK_ALL};
+
+static decant_model *model;
+static decant_tokenizer *tokenizer;
+
+static unsigned short seed[3];
+static size_t below(size_t limit) { return (size_t)nrand48(seed) % limit; }
+
+typedef struct {
+    Request request;
+    bool is_submitted;
+    int32_t tokens[LONGEST];
+    size_t length, max_tokens;
+    size_t patience; /* it cancels once it has been asked so often; 0 for never */
+} Client;
+
+static struct {
+    MockModel mock;
+    Scheduler scheduler;
+    Client clients[CLIENTS];
+} world;
+
+static bool start_world(unsigned layers, size_t limit, size_t parallel, Error *err) {
+    memset(&world, 0, sizeof world);
+    if (!mock_init(&world.mock, layers, limit, err)) return false;
+    return scheduler_init(&world.scheduler, &world.mock.runtime, parallel, err);
+}
+
+/* Once no request is left, all that the cache holds must be kept sequences and sequence 0. */
+static void end_world(void) {
+    if (world.scheduler.runtime && !world.scheduler.requests.count) {
+        while (scheduler_evict(&world.scheduler)) {
+        }
+        runtime_rewind(&world.mock.runtime, 0, 0);
+        assert_int_equal(cache_used_bytes(world.mock.cache), 0);
+    }
+    scheduler_free(&world.scheduler);
+    for (size_t i = 0; i < CLIENTS; i++)
+        request_free(&world.clients[i].request);
+    mock_free(&world.mock);
+}
+
+static bool check_token(void *user, int32_t token) {
+    Client *client = user;
+    assert_int_equal(token, mock_next_token(&world.mock, client->tokens, client->length));
+    client->tokens[client->length++] = token;
+    return true;
+}
+
+static bool is_cancelled(void *user) {
+    Client *client = user;
+    if (!client->patience) return false;
+    client->patience--;
+    return client->patience == 0;
+}
+
+/* Its prompt starts with `shared` tokens of another's. */
+static void write_prompt(Client *client, const Client *other, size_t shared, size_t own) {
+    memmove(client->tokens, other->tokens, shared * sizeof *client->tokens);
+    for (size_t i = 0; i < own; i++)
+        client->tokens[shared + i] = 8 + (int32_t)below(MOCK_WIDTH - 8);
+    client->length = shared + own;
+}
+
+static void submit(Client *client, size_t max_tokens) {
+    decant_sampling greedy = {.size = sizeof greedy, .repeat_penalty = 1, .top_p = 1};
+    decant_generation job = {.prompt = client->tokens,
+                             .prompt_length = client->length,
+                             .max_tokens = max_tokens,
+                             .sampling = &greedy,
+                             .user = client,
+                             .on_token = check_token,
+                             .cancelled = is_cancelled};
+    Request *request = &client->request;
+    client->max_tokens = max_tokens;
+    client->is_submitted = true;
+    if (request_init(request, &job, tokenizer, &model->file.meta, MOCK_WIDTH))
+        scheduler_add(&world.scheduler, request, &request->err);
+    if (failed(&request->err)) request->is_done = true;
+}
+
+static void run_to_end(void) {
+    for (size_t steps = 0; world.scheduler.requests.count; steps++) {
+        assert_true(steps < 100000);
+        scheduler_step(&world.scheduler);
+    }
+}
+
+static void assert_answered(const Client *client) {
+    assert_int_equal(client->request.err.status, DECANT_OK);
+    assert_int_equal(client->request.outcome.stop, DECANT_STOP_MAX_TOKENS);
+    assert_int_equal(client->request.outcome.made_tokens, client->max_tokens);
+}
+
+/* ---- Sharing ---- */
+
+static void eight_requests_read_and_store_their_system_prompt_once(void **state) {
+    enum { SYSTEM = 2000, OWN = 10, ANSWER = 5 };
+    for (size_t mix = 0; mix < COUNT(layer_mixes); mix++) {
+        assert_true(start_world(layer_mixes[mix], 64 * MIB, 8, &(Error){0}));
+        write_prompt(world.clients, world.clients, 0, SYSTEM);
+        for (int32_t i = 0; i < 8; i++) {
+            write_prompt(&world.clients[i], world.clients, SYSTEM, OWN);
+            world.clients[i].tokens[SYSTEM] = i;
+            submit(&world.clients[i], ANSWER);
+        }
+        run_to_end();
+        for (size_t i = 0; i < 8; i++) {
+            assert_answered(&world.clients[i]);
+            assert_int_equal(world.clients[i].request.outcome.reused_tokens, i ? SYSTEM : 0);
+        }
+        assert_int_equal(world.mock.tokens_run, SYSTEM + 8 * (OWN + ANSWER - 1));
+        assert_int_equal(world.mock.widest_batch, 8);
+        size_t for_one = cache_bytes_for(&world.mock.layout, SYSTEM, 1);
+        assert_true(world.mock.most_bytes_used <= for_one + 8 * cache_bytes_for(&world.mock.layout, OWN + ANSWER, 1));
+        end_world();
+    }
+}
+
+/* A model that forgets learns where prompts part from the second of them. */
+static void requests_that_come_one_by_one_share_too(void **state) {
+    enum { SYSTEM = 300 };
+    for (size_t mix = 0; mix < COUNT(layer_mixes); mix++) {
+        assert_true(start_world(layer_mixes[mix], 64 * MIB, 2, &(Error){0}));
+        write_prompt(world.clients, world.clients, 0, SYSTEM);
+        for (int32_t i = 0; i < 6; i++) {
+            write_prompt(&world.clients[i], world.clients, SYSTEM, 200);
+            world.clients[i].tokens[SYSTEM] = i;
+            submit(&world.clients[i], 100);
+            run_to_end();
+            assert_answered(&world.clients[i]);
+            if (i >= 2) assert_int_equal(world.clients[i].request.outcome.reused_tokens, SYSTEM);
+        }
+        end_world();
+    }
+}
+
+static void a_turn_that_rewrites_the_last_answer_reads_little_again(void **state) {
+    for (size_t mix = 0; mix < COUNT(layer_mixes); mix++) {
+        assert_true(start_world(layer_mixes[mix], 64 * MIB, 8, &(Error){0}));
+        write_prompt(world.clients, world.clients, 0, 600);
+        submit(world.clients, 300);
+        run_to_end();
+        write_prompt(&world.clients[1], world.clients, 597, 50);
+        submit(&world.clients[1], 5);
+        run_to_end();
+        assert_answered(&world.clients[1]);
+        assert_true(world.clients[1].request.outcome.reused_tokens >= 600 - 16);
+        end_world();
+    }
+}
+
+/* ---- Crowds ---- */
+
+/* Clients arrive over time, share starts, cancel, and are removed. Some take sequence 0. */
+static void run_crowd(size_t client_count, size_t longest) {
+    for (size_t i = 0; i < client_count; i++) {
+        Client *client = &world.clients[i];
+        const Client *other = &world.clients[below(i + 1)];
+        size_t shared = below(MIN(other->length, longest) + 1);
+        write_prompt(client, other, shared, 1 + below(longest / 2));
+        if (!below(5)) client->patience = 1 + below(30);
+        submit(client, 1 + below(longest / 3));
+        if (client->patience) client->max_tokens = 0;
+        if (!below(6)) client->request.takes_sequence_0 = true;
+        for (size_t steps = below(6); steps; steps--)
+            scheduler_step(&world.scheduler);
+
+        Client *victim = &world.clients[below(i + 1)];
+        if (below(8) || victim->request.is_done) continue;
+        scheduler_remove(&world.scheduler, &victim->request);
+        victim->max_tokens = 0;
+    }
+    run_to_end();
+}
+
+/* Gives how many ran out of memory. */
+static size_t check_crowd(void) {
+    size_t failures = 0;
+    for (const Client *client = world.clients; client < world.clients + CLIENTS && client->is_submitted; client++) {
+        assert_true(client->request.is_done);
+        if (client->request.err.status == DECANT_NO_MEMORY)
+            failures++;
+        else if (client->max_tokens)
+            assert_answered(client);
+    }
+    return failures;
+}
+
+static size_t bytes_for_one(unsigned layers, size_t tokens) {
+    assert_true(start_world(layers, MIB, 1, &(Error){0}));
+    size_t bytes = cache_bytes_for(&world.mock.layout, tokens, 1);
+    end_world();
+    return bytes;
+}
+
+/* In every other round, the cache holds only the longest request. */
+static void every_request_of_a_crowd_gets_its_own_answer(void **state) {
+    enum { LONGEST_PART = 600 };
+    for (size_t round = 0; round < 40; round++) {
+        unsigned layers = layer_mixes[round / 2 % COUNT(layer_mixes)];
+        size_t limit = round % 2 ? bytes_for_one(layers, 2 * LONGEST_PART) : 64 * MIB;
+        assert_true(start_world(layers, limit, 1 + below(12), &(Error){0}));
+        run_crowd(CLIENTS, LONGEST_PART);
+        assert_int_equal(check_crowd(), 0);
+        assert_true(world.mock.widest_batch <= world.scheduler.parallel);
+        end_world();
+    }
+}
+
+static void answers_that_outgrow_the_cache_take_turns(void **state) {
+    assert_true(start_world(MOCK_FULL, bytes_for_one(MOCK_FULL, 400), 8, &(Error){0}));
+    for (size_t i = 0; i < 4; i++) {
+        write_prompt(&world.clients[i], world.clients, 0, 10);
+        submit(&world.clients[i], 380);
+    }
+    run_to_end();
+    assert_int_equal(check_crowd(), 0);
+    assert_int_equal(world.mock.widest_batch, 4);
+    assert_true(world.mock.tokens_run > 4 * 390); /* some were read twice */
+    end_world();
+}
+
+static void any_allocation_may_fail(void **state) {
+    for (long nth = 1;; nth++) {
+        Error err = {0};
+        memset(seed, 0, sizeof seed);
+        fail_allocation(nth);
+        if (start_world(MOCK_ALL, MIB / 4, 3, &err)) run_crowd(6, 120);
+        bool hit = allocation_failed();
+        fail_allocation(0);
+        assert_int_equal(failed(&err) || check_crowd() > 0, hit);
+        end_world();
+        if (hit) continue;
+        assert_true(nth > 50);
+        return;
+    }
+}
+
+/* ---- Failures ---- */
+
+static void what_cannot_fit_ends_and_others_go_on(void **state) {
+    assert_true(start_world(MOCK_FULL, bytes_for_one(MOCK_FULL, 96), 8, &(Error){0}));
+    const size_t prompts[] = {1000, 100, 20};
+    for (size_t i = 0; i < COUNT(prompts); i++) {
+        write_prompt(&world.clients[i], world.clients, 0, prompts[i]);
+        submit(&world.clients[i], 50);
+    }
+    run_to_end();
+    assert_error(&world.clients[0].request.err, DECANT_NO_MEMORY, "the option cache_limit");
+    assert_int_equal(world.clients[1].request.outcome.stop, DECANT_STOP_CONTEXT_FULL);
+    assert_int_equal(world.clients[1].request.outcome.made_tokens, 4 * BLOCK_TOKENS - 100 + 1);
+    assert_answered(&world.clients[2]);
+    end_world();
+}
+
+static void logits_that_are_not_finite_fail_one_request(void **state) {
+    assert_true(start_world(MOCK_FULL, MIB, 8, &(Error){0}));
+    world.mock.poison = 5;
+    for (size_t i = 0; i < 2; i++)
+        write_prompt(&world.clients[i], world.clients, 0, 100);
+    world.clients[0].tokens[99] = world.mock.poison;
+    submit(&world.clients[0], 9);
+    submit(&world.clients[1], 9);
+    run_to_end();
+    assert_error(&world.clients[0].request.err, DECANT_BAD_INPUT, "not finite");
+    assert_answered(&world.clients[1]);
+
+    write_prompt(&world.clients[2], world.clients, 100, 1);
+    submit(&world.clients[2], 9);
+    run_to_end();
+    assert_int_equal(world.clients[2].request.outcome.reused_tokens, 0);
+    end_world();
+}
+
+static void nothing_of_a_failed_step_is_used_again(void **state) {
+    assert_true(start_world(MOCK_ALL, MIB, 8, &(Error){0}));
+    write_prompt(world.clients, world.clients, 0, 100);
+    submit(world.clients, 50);
+    for (int i = 0; i < 10; i++)
+        scheduler_step(&world.scheduler);
+    world.mock.fails_next_step = true;
+    run_to_end();
+    assert_error(&world.clients[0].request.err, DECANT_FAILED, "the mock failed");
+
+    write_prompt(&world.clients[1], world.clients, world.clients[0].length, 1);
+    submit(&world.clients[1], 9);
+    run_to_end();
+    assert_answered(&world.clients[1]);
+    end_world();
+}
+
+/* ---- The model, which gives only its vocabulary ---- */
+
+static int open_model(void **state) {
+    if (enter_scratch_folder(state)) return 1;
+    Text bytes = tiny_model(&(size_t){0});
+    write_file("model.gguf", text_str(&bytes));
+    free(bytes.at);
+    model = decant_model_open("model.gguf", NULL);
+    tokenizer = model ? decant_tokenizer_create(model, NULL, NULL) : NULL;
+    return !tokenizer;
+}
+
+static int close_model(void **state) {
+    decant_tokenizer_destroy(tokenizer);
+    decant_model_close(model);
+    return leave_scratch_folder(state);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(eight_requests_read_and_store_their_system_prompt_once),
+        cmocka_unit_test(requests_that_come_one_by_one_share_too),
+        cmocka_unit_test(a_turn_that_rewrites_the_last_answer_reads_little_again),
+        cmocka_unit_test(every_request_of_a_crowd_gets_its_own_answer),
+        cmocka_unit_test(answers_that_outgrow_the_cache_take_turns),
+        cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(what_cannot_fit_ends_and_others_go_on),
+        cmocka_unit_test(logits_that_are_not_finite_fail_one_request),
+        cmocka_unit_test(nothing_of_a_failed_step_is_used_again),
+    };
+    return cmocka_run_group_tests(tests, open_model, close_model);
+}
