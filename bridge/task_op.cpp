@@ -14,31 +14,30 @@ class TaskOp : public ov::op::Op {
 public:
     OPENVINO_OP(TASK_OP_TYPE, WEIGHT_OP_OPSET);
 
-    // The output is [rows, width]. Where `rows` is -1 there is one for every `per_row` elements of input 1; and if that
-    // is 0, only the task table knows.
+    // Each output is [rows, width]. Where `rows` is -1 there is one for every `per_row` elements of the input `port`;
+    // and if that is 0, only the task table knows.
+    enum Field { ROWS, WIDTH, PORT, PER_ROW, FIELDS };
+
     struct Attributes {
-        int64_t number = 0, rows = 0, width = 0, per_row = 0;
+        int64_t number = 0;
         ov::element::Type type;
+        std::vector<int64_t> outputs; // the fields of one after those of the other
     };
 
     TaskOp() = default;
-    TaskOp(const ov::OutputVector &inputs, const Attributes &attributes) : Op(inputs), attributes_(attributes) {
+    TaskOp(const ov::OutputVector &inputs, Attributes attributes) : Op(inputs), attributes_(std::move(attributes)) {
         constructor_validate_and_infer_types();
     }
 
     void validate_and_infer_types() override {
-        int64_t rows = attributes_.rows;
-        if (rows < 0 && attributes_.per_row && get_input_partial_shape(1).is_static())
-            rows = static_cast<int64_t>(ov::shape_size(get_input_shape(1))) / attributes_.per_row;
-        set_output_type(0, attributes_.type, {rows, attributes_.width});
+        for (size_t output = 0; output < attributes_.outputs.size() / FIELDS; output++)
+            set_output_type(output, attributes_.type, {foreseen_rows(output), field(output, WIDTH)});
     }
 
     bool visit_attributes(ov::AttributeVisitor &visitor) override {
         visitor.on_attribute("number", attributes_.number);
         visitor.on_attribute("type", attributes_.type);
-        visitor.on_attribute("rows", attributes_.rows);
-        visitor.on_attribute("width", attributes_.width);
-        visitor.on_attribute("per_row", attributes_.per_row);
+        visitor.on_attribute("outputs", attributes_.outputs);
         return true;
     }
 
@@ -49,22 +48,34 @@ public:
     bool has_evaluate() const override { return true; }
 
     bool evaluate(ov::TensorVector &outputs, const ov::TensorVector &inputs) const override {
-        const void *data[MOST_TASK_INPUTS] = {};
-        for (size_t i = 0; i < std::min(inputs.size(), std::size(data)); i++)
-            data[i] = inputs[i].data();
+        TaskMemory memory{};
+        memory.scratch = scratch;
+        for (size_t i = 0; i < std::min(inputs.size(), std::size(memory.inputs)); i++)
+            memory.inputs[i] = inputs[i].data();
         TaskTable *table = nullptr;
-        std::memcpy(&table, data[0], sizeof(TaskTable *));
+        std::memcpy(&table, memory.inputs[0], sizeof(TaskTable *));
+
         auto number = static_cast<size_t>(attributes_.number);
-        outputs[0].set_shape({task_rows(table, number), static_cast<size_t>(attributes_.width)});
+        for (size_t i = 0; i < std::min(outputs.size(), std::size(memory.outputs)); i++) {
+            outputs[i].set_shape({task_rows(table, number, i), static_cast<size_t>(field(i, WIDTH))});
+            memory.outputs[i] = outputs[i].data();
+        }
 
         const Team team = arena_team();
-        bool done = tbb::this_task_arena::isolate(
-            [&] { return task_run(table, number, &team, data, outputs[0].data(), scratch); });
+        bool done = tbb::this_task_arena::isolate([&] { return task_run(table, number, &team, &memory); });
         OPENVINO_ASSERT(done, "a task failed");
         return true;
     }
 
 private:
+    int64_t field(size_t output, Field which) const { return attributes_.outputs[output * FIELDS + which]; }
+
+    int64_t foreseen_rows(size_t output) const {
+        auto port = static_cast<size_t>(field(output, PORT));
+        if (!port || get_input_partial_shape(port).is_dynamic()) return field(output, ROWS);
+        return static_cast<int64_t>(ov::shape_size(get_input_shape(port))) / field(output, PER_ROW);
+    }
+
     Attributes attributes_;
 };
 

@@ -129,10 +129,10 @@ typedef struct {
 
 typedef struct {
     TaskKind kind;
+    TaskParams params;
     IrOperand operands[OPERANDS];
-    decant_attention_params attention;
-    Size rows;
-    Value output;
+    Size rows[MOST_TASK_OUTPUTS];
+    Value output; /* the first */
 } IrTask;
 
 #define TASK_TABLE_INPUT "decant.tasks" /* u8 [8] */

@@ -6,7 +6,8 @@
 
 /* It starts out zeroed, must not move, and always needs freeing. It borrows the model and the graph. */
 typedef struct {
-    TaskTable table, *address; /* the latter is what the model's input holds */
+    TaskTable table;
+    TaskTable *address; /* of that table, as the model's input holds it */
     const Compiled *compiled;
     const decant_graph *graph;
     int64_t *values; /* of each symbol, from 0 */

@@ -171,7 +171,8 @@ typedef struct {
 /* Counted from the state's first row. */
 static const float *input_at(const Convolution *c, size_t row) {
     size_t past = c->length - 1;
-    return row < past ? c->state + row * c->channels : c->x + (row - past) * c->channels;
+    if (row < past) return c->state + row * c->channels;
+    return c->x + (row - past) * stride_or(c->x_stride, c->channels);
 }
 
 static void start_sums(const Convolution *c, Band band, float *sums) {
@@ -201,6 +202,7 @@ static void add_taps(const Convolution *c, Band band, size_t first_tap, size_t t
 static void convolve_band(const Convolution *c, Band band) {
     for (size_t tap = 0; tap < c->length; tap += PASS_TAPS)
         add_taps(c, band, tap, MIN(c->length - tap, PASS_TAPS));
+    if (!c->next_state) return;
     for (size_t row = 0; row < c->length - 1; row++) {
         const float *kept = input_at(c, c->tokens + row) + band.first;
         memmove(c->next_state + row * c->channels + band.first, kept, band.width * sizeof *kept);

@@ -48,7 +48,9 @@ typedef struct {
     const float *filters; /* [channels, length] */
     const float *biases;  /* [channels], or NULL */
     const float *state;   /* [length - 1, channels]: the inputs before `x`, the oldest first */
-    float *next_state, *out;
+    float *next_state;    /* this one may be NULL */
+    float *out;
+    size_t x_stride;
 } Convolution;
 
 void convolution_run(const Convolution *convolution, const Team *team);

@@ -4,16 +4,24 @@
 #include <math.h>
 #include <stdatomic.h>
 
-enum { CHUNK = 256, GRAIN_ELEMENTS = 32 << 10 };
+enum {
+    ELEMENT_BYTES = 4, /* of f32 and i32 */
+    CHUNK_ROWS = 256,
+    GRAIN_ELEMENTS = 32 << 10
+};
 
 /* ---- Reading ---- */
 
 void read_floats(const Kernels *kernels, const Type *type, const char *from, size_t stride, size_t count, float *out) {
-    if (stride == type->block_bytes)
+    if (stride == type->block_bytes) {
         expand_weights(kernels, type, from, count, out);
-    else
+    } else if (type->id == TYPE_F32) {
+        for (size_t i = 0; i < count; i++)
+            memcpy(&out[i], from + i * stride, sizeof *out);
+    } else {
         for (size_t i = 0; i < count; i += type->block_weights, from += stride)
             expand_weights(kernels, type, from, type->block_weights, out + i);
+    }
 }
 
 int64_t read_integer(const Type *type, const char *from) {
@@ -42,10 +50,13 @@ bool type_is_writable(const Type *type) {
     }
 }
 
+/* To the nearest, and a tie to the even one. */
 static uint16_t bf16_of_float(float x) {
+    enum { QUIET_BIT = 64 };
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
-    return (uint16_t)(isnan(x) ? bits >> 16 | 64 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+    if (isnan(x)) return (uint16_t)(bits >> 16 | QUIET_BIT);
+    return (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
 /* A block of either type is an f16 scale and then its codes. In Q4_0 the value that is furthest from 0 becomes -8. */
@@ -53,19 +64,22 @@ static void quantize_block(const Kernels *kernels, const Type *type, const float
     float furthest = 0;
     for (size_t i = 0; i < RUN; i++)
         furthest = fabsf(x[i]) > fabsf(furthest) ? x[i] : furthest;
-    float scale = type->id == TYPE_Q8_0 ? fabsf(furthest) / 127 : furthest / -8, inverse = 1 / scale;
+    float scale = type->id == TYPE_Q8_0 ? fabsf(furthest) / 127 : furthest / -8;
+    float inverse = 1 / scale;
     if (!isfinite(inverse)) inverse = 0;
     kernels->attention.narrow(&scale, 1, block);
-    int codes[RUN];
+
+    char *codes = block + sizeof(uint16_t);
     if (type->id == TYPE_Q8_0) {
         for (size_t i = 0; i < RUN; i++)
-            block[2 + i] = (char)(int)(x[i] * inverse + copysignf(0.5F, x[i]));
+            codes[i] = (char)(int)(x[i] * inverse + copysignf(0.5F, x[i]));
         return;
     }
+    int nibbles[RUN];
     for (size_t i = 0; i < RUN; i++)
-        codes[i] = MIN((int)(x[i] * inverse + 8.5F), 15) & 15;
+        nibbles[i] = MIN((int)(x[i] * inverse + 8.5F), 15) & 15;
     for (size_t i = 0; i < RUN / 2; i++)
-        block[2 + i] = (char)(codes[i] | codes[i + RUN / 2] << 4);
+        codes[i] = (char)(nibbles[i] | nibbles[i + RUN / 2] << 4);
 }
 
 void write_elements(const Kernels *kernels, const Type *type, const void *in, size_t count, char *out) {
@@ -90,87 +104,103 @@ void write_elements(const Kernels *kernels, const Type *type, const void *in, si
 
 /* ---- Many rows ---- */
 
+/* Between a strided tensor and contiguous memory. */
 typedef struct {
     const Kernels *kernels;
-    const Strided *x, *ids;
-    size_t rows;  /* of each matrix of the contiguous side */
-    char *packed; /* that side, with 4 bytes an element */
+    const Strided *x;
+    const Strided *ids;
+    size_t rows;      /* of each matrix of the contiguous side */
+    char *contiguous; /* with ELEMENT_BYTES for each element */
     bool stores;
     _Atomic int64_t *bad_id; /* stays 0 while all is well */
-} Copy;
+} RowCopy;
 
-/* Some rows of one matrix. */
+/* At most CHUNK_ROWS rows of one matrix. */
 typedef struct {
     char *matrix;
-    const char *ids;
+    const char *ids; /* or NULL */
     size_t first, count;
-    char *packed;
-} Run;
+    char *contiguous;
+} RowChunk;
 
 /* NULL for an id that is out of range. */
-static inline char *row_of(const Copy *copy, const Run *run, size_t i) {
-    size_t row = run->first + i;
-    int64_t id = run->ids ? read_integer(copy->ids->type, run->ids + row * copy->ids->strides[0]) : (int64_t)row;
-    if ((uint64_t)id < copy->x->shape[1]) return run->matrix + (size_t)id * copy->x->strides[1];
+static inline char *row_of(const RowCopy *copy, const RowChunk *chunk, size_t i) {
+    size_t row = chunk->first + i;
+    int64_t id = (int64_t)row;
+    if (chunk->ids) id = read_integer(copy->ids->type, chunk->ids + row * copy->ids->strides[0]);
+    if ((uint64_t)id < copy->x->shape[1]) return chunk->matrix + (size_t)id * copy->x->strides[1];
     *copy->bad_id = id;
     return NULL;
 }
 
-static void load_row(const Copy *copy, const char *row, void *out) {
+static void load_row(const RowCopy *copy, const char *row, void *out) {
     const Strided *x = copy->x;
-    if (x->type->is_weight)
+    if (x->type->is_weight) {
         read_floats(copy->kernels, x->type, row, x->strides[0], x->shape[0], out);
-    else
-        for (size_t i = 0; i < x->shape[0]; i++)
-            ((int32_t *)out)[i] = (int32_t)read_integer(x->type, row + i * x->strides[0]);
+        return;
+    }
+    for (size_t i = 0; i < x->shape[0]; i++)
+        ((int32_t *)out)[i] = (int32_t)read_integer(x->type, row + i * x->strides[0]);
 }
 
-static void store_row(const Copy *copy, const char *in, char *row) {
+static void store_row(const RowCopy *copy, const char *in, char *row) {
     const Strided *x = copy->x;
-    if (x->strides[0] == x->type->block_bytes)
+    if (x->strides[0] == x->type->block_bytes) {
         write_elements(copy->kernels, x->type, in, x->shape[0], row);
-    else
-        for (size_t i = 0; i < x->shape[0]; i += x->type->block_weights, row += x->strides[0])
-            write_elements(copy->kernels, x->type, in + 4 * i, x->type->block_weights, row);
+        return;
+    }
+    for (size_t i = 0; i < x->shape[0]; i += x->type->block_weights, row += x->strides[0])
+        write_elements(copy->kernels, x->type, in + ELEMENT_BYTES * i, x->type->block_weights, row);
 }
 
 /* A transposed cache is written as rows of one element each. */
-static void store_single_halves(const Copy *copy, const Run *run) {
-    uint16_t halves[CHUNK];
-    copy->kernels->attention.narrow((const float *)run->packed, run->count, halves);
-    for (size_t i = 0; i < run->count; i++) {
-        char *row = row_of(copy, run, i);
+static void store_single_halves(const RowCopy *copy, const RowChunk *chunk) {
+    uint16_t halves[CHUNK_ROWS];
+    copy->kernels->attention.narrow((const float *)chunk->contiguous, chunk->count, halves);
+    for (size_t i = 0; i < chunk->count; i++) {
+        char *row = row_of(copy, chunk, i);
         if (row) memcpy(row, &halves[i], sizeof *halves);
     }
 }
 
-static void copy_run(const Copy *copy, const Run *run) {
+static void copy_chunk(const RowCopy *copy, const RowChunk *chunk) {
+    assert(chunk->count <= CHUNK_ROWS);
     size_t width = copy->x->shape[0];
     if (copy->stores && width == 1 && copy->x->type->id == TYPE_F16) {
-        store_single_halves(copy, run);
+        store_single_halves(copy, chunk);
         return;
     }
-    for (size_t i = 0; i < run->count; i++) {
-        char *row = row_of(copy, run, i), *packed = run->packed + 4 * i * width;
-        if (row && copy->stores) store_row(copy, packed, row);
-        if (row && !copy->stores) load_row(copy, row, packed);
+    for (size_t i = 0; i < chunk->count; i++) {
+        char *row = row_of(copy, chunk, i);
+        if (!row) continue;
+        char *contiguous = chunk->contiguous + ELEMENT_BYTES * i * width;
+        if (copy->stores)
+            store_row(copy, contiguous, row);
+        else
+            load_row(copy, row, contiguous);
     }
 }
 
 static void copy_rows(const void *context, size_t begin, size_t end) {
-    const Copy *copy = context;
-    const Strided *x = copy->x, *ids = copy->ids;
+    const RowCopy *copy = context;
+    const Strided *x = copy->x;
+    const Strided *ids = copy->ids;
     while (begin < end) {
-        size_t first = begin % copy->rows, j = begin / copy->rows % x->shape[2], k = begin / copy->rows / x->shape[2];
-        Run run = {strided_row(x, 0, j, k),
-                   ids->type ? strided_row(ids, j % ids->shape[1], k % ids->shape[2], 0) : NULL, first,
-                   MIN(MIN(end - begin, copy->rows - first), CHUNK), copy->packed + 4 * begin * x->shape[0]};
-        copy_run(copy, &run);
-        begin += run.count;
+        size_t first = begin % copy->rows;
+        size_t matrix = begin / copy->rows;
+        size_t i2 = matrix % x->shape[2];
+        size_t i3 = matrix / x->shape[2];
+        RowChunk chunk = {.matrix = strided_row(x, 0, i2, i3),
+                          .first = first,
+                          .count = MIN(MIN(end - begin, copy->rows - first), CHUNK_ROWS),
+                          .contiguous = copy->contiguous + ELEMENT_BYTES * begin * x->shape[0]};
+        if (ids->type) chunk.ids = strided_row(ids, i2 % ids->shape[1], i3 % ids->shape[2], 0);
+        copy_chunk(copy, &chunk);
+        begin += chunk.count;
     }
 }
 
-static bool copy_all(Copy copy, const Team *team, Error *err) {
+static bool copy_all(RowCopy copy, const Team *team, Error *err) {
     const Strided *x = copy.x;
     copy.rows = copy.ids->type ? copy.ids->shape[0] : x->shape[1];
     size_t count = copy.rows * x->shape[2] * x->shape[3];
@@ -179,25 +209,33 @@ static bool copy_all(Copy copy, const Team *team, Error *err) {
     _Atomic int64_t bad_id = 0;
     copy.bad_id = &bad_id;
     parallel_for(team, count, GRAIN_ELEMENTS / x->shape[0], copy_rows, &copy);
-    return !bad_id ||
-           fail(err, DECANT_BAD_INPUT, "id %" PRId64 " is outside a table of %zu rows", (int64_t)bad_id, x->shape[1]);
+    if (!bad_id) return true;
+    return fail(err, DECANT_BAD_INPUT, "id %" PRId64 " is outside a table of %zu rows", (int64_t)bad_id, x->shape[1]);
 }
 
 bool strided_load(const Kernels *kernels, const Team *team, const Strided *x, const Strided *ids, void *out,
                   Error *err) {
-    return copy_all((Copy){kernels, x, ids, .packed = out}, team, err);
+    RowCopy copy = {.kernels = kernels, .x = x, .ids = ids, .contiguous = out};
+    return copy_all(copy, team, err);
 }
 
 bool strided_store(const Kernels *kernels, const Team *team, const Strided *x, const Strided *ids, const void *in,
                    Error *err) {
-    return copy_all((Copy){kernels, x, ids, .packed = (char *)in, .stores = true}, team, err);
+    RowCopy copy = {.kernels = kernels, .x = x, .ids = ids, .contiguous = (char *)in, .stores = true};
+    return copy_all(copy, team, err);
+}
+
+static void clear_row(const Strided *x, char *row) {
+    for (size_t i = 0; i < x->shape[0]; i++)
+        memset(row + i * x->strides[0], 0, sizeof(float));
 }
 
 void strided_clear(const Strided *x) {
-    for (size_t row = 0; row < x->shape[1] * x->shape[2] * x->shape[3]; row++) {
-        char *first =
-            strided_row(x, row % x->shape[1], row / x->shape[1] % x->shape[2], row / x->shape[1] / x->shape[2]);
-        for (size_t i = 0; i < x->shape[0]; i++)
-            memset(first + i * x->strides[0], 0, sizeof(float));
+    assert(x->type->id == TYPE_F32);
+    for (size_t i3 = 0; i3 < x->shape[3]; i3++) {
+        for (size_t i2 = 0; i2 < x->shape[2]; i2++) {
+            for (size_t i1 = 0; i1 < x->shape[1]; i1++)
+                clear_row(x, strided_row(x, i1, i2, i3));
+        }
     }
 }

@@ -1,4 +1,4 @@
-/* The inside of an TaskTable, for those who write and run one. */
+/* The inside of a TaskTable, for those who write and run one. */
 #ifndef OPS_TASK_TABLE_H
 #define OPS_TASK_TABLE_H
 
@@ -8,11 +8,38 @@
 enum { OPERANDS = MOST_TASK_INPUTS - 1 };
 
 typedef enum {
-    TASK_LOAD,     /* view, ids or none */
-    TASK_STORE,    /* view, ids or none, the contiguous elements */
-    TASK_CLEAR,    /* view */
-    TASK_ATTENTION /* as FLASH_ATTN_EXT */
+    TASK_LOAD,
+    TASK_STORE,
+    TASK_CLEAR,
+    TASK_ATTENTION,
+    TASK_CONVOLUTION,
+    TASK_WINDOW, /* some neighbouring tokens of a convolution's input, which become its next state */
+    TASK_SELECTIVE_SCAN,
+    TASK_DELTA_NET
 } TaskKind;
+
+/* The operands of a load, a store and a clear. The ids may be left out, and only a store has elements. */
+enum { COPY_VIEW, COPY_IDS, COPY_ELEMENTS };
+
+/* Of a convolution and a window, which has no filters. The input comes in two parts, each [tokens, channels, sequences]
+ * in ggml's order. Without the first, the second has it all. */
+enum { CONVOLUTION_PAST, CONVOLUTION_X, CONVOLUTION_FILTERS };
+
+/* These follow the inputs of FLASH_ATTN_EXT, SSM_SCAN and GATED_DELTA_NET. */
+enum { ATTENTION_Q, ATTENTION_K, ATTENTION_V, ATTENTION_MASK, ATTENTION_SINKS, ATTENTION_CELLS };
+enum { SCAN_STATES, SCAN_X, SCAN_DT, SCAN_A, SCAN_B, SCAN_C, SCAN_IDS };
+enum { DELTA_Q, DELTA_K, DELTA_V, DELTA_GATES, DELTA_BETAS, DELTA_STATES };
+
+/* The outputs of the last two. The states are [snapshots, sequences] of them, the newest snapshot first. */
+enum { RECURRENCE_Y, RECURRENCE_STATES };
+
+typedef union {
+    decant_attention_params attention;
+    size_t snapshots;
+    struct {
+        size_t tokens, later_tokens; /* those in it, and those of the input that come after it */
+    } window;
+} TaskParams;
 
 typedef struct {
     Strided view;
@@ -21,9 +48,9 @@ typedef struct {
 
 typedef struct {
     TaskKind kind;
+    TaskParams params;
     Operand operands[OPERANDS];
-    decant_attention_params attention;
-    size_t rows;
+    size_t rows[MOST_TASK_OUTPUTS];
 } Task;
 
 struct TaskTable {
@@ -34,5 +61,15 @@ struct TaskTable {
     void *user;
     Error err;
 };
+
+/* One run of a task, with the addresses of all its operands. */
+typedef struct {
+    Strided operands[OPERANDS];
+    TaskParams params;
+    const TaskMemory *memory;
+    const Kernels *kernels;
+    const Team *team;
+    Error *err;
+} TaskRun;
 
 #endif

@@ -1,7 +1,7 @@
-/* The ops that work on the caller's own memory: attention, and the loads and stores of strided views.
+/* The ops that work on the caller's own memory: attention, recurrent layers, and the loads and stores of strided views.
  *
  * Where that memory is and how it is laid out changes from call to call, while the compiled model stays. So such an op
- * has only a number, and its first input holds the address of an table, which has the task of that number. These ops
+ * has only a number, and its first input holds the address of a table, which has the task of that number. These ops
  * exist only in models that are compiled from memory: no IR file can have one. This header is also the bridge's. */
 #ifndef OPS_TASKS_H
 #define OPS_TASKS_H
@@ -12,14 +12,22 @@
 
 typedef struct TaskTable TaskTable;
 
-enum { MOST_TASK_INPUTS = 7 }; /* that hold the task table or an operand. Any others only make the op wait */
+enum {
+    MOST_TASK_INPUTS = 8, /* that hold the task table or an operand. Any others only make the op wait */
+    MOST_TASK_OUTPUTS = 2
+};
 
-/* An op's output is [rows, width]. Only a load or an attention writes to it. */
-size_t task_rows(const TaskTable *table, size_t number);
+/* The memory of one run of an op. */
+typedef struct {
+    const void *inputs[MOST_TASK_INPUTS];
+    void *outputs[MOST_TASK_OUTPUTS];
+    void *(*scratch)(size_t bytes); /* gives memory that lasts until it is called again, or NULL */
+} TaskMemory;
 
-/* `inputs` are the op's. `scratch` gives memory that lasts until it is called again, or NULL. After a failure the
- * table has the reason, and the inference must stop. */
-bool task_run(TaskTable *table, size_t number, const Team *team, const void *const inputs[], void *out,
-              void *(*scratch)(size_t bytes));
+/* Each output of an op is [rows, width]. A store writes nothing to its one: that is there for others to wait for. */
+size_t task_rows(const TaskTable *table, size_t number, size_t output);
+
+/* After a failure the table has the reason, and the inference must stop. */
+bool task_run(TaskTable *table, size_t number, const Team *team, const TaskMemory *memory);
 
 #endif

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import partial
 
 import numpy as np
-from live import BF16, F16, F32, I16, I32, I64, Q4_K, Q8_0, ggml
+from live import BF16, F16, F32, I16, I32, I64, Q4_K, Q8_0, fields, ggml
 
 CASES = defaultdict(list)
 ODD = 7, 5, 3, 2
@@ -388,35 +388,64 @@ case(
 
 # ---- Recurrences ----
 
-case("SSM_CONV", lambda g, tokens: g.ssm_conv(g.x(3 + tokens, 19, 2), g.x(4, 19)), *each("tokens", 1, 7))
+def ssm_conv(g, tokens=7, length=4, channels=19):
+    return g.ssm_conv(g.x(length - 1 + tokens, channels, 2), g.x(length, channels))
 
 
-def ssm_scan(g, size=5, decays=1, groups=2, tokens=7, snapshots=1):
-    x, dt = (
-        g.view_4d(
-            g.x(size * 6 + 3, tokens, 2),
-            size,
-            6,
-            tokens,
-            2,
-            4 * size,
-            4 * (size * 6 + 3),
-            4 * (size * 6 + 3) * tokens,
-            8,
-        ),
-        g.x(6, tokens, 2, low=-3, high=3),
-    )
-    b, c = (g.x(16, groups, tokens, 2) for _ in "bc")
-    return g.ssm_scan(g.x(16, size, 6, 3), x, dt, g.x(decays, 6, high=0), b, c, g.given([2, 0], I32), snapshots)
+def ssm_conv_with_state(g, tokens=7, past=3, later=0, channels=19, sequences=2):
+    """As llama.cpp has it: the state is joined to the new tokens, and a window of that is the next state."""
+    x = g.concat(g.x(past, channels, sequences), g.transpose(g.spaced(channels, tokens, sequences)), 0)
+    window = g.view_3d(x, 3, channels, sequences, *fields(x).nb[1:3], 4 * (past + tokens - 3 - later))
+    states = g.x(3 * channels, sequences + 1)
+    stored = g.cpy(window, g.view_1d(states, 3 * channels * sequences, 4 * 3 * channels))
+    return [stored, g.ssm_conv(x, g.x(4, channels))]
 
 
-case("SSM_SCAN", ssm_scan, {}, {"tokens": 1}, {"size": 1, "decays": 16, "groups": 1}, {"snapshots": 3})
+case("SSM_CONV", ssm_conv, {}, {"tokens": 1}, {"length": 1}, {"length": 11, "channels": 300})
+case(
+    "SSM_CONV",
+    ssm_conv_with_state,
+    {},
+    {"tokens": 1, "sequences": 1},
+    {"tokens": 2, "channels": 1100},
+    {"later": 5},
+    {"past": 5},
+)
 
 
-def delta_net(g, key_heads=6, key_sequences=2, gates=1, tokens=7, snapshots=1):
-    q, k = (g.gappy(8, key_heads, tokens, key_sequences, low=-0.5, high=0.5) for _ in "qk")
+def ssm_scan(g, size=5, decays=1, groups=2, tokens=7, snapshots=1, heads=6, states=16, steepest=3):
+    row = size * heads + 3
+    x = g.view_4d(g.x(row, tokens, 2), size, heads, tokens, 2, 4 * size, 4 * row, 4 * row * tokens, 8)
+    dt, a = g.x(heads, tokens, 2, low=-steepest, high=steepest), g.x(decays, heads, high=0)
+    b, c = (g.x(states, groups, tokens, 2) for _ in "bc")
+    return g.ssm_scan(g.x(states, size, heads, 3), x, dt, a, b, c, g.given([2, 0], I32), snapshots)
+
+
+case(
+    "SSM_SCAN",
+    ssm_scan,
+    {},
+    {"tokens": 1},
+    {"size": 1, "decays": 16, "groups": 1},
+    {"size": 1, "decays": 21, "states": 21, "groups": 1, "heads": 75, "steepest": 100},
+    {"size": 3, "decays": 16},
+    {"size": 41, "states": 37},
+    {"snapshots": 3},
+    {"snapshots": 3, "tokens": 3},
+)
+
+
+def delta_net(g, key_heads=6, key_sequences=2, gates=1, tokens=7, snapshots=1, size=8, fused=False):
+    """With `fused`, q, k and v are parts of each token's one row, as llama.cpp has them."""
+    if fused:
+        whole = g.x(size, 2 * key_heads + 6, tokens, 2, low=-0.2, high=0.2)
+        parts = (0, key_heads), (key_heads, key_heads), (2 * key_heads, 6)
+        q, k, v = (g.view_4d(whole, size, n, tokens, 2, *fields(whole).nb[1:], 4 * size * at) for at, n in parts)
+    else:
+        q, k = (g.gappy(size, key_heads, tokens, key_sequences, low=-0.5, high=0.5) for _ in "qk")
+        v = g.gappy(size, 6, tokens, 2)
     decay, beta = g.x(gates, 6, tokens, 2, high=0), g.x(1, 6, tokens, 2, low=0)
-    return g.gated_delta_net(q, k, g.gappy(8, 6, tokens, 2), decay, beta, g.x(8, 8, 6, 2), snapshots)
+    return g.gated_delta_net(q, k, v, decay, beta, g.x(size, size, 6, 2), snapshots)
 
 
 case(
@@ -424,9 +453,11 @@ case(
     delta_net,
     {},
     {"key_heads": 2, "key_sequences": 1},
+    {"key_heads": 3, "size": 53, "fused": True},
     {"gates": 8},
     {"tokens": 1},
     {"snapshots": 3},
+    {"snapshots": 3, "tokens": 3, "fused": True},
 )
 
 # ggml's SIMD kernels for these want heads of 64.
