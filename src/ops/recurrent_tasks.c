@@ -36,7 +36,7 @@ static bool prepare_operands(TaskRun *run, const size_t dense_axes[OPERANDS]) {
     bool needs_copy[OPERANDS];
     size_t floats = 0;
     for (size_t i = 0; i < OPERANDS; i++) {
-        needs_copy[i] = dense_axes[i] && !suits_kernels(&run->operands[i], dense_axes[i]);
+        needs_copy[i] = dense_axes[i] && run->operands[i].type && !suits_kernels(&run->operands[i], dense_axes[i]);
         if (needs_copy[i]) floats += strided_count(&run->operands[i]);
     }
     float *scratch = run->memory->scratch(MAX(floats, 1) * sizeof(float));
@@ -74,10 +74,35 @@ static Strided tokens_of(Strided x, size_t first, size_t count) {
     return x;
 }
 
+enum { SILU_FLOATS = 256, SILU_GRAIN = 64 }; /* in a piece, and the pieces that are worth a thread */
+
+typedef struct {
+    const Kernels *kernels;
+    float *x;
+    size_t count;
+} SiluJob;
+
+static void run_silu_pieces(const void *context, size_t begin, size_t end) {
+    const SiluJob *job = context;
+    float ones[SILU_FLOATS];
+    for (size_t i = 0; i < SILU_FLOATS; i++)
+        ones[i] = 1;
+    for (size_t piece = begin; piece < end; piece++) {
+        size_t first = piece * SILU_FLOATS;
+        job->kernels->swiglu(job->x + first, ones, MIN(job->count - first, SILU_FLOATS), job->x + first);
+    }
+}
+
+static void apply_silu(const TaskRun *run, float *x, size_t count) {
+    SiluJob job = {.kernels = run->kernels, .x = x, .count = count};
+    parallel_for(run->team, divide_up(count, SILU_FLOATS), SILU_GRAIN, run_silu_pieces, &job);
+}
+
 bool run_convolution_task(TaskRun *run) {
     Strided *past = &run->operands[CONVOLUTION_PAST];
     Strided *x = &run->operands[CONVOLUTION_X];
     const Strided *filters = &run->operands[CONVOLUTION_FILTERS];
+    const Strided *biases = &run->operands[CONVOLUTION_BIASES];
     size_t length = filters->shape[0];
     if (!past->type) {
         *past = tokens_of(*x, 0, length - 1);
@@ -88,20 +113,24 @@ bool run_convolution_task(TaskRun *run) {
     /* The kernel has the channels innermost. */
     *past = transposed(*past);
     *x = transposed(*x);
-    static const size_t dense_axes[OPERANDS] = {[CONVOLUTION_PAST] = 2, [CONVOLUTION_X] = 1, [CONVOLUTION_FILTERS] = 2};
+    static const size_t dense_axes[OPERANDS] = {
+        [CONVOLUTION_PAST] = 2, [CONVOLUTION_X] = 1, [CONVOLUTION_FILTERS] = 2, [CONVOLUTION_BIASES] = 1};
     if (!prepare_operands(run, dense_axes)) return false;
 
     Convolution convolution = {.tokens = x->shape[1],
                                .channels = x->shape[0],
                                .length = length,
                                .filters = floats_at(filters, 0, 0, 0),
+                               .biases = biases->type ? floats_at(biases, 0, 0, 0) : NULL,
                                .out = run->memory->outputs[0],
                                .x_stride = stride_in_floats(x, 1)};
     for (size_t sequence = 0; sequence < x->shape[2]; sequence++) {
         convolution.x = floats_at(x, 0, sequence, 0);
         convolution.state = floats_at(past, 0, sequence, 0);
         convolution_run(&convolution, run->team);
-        convolution.out += convolution.tokens * convolution.channels;
+        size_t count = convolution.tokens * convolution.channels;
+        if (run->params.ends_in_silu) apply_silu(run, convolution.out, count);
+        convolution.out += count;
     }
     return true;
 }

@@ -21,9 +21,9 @@ typedef enum {
 /* The operands of a load, a store and a clear. The ids may be left out, and only a store has elements. */
 enum { COPY_VIEW, COPY_IDS, COPY_ELEMENTS };
 
-/* Of a convolution and a window, which has no filters. The input comes in two parts, each [tokens, channels, sequences]
- * in ggml's order. Without the first, the second has it all. */
-enum { CONVOLUTION_PAST, CONVOLUTION_X, CONVOLUTION_FILTERS };
+/* Of a convolution, whose biases may be left out; and of a window, which has only the first two. The input comes in
+ * two parts, each [tokens, channels, sequences] in ggml's order. Without the first, the second has it all. */
+enum { CONVOLUTION_PAST, CONVOLUTION_X, CONVOLUTION_FILTERS, CONVOLUTION_BIASES };
 
 /* These follow the inputs of FLASH_ATTN_EXT, SSM_SCAN and GATED_DELTA_NET. */
 enum { ATTENTION_Q, ATTENTION_K, ATTENTION_V, ATTENTION_MASK, ATTENTION_SINKS, ATTENTION_CELLS };
@@ -36,6 +36,7 @@ enum { RECURRENCE_Y, RECURRENCE_STATES };
 typedef union {
     decant_attention_params attention;
     size_t snapshots;
+    bool ends_in_silu; /* of a convolution */
     struct {
         size_t tokens, later_tokens; /* those in it, and those of the input that come after it */
     } window;

@@ -6,8 +6,45 @@
 
 #include "translate/translator.h"
 
+/* ---- Which nodes are tasks ---- */
+
+/* A task may read what an earlier node would have. By then, memory in place might have been written. */
+static bool can_read_later(const Source *source, const SourceNode *n) {
+    return n->type->id == TYPE_F32 && n->shape[0] != 0 && !source_is_in_place(source, n);
+}
+
+static bool joins_tokens(const Source *source, const SourceNode *n) {
+    return n->op == OP_CONCAT && n->params.concat.axis == 0 && n->shape[3] == 1 &&
+           can_read_later(source, source_input(source, n, 0)) && can_read_later(source, source_input(source, n, 1));
+}
+
+/* The nodes that one task of convolution stands for. */
+typedef struct {
+    const SourceNode *convolution; /* NULL if there is no such task */
+    const SourceNode *biases;      /* or NULL */
+} ConvolutionNodes;
+
+/* A SILU takes in the SSM_CONV before it, and any biases between them. That spares a layer's widest value. */
+static ConvolutionNodes find_convolution(const Source *source, const SourceNode *n) {
+    if (n->op == OP_SSM_CONV) return (ConvolutionNodes){.convolution = n};
+    assert(n->op == OP_SILU);
+    const SourceNode *x = source_input(source, n, 0);
+    const SourceNode *biases = NULL;
+    if (x->op == OP_ADD) {
+        biases = source_input(source, x, 1);
+        x = source_input(source, x, 0);
+        if (biases->op != OP_WEIGHT || !is_vector(biases) || biases->shape[0] != x->shape[0])
+            return (ConvolutionNodes){0};
+    }
+    if (x->op != OP_SSM_CONV) return (ConvolutionNodes){0};
+    if (!can_read_later(source, source_input(source, x, 0)) || !can_read_later(source, source_input(source, x, 1)))
+        return (ConvolutionNodes){0};
+    return (ConvolutionNodes){.convolution = x, .biases = biases};
+}
+
 bool is_task(const Translation *t, const SourceNode *n) {
     switch (n->op) {
+    case OP_SILU: return t->aims.tasks && find_convolution(t->source, n).convolution;
     case OP_FLASH_ATTN_EXT:
     case OP_SSM_CONV:
     case OP_SSM_SCAN: return t->aims.tasks;
@@ -218,30 +255,23 @@ static Value finish_as(TaskBuilder *b, const SourceNode *n, int inner_axes) {
  * llama.cpp transposes the new tokens of a convolution and puts its state before them. It convolves that, and stores
  * the end of it as the next state. Both tasks read the two parts where they lie, and so the joining never runs. */
 
-/* By the time of the task, a part in place might have been written. */
-static bool can_read_later(const Source *source, const SourceNode *part) {
-    return part->type->id == TYPE_F32 && part->shape[0] != 0 && !source_is_in_place(source, part);
-}
-
-static bool joins_tokens(const Source *source, const SourceNode *n) {
-    return n->op == OP_CONCAT && n->params.concat.axis == 0 && n->shape[3] == 1 &&
-           can_read_later(source, source_input(source, n, 0)) && can_read_later(source, source_input(source, n, 1));
-}
-
 static void take_parts(TaskBuilder *b, const SourceNode *joined) {
     b->task.operands[CONVOLUTION_PAST] = by_strides(b, source_input(b->t->source, joined, 0));
     b->task.operands[CONVOLUTION_X] = by_strides(b, source_input(b->t->source, joined, 1));
 }
 
 static Value convolve(Ir *g, const Translation *t, const SourceNode *n) {
-    const SourceNode *input = source_input(t->source, n, 0);
-    const SourceNode *filters = source_input(t->source, n, 1);
+    ConvolutionNodes nodes = find_convolution(t->source, n);
+    const SourceNode *input = source_input(t->source, nodes.convolution, 0);
+    const SourceNode *filters = source_input(t->source, nodes.convolution, 1);
     TaskBuilder b = start_task(g, t, TASK_CONVOLUTION);
+    b.task.params.ends_in_silu = n->op == OP_SILU;
     if (joins_tokens(t->source, input) && source_input(t->source, input, 0)->shape[0] == filters->shape[0] - 1)
         take_parts(&b, input);
     else
         b.task.operands[CONVOLUTION_X] = by_strides(&b, input);
     b.task.operands[CONVOLUTION_FILTERS] = by_strides(&b, filters);
+    if (nodes.biases) b.task.operands[CONVOLUTION_BIASES] = by_strides(&b, nodes.biases);
     return finish_as(&b, n, 1);
 }
 
@@ -285,7 +315,17 @@ static Value recur(Ir *g, const Translation *t, const SourceNode *n, TaskKind ki
 
 /* ---- The other kinds ---- */
 
-Value load_from_place(Ir *g, const Translation *t, const SourceNode *n) {
+/* That is a part of each row, such as the queries of a joint product. OpenVINO's Slice can keep two indices for each
+ * element: four times the view's own memory, for as long as the model lives. A view of one token has no gaps. */
+bool is_cut_by_task(Ir *g, const Translation *t, const SourceNode *n) {
+    enum { SHORTEST_ROW = 4 };
+    if (!t->aims.tasks || !n->is_view || n->type->id != TYPE_F32) return false;
+    if (n->layout.strides[0] != sizeof(float) || n->shape[0] < SHORTEST_ROW) return false;
+    bool is_whole = ir_count(g, shape_of(n)) == ir_count(g, shape_of(source_input(t->source, n, 0)));
+    return !is_whole && !source_is_dense(&g->sizes, n);
+}
+
+Value load_view(Ir *g, const Translation *t, const SourceNode *n) {
     TaskBuilder b = start_task(g, t, TASK_LOAD);
     b.task.operands[COPY_VIEW] = by_strides(&b, n);
     return finish_as(&b, n, 1);
@@ -327,6 +367,7 @@ Value translate_task(Ir *g, const Translation *t, const SourceNode *n) {
     assert(is_task(t, n));
     switch (n->op) {
     case OP_FLASH_ATTN_EXT: return attend(g, t, n);
+    case OP_SILU:
     case OP_SSM_CONV: return convolve(g, t, n);
     case OP_SSM_SCAN: return recur(g, t, n, TASK_SELECTIVE_SCAN);
     case OP_GATED_DELTA_NET: return recur(g, t, n, TASK_DELTA_NET);

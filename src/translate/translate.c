@@ -37,8 +37,9 @@ static Value translate_node(Ir *g, const Translation *t, const SourceNode *n, bo
     if (n->op == OP_INPUT && !in_place) return t->values[n->root];
     if (!ir_count(g, shape_of(n))) return ir_table(g, n->type->bits ? F32 : element_of(g, n->type), shape_of(n), "");
     Value task = is_task(t, n) ? translate_task(g, t, n) : (Value){0};
-    if (in_place) return is_loaded ? load_from_place(g, t, n) : (Value){0};
+    if (in_place) return is_loaded ? load_view(g, t, n) : (Value){0};
     if (is_task(t, n)) return task;
+    if (is_cut_by_task(g, t, n)) return load_view(g, t, n);
     return ir_reshape(g, n->op == OP_WEIGHT ? portable_weight(g, t, n, 2) : translate_op(g, t, n), shape_of(n));
 }
 

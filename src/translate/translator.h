@@ -64,7 +64,10 @@ bool is_task(const Translation *t, const SourceNode *n);
 void mark_loads(const Translation *t, bool *loads);
 
 Value translate_task(Ir *g, const Translation *t, const SourceNode *n);
-Value load_from_place(Ir *g, const Translation *t, const SourceNode *n);
+
+/* A task loads a node that is in place, and also a view of a value that OpenVINO would be slow to cut out. */
+bool is_cut_by_task(Ir *g, const Translation *t, const SourceNode *n);
+Value load_view(Ir *g, const Translation *t, const SourceNode *n);
 
 /* Gives the model a result that waits for every store. */
 void await_stores(Ir *g);

@@ -388,17 +388,21 @@ case(
 
 # ---- Recurrences ----
 
+
 def ssm_conv(g, tokens=7, length=4, channels=19):
     return g.ssm_conv(g.x(length - 1 + tokens, channels, 2), g.x(length, channels))
 
 
-def ssm_conv_with_state(g, tokens=7, past=3, later=0, channels=19, sequences=2):
+def ssm_conv_with_state(g, tokens=7, past=3, later=0, channels=19, sequences=2, then=None):
     """As llama.cpp has it: the state is joined to the new tokens, and a window of that is the next state."""
     x = g.concat(g.x(past, channels, sequences), g.transpose(g.spaced(channels, tokens, sequences)), 0)
     window = g.view_3d(x, 3, channels, sequences, *fields(x).nb[1:3], 4 * (past + tokens - 3 - later))
     states = g.x(3 * channels, sequences + 1)
     stored = g.cpy(window, g.view_1d(states, 3 * channels * sequences, 4 * 3 * channels))
-    return [stored, g.ssm_conv(x, g.x(4, channels))]
+    y = g.ssm_conv(x, g.x(4, channels))
+    if then == "biases and silu":
+        y = g.add(y, g.x(channels, weight=True))
+    return [stored, g.silu(y) if then else y]
 
 
 case("SSM_CONV", ssm_conv, {}, {"tokens": 1}, {"length": 1}, {"length": 11, "channels": 300})
@@ -410,6 +414,8 @@ case(
     {"tokens": 2, "channels": 1100},
     {"later": 5},
     {"past": 5},
+    {"then": "silu"},
+    {"then": "biases and silu", "channels": 1100},
 )
 
 

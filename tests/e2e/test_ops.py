@@ -35,7 +35,17 @@ def test_op(op, number):
 
 @pytest.mark.parametrize(
     "op",
-    ["MUL_MAT", "MUL_MAT_ID", "GET_ROWS", "CPY", "SET_ROWS", "FLASH_ATTN_EXT", "SSM_CONV", "SSM_SCAN", "GATED_DELTA_NET"],
+    [
+        "MUL_MAT",
+        "MUL_MAT_ID",
+        "GET_ROWS",
+        "CPY",
+        "SET_ROWS",
+        "FLASH_ATTN_EXT",
+        "SSM_CONV",
+        "SSM_SCAN",
+        "GATED_DELTA_NET",
+    ],
 )
 def test_op_with_portable_weights(op):
     """These have another translation there, with no op of our own."""
