@@ -165,8 +165,12 @@ bool profile(BridgeModel *model, BridgeReport *report, void *user, decant_error 
     });
 }
 
+bool release_memory(BridgeModel *model, decant_error *err) {
+    return guarded(err, [&] { model->request.get_compiled_model().release_memory(); });
+}
+
 } // namespace
 
 // C++17 cannot name the fields.
-const Bridge decant_bridge = {DECANT_VERSION, compile, destroy, threads,     inputs,
-                              bind,           infer,   output,  reset_state, profile};
+const Bridge decant_bridge = {DECANT_VERSION, compile, destroy,     threads, inputs,        bind,
+                              infer,          output,  reset_state, profile, release_memory};

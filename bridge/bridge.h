@@ -76,6 +76,9 @@ typedef struct {
 
     /* Each node that has run, with its time in all runs. The model must have been compiled with PERF_COUNT. */
     bool (*profile)(BridgeModel *model, BridgeReport *report, void *user, decant_error *err);
+
+    /* Frees the values inside the model, until the next inference. */
+    bool (*release_memory)(BridgeModel *model, decant_error *err);
 } Bridge;
 
 DECANT_API extern const Bridge decant_bridge;

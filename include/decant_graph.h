@@ -138,10 +138,14 @@ typedef struct decant_binding {
  * so one may share memory with an input, as the two ends of a cache do. With NULL for `inputs`, the last run's
  * bindings hold, which is faster.
  *
- * The options' `progress` is asked before each attention and each access in place, perhaps on another thread, and can
+ * The options' `progress` is asked before each attention, recurrence and access in place, perhaps on another thread, and can
  * cancel the run. */
 DECANT_API decant_status decant_runner_run(decant_runner *runner, const decant_binding *inputs, size_t input_count,
                                            const decant_binding *outputs, size_t output_count, decant_error *error);
+
+/* A runner keeps the memory for the values inside its graph, as much as its largest run has needed. This frees it until
+ * the next run, which is then a little slower. The bindings stay. */
+DECANT_API decant_status decant_runner_release_memory(decant_runner *runner, decant_error *error);
 
 #ifdef __cplusplus
 }

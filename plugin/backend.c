@@ -8,18 +8,25 @@
 
 #include "plan.h"
 
-/* A plan with portable weights holds a copy of them. Others are small, and a server meets a dozen kinds of batch. */
-enum { FAMILIES = 32, MOST_PLANS = 256, PORTABLE_PLANS = 3, PACKED_PLANS = 12, KEPT_NODES = 16 << 10 };
+enum {
+    FAMILIES = 32,
+    MOST_PLANS = 256,
+    PORTABLE_PLANS = 3,    /* each holds a copy of the weights */
+    PACKED_PLANS = 12,     /* a server meets a dozen kinds of batch */
+    KEPT_NODES = 16 << 10, /* more packed plans are kept while they have no more nodes, as a graph in many parts has */
+    IDLE_VALUE_BYTES = 1 << 20 /* the most that the largest values of all plans but the running one may add up to */
+};
 
 typedef struct {
     Backend backend;
-    Session session;
-    Family families[FAMILIES]; /* in both, the last one used comes first */
-    Plan *plans[MOST_PLANS + 1];
-    char *dump_folder, *device;
+    PlanContext context;
+    Family families[FAMILIES];        /* the last one used comes first */
+    GraphPlan *plans[MOST_PLANS + 1]; /* likewise, up to a NULL */
+    char *dump_folder;
+    char *device;
     AbortCallback *should_abort;
     void *abort_data;
-} State;
+} BackendState;
 
 /* ---- Settings ---- */
 
@@ -42,9 +49,12 @@ static char *copy_setting(const char *name) {
 /* As an absolute path, since the host may change its folder before we write there. */
 static char *copy_path_setting(const char *name) {
     const char *value = setting(name);
-    char folder[PATH_MAX], *path;
-    if (!value || *value == '/' || !getcwd(folder, sizeof folder)) return copy_setting(name);
-    return asprintf(&path, "%s/%s", folder, value) < 0 ? NULL : path;
+    if (!value || *value == '/') return copy_setting(name);
+    char folder[PATH_MAX];
+    if (!getcwd(folder, sizeof folder)) return copy_setting(name);
+    char *path;
+    if (asprintf(&path, "%s/%s", folder, value) < 0) return NULL;
+    return path;
 }
 
 bool fallback_is_on(void) { return !setting_is("DECANT_FALLBACK", "0"); }
@@ -55,19 +65,26 @@ bool weights_are_packed(void) {
     return setting("DECANT_WEIGHTS") ? setting_is("DECANT_WEIGHTS", "packed") : runs_on_cpu();
 }
 
-/* ---- Computing ---- */
+/* ---- Families ---- */
+
+/* Gives the place of the outline's family. If it has none yet, the one that was used longest ago makes way. */
+static size_t find_family(Family *families, const Outline *outline) {
+    for (size_t i = 0; i < FAMILIES; i++)
+        if (families[i].key == outline->key && families[i].count == outline->count * NUMBERS) return i;
+    family_free(&families[FAMILIES - 1]);
+    return FAMILIES - 1;
+}
 
 /* NULL after a line in the log. */
-static const Family *learn(State *state, const Outline *outline) {
+static const Family *learn(BackendState *state, const Outline *outline) {
     Family *families = state->families;
-    size_t i = 0;
-    while (i < FAMILIES && !(families[i].key == outline->key && families[i].count == outline->count * NUMBERS))
-        i++;
-    if (i == FAMILIES) family_free(&families[--i]);
-    Family family = families[i];
-    memmove(families + 1, families, i * sizeof *families);
+    size_t place = find_family(families, outline);
+    Family family = families[place];
+    memmove(families + 1, families, place * sizeof *families);
     families[0] = family;
-    return family_learn(families, outline) || out_of_memory() ? families : NULL;
+    if (family_learn(&families[0], outline)) return &families[0];
+    out_of_memory();
+    return NULL;
 }
 
 /* llama.cpp shows each new graph here first, also those that it only measures. */
@@ -77,19 +94,29 @@ static void rehearse(Backend *backend, HostGraph *graph) {
     outline_free(&outline);
 }
 
-static Plan *move_to_front(Plan **plans, size_t index) {
-    Plan *plan = plans[index];
+/* ---- Plans ---- */
+
+static GraphPlan *move_to_front(GraphPlan **plans, size_t index) {
+    GraphPlan *plan = plans[index];
     memmove(plans + 1, plans, index * sizeof *plans);
-    return plans[0] = plan;
+    plans[0] = plan;
+    return plan;
 }
 
-/* Gives the first free place. Small plans, as of a graph in many parts, are kept beyond the usual count. */
-static size_t make_room(State *state) {
-    bool packed = state->session.options.weights == DECANT_WEIGHTS_PACKED;
-    size_t kept = 0, nodes = 0;
-    for (; kept + 1 < MOST_PLANS && state->plans[kept]; kept++) {
+/* Whether there may be so many plans, where all but the newest have so many nodes. */
+static bool has_room_for(const BackendState *state, size_t plans, size_t nodes) {
+    if (state->context.options.weights != DECANT_WEIGHTS_PACKED) return plans <= PORTABLE_PLANS;
+    if (plans <= PACKED_PLANS) return true;
+    return plans <= MOST_PLANS && nodes <= KEPT_NODES;
+}
+
+/* Destroys the plans that were used longest ago, until there is room for one more. Gives its place. */
+static size_t make_room(BackendState *state) {
+    size_t kept = 0;
+    size_t nodes = 0;
+    for (; state->plans[kept]; kept++) {
         nodes += plan_node_count(state->plans[kept]);
-        if (packed ? kept + 1 >= PACKED_PLANS && nodes > KEPT_NODES : kept + 1 >= PORTABLE_PLANS) break;
+        if (!has_room_for(state, kept + 2, nodes)) break; /* with this one and the new one */
     }
     for (size_t i = kept; i < MOST_PLANS; i++) {
         plan_destroy(state->plans[i]);
@@ -98,34 +125,57 @@ static size_t make_room(State *state) {
     return kept;
 }
 
-static Plan *plan_for_outline(State *state, const Outline *outline) {
-    for (size_t i = 0; state->plans[i]; i++)
-        if (plan_fits(state->plans[i], &state->session, outline)) return move_to_front(state->plans, i);
-    const Family *family = learn(state, outline);
-    size_t place = make_room(state);
-    state->plans[place] = family ? plan_create(&state->session, outline, family) : NULL;
-    return state->plans[place] ? move_to_front(state->plans, place) : NULL;
+/* Only one plan runs at a time, and it is the first. Of the others, the small ones that were used last keep their
+ * memory. The rest have so much to compute that taking it anew costs them little. */
+static void release_idle_memory(BackendState *state) {
+    size_t kept_bytes = 0;
+    for (size_t i = 1; state->plans[i]; i++) {
+        size_t bytes = plan_largest_value(state->plans[i]);
+        if (kept_bytes + bytes <= IDLE_VALUE_BYTES)
+            kept_bytes += bytes;
+        else
+            plan_release_memory(state->plans[i]);
+    }
 }
 
-static Plan *plan_for(State *state, const HostGraph *graph) {
+static GraphPlan *plan_for_outline(BackendState *state, const Outline *outline) {
     for (size_t i = 0; state->plans[i]; i++)
-        if (plan_is_bound_to(state->plans[i], &state->session, graph->id)) return move_to_front(state->plans, i);
+        if (plan_fits(state->plans[i], &state->context, outline)) return move_to_front(state->plans, i);
+    const Family *family = learn(state, outline);
+    if (!family) return NULL;
+    size_t place = make_room(state);
+    state->plans[place] = plan_create(&state->context, outline, family);
+    if (!state->plans[place]) return NULL;
+    return move_to_front(state->plans, place);
+}
+
+/* It is bound to the graph, and comes first. NULL after a line in the log. */
+static GraphPlan *plan_for(BackendState *state, const HostGraph *graph) {
+    for (size_t i = 0; state->plans[i]; i++)
+        if (plan_is_bound_to(state->plans[i], &state->context, graph->id)) return move_to_front(state->plans, i);
     Outline outline;
-    bool is_outlined = outline_graph(&outline, graph, is_piece(graph)) || out_of_memory();
-    Plan *plan = is_outlined ? plan_for_outline(state, &outline) : NULL;
+    GraphPlan *plan = NULL;
+    if (outline_graph(&outline, graph, is_piece(graph)))
+        plan = plan_for_outline(state, &outline);
+    else
+        out_of_memory();
     if (plan) plan_bind(plan, &outline, graph->id);
     outline_free(&outline);
     return plan;
 }
 
 static int32_t compute(Backend *backend, HostGraph *graph) {
-    State *state = backend->context;
-    Session *session = &state->session;
+    BackendState *state = backend->context;
+    PlanContext *context = &state->context;
     if (!graph->node_count) return STATUS_SUCCESS;
-    if (is_piece(graph) && session->cpu && fall_back(session, graph->nodes[0], "a callback cuts the graph into pieces"))
-        return run_on_cpu(session, graph->nodes, (size_t)graph->node_count);
-    Plan *plan = plan_for(state, graph);
-    return plan ? plan_run(plan, session) : STATUS_FAILED;
+    if (is_piece(graph) && context->cpu) {
+        fall_back(context, graph->nodes[0], "a callback cuts the graph into pieces");
+        return run_on_cpu(context, graph->nodes, (size_t)graph->node_count);
+    }
+    GraphPlan *plan = plan_for(state, graph);
+    if (!plan) return STATUS_FAILED;
+    release_idle_memory(state);
+    return plan_run(plan, context);
 }
 
 /* ---- Making and freeing ---- */
@@ -138,13 +188,13 @@ static Stats *stats_from_setting(void) {
 }
 
 static void destroy(Backend *backend) {
-    State *state = backend->context;
-    stats_flush(state->session.stats);
+    BackendState *state = backend->context;
+    stats_flush(state->context.stats);
     for (size_t i = 0; state->plans[i]; i++)
         plan_destroy(state->plans[i]);
     for (size_t i = 0; i < FAMILIES; i++)
         family_free(&state->families[i]);
-    if (state->session.cpu) state->session.cpu->destroy(state->session.cpu);
+    if (state->context.cpu) state->context.cpu->destroy(state->context.cpu);
     free(state->dump_folder);
     free(state->device);
     free(state);
@@ -153,8 +203,9 @@ static void destroy(Backend *backend) {
 static const char *backend_name(Backend *backend) { return BACKEND_NAME; }
 
 static bool may_go_on(void *user, uint64_t done, uint64_t total) {
-    const State *state = user;
-    return !state->should_abort || !state->should_abort(state->abort_data);
+    const BackendState *state = user;
+    if (!state->should_abort) return true;
+    return !state->should_abort(state->abort_data);
 }
 
 /* Or else the fallback would quietly run everything on the CPU backend. */
@@ -172,19 +223,22 @@ static bool check_device(const decant_options *options) {
 }
 
 static bool check_weights(void) {
-    if (setting("DECANT_WEIGHTS") && !weights_are_packed() && !setting_is("DECANT_WEIGHTS", "portable"))
+    if (setting("DECANT_WEIGHTS") && !weights_are_packed() && !setting_is("DECANT_WEIGHTS", "portable")) {
         host_log(LOG_ERROR, "DECANT_WEIGHTS is '%s', but must be packed or portable", setting("DECANT_WEIGHTS"));
-    else if (weights_are_packed() && !runs_on_cpu())
+        return false;
+    }
+    if (weights_are_packed() && !runs_on_cpu()) {
         host_log(LOG_ERROR, "packed weights run only on the CPU; unset DECANT_WEIGHTS for %s",
                  setting("DECANT_DEVICE"));
-    else
-        return true;
-    return false;
+        return false;
+    }
+    return true;
 }
 
 Backend *backend_create(Device *device, const char *params) {
     static const uint8_t guid[16] = "Decant/OpenVINO.";
-    State *state = check_weights() ? calloc(1, sizeof *state) : NULL;
+    if (!check_weights()) return NULL;
+    BackendState *state = calloc(1, sizeof *state);
     if (!state) return NULL;
     state->backend = (Backend){.guid = &guid,
                                .name = backend_name,
@@ -200,30 +254,30 @@ Backend *backend_create(Device *device, const char *params) {
                               .device = state->device,
                               .user = state,
                               .progress = may_go_on};
-    state->session = (Session){.options = options,
-                               .cpu = fallback_is_on() ? host.cpu->create_backend(host.cpu, NULL) : NULL,
-                               .dump_folder = state->dump_folder,
-                               .stats = stats_from_setting()};
-    if (runs_on_cpu() || check_device(&options)) return &state->backend;
+    state->context = (PlanContext){.options = options, .dump_folder = state->dump_folder};
+    if (fallback_is_on()) state->context.cpu = host.cpu->create_backend(host.cpu, NULL);
+    state->context.stats = stats_from_setting();
+    if (runs_on_cpu()) return &state->backend;
+    if (check_device(&options)) return &state->backend;
     destroy(&state->backend);
     return NULL;
 }
 
-static Function function_of_cpu(const State *state, const char *name) {
-    return state->session.cpu ? host.cpu->registry->function(host.cpu->registry, name) : NULL;
+static Function function_of_cpu(const BackendState *state, const char *name) {
+    return state->context.cpu ? host.cpu->registry->function(host.cpu->registry, name) : NULL;
 }
 
 void backend_set_threads(Backend *backend, int threads) {
-    State *state = backend->context;
-    state->session.options.threads = threads;
+    BackendState *state = backend->context;
+    state->context.options.threads = threads;
     Function set = function_of_cpu(state, SET_THREADS);
-    if (set) ((void (*)(Backend *, int))set)(state->session.cpu, threads);
+    if (set) ((void (*)(Backend *, int))set)(state->context.cpu, threads);
 }
 
 void backend_set_abort_callback(Backend *backend, AbortCallback *callback, void *data) {
-    State *state = backend->context;
+    BackendState *state = backend->context;
     state->should_abort = callback;
     state->abort_data = data;
     Function set = function_of_cpu(state, SET_ABORT_CALLBACK);
-    if (set) ((void (*)(Backend *, AbortCallback *, void *))set)(state->session.cpu, callback, data);
+    if (set) ((void (*)(Backend *, AbortCallback *, void *))set)(state->context.cpu, callback, data);
 }

@@ -15,11 +15,11 @@ typedef struct {
     } kind;
     size_t place;
     int64_t value; /* of a symbol */
-} Port;
+} CapturePort;
 
 typedef struct {
     decant_binding *at;
-    Port *ports;
+    CapturePort *ports;
     size_t count;
 } Bindings;
 

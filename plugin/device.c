@@ -25,8 +25,9 @@ static void properties(Device *device, DeviceProperties *out) {
 
 static bool supports_op(Device *device, const HostTensor *node) {
     if (fallback_is_on()) return host.cpu->supports_op(host.cpu, node);
+    if (!does_work(node)) return true;
     decant_error ignored;
-    return !does_work(node) || can_capture(node, weights_are_packed(), &ignored);
+    return can_capture(node, weights_are_packed(), &ignored);
 }
 
 static Registry registry;
@@ -47,13 +48,18 @@ static Device *device_at(Registry *self, size_t index) { return &only_device; }
 
 static Function function(Registry *self, const char *name) {
     if (!strcmp(name, SET_THREADS)) return (Function)backend_set_threads;
-    return strcmp(name, SET_ABORT_CALLBACK) ? NULL : (Function)backend_set_abort_callback;
+    if (!strcmp(name, SET_ABORT_CALLBACK)) return (Function)backend_set_abort_callback;
+    return NULL;
 }
 
 DECANT_API Registry *ggml_backend_init(void);
 
 Registry *ggml_backend_init(void) {
     if (!host_attach(__builtin_return_address(0))) return NULL;
-    registry = (Registry){host.cpu->registry->api_version, registry_name, device_count, device_at, function, NULL};
+    registry = (Registry){.api_version = host.cpu->registry->api_version,
+                          .name = registry_name,
+                          .device_count = device_count,
+                          .device = device_at,
+                          .function = function};
     return &registry;
 }

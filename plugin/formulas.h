@@ -15,15 +15,17 @@ enum { TERMS = 2, FACTORS = 3, MOST_SAMPLES = 16 };
 typedef struct {
     int64_t coefficient;
     uint32_t factors[FACTORS]; /* symbols, as places among an outline's numbers from 1; or 0 */
-} Term;
+} FormulaTerm;
 
 typedef struct {
-    Term terms[TERMS];
+    FormulaTerm terms[TERMS];
     bool may_vanish; /* a length that the graph can do with at 0 or 1 */
 } Formula;
 
 static inline Formula formula_of_constant(int64_t value) { return (Formula){.terms = {{.coefficient = value}}}; }
-static inline Formula formula_of_symbol(size_t number) { return (Formula){.terms = {{1, {(uint32_t)number + 1}}}}; }
+static inline Formula formula_of_symbol(size_t number) {
+    return (Formula){.terms = {{.coefficient = 1, .factors = {(uint32_t)number + 1}}}};
+}
 
 /* Starts out zeroed. */
 typedef struct {

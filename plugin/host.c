@@ -77,7 +77,8 @@ static bool attach(void *library) {
 /* Under Python ggml is not in the global scope, so it is found from the library that called us. */
 bool host_attach(void *caller) {
     Dl_info info;
-    void *library = dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *library = NULL;
+    if (dladdr(caller, &info)) library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     bool is_served = attach(library ? library : RTLD_DEFAULT);
     if (library) dlclose(library);
     return is_served;

@@ -1,5 +1,6 @@
 #include "outline.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,15 +11,21 @@ static uint32_t *slot_of(const Outline *outline, const HostTensor *tensor) {
     return &outline->slots[i];
 }
 
-size_t place_of(const Outline *outline, const HostTensor *tensor) { return *slot_of(outline, tensor) - 1; }
+size_t place_of(const Outline *outline, const HostTensor *tensor) {
+    uint32_t entry = *slot_of(outline, tensor);
+    assert(entry != 0);
+    return entry - 1;
+}
 
 /* Gives its place from 1, or 0 for none. */
 static uint32_t enter(Outline *outline, const HostTensor *tensor) {
     if (!tensor) return 0;
     uint32_t *slot = slot_of(outline, tensor);
     if (*slot) return *slot;
-    outline->tensors[outline->count++] = (HostTensor *)tensor;
-    return *slot = (uint32_t)outline->count;
+    outline->tensors[outline->count] = (HostTensor *)tensor;
+    outline->count++;
+    *slot = (uint32_t)outline->count;
+    return *slot;
 }
 
 static void mix(uint64_t *hash, const void *bytes, size_t size) {
@@ -50,8 +57,9 @@ static void describe_node(Outline *outline, size_t place) {
 /* Another model may come to lie at the same address, so a weight also counts by its first bytes. */
 static void describe_tensor(Outline *outline, size_t place) {
     const HostTensor *tensor = outline->tensors[place];
-    uint32_t facts[] = {(uint32_t)tensor->type, (uint32_t)tensor->flags, enter(outline, tensor->owner),
-                        tensor->owner || host.is_contiguous(tensor) || host.is_empty(tensor)};
+    uint32_t owner = enter(outline, tensor->owner);
+    bool has_own_gaps = !tensor->owner && !host.is_contiguous(tensor) && !host.is_empty(tensor);
+    uint32_t facts[] = {(uint32_t)tensor->type, (uint32_t)tensor->flags, owner, has_own_gaps};
     mix(&outline->key, facts, sizeof facts);
     if (!is_weight(tensor) || !tensor->data) return;
     mix(&outline->key, &tensor->data, sizeof tensor->data);
@@ -71,7 +79,7 @@ static void measure(Outline *outline, size_t place) {
     }
 }
 
-static bool start(Outline *outline, size_t nodes) {
+static bool start_outline(Outline *outline, size_t nodes) {
     size_t most = 1 + nodes * (MAX_SOURCES + 1) * 2; /* each may have an owner */
     *outline = (Outline){.tensors = calloc(most, sizeof(HostTensor *)),
                          .readers = calloc(nodes + 1, sizeof(int32_t)),
@@ -80,33 +88,43 @@ static bool start(Outline *outline, size_t nodes) {
     return outline->tensors && outline->readers && outline->slots;
 }
 
-static bool finish(Outline *outline) {
+/* The nodes have been entered. Describing them enters all that they read. */
+static bool finish_outline(Outline *outline) {
     outline->node_count = outline->count;
     for (size_t i = 0; i < outline->node_count; i++)
         describe_node(outline, i);
     for (size_t i = 0; i < outline->count; i++)
         describe_tensor(outline, i);
     outline->numbers = calloc(outline->count * NUMBERS + 1, sizeof *outline->numbers);
-    for (size_t i = 0; i < outline->count && outline->numbers; i++)
+    if (!outline->numbers) return false;
+    for (size_t i = 0; i < outline->count; i++)
         measure(outline, i);
-    return outline->numbers;
+    return true;
+}
+
+static void add_reader_of_sources(Outline *outline, const HostTensor *node) {
+    for (size_t i = 0; i < MAX_SOURCES; i++) {
+        uint32_t entry = *slot_of(outline, node->sources[i]);
+        if (entry) outline->readers[entry - 1]++;
+    }
 }
 
 bool outline_graph(Outline *outline, const HostGraph *graph, bool is_watched) {
-    if (!start(outline, (size_t)graph->node_count)) return false;
-    for (int i = 0; i < graph->node_count; i++)
-        if (graph->nodes[i]->flags & FLAG_COMPUTE)
-            outline->readers[enter(outline, graph->nodes[i]) - 1] = count_readers(graph, graph->nodes[i]);
-
-    for (size_t i = 0; i < MAX_SOURCES && outline->count && is_watched; i++) {
-        uint32_t place = *slot_of(outline, outline->tensors[outline->count - 1]->sources[i]);
-        if (place) outline->readers[place - 1]++;
+    if (!start_outline(outline, (size_t)graph->node_count)) return false;
+    for (int i = 0; i < graph->node_count; i++) {
+        const HostTensor *node = graph->nodes[i];
+        if (!(node->flags & FLAG_COMPUTE)) continue;
+        size_t place = enter(outline, node) - 1;
+        outline->readers[place] = count_readers(graph, node);
     }
-    return finish(outline);
+    if (is_watched && outline->count) add_reader_of_sources(outline, outline->tensors[outline->count - 1]);
+    return finish_outline(outline);
 }
 
 bool outline_node(Outline *outline, const HostTensor *node) {
-    return start(outline, 1) && enter(outline, node) && finish(outline);
+    if (!start_outline(outline, 1)) return false;
+    enter(outline, node);
+    return finish_outline(outline);
 }
 
 void outline_free(Outline *outline) {

@@ -6,7 +6,7 @@
 typedef struct {
     bool known;
     uint8_t offset, bytes;
-} Word;
+} ParamWord;
 
 /* clang-format off */
 #define TO(field) {true, offsetof(decant_op_params, field), sizeof(((decant_op_params *)0)->field)}
@@ -18,7 +18,7 @@ typedef struct {
 
 static const struct {
     const char *ops; /* each between spaces */
-    Word words[PARAM_WORDS];
+    ParamWord words[PARAM_WORDS];
 } layouts[] = {
     {" PERMUTE ", {FOUR(permute.axes)}},
     {" SET ACC ", {TO(view.strides[1]), TO(view.strides[2]), TO(view.strides[3]), TO(view.offset), SKIP}},
@@ -73,13 +73,13 @@ static const struct {
 
 static bool is_among(const HostTensor *node, const char *ops) {
     const char *name = host.op_desc(node);
-    for (const char *at = ops; (at = strstr(at + 1, name));)
+    for (const char *at = strstr(ops, name); at; at = strstr(at + 1, name))
         if (at[-1] == ' ' && at[strlen(name)] == ' ') return true;
     return false;
 }
 
-static const Word *words_of(const HostTensor *node) {
-    static const Word none[PARAM_WORDS];
+static const ParamWord *words_of(const HostTensor *node) {
+    static const ParamWord none[PARAM_WORDS];
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++)
         if (is_among(node, layouts[i].ops)) return layouts[i].words;
     return none;
@@ -96,12 +96,13 @@ static void complete(const HostTensor *node, decant_shape_params shape, decant_o
     if (is_among(node, " IM2COL IM2COL_3D ")) params->window.type = node->type;
     if (is_op(node, "CONV_TRANSPOSE_2D")) params->window.stride[1] = params->window.stride[0];
     if (is_op(node, "WIN_UNPART"))
-        params->tiles = (decant_tiles_params){params->tiles.side, (int32_t)node->shape[1], (int32_t)node->shape[2]};
+        params->tiles = (decant_tiles_params){
+            .side = params->tiles.side, .width = (int32_t)node->shape[1], .height = (int32_t)node->shape[2]};
 }
 
 int decode_params(decant_graph *graph, const HostTensor *node, decant_shape_params shape, decant_op_params *params) {
     memset(params, 0, sizeof *params);
-    const Word *words = words_of(node);
+    const ParamWord *words = words_of(node);
     for (int i = 0; i < PARAM_WORDS; i++) {
         int32_t word = node->params[i];
         if (word && !words[i].known) return i;

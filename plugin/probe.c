@@ -137,7 +137,10 @@ static void build(Specimen *s, HostContext *context) {
 }
 
 static bool tensors_match(const Specimen *s) {
-    const HostTensor *leaf = s->leaf, *view = s->view, *scaled = s->scaled, *sum = s->sum;
+    const HostTensor *leaf = s->leaf;
+    const HostTensor *view = s->view;
+    const HostTensor *scaled = s->scaled;
+    const HostTensor *sum = s->sum;
     bool shapes = leaf->type == F32 && leaf->shape[0] == 5 && leaf->shape[AXES - 1] == 1 &&
                   leaf->strides[0] == sizeof(float) && leaf->strides[AXES - 1] == 5 * sizeof(float);
     bool ops = !leaf->op && sum->op && float_param(scaled, 0) == 2;

@@ -35,7 +35,8 @@ static bool print(const Stats *stats, const char *path, const char *mode) {
     if (!file) return false;
     int length = fprintf(file, "{\"nodes_openvino\": %zu, \"nodes_fallback\": %zu, \"compilations\": %zu}\n",
                          stats->counts[NODES_OPENVINO], stats->counts[NODES_FALLBACK], stats->counts[COMPILATIONS]);
-    return fclose(file) == 0 && length > 0;
+    bool is_closed = fclose(file) == 0;
+    return is_closed && length > 0;
 }
 
 /* A reader sees the old file or the new one, whole. */
@@ -148,7 +149,8 @@ static int write_if_outdated(Stats *stats) {
     if (!was_ahead) return 0;
     if (stats->is_replaceable) stats->is_replaceable = replace(stats);
     if (stats->is_replaceable) return 0;
-    return print(stats, stats->path, "we") ? 0 : errno;
+    if (print(stats, stats->path, "we")) return 0;
+    return errno;
 }
 
 void stats_flush(Stats *stats) {

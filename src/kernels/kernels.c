@@ -20,8 +20,11 @@ static bool has_avx512(void) { return has_avx2() && __builtin_cpu_supports("avx5
 
 /* Clang 14 knows no name for it. */
 static bool has_avxvnni(void) {
-    unsigned a = 0, b, c, d;
-    return has_avx2() && __get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1;
+    enum { FEATURES_LEAF = 7, SUBLEAF = 1, AVXVNNI_BIT = 1 << 4 };
+    unsigned eax, ebx, ecx, edx;
+    if (!has_avx2()) return false;
+    if (!__get_cpuid_count(FEATURES_LEAF, SUBLEAF, &eax, &ebx, &ecx, &edx)) return false;
+    return eax & AVXVNNI_BIT;
 }
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
@@ -61,8 +64,9 @@ bool kernels_select(Kernels *kernels, const char *isa, Error *err) {
             row->install[i](kernels);
         if (named) return true;
     }
-    return !isa || fail(err, DECANT_BAD_ARGUMENT,
-                        "unknown instruction set '%s'; decant_list(DECANT_LIST_CPUS) names them", isa);
+    if (!isa) return true;
+    return fail(err, DECANT_BAD_ARGUMENT, "unknown instruction set '%s'; decant_list(DECANT_LIST_CPUS) names them",
+                isa);
 }
 
 void expand_weights(const Kernels *kernels, const Type *type, const void *blocks, size_t count, float *out) {

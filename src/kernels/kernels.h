@@ -39,7 +39,10 @@ typedef struct {
 
 /* The sum of the activations that a group of weights meets. */
 static inline float group_sum(const Int8Span *x, size_t group, size_t g) {
-    return group == RUN ? x->sums[g] : g % 2 ? x->sums[g / 2] - x->front_sums[g / 2] : x->front_sums[g / 2];
+    if (group == RUN) return x->sums[g];
+    size_t run = g / 2;
+    bool is_front = g % 2 == 0;
+    return is_front ? x->front_sums[run] : x->sums[run] - x->front_sums[run];
 }
 
 typedef float PanelSums[PANEL_ROWS]; /* one token's results */

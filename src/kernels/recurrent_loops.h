@@ -78,10 +78,10 @@ INLINE void delta_patch(const StateStrip *strip, Patch patch, DeltaPass *pass) {
 }
 
 INLINE void delta_pass(StateStrip strip, size_t first_row, size_t rows, DeltaStep *step) {
-    DeltaPass pass = {.q = step->q, .k = step->k, .next_k = step->next_k, .decay = all(step->decay)};
+    DeltaPass pass = {.q = step->q, .k = step->k, .next_k = step->next_k, .decay = splat(step->decay)};
     UNROLLED
     for (size_t r = 0; r < rows; r++) {
-        pass.changes[r] = all(step->changes[first_row + r]);
+        pass.changes[r] = splat(step->changes[first_row + r]);
     }
     Patch patch = {.first_row = first_row, .rows = rows, .count = LANES};
     for (; patch.column + LANES <= strip.size; patch.column += LANES)
@@ -132,8 +132,8 @@ INLINE void scan_patch(const StateStrip *strip, Patch patch, const SelectiveScan
     for (size_t r = 0; r < patch.rows; r++) {
         size_t row = patch.first_row + r;
         Floats decay = for_each_state ? exp_floats(factors->steps[row] * load_columns(step->a[row], patch))
-                                      : all(factors->decays[row]);
-        Floats state = multiply_add(all(factors->inputs[row]), b, decay * load_state(strip, patch, r));
+                                      : splat(factors->decays[row]);
+        Floats state = multiply_add(splat(factors->inputs[row]), b, decay * load_state(strip, patch, r));
         store_state(strip, patch, r, state);
         sums[r] = multiply_add(state, c, sums[r]);
     }

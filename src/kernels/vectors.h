@@ -21,7 +21,7 @@ INLINE Four sum_each(const Floats four[4]);
 INLINE Floats load_partial(const float *from, size_t count);
 INLINE void store_partial(float *to, size_t count, Floats x);
 
-INLINE Floats all(float x) { return x - (Floats){0}; }
+INLINE Floats splat(float x) { return x - (Floats){0}; }
 
 /* The same for count <= LANES. */
 INLINE Floats load_lanes(const float *from, size_t count) {
@@ -40,10 +40,10 @@ INLINE void store_lanes(float *to, size_t count, Floats x) {
 
 /* The coefficients start with that of the highest power. */
 INLINE Floats polynomial(const float *coefficients, size_t count, Floats x) {
-    Floats sum = all(coefficients[0]);
+    Floats sum = splat(coefficients[0]);
     UNROLLED
     for (size_t i = 1; i < count; i++) {
-        sum = multiply_add(sum, x, all(coefficients[i]));
+        sum = multiply_add(sum, x, splat(coefficients[i]));
     }
     return sum;
 }
@@ -53,11 +53,11 @@ INLINE Floats polynomial(const float *coefficients, size_t count, Floats x) {
 INLINE Floats exp_floats(Floats x) {
     static const float series[] = {1.0F / 5040, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1, 1};
     const float rounder = 0x1.8p23F + 127; /* adding it leaves the exponent of 2^n in the low bits */
-    x = -larger(all(-88.7F), -x);
-    Floats shifted = multiply_add(x, all(1.44269504F), all(rounder));
+    x = -larger(splat(-88.7F), -x);
+    Floats shifted = multiply_add(x, splat(1.44269504F), splat(rounder));
     Floats n = shifted - rounder;
-    Floats r = multiply_add(n, all(-0x1.62e4p-1F), x); /* ln(2), in two parts */
-    r = multiply_add(n, all(-0x1.7f7d1cp-20F), r);
+    Floats r = multiply_add(n, splat(-0x1.62e4p-1F), x); /* ln(2), in two parts */
+    r = multiply_add(n, splat(-0x1.7f7d1cp-20F), r);
     typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
     Floats power = (Floats)((Bits)shifted << 23);
     return (Floats)((Words)(polynomial(series, COUNT(series), r) * power) & ~(x < -60));
@@ -68,7 +68,7 @@ INLINE Floats softplus_floats(Floats x) {
     static const float series[] = {2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2};
     Floats e = exp_floats((Floats)((Words)x | INT32_MIN));
     Floats z = e / (2 + e);
-    return multiply_add(z, polynomial(series, COUNT(series), z * z), larger(all(0), x));
+    return multiply_add(z, polynomial(series, COUNT(series), z * z), larger(splat(0), x));
 }
 
 #endif

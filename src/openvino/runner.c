@@ -1,4 +1,6 @@
 /* Running any source graph, in the stateless form, on the caller's memory. */
+#include <malloc.h>
+
 #include "base/options.h"
 #include "openvino/fork.h"
 #include "openvino/task_binder.h"
@@ -100,5 +102,15 @@ decant_status decant_runner_run(decant_runner *runner, const decant_binding *inp
     if (!failed(err)) infer(runner, err);
     for (size_t i = 0; i < output_count && !failed(err); i++)
         copy_output(&runner->compiled, &outputs[i], err);
+    return err->status;
+}
+
+decant_status decant_runner_release_memory(decant_runner *runner, decant_error *error) {
+    Error *err = ERROR_BEGIN(error);
+    if (!fork_check(err)) return err->status;
+    const Compiled *compiled = &runner->compiled;
+    Error theirs = {0};
+    if (!compiled->bridge->release_memory(compiled->model, &theirs)) fail_in_openvino(&theirs, "release memory", err);
+    malloc_trim(0); /* glibc would keep it for this model's own thread, where no other runner can use it */
     return err->status;
 }

@@ -191,10 +191,10 @@ static void run_sequence(const TaskRun *run, StretchRunner *run_stretch, const S
 /* ---- SSM_SCAN ---- */
 
 static void run_scan_stretch(const TaskRun *run, const Stretch *stretch) {
-    const Strided *x = &run->operands[SCAN_X];
-    const Strided *a = &run->operands[SCAN_A];
-    const Strided *b = &run->operands[SCAN_B];
-    const Strided *c = &run->operands[SCAN_C];
+    const Strided *x = &run->operands[SSM_X];
+    const Strided *a = &run->operands[SSM_A];
+    const Strided *b = &run->operands[SSM_B];
+    const Strided *c = &run->operands[SSM_C];
     size_t token = stretch->first_token;
     size_t sequence = stretch->sequence;
     SelectiveScan scan = {.tokens = stretch->tokens,
@@ -204,7 +204,7 @@ static void run_scan_stretch(const TaskRun *run, const Stretch *stretch) {
                           .state_size = b->shape[0],
                           .decay_for_each_state = a->shape[0] > 1,
                           .x = floats_at(x, 0, token, sequence),
-                          .dt = floats_at(&run->operands[SCAN_DT], token, sequence, 0),
+                          .dt = floats_at(&run->operands[SSM_DT], token, sequence, 0),
                           .a = floats_at(a, 0, 0, 0),
                           .b = floats_at(b, 0, token, sequence),
                           .c = floats_at(c, 0, token, sequence),
@@ -219,11 +219,11 @@ static void run_scan_stretch(const TaskRun *run, const Stretch *stretch) {
 
 bool run_selective_scan_task(TaskRun *run) {
     static const size_t dense_axes[OPERANDS] = {
-        [SCAN_STATES] = 3, [SCAN_X] = 2, [SCAN_DT] = 2, [SCAN_A] = 2, [SCAN_B] = 2, [SCAN_C] = 2};
+        [SSM_STATES] = 3, [SSM_X] = 2, [SSM_DT] = 2, [SSM_A] = 2, [SSM_B] = 2, [SSM_C] = 2};
     if (!prepare_operands(run, dense_axes)) return false;
-    const Strided *states = &run->operands[SCAN_STATES];
-    const Strided *x = &run->operands[SCAN_X];
-    const Strided *ids = &run->operands[SCAN_IDS];
+    const Strided *states = &run->operands[SSM_STATES];
+    const Strided *x = &run->operands[SSM_X];
+    const Strided *ids = &run->operands[SSM_IDS];
     for (size_t sequence = 0; sequence < x->shape[3]; sequence++) {
         int64_t id = ids->type ? read_integer(ids->type, ids->data + sequence * ids->strides[0]) : (int64_t)sequence;
         if ((uint64_t)id >= states->shape[3])
@@ -237,9 +237,9 @@ bool run_selective_scan_task(TaskRun *run) {
 /* ---- GATED_DELTA_NET ---- */
 
 static void run_delta_stretch(const TaskRun *run, const Stretch *stretch) {
-    const Strided *q = &run->operands[DELTA_Q];
-    const Strided *k = &run->operands[DELTA_K];
-    const Strided *v = &run->operands[DELTA_V];
+    const Strided *q = &run->operands[DELTA_NET_Q];
+    const Strided *k = &run->operands[DELTA_NET_K];
+    const Strided *v = &run->operands[DELTA_NET_V];
     size_t token = stretch->first_token;
     size_t sequence = stretch->sequence;
     size_t key_sequence = sequence / (v->shape[3] / k->shape[3]); /* neighbours may share their queries and keys */
@@ -251,8 +251,8 @@ static void run_delta_stretch(const TaskRun *run, const Stretch *stretch) {
                     .q = floats_at(q, 0, token, key_sequence),
                     .k = floats_at(k, 0, token, key_sequence),
                     .v = floats_at(v, 0, token, sequence),
-                    .log_decays = floats_at(&run->operands[DELTA_GATES], 0, token, sequence),
-                    .rates = floats_at(&run->operands[DELTA_BETAS], 0, token, sequence),
+                    .log_decays = floats_at(&run->operands[DELTA_NET_GATES], 0, token, sequence),
+                    .rates = floats_at(&run->operands[DELTA_NET_BETAS], 0, token, sequence),
                     .state = stretch->state,
                     .next_state = stretch->next_state,
                     .out = stretch->out,
@@ -263,12 +263,12 @@ static void run_delta_stretch(const TaskRun *run, const Stretch *stretch) {
 }
 
 bool run_delta_net_task(TaskRun *run) {
-    static const size_t dense_axes[OPERANDS] = {
-        [DELTA_Q] = 2, [DELTA_K] = 2, [DELTA_V] = 2, [DELTA_GATES] = 3, [DELTA_BETAS] = 3, [DELTA_STATES] = 3};
-    assert(run->operands[DELTA_GATES].shape[0] == 1);
+    static const size_t dense_axes[OPERANDS] = {[DELTA_NET_Q] = 2,     [DELTA_NET_K] = 2,     [DELTA_NET_V] = 2,
+                                                [DELTA_NET_GATES] = 3, [DELTA_NET_BETAS] = 3, [DELTA_NET_STATES] = 3};
+    assert(run->operands[DELTA_NET_GATES].shape[0] == 1);
     if (!prepare_operands(run, dense_axes)) return false;
-    const Strided *v = &run->operands[DELTA_V];
+    const Strided *v = &run->operands[DELTA_NET_V];
     for (size_t sequence = 0; sequence < v->shape[3]; sequence++)
-        run_sequence(run, run_delta_stretch, v, sequence, &run->operands[DELTA_STATES], sequence);
+        run_sequence(run, run_delta_stretch, v, sequence, &run->operands[DELTA_NET_STATES], sequence);
     return true;
 }

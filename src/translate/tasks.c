@@ -48,7 +48,7 @@ bool is_task(const Translation *t, const SourceNode *n) {
     case OP_FLASH_ATTN_EXT:
     case OP_SSM_CONV:
     case OP_SSM_SCAN: return t->aims.tasks;
-    case OP_GATED_DELTA_NET: return t->aims.tasks && source_input(t->source, n, DELTA_GATES)->shape[0] == 1;
+    case OP_GATED_DELTA_NET: return t->aims.tasks && source_input(t->source, n, DELTA_NET_GATES)->shape[0] == 1;
     case OP_GET_ROWS: return source_is_in_place(t->source, source_input(t->source, n, 0));
     default: return source_target(n) && source_is_in_place(t->source, n);
     }

@@ -4,11 +4,13 @@ import fcntl
 import http.client
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,9 +43,9 @@ def programs(release):
     return prefix / "bin"
 
 
-def write_model(path, architecture):
+def write_model(path, architecture, changes=None):
     """A tiny one that older releases load too, with a vocabulary."""
-    keys = recipes.keys_of(architecture, False, VOCABULARY)
+    keys = recipes.keys_of(architecture, False, VOCABULARY | (changes or {}))
     fixtures.write_random(path, keys, fixtures.needed_shapes(path, keys, fixtures.all_shapes(path, keys)))
     return path
 
@@ -57,6 +59,11 @@ def all_logprobs(reply):
 class Client:
     def __init__(self, port):
         self.port = port
+        self.pid = None
+
+    def peak_mib(self):
+        """The most memory that the server has had so far."""
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) / 1024
 
     @contextmanager
     def request(self, path, body=None):
@@ -95,6 +102,7 @@ def server(program, folder, flags, variables):
     log = folder / "server.log"
     with log.open("w") as out:
         process = subprocess.Popen(map(str, command), env=os.environ | variables, stdout=out, stderr=out)
+    client.pid = process.pid
     try:
         while not client.is_ready():
             if process.poll() is not None and "The plug-in needs ggml" in log.read_text():

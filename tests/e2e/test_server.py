@@ -10,7 +10,7 @@ import live
 import numpy as np
 import pytest
 from llama_server import VOCABULARY, all_logprobs, server, write_model
-from support import PLUGIN, nmse, random_ids, write_overflowing
+from support import PLUGIN, nmse, random_ids, slow_except, write_overflowing
 
 from tools import published
 
@@ -117,6 +117,41 @@ def test_recurrent_states_of_this_release(tmp_path, program, name):
         return np.array([token["logprob"] for reply in replies for token in reply["completion_probabilities"]])
 
     assert nmse(*on_both(program, tmp_path, script, "-m", model, "-c", 256, "-np", 2, *EXACT)) <= 1e-9
+
+
+# States and heads have the sizes of published models.
+WIDE = {"embedding_length": 512, "ssm.inner_size": 1024, "context_length": 4096}
+RECURRENT = {
+    "qwen35": WIDE
+    | {
+        "embedding_length": 128,
+        "ssm.inner_size": 2048,
+        "ssm.state_size": 128,
+        "ssm.time_step_rank": 16,
+        "ssm.group_count": 16,
+    },
+    "mamba": WIDE | {"ssm.state_size": 16, "ssm.time_step_rank": 32},
+    "granitehybrid": WIDE | {"ssm.state_size": 128, "ssm.time_step_rank": 16, "ssm.group_count": 1},
+}
+
+
+@pytest.mark.parametrize("name", slow_except(RECURRENT, ["qwen35"]))
+def test_recurrent_layers_take_little_more_memory_than_on_the_cpu_backend(tmp_path, program, name):
+    """Six clients come and go, with prompts and answers of many lengths, so batches are of many kinds."""
+    model = write_model(tmp_path / "model.gguf", name, RECURRENT[name])
+
+    def script(client):
+        def ask_in_turn(number):
+            for length in 600 - 90 * number, 3 + 7 * number, 150 + 31 * number:
+                client.complete(random_ids(length, length), 4 + (length + 5 * number) % 17)
+
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(ask_in_turn, range(6)))
+        return client.peak_mib()
+
+    ours, theirs = on_both(program, tmp_path, script, "-m", model, "-c", 6 * 1024, "-np", 6)
+    print(f"peaks: {ours:.0f} MiB with the plug-in, {theirs:.0f} MiB without")
+    assert ours <= theirs + 150
 
 
 def test_each_request_has_its_own_lora_scale(tmp_path, program):
