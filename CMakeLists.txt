@@ -118,10 +118,12 @@ if(DECANT_BRIDGE)
   add_executable(own_pass EXCLUDE_FROM_ALL examples/own_pass.c)
   add_executable(graph EXCLUDE_FROM_ALL examples/graph.c)
   add_executable(chat EXCLUDE_FROM_ALL examples/chat.c)
+  add_executable(requests EXCLUDE_FROM_ALL examples/requests.c)
   target_link_libraries(chat PRIVATE decant)
+  target_link_libraries(requests PRIVATE decant)
   target_link_libraries(own_pass PRIVATE decant)
   target_link_libraries(graph PRIVATE decant)
-  add_custom_target(examples DEPENDS own_frontend_pass own_pass graph)
+  add_custom_target(examples DEPENDS own_frontend_pass own_pass graph requests)
 
   # The tests compile these for themselves. They are here for the linter, which finds llama.cpp's headers by itself.
   file(GLOB test_programs CONFIGURE_DEPENDS tests/e2e/programs/*.c)

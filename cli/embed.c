@@ -97,7 +97,7 @@ static int encode_items(EmbedJob *job) {
                     job->items.count, capacity_of(job), first_cut->line, first_cut->source);
 }
 
-enum { BATCH_TEXTS = 32, BATCH_TOKENS = 4096 };
+enum { BATCH_TEXTS = 8, BATCH_TOKENS = 512 };
 
 /* How many items go to the library at once, from that one on. */
 static size_t batch_length(const EmbedJob *job, size_t first) {

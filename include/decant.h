@@ -495,8 +495,8 @@ DECANT_API decant_request *decant_context_submit(decant_context *context, const 
 
 /* Runs one batch: a token for each request that is answering, and a part of the prompts that are being read. Requests
  * beyond the options parallel and cache_limit wait. A request that fails is done, and harms no other.
- * Callbacks come from here. They may submit and may ask about anything, but must not change or destroy anything else of
- * this context's. */
+ * Callbacks come from here. They may submit, and may ask about anything. They must not run the context, or destroy
+ * it or any of its requests. */
 DECANT_API decant_status decant_context_step(decant_context *context, decant_error *error);
 DECANT_API size_t decant_context_pending(const decant_context *context); /* the requests that are not done */
 

@@ -2,13 +2,14 @@
 
 import ctypes
 import re
+import subprocess
 from functools import cache
 
 import numpy as np
 import pytest
 from contexts import Request, c_ids, context_for, options_of
 from library import BAD_ARGUMENT, UNSUPPORTED, Outcome, Refusal, api, checked, made, opened
-from support import decant, log_softmax, nmse, random_ids, slow_except
+from support import ROOT, decant, log_softmax, nmse, random_ids, slow_except, write_overflowing
 
 from tools import fixtures, fuzz_seeds, oracle, recipes
 
@@ -196,6 +197,11 @@ def test_eight_requests_read_and_store_their_system_prompt_once(module, talking,
         check_answer(requests[5], context.alone, 1e-3)
 
 
+def test_the_example_continues_each_text(talker):
+    printed = subprocess.check_output([ROOT / "build/bin/requests", talker, "first text", "second text"])
+    assert re.fullmatch(rb"first text.+\nsecond text.+\n", printed, re.DOTALL)
+
+
 def test_requests_wait_at_the_caches_limit(module, talking):
     model, prompts = talking("qwen3"), [random_ids(60, seed) for seed in range(6)]
     with context_for(module, model, exact=True) as context:
@@ -208,9 +214,25 @@ def test_requests_wait_at_the_caches_limit(module, talking):
         assert [request.tokens for request in limited] == [request.tokens for request in free]
 
         context.run([(0, random_ids(300))], rows=1)  # in place of what the requests left
-        with pytest.raises(Refusal, match="at its limit.*the option cache_limit") as refusal:
+        with pytest.raises(Refusal, match=r"at its limit.*the option cache_limit") as refusal:
             context.run([(0, random_ids(100))])
         assert (refusal.value.status, context.length(0)) == (NO_MEMORY, 300)
+
+
+@pytest.mark.parametrize("attention", ["packed", "paged"])
+def test_a_request_that_overflows_the_cache_harms_no_other(module, tmp_path, attention):
+    bad, words = 50, [5, 6, 7] * 15
+    model = write_overflowing(tmp_path / "model.gguf", fuzz_seeds.vocabulary("llama", 203), "attn_v", bad)
+    with context_for(module, model, attention=attention) as context:
+        failing, beside = Request(context, [*words, bad, 8], 4), Request(context, words[1:], 4)
+        context.finish()
+        after = Request(context, [*words, 9], 4)
+        context.finish()
+        with pytest.raises(Refusal, match="the logits are not finite"):
+            failing.outcome()
+        for request in beside, after:
+            assert request.outcome().stop == MAX_TOKENS
+            check_answer(request, lambda ids: oracle.logits(model, ids), 1e-2)
 
 
 def test_under_sdpa_requests_take_turns_and_the_rest_is_refused(module, talking):

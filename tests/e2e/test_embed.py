@@ -28,8 +28,19 @@ def unframed(tmp_path_factory):
     return write(tmp_path_factory.mktemp("embed") / "model.gguf", False, False)
 
 
+class Vector(str):
+    """A line of output. The other texts of its batch can change its last digits."""
+
+    def __eq__(self, other):
+        return json.loads(self) == pytest.approx(json.loads(other), abs=1e-5)
+
+
+def vectors_of(done):
+    return [Vector(line) for line in done.stdout.splitlines()]
+
+
 def embed(model, *flags, **options):
-    return decant("embed", model, *flags, **options).stdout.splitlines()
+    return vectors_of(decant("embed", model, *flags, **options))
 
 
 def of_ids(model, *parts):
@@ -44,7 +55,7 @@ def of_ids(model, *parts):
 def expected(model):
     # The tokenizer spells a space as U+2581, for which this vocabulary has only bytes.
     vectors = [of_ids(model, BOS, text.replace(" ", "▁"), EOS) for text in TEXTS]
-    assert len(set(vectors)) == len(TEXTS)
+    assert all(vectors.count(vector) == 1 for vector in vectors)
     return vectors
 
 
@@ -53,6 +64,10 @@ def test_each_line_gives_a_line(model, expected):
     assert embed(model, input="\ufeff" + "\r\n".join(TEXTS) + "\r\n\r\n") == [*expected, expected[1]]
     assert embed(model, input="\n") == embed(model, "-p", "") == [expected[1]]
     assert embed(model, "-f", "-", "-p", "one", input=TEXTS[2]) == [expected[2], expected[0]]
+
+
+def test_more_texts_than_one_batch_keep_their_order(model, expected):
+    assert embed(model, input="\n".join(TEXTS * 5)) == expected * 5
 
 
 def test_no_lines_give_a_notice(model):
@@ -71,7 +86,7 @@ def test_json_lines(model, expected, tmp_path):
     records = [json.dumps({"id": 10**30, "text": text}) for text in TEXTS]
     (tmp_path / "texts.JSONL").write_text("\n".join(records) + "\n\n")
     done = decant("embed", model, "-f", tmp_path / "texts.JSONL")
-    assert done.stdout.splitlines() == expected
+    assert vectors_of(done) == expected
     assert "from line 5 on" in done.stderr
     assert embed(model, "--input-format", "jsonl", input='"one"\n"a\\n\\u0000"') == [
         expected[0],
@@ -121,7 +136,7 @@ def test_flags_that_contradict_each_other(model, flags):
 
 def test_truncating_keeps_the_closing_token(model, unframed, expected):
     done = decant("embed", model, "-c", 6, "--truncate", input="one\n123456789\n1234")
-    assert done.stdout.splitlines() == [expected[0], *[of_ids(model, BOS, "1234", EOS)] * 2]
+    assert vectors_of(done) == [expected[0], *[of_ids(model, BOS, "1234", EOS)] * 2]
     assert "cut 1 of 3 texts to 6 tokens; the first is line 2" in done.stderr
     assert embed(unframed, "-c", 3, "--truncate", input="12345\n12345</s>") == [
         of_ids(unframed, "123"),
@@ -132,7 +147,9 @@ def test_truncating_keeps_the_closing_token(model, unframed, expected):
 def test_progress_shows_only_on_a_terminal(model):
     ours, theirs = pty.openpty()
     with open(ours, "rb", buffering=0) as screen:
-        subprocess.run([DECANT, "embed", model, "-p", "a\nb"], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+        subprocess.run(
+            [DECANT, "embed", model, "-p", "a\n" * 15 + "b"], stdout=subprocess.DEVNULL, stderr=theirs, check=True
+        )
         os.write(theirs, b"\n")
         os.close(theirs)
         shown = screen.readline()
