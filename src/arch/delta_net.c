@@ -84,14 +84,14 @@ Tensor mix_delta_net(Builder *b, Tensor x) {
     Tensor qkv = project(b, &s, x, &z);
     DeltaNetGates gates = compute_gates(b, &s, x);
     qkv = sg_unary(g, "SILU", convolve(b, "ssm_conv1d", qkv, key_length(b->loader, "ssm.conv_kernel")));
-    Tensor inputs[DELTA_NET_STATE + 1];
-    inputs[DELTA_NET_Q] = l2_normed_heads(b, &s, qkv, 0);
-    inputs[DELTA_NET_K] = l2_normed_heads(b, &s, qkv, keys);
-    inputs[DELTA_NET_V] = by_sequence(b, sg_slice(g, qkv, 0, 2 * keys, values), s.size, s.value_heads);
-    inputs[DELTA_NET_GATE] = by_sequence(b, gates.log_decay, 1, s.value_heads);
-    inputs[DELTA_NET_BETA] = by_sequence(b, gates.beta, 1, s.value_heads);
-    inputs[DELTA_NET_STATE] = read_state(b, "ssm", s.size, s.size, s.value_heads);
-    Tensor y = norm(b, "ssm_norm", recur(b, "GATED_DELTA_NET", inputs, COUNT(inputs), inputs[DELTA_NET_STATE]));
+    Tensor inputs[GATED_DELTA_STATE + 1];
+    inputs[GATED_DELTA_Q] = l2_normed_heads(b, &s, qkv, 0);
+    inputs[GATED_DELTA_K] = l2_normed_heads(b, &s, qkv, keys);
+    inputs[GATED_DELTA_V] = by_sequence(b, sg_slice(g, qkv, 0, 2 * keys, values), s.size, s.value_heads);
+    inputs[GATED_DELTA_GATE] = by_sequence(b, gates.log_decay, 1, s.value_heads);
+    inputs[GATED_DELTA_BETA] = by_sequence(b, gates.beta, 1, s.value_heads);
+    inputs[GATED_DELTA_STATE] = read_state(b, "ssm", s.size, s.size, s.value_heads);
+    Tensor y = norm(b, "ssm_norm", recur(b, "GATED_DELTA_NET", inputs, COUNT(inputs), inputs[GATED_DELTA_STATE]));
     y = sg_swiglu(g, z, sg_reshape(g, y, values, b->rows, 1, 1));
     return linear(b, "ssm_out", wanted_rows(b, y), b->hp.width);
 }

@@ -107,11 +107,11 @@ bool infer_ssm_scan(Source *source, SourceNode *node, const SourceNode *const in
 }
 
 bool infer_delta_net(Source *source, SourceNode *node, const SourceNode *const in[]) {
-    const Size *v = in[DELTA_NET_V]->shape;
-    Size gates = in[DELTA_NET_GATE]->shape[0];
+    const Size *v = in[GATED_DELTA_V]->shape;
+    Size gates = in[GATED_DELTA_GATE]->shape[0];
     bool fits = v[0] > 0 && (gates == 1 || gates == v[0]);
     if (!require(source, fits, "a plain head size, and as many gates or one")) return false;
-    return gives_parts(source, node, v, in[DELTA_NET_STATE]->shape, size_multiply(&source->sizes, v[0], v[1]));
+    return gives_parts(source, node, v, in[GATED_DELTA_STATE]->shape, size_multiply(&source->sizes, v[0], v[1]));
 }
 
 static size_t place_of_state(SourceOp op) {
