@@ -21,7 +21,8 @@ static void dump_small_constant(const IrNode *node, Text *text) {
 }
 
 static void dump_node(const Ir *g, const IrNode *node, const uint32_t *numbers, Text *text) {
-    text_format(text, "%s%s%s", ir_op_name(node).type, node->name ? " " : "", node->name ? node->name : "");
+    text_format(text, "%s", ir_op_name(node).type);
+    if (node->name) text_format(text, " %s", node->name);
     for (uint32_t i = 0; i < node->input_count; i++) {
         text_format(text, "%s %%%u", i ? "," : "", numbers[node->inputs[i].node]);
         if (node->inputs[i].port) text_format(text, ".%u", node->inputs[i].port);
@@ -29,17 +30,19 @@ static void dump_node(const Ir *g, const IrNode *node, const uint32_t *numbers, 
     if (node->op == IR_CONST) dump_small_constant(node, text);
     if (node->op == IR_SIZES) text_format(text, " %s", ir_shape_text(g, node->sizes).text);
     if (*node->attributes) text_format(text, " %s", node->attributes);
-    for (uint32_t i = 0; i < node->output_count; i++)
+    for (uint32_t i = 0; i < node->output_count; i++) {
         text_format(text, "%s %s%s", i ? "," : " :", element_info(node->outputs[i].element)->name,
                     ir_shape_text(g, node->outputs[i].shape).text);
+    }
     if (node->precise) text_format(text, " precise");
-    text_format(text, "%s%s\n", *node->origin ? "  ; from " : "", node->origin);
+    if (*node->origin) text_format(text, "  ; from %s", node->origin);
+    text_format(text, "\n");
 }
 
 void ir_dump(const Ir *g, Text *text) {
     NodeList order = ir_order(g);
     uint32_t *numbers = heap_array(g->nodes.count, sizeof *numbers, g->err);
-    for (uint32_t i = 0; numbers && i < order.count; i++) {
+    for (uint32_t i = 0; i < order.count && !failed(g->err); i++) {
         numbers[order.at[i]] = i;
         text_format(text, "%%%u = ", i);
         dump_node(g, &g->nodes.at[order.at[i]], numbers, text);

@@ -10,20 +10,22 @@ Value ir_emit(Ir *g, IrOp op, TensorType type, const char *attributes, uint32_t 
                                    .attributes = attributes});
 }
 
-static Value listed(Ir *g, NodeList *list, Value v) {
-    return v.node && vec_push(list, v.node, g->err) ? v : (Value){0};
+static Value add_to_list(Ir *g, NodeList *list, Value v) {
+    if (!v.node) return v;
+    if (!vec_push(list, v.node, g->err)) return (Value){0};
+    return v;
 }
 
 Value ir_parameter(Ir *g, const char *name, TensorType type, decant_input_params role) {
     if (ir_find(g, &g->parameters, name).node)
         return ir_fail(g, DECANT_BAD_INPUT, "two inputs would be named %s", name);
     IrNode node = {.op = IR_PARAMETER, .outputs = &type, .output_count = 1, .name = name, .input = role};
-    return listed(g, &g->parameters, ir_add_node(g, node));
+    return add_to_list(g, &g->parameters, ir_add_node(g, node));
 }
 
 Value ir_result(Ir *g, const char *name, Value x) {
     IrNode node = {.op = IR_RESULT, .inputs = &x, .input_count = 1, .name = name};
-    return listed(g, &g->roots, ir_add_node(g, node));
+    return add_to_list(g, &g->roots, ir_add_node(g, node));
 }
 
 Value ir_read_value(Ir *g, const char *variable, Value initial, Shape shape) {
@@ -40,7 +42,7 @@ void ir_assign(Ir *g, const char *variable, Value x) {
     TensorType type = {ir_element(g, x), ir_shape(g, x)};
     IrNode node = {
         .op = IR_ASSIGN, .inputs = &x, .input_count = 1, .outputs = &type, .output_count = 1, .name = variable};
-    listed(g, &g->roots, ir_add_node(g, node));
+    add_to_list(g, &g->roots, ir_add_node(g, node));
 }
 
 static size_t bytes_of(Ir *g, TensorType type) {
@@ -53,8 +55,9 @@ Value ir_blob(Ir *g, TensorType type, Blob blob) {
 }
 
 Value ir_constant(Ir *g, TensorType type, const void *data) {
-    return failed(g->err) ? (Value){0}
-                          : ir_blob(g, type, (Blob){.bytes = arena_copy(&g->arena, data, bytes_of(g, type), g->err)});
+    if (failed(g->err)) return (Value){0};
+    const void *copy = arena_copy(&g->arena, data, bytes_of(g, type), g->err);
+    return ir_blob(g, type, (Blob){.bytes = copy});
 }
 
 Value ir_f32(Ir *g, float value) { return ir_constant(g, (TensorType){F32, SCALAR}, &value); }
@@ -65,9 +68,10 @@ Value ir_i64s(Ir *g, int count, const int64_t *values) {
 
 Value ir_sizes(Ir *g, Shape sizes) {
     TensorType type = {I64, SHAPE(sizes.rank)};
-    for (int i = 0; i < sizes.rank; i++)
+    for (int i = 0; i < sizes.rank; i++) {
         if (!size_is_constant(sizes.dims[i]))
             return ir_add_node(g, (IrNode){.op = IR_SIZES, .outputs = &type, .output_count = 1, .sizes = sizes});
+    }
     return ir_i64s(g, sizes.rank, sizes.dims);
 }
 

@@ -4,6 +4,7 @@
 #include "ops/weight/program.h"
 
 static const ElementInfo elements[] = {
+    /* name, precision, bits */
     [F32] = {"f32", "FP32", 32},
     [F16] = {"f16", "FP16", 16},
     [BF16] = {"bf16", "BF16", 16},
@@ -22,8 +23,8 @@ static const struct {
     OpName name;
     const char *attributes;
 } ops[] = {
-    {{"Poison", NULL}, ""},
-#define IR_OP(id, type, opset, attributes) {{type, opset}, attributes},
+    [IR_POISON] = {.name = {"Poison", NULL}, .attributes = ""},
+#define IR_OP(id, type, opset, defaults) [IR_##id] = {.name = {type, opset}, .attributes = (defaults)},
 #include "ir/ops.def"
 };
 
@@ -36,7 +37,8 @@ Ir *ir_create(const SizeTable *sizes, Error *err) {
     *g = (Ir){.err = err, .sizes.err = err, .origin = ""};
     sizes_copy(&g->sizes, sizes);
     IrNode poison = {.outputs = arena_array(&g->arena, 1, sizeof(TensorType), err), .output_count = 1};
-    if (!failed(err) && vec_push(&g->nodes, poison, err)) return g;
+    if (!failed(err)) (void)vec_push(&g->nodes, poison, err);
+    if (!failed(err)) return g;
     ir_destroy(g);
     return NULL;
 }
@@ -101,9 +103,36 @@ static void make_key(Text *key, const IrNode *node) {
         const Blob *blob = &node->blob;
         bool by_value = blob->bytes && blob->size <= SMALL_CONSTANT;
         key_add(key, &by_value, sizeof by_value);
-        key_add(key, by_value ? blob->bytes : (const void *)blob, by_value ? blob->size : sizeof *blob);
+        if (by_value)
+            key_add(key, blob->bytes, blob->size);
+        else
+            key_add(key, blob, sizeof *blob);
     }
     text_append(key, str_of(node->attributes));
+}
+
+/* Gives 0 after any failure. */
+static uint32_t append_node(Ir *g, IrNode node, Str key) {
+    if (failed(g->err)) return 0;
+    if (!within_limit(g->nodes.count, MAX_IR_NODES, "OpenVINO ops in a model", g->err)) return 0;
+    node.origin = g->origin;
+    node.inputs = arena_copy(&g->arena, node.inputs, node.input_count * sizeof(Value), g->err);
+    node.outputs = arena_copy(&g->arena, node.outputs, node.output_count * sizeof(TensorType), g->err);
+    key.data = arena_copy(&g->arena, key.data, key.length, g->err);
+    if (failed(g->err)) return 0;
+
+    uint32_t index = (uint32_t)g->nodes.count;
+    if (!vec_push(&g->nodes, node, g->err)) return 0;
+    if (!node.name) map_put(&g->known, key, (int32_t)index, g->err);
+    return index;
+}
+
+static uint32_t find_or_append(Ir *g, IrNode node, Str key) {
+    if (!node.name) {
+        int32_t equal = map_get(&g->known, key);
+        if (equal != MAP_ABSENT) return (uint32_t)equal;
+    }
+    return append_node(g, node, key);
 }
 
 Value ir_add_node(Ir *g, IrNode node) {
@@ -112,18 +141,10 @@ Value ir_add_node(Ir *g, IrNode node) {
     if (!node.attributes) node.attributes = ops[node.op].attributes;
     Text key = {.err = g->err};
     make_key(&key, &node);
-    int32_t index = node.name ? MAP_ABSENT : map_get(&g->known, text_str(&key));
-    if (index == MAP_ABSENT && !failed(g->err) &&
-        within_limit(g->nodes.count, MAX_IR_NODES, "OpenVINO ops in a model", g->err)) {
-        index = (int32_t)g->nodes.count;
-        node.origin = g->origin;
-        node.inputs = arena_copy(&g->arena, node.inputs, node.input_count * sizeof(Value), g->err);
-        node.outputs = arena_copy(&g->arena, node.outputs, node.output_count * sizeof(TensorType), g->err);
-        Str kept = {arena_copy(&g->arena, key.at, key.count, g->err), key.count};
-        if (!failed(g->err) && vec_push(&g->nodes, node, g->err) && !node.name) map_put(&g->known, kept, index, g->err);
-    }
+    uint32_t index = find_or_append(g, node, text_str(&key));
     free(key.at);
-    return (Value){failed(g->err) ? 0 : (uint32_t)index, 0};
+    if (failed(g->err)) return (Value){0};
+    return (Value){index, 0};
 }
 
 Value ir_copy(Ir *g, Value x) {
@@ -140,9 +161,11 @@ typedef struct {
 
 /* Depth first, without recursion: a graph is as deep as its model. `stack` and `order` have room for every node. */
 static void walk(const Ir *g, uint32_t root, bool *seen, Visit *stack, NodeList *order) {
+    if (seen[root]) return;
+    seen[root] = true;
     size_t depth = 0;
-    if (!seen[root]) stack[depth++] = (Visit){root, 0};
-    for (seen[root] = true; depth;) {
+    stack[depth++] = (Visit){.node = root};
+    while (depth) {
         Visit *top = &stack[depth - 1];
         const IrNode *node = &g->nodes.at[top->node];
         if (top->next_input == node->input_count) {
@@ -151,8 +174,10 @@ static void walk(const Ir *g, uint32_t root, bool *seen, Visit *stack, NodeList 
             continue;
         }
         uint32_t input = node->inputs[top->next_input++].node;
-        if (!seen[input]) stack[depth++] = (Visit){input, 0};
+        if (seen[input]) continue;
         seen[input] = true;
+        assert(depth < g->nodes.count);
+        stack[depth++] = (Visit){.node = input};
     }
 }
 
@@ -160,9 +185,9 @@ NodeList ir_sources(const Ir *g, size_t count, const Value *values) {
     NodeList order = {0};
     bool *seen = heap_array(g->nodes.count, sizeof *seen, g->err);
     Visit *stack = heap_array(g->nodes.count, sizeof *stack, g->err);
-    if (!failed(g->err) && vec_reserve(&order, g->nodes.count, g->err))
-        for (size_t i = 0; i < count; i++)
-            walk(g, values[i].node, seen, stack, &order);
+    if (!failed(g->err)) (void)vec_reserve(&order, g->nodes.count, g->err);
+    for (size_t i = 0; i < count && !failed(g->err); i++)
+        walk(g, values[i].node, seen, stack, &order);
     free(seen);
     free(stack);
     return order;
@@ -170,12 +195,14 @@ NodeList ir_sources(const Ir *g, size_t count, const Value *values) {
 
 NodeList ir_order(const Ir *g) {
     Value *roots = heap_array(g->roots.count, sizeof *roots, g->err);
-    for (size_t i = 0; roots && i < g->roots.count; i++)
+    for (size_t i = 0; i < g->roots.count && !failed(g->err); i++)
         roots[i].node = g->roots.at[i];
-    NodeList reached = ir_sources(g, g->roots.count, roots), order = {0};
-    for (size_t i = 0; i < g->parameters.count; i++)
+    NodeList reached = ir_sources(g, g->roots.count, roots);
+    NodeList order = {0};
+    for (size_t i = 0; i < g->parameters.count; i++) {
         if (g->keeps_unread_inputs || node_list_has(&reached, g->parameters.at[i]))
             (void)vec_push(&order, g->parameters.at[i], g->err);
+    }
     for (size_t i = 0; i < reached.count; i++) {
         const IrNode *node = &g->nodes.at[reached.at[i]];
         if (node->op != IR_PARAMETER)
@@ -191,9 +218,10 @@ NodeList ir_order(const Ir *g) {
 }
 
 Value ir_find(const Ir *g, const NodeList *list, const char *name) {
-    for (size_t i = 0; i < list->count; i++)
-        if (g->nodes.at[list->at[i]].op != IR_ASSIGN && !strcmp(g->nodes.at[list->at[i]].name, name))
-            return (Value){list->at[i], 0};
+    for (size_t i = 0; i < list->count; i++) {
+        const IrNode *node = &g->nodes.at[list->at[i]];
+        if (node->op != IR_ASSIGN && !strcmp(node->name, name)) return (Value){list->at[i], 0};
+    }
     return (Value){0};
 }
 
@@ -202,9 +230,10 @@ void ir_replace(Ir *g, Value old, Value new) {
         ir_fail(g, DECANT_UNSUPPORTED, "%s is %s%s where %s%s is needed", ir_node(g, old)->origin,
                 element_info(ir_element(g, old))->name, ir_shape_text(g, ir_shape(g, old)).text,
                 element_info(ir_element(g, new))->name, ir_shape_text(g, ir_shape(g, new)).text);
-    for (size_t n = 0; n < g->nodes.count && !failed(g->err); n++)
+    for (size_t n = 0; n < g->nodes.count && !failed(g->err); n++) {
         for (uint32_t i = 0; i < g->nodes.at[n].input_count; i++)
             if (same_value(g->nodes.at[n].inputs[i], old)) g->nodes.at[n].inputs[i] = new;
+    }
 }
 
 static void substitute_in(Ir *g, Shape *shape, Size symbol, Size size) {

@@ -39,6 +39,7 @@ typedef struct {
 #define SCALAR ((Shape){0})
 
 static inline Shape shape_with(Shape shape, int axis, Size length) {
+    assert(axis >= 0 && axis < MAX_RANK);
     shape.dims[axis] = length;
     return shape;
 }
@@ -54,7 +55,14 @@ typedef struct {
 
 static inline bool same_value(Value a, Value b) { return a.node == b.node && a.port == b.port; }
 
+/* Another output of the same node. Poison stays poison. */
 static inline Value ir_port(Value v, uint32_t port) { return (Value){v.node, v.node ? port : 0}; }
+
+/* The places of some ops' inputs, for the passes that read them. */
+enum { SDPA_Q, SDPA_K, SDPA_V, SDPA_MASK, SDPA_SCALE, SDPA_SINKS }; /* Attention */
+enum { WRITE_TARGET, WRITE_ROWS, WRITE_IDS };                       /* SetRows */
+enum { GATHER_DATA, GATHER_INDICES };
+enum { TRANSPOSE_DATA, TRANSPOSE_ORDER };
 
 /* A constant's bytes. Either they lie somewhere, or `make` derives them from a matrix when they are needed, some rows
  * at a time, so that converting never holds a model in memory. */
@@ -62,13 +70,18 @@ typedef struct Blob {
     size_t size;
     const void *bytes;
     Matrix source;
-    void (*make)(const Kernels *kernels, const struct Blob *blob, size_t row,
-                 void *out); /* one of the blob's own rows */
-    size_t row_count;        /* of those; 0 for one from each row of the source */
-    size_t recipe;           /* for `make` */
+    void (*make)(const Kernels *kernels, const struct Blob *blob, size_t row, void *out);
+    size_t row_count; /* of the rows that `make` makes; 0 for one from each row of the source */
+    size_t recipe;    /* for `make` */
 } Blob;
 
 enum { MAX_BODY_INPUTS = 9 };
+
+enum { SCAN_STATE_INPUT, SCAN_FIRST_OPERAND };
+enum { SCAN_OUTPUT, SCAN_NEXT_STATE, SCAN_RESULT_COUNT };
+enum { LOOP_STEP_INPUT, LOOP_CONDITION_INPUT, LOOP_FIRST_OPERAND };
+enum { LOOP_CONDITION, LOOP_NEXT_STATE, LOOP_OUTPUTS, LOOP_RESULT_COUNT };
+enum { SCANNED_OUTPUTS, SCANNED_STATE, SCANNED_PORT_COUNT }; /* the outputs of either kind of node */
 
 /* One step of a scan or a loop, whose inputs are the node's own, in their order.
  *
@@ -76,7 +89,8 @@ enum { MAX_BODY_INPUTS = 9 };
  *   Scan     the state, operands                                     the step's output, the next state
  *   Loop     the step's number, none, operands, the state, outputs   whether to go on, the next state, the outputs */
 typedef struct {
-    Value inputs[MAX_BODY_INPUTS], results[3];
+    Value inputs[MAX_BODY_INPUTS];
+    Value results[LOOP_RESULT_COUNT];
     bool sliced[MAX_BODY_INPUTS]; /* along `axis`; or else the same in every step, or from the step before */
     int axis;
 } Body;
@@ -203,6 +217,13 @@ NodeList ir_order(const Ir *g);
 
 /* The same for the nodes that some values are computed from, with any parameters left where they are met. */
 NodeList ir_sources(const Ir *g, size_t count, const Value *values);
+
+/* The `order` that made a Transpose. */
+static inline const int64_t *ir_transpose_order(const Ir *g, Value transpose) {
+    const IrNode *node = ir_node(g, transpose);
+    assert(node->op == IR_TRANSPOSE);
+    return ir_node(g, node->inputs[TRANSPOSE_ORDER])->blob.bytes;
+}
 
 /* Makes all readers of `old` read `new`, which has its type and must not depend on it. */
 void ir_replace(Ir *g, Value old, Value new);

@@ -9,21 +9,32 @@ Value ir_unreshaped(const Ir *g, Value x) {
 
 /* A constant pattern spares the model from computing sizes: -1 for one unknown, or 0 to copy each from the source. */
 static Value emit_reshape(Ir *g, Value x, Shape shape) {
-    int64_t inferred[MAX_RANK] = {0}, copied[MAX_RANK] = {0};
-    int unknowns = 0, copies = 0;
+    int64_t inferred[MAX_RANK] = {0};
+    int64_t copied[MAX_RANK] = {0};
+    int unknowns = 0;
+    int copies = 0;
     bool empty = false;
     for (int i = 0; i < shape.rank; i++) {
-        bool known = size_is_constant(shape.dims[i]);
-        inferred[i] = known ? shape.dims[i] : -1;
-        copied[i] = known ? shape.dims[i] : 0;
-        unknowns += !known;
-        copies += !known && shape.dims[i] == ir_dim(g, x, i);
-        empty |= shape.dims[i] == 0;
+        Size length = shape.dims[i];
+        if (size_is_constant(length)) {
+            inferred[i] = length;
+            copied[i] = length;
+            if (length == 0) empty = true;
+        } else {
+            inferred[i] = -1;
+            copied[i] = 0;
+            unknowns++;
+            if (length == ir_dim(g, x, i)) copies++;
+        }
     }
     TensorType type = {ir_element(g, x), shape};
     if (unknowns > 1 && unknowns == copies && !empty)
         return ir_emit(g, IR_RESHAPE, type, "special_zero=\"true\"", INPUTS(x, ir_i64s(g, shape.rank, copied)));
-    Value pattern = unknowns == 1 && !empty ? ir_i64s(g, shape.rank, inferred) : ir_sizes(g, shape);
+    Value pattern;
+    if (unknowns == 1 && !empty)
+        pattern = ir_i64s(g, shape.rank, inferred);
+    else
+        pattern = ir_sizes(g, shape);
     return ir_emit(g, IR_RESHAPE, type, "special_zero=\"false\"", INPUTS(x, pattern));
 }
 
@@ -40,27 +51,23 @@ Value ir_reshape(Ir *g, Value x, Shape shape) {
 
 Value ir_flatten(Ir *g, Value x) { return ir_reshape(g, x, SHAPE(ir_count(g, ir_shape(g, x)))); }
 
-static const int64_t *order_of(const Ir *g, Value transpose) {
-    return ir_node(g, ir_node(g, transpose)->inputs[1])->blob.bytes;
-}
-
 Value ir_transpose(Ir *g, Value x, const int64_t *order) {
     Shape shape = ir_shape(g, x);
     int64_t joint[MAX_RANK];
     if (ir_node(g, x)->op == IR_TRANSPOSE) {
         for (int i = 0; i < shape.rank; i++)
-            joint[i] = order_of(g, x)[order[i]];
-        x = ir_node(g, x)->inputs[0];
+            joint[i] = ir_transpose_order(g, x)[order[i]];
+        x = ir_node(g, x)->inputs[TRANSPOSE_DATA];
         order = joint;
     }
     bool moves = false;
     for (int i = 0; i < shape.rank; i++) {
         shape.dims[i] = ir_dim(g, x, (int)order[i]);
-        moves |= order[i] != i;
+        if (order[i] != i) moves = true;
     }
-    return moves ? ir_emit(g, IR_TRANSPOSE, (TensorType){ir_element(g, x), shape}, NULL,
-                           INPUTS(x, ir_i64s(g, shape.rank, order)))
-                 : x;
+    if (!moves) return x;
+    TensorType type = {ir_element(g, x), shape};
+    return ir_emit(g, IR_TRANSPOSE, type, NULL, INPUTS(x, ir_i64s(g, shape.rank, order)));
 }
 
 /* Broadcasts both ways, so the pattern has a 1 wherever x is long enough. */
@@ -75,7 +82,8 @@ Value ir_broadcast(Ir *g, Value x, Shape shape) {
 
 /* OpenVINO's patterns want the last axis as -1. */
 Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts) {
-    Shape shape = shape_with(ir_shape(g, parts[0]), axis, 0), others = shape;
+    Shape shape = shape_with(ir_shape(g, parts[0]), axis, 0);
+    Shape others = shape;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (!same_shape(shape_with(ir_shape(g, parts[i]), axis, 0), others))
@@ -85,9 +93,9 @@ Value ir_concat(Ir *g, int axis, uint32_t count, Value *parts) {
         if (ir_dim(g, parts[i], axis)) parts[kept++] = parts[i];
     }
     if (kept < 2) return parts[0];
-    return ir_emit(g, IR_CONCAT, (TensorType){ir_element(g, parts[0]), shape},
-                   arena_format(&g->arena, g->err, "axis=\"%d\"", axis && axis == shape.rank - 1 ? -1 : axis), kept,
-                   parts);
+    bool is_last = axis > 0 && axis == shape.rank - 1;
+    const char *attributes = arena_format(&g->arena, g->err, "axis=\"%d\"", is_last ? -1 : axis);
+    return ir_emit(g, IR_CONCAT, (TensorType){ir_element(g, parts[0]), shape}, attributes, kept, parts);
 }
 
 /* If `x` is vectors joined, the one that is exactly this range; or poison. */
@@ -107,10 +115,12 @@ Value ir_slice(Ir *g, Value x, int axis, Size start, Size length) {
     Value part = part_at(g, x, start, length);
     if (part.node) return part;
     if (ir_node(g, x)->op == IR_TRANSPOSE) { /* less to move, and what paging a convolution needs */
-        const int64_t *order = order_of(g, x);
-        return ir_transpose(g, ir_slice(g, ir_node(g, x)->inputs[0], (int)order[axis], start, length), order);
+        const int64_t *order = ir_transpose_order(g, x);
+        Value untransposed = ir_node(g, x)->inputs[TRANSPOSE_DATA];
+        return ir_transpose(g, ir_slice(g, untransposed, (int)order[axis], start, length), order);
     }
-    Value from = ir_sizes(g, SHAPE(start)), to = ir_sizes(g, SHAPE(size_add(&g->sizes, start, length)));
+    Value from = ir_sizes(g, SHAPE(start));
+    Value to = ir_sizes(g, SHAPE(size_add(&g->sizes, start, length)));
     TensorType type = {ir_element(g, x), shape_with(ir_shape(g, x), axis, length)};
     return ir_emit(g, IR_SLICE, type, NULL, INPUTS(x, from, to, ir_sizes(g, SHAPE(1)), ir_sizes(g, SHAPE(axis))));
 }
@@ -120,9 +130,9 @@ Value ir_pad(Ir *g, Value x, int axis, Size before, Size after, float value) {
     TensorType type = ir_type(g, x);
     Shape none = {.rank = type.shape.rank};
     type.shape.dims[axis] = size_add(&g->sizes, type.shape.dims[axis], size_add(&g->sizes, before, after));
-    return ir_emit(g, IR_PAD, type, NULL,
-                   INPUTS(x, ir_sizes(g, shape_with(none, axis, before)), ir_sizes(g, shape_with(none, axis, after)),
-                          ir_f32(g, value)));
+    Value begins = ir_sizes(g, shape_with(none, axis, before));
+    Value ends = ir_sizes(g, shape_with(none, axis, after));
+    return ir_emit(g, IR_PAD, type, NULL, INPUTS(x, begins, ends, ir_f32(g, value)));
 }
 
 void ir_halve(Ir *g, Value x, Value halves[2]) {
@@ -132,7 +142,7 @@ void ir_halve(Ir *g, Value x, Value halves[2]) {
     Value inputs[] = {x, ir_i64(g, last), ir_sizes(g, SHAPE(half, half))};
     halves[0] = ir_add_node(g, (IrNode){.op = IR_SPLIT,
                                         .inputs = inputs,
-                                        .input_count = 3,
+                                        .input_count = COUNT(inputs),
                                         .outputs = (TensorType[]){type, type},
                                         .output_count = 2});
     halves[1] = ir_port(halves[0], 1);
@@ -164,15 +174,16 @@ Value ir_unsqueeze(Ir *g, Value x, int axis) {
 
 Value ir_gather(Ir *g, Value x, Value indices, int axis, int batch_axes) {
     Shape picked = ir_shape(g, indices);
-    TensorType type = {ir_element(g, x),
-                       splice(g, ir_shape(g, x), axis, 1, picked.dims + batch_axes, picked.rank - batch_axes)};
+    Shape shape = splice(g, ir_shape(g, x), axis, 1, picked.dims + batch_axes, picked.rank - batch_axes);
+    TensorType type = {ir_element(g, x), shape};
     const char *attributes = arena_format(&g->arena, g->err, "batch_dims=\"%d\"", batch_axes);
     return ir_emit(g, IR_GATHER, type, attributes, INPUTS(x, indices, ir_i64(g, axis)));
 }
 
 /* Unsqueeze, Broadcast, Reshape: the one spelling that OpenVINO's attention takes for shared heads. */
 Value ir_repeat(Ir *g, Value x, int axis, Size length, Repeat how) {
-    Size times, own = ir_dim(g, x, axis);
+    Size times;
+    Size own = ir_dim(g, x, axis);
     if (own == length) return x;
     if (!size_divides(&g->sizes, own, length, &times))
         return ir_fail(g, DECANT_BAD_INPUT, "cannot repeat %s to %s", size_text(&g->sizes, own).text,
@@ -187,7 +198,7 @@ Value ir_repeat(Ir *g, Value x, int axis, Size length, Repeat how) {
     int unknowns = 0;
     for (int i = axis; i < shape.rank; i++) {
         pattern[i] = size_is_constant(shape.dims[i]) ? shape.dims[i] : -1;
-        unknowns += pattern[i] == -1;
+        if (pattern[i] == -1) unknowns++;
     }
     if (unknowns != 1) return ir_reshape(g, copies, shape);
     return ir_emit(g, IR_RESHAPE, (TensorType){ir_element(g, x), shape}, "special_zero=\"true\"",

@@ -11,14 +11,24 @@ static bool is_ours(const Ir *g, decant_ir_value v) {
 }
 
 static Value taken_in(Ir *g, decant_ir_value v) {
-    return is_ours(g, v) ? (Value){v.node, v.port} : ir_fail(g, DECANT_BAD_INPUT, "a value is not from this graph");
+    if (!is_ours(g, v)) return ir_fail(g, DECANT_BAD_INPUT, "a value is not from this graph");
+    return (Value){v.node, v.port};
+}
+
+/* Callers have no strings. */
+static bool find_element(const char *name, Element *found) {
+    for (Element element = F32; element < STRING; element++) {
+        if (strcmp(element_info(element)->name, name) != 0) continue;
+        *found = element;
+        return true;
+    }
+    return false;
 }
 
 static TensorType type_from(Ir *g, const decant_ir_type *theirs) {
     TensorType type = {.shape.rank = (int)MIN(theirs->rank, MAX_RANK)};
-    while (type.element < BOOLEAN && strcmp(element_info(type.element)->name, theirs->element) != 0)
-        type.element++;
-    if (strcmp(element_info(type.element)->name, theirs->element) != 0 || theirs->rank > MAX_RANK)
+    bool is_known = find_element(theirs->element, &type.element);
+    if (!is_known || theirs->rank > MAX_RANK)
         ir_fail(g, DECANT_UNSUPPORTED, "a tensor of %s with %zu axes is not supported", theirs->element, theirs->rank);
     for (int i = 0; i < type.shape.rank; i++) {
         type.shape.dims[i] = theirs->dims[i];
@@ -28,11 +38,19 @@ static TensorType type_from(Ir *g, const decant_ir_type *theirs) {
 }
 
 bool decant_ir_cache_write(const decant_ir *ir, size_t index, decant_ir_write *write) {
+    size_t passed = 0;
     for (uint32_t i = 0; i < ir->nodes.count; i++) {
         const IrNode *node = &ir->nodes.at[i];
-        if (node->op != IR_SET_ROWS || !node->cache || index--) continue;
-        const Value *in = node->inputs;
-        *write = (decant_ir_write){node->cache, handed_out(in[0]), handed_out(in[1]), handed_out(in[2]), {i, 0}};
+        if (node->op != IR_SET_ROWS || !node->cache) continue;
+        if (passed < index) {
+            passed++;
+            continue;
+        }
+        *write = (decant_ir_write){.cache = node->cache,
+                                   .target = handed_out(node->inputs[WRITE_TARGET]),
+                                   .rows = handed_out(node->inputs[WRITE_ROWS]),
+                                   .ids = handed_out(node->inputs[WRITE_IDS]),
+                                   .result = {.node = i}};
         return true;
     }
     return false;
@@ -59,10 +77,13 @@ static const char *keep_word(Ir *g, const char *word) {
 }
 
 static const char *join_attributes(Ir *g, const char *const *attributes) {
+    if (!attributes) return "";
     Text text = {.err = g->err};
-    for (; attributes && attributes[0] && attributes[1]; attributes += 2) {
-        text_format(&text, "%s%s=\"", text.count ? " " : "", keep_word(g, attributes[0]));
-        text_append_xml(&text, str_of(attributes[1]));
+    for (const char *const *pair = attributes; pair[0] && pair[1]; pair += 2) {
+        const char *name = keep_word(g, pair[0]);
+        const char *value = pair[1];
+        text_format(&text, "%s%s=\"", text.count ? " " : "", name);
+        text_append_xml(&text, str_of(value));
         text_format(&text, "\"");
     }
     const char *joined = arena_format(&g->arena, g->err, "%s", text_str(&text).data);
@@ -86,7 +107,8 @@ decant_ir_value decant_ir_op(decant_ir *ir, const char *op, const char *opset, c
 }
 
 void decant_ir_replace(decant_ir *ir, decant_ir_value old, decant_ir_value replacement) {
-    Value from = taken_in(ir, old), to = taken_in(ir, replacement);
+    Value from = taken_in(ir, old);
+    Value to = taken_in(ir, replacement);
     NodeList sources = ir_sources(ir, 1, &to);
     if (node_list_has(&sources, from.node))
         ir_fail(ir, DECANT_BAD_INPUT, "a replacement is computed from the value that it replaces");

@@ -232,11 +232,6 @@ static void write_graph(XmlWriter *w, const NodeList *order, size_t result_count
 
 /* ---- Bodies. ir.h tells the order of their inputs and results. ---- */
 
-enum { SCAN_STATE_INPUT };
-enum { SCAN_OUTPUT, SCAN_NEXT_STATE, SCAN_RESULT_COUNT };
-enum { LOOP_STEP_INPUT, LOOP_FIRST_OPERAND = 2 };
-enum { LOOP_CONDITION, LOOP_NEXT_STATE, LOOP_OUTPUTS, LOOP_RESULT_COUNT };
-
 /* The attributes of a port that each step has one slice of. */
 typedef struct {
     char text[64];
