@@ -18,34 +18,40 @@ static Value find_role(Ir *g, decant_role role, const char *what) {
     return ir_fail(g, DECANT_UNSUPPORTED, "the genai form needs an input with the role of %s", what);
 }
 
-static Value like(Ir *g, Value x, Value model) {
+static Value cast_like(Ir *g, Value x, Value model) {
     return ir_convert(g, ir_reshape(g, x, ir_shape(g, model)), ir_element(g, model));
 }
 
 /* ---- Masks ---- */
 
-static Value both(Ir *g, Value a, Value b) { return ir_binary(g, IR_BITWISE_AND, a, b); }
+static Value logical_and(Ir *g, Value a, Value b) { return ir_binary(g, IR_BITWISE_AND, a, b); }
 
 /* The paging pass throws the mask away, and finds a window only in exactly this nest of ops. */
-static Value in_window(Ir *g, Value keys, Value queries, int32_t window, Value causal, Value real) {
+static Value in_window(Ir *g, Value keys, Value queries, int32_t window, Value causal, Value is_token) {
     Value always = ir_constant(g, (TensorType){BOOLEAN, SCALAR}, &(bool){true});
     Value near = ir_binary(g, IR_GREATER, keys, ir_add(g, queries, ir_i64(g, -window)));
-    Value seen = both(g, both(g, always, both(g, both(g, always, near), causal)), real);
+    Value seen = logical_and(g, always, near);
+    seen = logical_and(g, seen, causal);
+    seen = logical_and(g, always, seen);
+    seen = logical_and(g, seen, is_token);
     return ir_emit(g, IR_BROADCAST, ir_type(g, seen), NULL, INPUTS(seen, ir_sizes(g, SHAPE(1, 1, 1, 1))));
 }
 
 static Value keys_seen(Ir *g, const GenaiInputs *in, decant_input_params mask, Value keys, Value queries) {
-    Value real = ir_reshape(g, ir_convert(g, in->attention_mask, BOOLEAN), SHAPE(in->sequences, 1, 1, in->cells));
-    Value causal = ir_binary(g, IR_LESS_EQUAL, keys, queries), back = ir_sub(g, queries, keys);
+    Value is_token = ir_reshape(g, ir_convert(g, in->attention_mask, BOOLEAN), SHAPE(in->sequences, 1, 1, in->cells));
+    Value causal = ir_binary(g, IR_LESS_EQUAL, keys, queries);
+    Value back = ir_sub(g, queries, keys);
     if (mask.reach == DECANT_REACH_BOTH_WAYS) {
-        Value half = ir_i64(g, mask.window / 2), distance = ir_binary(g, IR_MAXIMUM, back, ir_sub(g, keys, queries));
-        return mask.window ? both(g, ir_binary(g, IR_LESS_EQUAL, distance, half), real) : real;
+        Value half = ir_i64(g, mask.window / 2);
+        Value distance = ir_binary(g, IR_MAXIMUM, back, ir_sub(g, keys, queries));
+        if (!mask.window) return is_token;
+        return logical_and(g, ir_binary(g, IR_LESS_EQUAL, distance, half), is_token);
     }
-    if (!mask.window) return both(g, causal, real);
-    if (mask.reach == DECANT_REACH_BACK) return in_window(g, keys, queries, mask.window, causal, real);
+    if (!mask.window) return logical_and(g, causal, is_token);
+    if (mask.reach == DECANT_REACH_BACK) return in_window(g, keys, queries, mask.window, causal, is_token);
     Value positions = ir_reshape(g, in->positions, SHAPE(in->sequences, 1, in->tokens, 1));
     Value into_chunk = ir_binary(g, IR_FLOOR_MOD, positions, ir_i64(g, mask.window));
-    return both(g, both(g, causal, real), ir_binary(g, IR_LESS_EQUAL, back, into_chunk));
+    return logical_and(g, logical_and(g, causal, is_token), ir_binary(g, IR_LESS_EQUAL, back, into_chunk));
 }
 
 /* Hidden keys get the lowest f16. ALiBi's slopes shrink that, so there it is lower still. In f16 either can become
@@ -59,12 +65,12 @@ static Value bias_if_hidden(Ir *g, decant_input_params mask, Value keys, Value q
 /* The places of the keys, as [sequences or 1, 1, 1, cells], and of the queries, as [sequences or 1, 1, tokens, 1]. */
 typedef struct {
     Value keys, queries;
-} Places;
+} MaskPlaces;
 
-static Places cell_numbers(Ir *g, const GenaiInputs *in) {
+static MaskPlaces cell_numbers(Ir *g, const GenaiInputs *in) {
     Size past = size_subtract(&g->sizes, in->cells, in->tokens);
-    return (Places){.keys = ir_reshape(g, ir_range(g, 0, in->cells), SHAPE(1, 1, 1, in->cells)),
-                    .queries = ir_reshape(g, ir_range(g, past, in->cells), SHAPE(1, 1, in->tokens, 1))};
+    return (MaskPlaces){.keys = ir_reshape(g, ir_range(g, 0, in->cells), SHAPE(1, 1, 1, in->cells)),
+                        .queries = ir_reshape(g, ir_range(g, past, in->cells), SHAPE(1, 1, in->tokens, 1))};
 }
 
 /* For each cell, how many up to it are not padding. */
@@ -73,31 +79,33 @@ static Value running_counts(Ir *g, Value attention_mask) {
 }
 
 /* For distances, since GenAI's NPU pipeline has padding between the cached tokens and the new ones. */
-static Places token_numbers(Ir *g, const GenaiInputs *in) {
+static MaskPlaces token_numbers(Ir *g, const GenaiInputs *in) {
     Value counts = running_counts(g, in->attention_mask);
     Value newest = ir_slice(g, counts, 1, size_subtract(&g->sizes, in->cells, in->tokens), in->tokens);
-    return (Places){.keys = ir_reshape(g, counts, SHAPE(in->sequences, 1, 1, in->cells)),
-                    .queries = ir_reshape(g, newest, SHAPE(in->sequences, 1, in->tokens, 1))};
+    return (MaskPlaces){.keys = ir_reshape(g, counts, SHAPE(in->sequences, 1, 1, in->cells)),
+                        .queries = ir_reshape(g, newest, SHAPE(in->sequences, 1, in->tokens, 1))};
 }
 
 static Value make_mask(Ir *g, const GenaiInputs *in, Value mask) {
     decant_input_params params = ir_node(g, mask)->input;
-    Places cells = cell_numbers(g, in);
-    Places places = params.window || params.distances ? token_numbers(g, in) : cells;
-    Value seen = keys_seen(g, in, params, places.keys, places.queries), bias = ir_f32(g, 0);
+    MaskPlaces cells = cell_numbers(g, in);
+    MaskPlaces places = cells;
+    if (params.window || params.distances) places = token_numbers(g, in);
+    Value seen = keys_seen(g, in, params, places.keys, places.queries);
+    Value bias = ir_f32(g, 0);
     if (params.distances) {
         Value ahead = ir_convert(g, ir_sub(g, places.keys, places.queries), F32);
         bias = ir_unary(g, IR_NEGATIVE, ir_unary(g, IR_ABS, ahead));
     }
     bias = ir_select(g, seen, bias, bias_if_hidden(g, params, cells.keys, cells.queries, bias));
-    return like(g, ir_broadcast(g, bias, ir_shape(g, mask)), mask);
+    return cast_like(g, ir_broadcast(g, bias, ir_shape(g, mask)), mask);
 }
 
 /* 0 for padding and else 1, as [sequences, tokens, 1] of F32 or I32. From OpenVINO 2026.3 on, the paging pass removes a
  * product of rank 3 with this very expression, as its sequences have no padding. */
 static Value padding_factor(Ir *g, const GenaiInputs *in, Element element) {
-    Value real = ir_slice(g, in->attention_mask, 1, size_subtract(&g->sizes, in->cells, in->tokens), in->tokens);
-    Value factor = ir_convert(g, ir_unsqueeze(g, real, 2), element);
+    Value is_token = ir_slice(g, in->attention_mask, 1, size_subtract(&g->sizes, in->cells, in->tokens), in->tokens);
+    Value factor = ir_convert(g, ir_unsqueeze(g, is_token, 2), element);
     factor = ir_mul(g, factor, ir_convert(g, ir_f32(g, 1), element));
     return ir_add(g, factor, ir_convert(g, ir_f32(g, 0), element));
 }
@@ -127,13 +135,15 @@ static Value ids_without_padding(Ir *g, Value ids) {
 
 static Value presence(Ir *g, const GenaiInputs *in, Value input) {
     Value factor = padding_factor(g, in, F32);
-    for (uint32_t i = 0, count = (uint32_t)g->nodes.count; i < count; i++) {
+    uint32_t old_count = (uint32_t)g->nodes.count;
+    for (uint32_t i = 0; i < old_count; i++) {
         if (g->nodes.at[i].op != IR_MULTIPLY || !same_value(g->nodes.at[i].inputs[1], input)) continue;
-        Value product = {i, 0}, x = g->nodes.at[i].inputs[0];
+        Value product = {i, 0};
+        Value x = g->nodes.at[i].inputs[0];
         x = ir_reshape(g, x, SHAPE(in->sequences, in->tokens, ir_dim(g, x, -1)));
-        ir_replace(g, product, like(g, ir_mul(g, x, factor), product));
+        ir_replace(g, product, cast_like(g, ir_mul(g, x, factor), product));
     }
-    return like(g, factor, input);
+    return cast_like(g, factor, input);
 }
 
 /* ---- The rest ---- */
@@ -146,28 +156,30 @@ static Value counted_positions(Ir *g, Value attention_mask) {
 
 /* Every token is an output, so picking the output rows does nothing. */
 static Value all_rows(Ir *g, const GenaiInputs *in, Value output_rows) {
-    Size count = size_multiply(&g->sizes, in->sequences, in->tokens), outputs = ir_dim(g, output_rows, -1);
+    Size count = size_multiply(&g->sizes, in->sequences, in->tokens);
+    Size outputs = ir_dim(g, output_rows, -1);
     if (size_name(&g->sizes, outputs)) ir_substitute(g, outputs, count);
     for (uint32_t i = 0; i < g->nodes.count; i++) {
         const IrNode *node = &g->nodes.at[i];
-        if (node->op == IR_GATHER && same_value(ir_unreshaped(g, node->inputs[1]), output_rows))
-            ir_replace(g, (Value){i, 0}, node->inputs[0]);
+        if (node->op == IR_GATHER && same_value(ir_unreshaped(g, node->inputs[GATHER_INDICES]), output_rows))
+            ir_replace(g, (Value){i, 0}, node->inputs[GATHER_DATA]);
     }
-    return like(g, ir_range(g, 0, count), output_rows);
+    return cast_like(g, ir_range(g, 0, count), output_rows);
 }
 
 static Value main_output(const Ir *g) { return g->nodes.at[g->main_result].inputs[0]; }
 
 /* For a packed head, the rows that GenAI samples. The last layer then skips the others too. */
 static Value rows_for_genai(Ir *g, const GenaiInputs *in, Value output_rows, const Target *target) {
-    Size outputs = ir_dim(g, output_rows, -1), vocabulary = ir_dim(g, main_output(g), -1);
+    Size outputs = ir_dim(g, output_rows, -1);
+    Size vocabulary = ir_dim(g, main_output(g), -1);
     bool rows_are_free = size_name(&g->sizes, outputs) && outputs != in->tokens && outputs != in->sequences;
     bool generates = ir_find(g, &g->parameters, "position_ids").node;
     if (!target->packed || !generates || !rows_are_free || vocabulary < ROW_NUMBER_BYTES)
         return all_rows(g, in, output_rows);
     Value rows = sampled_rows(g, row_number_product(g, in->sequences, in->tokens, vocabulary));
     ir_substitute(g, outputs, ir_count(g, ir_shape(g, rows)));
-    return like(g, rows, output_rows);
+    return cast_like(g, rows, output_rows);
 }
 
 /* The input of `y`, if `y` is that op; else poison. Reshapes do not count. */
@@ -181,27 +193,31 @@ static bool has_values(Ir *g, Value x, Size count) { return x.node && ir_count(g
 /* GenAI computes the head only for the rows that it samples, if the model ends in a MatMul of rank 3: bare, with an
  * Add, or with a soft-cap that is spelled Divide, Tanh, Multiply. */
 static Value head_of_rank_3(Ir *g, Value y, Shape shape) {
-    Value x = input_of(g, y, IR_MAT_MUL, 0), weights = input_of(g, y, IR_MAT_MUL, 1);
+    Value x = input_of(g, y, IR_MAT_MUL, 0);
+    Value weights = input_of(g, y, IR_MAT_MUL, 1);
     if (x.node && ir_shape(g, weights).rank == 2)
         return ir_mat_mul(g, ir_reshape(g, x, shape_with(shape, 2, ir_dim(g, x, -1))), weights, TRANSPOSE_B);
 
-    Value biased = input_of(g, y, IR_ADD, 0), bias = input_of(g, y, IR_ADD, 1);
+    Value biased = input_of(g, y, IR_ADD, 0);
+    Value bias = input_of(g, y, IR_ADD, 1);
     if (has_values(g, bias, shape.dims[2]) && ir_dim(g, bias, -1) == shape.dims[2])
         return ir_add(g, head_of_rank_3(g, biased, shape), ir_reshape(g, bias, SHAPE(1, 1, shape.dims[2])));
 
-    Value cap = input_of(g, y, IR_MULTIPLY, 1), scaled = input_of(g, input_of(g, y, IR_MULTIPLY, 0), IR_TANH, 0);
-    Value uncapped = input_of(g, scaled, IR_MULTIPLY, 0), factor = input_of(g, scaled, IR_MULTIPLY, 1);
+    Value cap = input_of(g, y, IR_MULTIPLY, 1);
+    Value scaled = input_of(g, input_of(g, y, IR_MULTIPLY, 0), IR_TANH, 0);
+    Value uncapped = input_of(g, scaled, IR_MULTIPLY, 0);
+    Value factor = input_of(g, scaled, IR_MULTIPLY, 1);
     if (!has_values(g, cap, 1) || !has_values(g, factor, 1)) return ir_reshape(g, y, shape);
     Value divisor = ir_div(g, ir_f32(g, 1), ir_reshape(g, factor, SCALAR));
-    return ir_mul(g, ir_unary(g, IR_TANH, ir_div(g, head_of_rank_3(g, uncapped, shape), divisor)),
-                  ir_reshape(g, cap, SCALAR));
+    Value squashed = ir_unary(g, IR_TANH, ir_div(g, head_of_rank_3(g, uncapped, shape), divisor));
+    return ir_mul(g, squashed, ir_reshape(g, cap, SCALAR));
 }
 
 static void shape_output(Ir *g, const GenaiInputs *in, const char *name) {
     uint32_t result = g->main_result;
     Value y = main_output(g);
     if (g->trimmed.node) {
-        y = ir_add(g, g->trimmed, like(g, y, g->trimmed));
+        y = ir_add(g, g->trimmed, cast_like(g, y, g->trimmed));
     } else {
         Shape shape = SHAPE(in->sequences, in->tokens, ir_dim(g, y, -1));
         y = ir_reshape(g, head_of_rank_3(g, y, shape), shape);
@@ -212,17 +228,20 @@ static void shape_output(Ir *g, const GenaiInputs *in, const char *name) {
 
 static Value replacement(Ir *g, const GenaiInputs *in, Value input, const Target *target) {
     switch (ir_node(g, input)->input.role) {
-    case DECANT_ROLE_TOKENS: return like(g, in->ids, input);
-    case DECANT_ROLE_POSITIONS: return like(g, in->positions, input);
+    case DECANT_ROLE_TOKENS: return cast_like(g, in->ids, input);
+    case DECANT_ROLE_POSITIONS: return cast_like(g, in->positions, input);
     case DECANT_ROLE_MASK: return make_mask(g, in, input);
     case DECANT_ROLE_PRESENCE: return presence(g, in, input);
-    case DECANT_ROLE_OUTPUT_ROWS: return target->keep_output_rows ? input : rows_for_genai(g, in, input, target);
+    case DECANT_ROLE_OUTPUT_ROWS:
+        if (target->keep_output_rows) return input;
+        return rows_for_genai(g, in, input, target);
     default: return input;
     }
 }
 
 void pass_adapt_to_genai(Ir *g, const Target *target) {
-    Value tokens = find_role(g, DECANT_ROLE_TOKENS, "tokens"), mask = find_role(g, DECANT_ROLE_MASK, "a mask");
+    Value tokens = find_role(g, DECANT_ROLE_TOKENS, "tokens");
+    Value mask = find_role(g, DECANT_ROLE_MASK, "a mask");
     GenaiInputs in = {
         .sequences = ir_dim(g, tokens, -2), .tokens = ir_dim(g, tokens, -1), .cells = ir_dim(g, mask, -1)};
     bool encodes = !ir_find(g, &g->parameters, "beam_idx").node;
@@ -238,11 +257,15 @@ void pass_adapt_to_genai(Ir *g, const Target *target) {
     TensorType per_token = {I64, SHAPE(in.sequences, in.tokens)};
     in.ids = ir_parameter(g, "input_ids", per_token, data);
     in.attention_mask = ir_parameter(g, "attention_mask", (TensorType){I64, SHAPE(in.sequences, in.cells)}, data);
-    in.positions = encodes ? counted_positions(g, in.attention_mask) : ir_parameter(g, "position_ids", per_token, data);
+    if (encodes)
+        in.positions = counted_positions(g, in.attention_mask);
+    else
+        in.positions = ir_parameter(g, "position_ids", per_token, data);
     if (exports_window) in.ids = ids_that_old_paging_refuses(g, &in);
     if (target->exported && target->packed) in.ids = ids_without_padding(g, in.ids);
     for (size_t i = 0; i < old.count; i++) {
-        Value input = {old.at[i], 0}, adapted = replacement(g, &in, input, target);
+        Value input = {old.at[i], 0};
+        Value adapted = replacement(g, &in, input, target);
         if (same_value(adapted, input))
             (void)vec_push(&g->parameters, input.node, g->err);
         else

@@ -40,8 +40,10 @@ void check_for_npu(const decant_graph *graph, const Target *target, Error *err) 
 static const char *name_for_npu(Ir *g, const char *name) {
     for (size_t i = 0; i < g->attended.count; i++) {
         if (strcmp(g->attended.at[i], name) != 0) continue;
+        size_t attention = i / 2;
         const char *kind = i % 2 ? "value" : "key";
-        return arena_format(&g->arena, g->err, "past_key_values.%zu.%spresent.%zu.%s", i / 2, kind, i / 2, kind);
+        return arena_format(&g->arena, g->err, "past_key_values.%zu.%spresent.%zu.%s", attention, kind, attention,
+                            kind);
     }
     return arena_format(&g->arena, g->err, "%s.without_cache_position", name);
 }
@@ -61,11 +63,11 @@ static void transpose_single_heads(Ir *g) {
         const IrNode *root = &g->nodes.at[g->roots.at[i]];
         Value grown = root->inputs[0];
         if (root->op != IR_ASSIGN || ir_node(g, grown)->op != IR_CONCAT) continue;
-        Value rows = ir_node(g, grown)->inputs[1];
+        Value rows = ir_node(g, grown)->inputs[GROWN_NEW_ROWS];
         if (ir_shape(g, rows).rank != 4 || ir_dim(g, rows, 1) != 1) continue;
         Value by_token = ir_unsqueeze(g, ir_squeeze(g, rows, 1), 2);
         Value by_head = ir_transpose(g, by_token, (int64_t[]){0, 2, 1, 3});
-        g->nodes.at[grown.node].inputs[1] = by_head;
+        g->nodes.at[grown.node].inputs[GROWN_NEW_ROWS] = by_head;
     }
 }
 
@@ -76,23 +78,26 @@ static bool has_several_masks(const Ir *g, const NodeList *order) {
     for (size_t i = 0; i < order->count; i++) {
         const IrNode *node = &g->nodes.at[order->at[i]];
         if (node->op != IR_ATTENTION) continue;
-        if (!first.node) first = node->inputs[3];
-        if (!same_value(node->inputs[3], first)) return true;
+        if (!first.node) first = node->inputs[SDPA_MASK];
+        if (!same_value(node->inputs[SDPA_MASK], first)) return true;
     }
     return false;
 }
 
+/* This one changes nothing, and so other devices drop it. */
+static void follow_with_convert(Ir *g, Value heads) {
+    Value same = ir_emit(g, IR_CONVERT, ir_type(g, heads), "destination_type=\"f32\"", INPUTS(heads));
+    ir_replace(g, heads, same);
+    if (!failed(g->err)) g->nodes.at[same.node].inputs[0] = heads; /* which was replaced as well */
+}
+
 /* For a prompt in chunks, the pipeline runs all attentions that it recognizes with the mask of the first. It does not
- * recognize one that is followed by a Convert. This one changes nothing, and so other devices drop it. */
+ * recognize one that is followed by a Convert. */
 static void keep_masks_apart(Ir *g) {
     NodeList order = ir_order(g);
-    bool is_needed = has_several_masks(g, &order);
-    for (size_t i = 0; is_needed && i < order.count; i++) {
-        Value heads = {.node = order.at[i]};
-        if (ir_node(g, heads)->op != IR_ATTENTION) continue;
-        Value same = ir_emit(g, IR_CONVERT, ir_type(g, heads), "destination_type=\"f32\"", INPUTS(heads));
-        ir_replace(g, heads, same);
-        if (!failed(g->err)) g->nodes.at[same.node].inputs[0] = heads;
+    if (has_several_masks(g, &order)) {
+        for (size_t i = 0; i < order.count; i++)
+            if (g->nodes.at[order.at[i]].op == IR_ATTENTION) follow_with_convert(g, (Value){.node = order.at[i]});
     }
     free(order.at);
 }

@@ -16,8 +16,10 @@ void pass_lower_set_rows(Ir *g, const Target *target) {
     NodeList order = ir_order(g);
     for (size_t i = 0; i < order.count; i++) {
         const IrNode *node = &g->nodes.at[order.at[i]];
-        if (node->op == IR_SET_ROWS && !(node->cache && target->keep_cache_writes))
-            ir_replace(g, (Value){order.at[i], 0}, scatter(g, node->inputs[0], node->inputs[1], node->inputs[2]));
+        if (node->op != IR_SET_ROWS) continue;
+        if (node->cache && target->keep_cache_writes) continue;
+        Value written = scatter(g, node->inputs[WRITE_TARGET], node->inputs[WRITE_ROWS], node->inputs[WRITE_IDS]);
+        ir_replace(g, (Value){order.at[i], 0}, written);
     }
     free(order.at);
 }

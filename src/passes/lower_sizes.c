@@ -34,7 +34,8 @@ static Value term_value(Ir *g, const Term *term) {
     Value product = symbol_value(g, size_of_symbol(&g->sizes, term->symbols[0]));
     for (int i = 1; i < MAX_DEGREE && term->symbols[i]; i++)
         product = ir_mul(g, product, symbol_value(g, size_of_symbol(&g->sizes, term->symbols[i])));
-    return term->coefficient == 1 ? product : ir_mul(g, product, number(g, term->coefficient));
+    if (term->coefficient == 1) return product;
+    return ir_mul(g, product, number(g, term->coefficient));
 }
 
 static Value size_value(Ir *g, Size size) {

@@ -18,7 +18,7 @@ typedef struct {
 static Readers *find_readers(const Ir *g) {
     NodeList order = ir_order(g);
     Readers *readers = heap_array(g->nodes.count, sizeof *readers, g->err);
-    for (size_t i = 0; readers && i < order.count; i++) {
+    for (size_t i = 0; i < order.count && !failed(g->err); i++) {
         const IrNode *node = &g->nodes.at[order.at[i]];
         for (uint32_t j = 0; j < node->input_count; j++) {
             readers[node->inputs[j].node].count++;
@@ -31,7 +31,8 @@ static Readers *find_readers(const Ir *g) {
 
 /* The one node that reads `x`, or poison. */
 static Value only_reader(const Readers *readers, Value x) {
-    return (Value){readers && readers[x.node].count == 1 ? readers[x.node].last : 0, 0};
+    if (!readers || readers[x.node].count != 1) return (Value){0};
+    return (Value){.node = readers[x.node].last};
 }
 
 static int axis_of(Shape shape, Size length) {
@@ -44,13 +45,15 @@ static int axis_of(Shape shape, Size length) {
 static Value replay(Ir *g, Value step, Value rows, Size cells, Size tokens) {
     IrNode node = *ir_node(g, step);
     if (node.op == IR_CONVERT) return rows;
-    if (node.op == IR_TRANSPOSE) return ir_transpose(g, rows, ir_node(g, node.inputs[1])->blob.bytes);
+    if (node.op == IR_TRANSPOSE) return ir_transpose(g, rows, ir_transpose_order(g, step));
     if (node.op != IR_RESHAPE) return (Value){0};
-    Shape before = ir_shape(g, node.inputs[0]), after = ir_shape(g, step);
+    Shape before = ir_shape(g, node.inputs[0]);
+    Shape after = ir_shape(g, step);
     int axis = axis_of(after, cells);
-    if (axis < 0 ||
-        size_product(&g->sizes, after.dims, axis) != size_product(&g->sizes, before.dims, axis_of(before, cells)))
-        return (Value){0};
+    if (axis < 0) return (Value){0};
+    Size outer_after = size_product(&g->sizes, after.dims, axis);
+    Size outer_before = size_product(&g->sizes, before.dims, axis_of(before, cells));
+    if (outer_after != outer_before) return (Value){0};
     after.dims[axis] = tokens;
     return ir_reshape(g, rows, after);
 }
@@ -79,7 +82,7 @@ static Value append_rows(Ir *g, const char *name, TensorType whole, int axis, Va
 
 static bool is_first_write(const Ir *g, Value write, Value cache) {
     const IrNode *node = ir_node(g, write);
-    return node->op == IR_SET_ROWS && same_value(ir_unreshaped(g, node->inputs[0]), cache);
+    return node->op == IR_SET_ROWS && same_value(ir_unreshaped(g, node->inputs[WRITE_TARGET]), cache);
 }
 
 static void refuse_cache(Ir *g, const char *name) {
@@ -98,10 +101,15 @@ static void make_growing_variable(Ir *g, const Readers *readers, Value cache, Va
         return;
     }
     g->cache_precision = element_info(ir_element(g, cache))->name;
-    Value written_rows = ir_node(g, write)->inputs[1], read = write, rows = written_rows;
-    Size sequences = ir_dim(g, write, 1), cells = ir_dim(g, write, 2), tokens = ir_dim(g, rows, 2);
+    Value written_rows = ir_node(g, write)->inputs[WRITE_ROWS];
+    Value read = write;
+    Value rows = written_rows;
+    Size sequences = ir_dim(g, write, 1);
+    Size cells = ir_dim(g, write, 2);
+    Size tokens = ir_dim(g, rows, 2);
     for (;;) {
-        Value step = only_reader(readers, read), replayed = replay(g, step, rows, cells, tokens);
+        Value step = only_reader(readers, read);
+        Value replayed = replay(g, step, rows, cells, tokens);
         if (!replayed.node) break;
         read = step;
         rows = replayed;
@@ -112,7 +120,8 @@ static void make_growing_variable(Ir *g, const Readers *readers, Value cache, Va
         ir_replace(g, read, append_rows(g, name, ir_type(g, read), axis, rows));
     } else if (ir_dim(g, write, 0) == 1) {
         TensorType whole = {.element = ir_element(g, write), .shape = SHAPE(sequences, 1, cells, ir_dim(g, write, 3))};
-        ir_replace(g, write, swap_outer_axes(g, append_rows(g, name, whole, 2, swap_outer_axes(g, written_rows))));
+        Value grown = append_rows(g, name, whole, 2, swap_outer_axes(g, written_rows));
+        ir_replace(g, write, swap_outer_axes(g, grown));
     } else {
         refuse_cache(g, name);
     }
@@ -124,12 +133,13 @@ static void make_fixed_variable(Ir *g, const Readers *readers, Value state, Valu
     Value read = state;
     for (;;) {
         Value step = only_reader(readers, read);
-        IrNode node = *ir_node(g, step);
-        if ((node.op != IR_RESHAPE && node.op != IR_TRANSPOSE) || ir_dim(g, step, 0) != ir_dim(g, state, 0) ||
-            ir_shape(g, step).rank < 3)
-            break;
-        next = node.op == IR_RESHAPE ? ir_reshape(g, next, ir_shape(g, step))
-                                     : ir_transpose(g, next, ir_node(g, node.inputs[1])->blob.bytes);
+        IrOp op = ir_node(g, step)->op;
+        if (op != IR_RESHAPE && op != IR_TRANSPOSE) break;
+        if (ir_dim(g, step, 0) != ir_dim(g, state, 0) || ir_shape(g, step).rank < 3) break;
+        if (op == IR_RESHAPE)
+            next = ir_reshape(g, next, ir_shape(g, step));
+        else
+            next = ir_transpose(g, next, ir_transpose_order(g, step));
         read = step;
     }
     ir_assign(g, name, next);
@@ -159,7 +169,8 @@ static bool fuses_with_attention(const Ir *g, const Readers *readers, const Node
     for (size_t i = 0; i < order->count; i++) {
         const IrNode *node = &g->nodes.at[order->at[i]];
         if (node->op != IR_ATTENTION) continue;
-        Value keys = own_variable(g, readers, node->inputs[1]), values = own_variable(g, readers, node->inputs[2]);
+        Value keys = own_variable(g, readers, node->inputs[SDPA_K]);
+        Value values = own_variable(g, readers, node->inputs[SDPA_V]);
         if (keys.node && values.node && (same_value(keys, variable) || same_value(values, variable))) return true;
     }
     return false;
@@ -168,10 +179,11 @@ static bool fuses_with_attention(const Ir *g, const Readers *readers, const Node
 /* One sequence serves for any number, as beam_idx has nothing to gather from it. */
 static Value empty_constant(Ir *g, const char *name, TensorType type) {
     if (!size_is_constant(type.shape.dims[0])) type.shape.dims[0] = 1;
-    for (int axis = 1; axis < type.shape.rank; axis++)
+    for (int axis = 1; axis < type.shape.rank; axis++) {
         if (!size_is_constant(type.shape.dims[axis]))
             return ir_fail(g, DECANT_UNSUPPORTED,
                            "cache %s has rows of a symbolic width; keep it, or use the stateless form", name);
+    }
     return ir_table(g, type.element, type.shape, "");
 }
 
@@ -185,7 +197,8 @@ static void make_lone_initial_values_constant(Ir *g) {
         Value variable = {.node = order.at[i]};
         if (ir_node(g, variable)->op != IR_READ_VALUE) continue;
         Value initial = ir_node(g, variable)->inputs[0];
-        bool is_cache = ir_count(g, ir_shape(g, initial)) == 0, is_lone = readers[initial.node].count == 1;
+        bool is_cache = ir_count(g, ir_shape(g, initial)) == 0;
+        bool is_lone = readers[initial.node].count == 1;
         if (!is_cache || !is_lone || fuses_with_attention(g, readers, &order, variable)) continue;
         Value constant = empty_constant(g, ir_node(g, variable)->name, ir_type(g, initial));
         g->nodes.at[variable.node].inputs[0] = constant;
@@ -196,40 +209,63 @@ static void make_lone_initial_values_constant(Ir *g) {
 
 /* ---- The pass ---- */
 
-/* Takes the pair's two ends out of the model, and gives what went to its output. */
-static Value unhook(Ir *g, const Pair *pair, Value *input) {
-    *input = ir_find(g, &g->parameters, pair->input);
+/* What a pair's input gave, and what went to its output. */
+typedef struct {
+    Value input, output;
+} PairEnds;
+
+/* Takes the pair's output out of the model. */
+static PairEnds unhook(Ir *g, const Pair *pair) {
+    PairEnds ends = {.input = ir_find(g, &g->parameters, pair->input)};
     Value result = ir_find(g, &g->roots, pair->output);
     node_list_remove(&g->roots, result.node);
-    return result.node ? ir_node(g, result)->inputs[0] : result;
+    if (result.node) ends.output = ir_node(g, result)->inputs[0];
+    return ends;
+}
+
+/* Unhooks every pair that is not kept, and fills in its `ends`. */
+static void make_state_variables(Ir *g, PairEnds *ends) {
+    Readers *readers = find_readers(g);
+    for (size_t i = 0; i < g->pairs.count; i++) {
+        const Pair *pair = &g->pairs.at[i];
+        if (pair->kept) continue;
+        ends[i] = unhook(g, pair);
+        if (pair->role == DECANT_ROLE_STATE) make_fixed_variable(g, readers, ends[i].input, ends[i].output);
+    }
+    free(readers);
+}
+
+/* Leaves only the kept pairs, and their inputs. */
+static void make_cache_variables(Ir *g, const PairEnds *ends) {
+    Readers *readers = find_readers(g);
+    size_t kept = 0;
+    for (size_t i = 0; i < g->pairs.count && !failed(g->err); i++) {
+        Pair pair = g->pairs.at[i];
+        if (pair.kept) {
+            g->pairs.at[kept++] = pair;
+            continue;
+        }
+        if (pair.role == DECANT_ROLE_CACHE) make_growing_variable(g, readers, ends[i].input, ends[i].output);
+        node_list_remove(&g->parameters, ends[i].input.node);
+    }
+    g->pairs.count = kept;
+    free(readers);
+}
+
+/* If anything still reads these, the pipeline's check reports it. */
+static void remove_cache_row_inputs(Ir *g) {
+    for (size_t i = g->parameters.count; i--;) {
+        uint32_t input = g->parameters.at[i];
+        if (g->nodes.at[input].input.role == DECANT_ROLE_CACHE_ROWS) node_list_remove(&g->parameters, input);
+    }
 }
 
 void pass_make_stateful(Ir *g, const Target *target) {
-    size_t count = g->pairs.count;
-    Value *inputs = heap_array(2 * count, sizeof *inputs, g->err), *outputs = inputs + count;
-    Readers *readers = find_readers(g);
-    for (size_t i = 0; i < count && inputs; i++) {
-        const Pair *pair = &g->pairs.at[i];
-        if (!pair->kept) outputs[i] = unhook(g, pair, &inputs[i]);
-        if (!pair->kept && pair->role == DECANT_ROLE_STATE) make_fixed_variable(g, readers, inputs[i], outputs[i]);
-    }
-    free(readers);
-    readers = find_readers(g);
-    g->pairs.count = 0;
-    for (size_t i = 0; i < count && !failed(g->err); i++) {
-        Pair pair = g->pairs.at[i];
-        if (pair.kept)
-            g->pairs.at[g->pairs.count++] = pair;
-        else if (pair.role == DECANT_ROLE_CACHE)
-            make_growing_variable(g, readers, inputs[i], outputs[i]);
-        node_list_remove(&g->parameters, inputs[i].node);
-    }
-    free(readers);
-    free(inputs);
-
-    /* If anything still reads these, the pipeline's check reports it. */
-    for (size_t i = g->parameters.count; !g->pairs.count && i--;)
-        if (g->nodes.at[g->parameters.at[i]].input.role == DECANT_ROLE_CACHE_ROWS)
-            node_list_remove(&g->parameters, g->parameters.at[i]);
+    PairEnds *ends = heap_array(g->pairs.count, sizeof *ends, g->err);
+    if (!ends) return;
+    make_state_variables(g, ends);
+    make_cache_variables(g, ends);
+    free(ends);
+    if (!g->pairs.count) remove_cache_row_inputs(g);
     make_lone_initial_values_constant(g);
 }

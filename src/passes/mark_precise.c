@@ -78,7 +78,8 @@ static void mark_counts(Ir *g, const NodeList *order, const bool *constants) {
  * each TopK, and all between it and the product before it. */
 static void mark_choices(Ir *g, const NodeList *order, const bool *constants) {
     bool *decides = heap_array(g->nodes.count, sizeof *decides, g->err);
-    for (size_t i = order->count; decides && i--;) {
+    if (!decides) return;
+    for (size_t i = order->count; i--;) {
         IrNode *node = &g->nodes.at[order->at[i]];
         if (node->op != IR_TOP_K && !decides[order->at[i]]) continue;
         if (constants[order->at[i]] || stops_marks(node->op)) continue;
@@ -105,13 +106,13 @@ static void mark_moves(Ir *g, Value x) {
 static bool is_next_state(const Ir *g, Value x) {
     while (only_moves(ir_node(g, x)->op))
         x = ir_node(g, x)->inputs[0];
-    return ir_node(g, x)->op == IR_SCAN && x.port == 1;
+    return ir_node(g, x)->op == IR_SCAN && x.port == SCANNED_STATE;
 }
 
 static void mark_scan(Ir *g, IrNode *scan) {
     scan->precise = true;
-    mark_moves(g, scan->inputs[0]);
-    NodeList body = ir_sources(g, 2, scan->body->results);
+    mark_moves(g, scan->inputs[SCAN_STATE_INPUT]);
+    NodeList body = ir_sources(g, SCAN_RESULT_COUNT, scan->body->results);
     for (size_t i = 0; i < body.count; i++)
         if (is_float(g, (Value){.node = body.at[i]})) g->nodes.at[body.at[i]].precise = true;
     free(body.at);

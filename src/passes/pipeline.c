@@ -4,22 +4,27 @@
 
 enum { BUILD, FUSE, TRANSLATE };
 
-static const struct {
+typedef struct {
     const char *name;
-    Pass *pass;
-    decant_form from_form;
-} steps[] = {
+    Pass *pass;            /* NULL for the steps up to TRANSLATE */
+    decant_form from_form; /* it runs for this form and the later ones */
+} PipelineStep;
+
+static const PipelineStep steps[] = {
     [BUILD] = {.name = "build"},
     [FUSE] = {.name = "fuse"},
     [TRANSLATE] = {.name = "translate"},
-    {"caller", pass_call_back, DECANT_FORM_STATELESS},
-    {"make-stateful", pass_make_stateful, DECANT_FORM_STATEFUL}, /* before the cache writes are lowered */
-    {"adapt-to-genai", pass_adapt_to_genai, DECANT_FORM_GENAI},
+    {.name = "caller", .pass = pass_call_back, .from_form = DECANT_FORM_STATELESS},
+    /* Before the cache writes are lowered. */
+    {.name = "make-stateful", .pass = pass_make_stateful, .from_form = DECANT_FORM_STATEFUL},
+    {.name = "adapt-to-genai", .pass = pass_adapt_to_genai, .from_form = DECANT_FORM_GENAI},
     {.name = "pool", .pass = pass_pool, .from_form = DECANT_FORM_GENAI},
-    {"lower-set-rows", pass_lower_set_rows, DECANT_FORM_STATELESS},
-    {"lower-sizes", pass_lower_sizes, DECANT_FORM_STATELESS}, /* when the inputs are settled */
+    {.name = "lower-set-rows", .pass = pass_lower_set_rows, .from_form = DECANT_FORM_STATELESS},
+    /* When the inputs are settled. */
+    {.name = "lower-sizes", .pass = pass_lower_sizes, .from_form = DECANT_FORM_STATELESS},
     {.name = "adapt-to-npu", .pass = pass_adapt_to_npu, .from_form = DECANT_FORM_GENAI},
-    {"mark-precise", pass_mark_precise, DECANT_FORM_STATELESS}, /* last, as a new node has no mark */
+    /* Last, as a new node has no mark. */
+    {.name = "mark-precise", .pass = pass_mark_precise, .from_form = DECANT_FORM_STATELESS},
 };
 
 const char *pipeline_step_name(size_t index) { return index < COUNT(steps) ? steps[index].name : NULL; }
@@ -29,8 +34,9 @@ static bool names_step(const char *name, size_t step) {
 }
 
 static bool check_dump_after(const char *name, Error *err) {
+    if (!name) return true;
     for (size_t step = 0; step < COUNT(steps); step++)
-        if (!name || names_step(name, step)) return true;
+        if (names_step(name, step)) return true;
     return fail(err, DECANT_BAD_ARGUMENT,
                 "there is no step '%s' to dump after; decant_list(DECANT_LIST_STEPS) names them", name);
 }
@@ -69,25 +75,33 @@ static Aims aims_for(const Source *source, const Target *target) {
                   .is_from_file = target->is_from_file};
 }
 
+static Fusion fusion_for(const Target *target) {
+    if (!target->packed) return FUSE_NOTHING;
+    return target->options->no_fusion ? FUSE_PRODUCTS : FUSE_NEIGHBOURS;
+}
+
+static void run_pass(Ir *g, const PipelineStep *step, const Target *target) {
+    if (target->form < step->from_form) return;
+    g->origin = step->name;
+    step->pass(g, target);
+    free(ir_order(g).at); /* checks that the pass left no loose ends */
+    error_wrap(g->err, "%s", step->name);
+}
+
 static void run_step(Ir *g, const Source *source, FusionPlan *plan, size_t step, const Target *target) {
-    if (step == FUSE) {
-        fusion_plan_make(plan, source, &g->sizes,
-                         !target->packed              ? FUSE_NOTHING
-                         : target->options->no_fusion ? FUSE_PRODUCTS
-                                                      : FUSE_NEIGHBOURS);
-    } else if (step == TRANSLATE) {
-        translate(g, source, plan, aims_for(source, target));
-    } else if (steps[step].pass && target->form >= steps[step].from_form) {
-        g->origin = steps[step].name;
-        steps[step].pass(g, target);
-        free(ir_order(g).at); /* checks that the pass left no loose ends */
-        error_wrap(g->err, "%s", steps[step].name);
+    switch (step) {
+    case BUILD: break; /* the caller has done that */
+    case FUSE: fusion_plan_make(plan, source, &g->sizes, fusion_for(target)); break;
+    case TRANSLATE: translate(g, source, plan, aims_for(source, target)); break;
+    default: run_pass(g, &steps[step], target); break;
     }
 }
 
 Target export_target(const decant_options *options, decant_form default_form) {
-    return (Target){options, options->form ? options->form : default_form,
-                    .packed = options->weights == DECANT_WEIGHTS_PACKED, .exported = true};
+    return (Target){.options = options,
+                    .form = options->form ? options->form : default_form,
+                    .packed = options->weights == DECANT_WEIGHTS_PACKED,
+                    .exported = true};
 }
 
 /* f16 is what any cache has, unless the option exact makes it f32. */
@@ -104,8 +118,7 @@ static void check_cache_types(const Options *options, Error *err) {
          for_keys ? "cache_type_k" : "cache_type_v");
 }
 
-Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
-    fail_as(err, &graph->err);
+static void check_target(const decant_graph *graph, const Target *target, Error *err) {
     bool has_our_attention = target->is_paged || (target->tasks && target->packed);
     if (target->options->attention == DECANT_ATTENTION_PACKED && !has_our_attention)
         fail(err, DECANT_UNSUPPORTED,
@@ -116,7 +129,13 @@ Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
              "packed weights run only on the CPU; for %s use the option weights set to portable",
              target->options->device);
     if (is_for_npu(target)) check_for_npu(graph, target, err);
-    Ir *g = check_dump_after(target->options->dump_after, err) ? ir_create(&graph->sizes, err) : NULL;
+}
+
+Ir *pipeline_run(const decant_graph *graph, const Target *target, Error *err) {
+    fail_as(err, &graph->err);
+    check_target(graph, target, err);
+    if (!check_dump_after(target->options->dump_after, err)) return NULL;
+    Ir *g = ir_create(&graph->sizes, err);
     if (!g) return NULL;
     FusionPlan plan = {0};
     for (size_t step = 0; step < COUNT(steps) && !failed(err); step++) {

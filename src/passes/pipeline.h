@@ -8,16 +8,17 @@ typedef struct {
     const decant_options *options; /* for `exact`, `no_fusion`, `keep_caches`, the pass and dumps */
     decant_form form;
     bool packed;
-    bool is_paged;                   /* the graph has been through source_page */
-    bool keep_output_rows;           /* in the genai form, where there is otherwise a row of logits for every token */
-    bool keep_cache_writes;          /* as SetRows ops, for the frontend to lower */
-    bool exported;                   /* so the genai form must suit GenAI itself */
-    bool is_folder_for_genai;        /* which may load it with any settings */
-    decant_pooling pooling;          /* inside a model of the genai form; by default there is none */
-    const char *architecture;        /* for messages; NULL for a graph that no file made */
-    Str tokenizer_keys;              /* for rt_info, unless it is empty */
-    bool tasks;                      /* if it is packed, the model may have task ops, and then needs a task table */
-    bool guards_cells, is_from_file; /* as in Aims */
+    bool is_paged;            /* the graph has been through source_page */
+    bool keep_output_rows;    /* in the genai form, where there is otherwise a row of logits for every token */
+    bool keep_cache_writes;   /* as SetRows ops, for the frontend to lower */
+    bool exported;            /* so the genai form must suit GenAI itself */
+    bool is_folder_for_genai; /* which may load it with any settings */
+    decant_pooling pooling;   /* inside a model of the genai form; by default there is none */
+    const char *architecture; /* for messages; NULL for a graph that no file made */
+    Str tokenizer_keys;       /* for rt_info, unless it is empty */
+    bool tasks;               /* if it is packed, the model may have task ops, and then needs a task table */
+    bool guards_cells;        /* as in Aims */
+    bool is_from_file;        /* likewise */
 } Target;
 
 /* For a model that someone else will run. */

@@ -8,7 +8,11 @@
 static Value pooled_tokens(Ir *g, Value mask, decant_pooling pooling) {
     if (pooling == DECANT_POOLING_MEAN) return mask;
     Value ordinals = ir_emit(g, IR_CUM_SUM, ir_type(g, mask), NULL, INPUTS(mask, ir_i64(g, 1)));
-    Value wanted = pooling == DECANT_POOLING_CLS ? ir_i64(g, 1) : ir_reduce(g, IR_REDUCE_SUM, mask, 1);
+    Value wanted;
+    if (pooling == DECANT_POOLING_CLS)
+        wanted = ir_i64(g, 1);
+    else
+        wanted = ir_reduce(g, IR_REDUCE_SUM, mask, 1);
     Value is_wanted = ir_binary(g, IR_EQUAL, ordinals, wanted);
     return ir_mul(g, mask, ir_convert(g, is_wanted, I64));
 }
