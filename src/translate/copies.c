@@ -11,33 +11,43 @@ static Value write_view(Ir *g, Value memory, const SourceNode *view, Value x) {
     if (!source_is_dense(&g->sizes, view))
         return ir_emit(g, IR_SCATTER, ir_type(g, memory), NULL,
                        INPUTS(memory, ir_flatten(g, view_indices(g, view)), x, ir_i64(g, 0)));
-    Size start = view_start(g, view), end = size_add(&g->sizes, start, ir_dim(g, x, 0));
+    Size start = view_start(g, view);
+    Size end = size_add(&g->sizes, start, ir_dim(g, x, 0));
     Size rest = size_subtract(&g->sizes, ir_dim(g, memory, 0), end);
     return ir_concat(g, 0, INPUTS(ir_slice(g, memory, 0, 0, start), x, ir_slice(g, memory, 0, end, rest)));
 }
 
 static Value write_target(Ir *g, const Translation *t, const SourceNode *n, Value x) {
     uint32_t target = source_target(n);
+    assert(target);
     return write_view(g, t->values[source_version(t->source, target)], &t->source->nodes.at[target], x);
 }
 
 Value translate_cpy(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    return source_target(n) ? write_target(g, t, n, in[0]) : ir_convert(g, in[0], element_of(g, n->type));
+    if (source_target(n)) return write_target(g, t, n, in[CPY_FROM]);
+    return ir_convert(g, in[CPY_FROM], element_of(g, n->type));
 }
 
 Value translate_set(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    SourceNode region = source_region(n, source_input(t->source, n, 1));
-    return write_view(g, in[0], &region, n->op == OP_ACC ? ir_add(g, read_view(g, in[0], &region), in[1]) : in[1]);
+    SourceNode region = source_region(n, source_input(t->source, n, SET_PART));
+    Value part = in[SET_PART];
+    if (n->op == OP_ACC) part = ir_add(g, read_view(g, in[SET_WHOLE], &region), part);
+    return write_view(g, in[SET_WHOLE], &region, part);
 }
 
 /* The write itself is left for a pass, which may make it state. */
 Value translate_set_rows(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     const SourceNode *root = &t->source->nodes.at[n->root];
-    Value ids = ir_reshape(g, in[1], SHAPE(ir_dim(g, in[1], 1), ir_dim(g, in[1], 2), ir_dim(g, in[1], 3), 1));
-    TensorType type = ir_type(g, in[2]);
+    Value target = in[SET_ROWS_TARGET];
+    Value rows = in[SET_ROWS_NEW];
+    Value ids = in[SET_ROWS_IDS];
+    ids = ir_reshape(g, ids, SHAPE(ir_dim(g, ids, 1), ir_dim(g, ids, 2), ir_dim(g, ids, 3), 1));
+    ids = tiled_to(g, ids, ir_shape(g, rows));
+    Value inputs[] = {[WRITE_TARGET] = target, [WRITE_ROWS] = rows, [WRITE_IDS] = ids};
+    TensorType type = ir_type(g, target);
     IrNode write = {.op = IR_SET_ROWS,
-                    .inputs = (Value[]){in[2], in[0], tiled_to(g, ids, ir_shape(g, in[0]))},
-                    .input_count = 3,
+                    .inputs = inputs,
+                    .input_count = COUNT(inputs),
                     .outputs = &type,
                     .output_count = 1,
                     .cache = source_is_written_cache(root) ? root->name : NULL};

@@ -42,7 +42,8 @@ Value translate_arange(Ir *g, const Translation *t, const SourceNode *n, const V
 Value translate_timestep(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     int half = n->params.timestep.width / 2;
     float *frequencies = ir_scratch(g, half);
-    for (int i = 0; frequencies && i < half; i++)
+    if (!frequencies) return (Value){0};
+    for (int i = 0; i < half; i++)
         frequencies[i] = expf(-logf((float)n->params.timestep.max_period) * (float)i / (float)half);
     Value angles = ir_mul(g, ir_reshape(g, in[0], SHAPE(n->shape[1], 1)), ir_table(g, F32, SHAPE(half), frequencies));
     Value waves = ir_concat(g, 1, INPUTS(ir_unary(g, IR_COS, angles), ir_unary(g, IR_SIN, angles)));
@@ -104,7 +105,7 @@ static Value apply(Ir *g, SourceOp op, Value x) {
     case OP_EXPM1: return ir_shift(g, ir_unary(g, IR_EXP, x), -1);
     case OP_GELU_QUICK:
     case OP_GEGLU_QUICK: return swish(g, x, 1.702F);
-    default: return ir_unary(g, direct[op], x);
+    default: assert(direct[op] != IR_POISON); return ir_unary(g, direct[op], x);
     }
 }
 
@@ -118,17 +119,21 @@ Value translate_leaky_relu(Ir *g, const Translation *t, const SourceNode *n, con
 
 Value translate_xielu(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     const decant_xielu_params *p = &n->params.xielu;
-    Value x = in[0], above = ir_mul(g, ir_scale(g, x, p->alpha_positive), x);
+    Value x = in[0];
+    Value above = ir_mul(g, ir_scale(g, x, p->alpha_positive), x);
     Value below = ir_scale(g, ir_sub(g, apply(g, OP_EXPM1, at_most(g, x, p->epsilon)), x), p->alpha_negative);
     return ir_add(g, ir_select(g, is_positive(g, x), above, below), ir_scale(g, x, p->beta));
 }
 
 Value translate_glu(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     const decant_glu_params *p = &n->params.glu;
-    Value gate = in[0], up = in[1];
+    Value gate = in[GLU_GATE];
+    Value up = in[GLU_UP];
     if (!up.node) {
-        gate = ir_slice(g, in[0], 3, p->swapped ? n->shape[0] : 0, n->shape[0]);
-        up = ir_slice(g, in[0], 3, p->swapped ? 0 : n->shape[0], n->shape[0]);
+        Value both = gate;
+        Size half = n->shape[0];
+        gate = ir_slice(g, both, 3, p->swapped ? half : 0, half);
+        up = ir_slice(g, both, 3, p->swapped ? 0 : half, half);
     }
     if (n->op == OP_SWIGLU_OAI || n->op == OP_SWIGLU_CLAMP) {
         gate = at_most(g, gate, p->limit);

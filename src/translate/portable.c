@@ -9,9 +9,14 @@ typedef enum {
     AS_ZERO_POINTS, /* (code - min / scale) * scale */
     APART,          /* (code - middle) * scale, less a min that the caller subtracts */
     ROUNDED         /* as the first, with whole zero points. This alters the weights */
-} Mins;
+} MinsForm;
 
 typedef enum { CODES, SCALES, OFFSETS, PARTS } BlobPart;
+
+/* A blob's recipe holds one of each. */
+static size_t recipe_of(MinsForm mins, BlobPart part) { return (size_t)mins * PARTS + part; }
+static MinsForm mins_form_of(const Blob *blob) { return (MinsForm)(blob->recipe / PARTS); }
+static BlobPart part_of(const Blob *blob) { return (BlobPart)(blob->recipe % PARTS); }
 
 static bool in_nibbles(const Type *type) { return type->bits <= 4; }
 
@@ -21,10 +26,10 @@ typedef struct {
     int8_t *codes;
     size_t count;
     float *scale, *min;
-} Group;
+} CodeGroup;
 
 /* A group with no scale is just its min, so it gets scale 1 and codes 0. */
-static void to_zero_point(Group group) {
+static void to_zero_point(CodeGroup group) {
     if (*group.scale == 0) {
         *group.scale = 1;
         memset(group.codes, 0, group.count);
@@ -32,28 +37,34 @@ static void to_zero_point(Group group) {
     *group.min /= *group.scale;
 }
 
-static void to_middle(Group group, int middle) {
+static void to_middle(CodeGroup group, int middle) {
     for (size_t i = 0; i < group.count; i++)
         group.codes[i] = (int8_t)(group.codes[i] - middle);
     *group.min -= (float)middle * *group.scale;
 }
 
 /* A zero point that is no byte needs new codes, on a range that includes 0. */
-static float requantize(Group group, const float *weights, int top) {
-    float low = 0, high = 0;
+static float requantize(CodeGroup group, const float *weights, int top) {
+    float low = 0;
+    float high = 0;
     for (size_t i = 0; i < group.count; i++) {
         low = fminf(low, weights[i]);
         high = fmaxf(high, weights[i]);
     }
-    float step = high > low ? (high - low) / (float)top : 1, zero = rintf(-low / step);
+    float step = high > low ? (high - low) / (float)top : 1;
+    float zero = rintf(-low / step);
     for (size_t i = 0; i < group.count; i++)
         group.codes[i] = (int8_t)fminf(fmaxf(rintf(weights[i] / step) + zero, 0), (float)top);
     return fminf(fmaxf(zero, 0), (float)top);
 }
 
 /* The scale is fitted again, by least squares. */
-static void to_whole_zero_point(Group group, int top) {
-    float weights[RUN], along = 0, squares = 0, zero = rintf(*group.min / *group.scale);
+static void to_whole_zero_point(CodeGroup group, int top) {
+    assert(group.count <= RUN);
+    float weights[RUN];
+    float along = 0;
+    float squares = 0;
+    float zero = rintf(*group.min / *group.scale);
     for (size_t i = 0; i < group.count; i++)
         weights[i] = *group.scale * (float)group.codes[i] - *group.min;
     if (!(zero >= 0 && zero <= UINT8_MAX)) zero = requantize(group, weights, top);
@@ -72,9 +83,13 @@ static void unpack_span(const Kernels *kernels, const Blob *blob, size_t row, si
                         Unpacked *span) {
     const Type *type = blob->source.type;
     kernels->unpack[type->id](matrix_at(&blob->source, row, at), length, span);
-    for (size_t g = 0; type->has_min && g < length / type->group; g++) {
-        Group group = {span->codes + g * type->group, type->group, &span->scales[g], &span->mins[g]};
-        switch ((Mins)(blob->recipe / PARTS)) {
+    if (!type->has_min) return;
+    for (size_t g = 0; g < length / type->group; g++) {
+        CodeGroup group = {.codes = span->codes + g * type->group,
+                           .count = type->group,
+                           .scale = &span->scales[g],
+                           .min = &span->mins[g]};
+        switch (mins_form_of(blob)) {
         case AS_ZERO_POINTS: to_zero_point(group); break;
         case APART: to_middle(group, 1 << (type->bits - 1)); break;
         case ROUNDED: to_whole_zero_point(group, (1 << type->bits) - 1); break;
@@ -92,28 +107,38 @@ static uint8_t *put_codes(const Blob *blob, const Unpacked *span, size_t length,
     return out + length / 2;
 }
 
-static void make_row(const Kernels *kernels, const Blob *blob, size_t row, void *bytes) {
+/* The scales or the offsets. */
+static uint8_t *put_factors(const Blob *blob, const Unpacked *span, size_t length, uint8_t *out) {
     const Type *type = blob->source.type;
-    BlobPart part = blob->recipe % PARTS;
+    const float *factors = part_of(blob) == SCALES ? span->scales : span->mins;
+    bool in_bytes = part_of(blob) == OFFSETS && mins_form_of(blob) == ROUNDED;
+    for (size_t i = 0; i < length; i += type->stored_group) {
+        float factor = factors[i / type->group];
+        if (in_bytes)
+            *out++ = (uint8_t)factor;
+        else
+            out = mempcpy(out, &factor, sizeof factor);
+    }
+    return out;
+}
+
+static void make_row(const Kernels *kernels, const Blob *blob, size_t row, void *bytes) {
     uint8_t *out = bytes;
     for (size_t at = 0; at < blob->source.width; at += SPAN) {
         Unpacked span;
         size_t length = MIN(blob->source.width - at, SPAN);
         unpack_span(kernels, blob, row, at, length, &span);
-        if (part == CODES) out = put_codes(blob, &span, length, out);
-        for (size_t i = 0; part != CODES && i < length; i += type->stored_group) {
-            const float *factor = &(part == SCALES ? span.scales : span.mins)[i / type->group];
-            if (part == OFFSETS && blob->recipe / PARTS == ROUNDED)
-                *out++ = (uint8_t)*factor;
-            else
-                out = mempcpy(out, factor, sizeof *factor);
-        }
+        if (part_of(blob) == CODES)
+            out = put_codes(blob, &span, length, out);
+        else
+            out = put_factors(blob, &span, length, out);
     }
 }
 
 /* A transposed blob of signed nibbles, or of their scales, has a row for each column of the source's blocks. */
 static void make_transposed_codes(const Kernels *kernels, const Blob *blob, size_t column, void *bytes) {
-    size_t length = blob->source.type->block_weights, pairs = blob->source.height / 2;
+    size_t length = blob->source.type->block_weights;
+    size_t pairs = blob->source.height / 2;
     uint8_t *out = bytes;
     for (size_t pair = 0; pair < pairs; pair++) {
         Unpacked even, odd;
@@ -126,7 +151,8 @@ static void make_transposed_codes(const Kernels *kernels, const Blob *blob, size
 
 static void make_transposed_scales(const Kernels *kernels, const Blob *blob, size_t column, void *bytes) {
     const Type *type = blob->source.type;
-    size_t length = type->block_weights, height = blob->source.height;
+    size_t length = type->block_weights;
+    size_t height = blob->source.height;
     float *out = bytes;
     for (size_t row = 0; row < height; row++) {
         Unpacked block;
@@ -151,12 +177,13 @@ static void make_bf16_row(const Kernels *kernels, const Blob *blob, size_t row, 
 
 /* `rows` with one more axis. */
 static Shape extended(Shape rows, Size length) {
+    assert(rows.rank < MAX_RANK);
     rows.dims[rows.rank++] = length;
     return rows;
 }
 
-static Value made(Ir *g, Matrix matrix, Mins mins, BlobPart part, TensorType type) {
-    return ir_blob(g, type, (Blob){.source = matrix, .make = make_row, .recipe = PARTS * mins + part});
+static Value derived_constant(Ir *g, Matrix matrix, MinsForm mins, BlobPart part, TensorType type) {
+    return ir_blob(g, type, (Blob){.source = matrix, .make = make_row, .recipe = recipe_of(mins, part)});
 }
 
 /* GenAI's NPU pipeline unpacks signed nibbles itself, and throws unless their last axis is a multiple of this. */
@@ -172,9 +199,11 @@ static bool can_transpose(const Translation *t, Matrix matrix) {
 
 /* As [width, height], with each group along the middle axis of its codes. Any mins are apart. */
 static Value transposed(Ir *g, Matrix matrix) {
-    Size height = (Size)matrix.height, group = matrix.type->stored_group, groups = (Size)matrix.width / group;
+    Size height = (Size)matrix.height;
+    Size group = matrix.type->stored_group;
+    Size groups = (Size)matrix.width / group;
     Blob blob = {
-        .source = matrix, .row_count = matrix.width / matrix.type->block_weights, .recipe = (size_t)PARTS * APART};
+        .source = matrix, .row_count = matrix.width / matrix.type->block_weights, .recipe = recipe_of(APART, CODES)};
     blob.make = make_transposed_codes;
     Value codes = ir_blob(g, (TensorType){.element = I4, .shape = SHAPE(groups, group, height)}, blob);
     blob.make = make_transposed_scales;
@@ -190,18 +219,21 @@ static Element element_of_codes(Ir *g, const Translation *t, const Type *type, b
     return I8;
 }
 
-static Value decompressed(Ir *g, const Translation *t, Matrix matrix, Shape rows, Mins mins) {
+static Value decompressed(Ir *g, const Translation *t, Matrix matrix, Shape rows, MinsForm mins) {
     const Type *type = matrix.type;
     bool has_zero_points = type->has_min && mins != APART;
     Element element = element_of_codes(g, t, type, has_zero_points);
-    Shape groups = extended(rows, (Size)matrix.width / type->stored_group), factors = extended(groups, 1);
-    Value x =
-        ir_convert(g, made(g, matrix, mins, CODES, (TensorType){element, extended(groups, type->stored_group)}), F32);
-    if (has_zero_points)
-        x = ir_sub(
-            g, x,
-            ir_convert(g, made(g, matrix, mins, OFFSETS, (TensorType){mins == ROUNDED ? U8 : F32, factors}), F32));
-    x = ir_mul(g, x, made(g, matrix, mins, SCALES, (TensorType){F32, factors}));
+    Shape groups = extended(rows, (Size)matrix.width / type->stored_group);
+    Shape factors = extended(groups, 1);
+    Value codes = derived_constant(g, matrix, mins, CODES, (TensorType){element, extended(groups, type->stored_group)});
+    Value x = ir_convert(g, codes, F32);
+    if (has_zero_points) {
+        Element stored = mins == ROUNDED ? U8 : F32;
+        Value zero_points = derived_constant(g, matrix, mins, OFFSETS, (TensorType){stored, factors});
+        x = ir_sub(g, x, ir_convert(g, zero_points, F32));
+    }
+    Value scales = derived_constant(g, matrix, mins, SCALES, (TensorType){F32, factors});
+    x = ir_mul(g, x, scales);
     return ir_reshape(g, x, extended(rows, (Size)matrix.width));
 }
 
@@ -214,12 +246,14 @@ static Value unquantized(Ir *g, Matrix matrix, Shape shape) {
 }
 
 Value portable_weight(Ir *g, const Translation *t, const SourceNode *weight, int rank) {
+    assert(rank == 2 || rank == 3);
     Matrix matrix = matrix_of(t, weight);
     const Type *type = matrix.type;
     Shape rows = rank == 2 ? SHAPE((Size)matrix.height) : SHAPE(weight->shape[2], weight->shape[1]);
     if (type->bits) return decompressed(g, t, matrix, rows, t->aims.whole_zero_points ? ROUNDED : AS_ZERO_POINTS);
     Value plain = unquantized(g, matrix, extended(rows, (Size)matrix.width));
-    return type->is_weight ? ir_convert(g, plain, F32) : plain;
+    if (!type->is_weight) return plain;
+    return ir_convert(g, plain, F32);
 }
 
 bool is_transposed_for_npu(const Translation *t, const SourceNode *weight) {
@@ -236,11 +270,13 @@ Value product_without_mins(Ir *g, const Translation *t, const SourceNode *weight
  * group's activations, which makes a second, far smaller product. */
 Value product_with_mins_apart(Ir *g, const Translation *t, const SourceNode *weight, Value x) {
     Matrix matrix = matrix_of(t, weight);
-    Size height = (Size)matrix.height, group = matrix.type->stored_group, groups = (Size)matrix.width / group;
+    Size height = (Size)matrix.height;
+    Size group = matrix.type->stored_group;
+    Size groups = (Size)matrix.width / group;
     Size rows = ir_count(g, shape_with(ir_shape(g, x), AXES - 1, 1));
     x = ir_reshape(g, x, SHAPE(rows, (Size)matrix.width));
     Value sums = ir_reduce(g, IR_REDUCE_SUM, ir_reshape(g, x, SHAPE(rows, groups, group)), -1);
-    Value mins = made(g, matrix, APART, OFFSETS, (TensorType){F32, SHAPE(height, groups)});
+    Value mins = derived_constant(g, matrix, APART, OFFSETS, (TensorType){F32, SHAPE(height, groups)});
     Value products = product_without_mins(g, t, weight, x);
     return ir_sub(g, products, ir_mat_mul(g, ir_reshape(g, sums, SHAPE(rows, groups)), mins, TRANSPOSE_B));
 }

@@ -4,7 +4,9 @@
 #include "translate/translator.h"
 
 Value translate_sum(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    return ir_reduce(g, IR_REDUCE_SUM, n->op == OP_SUM ? ir_flatten(g, in[0]) : in[0], -1);
+    Value x = in[0];
+    if (n->op == OP_SUM) x = ir_flatten(g, x);
+    return ir_reduce(g, IR_REDUCE_SUM, x, -1);
 }
 
 Value translate_mean(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
@@ -17,7 +19,8 @@ Value translate_cumsum(Ir *g, const Translation *t, const SourceNode *n, const V
 
 /* The CPU plugin compares as f32, in which large neighbours are equal but their difference is not zero. */
 Value translate_count_equal(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Value equal = ir_binary(g, IR_EQUAL, ir_sub(g, ir_convert(g, in[0], I64), ir_convert(g, in[1], I64)), ir_i64(g, 0));
+    Value difference = ir_sub(g, ir_convert(g, in[0], I64), ir_convert(g, in[1], I64));
+    Value equal = ir_binary(g, IR_EQUAL, difference, ir_i64(g, 0));
     return ir_reduce(g, IR_REDUCE_SUM, ir_flatten(g, ir_convert(g, equal, I64)), -1);
 }
 
@@ -57,10 +60,13 @@ static Value norm_groups(Ir *g, const SourceNode *n, Value x, Size first, Size g
 
 /* The last group may be short. */
 Value translate_group_norm(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Size channels = n->shape[2], size = (channels + n->params.norm.groups - 1) / n->params.norm.groups;
+    Size channels = n->shape[2];
+    Size size = (channels + n->params.norm.groups - 1) / n->params.norm.groups;
     Size rest = channels % size;
     Value whole = norm_groups(g, n, in[0], 0, channels / size, size);
-    return rest ? ir_concat(g, 1, INPUTS(whole, norm_groups(g, n, in[0], channels - rest, 1, rest))) : whole;
+    if (!rest) return whole;
+    Value last = norm_groups(g, n, in[0], channels - rest, 1, rest);
+    return ir_concat(g, 1, INPUTS(whole, last));
 }
 
 /* ---- Orders ---- */
@@ -69,8 +75,8 @@ Value translate_group_norm(Ir *g, const Translation *t, const SourceNode *n, con
 Value translate_argmax(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     Value x = ir_binary(g, IR_MAXIMUM, in[0], ir_f32(g, -FLT_MAX)); /* where the CPU plugin's maximum starts */
     Value is_largest = ir_binary(g, IR_EQUAL, x, ir_reduce(g, IR_REDUCE_MAX, x, -1));
-    return ir_reduce(g, IR_REDUCE_MAX, ir_select(g, is_largest, ir_range(g, 0, ir_dim(g, in[0], -1)), ir_i64(g, 0)),
-                     -1);
+    Value places = ir_range(g, 0, ir_dim(g, in[0], -1));
+    return ir_reduce(g, IR_REDUCE_MAX, ir_select(g, is_largest, places, ir_i64(g, 0)), -1);
 }
 
 /* A sort is the top k of a whole row. */

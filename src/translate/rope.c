@@ -12,9 +12,14 @@ static float yarn_pair(const decant_rope_params *rope, float rotations) {
 /* What a pair's frequency is multiplied by. YaRN leaves the fast pairs unscaled, and blends towards the slow ones. */
 static float pair_scale(const decant_rope_params *rope, Size pair) {
     if (rope->yarn_mix == 0) return rope->frequency_scale;
-    float fast = yarn_pair(rope, rope->yarn_beta_fast), slow = yarn_pair(rope, rope->yarn_beta_slow);
-    fast = fmaxf(rope->yarn_unrounded ? fast : floorf(fast), 0);
-    slow = fminf(rope->yarn_unrounded ? slow : ceilf(slow), (float)rope->dims - 1);
+    float fast = yarn_pair(rope, rope->yarn_beta_fast);
+    float slow = yarn_pair(rope, rope->yarn_beta_slow);
+    if (!rope->yarn_unrounded) {
+        fast = floorf(fast);
+        slow = ceilf(slow);
+    }
+    fast = fmaxf(fast, 0);
+    slow = fminf(slow, (float)rope->dims - 1);
     float slowness = fminf(fmaxf(((float)pair - fast) / fmaxf(slow - fast, 0.001F), 0), 1);
     float unscaled = (1 - slowness) * rope->yarn_mix;
     return rope->frequency_scale * (1 - unscaled) + unscaled;
@@ -24,18 +29,25 @@ static float pair_scale(const decant_rope_params *rope, Size pair) {
 static int section_of(const decant_rope_params *rope, Size pair, Size *place) {
     const int32_t *sections = rope->sections;
     *place = pair % (sections[0] + sections[1] + sections[2] + sections[3]);
-    if (rope->mode == DECANT_ROPE_IMROPE) return *place / 3 < sections[*place % 3] ? (int)(*place % 3) : 3;
+    if (rope->mode == DECANT_ROPE_IMROPE) { /* the first three take turns, and the fourth gets what they leave */
+        int turn = (int)(*place % 3);
+        return *place / 3 < sections[turn] ? turn : 3;
+    }
     int section = 0;
-    while (*place >= sections[section])
-        *place -= sections[section++];
+    while (*place >= sections[section]) {
+        *place -= sections[section];
+        section++;
+    }
     return section;
 }
 
 /* The angle of each pair at position 1. */
 static Value rope_frequencies(Ir *g, const decant_rope_params *rope) {
-    float *frequencies = ir_scratch(g, rope_pairs(rope)), frequency = 1,
-          ratio = powf(rope->base, -2 / (float)rope->dims);
-    for (Size i = 0; frequencies && i < rope_pairs(rope); i++) {
+    float *frequencies = ir_scratch(g, rope_pairs(rope));
+    if (!frequencies) return (Value){0};
+    float frequency = 1;
+    float ratio = powf(rope->base, -2 / (float)rope->dims);
+    for (Size i = 0; i < rope_pairs(rope); i++) {
         Size place = i;
         if (rope->mode == DECANT_ROPE_VISION) section_of(rope, i, &place);
         frequency = place ? frequency * ratio : 1; /* step by step, to round as ggml does */
@@ -46,26 +58,31 @@ static Value rope_frequencies(Ir *g, const decant_rope_params *rope) {
 
 /* As [tokens, 1, 1, 1 or pairs]. */
 static Value pair_positions(Ir *g, const decant_rope_params *rope, Value positions) {
-    Size tokens, place;
+    Size tokens;
     size_divides(&g->sizes, rope_positions(rope), ir_count(g, ir_shape(g, positions)), &tokens);
     positions = ir_convert(g, positions, F32);
     if (rope_positions(rope) == 1) return ir_reshape(g, positions, SHAPE(tokens, 1, 1, 1));
     int32_t *sections = ir_scratch(g, rope_pairs(rope));
-    for (Size i = 0; sections && i < rope_pairs(rope); i++)
+    if (!sections) return (Value){0};
+    for (Size i = 0; i < rope_pairs(rope); i++) {
+        Size place;
         sections[i] = section_of(rope, i, &place);
+    }
     Value by_token = ir_transpose(g, ir_reshape(g, positions, SHAPE(4, tokens, 1, 1)), (int64_t[]){1, 2, 3, 0});
     return ir_gather(g, by_token, ir_table(g, I32, SHAPE(rope_pairs(rope)), sections), 3, 0);
 }
 
 RopeTables rope_tables(Ir *g, const decant_rope_params *rope, Value positions, Value factors) {
     Value frequencies = rope_frequencies(g, rope);
-    if (factors.node)
-        frequencies =
-            ir_div(g, frequencies, ir_slice(g, ir_flatten(g, ir_convert(g, factors, F32)), 0, 0, rope_pairs(rope)));
+    if (factors.node) {
+        factors = ir_flatten(g, ir_convert(g, factors, F32));
+        frequencies = ir_div(g, frequencies, ir_slice(g, factors, 0, 0, rope_pairs(rope)));
+    }
     Value angles = ir_mul(g, pair_positions(g, rope, positions), frequencies);
-    float magnitude = rope->magnitude * (rope->yarn_mix != 0 ? 1 + 0.1F * logf(1 / rope->frequency_scale) : 1);
-    return (RopeTables){ir_scale(g, ir_unary(g, IR_COS, angles), magnitude),
-                        ir_scale(g, ir_unary(g, IR_SIN, angles), magnitude)};
+    float magnitude = rope->magnitude;
+    if (rope->yarn_mix != 0) magnitude *= 1 + 0.1F * logf(1 / rope->frequency_scale);
+    return (RopeTables){.cos = ir_scale(g, ir_unary(g, IR_COS, angles), magnitude),
+                        .sin = ir_scale(g, ir_unary(g, IR_SIN, angles), magnitude)};
 }
 
 /* Reads the last axis as a matrix with that many rows, and transposes it. */
@@ -78,7 +95,7 @@ static bool has_another_rope(const Source *source, const SourceNode *n) {
     for (const SourceNode *other = source->nodes.at; other < vec_end(&source->nodes); other++) {
         if (other->op != n->op) continue;
         bool is_alike = !memcmp(&other->params.rope, &n->params.rope, sizeof n->params.rope);
-        if (!is_alike || other->inputs[2] != n->inputs[2]) return true;
+        if (!is_alike || other->inputs[ROPE_FREQUENCY_FACTORS] != n->inputs[ROPE_FREQUENCY_FACTORS]) return true;
     }
     return false;
 }
@@ -106,17 +123,21 @@ static Value turn_halves(Ir *g, Value x, Value cos, Value sin) {
  * again after. Each token is a batch of its own, which needs no transposing and is also the paged layout. */
 Value translate_rope(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     const decant_rope_params *rope = &n->params.rope;
-    RopeTables tables = rope_tables(g, rope, positions_for(g, t, n, in[1]), in[2]);
+    Value positions = positions_for(g, t, n, in[ROPE_POSITIONS]);
+    RopeTables tables = rope_tables(g, rope, positions, in[ROPE_FREQUENCY_FACTORS]);
     if (n->op == OP_ROPE_BACK) tables.sin = ir_scale(g, tables.sin, -1);
-    Size rows = size_multiply(&g->sizes, n->shape[2], n->shape[3]), end = rope->offset + 2 * rope_pairs(rope);
-    Value cos = ir_repeat(g, tables.cos, 0, rows, REPEAT_ALL), sin = ir_repeat(g, tables.sin, 0, rows, REPEAT_ALL);
-    Value x = ir_reshape(g, in[0], SHAPE(rows, n->shape[1], 1, n->shape[0]));
+    Size rows = size_multiply(&g->sizes, n->shape[2], n->shape[3]);
+    Size end = rope->offset + 2 * rope_pairs(rope);
+    Value cos = ir_repeat(g, tables.cos, 0, rows, REPEAT_ALL);
+    Value sin = ir_repeat(g, tables.sin, 0, rows, REPEAT_ALL);
+    Value x = ir_reshape(g, in[ROPE_HEADS], SHAPE(rows, n->shape[1], 1, n->shape[0]));
 
     Value pairs = ir_slice(g, x, 3, rope->offset, end - rope->offset);
     bool neighbours = rope->mode == DECANT_ROPE_NORMAL;
     if (neighbours) pairs = transpose_last(g, pairs, rope_pairs(rope));
     Value turned = turn_halves(g, pairs, cos, sin);
     if (neighbours) turned = transpose_last(g, turned, 2);
-    return ir_concat(g, 3,
-                     INPUTS(ir_slice(g, x, 3, 0, rope->offset), turned, ir_slice(g, x, 3, end, n->shape[0] - end)));
+    Value before = ir_slice(g, x, 3, 0, rope->offset);
+    Value after = ir_slice(g, x, 3, end, n->shape[0] - end);
+    return ir_concat(g, 3, INPUTS(before, turned, after));
 }

@@ -7,7 +7,8 @@ Value translate_repeat(Ir *g, const Translation *t, const SourceNode *n, const V
 
 /* Without the axes of length 1, a convolution's window is the Concat that OpenVINO pages. */
 Value translate_concat(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    int along = flipped(n->params.concat.axis), axis = 0;
+    int along = flipped(n->params.concat.axis);
+    int axis = 0;
     Shape shape = SCALAR;
     for (int i = 0; i < AXES; i++) {
         if (i == along) axis = shape.rank;
@@ -28,14 +29,18 @@ static Value wrapped(Ir *g, Value x, int axis, Size before, Size length) {
 
 Value translate_pad(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     const decant_pad_params *pad = &n->params.pad;
-    if (n->op == OP_PAD_REFLECT_1D)
-        return ir_emit(
-            g, IR_REFLECT, (TensorType){F32, shape_of(n)}, NULL,
-            INPUTS(in[0], ir_sizes(g, SHAPE(0, 0, 0, pad->before[0])), ir_sizes(g, SHAPE(0, 0, 0, pad->after[0]))));
     Value x = in[0];
-    for (int i = 0; i < AXES; i++)
-        x = pad->circular ? wrapped(g, x, flipped(i), pad->before[i], n->shape[i])
-                          : ir_pad(g, x, flipped(i), pad->before[i], pad->after[i], 0);
+    if (n->op == OP_PAD_REFLECT_1D) {
+        Value begins = ir_sizes(g, SHAPE(0, 0, 0, pad->before[0]));
+        Value ends = ir_sizes(g, SHAPE(0, 0, 0, pad->after[0]));
+        return ir_emit(g, IR_REFLECT, (TensorType){F32, shape_of(n)}, NULL, INPUTS(x, begins, ends));
+    }
+    for (int i = 0; i < AXES; i++) {
+        if (pad->circular)
+            x = wrapped(g, x, flipped(i), pad->before[i], n->shape[i]);
+        else
+            x = ir_pad(g, x, flipped(i), pad->before[i], pad->after[i], 0);
+    }
     return x;
 }
 
@@ -47,8 +52,10 @@ Value translate_roll(Ir *g, const Translation *t, const SourceNode *n, const Val
 }
 
 Value compare_places(Ir *g, IrOp comparison, Size side, bool row_first) {
-    Value columns = ir_range(g, 0, side), rows = ir_reshape(g, columns, SHAPE(side, 1));
-    return ir_binary(g, comparison, row_first ? rows : columns, row_first ? columns : rows);
+    Value columns = ir_range(g, 0, side);
+    Value rows = ir_reshape(g, columns, SHAPE(side, 1));
+    if (row_first) return ir_binary(g, comparison, rows, columns);
+    return ir_binary(g, comparison, columns, rows);
 }
 
 Value translate_diag(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
@@ -56,15 +63,24 @@ Value translate_diag(Ir *g, const Translation *t, const SourceNode *n, const Val
 }
 
 Value translate_tri(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    int32_t part = n->params.tri.part;
-    bool with_diagonal = part == DECANT_TRI_UPPER_DIAG || part == DECANT_TRI_LOWER_DIAG;
-    Value kept = compare_places(g, with_diagonal ? IR_LESS_EQUAL : IR_GREATER, n->shape[0],
-                                part == DECANT_TRI_UPPER_DIAG || part == DECANT_TRI_LOWER);
+    static const struct {
+        IrOp comparison;
+        bool row_first;
+    } parts[] = {
+        [DECANT_TRI_UPPER_DIAG] = {.comparison = IR_LESS_EQUAL, .row_first = true},
+        [DECANT_TRI_UPPER] = {.comparison = IR_GREATER, .row_first = false},
+        [DECANT_TRI_LOWER_DIAG] = {.comparison = IR_LESS_EQUAL, .row_first = false},
+        [DECANT_TRI_LOWER] = {.comparison = IR_GREATER, .row_first = true},
+    };
+    size_t part = (size_t)n->params.tri.part;
+    assert(part < COUNT(parts));
+    Value kept = compare_places(g, parts[part].comparison, n->shape[0], parts[part].row_first);
     return ir_select(g, kept, in[0], ir_f32(g, 0));
 }
 
 Value translate_get_rows(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Value table = in[0], ids = in[1];
+    Value table = in[LOOKUP_TABLE];
+    Value ids = in[LOOKUP_IDS];
     if (n->shape[2] == 1 && n->shape[3] == 1) /* at rank 2, a compressed table stays compressed */
         return ir_gather(g, ir_reshape(g, table, SHAPE(ir_dim(g, table, 2), n->shape[0])), ir_flatten(g, ids), 0, 0);
     return ir_gather(g, table, ir_reshape(g, ids, SHAPE(n->shape[3], n->shape[2], n->shape[1])), 2, 2);

@@ -28,19 +28,30 @@ static Value translate_op(Ir *g, const Translation *t, const SourceNode *n) {
         if (!moves_data && source_input(t->source, n, i)->type->is_weight) in[i] = ir_convert(g, in[i], F32);
     }
     Value result = translators[n->op](g, t, n, in);
-    return moves_data ? result : ir_convert(g, result, element_of(g, n->type));
+    if (moves_data) return result;
+    return ir_convert(g, result, element_of(g, n->type));
+}
+
+static Value empty_tensor(Ir *g, const SourceNode *n) {
+    Element element = F32;
+    if (!n->type->bits) element = element_of(g, n->type);
+    return ir_table(g, element, shape_of(n), "");
 }
 
 /* A node in place has no value unless it is to be loaded. */
 static Value translate_node(Ir *g, const Translation *t, const SourceNode *n, bool is_loaded) {
     bool in_place = source_is_in_place(t->source, n);
     if (n->op == OP_INPUT && !in_place) return t->values[n->root];
-    if (!ir_count(g, shape_of(n))) return ir_table(g, n->type->bits ? F32 : element_of(g, n->type), shape_of(n), "");
-    Value task = is_task(t, n) ? translate_task(g, t, n) : (Value){0};
-    if (in_place) return is_loaded ? load_view(g, t, n) : (Value){0};
-    if (is_task(t, n)) return task;
+    if (!ir_count(g, shape_of(n))) return empty_tensor(g, n);
+    if (in_place) {
+        if (is_task(t, n)) translate_task(g, t, n);
+        if (!is_loaded) return (Value){0};
+        return load_view(g, t, n);
+    }
+    if (is_task(t, n)) return translate_task(g, t, n);
     if (is_cut_by_task(g, t, n)) return load_view(g, t, n);
-    return ir_reshape(g, n->op == OP_WEIGHT ? portable_weight(g, t, n, 2) : translate_op(g, t, n), shape_of(n));
+    if (n->op == OP_WEIGHT) return ir_reshape(g, portable_weight(g, t, n, 2), shape_of(n));
+    return ir_reshape(g, translate_op(g, t, n), shape_of(n));
 }
 
 /* All inputs come first and in their order, since even an unread one may give a symbol its value. */
@@ -49,29 +60,41 @@ static void add_parameters(Ir *g, const Translation *t) {
         const SourceNode *n = &t->source->nodes.at[i];
         if (n->op != OP_INPUT) continue;
         g->origin = n->name;
-        if (n->input.in_place && !t->aims.tasks)
-            fail(g->err, DECANT_UNSUPPORTED, "only a runner with packed weights can work in place");
         if (!n->input.in_place)
             t->values[i] = ir_parameter(g, n->name, (TensorType){element_of(g, n->type), shape_of(n)}, n->input);
+        else if (!t->aims.tasks)
+            fail(g->err, DECANT_UNSUPPORTED, "only a runner with packed weights can work in place");
         error_wrap(g->err, "input %s", n->name);
     }
 }
 
+/* How many nodes, from place `first` of the plan's order on, are translated together. */
+static size_t count_together(const FusionPlan *plan, size_t first) {
+    uint32_t group = plan->groups[plan->order.at[first]];
+    if (!group) return 1;
+    size_t end = first + 1;
+    while (end < plan->order.count && plan->groups[plan->order.at[end]] == group)
+        end++;
+    return end - first;
+}
+
 static void add_nodes(Ir *g, const Translation *t) {
-    const uint32_t *order = t->plan->order.at, *groups = t->plan->groups;
+    const FusionPlan *plan = t->plan;
     bool *loads = heap_array(t->source->nodes.count, sizeof *loads, g->err);
-    if (loads) mark_loads(t, loads);
-    for (size_t i = 0, count = 1; i < t->plan->order.count && !failed(g->err); i += count) {
-        const SourceNode *n = &t->source->nodes.at[order[i]];
-        uint32_t group = groups[order[i]];
-        for (count = 1; group && i + count < t->plan->order.count && groups[order[i + count]] == group;)
-            count++;
+    if (!loads) return;
+    mark_loads(t, loads);
+    size_t done = 0;
+    while (done < plan->order.count && !failed(g->err)) {
+        uint32_t index = plan->order.at[done];
+        const SourceNode *n = &t->source->nodes.at[index];
+        size_t count = count_together(plan, done);
         g->origin = *n->name ? n->name : source_op_name(n->op);
-        if (group)
-            translate_group(g, t, order + i, count);
+        if (plan->groups[index])
+            translate_group(g, t, plan->order.at + done, count);
         else
-            t->values[order[i]] = translate_node(g, t, n, loads[order[i]]);
+            t->values[index] = translate_node(g, t, n, loads[index]);
         error_wrap(g->err, "%s (%s)", *n->name ? n->name : "unnamed", source_op_name(n->op));
+        done += count;
     }
     free(loads);
 }

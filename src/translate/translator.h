@@ -6,6 +6,7 @@
 #define TRANSLATE_TRANSLATOR_H
 
 #include "ir/build.h"
+#include "source/operands.h"
 #include "translate/translate.h"
 
 typedef struct {

@@ -37,25 +37,28 @@ Value view_indices(Ir *g, const SourceNode *view) {
 typedef struct {
     int axis;
     Size stride, length, start, extent;
-} Cut;
+} ViewCut;
 
 /* The view's axes but those of length 1, each stride a multiple of the next if there is such an order. */
-static int sort_axes(Ir *g, const SourceNode *view, Cut cuts[]) {
+static int sort_axes(Ir *g, const SourceNode *view, ViewCut cuts[]) {
     int count = 0;
     for (int axis = 0; axis < AXES; axis++) {
         Size length = shape_of(view).dims[axis];
         if (length == 1) continue;
-        Cut cut = {.axis = axis, .stride = stride_of(g, view, axis), .length = length};
-        int i = count++;
-        for (; i && !size_divides(&g->sizes, cut.stride, cuts[i - 1].stride, NULL); i--)
-            cuts[i] = cuts[i - 1];
-        cuts[i] = cut;
+        ViewCut cut = {.axis = axis, .stride = stride_of(g, view, axis), .length = length};
+        int place = count;
+        while (place > 0 && !size_divides(&g->sizes, cut.stride, cuts[place - 1].stride, NULL)) {
+            cuts[place] = cuts[place - 1];
+            place--;
+        }
+        cuts[place] = cut;
+        count++;
     }
     return count;
 }
 
 /* Whether an inner axis ends before the next larger stride. Of symbolic sizes that start at 0, the caller vouches. */
-static bool stays_inside(Ir *g, const Cut *cut) {
+static bool stays_inside(Ir *g, const ViewCut *cut) {
     if (size_add(&g->sizes, cut->start, cut->length) == cut->extent) return true;
     if (!size_is_constant(cut->start)) return false;
     if (size_is_constant(cut->length) && size_is_constant(cut->extent)) return cut->start + cut->length <= cut->extent;
@@ -63,24 +66,27 @@ static bool stays_inside(Ir *g, const Cut *cut) {
 }
 
 /* Cuts memory of `total` elements along the strides. Returns false if they do not nest. */
-static bool nest(Ir *g, Cut cuts[], int count, Size total, Size offset) {
+static bool nest(Ir *g, ViewCut cuts[], int count, Size total, Size offset) {
     for (int i = 0; i < count; i++) {
-        if (!size_divides(&g->sizes, cuts[i].stride, i ? cuts[i - 1].stride : total, &cuts[i].extent)) return false;
+        Size outer = i > 0 ? cuts[i - 1].stride : total;
+        if (!size_divides(&g->sizes, cuts[i].stride, outer, &cuts[i].extent)) return false;
         cuts[i].start = size_divide(&g->sizes, offset, cuts[i].stride, &offset);
-        if (i && !stays_inside(g, &cuts[i])) return false;
+        if (i > 0 && !stays_inside(g, &cuts[i])) return false;
     }
     return true;
 }
 
 static Value cut_out(Ir *g, Value memory, const SourceNode *view) {
-    Cut cuts[AXES + 1];
-    int axes = sort_axes(g, view, cuts), count = axes;
+    ViewCut cuts[AXES + 1];
+    int axes = sort_axes(g, view, cuts);
+    int count = axes;
     if (!axes || cuts[axes - 1].stride != 1)
-        cuts[count++] = (Cut){.stride = 1, .length = 1}; /* one of every few elements */
+        cuts[count++] = (ViewCut){.stride = 1, .length = 1}; /* one of every few elements */
     if (!nest(g, cuts, count, ir_dim(g, memory, 0), view_start(g, view)))
         return ir_gather(g, memory, view_indices(g, view), 0, 0);
 
-    Shape extents = {.rank = count}, lengths = {.rank = axes};
+    Shape extents = {.rank = count};
+    Shape lengths = {.rank = axes};
     int64_t order[AXES] = {0};
     for (int i = 0; i < count; i++)
         extents.dims[i] = cuts[i].extent;
@@ -88,7 +94,7 @@ static Value cut_out(Ir *g, Value memory, const SourceNode *view) {
         lengths.dims[i] = cuts[i].length;
         int place = 0;
         for (int j = 0; j < axes; j++)
-            place += cuts[j].axis < cuts[i].axis;
+            if (cuts[j].axis < cuts[i].axis) place++;
         order[place] = i;
     }
     Value x = ir_reshape(g, memory, extents);
@@ -99,9 +105,11 @@ static Value cut_out(Ir *g, Value memory, const SourceNode *view) {
 
 Value read_view(Ir *g, Value memory, const SourceNode *view) {
     memory = ir_flatten(g, memory);
-    Value x = source_is_dense(&g->sizes, view)
-                  ? ir_slice(g, memory, 0, view_start(g, view), ir_count(g, shape_of(view)))
-                  : cut_out(g, memory, view);
+    Value x;
+    if (source_is_dense(&g->sizes, view))
+        x = ir_slice(g, memory, 0, view_start(g, view), ir_count(g, shape_of(view)));
+    else
+        x = cut_out(g, memory, view);
     return ir_reshape(g, x, shape_of(view));
 }
 

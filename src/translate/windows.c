@@ -25,25 +25,28 @@ static Value convolve(Ir *g, IrOp op, const SourceNode *n, Value x, Value kernel
 
 Value translate_convolution(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     int axes = window_axes(n);
-    Size channels = axes == 3 ? n->params.window.channels : ir_dim(g, in[1], 1);
-    Value x = images_of(g, in[1], axes, channels);
+    Size channels = axes == 3 ? n->params.window.channels : ir_dim(g, in[CONV_IMAGE], 1);
+    Value x = images_of(g, in[CONV_IMAGE], axes, channels);
+    Value kernels = in[CONV_KERNELS];
     if (n->op == OP_CONV_2D_DW) {
-        Value kernels = ir_reshape(g, in[0], SHAPE(channels, 1, 1, ir_dim(g, in[0], 2), ir_dim(g, in[0], 3)));
+        kernels = ir_reshape(g, kernels, SHAPE(channels, 1, 1, ir_dim(g, kernels, 2), ir_dim(g, kernels, 3)));
         return convolve(g, IR_GROUP_CONVOLUTION, n, x, kernels, channels);
     }
-    Value kernels = images_of(g, in[0], axes, channels);
+    kernels = images_of(g, kernels, axes, channels);
     return convolve(g, IR_CONVOLUTION, n, x, kernels, ir_dim(g, kernels, 0));
 }
 
 Value translate_deconvolution(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     int axes = window_axes(n);
-    Value kernels = images_of(g, in[0], axes, n->shape[axes]);
-    return convolve(g, IR_DECONVOLUTION, n, images_of(g, in[1], axes, ir_dim(g, kernels, 0)), kernels, n->shape[axes]);
+    Value kernels = images_of(g, in[CONV_KERNELS], axes, n->shape[axes]);
+    Value x = images_of(g, in[CONV_IMAGE], axes, ir_dim(g, kernels, 0));
+    return convolve(g, IR_DECONVOLUTION, n, x, kernels, n->shape[axes]);
 }
 
 /* Each channel is a deconvolution of its taps with the identity. */
 Value translate_col2im(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Size channels = n->shape[1], taps = ir_dim(g, in[0], 3) / channels;
+    Size channels = n->shape[1];
+    Size taps = ir_dim(g, in[0], 3) / channels;
     Value x = ir_transpose(g, ir_reshape(g, in[0], SHAPE(ir_dim(g, in[0], 2), channels, taps)), (int64_t[]){1, 2, 0});
     Value identity = ir_convert(g, compare_places(g, IR_EQUAL, taps, true), F32);
     return convolve(g, IR_DECONVOLUTION, n, x, ir_reshape(g, identity, SHAPE(taps, 1, taps)), 1);
@@ -61,7 +64,8 @@ static Value nest_steps(Ir *g, Size count, Size step, Value inner) {
 static Value windows(Ir *g, const SourceNode *n, Value x, const Size *places, const Size *taps, float padding) {
     const decant_window_params *window = &n->params.window;
     int last = ir_shape(g, x).rank - 1;
-    Value starts = ir_i64(g, 0), offsets = starts;
+    Value starts = ir_i64(g, 0);
+    Value offsets = starts;
     Size stride = 1;
     for (int i = 0; i < window_axes(n); i++) {
         x = ir_pad(g, x, last - i, window->padding[i], window->padding[i], padding);
@@ -75,16 +79,19 @@ static Value windows(Ir *g, const SourceNode *n, Value x, const Size *places, co
 
 Value translate_im2col(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
     int axes = window_axes(n);
-    Value x = images_of(g, in[1], axes, axes == 3 ? n->params.window.channels : ir_dim(g, in[1], flipped(axes)));
+    Size channels = axes == 3 ? n->params.window.channels : ir_dim(g, in[CONV_IMAGE], flipped(axes));
+    Value x = images_of(g, in[CONV_IMAGE], axes, channels);
     Size places[] = {n->shape[1], n->shape[2], 1};
     size_divides(&g->sizes, ir_dim(g, x, 0), n->shape[3], &places[2]);
-    return ir_transpose(g, windows(g, n, x, places, source_input(t->source, n, 0)->shape, 0), (int64_t[]){0, 2, 1, 3});
+    const Size *taps = source_input(t->source, n, CONV_KERNELS)->shape;
+    return ir_transpose(g, windows(g, n, x, places, taps, 0), (int64_t[]){0, 2, 1, 3});
 }
 
 static Value pool(Ir *g, IrOp op, const SourceNode *n, Value x, float padding) {
     const int32_t *size = n->params.window.size;
-    return ir_reduce(
-        g, op, windows(g, n, images_of(g, x, window_axes(n), 1), n->shape, (Size[]){size[0], size[1]}, padding), -1);
+    const Size taps[] = {size[0], size[1]};
+    x = images_of(g, x, window_axes(n), 1);
+    return ir_reduce(g, op, windows(g, n, x, n->shape, taps, padding), -1);
 }
 
 /* An average counts the padding in two dimensions, but not in one. */
@@ -102,16 +109,22 @@ static Size tiles_along(const SourceNode *n, Size length) {
 }
 
 Value translate_to_tiles(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Size side = n->params.tiles.side, height = ir_dim(g, in[0], 1), width = ir_dim(g, in[0], 2);
-    Size down = tiles_along(n, height), across = tiles_along(n, width);
-    Value x = ir_pad(g, ir_pad(g, in[0], 1, 0, down * side - height, 0), 2, 0, across * side - width, 0);
+    Size side = n->params.tiles.side;
+    Size height = ir_dim(g, in[0], 1);
+    Size width = ir_dim(g, in[0], 2);
+    Size down = tiles_along(n, height);
+    Size across = tiles_along(n, width);
+    Value x = ir_pad(g, in[0], 1, 0, down * side - height, 0);
+    x = ir_pad(g, x, 2, 0, across * side - width, 0);
     return ir_transpose(g, ir_reshape(g, x, SHAPE(down, side, across, side, n->shape[0])), (int64_t[]){0, 2, 1, 3, 4});
 }
 
 Value translate_from_tiles(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Size side = n->params.tiles.side, down = tiles_along(n, n->shape[2]), across = tiles_along(n, n->shape[1]);
-    Value x =
-        ir_transpose(g, ir_reshape(g, in[0], SHAPE(down, across, side, side, n->shape[0])), (int64_t[]){0, 2, 1, 3, 4});
+    Size side = n->params.tiles.side;
+    Size down = tiles_along(n, n->shape[2]);
+    Size across = tiles_along(n, n->shape[1]);
+    Value x = ir_reshape(g, in[0], SHAPE(down, across, side, side, n->shape[0]));
+    x = ir_transpose(g, x, (int64_t[]){0, 2, 1, 3, 4});
     x = ir_reshape(g, x, SHAPE(down * side, across * side, n->shape[0]));
     return ir_slice(g, ir_slice(g, x, 0, 0, n->shape[2]), 1, 0, n->shape[1]);
 }
@@ -125,8 +138,9 @@ Value translate_get_rel_pos(Ir *g, const Translation *t, const SourceNode *n, co
 
 /* A query's scores are a square of keys, with one bias for each column and one for each row. */
 Value translate_add_rel_pos(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Size side = ir_dim(g, in[1], 3), queries = size_multiply(&g->sizes, n->shape[1], n->shape[2]);
-    Value scores =
-        ir_add(g, ir_reshape(g, in[0], SHAPE(queries, side, side)), ir_reshape(g, in[2], SHAPE(queries, side, 1)));
-    return ir_add(g, scores, ir_reshape(g, in[1], SHAPE(queries, 1, side)));
+    Size side = ir_dim(g, in[REL_POS_BY_COLUMN], 3);
+    Size queries = size_multiply(&g->sizes, n->shape[1], n->shape[2]);
+    Value scores = ir_reshape(g, in[REL_POS_SCORES], SHAPE(queries, side, side));
+    scores = ir_add(g, scores, ir_reshape(g, in[REL_POS_BY_ROW], SHAPE(queries, side, 1)));
+    return ir_add(g, scores, ir_reshape(g, in[REL_POS_BY_COLUMN], SHAPE(queries, 1, side)));
 }
