@@ -11,7 +11,7 @@ static const float zeroes[64];
 static int set_up(void **state) {
     g = decant_graph_create(error_clear(&err));
     dumped = (Text){.err = &err};
-    return !g;
+    return g ? 0 : -1;
 }
 
 static int tear_down(void **state) {
@@ -39,7 +39,7 @@ static Tensor weight(const char *name) {
 }
 
 static Tensor two_rows(Tensor x, decant_size offset) {
-    decant_view_params view = {{8, 2, 1, 1}, {4, 32, 64, 64}, offset};
+    decant_view_params view = {.shape = {8, 2, 1, 1}, .strides = {4, 32, 64, 64}, .offset = offset};
     return decant_graph_op(g, "VIEW", &x, 1, &view, sizeof view);
 }
 
@@ -70,7 +70,8 @@ static void a_view_sees_the_writes_before_its_reader(void **state) {
 }
 
 static void the_first_error_stays(void **state) {
-    Tensor a = data("a", 8, 2), b = data("b", 3, 2);
+    Tensor a = data("a", 8, 2);
+    Tensor b = data("b", 3, 2);
     Tensor poison = sg_add(g, a, b);
     decant_graph_output(g, "out", sg_rms_norm(g, sg_mul_mat(g, poison, poison), 0));
     decant_graph_convert(g, "never", NULL, &err);

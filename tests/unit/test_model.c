@@ -22,15 +22,21 @@ static int tear_down(void **state) {
 static bool cancel(void *user, uint64_t done, uint64_t total) { return done < total; }
 static void ignore_dump(void *user, const char *step, const char *text) {}
 
+static void use_tokenizer(decant_model *model, Error *err) {
+    static const char text[] = "ab ab<|im_end|>b";
+    decant_tokenizer *tokenizer = decant_tokenizer_create(model, NULL, err);
+    if (!tokenizer) return;
+    size_t count;
+    decant_free(decant_tokenizer_encode(tokenizer, text, strlen(text), 0, &count, err));
+    decant_tokenizer_destroy(tokenizer);
+}
+
 /* Does all that needs no OpenVINO. A conversion that gets as far as its last byte counts as done. */
 static decant_status use_model(const decant_options *options, Error *err) {
     decant_model *model = decant_model_open("model.gguf", err);
     if (!model) return err->status;
     decant_free(decant_model_describe(model, NULL, err));
-    decant_tokenizer *tokenizer = failed(err) ? NULL : decant_tokenizer_create(model, NULL, err);
-    size_t count;
-    if (tokenizer) decant_free(decant_tokenizer_encode(tokenizer, "ab ab<|im_end|>b", 16, 0, &count, err));
-    decant_tokenizer_destroy(tokenizer);
+    if (!failed(err)) use_tokenizer(model, err);
     if (!failed(err)) decant_model_convert(model, "out", options, err);
     decant_model_close(model);
     assert_int_equal(count_entries("."), 1);
@@ -39,8 +45,11 @@ static decant_status use_model(const decant_options *options, Error *err) {
 
 static const decant_options cancelling = {.size = sizeof cancelling, .progress = cancel};
 
+/* Every length inside the header, and a sample of those beyond. */
+static size_t next_cut(size_t length) { return length < header_bytes ? length + 1 : length + 61; }
+
 static void every_cut_is_refused(void **state) {
-    for (size_t length = 0; length < file.count; length += length < header_bytes ? 1 : 61) {
+    for (size_t length = 0; length < file.count; length = next_cut(length)) {
         write_file("model.gguf", (Str){file.at, length});
         Error err;
         assert_null(decant_model_open("model.gguf", &err));
@@ -49,19 +58,32 @@ static void every_cut_is_refused(void **state) {
 }
 
 static void no_damaged_header_crashes(void **state) {
+    static const int flips[] = {0x01, 0x80, 0xff};
     size_t refused = 0;
     for (size_t at = 0; at < header_bytes; at++) {
-        for (int flip = 1; flip < 256; flip += 0x7f) {
-            file.at[at] = (char)(file.at[at] ^ flip);
+        char intact = file.at[at];
+        for (size_t i = 0; i < COUNT(flips); i++) {
+            file.at[at] = (char)(intact ^ flips[i]);
             write_file("model.gguf", text_str(&file));
-            file.at[at] = (char)(file.at[at] ^ flip);
+            file.at[at] = intact;
             Error err;
             decant_status status = use_model(&cancelling, &err);
-            if (status) assert_error(&err, status == DECANT_UNSUPPORTED ? status : DECANT_BAD_INPUT, "model.gguf: ");
-            refused += status != DECANT_OK;
+            if (status == DECANT_OK) continue;
+            assert_error(&err, status == DECANT_UNSUPPORTED ? status : DECANT_BAD_INPUT, "model.gguf: ");
+            refused++;
         }
     }
     assert_true(refused > 2 * header_bytes);
+}
+
+static bool reaches_failing_allocation(const decant_options *options, long nth) {
+    Error err;
+    fail_allocation(nth);
+    decant_status status = use_model(options, &err);
+    bool hit = allocation_failed();
+    fail_allocation(0);
+    assert_int_equal(status, hit ? DECANT_NO_MEMORY : DECANT_OK);
+    return hit;
 }
 
 static void sweep_allocations(decant_weights weights, decant_form form) {
@@ -70,17 +92,10 @@ static void sweep_allocations(decant_weights weights, decant_form form) {
     options.form = form;
     options.dump_after = "all";
     options.dump = ignore_dump;
-    for (long nth = 1;; nth++) {
-        Error err;
-        fail_allocation(nth);
-        decant_status status = use_model(&options, &err);
-        bool hit = allocation_failed();
-        fail_allocation(0);
-        assert_int_equal(status, hit ? DECANT_NO_MEMORY : DECANT_OK);
-        if (hit) continue;
-        assert_true(nth > 100);
-        return;
-    }
+    long nth = 1;
+    while (reaches_failing_allocation(&options, nth))
+        nth++;
+    assert_true(nth > 100);
 }
 
 static void any_allocation_may_fail(void **state) {
@@ -123,7 +138,7 @@ static void options_may_come_from_another_release(void **state) {
     struct {
         decant_options known;
         int64_t newer;
-    } options = {{.size = offsetof(decant_options, context_length), .context_length = -1}, 0};
+    } options = {.known = {.size = offsetof(decant_options, context_length), .context_length = -1}};
     assert_int_equal(decant_model_convert(model, "older", &options.known, &err), DECANT_OK);
     options.known = (decant_options){.size = sizeof options};
     assert_int_equal(decant_model_convert(model, "newer", &options.known, &err), DECANT_OK);

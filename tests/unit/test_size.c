@@ -31,7 +31,8 @@ static void equal_expressions_are_equal_handles(void **state) {
 }
 
 static void division_leaves_a_remainder(void **state) {
-    Size remainder, quotient;
+    Size remainder;
+    Size quotient;
     assert_int_equal(size_divide(&sizes, add(mul(128, t), 70), 64, &remainder), add(mul(2, t), 1));
     assert_int_equal(remainder, 6);
     assert_true(size_divides(&sizes, add(t, 3), mul(mul(add(t, 3), s), 8), &quotient));

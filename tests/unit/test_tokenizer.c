@@ -10,7 +10,8 @@ static const char *const models[] = {"gpt2",   "gemma4", "llama",     "t5",     
 static const char hostile[] =
     "\x80 ab<dna>ACGTAC\xe2\x82</dna>  <s>\xed\xa0\x80\0\xff\n\n<|plamo:aaaaa\xee\xb8\x80 AC AC AC AC AC AC\xf0\x9f";
 
-enum { U32 = 4, BOOL = 7, GGUF_STRING = 8, ARRAY = 9, KEYS = 9 };
+enum { GGUF_U32 = 4, GGUF_BOOL = 7, GGUF_STRING = 8, GGUF_ARRAY = 9 };
+enum { KEY_COUNT = 9 }; /* that put_keys writes */
 
 static void put(Text *out, uint64_t value, size_t bytes) { text_append(out, (Str){(const char *)&value, bytes}); }
 
@@ -26,7 +27,7 @@ static void put_key(Text *out, const char *name, uint32_t type) {
 }
 
 static void put_list(Text *out, const char *name, uint64_t count, const char *words) {
-    put_key(out, name, ARRAY);
+    put_key(out, name, GGUF_ARRAY);
     put(out, GGUF_STRING, 4);
     put(out, count, 8);
     while (*words)
@@ -51,12 +52,12 @@ static void put_keys(Text *out, const char *model) {
     put_string(out, str_of("<s>{{ messages[0].content }}"));
     static const char *const roles[] = {"unknown_token_id", "bos_token_id", "seperator_token_id"};
     for (size_t id = 0; id < COUNT(roles); id++) {
-        put_key(out, roles[id], U32);
+        put_key(out, roles[id], GGUF_U32);
         put(out, id, 4);
     }
     static const char *const switches[] = {"dna_auto_tags", "normalizer.nfc"};
     for (size_t i = 0; i < COUNT(switches); i++) {
-        put_key(out, switches[i], BOOL);
+        put_key(out, switches[i], GGUF_BOOL);
         put(out, true, 1);
     }
 }
@@ -74,7 +75,8 @@ static void encode(const Tokenizer *tokenizer, Str text, Error *err) {
 }
 
 static void build_graphs(const Tokenizer *tokenizer, const Metadata *meta, Error *err) {
-    Ir *encoder = ir_create(&(SizeTable){0}, err), *decoder = ir_create(&(SizeTable){0}, err);
+    Ir *encoder = ir_create(&(SizeTable){0}, err);
+    Ir *decoder = ir_create(&(SizeTable){0}, err);
     if (encoder && decoder) {
         build_encoder(encoder, tokenizer, meta, &(ModelFacts){0}, true);
         build_decoder(decoder, tokenizer);
@@ -92,8 +94,8 @@ static void with_each_model(void (*test)(const Metadata *meta)) {
         Text keys = {.err = &err};
         put_keys(&keys, models[i]);
         Metadata meta = {0};
-        Reader reader = {(const uint8_t *)keys.at, (const uint8_t *)keys.at + keys.count, &err};
-        assert_true(metadata_read(&meta, &reader, KEYS));
+        Reader reader = {.at = (const uint8_t *)keys.at, .end = (const uint8_t *)keys.at + keys.count, .err = &err};
+        assert_true(metadata_read(&meta, &reader, KEY_COUNT));
         test(&meta);
         metadata_free(&meta);
         free(keys.at);
@@ -114,22 +116,28 @@ static void encode_every_part(const Metadata *meta) {
 }
 
 /* Two of the graphs have a map of all Unicode, which takes too long to make again and again. */
+static bool has_quick_graphs(const Tokenizer *tokenizer) {
+    return cutter_for(tokenizer) && !str_is_among(str_of(tokenizer->model->name), "bert whitespace");
+}
+
+static bool reaches_failing_allocation(const Metadata *meta, long nth) {
+    Error err = {0};
+    fail_allocation(nth);
+    Tokenizer *tokenizer = tokenizer_create(meta, NULL, &err);
+    if (tokenizer) encode(tokenizer, (Str){hostile, sizeof hostile - 1}, &err);
+    if (!failed(&err) && has_quick_graphs(tokenizer)) build_graphs(tokenizer, meta, &err);
+    decant_tokenizer_destroy(tokenizer);
+    bool hit = allocation_failed();
+    fail_allocation(0);
+    assert_int_equal(err.status, hit ? DECANT_NO_MEMORY : DECANT_OK);
+    return hit;
+}
+
 static void sweep_allocations(const Metadata *meta) {
-    for (long nth = 1;; nth++) {
-        Error err = {0};
-        fail_allocation(nth);
-        Tokenizer *tokenizer = tokenizer_create(meta, NULL, &err);
-        if (tokenizer) encode(tokenizer, (Str){hostile, sizeof hostile - 1}, &err);
-        if (!failed(&err) && cutter_for(tokenizer) && !str_is_among(str_of(tokenizer->model->name), "bert whitespace"))
-            build_graphs(tokenizer, meta, &err);
-        decant_tokenizer_destroy(tokenizer);
-        bool hit = allocation_failed();
-        fail_allocation(0);
-        assert_int_equal(err.status, hit ? DECANT_NO_MEMORY : DECANT_OK);
-        if (hit) continue;
-        assert_true(nth > 10);
-        return;
-    }
+    long nth = 1;
+    while (reaches_failing_allocation(meta, nth))
+        nth++;
+    assert_true(nth > 10);
 }
 
 static void any_bytes_give_tokens(void **state) { with_each_model(encode_every_part); }
