@@ -47,28 +47,29 @@ def test_each_has_a_recipe_and_enough_generate():
     assert re.findall(r"^\| `(\w.*)`", architecture_table.PAGE.read_text(), re.MULTILINE) == NAMES
 
 
+def convert_to_page(name, model, folder):
+    return convert(model, folder, "--attention", "paged", *(["--pooling", "none"] if encodes(name) else []))
+
+
+def check_two_texts(name, file, model, drive):
+    both = np.vstack([expected(name, file, IDS), expected(name, file, IDS[5:])])
+    assert nmse(np.vstack(drive(model, IDS, IDS[5:])), both) <= bound(name)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_architecture(tmp_path, fixture, name):
+    """With packed weights in Decant, and with portable ones as an export."""
     lean, full, encoder = fixture(name, False), fixture(name), encodes(name)
-    steps = [(0, 14)] if encoder else [(0, 9), (9, 10), (10, 14)]
+    assert nmse(ours(name, lean, "--weights", "packed"), expected(name, lean, IDS)) <= bound(name)
+    assert nmse(ours(name, full, "--weights", "packed", "--prefill", 9), expected(name, full, IDS)) <= bound(name)
 
-    reference = expected(name, lean, IDS)
-    assert nmse(ours(name, lean, "--weights", "packed"), reference) <= bound(name)
-    assert nmse(ours(name, lean, "--weights", "portable", "--prefill", 9), reference) <= bound(name)
-    assert nmse(exported.feed(convert(lean, tmp_path, "--form", "stateless")[0], IDS, steps), reference) <= bound(name)
-
-    reference = expected(name, full, IDS)
-    assert nmse(ours(name, full, "--weights", "packed", "--prefill", 9), reference) <= bound(name)
-    assert nmse(ours(name, full, "--weights", "portable"), reference) <= bound(name)
-    assert nmse(exported.feed(convert(full, tmp_path, "--form", "stateful")[0], IDS, steps), reference) <= bound(name)
-
-    unpooled = ["--pooling", "none"] if encoder else []
-    model, notice = convert(full, tmp_path, "--attention", "paged", *unpooled)
+    model, notice = convert_to_page(name, full, tmp_path)
     assert architecture_table.row(name, tmp_path / "openvino_model.xml") in architecture_table.PAGE.read_text()
-    both, pages = np.vstack([reference, expected(name, full, IDS[5:])]), not model.has_rt_info("decant_not_pageable")
-    ways = [exported.two_encoded] if encoder else [exported.two_padded] + [exported.two_paged] * pages
-    for way in ways:
-        assert nmse(np.vstack(way(model, IDS, IDS[5:])), both) <= bound(name), way
+    pages = not model.has_rt_info("decant_not_pageable")
+    if encoder:
+        check_two_texts(name, full, model, exported.two_encoded)
+    else:
+        check_two_texts(name, full, model, exported.two_paged if pages else exported.two_padded)
     assert ("SDPA only" in notice) == (not pages and not encoder)
     if not pages and not encoder:
         with pytest.raises(RuntimeError):
@@ -76,6 +77,27 @@ def test_architecture(tmp_path, fixture, name):
         if "Mamba-2" not in notice:  # which Decant itself does page
             flags = "--ids", 1, "-o", tmp_path / "o", "--attention", "paged"
             assert "cannot be paged" in refusal("logits", full, *flags, status=3)
+
+
+# One of each kind of mask, attention, state and block.
+KINDS = ["bert", "bloom", "deepseek2", "falcon-h1", "gemma3", "gemma4", "gpt-oss", "gpt2", "lfm2", "llama4", "mamba"]
+KINDS += ["gemma-embedding", "phi3", "qwen35", "qwen3vl"]
+
+
+@pytest.mark.parametrize("name", slow_except(NAMES, KINDS))
+def test_the_other_forms_of_an_architecture(tmp_path, fixture, name):
+    lean, full = fixture(name, False), fixture(name)
+    steps = [(0, 14)] if encodes(name) else [(0, 9), (9, 10), (10, 14)]
+
+    reference = expected(name, lean, IDS)
+    assert nmse(ours(name, lean, "--weights", "portable", "--prefill", 9), reference) <= bound(name)
+    assert nmse(exported.feed(convert(lean, tmp_path, "--form", "stateless")[0], IDS, steps), reference) <= bound(name)
+
+    reference = expected(name, full, IDS)
+    assert nmse(ours(name, full, "--weights", "portable"), reference) <= bound(name)
+    assert nmse(exported.feed(convert(full, tmp_path, "--form", "stateful")[0], IDS, steps), reference) <= bound(name)
+    if not encodes(name):
+        check_two_texts(name, full, convert_to_page(name, full, tmp_path)[0], exported.two_padded)
 
 
 @pytest.mark.parametrize("name", slow_except(NAMES, ["qwen3", "qwen35", "lfm2", "falcon-h1"]))
