@@ -115,7 +115,7 @@ def sweep(model, folder, cases):
     assert not disagreements, "\n".join(disagreements)
 
 
-@pytest.mark.parametrize("name", slow_except(NAMES, NAMES[::3]))
+@pytest.mark.parametrize("name", slow_except(NAMES, NAMES[::6]))
 def test_a_lean_model_without_each_kind(tmp_path, fixture, name):
     model = Model(name, fixture(name, False))
     sweep(model, tmp_path, from_all_layers(model))
