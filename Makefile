@@ -47,6 +47,15 @@ wheel:
 	@tools/install.sh python "$(VENV)" wheel
 	$(PYTHON) -m tools.manylinux "$(WHEEL_DIR)"
 
+# A fresh checkout compiles only what differs from the last one that was tested.
+ifndef CMAKE_C_COMPILER_LAUNCHER
+test: export CMAKE_C_COMPILER_LAUNCHER = ccache
+test: export CMAKE_CXX_COMPILER_LAUNCHER = ccache
+test: export CCACHE_DIR ?= $(DECANT_CACHE)/ccache
+test: export CCACHE_MAXSIZE ?= 1G
+test: export CCACHE_BASEDIR ?= $(CURDIR)
+test: export CCACHE_NOHASHDIR ?= true
+endif
 test: test-unit test-e2e fuzz
 
 .PHONY: configure-checked checked
@@ -142,7 +151,7 @@ lint: plugin configure-checked build/fuzz/CMakeCache.txt
 	@tools/install.sh system lint
 	@tools/install.sh python "$(VENV)" test
 	@tools/install.sh python "$(VENV)" lint
-	tools/lint.sh "$(VENV)"
+	MYPY_CACHE_DIR="$(DECANT_CACHE)/mypy" tools/lint.sh "$(VENV)"
 
 format:
 	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.hpp' | xargs clang-format-14 -i

@@ -138,8 +138,8 @@ typedef struct decant_binding {
  * so one may share memory with an input, as the two ends of a cache do. With NULL for `inputs`, the last run's
  * bindings hold, which is faster.
  *
- * The options' `progress` is asked before each attention, recurrence and access in place, perhaps on another thread, and can
- * cancel the run. */
+ * The options' `progress` is asked before each attention, recurrence and access in place, perhaps on another thread,
+ * and can cancel the run. */
 DECANT_API decant_status decant_runner_run(decant_runner *runner, const decant_binding *inputs, size_t input_count,
                                            const decant_binding *outputs, size_t output_count, decant_error *error);
 

@@ -26,7 +26,10 @@ install_system() {
         want libjansson-dev pkg-config jansson
         want libedit-dev pkg-config libedit
         ;;
-    test) want libcmocka-dev pkg-config cmocka ;;
+    test)
+        want libcmocka-dev pkg-config cmocka
+        want ccache command -v ccache
+        ;;
     fuzz)
         want clang-14 command -v clang-14
         want libclang-rt-14-dev ls /usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a
