@@ -221,7 +221,7 @@ def test_requests_wait_at_the_caches_limit(module, talking):
 
 @pytest.mark.parametrize("attention", ["packed", "paged"])
 def test_a_request_that_overflows_the_cache_harms_no_other(module, tmp_path, attention):
-    bad, words = 50, [5, 6, 7] * 15
+    bad, words = 0, [5, 6, 7] * 15  # no answer has that token
     model = write_overflowing(tmp_path / "model.gguf", fuzz_seeds.vocabulary("llama", 203), "attn_v", bad)
     with context_for(module, model, attention=attention) as context:
         failing, beside = Request(context, [*words, bad, 8], 4), Request(context, words[1:], 4)
