@@ -21,7 +21,7 @@ static bool has_avx512(void) { return has_avx2() && __builtin_cpu_supports("avx5
 /* Clang 14 knows no name for it. */
 static bool has_avxvnni(void) {
     enum { FEATURES_LEAF = 7, SUBLEAF = 1, AVXVNNI_BIT = 1 << 4 };
-    unsigned eax, ebx, ecx, edx;
+    unsigned eax, ebx, ecx, edx; /* of CPUID */
     if (!has_avx2()) return false;
     if (!__get_cpuid_count(FEATURES_LEAF, SUBLEAF, &eax, &ebx, &ecx, &edx)) return false;
     return eax & AVXVNNI_BIT;

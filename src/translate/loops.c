@@ -15,11 +15,14 @@ static Value outputs_then_state(Ir *g, Value outputs, Value state) {
 
 /* ---- Gated DeltaNet, on [sequences, heads, tokens, size], with a state of [sequences, heads, key, value] ---- */
 
+enum { LOOP_Q, LOOP_K, LOOP_V, LOOP_GATE, LOOP_BETA };
+
 static Value delta_step(Ir *g, const void *context, const Value x[], Value *state) {
-    Value q = ir_unsqueeze(g, ir_squeeze(g, x[0], 2), -1), k = ir_unsqueeze(g, ir_squeeze(g, x[1], 2), -1);
-    Value faded = ir_mul(g, *state, ir_unsqueeze(g, ir_unary(g, IR_EXP, x[3]), -1));
-    Value surprise = ir_sub(g, ir_squeeze(g, x[2], 2), sum_away(g, ir_mul(g, faded, k), -2));
-    *state = ir_add(g, faded, ir_mul(g, k, ir_unsqueeze(g, ir_mul(g, surprise, x[4]), -2)));
+    Value q = ir_unsqueeze(g, ir_squeeze(g, x[LOOP_Q], 2), -1);
+    Value k = ir_unsqueeze(g, ir_squeeze(g, x[LOOP_K], 2), -1);
+    Value decayed = ir_mul(g, *state, ir_unsqueeze(g, ir_unary(g, IR_EXP, x[LOOP_GATE]), -1));
+    Value delta = ir_sub(g, ir_squeeze(g, x[LOOP_V], 2), sum_away(g, ir_mul(g, decayed, k), -2));
+    *state = ir_add(g, decayed, ir_mul(g, k, ir_unsqueeze(g, ir_mul(g, delta, x[LOOP_BETA]), -2)));
     return ir_reduce(g, IR_REDUCE_SUM, ir_mul(g, *state, q), -2);
 }
 
@@ -44,9 +47,11 @@ Value delta_net_loop(Ir *g, Value q, Value k, Value v, Value gate, Value beta, V
 
 /* ---- Mamba-2, on [sequences, tokens, heads, size, states] ---- */
 
+enum { LOOP_DECAY, LOOP_UPDATE, LOOP_C };
+
 static Value ssm_step(Ir *g, const void *context, const Value x[], Value *state) {
-    *state = ir_add(g, ir_mul(g, *state, ir_squeeze(g, x[0], 1)), ir_squeeze(g, x[1], 1));
-    return ir_unsqueeze(g, sum_away(g, ir_mul(g, *state, ir_squeeze(g, x[2], 1)), -1), 1);
+    *state = ir_add(g, ir_mul(g, *state, ir_squeeze(g, x[LOOP_DECAY], 1)), ir_squeeze(g, x[LOOP_UPDATE], 1));
+    return ir_unsqueeze(g, sum_away(g, ir_mul(g, *state, ir_squeeze(g, x[LOOP_C], 1)), -1), 1);
 }
 
 /* B or C. The ops stay even where each head has its own. */
@@ -60,7 +65,9 @@ static Value for_each_head(Ir *g, Value x, Size heads) {
 }
 
 Value ssm_loop(Ir *g, Value x, Value dt, Value a, Value b, Value c, Value state) {
-    Size sequences = ir_dim(g, x, 0), tokens = ir_dim(g, x, 1), heads = ir_dim(g, x, 2);
+    Size sequences = ir_dim(g, x, 0);
+    Size tokens = ir_dim(g, x, 1);
+    Size heads = ir_dim(g, x, 2);
     dt = ir_reshape(g, dt, SHAPE(sequences, tokens, heads));
     Value decay =
         ir_reshape(g, ir_unary(g, IR_EXP, ir_mul(g, ir_flatten(g, a), dt)), SHAPE(sequences, tokens, heads, 1, 1));

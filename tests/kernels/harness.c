@@ -11,7 +11,7 @@
 
 #include "kernels/kernels.h"
 
-enum { TOKENS = 8 };
+enum { TOKENS = 8, TILE_REUSE = PANEL_ROWS * TOKENS };
 
 /* The inputs of one trial, and room for what any kernel gives. */
 typedef struct {
@@ -21,7 +21,8 @@ typedef struct {
     float *x;        /* TOKENS rows of `count` */
     float rows_f32[PANEL_ROWS * SPAN];
     Unpacked rows[PANEL_ROWS];
-    Int8Span row[3], tokens[2][TOKENS]; /* the second has them biased */
+    Int8Span row[3]; /* the first token, whole */
+    Int8Span tokens[TOKENS], biased_tokens[TOKENS];
 } Trial;
 
 typedef union {
@@ -54,7 +55,7 @@ static void run_quantize(const Kernels *k, const Trial *t, Output *out) {
     k->quantize(t->x, t->count, t->count / RUN % 2, &out->span);
 }
 static void run_tile(const Kernels *k, const Trial *t, Output *out) {
-    k->tile(t->type, t->rows, t->count, t->tokens[k->tile_is_biased], TOKENS, out->sums);
+    k->tile(t->type, t->rows, t->count, k->tile_is_biased ? t->biased_tokens : t->tokens, TOKENS, out->sums);
 }
 static void run_tile_f32(const Kernels *k, const Trial *t, Output *out) {
     k->tile_f32(t->rows_f32, t->count, t->x, t->count, TOKENS, out->sums);
@@ -75,14 +76,15 @@ static void run_dot_f32(const Kernels *k, const Trial *t, Output *out) {
 }
 
 static const Case cases[] = {
+    /* name, scope, longest, reuse, tolerance, run */
     {"widen", FLOAT_TYPES, SPAN, 1, 0, run_widen},
     {"unpack", QUANT_TYPES, SPAN, 1, 0, run_unpack},
     {"dequantize", QUANT_TYPES, SPAN, 1, 0, run_dequantize},
     {"dot", QUANT_TYPES, (size_t)3 * SPAN, 1, 2e-5, run_dot},
-    {"tile", QUANT_TYPES, SPAN, (size_t)PANEL_ROWS *TOKENS, 1e-5, run_tile},
+    {"tile", QUANT_TYPES, SPAN, TILE_REUSE, 1e-5, run_tile},
     {"quantize", ANY_TYPE, SPAN, 1, 0, run_quantize},
     {"dot_f32", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-5, run_dot_f32},
-    {"tile_f32", ANY_TYPE, SPAN, (size_t)PANEL_ROWS *TOKENS, 1e-5, run_tile_f32},
+    {"tile_f32", ANY_TYPE, SPAN, TILE_REUSE, 1e-5, run_tile_f32},
     {"swiglu", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu},
 };
 
@@ -105,22 +107,33 @@ static bool is_tame(const Type *type, const uint8_t *block) {
     return true;
 }
 
-/* A block's floats are at one of its ends. They are drawn until it is tame. */
+/* A block's floats are at one of its ends. */
+static void draw_floats(uint8_t *block, size_t size) {
+    for (size_t i = 0; i < MIN(size, 4); i++) {
+        block[i] = (uint8_t)below(256);
+        block[size - 1 - i] = (uint8_t)below(256);
+    }
+}
+
 static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size_t count) {
     const uint8_t extremes[] = {[HIGHEST] = 0xff, [LOWEST] = type->id == TYPE_Q8_0 ? 0x80 : 0, [ZERO] = 0};
     size_t size = type->block_bytes;
     for (uint8_t *block = blocks; block < blocks + type_bytes(type, count); block += size) {
         for (size_t i = 0; i < size; i++)
             block[i] = flavour == RANDOM ? (uint8_t)below(256) : extremes[flavour];
-        for (bool drawn = flavour != LOWEST; !drawn || !is_tame(type, block); drawn = true)
-            for (size_t i = 0; i < MIN(size, 4); i++)
-                block[i] = (uint8_t)below(256), block[size - 1 - i] = (uint8_t)below(256);
+        if (flavour == LOWEST) draw_floats(block, size); /* or its scale would be zero */
+        while (!is_tame(type, block))
+            draw_floats(block, size);
     }
 }
 
 static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
-    Flavour weights = round % FLAVOURS, activations = round / FLAVOURS % FLAVOURS;
-    *t = (Trial){type, count, .blocks = malloc(type_bytes(type, count)), .x = malloc(TOKENS * count * sizeof(float))};
+    Flavour weights = round % FLAVOURS;
+    Flavour activations = round / FLAVOURS % FLAVOURS;
+    *t = (Trial){.type = type,
+                 .count = count,
+                 .blocks = malloc(type_bytes(type, count)),
+                 .x = malloc(TOKENS * count * sizeof(float))};
     if (!t->blocks || !t->x) abort();
     const float extremes[] = {[HIGHEST] = 100, [LOWEST] = -100, [ZERO] = 0};
     for (size_t i = 0; i < TOKENS * count; i++)
@@ -133,9 +146,10 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
         if (type->bits) plain.unpack[type->id](t->blocks, span, &t->rows[r]);
     }
     if (!type->bits) return;
-    for (size_t token = 0; token < TOKENS; token++)
-        for (int biased = 0; biased < 2; biased++)
-            plain.quantize(t->x + token * count, span, biased, &t->tokens[biased][token]);
+    for (size_t token = 0; token < TOKENS; token++) {
+        plain.quantize(t->x + token * count, span, false, &t->tokens[token]);
+        plain.quantize(t->x + token * count, span, true, &t->biased_tokens[token]);
+    }
     for (size_t at = 0; at < count; at += SPAN)
         plain.quantize(t->x + at, MIN(count - at, SPAN), false, &t->row[at / SPAN]);
 }
@@ -160,10 +174,18 @@ static bool agree(const Output *a, const Output *b, double tolerance) {
 static Trial trial;
 static Output expected, actual;
 
+/* Each pair of flavours meets the longest row and the shortest, and then rows of any length. */
+static size_t steps_in_round(size_t round, size_t most) {
+    enum { PAIRS = FLAVOURS * FLAVOURS };
+    if (round < PAIRS) return most;
+    if (round < 2 * PAIRS) return 1;
+    return 1 + below(most);
+}
+
 static bool check(const Case *c, const Kernels *kernels, const Type *type) {
-    size_t step = c->run == run_quantize ? RUN : type->block_weights, steps = c->longest / step;
+    size_t step = c->run == run_quantize ? RUN : type->block_weights;
     for (size_t round = 0; round < 96; round++) {
-        size_t count = step * (round < 16 ? steps : round < 32 ? 1 : 1 + below(steps));
+        size_t count = step * steps_in_round(round, c->longest / step);
         fill_trial(&trial, type, count, round);
         memset(&expected, 0, sizeof expected);
         memset(&actual, 0, sizeof actual);
@@ -183,9 +205,10 @@ static double speed(const Case *c, const Kernels *kernels, const Type *type) {
     fill_trial(&trial, type, c->longest, 0);
     size_t calls = 0;
     clock_t start = clock();
-    for (; clock() - start < CLOCKS_PER_SEC / 10; calls += 1000)
+    for (; clock() - start < CLOCKS_PER_SEC / 10; calls += 1000) {
         for (int i = 0; i < 1000; i++)
             c->run(kernels, &trial, &actual);
+    }
     free_trial(&trial);
     return (double)(calls * c->longest * c->reuse) * CLOCKS_PER_SEC / (double)(clock() - start) * 1e-9;
 }
@@ -194,13 +217,24 @@ typedef struct {
     int passed, failed, skipped;
 } Tally;
 
+static bool is_in_scope(Scope scope, const Type *type) {
+    switch (scope) {
+    case ANY_TYPE: return type->id == TYPE_F32; /* one stands for all */
+    case FLOAT_TYPES: return type->bits == 0;
+    default: return type->bits > 0;
+    }
+}
+
 static void run_cases(const Kernels *kernels, bool timed, Tally *tally) {
     for (const Case *c = cases; c < cases + COUNT(cases); c++) {
-        const Type *type;
-        for (size_t i = 0; (type = weight_type_at(i)); i++) {
-            if (c->scope == ANY_TYPE ? type->id != TYPE_F32 : (c->scope == QUANT_TYPES) != (type->bits > 0)) continue;
+        for (size_t i = 0; weight_type_at(i); i++) {
+            const Type *type = weight_type_at(i);
+            if (!is_in_scope(c->scope, type)) continue;
             printf("%-8s%-12s%-10s", kernels->name, c->name, type->name);
-            ++*(check(c, kernels, type) ? &tally->passed : &tally->failed);
+            if (check(c, kernels, type))
+                tally->passed++;
+            else
+                tally->failed++;
             if (timed) printf("  %6.1f G/s, against %4.1f in plain C", speed(c, kernels, type), speed(c, &plain, type));
             printf("\n");
         }
@@ -208,8 +242,10 @@ static void run_cases(const Kernels *kernels, bool timed, Tally *tally) {
 }
 
 int main(int argc, char **argv) {
+    enum { SKIPPED = 77 }; /* to CTest */
     bool timed = argc > 1 && !strcmp(argv[1], "--time");
-    seed[1] = (unsigned short)(argc > 1 + timed ? strtoul(argv[1 + timed], NULL, 10) : 1);
+    int seed_at = timed ? 2 : 1;
+    seed[1] = argc > seed_at ? (unsigned short)strtoul(argv[seed_at], NULL, 10) : 1;
     printf("seed %d\n", seed[1]);
     Error err = {0};
     if (!kernels_select(&plain, isa_name(0), &err)) return 1;
@@ -224,5 +260,6 @@ int main(int argc, char **argv) {
         }
     }
     printf("kernels: %d passed, %d failed, %d skipped\n", tally.passed, tally.failed, tally.skipped);
-    return tally.failed ? 1 : tally.passed ? 0 : 77; /* 77 is a skip to CTest */
+    if (tally.failed) return 1;
+    return tally.passed ? 0 : SKIPPED;
 }
