@@ -29,23 +29,42 @@ Formula formula_specialized(Formula formula, const int64_t *numbers) {
     return formula;
 }
 
-static size_t degree(const FormulaTerm *term) {
-    size_t count = 0;
-    for (size_t i = 0; i < FACTORS; i++)
-        if (term->factors[i]) count++;
-    return count;
+/* 0 for a constant. */
+static uint32_t first_symbol(const Formula *formula) {
+    for (const FormulaTerm *term = formula->terms; term < formula->terms + TERMS; term++) {
+        for (size_t i = 0; i < FACTORS; i++)
+            if (term->coefficient && term->factors[i]) return term->factors[i];
+    }
+    return 0;
 }
 
-static bool varies(const Formula *formula) {
-    for (size_t i = 0; i < TERMS; i++)
-        if (formula->terms[i].coefficient && degree(&formula->terms[i])) return true;
-    return false;
+static bool lacks_specializing(const Formula *formulas, const int64_t *numbers, size_t number) {
+    return first_symbol(&formulas[number]) && is_special(numbers, number) && !formulas[number].may_vanish;
+}
+
+static void pin_symbol(Formula *formula, uint32_t symbol, int64_t value) {
+    for (FormulaTerm *term = formula->terms; term < formula->terms + TERMS; term++) {
+        for (uint32_t *factor = term->factors; factor < term->factors + FACTORS; factor++) {
+            if (*factor != symbol) continue;
+            term->coefficient *= value;
+            *factor = 0;
+        }
+    }
+}
+
+void formulas_pin(Formula *formulas, const int64_t *numbers, size_t count) {
+    for (size_t number = 0; number < count; number++) {
+        while (lacks_specializing(formulas, numbers, number)) {
+            uint32_t symbol = first_symbol(&formulas[number]);
+            for (size_t i = 0; i < count; i++)
+                pin_symbol(&formulas[i], symbol, numbers[symbol - 1]);
+        }
+    }
 }
 
 bool formulas_hold(const Formula *formulas, const int64_t *numbers, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (!gives(&formulas[i], numbers, i)) return false;
-        if (varies(&formulas[i]) && is_special(numbers, i) && !formulas[i].may_vanish) return false;
+        if (!gives(&formulas[i], numbers, i) || lacks_specializing(formulas, numbers, i)) return false;
     }
     return true;
 }
@@ -60,6 +79,13 @@ typedef struct {
     FormulaTerm products[MOST_PRODUCTS];
     size_t count;
 } Basis;
+
+static size_t degree(const FormulaTerm *term) {
+    size_t count = 0;
+    for (size_t i = 0; i < FACTORS; i++)
+        if (term->factors[i]) count++;
+    return count;
+}
 
 static void add_symbol(Basis *basis, size_t number) {
     for (size_t i = 0; i < basis->count && basis->count < MOST_PRODUCTS; i++) {

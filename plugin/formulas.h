@@ -43,6 +43,10 @@ void family_free(Family *family);
 /* A length of 0 or 1 becomes a constant: the first drops nodes, and the second makes a decoding step wholly static. */
 Formula formula_specialized(Formula formula, const int64_t *numbers);
 
+/* A length such as sequences-1 can be 0 or 1 while its symbols are neither. This makes them constants in all formulas.
+ */
+void formulas_pin(Formula *formulas, const int64_t *numbers, size_t count);
+
 /* Whether specialized formulas give these numbers, with no other length of 0 or 1 than they were specialized for. */
 bool formulas_hold(const Formula *formulas, const int64_t *numbers, size_t count);
 

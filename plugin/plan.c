@@ -126,19 +126,12 @@ static bool set_formulas(Planner *planner, const Family *family) {
     for (size_t i = 0; i < plan->number_count; i++)
         plan->formulas[i] =
             family ? formula_specialized(family->formulas[i], numbers) : formula_of_constant(numbers[i]);
-    if (!is_packed(planner->context)) return true;
-    if (!loosen_formulas(plan->formulas, planner->outline)) return out_of_memory();
-    return true;
-}
-
-/* The family's, if it has met other sizes and its formulas hold once they are specialized. */
-static bool choose_formulas(Planner *planner, const Family *family) {
-    const GraphPlan *plan = planner->plan;
-    if (family->sample_count > 1) {
-        if (!set_formulas(planner, family)) return false;
-        if (formulas_hold(plan->formulas, planner->outline->numbers, plan->number_count)) return true;
+    if (is_packed(planner->context)) {
+        if (!loosen_formulas(plan->formulas, planner->outline)) return out_of_memory();
     }
-    return set_formulas(planner, NULL);
+    formulas_pin(plan->formulas, numbers, plan->number_count);
+    assert(formulas_hold(plan->formulas, numbers, plan->number_count));
+    return true;
 }
 
 static bool capture_and_compile(const Planner *planner, PlanStage *stage, decant_error *error) {
@@ -187,7 +180,7 @@ static bool fill_plan(GraphPlan *plan, PlanContext *context, const Outline *outl
     if (!find_stages(plan, context, outline)) return false;
 
     Planner planner = {.plan = plan, .context = context, .outline = outline};
-    if (!choose_formulas(&planner, family)) return false;
+    if (!set_formulas(&planner, family->sample_count > 1 ? family : NULL)) return false;
     for (size_t i = 0; i < plan->stage_count; i++) {
         PlanStage *stage = &plan->stages[i];
         if (!stage->is_on_openvino) continue;

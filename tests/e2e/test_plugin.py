@@ -1,6 +1,7 @@
 """The plug-in inside llama.cpp: what it compiles, all that llama.cpp does with its cache, and what it cannot run."""
 
 import ctypes
+import re
 
 import hosted
 import live
@@ -84,6 +85,19 @@ def test_a_wrong_guess_at_a_size_is_caught():
     for result, build in zip(ours, builds, strict=True):
         assert nmse(result, live.run(build)[0][0]) <= 1e-10
     assert stats["compilations"] == 3
+
+
+def test_new_lengths_of_several_recurrent_sequences_compile_nothing(tmp_path, fixture):
+    """With two sequences, the count of all but the first is 1. And without attention, no input has the length of one
+    sequence: if all tokens had a symbol of their own, a scan's outputs and states would be joined and cut again."""
+
+    def script(context):
+        for sequences, length in (2, 5), (3, 7), (2, 9), (3, 4), (2, 11), (3, 6), (2, 8):
+            context.feed(dict.fromkeys(range(sequences), IDS[:length]))
+
+    stats = check(fixture("mamba", False), script, variables={"dump": tmp_path}, n_seq_max=3)
+    assert stats["compilations"] == 2
+    assert re.search(r"role=tokens : I32\[n\d+\*n\d+,", max(tmp_path.iterdir()).read_text())
 
 
 # ---- The cache ----

@@ -142,14 +142,17 @@ def test_recurrent_layers_take_little_more_memory_than_on_the_cpu_backend(tmp_pa
 
     def script(client):
         def ask_in_turn(number):
-            for length in 600 - 90 * number, 3 + 7 * number, 150 + 31 * number:
-                client.complete(random_ids(length, length), 4 + (length + 5 * number) % 17)
+            lengths = 600 - 90 * number, 3 + 7 * number, 150 + 31 * number
+            replies = [
+                client.complete(random_ids(length, length), 4 + (length + 5 * number) % 17) for length in lengths
+            ]
+            return [reply["completion_probabilities"][0]["logprob"] for reply in replies]
 
         with ThreadPoolExecutor(6) as pool:
-            list(pool.map(ask_in_turn, range(6)))
-        return client.peak_mib()
+            return np.array(list(pool.map(ask_in_turn, range(6)))), client.peak_mib()
 
-    ours, theirs = on_both(program, tmp_path, script, "-m", model, "-c", 6 * 1024, "-np", 6)
+    (answers, ours), (expected, theirs) = on_both(program, tmp_path, script, "-m", model, "-c", 6 * 1024, "-np", 6)
+    assert nmse(answers, expected) <= 1e-5
     print(f"peaks: {ours:.0f} MiB with the plug-in, {theirs:.0f} MiB without")
     assert ours <= theirs + 150
 
