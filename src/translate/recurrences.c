@@ -126,8 +126,6 @@ Value translate_delta_net(Ir *g, const Translation *t, const SourceNode *n, cons
 
 /* ---- RWKV ---- */
 
-enum { WKV6_K, WKV6_V, WKV6_R, WKV6_BONUS, WKV6_DECAY, WKV6_STATE };
-
 static Value wkv6_rule(Ir *g, const Value x[], Value *state) {
     enum { K, V, R, DECAY, BONUS };
     Value kv = ir_mul(g, x[K], x[V]);
@@ -143,8 +141,6 @@ Value translate_wkv6(Ir *g, const Translation *t, const SourceNode *n, const Val
                  INPUTS(columns(g, n, in[WKV6_K]), rows(g, n, in[WKV6_V]), columns(g, n, in[WKV6_R]),
                         columns(g, n, in[WKV6_DECAY]), bonus));
 }
-
-enum { WKV7_R, WKV7_DECAY, WKV7_K, WKV7_V, WKV7_A, WKV7_B, WKV7_STATE };
 
 static Value wkv7_rule(Ir *g, const Value x[], Value *state) {
     Value kv = ir_mul(g, x[WKV7_K], x[WKV7_V]);
