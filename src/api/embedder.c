@@ -76,13 +76,13 @@ typedef struct {
     size_t count;
     size_t next; /* the first that has no vectors yet */
     float *out;  /* where they go */
-} Texts;
+} TextQueue;
 
-static void blame_text(const Texts *texts, size_t index, Error *err) {
+static void blame_text(const TextQueue *texts, size_t index, Error *err) {
     if (texts->count > 1) error_wrap(err, "text %zu of %zu", index + 1, texts->count);
 }
 
-static bool check_texts(const decant_embedder *embedder, const Texts *texts, Error *err) {
+static bool check_texts(const decant_embedder *embedder, const TextQueue *texts, Error *err) {
     for (size_t i = 0; i < texts->count && !failed(err); i++) {
         if (!texts->counts[i]) fail(err, DECANT_BAD_INPUT, "a text of no tokens has no embedding");
         model_check_tokens(&embedder->instance.facts, 0, texts->tokens[i], texts->counts[i], err);
@@ -92,7 +92,7 @@ static bool check_texts(const decant_embedder *embedder, const Texts *texts, Err
 }
 
 /* As many of the next texts as fit a chunk, or one that is longer. Gives their tokens in `rows`. */
-static Batch next_batch(decant_embedder *embedder, const Texts *texts, size_t *rows) {
+static Batch next_batch(decant_embedder *embedder, const TextQueue *texts, size_t *rows) {
     Batch batch = {.segments = embedder->segments};
     *rows = 0;
     for (size_t i = texts->next; i < texts->count && batch.count < embedder->segment_count; i++) {
@@ -106,7 +106,7 @@ static Batch next_batch(decant_embedder *embedder, const Texts *texts, size_t *r
     return batch;
 }
 
-static void take_vectors(const decant_embedder *embedder, const Segment *segment, Texts *texts, Error *err) {
+static void take_vectors(const decant_embedder *embedder, const Segment *segment, TextQueue *texts, Error *err) {
     const Runtime *runtime = &embedder->instance.runtime;
     size_t floats = vector_count(embedder, segment->count) * runtime->setup.width;
     pool(decant_embedder_pooling(embedder), segment->results, segment->count, runtime->setup.width, texts->out);
@@ -116,7 +116,7 @@ static void take_vectors(const decant_embedder *embedder, const Segment *segment
     texts->out += floats;
 }
 
-static void embed_next_batch(decant_embedder *embedder, Texts *texts, Error *err) {
+static void embed_next_batch(decant_embedder *embedder, TextQueue *texts, Error *err) {
     Runtime *runtime = &embedder->instance.runtime;
     size_t row_count;
     Batch batch = next_batch(embedder, texts, &row_count);
@@ -134,7 +134,7 @@ static void embed_next_batch(decant_embedder *embedder, Texts *texts, Error *err
     free(rows);
 }
 
-static float *embed_all(decant_embedder *embedder, Texts *texts, Error *err) {
+static float *embed_all(decant_embedder *embedder, TextQueue *texts, Error *err) {
     if (!check_texts(embedder, texts, err)) return NULL;
     size_t count = 0;
     for (size_t i = 0; i < texts->count; i++)
@@ -151,7 +151,7 @@ static float *embed_all(decant_embedder *embedder, Texts *texts, Error *err) {
 float *decant_embedder_embed_batch(decant_embedder *embedder, const int32_t *const *texts, const size_t *counts,
                                    size_t text_count, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
-    Texts all = {.tokens = texts, .counts = counts, .count = text_count};
+    TextQueue all = {.tokens = texts, .counts = counts, .count = text_count};
     float *vectors = embed_all(embedder, &all, err);
     model_blame(embedder->instance.model, err);
     return vectors;

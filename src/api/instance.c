@@ -2,10 +2,13 @@
 
 #include "api/warnings.h"
 #include "base/options.h"
+#include "source/graph.h"
 
 /* The scales of a quantized cache are f16 too. */
-static bool uses_f16(const ModelFacts *facts, const Options *options) {
-    return !options->exact && (facts->cache_bytes_per_token || !runs_on_cpu(options));
+static bool uses_f16(const decant_graph *graph, const Options *options) {
+    bool has_cache = source_input_with_role(graph, DECANT_ROLE_CACHE) != NULL;
+    if (options->exact) return has_cache && (options->cache_type_k || options->cache_type_v);
+    return has_cache || !runs_on_cpu(options);
 }
 
 bool instance_init(Instance *instance, const decant_model *model, Purpose purpose, const Options *options, Error *err) {
@@ -23,7 +26,7 @@ bool instance_init(Instance *instance, const decant_model *model, Purpose purpos
                           .width = (size_t)(gives_logits ? facts->vocabulary_size : facts->embedding_size),
                           .capacity = capacity,
                           .gives_logits = gives_logits,
-                          .uses_f16 = uses_f16(facts, options)};
+                          .uses_f16 = uses_f16(instance->graph, options)};
     if (!runtime_init(&instance->runtime, setup, err)) return false;
     warn_of_options(facts, options);
     return true;

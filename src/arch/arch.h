@@ -19,7 +19,6 @@ typedef struct {
     bool context_is_fixed;  /* as the model has an embedding for each position, and no more */
     int32_t embedding_size; /* 0 if the graph gives logits */
     decant_pooling pooling; /* of embeddings; never the default */
-    int64_t cache_bytes_per_token, state_bytes;
     int32_t trained_context;
     double stretched_context; /* what the options' RoPE scale makes of the original context; 0 if they give none */
     bool has_rope, has_yarn;

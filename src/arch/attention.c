@@ -44,7 +44,6 @@ static Tensor through_cache(Builder *b, const char *kind, Tensor x) {
         Tensor cache = sg_input(g, name_of("cache_%s.%" PRId64, kind, b->layer.index).text, DECANT_ROLE_CACHE,
                                 (decant_type)b->cache_type->id, (decant_size[]){width, b->cells, b->sequences, 1});
         sg_set_rows(g, cache, sg_reshape(g, x, width, b->tokens, b->sequences, 1), b->cache_rows);
-        b->facts.cache_bytes_per_token += width * b->cache_type->block_bytes;
         x = cache;
     }
     return sg_swap_middle(g, sg_reshape(g, x, size, heads, b->cells, b->sequences));

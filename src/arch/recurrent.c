@@ -7,7 +7,6 @@
 Tensor read_state(Builder *b, const char *kind, int64_t n0, int64_t n1, int64_t n2) {
     decant_graph *g = b->g;
     if (!b->cache_type) return sg_repeat(g, sg_arange(g, 1, 0), n0, n1, n2, b->sequences);
-    b->facts.state_bytes += decant_graph_product(g, decant_graph_product(g, n0, n1), n2 * (int64_t)sizeof(float));
     return sg_input(g, name_of("%s_state.%" PRId64, kind, b->layer.index).text, DECANT_ROLE_STATE, DECANT_TYPE_F32,
                     (decant_size[]){n0, n1, n2, b->sequences});
 }

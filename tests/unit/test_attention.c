@@ -15,19 +15,25 @@ static size_t below(size_t limit) { return (size_t)nrand48(seed) % limit; }
 /* With `hides`, a mask: each row sees one stretch, which in half of all masks has no biases. */
 static Strided random_tensor(uint32_t type_id, const size_t shape[4], bool transposed, bool hides) {
     const Type *type = type_of(type_id);
-    size_t row = type_bytes(type, shape[0]), matrix = row * shape[1], biased = below(2);
-    Strided x = {type,
-                 malloc(matrix * shape[2] * shape[3]),
-                 {shape[0], shape[1], shape[2], shape[3]},
-                 {type->block_bytes * (transposed ? shape[1] : 1), transposed ? type->block_bytes : row, matrix,
-                  matrix * shape[2]}};
+    size_t row = type_bytes(type, shape[0]);
+    size_t matrix = row * shape[1];
+    size_t biased = below(2);
+    Strided x = {.type = type,
+                 .data = malloc(matrix * shape[2] * shape[3]),
+                 .shape = {shape[0], shape[1], shape[2], shape[3]},
+                 .strides = {type->block_bytes, row, matrix, matrix * shape[2]}};
+    if (transposed) {
+        x.strides[0] = type->block_bytes * shape[1];
+        x.strides[1] = type->block_bytes;
+    }
     float *values = malloc(strided_count(&x) * sizeof *values);
     assert_true(x.data && values);
     for (size_t at = 0; at < strided_count(&x); at += shape[0]) {
         size_t first = below(2) * below(shape[0]), end = shape[0] - below(2) * below(shape[0]);
         for (size_t i = 0; i < shape[0]; i++) {
             float value = (float)erand48(seed) * 4 - 2;
-            values[at + i] = !hides ? value : i < first || i >= end ? -INFINITY : value * (float)biased;
+            if (hides) value = i < first || i >= end ? -INFINITY : value * (float)biased;
+            values[at + i] = value;
         }
     }
     assert_true(strided_store(&plain, &(Team){.threads = 1}, &x, &(Strided){0}, values, &(Error){0}));

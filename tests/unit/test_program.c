@@ -58,11 +58,11 @@ static const char every_step[] =
 enum { PORTS = 9, TOKENS = 263 };
 
 static void fill(const ProgramPort *port, ProgramBuffer buffer, bool is_f32) {
+    size_t high_byte = is_f32 ? 0x3c : 0x20;
     for (size_t i = 0; i < buffer.elements; i++) {
         if (port->type == PORT_I32) ((int32_t *)buffer.data)[i] = (int32_t)(i * 5 % 7);
         if (port->type == PORT_F32) ((float *)buffer.data)[i] = sinf((float)i);
-        if (port->type == PORT_U8)
-            ((uint8_t *)buffer.data)[i] = (uint8_t)(i % 2 ? (is_f32 ? 0x3c : 0x20) + i % 3 : i * 37);
+        if (port->type == PORT_U8) ((uint8_t *)buffer.data)[i] = (uint8_t)(i % 2 ? high_byte + i % 3 : i * 37);
     }
 }
 
