@@ -17,7 +17,7 @@ typedef struct {
     alignas(64) int8_t codes[SPAN / 4][ROWS][4];
     int16_t starts[SPAN / MIN_GROUP][ROWS][2]; /* -128 times each half's sum, which cancels the activations' bias */
     float scales[SPAN / MIN_GROUP][ROWS], mins[SPAN / MIN_GROUP][ROWS];
-} WordPanel;
+} PackedPanel;
 
 /* In every lane. Compared as integers, magnitudes keep their order and NaN is the largest. */
 INLINE __m256 largest_magnitude(const __m256 x[4]) {
@@ -70,7 +70,7 @@ INLINE __m256i plane_of(__m256i codes, Plane plane) {
 }
 
 /* These two fill rows `r` to `r` + 7 of a panel. */
-static void pack_codes(const Type *type, const Unpacked *rows, size_t r, size_t count, Plane plane, WordPanel *out) {
+static void pack_codes(const Type *type, const Unpacked *rows, size_t r, size_t count, Plane plane, PackedPanel *out) {
     for (size_t run = 0; run < count / RUN; run++) {
         __m256i words[8];
         __m256i starts[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
@@ -90,7 +90,8 @@ static void pack_codes(const Type *type, const Unpacked *rows, size_t r, size_t 
     }
 }
 
-static void pack_factors(const Type *type, const Unpacked *rows, size_t r, size_t count, Plane plane, WordPanel *out) {
+static void pack_factors(const Type *type, const Unpacked *rows, size_t r, size_t count, Plane plane,
+                         PackedPanel *out) {
     __m256 gain = _mm256_set1_ps(plane == PLANE_HIGH ? 16 : 1);
     __m256 centre = _mm256_set1_ps(plane == PLANE_CENTRED ? 16 : 0);
     size_t groups = count / type->group;
@@ -110,7 +111,7 @@ static void pack_factors(const Type *type, const Unpacked *rows, size_t r, size_
 
 /* One group of a panel times four tokens. A whole group is summed in 16 bits, which is what makes this fast: the sums
  * wrap on the way, as the activations are biased, but they start from minus the bias and so end on the true value. */
-INLINE void tile_group(size_t group, const WordPanel *panel, size_t g, const Int8Span *x, float *sums) {
+INLINE void tile_group(size_t group, const PackedPanel *panel, size_t g, const Int8Span *x, float *sums) {
     __m256i dots[TILE_TOKENS][VECTORS];
     UNROLLED
     for (size_t t = 0; t < TILE_TOKENS; t++) {
@@ -156,7 +157,7 @@ INLINE void tile_group(size_t group, const WordPanel *panel, size_t g, const Int
     __asm__ volatile("" ::: "memory"); /* or the compiler keeps a second copy of the sums, on the stack */
 }
 
-INLINE void tile_mins(size_t group, const WordPanel *panel, size_t count, const Int8Span *x, float *sums) {
+INLINE void tile_mins(size_t group, const PackedPanel *panel, size_t count, const Int8Span *x, float *sums) {
     __m256 totals[TILE_TOKENS][VECTORS];
     UNROLLED
     for (size_t t = 0; t < TILE_TOKENS; t++) {
@@ -184,7 +185,7 @@ INLINE void tile_mins(size_t group, const WordPanel *panel, size_t count, const 
     }
 }
 
-static void tile_panel(const Type *type, const WordPanel *panel, size_t count, const Int8Span *x, float *sums) {
+static void tile_panel(const Type *type, const PackedPanel *panel, size_t count, const Int8Span *x, float *sums) {
     if (type->group == RUN) {
         for (size_t g = 0; g < count / RUN; g++)
             tile_group(RUN, panel, g, x, sums);
@@ -211,7 +212,7 @@ static void tile_avx2(const Type *type, const Unpacked rows[PANEL_ROWS], size_t 
     Plane first = first_plane(type);
     for (size_t top = 0; top < PANEL_ROWS; top += ROWS) {
         for (Plane plane = first; plane <= last_plane(first); plane++) {
-            WordPanel panel;
+            PackedPanel panel;
             for (size_t r = 0; r < ROWS; r += 8) {
                 pack_codes(type, rows + top, r, count, plane, &panel);
                 pack_factors(type, rows + top, r, count, plane, &panel);
