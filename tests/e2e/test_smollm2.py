@@ -12,6 +12,9 @@ from tools.cache import cached_model
 
 lowerings = pytest.mark.parametrize("weights", ["packed", "portable"])
 feeds = pytest.mark.parametrize("feed", [(), ("--prefill", 0)], ids=["batch", "singly"])
+quick_feeds = pytest.mark.parametrize(
+    "feed", [(), pytest.param(("--prefill", 0), marks=pytest.mark.slow)], ids=["batch", "singly"]
+)
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +23,7 @@ def reference(prose):
 
 
 @lowerings
-@feeds
+@quick_feeds
 @pytest.mark.parametrize(("flags", "bound"), [(["--exact"], 1e-8), ([], 1e-5)], ids=["exact", "default"])
 def test_f32(smol_f32, prose, reference, weights, feed, flags, bound):
     error = nmse(logits(smol_f32, prose[:64], "--weights", weights, *flags, *feed), reference(smol_f32)[:64])

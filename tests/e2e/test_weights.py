@@ -10,7 +10,7 @@ import numpy as np
 import openvino as ov
 import pytest
 from by_hand import PACKED, PORTABLE, Graph
-from support import DECANT, F32, decant, logits, nmse, peak_memory, random_ids
+from support import DECANT, F32, decant, logits, nmse, peak_memory, random_ids, slow_except
 
 import gguf
 from tools import code_books, fixtures, llama_file, oracle, quantizer, random_model, recipes
@@ -108,12 +108,14 @@ def test_weight_type(tmp_path, layouts, kind):
 
 # The quantizer makes neither of these two from floats.
 PRESETS = [preset for preset in quantizer.PRESETS if preset not in ("NVFP4", "F8_E4M3")]
+# One of each family. test_weight_type has every type, and test_no_matrix_is_expanded has it in experts.
+QUICK_PRESETS = ["BF16", "Q4_0", "Q5_1", "Q8_0", "Q2_K", "Q3_K_M", "Q4_K_M", "IQ2_M", "IQ4_XS", "TQ2_0", "MXFP4_MOE"]
 
 
 @pytest.mark.parametrize(
     "shape", ["experts", *(pytest.param(name, marks=pytest.mark.slow) for name in ("dense", "uneven"))]
 )
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", slow_except(PRESETS, QUICK_PRESETS))
 def test_preset(tmp_path, layouts, shape, preset):
     source, model, ids = tmp_path / "source.gguf", tmp_path / "model.gguf", random_ids(24)
     keys, shapes = layouts(shape)
