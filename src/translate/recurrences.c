@@ -19,8 +19,8 @@ enum { STATE_COLUMNS, STATE_ROWS, STATE_HEADS };
 
 /* Vectors in [sequences, tokens, heads, size], as the scan takes them. `n` says how many sequences and tokens. */
 static Value by_token(Ir *g, const SourceNode *n, Value x, bool as_columns) {
-    Size sequences = n->parts[RECURRENCE_Y][Y_SEQUENCES];
-    Size tokens = n->parts[RECURRENCE_Y][Y_TOKENS];
+    Size sequences = n->parts[PART_OF_OUTPUTS][Y_SEQUENCES];
+    Size tokens = n->parts[PART_OF_OUTPUTS][Y_TOKENS];
     Size heads = ir_dim(g, x, 2);
     Size size = ir_dim(g, x, 3);
     x = ir_transpose(g, ir_reshape(g, x, SHAPE(sequences, tokens, heads, size)), (int64_t[]){1, 0, 2, 3});
@@ -41,8 +41,8 @@ static Value step_with_history(Ir *g, const void *context, const Value x[], Valu
 /* Gives the outputs and then the states, in one row. A view of either takes just that part. */
 static Value recur(Ir *g, const SourceNode *n, RecurrenceRule *rule, Value state, uint32_t count,
                    const Value *operands) {
-    const Size *y = n->parts[RECURRENCE_Y];
-    const Size *s = n->parts[RECURRENCE_STATES];
+    const Size *y = n->parts[PART_OF_OUTPUTS];
+    const Size *s = n->parts[PART_OF_STATES];
     g->not_pageable = "it has a recurrence in a form that OpenVINO cannot page";
     Shape one = SHAPE(1, y[Y_SEQUENCES], s[STATE_HEADS], s[STATE_ROWS], s[STATE_COLUMNS]);
     state = ir_broadcast(g, ir_reshape(g, state, one), shape_with(one, 0, n->params.recurrence.snapshots));
@@ -59,8 +59,8 @@ Value translate_ssm_conv(Ir *g, const Translation *t, const SourceNode *n, const
     Size channels = n->shape[0];
     Size tokens = n->shape[1];
     Size sequences = n->shape[2];
-    Value x = ir_reshape(g, in[0], SHAPE(sequences, channels, ir_dim(g, in[0], 3)));
-    Value kernels = ir_reshape(g, in[1], SHAPE(channels, 1, 1, ir_dim(g, in[1], 3)));
+    Value x = ir_reshape(g, in[SSM_CONV_X], SHAPE(sequences, channels, ir_dim(g, in[SSM_CONV_X], 3)));
+    Value kernels = ir_reshape(g, in[SSM_CONV_KERNELS], SHAPE(channels, 1, 1, ir_dim(g, in[SSM_CONV_KERNELS], 3)));
     Value y = ir_convolve(g, IR_GROUP_CONVOLUTION, x, kernels, &(decant_window_params){.stride = {1}, .dilation = {1}},
                           SHAPE(sequences, channels, tokens));
     return ir_transpose(g, y, (int64_t[]){0, 2, 1});
@@ -74,20 +74,21 @@ static Value ssm_rule(Ir *g, const Value x[], Value *state) {
 }
 
 Value translate_ssm_scan(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    const Size *y = n->parts[RECURRENCE_Y];
+    const Size *y = n->parts[PART_OF_OUTPUTS];
     Size heads = y[Y_HEADS];
-    Size decays = ir_dim(g, in[SSM_A], 3);
-    Value x = in[SSM_X];
-    Value dt = ir_reshape(g, ir_unary(g, IR_SOFT_PLUS, in[SSM_DT]), SHAPE(y[Y_SEQUENCES], y[Y_TOKENS], heads, 1));
-    Value state = in[SSM_STATES];
-    if (in[SSM_IDS].node) state = ir_gather(g, state, ir_flatten(g, in[SSM_IDS]), 0, 0);
+    Size decays = ir_dim(g, in[SSM_SCAN_A], 3);
+    Value x = in[SSM_SCAN_X];
+    Value dt = ir_reshape(g, ir_unary(g, IR_SOFT_PLUS, in[SSM_SCAN_DT]), SHAPE(y[Y_SEQUENCES], y[Y_TOKENS], heads, 1));
+    Value state = in[SSM_SCAN_STATES];
+    if (in[SSM_SCAN_IDS].node) state = ir_gather(g, state, ir_flatten(g, in[SSM_SCAN_IDS]), 0, 0);
 
     /* Only paging replaces that loop. Left as it is, it holds a state for each token. */
     bool could_page = source_first(t->source, OP_FLASH_ATTN_EXT) && n->params.recurrence.snapshots == 1 && decays == 1;
-    if (could_page && t->aims.pages_mamba) return ssm_loop(g, x, dt, in[SSM_A], in[SSM_B], in[SSM_C], state);
-    Value a = ir_reshape(g, in[SSM_A], SHAPE(1, 1, heads, 1, decays));
-    Value b = ir_repeat(g, in[SSM_B], 2, heads, REPEAT_EACH);
-    Value c = ir_repeat(g, in[SSM_C], 2, heads, REPEAT_EACH);
+    if (could_page && t->aims.pages_mamba)
+        return ssm_loop(g, x, dt, in[SSM_SCAN_A], in[SSM_SCAN_B], in[SSM_SCAN_C], state);
+    Value a = ir_reshape(g, in[SSM_SCAN_A], SHAPE(1, 1, heads, 1, decays));
+    Value b = ir_repeat(g, in[SSM_SCAN_B], 2, heads, REPEAT_EACH);
+    Value c = ir_repeat(g, in[SSM_SCAN_C], 2, heads, REPEAT_EACH);
     Value result =
         recur(g, n, ssm_rule, state, INPUTS(columns(g, n, x), rows(g, n, dt), rows(g, n, b), rows(g, n, c), a));
     if (could_page) g->not_pageable = "GenAI loses or corrupts the paged states of Mamba-2 layers";
@@ -110,12 +111,12 @@ static Value for_each_value_head(Ir *g, Value x, Value v) {
 }
 
 Value translate_delta_net(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Value v = in[DELTA_NET_V];
-    Value q = for_each_value_head(g, in[DELTA_NET_Q], v);
-    Value k = for_each_value_head(g, in[DELTA_NET_K], v);
-    Value gates = in[DELTA_NET_GATES];
-    Value betas = in[DELTA_NET_BETAS];
-    Value state = in[DELTA_NET_STATES];
+    Value v = in[GATED_DELTA_V];
+    Value q = for_each_value_head(g, in[GATED_DELTA_Q], v);
+    Value k = for_each_value_head(g, in[GATED_DELTA_K], v);
+    Value gates = in[GATED_DELTA_GATE];
+    Value betas = in[GATED_DELTA_BETA];
+    Value state = in[GATED_DELTA_STATE];
     if (n->params.recurrence.snapshots == 1 && ir_dim(g, gates, 3) == 1)
         return delta_net_loop(g, q, k, v, gates, betas, state);
     q = ir_scale(g, q, 1 / sqrtf((float)ir_dim(g, v, 3)));
@@ -135,7 +136,7 @@ static Value wkv6_rule(Ir *g, const Value x[], Value *state) {
 }
 
 Value translate_wkv6(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    const Size *y = n->parts[RECURRENCE_Y];
+    const Size *y = n->parts[PART_OF_OUTPUTS];
     Value bonus = ir_reshape(g, in[WKV6_BONUS], SHAPE(1, 1, y[Y_HEADS], y[Y_SIZE], 1));
     return recur(g, n, wkv6_rule, in[WKV6_STATE],
                  INPUTS(columns(g, n, in[WKV6_K]), rows(g, n, in[WKV6_V]), columns(g, n, in[WKV6_R]),
@@ -156,19 +157,17 @@ Value translate_wkv7(Ir *g, const Translation *t, const SourceNode *n, const Val
     return recur(g, n, wkv7_rule, in[WKV7_STATE], COUNT(operands), operands);
 }
 
-enum { LINEAR_K, LINEAR_V, LINEAR_Q, LINEAR_DECAY, LINEAR_STATE };
-
 static Value linear_rule(Ir *g, const Value x[], Value *state) {
-    Value kv = ir_mul(g, x[LINEAR_K], x[LINEAR_V]);
-    *state = ir_add(g, ir_mul(g, *state, x[LINEAR_DECAY]), kv);
-    return times_column(g, *state, x[LINEAR_Q]);
+    Value kv = ir_mul(g, x[GLA_K], x[GLA_V]);
+    *state = ir_add(g, ir_mul(g, *state, x[GLA_GATE]), kv);
+    return times_column(g, *state, x[GLA_Q]);
 }
 
 Value translate_linear_attention(Ir *g, const Translation *t, const SourceNode *n, const Value in[]) {
-    Value q = ir_scale(g, in[LINEAR_Q], n->params.recurrence.scale);
-    return recur(g, n, linear_rule, in[LINEAR_STATE],
-                 INPUTS(columns(g, n, in[LINEAR_K]), rows(g, n, in[LINEAR_V]), columns(g, n, q),
-                        columns(g, n, in[LINEAR_DECAY])));
+    Value q = ir_scale(g, in[GLA_Q], n->params.recurrence.scale);
+    return recur(
+        g, n, linear_rule, in[GLA_STATE],
+        INPUTS(columns(g, n, in[GLA_K]), rows(g, n, in[GLA_V]), columns(g, n, q), columns(g, n, in[GLA_GATE])));
 }
 
 /* ---- Forward substitution ---- */

@@ -37,8 +37,8 @@ static ConvolutionNodes find_convolution(const Source *source, const SourceNode 
             return (ConvolutionNodes){0};
     }
     if (x->op != OP_SSM_CONV) return (ConvolutionNodes){0};
-    if (!can_read_later(source, source_input(source, x, 0)) || !can_read_later(source, source_input(source, x, 1)))
-        return (ConvolutionNodes){0};
+    if (!can_read_later(source, source_input(source, x, SSM_CONV_X))) return (ConvolutionNodes){0};
+    if (!can_read_later(source, source_input(source, x, SSM_CONV_KERNELS))) return (ConvolutionNodes){0};
     return (ConvolutionNodes){.convolution = x, .biases = biases};
 }
 
@@ -48,8 +48,8 @@ bool is_task(const Translation *t, const SourceNode *n) {
     case OP_FLASH_ATTN_EXT:
     case OP_SSM_CONV:
     case OP_SSM_SCAN: return t->aims.tasks;
-    case OP_GATED_DELTA_NET: return t->aims.tasks && source_input(t->source, n, DELTA_NET_GATES)->shape[0] == 1;
-    case OP_GET_ROWS: return source_is_in_place(t->source, source_input(t->source, n, 0));
+    case OP_GATED_DELTA_NET: return t->aims.tasks && source_input(t->source, n, GATED_DELTA_GATE)->shape[0] == 1;
+    case OP_GET_ROWS: return source_is_in_place(t->source, source_input(t->source, n, LOOKUP_TABLE));
     default: return source_target(n) && source_is_in_place(t->source, n);
     }
 }
@@ -262,8 +262,8 @@ static void take_parts(TaskBuilder *b, const SourceNode *joined) {
 
 static Value convolve(Ir *g, const Translation *t, const SourceNode *n) {
     ConvolutionNodes nodes = find_convolution(t->source, n);
-    const SourceNode *input = source_input(t->source, nodes.convolution, 0);
-    const SourceNode *filters = source_input(t->source, nodes.convolution, 1);
+    const SourceNode *input = source_input(t->source, nodes.convolution, SSM_CONV_X);
+    const SourceNode *filters = source_input(t->source, nodes.convolution, SSM_CONV_KERNELS);
     TaskBuilder b = start_task(g, t, TASK_CONVOLUTION);
     b.task.params.ends_in_silu = n->op == OP_SILU;
     if (joins_tokens(t->source, input) && source_input(t->source, input, 0)->shape[0] == filters->shape[0] - 1)
@@ -303,8 +303,8 @@ static Value recur(Ir *g, const Translation *t, const SourceNode *n, TaskKind ki
     TaskBuilder b = start_task(g, t, kind);
     b.task.params.snapshots = (size_t)n->params.recurrence.snapshots;
     take_inputs(&b, n);
-    const Size *y = n->parts[RECURRENCE_Y];
-    Size state_floats = size_product(&g->sizes, n->parts[RECURRENCE_STATES], AXES - 1);
+    const Size *y = n->parts[PART_OF_OUTPUTS];
+    Size state_floats = size_product(&g->sizes, n->parts[PART_OF_STATES], AXES - 1);
     add_output(&b, F32, y, 2);
     add_output(&b, F32, (Size[]){state_floats, n->params.recurrence.snapshots, y[3], 1}, 2);
     Value op = finish_task(&b);
@@ -351,7 +351,7 @@ static Value store(Ir *g, const Translation *t, const SourceNode *n) {
     IrOperand *operands = b.task.operands;
     if (!clears) operands[COPY_ELEMENTS] = by_value(&b, from, elements_to_store(g, t, from), working_element(n->type));
     operands[COPY_VIEW] = by_strides(&b, &source->nodes.at[source_target(n)]);
-    if (n->op == OP_SET_ROWS) operands[COPY_IDS] = by_strides(&b, source_input(source, n, 1));
+    if (n->op == OP_SET_ROWS) operands[COPY_IDS] = by_strides(&b, source_input(source, n, SET_ROWS_IDS));
     add_output(&b, I32, (Size[]){1, 1, 1, 1}, 1);
     return finish_task(&b);
 }
