@@ -241,28 +241,29 @@ static void solve_unknowns(Family *family, Unknown *unknowns, size_t count) {
     }
 }
 
-/* Whether one symbol among the inputs' lengths is a multiple of the product of this one and others. */
-static bool is_factor_of_input(const Family *family, const Unknown *unknowns, size_t count, const Unknown *factor) {
+/* Whether a symbol among the inputs' lengths is a product of the other lengths' symbols and of earlier ones. */
+static bool find_hidden_product(const Family *family, const Unknown *unknowns, size_t count, Formula *product) {
     Basis basis = empty_basis(family);
-    add_symbol(&basis, factor->number);
-    for (size_t i = 0; i < count && unknowns[i].kind == LENGTH_OF_INPUT; i++) {
-        if (!unknowns[i].is_symbol) continue;
-        Formula formula;
-        if (find_formula(&basis, unknowns[i].number, false, &formula)) return true;
+    for (size_t i = 0; i < count; i++)
+        if (unknowns[i].kind == LENGTH && unknowns[i].is_symbol) add_symbol(&basis, unknowns[i].number);
+    for (size_t i = 0; i < count; i++) {
+        if (unknowns[i].kind != LENGTH_OF_INPUT || !unknowns[i].is_symbol) continue;
+        if (find_formula(&basis, unknowns[i].number, false, product)) return true;
         add_symbol(&basis, unknowns[i].number);
     }
     return false;
 }
 
-/* The inputs of a model without attention count all tokens and the sequences, but none counts the tokens of one
- * sequence. As three symbols, their sizes would not be seen to agree. So such a factor goes among the inputs' lengths.
- */
-static Unknown *find_hidden_factor(const Family *family, Unknown *unknowns, size_t count) {
-    for (Unknown *unknown = unknowns; unknown < unknowns + count; unknown++) {
-        if (unknown->kind != LENGTH || !unknown->is_symbol) continue;
-        if (is_factor_of_input(family, unknowns, count, unknown)) return unknown;
+/* An input counts all tokens, but perhaps none counts the sequences, or the tokens of one. As three symbols, their
+ * sizes would not be seen to agree. So such factors go among the inputs' lengths. Returns whether there were any. */
+static bool promote_hidden_factors(const Family *family, Unknown *unknowns, size_t count) {
+    Formula product;
+    if (!find_hidden_product(family, unknowns, count, &product)) return false;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < FACTORS; j++)
+            if (product.terms[0].factors[j] == unknowns[i].number + 1) unknowns[i].kind = LENGTH_OF_INPUT;
     }
-    return NULL;
+    return true;
 }
 
 static bool fit(Family *family, size_t node_count) {
@@ -270,11 +271,7 @@ static bool fit(Family *family, size_t node_count) {
     if (!unknowns) return false;
     size_t count = list_unknowns(family, node_count, unknowns);
     solve_unknowns(family, unknowns, count);
-    Unknown *factor = find_hidden_factor(family, unknowns, count);
-    if (factor) {
-        factor->kind = LENGTH_OF_INPUT;
-        solve_unknowns(family, unknowns, count);
-    }
+    if (promote_hidden_factors(family, unknowns, count)) solve_unknowns(family, unknowns, count);
     free(unknowns);
     return true;
 }

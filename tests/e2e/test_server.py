@@ -136,7 +136,8 @@ RECURRENT = {
 
 
 @pytest.mark.parametrize("name", slow_except(RECURRENT, ["qwen35"]))
-def test_recurrent_layers_take_little_more_memory_than_on_the_cpu_backend(tmp_path, program, name):
+@pytest.mark.parametrize("slots", [pytest.param(6, marks=pytest.mark.slow), -1], ids=["six streams", "default slots"])
+def test_recurrent_layers_take_little_more_memory_than_on_the_cpu_backend(tmp_path, program, name, slots):
     """Six clients come and go, with prompts and answers of many lengths, so batches are of many kinds."""
     model = write_model(tmp_path / "model.gguf", name, RECURRENT[name])
 
@@ -151,7 +152,8 @@ def test_recurrent_layers_take_little_more_memory_than_on_the_cpu_backend(tmp_pa
         with ThreadPoolExecutor(6) as pool:
             return np.array(list(pool.map(ask_in_turn, range(6)))), client.peak_mib()
 
-    (answers, ours), (expected, theirs) = on_both(program, tmp_path, script, "-m", model, "-c", 6 * 1024, "-np", 6)
+    flags = "-m", model, "-c", 6 * 1024, "-np", slots
+    (answers, ours), (expected, theirs) = on_both(program, tmp_path, script, *flags)
     assert nmse(answers, expected) <= 1e-5
     print(f"peaks: {ours:.0f} MiB with the plug-in, {theirs:.0f} MiB without")
     assert ours <= theirs + 150
