@@ -100,6 +100,17 @@ def test_two_contexts_on_two_threads(tmp_path, talker):
     assert result["differences"] == 0
 
 
+@pytest.mark.parametrize(("kind", "cache_limit"), [("windowed", 0), ("Mamba-2", 1 << 20)])
+def test_a_crowd_of_requests(tmp_path, model_of, kind, cache_limit):
+    model = model_of(kind)
+    lines = checked.run(checked.compile_program("crowd", tmp_path), model, cache_limit).decode().splitlines()
+    turns = [[list(map(int, part.split())) for part in line.split(":")] for line in lines]
+    assert sum(len(answer) == 30 for _, answer in turns) >= 10
+    for prompt, answer in turns:
+        rows = oracle.logits(model, prompt + answer)[len(prompt) - 1 : -1]
+        assert np.allclose(rows[np.arange(len(answer)), answer], rows.max(axis=1), atol=1e-2)
+
+
 @pytest.fixture(scope="module")
 def llama_host(tmp_path_factory):
     flags = f"-I{oracle.HEADERS}", f"-L{oracle.LIBRARIES}", f"-Wl,-rpath,{oracle.LIBRARIES}", "-lllama", "-lggml"
