@@ -180,15 +180,15 @@ DECANT_API void decant_free(void *memory);
 typedef struct decant_model decant_model;
 
 /* Maps a GGUF file, or all shards given any one of them, and checks the headers. Any architecture opens; each later
- * call asks only for what it uses. The model must outlive the tokenizers and contexts made from it. */
+ * call asks only for what it uses. The model must outlive the tokenizers, contexts and requests made from it. */
 DECANT_API decant_model *decant_model_open(const char *path, decant_error *error);
 
 /* The same, with the option override_kv. `notice` hears of an override that changes nothing, as after a typo. */
 DECANT_API decant_model *decant_model_open_with(const char *path, const decant_options *options, decant_error *error);
 DECANT_API void decant_model_close(decant_model *model);
 
-/* A JSON object with the metadata, the tensors, the memory needed, all that would stop the model from running, and the
- * warnings that running would give. */
+/* A JSON object with the metadata, the tensors, the memory needed under packed attention, all that would stop the model
+ * from running, and the warnings that running would give. */
 DECANT_API char *decant_model_describe(const decant_model *model, const decant_options *options, decant_error *error);
 
 /* Writes openvino_model.xml and .bin into `folder`, which must be absent or empty unless `overwrite` is set. The genai
@@ -343,8 +343,8 @@ DECANT_API decant_status decant_context_profile(decant_context *context,
 DECANT_API int32_t decant_sequence_fork(decant_context *context, int32_t sequence, size_t length, decant_error *error);
 
 /* Goes back to the first `length` tokens, and gives how many are left. Recurrent and windowed layers forget the past,
- * so with those that may be fewer, down to none: feed the rest again. They can always go back over undoable tokens; to
- * come back to any other place, fork there. */
+ * so with those that may be fewer, down to none: feed the rest again. They can always go back over undoable tokens. To
+ * come back to any other place, leave a fork there, and fork from that. */
 DECANT_API size_t decant_sequence_rewind(decant_context *context, int32_t sequence, size_t length);
 
 DECANT_API size_t decant_sequence_length(const decant_context *context, int32_t sequence);
@@ -475,9 +475,9 @@ typedef struct decant_outcome {
     { .size = sizeof(decant_outcome) }
 
 /* Makes the prompt the context's sequence, and continues it. What the context already holds of the prompt's start is
- * not run again, so a conversation passes all its turns each time. To stop early is no error, and leaves the context
- * fit for the next call. So does a failure, such as logits that are not finite. Any submitted requests advance too.
- * `outcome` may be NULL. */
+ * not run again, as far as the model can go back, so a conversation passes all its turns each time. To stop early is no
+ * error, and leaves the context fit for the next call. So does a failure, such as logits that are not finite. Any
+ * submitted requests advance too. `outcome` may be NULL. */
 DECANT_API decant_status decant_context_generate(decant_context *context, const decant_tokenizer *tokenizer,
                                                  const decant_generation *generation, decant_outcome *outcome,
                                                  decant_error *error);

@@ -91,7 +91,7 @@ static bool check_texts(const decant_embedder *embedder, const TextQueue *texts,
     return !failed(err);
 }
 
-/* As many of the next texts as fit a chunk, or one that is longer. Gives their tokens in `rows`. */
+/* As many of the next texts as fit a chunk and the cache, or one that is longer. Gives their tokens in `rows`. */
 static Batch next_batch(decant_embedder *embedder, const TextQueue *texts, size_t *rows) {
     Batch batch = {.segments = embedder->segments};
     *rows = 0;
@@ -101,6 +101,10 @@ static Batch next_batch(decant_embedder *embedder, const TextQueue *texts, size_
         segment->tokens = texts->tokens[i];
         segment->count = texts->counts[i];
         segment->outputs = texts->counts[i];
+        if (batch.count > 1 && !cache_has_room(embedder->instance.backend.cache, &batch)) {
+            batch.count--;
+            break;
+        }
         *rows += texts->counts[i];
     }
     return batch;

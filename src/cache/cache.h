@@ -43,6 +43,7 @@ void cache_drop_checkpoints(Cache *cache, SequenceId id);
 /* ---- Steps ---- */
 
 bool cache_has_room(const Cache *cache, const Batch *batch);
+bool fail_at_limit(const Cache *cache, Error *err); /* records that it has none */
 
 /* Finds the batch's tokens their places, or fails and changes nothing. The tables last until the next call. */
 const BlockTables *cache_reserve(Cache *cache, const Batch *batch, Error *err);

@@ -36,7 +36,8 @@ bool cache_layout_can_undo(const CacheLayout *layout) {
     return !layout->is_opaque && (layout->has_snapshots || !layout->states.stores.count);
 }
 
-/* Each sequence may leave a block part empty, or be copying one that it shares. */
+/* Each sequence may leave a block part empty, or be copying one that it shares. A window or a step that starts inside a
+ * block touches one more. */
 static size_t most_blocks(MaskRule rule, size_t tokens, size_t sequences, size_t checkpoints) {
     size_t for_all_tokens = divide_up(tokens, BLOCK_TOKENS) + sequences;
     if (!rule.window) return for_all_tokens;
@@ -66,9 +67,4 @@ size_t cache_bytes_for(const CacheLayout *layout, size_t tokens, size_t sequence
 
 size_t cache_bytes_of_chat(const CacheLayout *layout, size_t tokens) {
     return bytes_with_checkpoints(layout, tokens, 1, 1);
-}
-
-size_t cache_growth(const CacheLayout *layout, size_t from, size_t to) {
-    assert(from <= to);
-    return cache_bytes_for(layout, to - from, 1);
 }

@@ -53,10 +53,9 @@ bool cache_layout_forgets(const CacheLayout *layout);
 /* Whether a sequence can go back over undoable tokens. */
 bool cache_layout_can_undo(const CacheLayout *layout);
 
-/* Upper bounds, in bytes: for so many sequences that have so many tokens in all, and for what one sequence takes more
- * while it grows. Both count checkpoints, but no undoable tokens. */
+/* The most that so many sequences take for so many tokens in all, with checkpoints but no undoable tokens. It also
+ * bounds what they take more when they grow by those tokens. */
 size_t cache_bytes_for(const CacheLayout *layout, size_t tokens, size_t sequences);
-size_t cache_growth(const CacheLayout *layout, size_t from, size_t to);
 
 /* What one sequence takes with just the checkpoint of its turn. */
 size_t cache_bytes_of_chat(const CacheLayout *layout, size_t tokens);

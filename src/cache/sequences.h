@@ -6,6 +6,7 @@
 
 enum {
     NO_BLOCK = -1,
+    FIRST_UNDO = CHECKPOINT_KINDS, /* among a sequence's checkpoints */
     ZERO_SLOT = 0 /* the state before any token. The cache holds it, so it is always shared and never written */
 };
 
@@ -22,7 +23,7 @@ typedef struct {
     Entry next_slot; /* between a reservation and its commit */
 
     /* One of each kind, and then one for each undoable token of the last step. */
-    Checkpoint checkpoints[CHECKPOINT_KINDS + MOST_UNDOABLE];
+    Checkpoint checkpoints[FIRST_UNDO + MOST_UNDOABLE];
 } CachedSequence;
 
 struct Cache {

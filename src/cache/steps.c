@@ -33,8 +33,18 @@ static size_t blocks_after(const CachedSequence *sequence, const Segment *segmen
 /* The most entries that a batch takes from each pool, and the length of its tables of blocks. */
 typedef struct {
     size_t blocks[MOST_GROUPS], slots;
+    size_t freed_slots; /* of the last step's undoable tokens, which go first */
     size_t table_length;
 } Demand;
+
+static size_t own_undo_slots(const Cache *cache, const CachedSequence *sequence) {
+    size_t count = 0;
+    for (size_t i = FIRST_UNDO; i < COUNT(sequence->checkpoints); i++) {
+        const Checkpoint *undo = &sequence->checkpoints[i];
+        if (undo->length && !pool_is_shared(&cache->states, undo->slot)) count++;
+    }
+    return count;
+}
 
 static Demand demand_of(const Cache *cache, const Batch *batch) {
     Demand demand = {0};
@@ -46,6 +56,7 @@ static Demand demand_of(const Cache *cache, const Batch *batch) {
             if (must_copy_tail(cache, sequence, group)) demand.blocks[group]++;
         }
         if (!has_states(cache)) continue;
+        demand.freed_slots += own_undo_slots(cache, sequence);
         demand.slots += snapshot_count(cache, segment);
         if (must_keep_slot(cache, sequence, segment)) demand.slots++;
     }
@@ -53,14 +64,23 @@ static Demand demand_of(const Cache *cache, const Batch *batch) {
 }
 
 static bool fits(const Cache *cache, const Demand *demand) {
-    size_t bytes = demand->slots * cache->layout->states.entry_bytes;
+    size_t slot_bytes = cache->layout->states.entry_bytes;
+    size_t bytes = demand->slots * slot_bytes;
     for (size_t group = 0; group < cache->layout->group_count; group++) {
         const Pool *pool = &cache->blocks[group];
         if (pool_used_entries(pool) + demand->blocks[group] > pool->capacity) return false;
         bytes += demand->blocks[group] * pool->layout->entry_bytes;
     }
-    if (pool_used_entries(&cache->states) + demand->slots > cache->states.capacity) return false;
-    return bytes <= cache->limit - cache_used_bytes(cache);
+    if (pool_used_entries(&cache->states) - demand->freed_slots + demand->slots > cache->states.capacity) return false;
+    return bytes <= cache->limit - cache_used_bytes(cache) + demand->freed_slots * slot_bytes;
+}
+
+bool fail_at_limit(const Cache *cache, Error *err) {
+    return fail(
+        err, DECANT_NO_MEMORY,
+        "the cache is at its limit of %zu bytes; give fewer tokens, release or reset the sequences that hold it, or "
+        "raise the option cache_limit",
+        cache->limit);
 }
 
 bool cache_has_room(const Cache *cache, const Batch *batch) {
@@ -152,7 +172,7 @@ static void take_slots(Cache *cache, CachedSequence *sequence, const Segment *se
     append(slots, (size_t)sequence->slot);
     append(slots, (size_t)sequence->next_slot);
 
-    Checkpoint *undo = sequence->checkpoints + CHECKPOINT_KINDS;
+    Checkpoint *undo = sequence->checkpoints + FIRST_UNDO;
     size_t end = sequence->length + segment->count;
     for (size_t back = 1; back <= MIN(undoable_tokens(cache, segment), end - 1); back++) {
         Entry slot = sequence->slot;
@@ -166,11 +186,14 @@ static void take_slots(Cache *cache, CachedSequence *sequence, const Segment *se
     }
 }
 
+static void drop_undo(Cache *cache, CachedSequence *sequence) {
+    for (size_t i = FIRST_UNDO; i < COUNT(sequence->checkpoints); i++)
+        set_checkpoint(cache, &sequence->checkpoints[i], (Checkpoint){0});
+}
+
 static void place_segment(Cache *cache, const Segment *segment) {
     CachedSequence *sequence = cached_sequence(cache, segment->sequence);
     BlockTables *tables = &cache->tables;
-    for (size_t i = CHECKPOINT_KINDS; i < COUNT(sequence->checkpoints); i++)
-        set_checkpoint(cache, &sequence->checkpoints[i], (Checkpoint){0});
     for (size_t group = 0; group < cache->layout->group_count; group++)
         take_blocks(cache, sequence, segment, group);
     take_slots(cache, sequence, segment);
@@ -183,13 +206,13 @@ static void place_segment(Cache *cache, const Segment *segment) {
 const BlockTables *cache_reserve(Cache *cache, const Batch *batch, Error *err) {
     Demand demand = demand_of(cache, batch);
     if (!fits(cache, &demand)) {
-        fail(err, DECANT_NO_MEMORY,
-             "the cache is at its limit of %.1f MiB; hold fewer tokens at once, or raise the option cache_limit",
-             (double)cache->limit / (1 << 20));
+        fail_at_limit(cache, err);
         return NULL;
     }
     if (!make_lists_long_enough(cache, batch, &demand, err)) return NULL;
 
+    for (size_t i = 0; i < batch->count; i++)
+        drop_undo(cache, cached_sequence(cache, batch->segments[i].sequence));
     append(&cache->tables.token_begins, 0);
     append(&cache->tables.block_begins, 0);
     append(&cache->tables.slot_begins, 0);

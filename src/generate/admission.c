@@ -86,15 +86,16 @@ static PrefixMatch match_prefix(const Scheduler *scheduler, const Request *reque
     return best;
 }
 
-/* Whether a running request is about to read more of this one's tokens. It is then told where the two part. */
-static bool follows_another(Scheduler *scheduler, const Request *request, size_t reachable) {
+/* Looks for a running request that is about to read more of this one's tokens, and tells it where the two part. One
+ * that is answering has only a token to read, and is not worth the wait. */
+static bool find_leader(Scheduler *scheduler, const Request *request, size_t reachable) {
     if (request->takes_sequence_0) return false;
     for (size_t i = 0; i < scheduler->requests.count; i++) {
         Request *leader = scheduler->requests.at[i];
         if (leader->sequence == NO_SEQUENCE) continue;
         size_t read = cache_length(cache_of(scheduler), leader->sequence);
         size_t shared = shared_length(request, leader->tokens.at, leader->tokens.count);
-        if (shared < WORTH_SHARING || shared <= MAX(read, reachable)) continue;
+        if (shared < WORTH_SHARING || shared <= MAX(read + 1, reachable)) continue;
         if (leader->branch <= read || shared < leader->branch) leader->branch = shared;
         return true;
     }
@@ -112,7 +113,7 @@ static size_t promised_bytes(const Scheduler *scheduler) {
         if (request->sequence == NO_SEQUENCE) continue;
         size_t length = cache_length(cache, request->sequence);
         if (length + 1 < request->tokens.count)
-            bytes += cache_growth(cache_layout(cache), length, request->tokens.count);
+            bytes += cache_bytes_for(cache_layout(cache), request->tokens.count - length, 1);
     }
     return bytes;
 }
@@ -120,7 +121,7 @@ static size_t promised_bytes(const Scheduler *scheduler) {
 /* Nobody knows how long an answer will be, so only its start is counted. */
 static bool make_room_for(Scheduler *scheduler, const Request *request, size_t reused) {
     const Cache *cache = cache_of(scheduler);
-    size_t needed = cache_growth(cache_layout(cache), reused, request->tokens.count + BLOCK_TOKENS);
+    size_t needed = cache_bytes_for(cache_layout(cache), request->tokens.count - reused + BLOCK_TOKENS, 1);
     needed += promised_bytes(scheduler);
     while (needed > cache_limit(cache) - cache_used_bytes(cache)) {
         if (!scheduler_evict(scheduler)) return false;
@@ -145,11 +146,12 @@ static SequenceId take_sequence(Scheduler *scheduler, Request *request, PrefixMa
 
 typedef enum { ADMITTED, FOLLOWS, BLOCKED, FAILED } Admission;
 
-/* The fork comes before making room, which may evict its source. A request that would run alone always may try. */
+/* The fork comes before making room, which may evict its source; for the same reason it is kept if the request must
+ * wait. A request that would run alone always may try. */
 static Admission admit(Scheduler *scheduler, Request *request, bool is_alone) {
     if (request->takes_sequence_0 && runtime_sequence(scheduler->runtime, 0)->owner != OWNER_CALLER) return BLOCKED;
     PrefixMatch match = match_prefix(scheduler, request);
-    if (follows_another(scheduler, request, match.reachable)) return FOLLOWS;
+    if (find_leader(scheduler, request, match.reachable)) return FOLLOWS;
     SequenceId sequence = take_sequence(scheduler, request, match);
     if (sequence == NO_SEQUENCE) return FAILED;
 

@@ -29,7 +29,7 @@ typedef struct {
     /* The scheduler's */
     SequenceId sequence; /* NO_SEQUENCE while it waits */
     bool takes_sequence_0;
-    size_t branch; /* a length at which other prompts part from this one; or 0 */
+    size_t branch; /* where it parts from an earlier prompt, or where a later one parts from it; or 0 */
 } Request;
 
 /* For a job that has been imported, on a model with so many logits. Errors go to request->err. */
@@ -45,7 +45,7 @@ bool request_is_cancelled(const Request *request);
 /* Picks the next token from `logits`, and hands it to the caller. It then has one more token, or is done. */
 void request_advance(Request *request, size_t capacity);
 
-/* Hands over what text was held back, unless there was an error. */
+/* Hands over what text was held back, unless there was an error, beside which `stop` means nothing. */
 void request_end(Request *request, decant_stop stop);
 
 #endif

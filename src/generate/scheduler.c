@@ -89,13 +89,13 @@ static Segment next_segment(const Scheduler *scheduler, Request *request, size_t
 }
 
 /* Each running request has one token of the budget set aside, so that none stalls; the oldest take the rest. */
-static Batch plan_batch(Scheduler *scheduler) {
+static Batch plan_batch(Scheduler *scheduler, size_t budget) {
     size_t count = 0;
     for (size_t i = 0; i < scheduler->requests.count; i++) {
         Request *request = scheduler->requests.at[i];
         if (request->sequence != NO_SEQUENCE) scheduler->members[count++] = request;
     }
-    size_t spare = CHUNK_TOKENS - count;
+    size_t spare = budget - count;
     for (size_t i = 0; i < count; i++) {
         scheduler->segments[i] = next_segment(scheduler, scheduler->members[i], 1 + spare);
         spare -= scheduler->segments[i].count - 1;
@@ -103,17 +103,27 @@ static Batch plan_batch(Scheduler *scheduler) {
     return (Batch){.segments = scheduler->segments, .count = count};
 }
 
-/* Only a request that is alone can be left without room. */
-static Batch plan_batch_that_fits(Scheduler *scheduler) {
-    for (;;) {
-        Batch batch = plan_batch(scheduler);
-        if (runtime_make_room(scheduler->runtime, &batch)) return batch;
-        if (batch.count == 1) {
-            cache_drop_checkpoints(cache_of(scheduler), batch.segments[0].sequence);
-            return batch;
-        }
-        scheduler_preempt(scheduler, scheduler->members[batch.count - 1]);
+/* A window holds all of a step's tokens, so a shorter step may fit where a longer one does not. */
+static bool shrink_to_fit(Scheduler *scheduler, Batch *batch) {
+    assert(batch->count == 1);
+    for (size_t budget = batch->segments[0].count; budget; budget /= 2) {
+        *batch = plan_batch(scheduler, budget);
+        if (cache_has_room(cache_of(scheduler), batch)) return true;
     }
+    return false;
+}
+
+/* Gives false only if one request is left, and not even its next token fits. */
+static bool plan_batch_that_fits(Scheduler *scheduler, Batch *batch) {
+    for (;;) {
+        *batch = plan_batch(scheduler, CHUNK_TOKENS);
+        if (runtime_make_room(scheduler->runtime, batch)) return true;
+        if (batch->count == 1) break;
+        scheduler_preempt(scheduler, scheduler->members[batch->count - 1]);
+    }
+    if (shrink_to_fit(scheduler, batch)) return true;
+    cache_drop_checkpoints(cache_of(scheduler), batch->segments[0].sequence);
+    return shrink_to_fit(scheduler, batch);
 }
 
 /* ---- Running ---- */
@@ -139,11 +149,6 @@ static void follow_up(Scheduler *scheduler, Request *request, const Segment *seg
 }
 
 static void run_batch(Scheduler *scheduler, const Batch *batch) {
-    Request *first = scheduler->members[0];
-    if (first->outcome.made_tokens && !cache_has_room(cache_of(scheduler), batch)) {
-        request_end(first, DECANT_STOP_CONTEXT_FULL);
-        return;
-    }
     Error err = {0};
     runtime_step(scheduler->runtime, batch, &err);
     for (size_t i = 0; i < batch->count; i++) {
@@ -156,13 +161,21 @@ static void run_batch(Scheduler *scheduler, const Batch *batch) {
     }
 }
 
+static void end_for_lack_of_room(Scheduler *scheduler, Request *request) {
+    if (!request->outcome.made_tokens) fail_at_limit(cache_of(scheduler), &request->err);
+    request_end(request, DECANT_STOP_CONTEXT_FULL);
+}
+
 void scheduler_step(Scheduler *scheduler) {
     assert(!scheduler->is_stepping);
     scheduler->is_stepping = true;
     end_cancelled(scheduler);
     scheduler_admit(scheduler);
-    Batch batch = plan_batch_that_fits(scheduler);
-    if (batch.count) run_batch(scheduler, &batch);
+    Batch batch;
+    if (!plan_batch_that_fits(scheduler, &batch))
+        end_for_lack_of_room(scheduler, scheduler->members[0]);
+    else if (batch.count)
+        run_batch(scheduler, &batch);
     drop_finished(scheduler);
     scheduler->is_stepping = false;
 }

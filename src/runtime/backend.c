@@ -1,5 +1,7 @@
 #include "runtime/backend.h"
 
+#include <unistd.h>
+
 #include "base/options.h"
 #include "source/page.h"
 
@@ -18,11 +20,17 @@ bool page_for_options(decant_graph *graph, const decant_options *options, CacheL
     return source_page(graph, types, layout, err);
 }
 
-size_t cache_limit_for(const CacheLayout *layout, size_t capacity, const decant_options *options) {
-    if (options->cache_limit) return options->cache_limit;
+static size_t default_cache_limit(const CacheLayout *layout, size_t capacity, const decant_options *options) {
     size_t bytes = cache_bytes_for(layout, capacity, parallel_count(options));
     size_t snapshot_bytes = layout->has_snapshots ? MOST_UNDOABLE * layout->states.entry_bytes : 0;
     return bytes + MIN(snapshot_bytes, SIZE_MAX - bytes);
+}
+
+/* OpenVINO asks for untouched memory as large as each input, which the system refuses beyond what the machine has. */
+static size_t cache_limit_for(const CacheLayout *layout, size_t capacity, const decant_options *options) {
+    size_t limit = options->cache_limit ? options->cache_limit : default_cache_limit(layout, capacity, options);
+    size_t machine_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return MIN(limit, machine_bytes);
 }
 
 /* ---- Choosing the attention ---- */

@@ -22,7 +22,4 @@ ModelStep backend_step; /* whose model is a Backend */
 /* Pages a graph as a backend with our attention would, with no need of OpenVINO. */
 bool page_for_options(decant_graph *graph, const decant_options *options, CacheLayout *layout, Error *err);
 
-/* The option cache_limit, or its default. */
-size_t cache_limit_for(const CacheLayout *layout, size_t capacity, const decant_options *options);
-
 #endif

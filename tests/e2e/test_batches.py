@@ -180,6 +180,21 @@ def test_random_forks_rewinds_and_cancellations(module, talking, case, exact):
         assert nmse(rows, oracle.logits(model, ids)[-len(rows) :]) <= 1e-5
 
 
+def test_drafts_that_are_all_accepted_fit_the_default_limit(module, fixture):
+    with context_for(module, fixture("mamba2"), parallel=1) as context:
+        for _ in range(4):
+            context.run([(0, random_ids(33))], undoable=32)
+        assert context.rewind(0, 100) == 100
+
+
+@pytest.mark.parametrize("options", [{"cache_limit": 2**64 - 1}, {"context_length": 2**31 - 1}], ids=str)
+@pytest.mark.parametrize("attention", ["packed", "paged"])
+def test_a_cache_as_large_as_can_be_asked_for_runs(module, fixture, attention, options):
+    model, ids = fixture("qwen35", False), random_ids(5)
+    with context_for(module, model, exact=True, attention=attention, **options) as context:
+        assert nmse(context.alone(ids), oracle.logits(model, ids)) <= 1e-5
+
+
 # ---- Requests ----
 
 

@@ -4,7 +4,7 @@
 #include "mock_model.h"
 #include "support.h"
 
-enum { CLIENTS = 24, LONGEST = 2200, MIB = 1 << 20 };
+enum { CLIENTS = 24, LONGEST = 2200, MIB = 1 << 20, BLOCK_BYTES = 4096 };
 
 static const unsigned layer_mixes[] = {MOCK_FULL, MOCK_WINDOW | MOCK_FULL, MOCK_STATES, MOCK_ALL};
 
@@ -229,6 +229,31 @@ static void answers_that_outgrow_the_cache_take_turns(void **state) {
     end_world();
 }
 
+static void a_window_is_read_again_in_steps_that_fit(void **state) {
+    assert_true(start_world(MOCK_WINDOW, 6 * BLOCK_BYTES, 8, &(Error){0}));
+    write_prompt(world.clients, world.clients, 0, 1500);
+    submit(world.clients, 300);
+    run_to_end();
+    assert_answered(world.clients);
+    end_world();
+}
+
+static void nobody_waits_for_a_request_that_is_answering(void **state) {
+    enum { PROMPT = 50, GUESSED = 100 };
+    assert_true(start_world(MOCK_FULL, MIB, 8, &(Error){0}));
+    Client *guesser = &world.clients[1];
+    write_prompt(world.clients, world.clients, 0, PROMPT);
+    write_prompt(guesser, world.clients, PROMPT, 0);
+    for (; guesser->length < PROMPT + GUESSED; guesser->length++)
+        guesser->tokens[guesser->length] = mock_next_token(&world.mock, guesser->tokens, guesser->length);
+    submit(world.clients, 2 * GUESSED);
+    submit(guesser, 1);
+    scheduler_step(&world.scheduler);
+    scheduler_step(&world.scheduler);
+    assert_answered(guesser);
+    end_world();
+}
+
 static void any_allocation_may_fail(void **state) {
     for (long nth = 1;; nth++) {
         Error err = {0};
@@ -323,6 +348,8 @@ int main(void) {
         cmocka_unit_test(a_turn_that_rewrites_the_last_answer_reads_little_again),
         cmocka_unit_test(every_request_of_a_crowd_gets_its_own_answer),
         cmocka_unit_test(answers_that_outgrow_the_cache_take_turns),
+        cmocka_unit_test(a_window_is_read_again_in_steps_that_fit),
+        cmocka_unit_test(nobody_waits_for_a_request_that_is_answering),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(what_cannot_fit_ends_and_others_go_on),
         cmocka_unit_test(logits_that_are_not_finite_fail_one_request),

@@ -69,15 +69,16 @@ static float *state_in(const PagedCall *call, int32_t slot) {
     return (float *)call->store + (size_t)slot * call->op->state_floats;
 }
 
-/* After the slot to read, slots[i] is for the state that lacks the last i tokens. */
+/* The slots to write come newest first, so the oldest state is made first and each later one from that. */
 static void run_segment(const PagedCall *call, size_t segment) {
-    const int32_t *slots = call->entries + call->entry_begins[segment] + 1;
-    size_t slot_count = (size_t)(call->entry_begins[segment + 1] - call->entry_begins[segment]) - 1;
+    const int32_t *slots = call->entries + call->entry_begins[segment];
+    const int32_t *written = slots + 1;
+    size_t written_count = (size_t)(call->entry_begins[segment + 1] - call->entry_begins[segment]) - 1;
     size_t end = (size_t)call->token_begins[segment + 1];
-    TokenRun run = {.first = (size_t)call->token_begins[segment], .state = state_in(call, slots[-1])};
-    for (size_t i = slot_count; i--;) {
-        run.count = end - i - run.first;
-        run.next_state = state_in(call, slots[i]);
+    TokenRun run = {.first = (size_t)call->token_begins[segment], .state = state_in(call, slots[0])};
+    for (size_t tokens_after = written_count; tokens_after--;) {
+        run.count = end - tokens_after - run.first;
+        run.next_state = state_in(call, written[tokens_after]);
         run_tokens(call, &run);
         run.first += run.count;
         run.state = run.next_state;
