@@ -89,6 +89,12 @@ const char *obstacle_to_paging(const Source *source, const SourceNode *n) {
     return alike ? NULL : "paged attention gives wrong results for layers that differ in their count of heads";
 }
 
+/* A condition with one value for each query, spread over its result. With AVX-512, OpenVINO fuses the step that follows
+ * attention, and misreads an operand that has just one value for a head of 128 or more. */
+static Value for_whole_head(Ir *g, Value condition, Value heads) {
+    return ir_broadcast(g, condition, shape_with(ir_shape(g, condition), 3, ir_dim(g, heads, 3)));
+}
+
 /* ---- Cells that are not finite. OpenVINO gives a masked cell the weight 0, but multiplies it all the same. ---- */
 
 /* Not by Greater, which the CPU plugin makes true for NaN. */
@@ -112,7 +118,8 @@ static Value attend_guarded(Ir *g, const decant_attention_params *p, Value q, Va
     Value heads = attend(g, p, q, clean_k, clean_v, bias, sinks);
     Value bad = ir_add(g, bad_cells(g, k, q), bad_cells(g, v, q));
     Value seen = ir_reduce(g, IR_REDUCE_MAX, ir_select(g, is_visible(g, bias), bad, ir_f32(g, 0)), -1);
-    return ir_select(g, ir_binary(g, IR_GREATER, seen, ir_f32(g, 0)), ir_f32(g, NAN), heads);
+    Value sees_bad = for_whole_head(g, ir_binary(g, IR_GREATER, seen, ir_f32(g, 0)), heads);
+    return ir_select(g, sees_bad, ir_f32(g, NAN), heads);
 }
 
 /* ---- The op ---- */
@@ -161,8 +168,10 @@ Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, cons
     const char *obstacle = obstacle_to_paging(t->source, n);
     if (!obstacle) obstacle = t->aims.obstacle_to_paging;
     if (obstacle) g->not_pageable = obstacle;
-    if (mask.node && (!is_made || obstacle))
-        heads = ir_select(g, is_visible(g, ir_reduce(g, IR_REDUCE_MAX, bias, -1)), heads, ir_f32(g, 0));
+    if (mask.node && (!is_made || obstacle)) {
+        Value sees_any = is_visible(g, ir_reduce(g, IR_REDUCE_MAX, bias, -1));
+        heads = ir_select(g, for_whole_head(g, sees_any, heads), heads, ir_f32(g, 0));
+    }
     return ir_transpose(g, heads, (int64_t[]){0, 2, 1, 3});
 }
 

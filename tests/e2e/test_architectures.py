@@ -3,6 +3,7 @@
 import re
 
 import exported
+import hosted
 import numpy as np
 import openvino as ov
 import pytest
@@ -138,6 +139,34 @@ def test_variant(tmp_path, variant):
     name, changes = VARIANTS[variant]
     model = fixtures.write(tmp_path / "model.gguf", name, False, changes)
     assert nmse(logits(model, IDS, *EXACT, "--prefill", 9), oracle.logits(model, IDS)) <= max(bound(name), 1e-8)
+
+
+@pytest.mark.parametrize("name", slow_except(["qwen3", "gemma2", "bloom", "llama4", "gpt-oss", "bert"], ["gemma2"]))
+def test_heads_as_wide_as_published_ones_under_openvinos_attention(tmp_path, name):
+    """With AVX-512, OpenVINO cuts such heads in parts, and then misreads an operand that it fuses behind them."""
+    keys = {
+        "embedding_length": 256,
+        "attention.head_count": 2,
+        "attention.head_count_kv": 2,
+        "rope.dimension_count": 128,
+    }
+    model = fixtures.write(
+        tmp_path / "model.gguf", name, False, keys | {"attention.key_length": 128, "attention.value_length": 128}
+    )
+    reference, folder = expected(name, model, IDS), tmp_path / "out"
+    assert nmse(ours(name, model, "--weights", "portable"), reference) <= bound(name)
+    for form in "stateless", "stateful":
+        steps = [(0, 14)] if encodes(name) else [(0, 9), (9, 10), (10, 14)]
+        assert nmse(exported.feed(convert(model, folder, "--form", form)[0], IDS, steps), reference) <= bound(name)
+    if not encodes(name):
+        assert nmse(exported.two_padded(convert(model, folder)[0], IDS, IDS[5:])[0], reference) <= bound(name)
+    for flash in False, True:
+        script, settings = (
+            lambda context: context.feed(IDS, every=True),
+            {"embeddings": encodes(name), "pooling_type": 0},
+        )
+        rows, theirs, _ = hosted.on_both(model, script, {"weights": "portable"}, flash=flash, **settings)
+        assert nmse(rows, theirs) <= 1e-4
 
 
 def rewritten(path, model, change, keys=None):
