@@ -1,19 +1,9 @@
 /* Attention for any CPU, on vectors that the compiler can map to any SIMD or to none. */
-enum { LANES = 4, PASS_ROWS = 4, PASS_QUERIES = 2 };
+#include "kernels/vectors_c.h"
+
+enum { PASS_ROWS = 4, PASS_QUERIES = 2 };
 
 #include "kernels/attention_loops.h"
-
-INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
-INLINE Floats larger(Floats a, Floats b) { return (Floats)(((Words)a & (a > b)) | ((Words)b & ~(a > b))); }
-
-INLINE Four sum_each(const Floats four[4]) {
-    Four sums = {0};
-    UNROLLED
-    for (size_t i = 0; i < 4; i++) {
-        sums[i] = four[i][0] + four[i][1] + four[i][2] + four[i][3];
-    }
-    return sums;
-}
 
 static uint16_t half_of_float(float x) {
     uint32_t bits;

@@ -1,25 +1,12 @@
-/* The loops of attention.h, written once on the compiler's vectors. The file of an instruction set first defines:
- *
- *   LANES                 the floats in a vector
- *   PASS_ROWS, PASS_QUERIES   how many rows of a tile, and how many queries of a group, its registers have room for
- *
- * and afterwards the three functions that are only declared here. */
+/* The loops of attention.h, written once on the compiler's vectors. The file of an instruction set first includes its
+ * own vectors_*.h, and defines PASS_ROWS and PASS_QUERIES: how many rows of a tile, and how many queries of a group,
+ * its registers have room for. */
 #ifndef KERNELS_ATTENTION_LOOPS_H
 #define KERNELS_ATTENTION_LOOPS_H
 
 #include <math.h>
 
-#include "kernels/isa.h"
-
-typedef float Floats __attribute__((vector_size(4 * LANES), may_alias));
-typedef int32_t Words __attribute__((vector_size(4 * LANES)));
-typedef float Four __attribute__((vector_size(16), may_alias));
-
-INLINE Floats multiply_add(Floats a, Floats b, Floats c);
-INLINE Floats larger(Floats a, Floats b);
-INLINE Four sum_each(const Floats four[4]);
-
-INLINE Floats splat(float x) { return x - (Floats){0}; }
+#include "kernels/vectors.h"
 
 /* sums + elements * factors, where the elements are the cache's. */
 typedef Floats MultiplyAdd(Floats elements, Floats factors, Floats sums);
@@ -28,21 +15,8 @@ INLINE Floats guarded_multiply_add(Floats elements, Floats factors, Floats sums)
     return multiply_add((Floats)((Words)elements & (factors != 0)), factors, sums);
 }
 
-/* e^x for x <= 0, as 2^n * e^r with r within +-ln(2)/2. What could only slow the sums down as a denormal is zero. */
-INLINE Floats exp_nonpositive(Floats x) {
-    static const float series[] = {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1, 1};
-    const float whole = 0x1.8p23F + 127; /* adding it leaves the exponent of 2^n in the low bits */
-    Floats shifted = multiply_add(x, splat(1.44269504F), splat(whole));
-    Floats n = shifted - whole;
-    Floats r = multiply_add(n, splat(-0x1.7f7d1cp-20F), multiply_add(n, splat(-0x1.62e4p-1F), x));
-    Floats sum = splat(series[0]);
-    UNROLLED
-    for (size_t i = 1; i < COUNT(series); i++) {
-        sum = multiply_add(sum, r, splat(series[i]));
-    }
-    Floats power = (Floats)((Words)shifted << 23);
-    return (Floats)((Words)(sum * power) & ~(x < -60));
-}
+/* For x <= 0, which needs no bound on x. Weights also do with one term fewer. */
+INLINE Floats exp_nonpositive(Floats x) { return exp_by_series(x, 7); }
 
 static void cap_scores(float *scores, size_t count, float cap) {
     for (Floats *x = (Floats *)scores; x < (Floats *)(scores + count); x++) {

@@ -48,20 +48,22 @@ INLINE Floats polynomial(const float *coefficients, size_t count, Floats x) {
     return sum;
 }
 
-/* e^x = 2^n * e^r, with r within +-ln(2)/2. It is infinite from x = 88.4 up, and zero below -60, where it could only
- * slow later sums down as a denormal. */
-INLINE Floats exp_floats(Floats x) {
+/* e^x = 2^n * e^r, with r within +-ln(2)/2, from up to 8 terms of the series of e^r. It is zero below x = -60, where it
+ * could only slow later sums down as a denormal. x must be at most 88.7. */
+INLINE Floats exp_by_series(Floats x, size_t terms) {
     static const float series[] = {1.0F / 5040, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1, 1};
     const float rounder = 0x1.8p23F + 127; /* adding it leaves the exponent of 2^n in the low bits */
-    x = -larger(splat(-88.7F), -x);
     Floats shifted = multiply_add(x, splat(1.44269504F), splat(rounder));
     Floats n = shifted - rounder;
     Floats r = multiply_add(n, splat(-0x1.62e4p-1F), x); /* ln(2), in two parts */
     r = multiply_add(n, splat(-0x1.7f7d1cp-20F), r);
     typedef uint32_t Bits __attribute__((vector_size(4 * LANES)));
     Floats power = (Floats)((Bits)shifted << 23);
-    return (Floats)((Words)(polynomial(series, COUNT(series), r) * power) & ~(x < -60));
+    return (Floats)((Words)(polynomial(series + COUNT(series) - terms, terms, r) * power) & ~(x < -60));
 }
+
+/* It is infinite from x = 88.4 up. */
+INLINE Floats exp_floats(Floats x) { return exp_by_series(-larger(splat(-88.7F), -x), 8); }
 
 /* ln(1 + e^x) = max(x, 0) + ln(1 + e), with e = e^-|x|. That logarithm is 2 * atanh(z), with z = e / (2 + e). */
 INLINE Floats softplus_floats(Floats x) {
