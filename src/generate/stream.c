@@ -8,6 +8,7 @@ bool stream_check_stops(const char *const *stops, size_t stop_count, Error *err)
 
 Stream stream_make(const char *const *stops, size_t stop_count, Arena *arena, Error *err) {
     Stream stream = {.held.err = err, .ready.err = err};
+    if (!stop_count) return stream;
     const char **copies = arena_array(arena, stop_count, sizeof *copies, err);
     if (!copies) return stream;
     for (size_t i = 0; i < stop_count; i++)

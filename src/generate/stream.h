@@ -14,7 +14,7 @@ typedef struct {
 
 bool stream_check_stops(const char *const *stops, size_t stop_count, Error *err);
 
-/* It copies the stops into the arena, and records all errors in `err`. */
+/* It copies any stops into the arena, and records all errors in `err`. */
 Stream stream_make(const char *const *stops, size_t stop_count, Arena *arena, Error *err);
 void stream_free(Stream *stream);
 

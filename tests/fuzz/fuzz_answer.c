@@ -58,7 +58,7 @@ static void check_agreement(const json_t *message, const Streamed *streamed) {
 }
 
 static void feed(AnswerParser *parser, Str said, size_t step) {
-    Stream stream = stream_make(NULL, 0, parser->message->err);
+    Stream stream = stream_make(NULL, 0, NULL, parser->message->err);
     for (size_t at = 0; at < said.length; at += step)
         parser_add(parser, stream_add(&stream, (Str){said.data + at, MIN(step, said.length - at)}));
     parser_add(parser, stream_finish(&stream));
