@@ -4,8 +4,6 @@
 /* A shared start is worth a wait or a checkpoint if it has so many tokens. */
 enum { WORTH_SHARING = BLOCK_TOKENS };
 
-static Cache *cache_of(const Scheduler *scheduler) { return scheduler->runtime->setup.cache; }
-
 /* ---- Kept sequences ---- */
 
 static void release_kept(Scheduler *scheduler, size_t index) {
@@ -93,7 +91,7 @@ static bool find_leader(Scheduler *scheduler, const Request *request, size_t rea
     for (size_t i = 0; i < scheduler->requests.count; i++) {
         Request *leader = scheduler->requests.at[i];
         if (leader->sequence == NO_SEQUENCE) continue;
-        size_t read = cache_length(cache_of(scheduler), leader->sequence);
+        size_t read = cache_length(scheduler_cache(scheduler), leader->sequence);
         size_t shared = shared_length(request, leader->tokens.at, leader->tokens.count);
         if (shared < WORTH_SHARING || shared <= MAX(read + 1, reachable)) continue;
         if (leader->branch <= read || shared < leader->branch) leader->branch = shared;
@@ -106,7 +104,7 @@ static bool find_leader(Scheduler *scheduler, const Request *request, size_t rea
 
 /* What the running requests will take for the prompts that they are reading. */
 static size_t promised_bytes(const Scheduler *scheduler) {
-    const Cache *cache = cache_of(scheduler);
+    const Cache *cache = scheduler_cache(scheduler);
     size_t bytes = 0;
     for (size_t i = 0; i < scheduler->requests.count; i++) {
         const Request *request = scheduler->requests.at[i];
@@ -120,7 +118,7 @@ static size_t promised_bytes(const Scheduler *scheduler) {
 
 /* Nobody knows how long an answer will be, so only its start is counted. */
 static bool make_room_for(Scheduler *scheduler, const Request *request, size_t reused) {
-    const Cache *cache = cache_of(scheduler);
+    const Cache *cache = scheduler_cache(scheduler);
     size_t needed = cache_bytes_for(cache_layout(cache), request->tokens.count - reused + BLOCK_TOKENS, 1);
     needed += promised_bytes(scheduler);
     while (needed > cache_limit(cache) - cache_used_bytes(cache)) {
@@ -139,7 +137,7 @@ static SequenceId take_sequence(Scheduler *scheduler, Request *request, PrefixMa
         return 0;
     }
     SequenceId fork = runtime_fork(runtime, match.source, match.reachable, OWNER_SCHEDULER, &request->err);
-    bool has_all = match.reachable == cache_length(cache_of(scheduler), match.source);
+    bool has_all = match.reachable == cache_length(scheduler_cache(scheduler), match.source);
     if (fork != NO_SEQUENCE && has_all) release_if_kept(scheduler, match.source);
     return fork;
 }

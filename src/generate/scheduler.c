@@ -28,12 +28,10 @@ void scheduler_free(Scheduler *scheduler) {
     free(scheduler->members);
 }
 
-static Cache *cache_of(const Scheduler *scheduler) { return scheduler->runtime->setup.cache; }
-
 /* ---- The list of requests ---- */
 
 bool scheduler_add(Scheduler *scheduler, Request *request, Error *err) {
-    if (cache_layout(cache_of(scheduler))->is_opaque) request->takes_sequence_0 = true;
+    if (cache_layout(scheduler_cache(scheduler))->is_opaque) request->takes_sequence_0 = true;
     return vec_push(&scheduler->requests, request, err);
 }
 
@@ -68,14 +66,14 @@ static void end_cancelled(Scheduler *scheduler) {
 
 /* The length at which the request wants a checkpoint of that kind, or 0. */
 static size_t checkpoint_length(const Scheduler *scheduler, const Request *request, CheckpointKind kind) {
-    if (!cache_layout_forgets(cache_layout(cache_of(scheduler)))) return 0;
+    if (!cache_layout_forgets(cache_layout(scheduler_cache(scheduler)))) return 0;
     if (kind == CHECKPOINT_BRANCH) return request->branch;
     return request->job.prompt_length - MIN(request->job.prompt_length, TURN_MARGIN);
 }
 
 /* It ends at the next checkpoint, if that comes sooner. */
 static Segment next_segment(const Scheduler *scheduler, Request *request, size_t room) {
-    size_t length = cache_length(cache_of(scheduler), request->sequence);
+    size_t length = cache_length(scheduler_cache(scheduler), request->sequence);
     size_t end = MIN(length + room, request->tokens.count);
     for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++) {
         size_t checkpoint = checkpoint_length(scheduler, request, kind);
@@ -108,7 +106,7 @@ static bool shrink_to_fit(Scheduler *scheduler, Batch *batch) {
     assert(batch->count == 1);
     for (size_t budget = batch->segments[0].count; budget; budget /= 2) {
         *batch = plan_batch(scheduler, budget);
-        if (cache_has_room(cache_of(scheduler), batch)) return true;
+        if (cache_has_room(scheduler_cache(scheduler), batch)) return true;
     }
     return false;
 }
@@ -122,7 +120,7 @@ static bool plan_batch_that_fits(Scheduler *scheduler, Batch *batch) {
         scheduler_preempt(scheduler, scheduler->members[batch->count - 1]);
     }
     if (shrink_to_fit(scheduler, batch)) return true;
-    cache_drop_checkpoints(cache_of(scheduler), batch->segments[0].sequence);
+    cache_drop_checkpoints(scheduler_cache(scheduler), batch->segments[0].sequence);
     return shrink_to_fit(scheduler, batch);
 }
 
@@ -130,13 +128,13 @@ static bool plan_batch_that_fits(Scheduler *scheduler, Batch *batch) {
 
 static void follow_up(Scheduler *scheduler, Request *request, const Segment *segment) {
     Runtime *runtime = scheduler->runtime;
-    size_t length = cache_length(cache_of(scheduler), request->sequence);
+    size_t length = cache_length(scheduler_cache(scheduler), request->sequence);
     size_t prompt_read = MIN(length, request->job.prompt_length);
     if (prompt_read > request->outcome.reused_tokens + request->outcome.read_tokens)
         request->outcome.read_tokens = prompt_read - request->outcome.reused_tokens;
     for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++) {
         if (checkpoint_length(scheduler, request, kind) == length)
-            cache_checkpoint(cache_of(scheduler), request->sequence, kind);
+            cache_checkpoint(scheduler_cache(scheduler), request->sequence, kind);
     }
     if (!segment->outputs) return;
 
@@ -162,7 +160,7 @@ static void run_batch(Scheduler *scheduler, const Batch *batch) {
 }
 
 static void end_for_lack_of_room(Scheduler *scheduler, Request *request) {
-    if (!request->outcome.made_tokens) fail_at_limit(cache_of(scheduler), &request->err);
+    if (!request->outcome.made_tokens) fail_at_limit(scheduler_cache(scheduler), &request->err);
     request_end(request, DECANT_STOP_CONTEXT_FULL);
 }
 

@@ -23,6 +23,8 @@ typedef struct {
     Request **members;
 } Scheduler;
 
+static inline Cache *scheduler_cache(const Scheduler *scheduler) { return scheduler->runtime->setup.cache; }
+
 bool scheduler_init(Scheduler *scheduler, Runtime *runtime, size_t parallel, Error *err);
 void scheduler_free(Scheduler *scheduler); /* requests that are left count as stopped by the caller */
 

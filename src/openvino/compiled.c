@@ -134,14 +134,6 @@ bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void
     return compiled_bind_input(compiled, input, input->rank, dims + COUNT(dims) - input->rank, data, err);
 }
 
-bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err) {
-    for (const Binding *b = bindings; b < bindings + count; b++) {
-        if (!compiled_bind_input(compiled, compiled_input(compiled, b->name), b->rank, b->dims, b->data, err))
-            return false;
-    }
-    return true;
-}
-
 /* ---- Running ---- */
 
 bool compiled_run(const Compiled *compiled, Error *err) {

@@ -44,15 +44,6 @@ bool compiled_bind_input(const Compiled *compiled, const BridgeInput *input, siz
 /* For an input whose axes before the last are all 1. */
 bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void *data, size_t count, Error *err);
 
-typedef struct {
-    const char *name;
-    void *data;
-    size_t rank, dims[4];
-} Binding;
-
-/* By name, which is slower. */
-bool compiled_bind(const Compiled *compiled, const Binding *bindings, size_t count, Error *err);
-
 /* ---- Running ---- */
 
 bool compiled_run(const Compiled *compiled, Error *err);

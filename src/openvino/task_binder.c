@@ -18,8 +18,8 @@ bool task_binder_init(TaskBinder *binder, const Compiled *compiled, const decant
     binder->table.tasks = heap_array(g->tasks.count, sizeof(Task), err);
     binder->values = heap_array(g->sizes.names.count, sizeof *binder->values, err);
     if (failed(err)) return false;
-    Binding table = {.name = TASK_TABLE_INPUT, .data = &binder->address, .rank = 1, .dims = {sizeof(TaskTable *)}};
-    return compiled_bind(compiled, &table, 1, err);
+    const BridgeInput *input = compiled_input(compiled, TASK_TABLE_INPUT);
+    return compiled_bind_list(compiled, input, &binder->address, sizeof(TaskTable *), err);
 }
 
 void task_binder_free(TaskBinder *binder) {
@@ -133,8 +133,8 @@ static void bind_symbols(const BinderCall *call) {
         const char *name = g->sizes.names.at[i];
         if (!is_own_input(g, name, i)) continue;
         if (call->binder->values[i] < 0) fail(call->err, DECANT_BAD_ARGUMENT, "symbol %s has no binding", name);
-        Binding symbol = {.name = name, .data = &call->binder->values[i], .rank = 1, .dims = {1}};
-        compiled_bind(call->binder->compiled, &symbol, 1, call->err);
+        const Compiled *compiled = call->binder->compiled;
+        compiled_bind_list(compiled, compiled_input(compiled, name), &call->binder->values[i], 1, call->err);
     }
 }
 
