@@ -221,22 +221,21 @@ static size_t routing_bytes(const Program *program, size_t tokens) {
 
 size_t program_scratch_bytes(const Program *program, size_t tokens) {
     size_t batch = MIN(tokens, MAX_TOKENS);
-    size_t spans = product_scratch_spans(program->widest_product, batch);
-    return CACHE_LINE + routing_bytes(program, tokens) + spans * sizeof(Int8Span) +
+    return CACHE_LINE + routing_bytes(program, tokens) + matmul_scratch_bytes(program->widest_product, batch) +
            batch * program->frame_width * sizeof(float);
 }
 
 bool program_run(const Program *program, const Team *team, const ProgramBuffer *buffers, size_t tokens, void *scratch,
                  Error *err) {
     char *aligned = (char *)scratch + -(uintptr_t)scratch % CACHE_LINE;
-    Int8Span *spans = (Int8Span *)(aligned + routing_bytes(program, tokens));
-    size_t span_count = product_scratch_spans(program->widest_product, MIN(tokens, MAX_TOKENS));
+    char *spans = aligned + routing_bytes(program, tokens);
+    size_t span_bytes = matmul_scratch_bytes(program->widest_product, MIN(tokens, MAX_TOKENS));
     ProgramBatch batch = {
         .program = program,
         .team = team,
         .buffers = buffers,
         .spans = spans,
-        .frames = (float *)(spans + span_count),
+        .frames = (float *)(spans + span_bytes),
     };
     if (!check_sizes(&batch, tokens, err)) return false;
     if (!check_ids(&batch, tokens, err)) return false;

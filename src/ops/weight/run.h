@@ -9,7 +9,7 @@ typedef struct {
     const Program *program;
     const Team *team;
     const ProgramBuffer *buffers;
-    Int8Span *spans; /* scratch memory for the products */
+    void *spans; /* scratch memory for the products */
     float *frames;
     size_t first_token;
     size_t tokens;     /* at most MAX_TOKENS */

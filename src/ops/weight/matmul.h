@@ -1,0 +1,51 @@
+/* Weights times activations, in two stages whose items any thread may take: prepare each token's row, and then multiply
+ * each panel of the weights by all of them. A result never depends on how the items were shared. */
+#ifndef OPS_WEIGHT_MATMUL_H
+#define OPS_WEIGHT_MATMUL_H
+
+#include "kernels/kernels.h"
+
+enum {
+    MAX_TOKENS = 256, /* in one product */
+    CACHE_LINE = 64
+};
+
+/* One row of floats for each token. */
+typedef struct {
+    float *data;
+    size_t stride; /* in floats */
+} Rows;
+
+static inline float *row_at(Rows rows, size_t token) { return rows.data + token * rows.stride; }
+
+typedef struct {
+    Matrix weights;
+    bool exact; /* keep the activations in f32, as float weights always do */
+    Rows out;
+} Product;
+
+/* out[token][row] = weights[row] . x[token], for several products that read the same `x`. */
+typedef struct {
+    size_t rows_to_prepare; /* the items of the first stage, which may be none */
+    size_t panels;          /* those of the second, of PANEL_ROWS rows each, numbered through all the products */
+
+    const Kernels *kernels;
+    const Product *products;
+    size_t count;
+    size_t width, tokens; /* of x */
+    Rows x;
+    bool tiled;
+    void *quantized;
+} Matmul;
+
+/* Whole cache lines. It never shrinks as `width` or `tokens` grows. */
+size_t matmul_scratch_bytes(size_t width, size_t tokens);
+
+/* Borrows `products`, and `scratch`, which starts a cache line. */
+Matmul matmul_plan(const Kernels *kernels, const Product *products, size_t count, Rows x, size_t tokens, void *scratch);
+
+/* The two stages, for items `begin` to `end` - 1 of a Matmul. The second may read all that the first has written. */
+void matmul_prepare(const void *context, size_t begin, size_t end);
+void matmul_multiply(const void *context, size_t begin, size_t end);
+
+#endif
