@@ -3,9 +3,11 @@
 import fcntl
 import os
 import sys
-import zlib
 from collections.abc import Callable
 from pathlib import Path
+
+# In each model's file name. Give it any other 8 characters when a script makes other bytes under an old name.
+REVISION = "6989120b"
 
 
 def folder() -> Path:
@@ -14,10 +16,8 @@ def folder() -> Path:
 
 
 def cached_model(name: str, make: Callable[[Path], None]) -> Path:
-    """The model of that name, made first if it is absent or the scripts that make models have changed."""
-    scripts = ("cache.py", "llama_file.py", "published.py", "smollm2.py")
-    recipe = zlib.crc32(b"".join((Path(__file__).parent / script).read_bytes() for script in scripts))
-    path = folder() / "models" / f"{name}-{recipe:08x}.gguf"
+    """The model of that name, made first if it is absent or of another revision."""
+    path = folder() / "models" / f"{name}-{REVISION}.gguf"
     if path.exists():
         return path
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,6 @@
-"""SmolLM2-135M-Instruct as a GGUF file, with neither llama.cpp nor PyTorch.
+"""SmolLM2-135M-Instruct and SmolLM2-360M-Instruct as GGUF files, with neither llama.cpp nor PyTorch.
 
-`python -m tools.smollm2 Q8_0` prints the file's path. The model is Hugging Face's, under the Apache-2.0 licence.
+`python -m tools.smollm2 Q8_0 [360M]` prints the file's path. The models are Hugging Face's, under the Apache-2.0 licence.
 """
 
 import json
@@ -16,15 +16,13 @@ import gguf
 from tools import llama_file
 from tools.cache import cached_model
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+def download(repository: str, name: str) -> bytes:
+    return Path(hf_hub_download(repository, name)).read_bytes()
 
 
-def download(name: str) -> bytes:
-    return Path(hf_hub_download(REPOSITORY, name)).read_bytes()
-
-
-def tokenizer_keys(config: dict[str, Any]) -> dict[str, Any]:
-    tokenizer = json.loads(download("tokenizer.json"))
+def tokenizer_keys(repository: str, config: dict[str, Any]) -> dict[str, Any]:
+    tokenizer = json.loads(download(repository, "tokenizer.json"))
     ids = tokenizer["model"]["vocab"]
     tokens = sorted(ids, key=ids.get)
     control = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
@@ -38,17 +36,17 @@ def tokenizer_keys(config: dict[str, Any]) -> dict[str, Any]:
         "tokenizer.ggml.bos_token_id": config["bos_token_id"],
         "tokenizer.ggml.eos_token_id": config["eos_token_id"],
         "tokenizer.ggml.add_bos_token": False,
-        "tokenizer.chat_template": json.loads(download("tokenizer_config.json"))["chat_template"],
+        "tokenizer.chat_template": json.loads(download(repository, "tokenizer_config.json"))["chat_template"],
     }
 
 
-def read_tensors(sizes: llama_file.Sizes) -> dict[str, llama_file.Tensor]:
+def read_tensors(repository: str, sizes: llama_file.Sizes) -> dict[str, llama_file.Tensor]:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, sizes.layers)
     tensors = {}
-    for source, stored in sorted(safetensors.deserialize(download("model.safetensors"))):  # type: ignore[no-untyped-call]
+    for source, stored in sorted(safetensors.deserialize(download(repository, "model.safetensors"))):  # type: ignore[no-untyped-call]
         name = names.get_name(source, try_suffixes=[".weight"])
         if name is None or stored["dtype"] != "BF16":
-            raise ValueError(f"{REPOSITORY} has an unexpected tensor: {source}")
+            raise ValueError(f"{repository} has an unexpected tensor: {source}")
         tensor = (np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
         if name.endswith(("attn_q.weight", "attn_k.weight")):
             # Transformers rotates the two halves of a head together, and GGUF neighbouring rows.
@@ -57,8 +55,8 @@ def read_tensors(sizes: llama_file.Sizes) -> dict[str, llama_file.Tensor]:
     return tensors
 
 
-def write(path: Path, matrix_type: str) -> None:
-    config = json.loads(download("config.json"))
+def write(path: Path, repository: str, matrix_type: str) -> None:
+    config = json.loads(download(repository, "config.json"))
     sizes = llama_file.Sizes(
         layers=config["num_hidden_layers"],
         width=config["hidden_size"],
@@ -69,16 +67,17 @@ def write(path: Path, matrix_type: str) -> None:
         vocabulary=config["vocab_size"],
         context=config["max_position_embeddings"],
     )
-    keys = sizes.keys() | tokenizer_keys(config)
-    keys["general.name"] = REPOSITORY
+    keys = sizes.keys() | tokenizer_keys(repository, config)
+    keys["general.name"] = repository
     keys["llama.rope.freq_base"] = float(config["rope_theta"])
     keys["llama.attention.layer_norm_rms_epsilon"] = config["rms_norm_eps"]
-    llama_file.write(path, keys, read_tensors(sizes), matrix_type)
+    llama_file.write(path, keys, read_tensors(repository, sizes), matrix_type)
 
 
-def model(matrix_type: str) -> Path:
-    return cached_model(f"smollm2-135m-{matrix_type}", lambda path: write(path, matrix_type))
+def model(matrix_type: str, size: str = "135M") -> Path:
+    repository = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
+    return cached_model(f"smollm2-{size.lower()}-{matrix_type}", lambda path: write(path, repository, matrix_type))
 
 
 if __name__ == "__main__":
-    print(model(sys.argv[1]))
+    print(model(*sys.argv[1:]))
