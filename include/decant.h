@@ -90,10 +90,20 @@ typedef enum decant_rope_scaling {
     DECANT_ROPE_SCALING_YARN
 } decant_rope_scaling;
 
+/* What guesses the next tokens of an answer, so that one step can verify several. The answer stays the same. */
+typedef enum decant_spec_type {
+    DECANT_SPEC_DEFAULT, /* the draft model if there is one; else n-grams under packed attention, and else none */
+    DECANT_SPEC_NONE,
+    DECANT_SPEC_NGRAM, /* what followed the last tokens earlier in the prompt or the answer */
+    DECANT_SPEC_DRAFT, /* the option draft_model */
+    DECANT_SPEC_MTP    /* the file's own layers for multi-token prediction */
+} decant_spec_type;
+
 /* Gives one of YaRN's four float options the value 0, since a plain 0 means its default. */
 #define DECANT_YARN_ZERO 1e-30F
 
 typedef struct decant_ir decant_ir;
+typedef struct decant_model decant_model;
 
 /* How to convert or run. Start from DECANT_OPTIONS_INIT; zero always means the default, and so does a NULL pointer to
  * options. Later releases add fields at the end. Strings need to last only for the call. */
@@ -151,6 +161,11 @@ typedef struct decant_options {
     int32_t parallel; /* the most requests, or an embedder's texts, that run at once: up to 256, and by default 8 */
     size_t
         cache_limit; /* in bytes. The default has room for `parallel` sequences with `context_length` tokens in all */
+
+    /* A context's speculative decoding: see docs/speculation.md */
+    decant_spec_type spec_type;
+    int32_t spec_draft_n_max;        /* the most tokens in a draft. The default is 15, and more counts as that */
+    const decant_model *draft_model; /* a smaller one with the same vocabulary, which must outlive the context */
 } decant_options;
 
 #define DECANT_OPTIONS_INIT \
@@ -176,8 +191,6 @@ DECANT_API const char *decant_list(decant_list_kind kind, size_t index);
 DECANT_API void decant_free(void *memory);
 
 /* ---- Models ---- */
-
-typedef struct decant_model decant_model;
 
 /* Maps a GGUF file, or all shards given any one of them, and checks the headers. Any architecture opens; each later
  * call asks only for what it uses. The model must outlive the tokenizers, contexts and requests made from it. */
@@ -469,6 +482,8 @@ typedef struct decant_outcome {
     size_t read_tokens;   /* of the prompt, run through the model */
     size_t made_tokens;   /* counting one that ended the answer */
     double read_seconds, made_seconds;
+    size_t drafted_tokens;  /* guessed, and run through the model */
+    size_t accepted_tokens; /* of those, the ones that were then picked */
 } decant_outcome;
 
 #define DECANT_OUTCOME_INIT \

@@ -23,6 +23,7 @@ CHOICES = {
     "zero_point": ("exact", "integer"),
     "pooling": ("none", "mean", "cls", "last"),
     "rope_scaling": ("none", "linear", "yarn"),
+    "spec_type": ("none", "ngram", "draft", "mtp"),
 }
 # The options for which 0 is a value, and not the default. The library takes that value as DECANT_YARN_ZERO.
 YARN_REALS = ("yarn_ext_factor", "yarn_attn_factor", "yarn_beta_fast", "yarn_beta_slow")
@@ -118,6 +119,9 @@ class Options(Growing):
         ("cache_type_v", c_int),
         ("parallel", c_int32),
         ("cache_limit", c_size_t),
+        ("spec_type", c_int),
+        ("spec_draft_n_max", c_int32),
+        ("draft_model", c_void_p),
     )
 
 

@@ -7,10 +7,10 @@
     _Static_assert(offsetof(type, field) + sizeof(__typeof__(((type *)0)->field)) == sizeof(type), \
                    #type " must end with " #field ", and with no padding")
 
-ASSERT_ENDS_WITH(decant_options, cache_limit);
+ASSERT_ENDS_WITH(decant_options, draft_model);
 ASSERT_ENDS_WITH(decant_batch, segment_count);
 ASSERT_ENDS_WITH(decant_segment, logit_rows);
 ASSERT_ENDS_WITH(decant_answer_options, on_tool_call);
 ASSERT_ENDS_WITH(decant_sampling, logit_bias_count);
 ASSERT_ENDS_WITH(decant_generation, top_logprobs);
-ASSERT_ENDS_WITH(decant_outcome, made_seconds);
+ASSERT_ENDS_WITH(decant_outcome, accepted_tokens);

@@ -37,6 +37,8 @@ static const char *wrong_option(const Options *options) {
     if ((unsigned)options->cache_type_k > DECANT_CACHE_Q4_0) return "cache_type_k";
     if ((unsigned)options->cache_type_v > DECANT_CACHE_Q4_0) return "cache_type_v";
     if (options->parallel < 0 || options->parallel > MOST_PARALLEL) return "parallel";
+    if ((unsigned)options->spec_type > DECANT_SPEC_MTP) return "spec_type";
+    if (options->spec_draft_n_max < 0) return "spec_draft_n_max";
     return NULL;
 }
 

@@ -25,6 +25,7 @@ size_t runtime_rewind(Runtime *runtime, SequenceId id, size_t length) {
     sequence->tokens.count = length;
     sequence->sound_length = length;
     sequence->is_spoilt = false;
+    if (runtime->observer.rewound) runtime->observer.rewound(runtime->observer.user, id, length);
     return length;
 }
 
@@ -51,6 +52,7 @@ SequenceId runtime_fork(Runtime *runtime, SequenceId id, size_t length, Sequence
     assert((size_t)fork_id <= runtime->sequences.count);
     if ((size_t)fork_id == runtime->sequences.count) runtime->sequences.count++;
     runtime->sequences.at[fork_id] = fork;
+    if (runtime->observer.forked) runtime->observer.forked(runtime->observer.user, id, fork_id, length);
     return fork_id;
 }
 
@@ -60,6 +62,7 @@ void runtime_release(Runtime *runtime, SequenceId id) {
     cache_release(runtime->setup.cache, id);
     free(sequence->tokens.at);
     *sequence = (Sequence){.owner = OWNER_NONE};
+    if (runtime->observer.released) runtime->observer.released(runtime->observer.user, id);
 }
 
 /* ---- Steps ---- */
@@ -128,7 +131,9 @@ bool runtime_step(Runtime *runtime, const Batch *batch, Error *err) {
             sequence->sound_length = 0;
         }
     }
-    return results != NULL;
+    if (!results) return false;
+    if (runtime->observer.stepped) runtime->observer.stepped(runtime->observer.user, batch);
+    return true;
 }
 
 bool fail_not_finite(const Runtime *runtime, const char *results, Error *err) {

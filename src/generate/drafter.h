@@ -1,0 +1,24 @@
+/* What guesses the next tokens of answers, for the model to verify in one step. A guess can only change the speed. */
+#ifndef GENERATE_DRAFTER_H
+#define GENERATE_DRAFTER_H
+
+#include "generate/draft.h"
+
+typedef struct Drafter Drafter;
+
+typedef struct {
+    /* Adds tokens to each draft while draft_wants_token() says so, or until it has no guess. No sequence comes twice.
+     * It cannot fail: a drafter that lacks memory, or whose model fails, adds fewer.
+     *
+     * It is not called in every step, and a sequence may since have been fed, rewound, or released and made anew. So a
+     * drafter that remembers sequences compares their tokens, or is the runtime's RuntimeObserver. */
+    void (*propose)(Drafter *drafter, Draft *const *drafts, size_t count);
+    void (*destroy)(Drafter *drafter);
+} DrafterClass;
+
+struct Drafter {
+    const DrafterClass *class;
+    float token_cost; /* of guessing one token, where a step of the model with one token costs 1 */
+};
+
+#endif
