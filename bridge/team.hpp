@@ -11,12 +11,18 @@
 
 namespace decant {
 
+// This partitioner leaves worker 0 to the calling thread, and offers each other worker to the same thread every time.
+inline void fork_in_arena(int threads, Work *work, void *job) {
+    tbb::parallel_for(
+        0, threads, [=](int worker) { work(job, worker); }, tbb::static_partitioner());
+}
+
 // Inside an inference, these are the threads of OpenVINO's own arena.
 inline Team arena_team() {
-    return {tbb::this_task_arena::max_concurrency(), [](int threads, void (*work)(void *), void *job) {
-                tbb::parallel_for(
-                    0, threads, [=](int) { work(job); }, tbb::static_partitioner());
-            }};
+    Team team{};
+    team.threads = tbb::this_task_arena::max_concurrency();
+    team.fork = fork_in_arena;
+    return team;
 }
 
 // The calling thread's, or null. It is kept from call to call, since fresh memory costs page faults. Its user must be

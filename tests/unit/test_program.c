@@ -1,6 +1,5 @@
 /* The weight op's programs: what is refused, and that batches, threads and shared frames change no result. */
 #include <math.h>
-#include <pthread.h>
 
 #include "ops/weight/program.h"
 #include "support.h"
@@ -30,25 +29,6 @@ static void bad_programs_are_refused(void **state) {
     assert_error(&err, DECANT_UNSUPPORTED, "upgrade Decant");
 }
 
-typedef struct {
-    void (*work)(void *job);
-    void *job;
-} Task;
-
-static void *run_task(void *task) {
-    ((Task *)task)->work(((Task *)task)->job);
-    return NULL;
-}
-
-static void fork_threads(int count, void (*work)(void *), void *job) {
-    pthread_t threads[3];
-    Task task = {work, job};
-    for (int i = 0; i < count; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, run_task, &task), 0);
-    for (int i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
-}
-
 /* Sizes that end inside a span, a panel and a vector. */
 static const char every_step[] =
     "ids; weight 544 7 1; get_rows %1 %0; rms_norm %2 544 925353388; vector 272; mul %3 %4; "
@@ -68,7 +48,8 @@ static void fill(const ProgramPort *port, ProgramBuffer buffer, bool is_f32) {
 
 static bool run(const Program *program, int threads, const ProgramBuffer *buffers, size_t tokens, Error *err) {
     void *scratch = malloc(program_scratch_bytes(program, tokens));
-    bool ran = program_run(program, &(Team){threads, fork_threads}, buffers, tokens, scratch, error_clear(err));
+    Team team = team_of_new_threads(threads);
+    bool ran = program_run(program, &team, buffers, tokens, scratch, error_clear(err));
     free(scratch);
     return ran;
 }

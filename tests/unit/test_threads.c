@@ -13,21 +13,22 @@ enum { WORKERS = 7, MOST_FLOATS = 1 << 19 };
 /* ---- A team in which all threads work at once, however few cores there are ---- */
 
 typedef struct {
-    void (*work)(void *job);
+    Work *work;
     void *job;
     pthread_barrier_t start;
 } JointStart;
 
-static int widest_fork;
+static int widest_fork, fork_count;
 
-static void start_together(void *argument) {
+static void start_together(void *argument, int worker) {
     JointStart *joint = argument;
     pthread_barrier_wait(&joint->start);
-    joint->work(joint->job);
+    joint->work(joint->job, worker);
 }
 
-static void fork_together(int threads, void (*work)(void *job), void *job) {
+static void fork_together(int threads, Work *work, void *job) {
     widest_fork = MAX(widest_fork, threads);
+    fork_count++;
     JointStart joint = {.work = work, .job = job};
     assert_int_equal(pthread_barrier_init(&joint.start, NULL, (unsigned)threads), 0);
     team_of_new_threads(threads).fork(threads, start_together, &joint);
@@ -280,11 +281,98 @@ static void compare_with_one_thread(void **state) {
     }
 }
 
+/* ---- The team itself ---- */
+
+enum { ITEMS = 100, PHASES = 4 };
+
+/* Each phase adds the two ends of the last one's results, which other threads made. */
+typedef struct {
+    const int *from;
+    int *to;
+    int *calls; /* by worker */
+} Sums;
+
+static void add_ends(const void *job, int worker, size_t begin, size_t end) {
+    const Sums *sums = job;
+    sums->calls[worker]++;
+    for (size_t i = begin; i < end; i++)
+        sums->to[i] += sums->from[i] + sums->from[ITEMS - 1 - i];
+}
+
+static void run_sums(const Team *team, void *unused) {
+    static const size_t grains[PHASES] = {1, 7, ITEMS, 0};
+    int values[PHASES + 1][ITEMS] = {0};
+    int calls[WORKERS] = {0};
+    for (int i = 0; i < ITEMS; i++)
+        values[0][i] = i;
+    Sums sums[PHASES];
+    Phase phases[PHASES];
+    for (size_t i = 0; i < PHASES; i++) {
+        sums[i] = (Sums){.from = values[i], .to = values[i + 1], .calls = calls};
+        phases[i] = (Phase){.count = ITEMS, .grain = grains[i], .run = add_ends, .job = &sums[i]};
+    }
+    team_run(team, phases, PHASES);
+    for (size_t i = 0; i < ITEMS; i++)
+        assert_int_equal(values[PHASES][i], (ITEMS - 1) << (PHASES - 1));
+}
+
+static void run_sums_twice(const Team *team, void *unused) {
+    run_sums(team, NULL);
+    run_sums(team, NULL);
+}
+
+static void phases_share_one_fork(void **state) {
+    const Team team = {.threads = WORKERS, .fork = fork_together};
+    fork_count = 0;
+    run_sums(&team, NULL);
+    assert_int_equal(fork_count, 1);
+    team_keep(&team, run_sums_twice, NULL);
+    assert_int_equal(fork_count, 2);
+}
+
+static void fork_in_turn(int threads, Work *work, void *job) {
+    for (int worker = 0; worker < threads; worker++)
+        work(job, worker);
+}
+
+static void phases_wait_for_no_absent_thread(void **state) {
+    run_sums(&(Team){.threads = WORKERS, .fork = fork_in_turn}, NULL);
+}
+
+typedef struct {
+    pthread_barrier_t *all_started;
+    size_t *first_items; /* by worker; ITEMS before it starts */
+} Starts;
+
+static void note_start(const void *job, int worker, size_t begin, size_t end) {
+    const Starts *starts = job;
+    if (starts->first_items[worker] != ITEMS) return;
+    starts->first_items[worker] = begin;
+    pthread_barrier_wait(starts->all_started);
+}
+
+static void each_worker_starts_on_its_own_part(void **state) {
+    pthread_barrier_t barrier;
+    assert_int_equal(pthread_barrier_init(&barrier, NULL, WORKERS), 0);
+    size_t first_items[WORKERS];
+    for (size_t i = 0; i < WORKERS; i++)
+        first_items[i] = ITEMS;
+    Starts starts = {.all_started = &barrier, .first_items = first_items};
+    Phase phase = {.count = ITEMS, .grain = 1, .run = note_start, .job = &starts};
+    team_run(&(Team){.threads = WORKERS, .fork = fork_together}, &phase, 1);
+    pthread_barrier_destroy(&barrier);
+    for (size_t i = 0; i < WORKERS; i++)
+        assert_int_equal(first_items[i], ITEMS * i / WORKERS);
+}
+
 #define OP_TEST(op) \
     { .name = #op, .test_func = compare_with_one_thread, .initial_state = (void *)(op) }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(phases_share_one_fork),
+        cmocka_unit_test(phases_wait_for_no_absent_thread),
+        cmocka_unit_test(each_worker_starts_on_its_own_part),
         OP_TEST(one_query_shared_by_cells),
         OP_TEST(one_query_shared_by_heads),
         OP_TEST(many_queries),
