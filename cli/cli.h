@@ -65,7 +65,7 @@ typedef struct {
     char *made_operand;  /* the same, where -hf gave it; always needs freeing */
     HubFlags hub;
     decant_options options;
-    const char *prompt, *prompt_file, *output, *ids;
+    const char *prompt, *prompt_file, *output, *ids, *draft_model;
     bool file_is_first;        /* -f came before -p */
     bool names_standard_input; /* as some flag's file */
     bool escape, single_turn;

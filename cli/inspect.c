@@ -75,6 +75,9 @@ static void print_memory(const json_t *memory) {
     printf("  activations %10.1f MiB\n", mib(number_at(memory, "activation_bytes")));
     printf("  peak        %10.1f MiB at the full context of %.0f tokens, beside OpenVINO's own\n",
            mib(number_at(memory, "peak_bytes")), tokens);
+    if (number_at(memory, "draft_bytes") > 0)
+        printf("  drafts      %10.1f MiB more at most, or none with --spec-type none\n",
+               mib(number_at(memory, "draft_bytes")));
 }
 
 /* A problem of the template comes after all others. */

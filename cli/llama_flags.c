@@ -55,6 +55,8 @@ static const struct {
     {"--lora?(-scaled)", "merge the adapter into the model with llama-export-lora"},
     {"-mm -mmu --mmproj* --no-mmproj* --image* --audio", "Decant takes only text"},
     {"-mu --model-url -dr --docker-repo", "download the file, or name it as hf:OWNER/REPO"},
+    {"-hfd -hfrd --hf-repo-draft --spec-draft-hf", "give the draft model as -md hf:OWNER/REPO"},
+    {"--draft-@(min|n-min|p-min) --spec-draft-@(n|p)-min", "a draft's length adapts by itself"},
     {"--stdin", "-f - reads standard input"},
     {"--embd-output-format", "each text's embedding is a line of JSON"},
     {"--version", "`decant --version` gives the version"},
@@ -68,7 +70,7 @@ static const char other_flags[] =
     "-ctxcp --@(ctx|swa)-checkpoints -cpent --checkpoint-every-n-tokens -cram --cache-ram --prompt-cache* "
     "--samplers --sampler-seq --sampling-seq --ignore-eos --top-n?(-)sigma --xtc-* --dry-* --adaptive-* --dynatemp-* "
     "--mirostat-* --grammar?(-file) -j -jf --json-schema?(-file) -bs --backend-sampling "
-    "--spec-* --draft* --*-draft -md -hfd -hfrd -td -tbd -Cd -Crd -Cbd -otd -cmoed -ncmoed -devd -ngld -ctkd -ctvd "
+    "--spec-* --draft* --*-draft -td -tbd -Cd -Crd -Cbd -otd -cmoed -ncmoed -devd -ngld -ctkd -ctvd "
     "-hfv -hfrv -hffv --hf-@(repo|file)-v --@(gpt-oss|vision-gemma|embd-gemma)*-default "
     "-bf --binary-file --display-prompt --show-timings -sp --special -ptc --print-token-count --show-count "
     "--no-jinja --reasoning-format --?(no-)skip-chat-parsing --in-prefix?(-bos) --in-suffix -gan -gaw --grp-attn-[nw] "

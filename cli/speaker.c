@@ -25,7 +25,13 @@ int speaker_open(Speaker *speaker, const decant_model *model, const Arguments *a
     decant_error error;
     speaker->args = args;
     speaker->sampling = sampling_of(model, args);
-    speaker->context = decant_context_create(model, &args->options, &error);
+    if (args->draft_model) {
+        int status = open_model(args->draft_model, &args->hub, NULL, &speaker->draft_model);
+        if (status) return status;
+    }
+    decant_options options = args->options;
+    options.draft_model = speaker->draft_model;
+    speaker->context = decant_context_create(model, &options, &error);
     if (speaker->context) speaker->tokenizer = decant_tokenizer_create(model, &args->options, &error);
     if (!speaker->tokenizer) return report(&error);
     return EXIT_DONE;
@@ -34,6 +40,7 @@ int speaker_open(Speaker *speaker, const decant_model *model, const Arguments *a
 void speaker_close(Speaker *speaker) {
     decant_tokenizer_destroy(speaker->tokenizer);
     decant_context_destroy(speaker->context);
+    decant_model_close(speaker->draft_model);
 }
 
 static double rate(size_t tokens, double seconds) { return seconds > 0 ? (double)tokens / seconds : 0; }
@@ -43,6 +50,9 @@ static void print_timings(const decant_outcome *o, bool is_random) {
     fprintf(stderr, "[prompt: %zu tokens cached, %zu read at %.1f/s | answer: %zu tokens at %.1f/s", o->reused_tokens,
             o->read_tokens, rate(o->read_tokens, o->read_seconds), o->made_tokens,
             rate(o->made_tokens ? o->made_tokens - 1 : 0, o->made_seconds));
+    if (o->drafted_tokens)
+        fprintf(stderr, " | drafts: %zu of %zu accepted, %.0f%%", o->accepted_tokens, o->drafted_tokens,
+                100 * (double)o->accepted_tokens / (double)o->drafted_tokens);
     if (is_random) fprintf(stderr, " | seed %u", o->seed);
     fputs("]\n", stderr);
 }

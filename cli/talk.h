@@ -36,6 +36,7 @@ int first_message_read(Input *input, const Arguments *args);
 
 typedef struct {
     const Arguments *args;
+    decant_model *draft_model; /* or NULL */
     decant_context *context;
     decant_tokenizer *tokenizer;
     decant_sampling sampling;

@@ -10,6 +10,7 @@ static const struct {
     const char *theirs, *ours;
 } phrases[] = {
     {"use an embedder", "use `decant embed`"},
+    {"the option draft_model", "-md"},
     {"a context takes token ids", "`decant logits` takes token ids"},
 };
 

@@ -82,6 +82,8 @@ class Options(Rope, total=False):
     attention: Literal["paged", "sdpa", "packed"]
     cache_type_k: Literal["f16", "q8_0", "q4_0"]
     cache_type_v: Literal["f16", "q8_0", "q4_0"]
+    spec_type: Literal["none", "ngram", "draft", "mtp"]
+    spec_draft_n_max: int
     threads: int
     device: str
     cpu: str
@@ -222,7 +224,9 @@ def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
     _warn(_write_folder("model_convert", model, folder, options))
 
 
+_CHAT_OPTIONS = {"spec_type", "spec_draft_n_max"}
 _PIPELINE_OPTIONS = Options.__optional_keys__ - {"overwrite", "form", "keep_caches", "device", "cpu", "threads"}
+_PIPELINE_OPTIONS -= _CHAT_OPTIONS
 
 
 def pipeline(model: Name, device: str = "CPU", **properties: Any) -> Any:
@@ -341,13 +345,17 @@ class _Answer(threading.Thread):
 class Chat:
     """A compiled model with its tokenizer, its chat template and one cache. It makes one answer at a time."""
 
-    def __init__(self, model: Name, template: str | None = None, **options: Unpack[Options]) -> None:
-        """`template` is Jinja source, in place of the model's own."""
+    def __init__(
+        self, model: Name, template: str | None = None, *, draft_model: Name | None = None, **options: Unpack[Options]
+    ) -> None:
+        """`template` is Jinja source, in place of the model's own. `draft_model` is a small one that drafts for it."""
         self._owner, self._closed = ExitStack(), False
         self._answer: _Answer | None = None
         native = _options(options)
         notices = _collect_notices(native)
         self._model = _open(model, native, self._owner)
+        if draft_model is not None:
+            native.draft_model = _open(draft_model, _native.Options(), self._owner)
         self._tokenizer = self._create("tokenizer", native)
         self._template = self._create("template", None if template is None else template.encode())
         _native.load_openvino()

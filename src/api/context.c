@@ -8,8 +8,12 @@ static bool start(decant_context *context, const decant_model *model, const Opti
         return fail(err, DECANT_BAD_ARGUMENT,
                     "a context owns its caches, so it takes neither the option keep_caches nor the option pass");
     context->is_profiled = options->profile;
+    if (!drafting_check(model, options, err)) return false;
     if (!instance_init(&context->instance, model, FOR_LOGITS, options, err)) return false;
-    return scheduler_init(&context->scheduler, &context->instance.runtime, parallel_count(options), err);
+    if (!scheduler_init(&context->scheduler, &context->instance.runtime, parallel_count(options), err)) return false;
+    if (!drafting_init(&context->drafting, &context->instance, options, err)) return false;
+    if (!context->drafting.speculation.drafter) return true;
+    return scheduler_use_drafter(&context->scheduler, context->drafting.speculation, err);
 }
 
 decant_context *decant_context_create(const decant_model *model, const decant_options *options, decant_error *error) {
@@ -27,6 +31,7 @@ decant_context *decant_context_create(const decant_model *model, const decant_op
 void decant_context_destroy(decant_context *context) {
     if (!context) return;
     scheduler_free(&context->scheduler);
+    drafting_free(&context->drafting);
     instance_free(&context->instance);
     free(context);
 }
@@ -42,7 +47,7 @@ int32_t decant_context_vocabulary_size(const decant_context *context) {
 int32_t decant_context_capacity(const decant_context *context) { return context->instance.facts.context_length; }
 
 int32_t decant_context_length(const decant_context *context) {
-    return (int32_t)cache_length(context->instance.backend.cache, 0);
+    return (int32_t)scheduler_verified_length(&context->scheduler, 0);
 }
 
 int32_t decant_context_threads(const decant_context *context) {

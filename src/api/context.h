@@ -2,11 +2,11 @@
 #ifndef API_CONTEXT_H
 #define API_CONTEXT_H
 
-#include "api/instance.h"
-#include "generate/scheduler.h"
+#include "api/drafting.h"
 
 struct decant_context {
     Instance instance;
+    Drafting drafting;
     Scheduler scheduler;
     bool is_profiled;
 };

@@ -1,6 +1,7 @@
 /* A model as JSON. docs/command.md lists the fields. */
 #include <math.h>
 
+#include "api/drafting.h"
 #include "api/model.h"
 #include "api/warnings.h"
 #include "arch/arch.h"
@@ -123,6 +124,7 @@ static void try_text(const decant_model *model, const Options *options, bool gen
 typedef struct {
     int32_t context_length; /* 0 for a model that does not run */
     Footprint footprint;
+    size_t draft_bytes;
 } MemoryNeeds;
 
 static MemoryNeeds try_cache(decant_graph *graph, const ModelFacts *facts, const Options *options, Findings *found) {
@@ -130,6 +132,8 @@ static MemoryNeeds try_cache(decant_graph *graph, const ModelFacts *facts, const
     Error problem = {0};
     if (predict_footprint(graph, (size_t)facts->context_length, options, &needs.footprint, &problem))
         needs.context_length = facts->context_length;
+    if (!facts->embedding_size)
+        needs.draft_bytes = drafting_bytes((size_t)facts->vocabulary_size, needs.footprint.state_bytes, options);
     add_problem(found, &problem);
     return needs;
 }
@@ -166,10 +170,10 @@ static json_t *memory_json(const ModelFile *file, const MemoryNeeds *needs) {
     const Footprint *footprint = &needs->footprint;
     json_int_t cache = bytes_json(footprint->cache_bytes);
     json_int_t activations = bytes_json(footprint->activation_bytes);
-    return json_pack("{sI sI sI si sI sI sI}", "weight_bytes", weights, "cache_bytes_per_token",
+    return json_pack("{sI sI sI si sI sI sI sI}", "weight_bytes", weights, "cache_bytes_per_token",
                      bytes_json(footprint->bytes_per_token), "state_bytes", bytes_json(footprint->state_bytes),
                      "context_length", needs->context_length, "cache_bytes", cache, "activation_bytes", activations,
-                     "peak_bytes", weights + cache + activations);
+                     "peak_bytes", weights + cache + activations, "draft_bytes", bytes_json(needs->draft_bytes));
 }
 
 /* Jansson leaves DEL and the C1 controls as they are, which a terminal would obey. It never parts a character. */

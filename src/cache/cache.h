@@ -40,6 +40,9 @@ void cache_release(Cache *cache, SequenceId id);
 void cache_checkpoint(Cache *cache, SequenceId id, CheckpointKind kind);
 void cache_drop_checkpoints(Cache *cache, SequenceId id);
 
+/* Releases what was kept for the undoable tokens of its last step, as its next one would. */
+void cache_drop_undo(Cache *cache, SequenceId id);
+
 /* ---- Steps ---- */
 
 bool cache_has_room(const Cache *cache, const Batch *batch);

@@ -191,6 +191,12 @@ static void drop_undo(Cache *cache, CachedSequence *sequence) {
         set_checkpoint(cache, &sequence->checkpoints[i], (Checkpoint){0});
 }
 
+void cache_drop_undo(Cache *cache, SequenceId id) {
+    CachedSequence *sequence = cached_sequence(cache, id);
+    drop_undo(cache, sequence);
+    release_unseen_blocks(cache, sequence);
+}
+
 static void place_segment(Cache *cache, const Segment *segment) {
     CachedSequence *sequence = cached_sequence(cache, segment->sequence);
     BlockTables *tables = &cache->tables;

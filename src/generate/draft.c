@@ -7,7 +7,8 @@
 static const float fading = 0.9F;       /* of a record, with each new guess */
 static const float prior_tries = 4;     /* what an expectation is worth against a record */
 static const float usual_chance = 0.7F; /* of a guess that is not made yet */
-static const float idle_fading = 0.97F; /* with each step without a guess, so that a costly drafter is tried again */
+static const float idle_fading = 0.99F; /* with each step that has no guess */
+static const float fewest_tries = 2;    /* with fewer, a drafter gets a try whatever it costs */
 
 static void fade(GuessRecord *record, float factor) {
     record->tries *= factor;
@@ -40,6 +41,9 @@ bool draft_check(Draft *draft, size_t index, int32_t picked) {
 
 /* ---- The length ---- */
 
+/* Costs are estimates, and a step of a new length has some of its own. So a draft must begin with a clear gain. */
+static const float first_margin = 0.15F;
+
 void draft_begin(Draft *draft, DraftCosts costs, size_t step_tokens, size_t limit) {
     assert(limit <= MOST_DRAFTED);
     if (!draft->count) fade(&draft->overall, idle_fading);
@@ -60,6 +64,7 @@ static bool pays(const Draft *draft, float chance, float cost) {
 bool draft_wants_token(const Draft *draft) {
     if (draft->count == draft->limit || draft->worthwhile < draft->count) return false;
     if (draft->costs.guessing == 0) return true;
+    if (!draft->count && draft->overall.tries < fewest_tries) return true;
     return pays(draft, corrected(&draft->overall, usual_chance), draft->costs.guessing + draft->costs.verifying);
 }
 
@@ -71,7 +76,8 @@ void draft_add(Draft *draft, int32_t token, float confidence) {
     draft->step_cost += draft->costs.guessing;
 
     float chance = corrected(&draft->by_confidence[level_of(confidence)], confidence);
-    if (!pays(draft, chance, draft->costs.verifying)) return;
+    float margin = draft->worthwhile ? 0 : first_margin;
+    if (!pays(draft, chance, draft->costs.verifying + margin)) return;
     draft->worthwhile++;
     draft->chance *= chance;
     draft->expected_tokens += draft->chance;

@@ -32,6 +32,8 @@ typedef struct {
     SequenceId sequence; /* the model's, which holds all of `past` but the last token */
     const int32_t *past; /* the prompt and the answer so far */
     size_t past_count;
+    size_t turn_length; /* of `past`, so much is likely to start the conversation's next prompt too */
+    bool is_given_up;   /* set this after a failure that would come again; the request then gets no more drafts */
 
     int32_t tokens[MOST_DRAFTED];
     float confidences[MOST_DRAFTED];

@@ -3,6 +3,7 @@
 #define GENERATE_DRAFTER_H
 
 #include "generate/draft.h"
+#include "runtime/runtime.h"
 
 typedef struct Drafter Drafter;
 
@@ -20,5 +21,10 @@ struct Drafter {
     const DrafterClass *class;
     float token_cost; /* of guessing one token, where a step of the model with one token costs 1 */
 };
+
+Drafter *ngram_drafter_create(Error *err);
+
+/* It borrows the draft model's runtime, and observes the target's. */
+Drafter *model_drafter_create(Runtime *runtime, Runtime *target, float token_cost, Error *err);
 
 #endif

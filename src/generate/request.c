@@ -5,6 +5,10 @@
 #include "answer/formats.h"
 #include "generate/answer.h"
 
+/* A template often rewrites the opening of an answer once that is history, as when it drops "<think>". So the
+ * checkpoint of a turn lies this far before the end of its prompt. */
+enum { TURN_MARGIN = 16 };
+
 static double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -68,6 +72,10 @@ bool request_is_cancelled(const Request *request) {
     return request->job.cancelled && request->job.cancelled(request->job.user);
 }
 
+size_t request_turn_length(const Request *request) {
+    return request->job.prompt_length - MIN(request->job.prompt_length, TURN_MARGIN);
+}
+
 /* ---- Each token ---- */
 
 /* NULL if the caller allows every token at this step. */
@@ -79,19 +87,19 @@ static const uint32_t *ask_for_mask(Request *request) {
     return applies ? request->mask : NULL;
 }
 
-static int32_t pick_token(Request *request) {
-    SamplerInput input = {.logits = request->logits,
+static int32_t pick_token(Request *request, const float *logits) {
+    SamplerInput input = {.logits = logits,
                           .tokens = request->tokens.at,
                           .token_count = request->tokens.count,
                           .mask = ask_for_mask(request)};
     return sampler_pick(&request->sampler, &input, &request->err);
 }
 
-static void report_token(Request *request, int32_t token) {
+static void report_token(Request *request, const float *logits, int32_t token) {
     const decant_generation *job = &request->job;
     if (job->on_logprobs) {
         Logprobs *logprobs = &request->logprobs;
-        logprobs_compute(logprobs, request->logits, token);
+        logprobs_compute(logprobs, logits, token);
         job->on_logprobs(job->user, token, logprobs->picked, logprobs->top, logprobs->top_count);
     }
     if (job->on_token) request->stopped_by_caller = !job->on_token(job->user, token);
@@ -135,20 +143,21 @@ static double lap(Request *request) {
     return start != 0 ? request->since - start : 0;
 }
 
-void request_advance(Request *request, size_t capacity) {
+int32_t request_advance(Request *request, const float *logits, size_t capacity) {
     if (!request->outcome.made_tokens) request->outcome.read_seconds = lap(request);
-    int32_t token = pick_token(request);
+    int32_t token = pick_token(request, logits);
     if (!failed(&request->err)) request->outcome.made_tokens++;
     if (failed(&request->err) || ends_answer(request, token)) {
         request_end(request, DECANT_STOP_END);
-        return;
+        return token;
     }
 
     (void)vec_push(&request->tokens, token, &request->err);
-    report_token(request, token);
+    report_token(request, logits, token);
     hand_over(request, stream_add(&request->stream, answer_piece(request->tokenizer, token)));
     decant_stop stop;
     if (find_stop(request, capacity, &stop)) request_end(request, stop);
+    return token;
 }
 
 void request_end(Request *request, decant_stop stop) {

@@ -2,7 +2,7 @@
 #ifndef GENERATE_REQUEST_H
 #define GENERATE_REQUEST_H
 
-#include "cache/batch.h"
+#include "generate/draft.h"
 #include "generate/logprobs.h"
 #include "generate/sampler.h"
 #include "generate/stream.h"
@@ -22,7 +22,7 @@ typedef struct {
     Stream stream;
     Logprobs logprobs; /* only with on_logprobs */
     uint32_t *mask;    /* only with fill_mask */
-    float *logits;     /* of its last token */
+    float *logits;     /* of its last token, in a step without a draft */
     bool stopped_by_caller;
     double since; /* when it began to read, or to answer; 0 before */
 
@@ -30,6 +30,8 @@ typedef struct {
     SequenceId sequence; /* NO_SEQUENCE while it waits */
     bool takes_sequence_0;
     size_t branch; /* where it parts from an earlier prompt, or where a later one parts from it; or 0 */
+    Draft draft;
+    size_t unverified; /* the drafted tokens at the end of its sequence, while a step is followed up */
 } Request;
 
 /* For a job that has been imported, on a model with so many logits. Errors go to request->err. */
@@ -42,8 +44,11 @@ void request_begin(Request *request, size_t reused_tokens);
 
 bool request_is_cancelled(const Request *request);
 
-/* Picks the next token from `logits`, and hands it to the caller. It then has one more token, or is done. */
-void request_advance(Request *request, size_t capacity);
+/* Where its sequence should be able to go back to, for the conversation's next turn. */
+size_t request_turn_length(const Request *request);
+
+/* Picks the next token, hands it to the caller and gives it; or -1. The request then has one more, or is done. */
+int32_t request_advance(Request *request, const float *logits, size_t capacity);
 
 /* Hands over what text was held back, unless there was an error, beside which `stop` means nothing. */
 void request_end(Request *request, decant_stop stop);

@@ -1,10 +1,6 @@
 /* One step of continuous batching. */
 #include "generate/scheduler.h"
 
-/* A template often rewrites the opening of an answer once that is history, as when it drops "<think>". So the
- * checkpoint of a turn lies this far before the end of its prompt. */
-enum { TURN_MARGIN = 16 };
-
 static bool evict_for_runtime(void *scheduler) { return scheduler_evict(scheduler); }
 
 bool scheduler_init(Scheduler *scheduler, Runtime *runtime, size_t parallel, Error *err) {
@@ -26,6 +22,7 @@ void scheduler_free(Scheduler *scheduler) {
     free(scheduler->kept.at);
     free(scheduler->segments);
     free(scheduler->members);
+    free(scheduler->draft_logits);
 }
 
 /* ---- The list of requests ---- */
@@ -68,7 +65,7 @@ static void end_cancelled(Scheduler *scheduler) {
 static size_t checkpoint_length(const Scheduler *scheduler, const Request *request, CheckpointKind kind) {
     if (!cache_layout_forgets(cache_layout(scheduler_cache(scheduler)))) return 0;
     if (kind == CHECKPOINT_BRANCH) return request->branch;
-    return request->job.prompt_length - MIN(request->job.prompt_length, TURN_MARGIN);
+    return request_turn_length(request);
 }
 
 /* It ends at the next checkpoint, if that comes sooner. */
@@ -139,7 +136,9 @@ static void follow_up(Scheduler *scheduler, Request *request, const Segment *seg
     if (!segment->outputs) return;
 
     if (runtime_sequence(runtime, request->sequence)->has_sound_logits) {
-        request_advance(request, runtime->setup.capacity);
+        scheduler_pick_tokens(scheduler, request, segment);
+    } else if (segment->undoable) {
+        scheduler_take_back_draft(scheduler, request);
     } else {
         fail_not_finite(runtime, "the logits", &request->err);
         request_end(request, DECANT_STOP_CALLER);
@@ -148,7 +147,11 @@ static void follow_up(Scheduler *scheduler, Request *request, const Segment *seg
 
 static void run_batch(Scheduler *scheduler, const Batch *batch) {
     Error err = {0};
-    runtime_step(scheduler->runtime, batch, &err);
+    scheduler_add_drafts(scheduler, batch);
+    if (runtime_step(scheduler->runtime, batch, &err)) {
+        for (size_t i = 0; i < batch->count; i++)
+            scheduler->members[i]->unverified = batch->segments[i].undoable;
+    }
     for (size_t i = 0; i < batch->count; i++) {
         Request *request = scheduler->members[i];
         fail_as(&request->err, &err);

@@ -3,24 +3,36 @@
  *
  * A request waits for its turn, for memory, or for another to read the start that their prompts share. It then forks
  * the sequence that has most of its prompt. When the cache is full, the sequences of finished requests go first, and
- * then those of the youngest running ones, which wait again and later read their tokens anew. */
+ * then those of the youngest running ones, which wait again and later read their tokens anew.
+ *
+ * Drafts come last, and take only what is left of a short step and of the cache. */
 #ifndef GENERATE_SCHEDULER_H
 #define GENERATE_SCHEDULER_H
 
+#include "generate/drafter.h"
 #include "generate/request.h"
-#include "runtime/runtime.h"
 
-/* It starts out zeroed, must not move, and always needs freeing. It borrows the runtime and the requests. */
+typedef struct {
+    Drafter *drafter;   /* or NULL */
+    size_t most_tokens; /* in one draft */
+    float token_cost;   /* of each further token in a step, where a step with one costs 1 */
+} Speculation;
+
+/* It starts out zeroed, must not move, and always needs freeing. It borrows the runtime, the drafter and the
+ * requests. */
 typedef struct {
     Runtime *runtime;
     size_t parallel;         /* the most requests that run at once, and the most finished sequences that are kept */
     VEC(Request *) requests; /* those that are not done, the oldest first */
     VEC(SequenceId) kept;    /* the sequences of finished requests, the oldest first */
     bool is_stepping;
+    Speculation speculation;
 
     /* One step's batch */
     Segment *segments;
     Request **members;
+    int32_t draft_tokens[EXACT_STEP_TOKENS]; /* of the segments that have drafts */
+    float *draft_logits;                     /* a row for each of those */
 } Scheduler;
 
 static inline Cache *scheduler_cache(const Scheduler *scheduler) { return scheduler->runtime->setup.cache; }
@@ -47,5 +59,21 @@ void scheduler_retire(Scheduler *scheduler, Request *request);
 
 /* The same, but the sequence's memory is released. */
 void scheduler_preempt(Scheduler *scheduler, Request *request);
+
+/* ---- speculation.c ---- */
+
+bool scheduler_use_drafter(Scheduler *scheduler, Speculation speculation, Error *err);
+
+/* Lengthens the segments of a batch that fits by their requests' drafts, which are their undoable tokens. */
+void scheduler_add_drafts(Scheduler *scheduler, const Batch *batch);
+
+/* Gives the request a token from its segment's logits, and one more for each drafted one that it agrees with. */
+void scheduler_pick_tokens(Scheduler *scheduler, Request *request, const Segment *segment);
+
+/* For logits that are not finite, which may be the draft's fault. The request runs its token again, with none. */
+void scheduler_take_back_draft(Scheduler *scheduler, Request *request);
+
+/* What a callback should take for the sequence's length: that without the drafted tokens which are still to come. */
+size_t scheduler_verified_length(const Scheduler *scheduler, SequenceId id);
 
 #endif

@@ -36,7 +36,7 @@ static size_t cache_limit_for(const CacheLayout *layout, size_t capacity, const 
 /* ---- Choosing the attention ---- */
 
 /* Ours compiles sooner than OpenVINO's, is faster on a long context, and keeps the meaning of any mask. */
-static bool takes_our_attention(const decant_options *options) {
+bool takes_our_attention(const decant_options *options) {
     if (!runs_on_cpu(options) || options->weights == DECANT_WEIGHTS_PORTABLE) return false;
     return options->attention == DECANT_ATTENTION_DEFAULT || options->attention == DECANT_ATTENTION_PACKED;
 }

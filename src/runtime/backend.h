@@ -19,6 +19,8 @@ void backend_free(Backend *backend);
 
 ModelStep backend_step; /* whose model is a Backend */
 
+bool takes_our_attention(const decant_options *options);
+
 /* Pages a graph as a backend with our attention would, with no need of OpenVINO. */
 bool page_for_options(decant_graph *graph, const decant_options *options, CacheLayout *layout, Error *err);
 

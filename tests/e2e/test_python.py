@@ -43,7 +43,7 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
     facts += [f"DECANT_{word.upper()} == {number}" for number, word in enumerate(native.STATUSES)]
     header = (ROOT / "include/decant.h").read_text()
     for option, words in native.CHOICES.items():
-        prefix = re.sub("_TYPE_[KV]", "", f"DECANT_{option.upper()}")
+        prefix = re.sub("_TYPE(_[KV])?", "", f"DECANT_{option.upper()}")
         assert len(re.findall(rf"(?m)^    {prefix}_", header)) == len(["default", *words])
         assert typing.get_args(module.Options.__annotations__[option]) == words
         facts += [f"{prefix}_{word} == {number}".upper() for number, word in enumerate(words, 1)]
