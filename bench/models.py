@@ -11,7 +11,8 @@ from tools.published_sizes import MODELS as SHAPES
 
 def random(name: str, preset: str, tied: bool = False) -> Path:
     architecture, sizes = SHAPES[name]
-    sizes = sizes | {"attention.sliding_window": None}
+    if architecture != "gemma3":
+        sizes = sizes | {"attention.sliding_window": None}
 
     def make(path: Path) -> None:
         random_model.write(path, architecture, sizes, preset, tied, talks=True)
@@ -22,10 +23,12 @@ def random(name: str, preset: str, tied: bool = False) -> Path:
 MODELS: dict[str, Callable[[], Path]] = {
     **{
         f"Llama-3.2-1B {preset}": partial(random, "Llama-3.2-1B", preset, tied=True)
-        for preset in ("Q4_K_M", "Q4_0", "Q8_0", "IQ4_XS", "Q2_0")
+        for preset in ("Q4_K_M", "Q4_0", "Q8_0", "IQ4_XS", "Q2_0", "F16", "BF16")
     },
     "Qwen2.5-7B Q4_K_M": partial(random, "Qwen2.5-7B", "Q4_K_M"),
     "OLMoE-1B-7B Q4_K_M": partial(random, "OLMoE-1B-7B", "Q4_K_M"),
     "Qwen3.5-2B Q4_K_M": partial(random, "Qwen3.5-2B", "Q4_K_M", tied=True),
+    "Gemma-3-1B Q4_K_M": partial(random, "Gemma-3-1B", "Q4_K_M", tied=True),
+    "Granite-4.0-H-1B Q4_K_M": partial(random, "Granite-4.0-H-1B", "Q4_K_M", tied=True),
     "SmolLM2-135M Q8_0": partial(smollm2.model, "Q8_0"),
 }

@@ -38,6 +38,16 @@ DEEPSEEK_V3: Keys = {
     "rope.dimension_count": 64,
 }
 
+GEMMA_3_1B: Keys = {"attention.sliding_window": 512}
+
+GRANITE_4_H_1B: Keys = {
+    "attention.head_count_kv": [4 if layer % 10 == 5 else 0 for layer in range(40)],
+    "ssm.inner_size": 3072,
+    "ssm.state_size": 128,
+    "ssm.time_step_rank": 48,
+    "ssm.group_count": 1,
+}
+
 MODELS: dict[str, tuple[str, Keys]] = {
     "Llama-3.3-70B": ("llama", sizes(80, 8192, 28672, 64, 8, 128, 128256)),
     "Llama-3.2-1B": ("llama", sizes(16, 2048, 8192, 32, 8, 64, 128256)),
@@ -49,6 +59,8 @@ MODELS: dict[str, tuple[str, Keys]] = {
     "Qwen3.5-27B": ("qwen35", sizes(64, 5120, 17408, 24, 4, 256, 248320) | delta_net(48)),
     "Qwen3.5-35B-A3B": ("qwen35moe", sizes(40, 2048, 512, 16, 2, 256, 248320) | delta_net(32) | experts(256, 8, 512)),
     "Gemma-3-27B": ("gemma3", sizes(62, 5376, 21504, 32, 16, 128, 262208)),
+    "Gemma-3-1B": ("gemma3", sizes(26, 1152, 6912, 4, 1, 256, 262144) | GEMMA_3_1B),
+    "Granite-4.0-H-1B": ("granitehybrid", sizes(40, 1536, 4096, 12, 4, 128, 100352) | GRANITE_4_H_1B),
     "gpt-oss-120b": ("gpt-oss", sizes(36, 2880, 2880, 64, 8, 64, 201088) | experts(128, 4, 2880)),
     "Phi-4": ("phi3", sizes(40, 5120, 17920, 40, 10, 128, 100352) | {"rope.dimension_count": 128}),
     "DeepSeek-V3": ("deepseek2", sizes(61, 7168, 18432, 128, 1, 576, 129280) | experts(256, 8, 2048) | DEEPSEEK_V3),

@@ -1,6 +1,7 @@
 """SmolLM2-135M-Instruct and SmolLM2-360M-Instruct as GGUF files, with neither llama.cpp nor PyTorch.
 
-`python -m tools.smollm2 Q8_0 [360M]` prints the file's path. The models are Hugging Face's, under the Apache-2.0 licence.
+`python -m tools.smollm2 Q8_0 [360M]` prints the file's path.
+The models are Hugging Face's, under the Apache-2.0 licence.
 """
 
 import json
