@@ -14,7 +14,7 @@ MAKEFLAGS += --no-print-directory
 # OpenVINO's Python package sends usage data unless this is set.
 export CI ?= true
 
-.PHONY: all plugin bridges demo install wheel test test-unit test-e2e test-slow test-hub fuzz bench bench-kernels lint format clean
+.PHONY: all plugin bridges demo install wheel test test-unit test-e2e test-slow test-hub fuzz bench bench-quick bench-kernels lint format clean
 .NOTPARALLEL:
 
 .DEFAULT_GOAL := all
@@ -122,7 +122,7 @@ tests.arch := architectures missing_tensors missing_keys rope llama published si
 tests.graph := graph size graphs ops
 tests.export := export forms folder genai pipeline precision paging npu
 tests.kernels := threads instruction_sets kernels program attention recurrent weights
-tests.run := command flags wording embed smollm2 not_finite loading bridges
+tests.run := bench command flags wording embed smollm2 not_finite loading bridges
 tests.cache := cache scheduler batches memory
 tests.chat := jinja templates prompts messages exported_templates chat sampling answer answers talk
 tests.plugin := plugin plugin_adapters plugin_architectures plugin_probes plugin_stats server
@@ -142,6 +142,10 @@ $(PARTS:%=test-%): test-%:
 bench: bridges
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m bench.compare $(BENCH_ARGS)
+
+bench-quick: all
+	@tools/install.sh python "$(VENV)" test
+	$(PYTHON) -m bench.compare --quick $(BENCH_ARGS)
 
 bench-kernels: all
 	@cmake --build build --target kernel_harness

@@ -1,11 +1,14 @@
 # The benchmark's programs are built only on request. The product links none of its peers.
 add_executable(limits EXCLUDE_FROM_ALL limits.c)
 target_link_libraries(limits PRIVATE pthread)
-add_executable(growth EXCLUDE_FROM_ALL growth.c)
-target_link_libraries(growth PRIVATE decant)
 
 add_library(measure OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cli/measure.c)
 target_include_directories(measure PUBLIC ${PROJECT_SOURCE_DIR}/cli)
+
+foreach(program caches embedder growth steps)
+  add_executable(${program} EXCLUDE_FROM_ALL ${program}.c)
+  target_link_libraries(${program} PRIVATE decant measure)
+endforeach()
 
 set(DECANT_LLAMA_HEADERS "" CACHE PATH "The folder of llama.h, for the benchmark's peer")
 set(DECANT_LLAMA_LIBRARIES "" CACHE PATH "The folder of libllama.so, for the benchmark's peer")

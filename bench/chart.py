@@ -4,6 +4,7 @@ from html import escape
 from typing import Any
 
 from bench import report
+from bench.rounds import Runs
 
 LABELS, PANEL, BAR, LINE, TOP = 215, 290, 230, 24, 56
 OURS = ("Decant", "plug-in", "GenAI", "portable")
@@ -13,7 +14,7 @@ def text(x: float, y: float, words: str, attributes: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y}" {attributes}>{escape(words)}</text>'
 
 
-def panel(runs: report.Runs, names: list[str], key: str, title: str, x: int) -> list[str]:
+def panel(runs: Runs, names: list[str], key: str, title: str, x: int) -> list[str]:
     rates = [report.median(runs, name, key) for name in names]
     parts = [text(x, TOP - 10, title, 'font-weight="bold"')]
     for index, (name, rate) in enumerate(zip(names, rates, strict=True)):
@@ -25,8 +26,8 @@ def panel(runs: report.Runs, names: list[str], key: str, title: str, x: int) -> 
 
 
 def draw(results: dict[str, Any]) -> str:
-    row: dict[str, Any] = results["rows"][0] if results["rows"] else {"name": "No model", "runs": {}}
-    runs: report.Runs = row["runs"]
+    row: dict[str, Any] = results["rows"][0]
+    runs: Runs = row["runs"]
     names = sorted(filter(runs.get, runs), key=lambda name: -report.median(runs, name, "decode_tps"))
     parts = [
         '<rect width="100%" height="100%" fill="white"/>',

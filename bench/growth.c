@@ -1,11 +1,8 @@
 /* How the cost of a token grows as one context fills: a line of JSON at each power of two.
  *
  *   growth MODEL THREADS DEEPEST */
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-
 #include "decant.h"
+#include "support.h"
 
 enum { ARG_MODEL = 1, ARG_THREADS, ARG_DEEPEST, ARG_COUNT };
 enum { PROMPT = 512, GENERATE = 32, SHALLOWEST = 1024 };
@@ -13,20 +10,13 @@ enum { PROMPT = 512, GENERATE = 32, SHALLOWEST = 1024 };
 static int32_t tokens[PROMPT];
 static decant_error error;
 
-static _Noreturn void exit_with_error(void) {
-    fprintf(stderr, "%s\n", error.message);
-    exit(1);
-}
-
 /* Milliseconds for each of `count` tokens, fed `step` at a time. */
 static double cost(decant_context *context, size_t count, size_t step) {
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    double start = seconds_now();
     for (size_t at = 0; at < count; at += step) {
-        if (decant_context_feed(context, tokens + at, step, NULL, 0, &error) != DECANT_OK) exit_with_error();
+        if (decant_context_feed(context, tokens + at, step, NULL, 0, &error) != DECANT_OK) exit_with(error.message);
     }
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    return ((double)(end.tv_sec - start.tv_sec) * 1e3 + (double)(end.tv_nsec - start.tv_nsec) * 1e-6) / (double)count;
+    return (seconds_now() - start) * 1e3 / (double)count;
 }
 
 static void fill_to(decant_context *context, int32_t depth) {
@@ -39,14 +29,14 @@ static void fill_to(decant_context *context, int32_t depth) {
 
 int main(int argc, char **argv) {
     if (argc != ARG_COUNT) return 2;
-    int32_t deepest = (int32_t)strtol(argv[ARG_DEEPEST], NULL, 10);
+    int32_t deepest = number(argv[ARG_DEEPEST]);
     decant_options options = DECANT_OPTIONS_INIT;
-    options.threads = (int32_t)strtol(argv[ARG_THREADS], NULL, 10);
+    options.threads = number(argv[ARG_THREADS]);
     options.context_length = deepest + PROMPT + GENERATE;
     decant_model *model = decant_model_open(argv[ARG_MODEL], &error);
-    if (!model) exit_with_error();
+    if (!model) exit_with(error.message);
     decant_context *context = decant_context_create(model, &options, &error);
-    if (!context) exit_with_error();
+    if (!context) exit_with(error.message);
     for (int32_t i = 0; i < PROMPT; i++)
         tokens[i] = i * 7919 % decant_context_vocabulary_size(context);
     for (int32_t depth = SHALLOWEST; depth <= deepest; depth *= 2) {

@@ -1,33 +1,48 @@
-/* The machine's two limits, as JSON: how fast it reads memory, and how fast it multiplies int8.
+/* The machine's two limits, as JSON: how fast it reads memory, and how fast it multiplies int8. Each is the best of
+ * all tries. The median of the best way to read is there too, as a shared host seldom gives its best.
  *
  *   limits THREADS */
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <sys/mman.h>
 
-enum { MOST_THREADS = 256, BYTES = 1 << 30, STREAMS = 4, AHEAD = 1024, TURNS = 1 << 25, TRIES = 7 };
+#include "support.h"
+
+enum { MOST_THREADS = 256, BYTES = 1 << 30, HUGE_PAGE = 1 << 21, PAGE = 4096, LINE = 64, TURNS = 1 << 25, TRIES = 7 };
+
+/* A way for a thread to read. Processors differ in which is the fastest, so all are tried. */
+typedef struct {
+    size_t streams;
+    size_t ahead; /* in bytes, of the prefetch */
+} Pattern;
+
+static const Pattern PATTERNS[] = {
+    {.streams = 1, .ahead = 1024}, {.streams = 1, .ahead = 4096}, {.streams = 2, .ahead = 2048},
+    {.streams = 4, .ahead = 1024}, {.streams = 8, .ahead = 1024}, {.streams = 16, .ahead = 512},
+};
+enum { PATTERN_COUNT = sizeof PATTERNS / sizeof *PATTERNS };
 
 typedef struct {
     const char *memory;
     size_t bytes;
+    Pattern pattern;
     double work; /* done, in bytes or multiplications */
 } ThreadShare;
 
-/* One byte of each cache line, in a few streams. */
+/* One byte of each cache line, which brings in the whole line. Streams start in different sets of the cache. */
 static void *read_memory(void *job) {
     ThreadShare *share = job;
-    size_t length = share->bytes / STREAMS;
-    for (size_t at = 0; at < length; at += 64) {
-        for (const char *line = share->memory + at; line < share->memory + STREAMS * length; line += length) {
-            __builtin_prefetch(line + AHEAD);
+    Pattern pattern = share->pattern;
+    size_t length = (share->bytes / pattern.streams / PAGE - 1) * PAGE + (size_t)5 * LINE;
+    const char *end = share->memory + pattern.streams * length;
+    for (size_t at = 0; at < length; at += LINE) {
+        for (const char *line = share->memory + at; line < end; line += length) {
+            __builtin_prefetch(line + pattern.ahead);
             (void)*(const volatile char *)line;
         }
     }
-    share->work = (double)share->bytes;
+    share->work = (double)(pattern.streams * length);
     return NULL;
 }
 
@@ -78,43 +93,57 @@ static void *multiply(void *job) {
     return NULL;
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+/* The work of all threads in a second. */
+static double rate(void *(*run)(void *share), const char *memory, Pattern pattern, size_t count) {
+    pthread_t threads[MOST_THREADS];
+    ThreadShare shares[MOST_THREADS];
+    for (size_t i = 0; i < count; i++)
+        shares[i] = (ThreadShare){.memory = memory + BYTES / count * i, .bytes = BYTES / count, .pattern = pattern};
+    double start = seconds_now();
+    for (size_t i = 1; i < count; i++) {
+        if (pthread_create(&threads[i], NULL, run, &shares[i])) exit_with("cannot start a thread");
+    }
+    run(&shares[0]);
+    double work = shares[0].work;
+    for (size_t i = 1; i < count; i++) {
+        pthread_join(threads[i], NULL);
+        work += shares[i].work;
+    }
+    return work / (seconds_now() - start);
 }
 
-/* The most work in a second, of several tries. */
-static double best_rate(void *(*run)(void *share), const char *memory, size_t count) {
-    double best = 0;
-    for (int try = 0; try < TRIES; try++) {
-        pthread_t threads[MOST_THREADS];
-        ThreadShare shares[MOST_THREADS];
-        double start = now();
-        double work = 0;
-        for (size_t i = 0; i < count; i++) {
-            shares[i] = (ThreadShare){.memory = memory + BYTES / count * i, .bytes = BYTES / count};
-            if (pthread_create(&threads[i], NULL, run, &shares[i])) exit(1);
-        }
-        for (size_t i = 0; i < count; i++) {
-            pthread_join(threads[i], NULL);
-            work += shares[i].work;
-        }
-        double rate = work / (now() - start);
-        if (rate > best) best = rate;
-    }
-    return best;
+static int fastest_first(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a < b) - (a > b);
 }
+
+static double larger(double a, double b) { return a > b ? a : b; }
 
 int main(int argc, char **argv) {
     size_t threads = argc == 2 ? strtoul(argv[1], NULL, 10) : 0;
     if (!threads || threads > MOST_THREADS) return 2;
-    char *memory = malloc(BYTES);
-    if (!memory) return 1;
+    char *memory = aligned_alloc(HUGE_PAGE, BYTES);
+    if (!memory) exit_with("out of memory");
+    madvise(memory, BYTES, MADV_HUGEPAGE); /* small pages will do where there are no others */
     memset(memory, 1, BYTES);
-    double bytes = best_rate(read_memory, memory, threads);
-    double multiplications = best_rate(multiply, memory, threads);
-    printf("{\"bytes_per_s\": %.4g, \"multiplications_per_s\": %.4g}\n", bytes, multiplications);
+
+    double reads[PATTERN_COUNT][TRIES];
+    double multiplications = 0;
+    for (size_t try = 0; try < TRIES; try++) {
+        for (size_t i = 0; i < PATTERN_COUNT; i++)
+            reads[i][try] = rate(read_memory, memory, PATTERNS[i], threads);
+        multiplications = larger(multiplications, rate(multiply, memory, (Pattern){0}, threads));
+    }
+    double best = 0;
+    double best_median = 0;
+    for (size_t i = 0; i < PATTERN_COUNT; i++) {
+        qsort(reads[i], TRIES, sizeof reads[i][0], fastest_first);
+        best = larger(best, reads[i][0]);
+        best_median = larger(best_median, reads[i][TRIES / 2]);
+    }
+    printf("{\"bytes_per_s\": %.4g, \"median_bytes_per_s\": %.4g, \"multiplications_per_s\": %.4g}\n", best,
+           best_median, multiplications);
     free(memory);
     return 0;
 }

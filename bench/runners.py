@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,108 +15,157 @@ from tools import oracle, package
 from tools.openvino_releases import RELEASES
 
 BUILD = Path(__file__).parents[1] / "build"
-PROMPT, GENERATE = 512, 64
 FIRST, NEWEST = RELEASES[0], RELEASES[-1]
+TEXT_LENGTH = 32  # in tokens, of a text to embed
+Q8_0_CACHE = ", q8_0 cache"  # ends a runner's name
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The work that each runner of a row does. A prompt or a `generate` of 0 leaves that test out."""
+
+    model: Path
+    scratch: Path  # a folder
+    threads: int
+    prompt: int
+    generate: int
+    depth: int = 0
+    texts: int = 0  # in a batch, if the prompt is cut into texts to embed
+    avx2: bool = False
+    warm_up: bool = True  # whether llama.cpp and its forks do. Decant always does
+    flash_only: bool = False  # they do not also try without flash attention
+
+    @property
+    def arguments(self) -> tuple[object, ...]:
+        return self.threads, self.prompt, self.generate, self.depth
+
 
 Figures = dict[str, float]
-Settings = dict[str, Callable[[], Figures]]  # the ways to run one runner, of which the best counts
+Settings = dict[str, Callable[[Trial], Figures]]  # the ways to run one runner, of which the best counts
+Runner = Callable[[Trial], Settings]
 
 
-def build() -> None:
+@cache
+def configure() -> None:
     settings = [f"-DDECANT_LLAMA_HEADERS={oracle.HEADERS}", f"-DDECANT_LLAMA_LIBRARIES={oracle.LIBRARIES}"]
     subprocess.run(["cmake", BUILD, *settings], check=True, stdout=subprocess.DEVNULL)
-    targets = ["llama_peer", "openvino_peer", "newest_openvino_peer", "limits", "growth"]
-    subprocess.run(["cmake", "--build", BUILD, "--target", *targets], check=True, stdout=subprocess.DEVNULL)
+
+
+@cache
+def path_of(program: str | Path) -> Path:
+    """A name is that of a program of the benchmark's, which is built on first use, or of the command."""
+    if isinstance(program, Path):
+        return program
+    if program != "decant":
+        configure()
+        if subprocess.run(
+            ["cmake", "--build", BUILD, "--target", program], check=False, stdout=subprocess.DEVNULL
+        ).returncode:
+            raise ChildProcessError(f"cannot build {program}")
+    return BUILD / "bin" / program
+
+
+def complete(
+    program: str | Path, *arguments: object, folder: Path | None = None, **variables: str
+) -> subprocess.CompletedProcess[str]:
+    """Runs it in that folder, and raises ChildProcessError with the line that best says why it failed."""
+    command = [str(path_of(program)), *map(str, arguments)]
+    environment = os.environ | variables
+    done = subprocess.run(command, capture_output=True, errors="replace", cwd=folder, env=environment, check=False)
+    if done.returncode:
+        lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
+        reasons = [line for line in lines if re.search(r"error loading|GGML_ASSERT|invalid type", line)]
+        raise ChildProcessError(reasons[0] if reasons else lines[-1])
+    return done
 
 
 def output(program: str | Path, *arguments: object, **variables: str) -> str:
-    """`program` is one that `build` makes, or an absolute path."""
-    command = [str(BUILD / "bin" / program), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables, check=False)
-    if done.returncode:
-        raise ChildProcessError((done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1])
-    return done.stdout
+    return complete(program, *arguments, folder=None, **variables).stdout
 
 
 def printed(program: str | Path, *arguments: object, **variables: str) -> Any:
     return json.loads(output(program, *arguments, **variables))
 
 
-@dataclass(frozen=True)
-class Trial:
-    model: Path
-    threads: int
-    depth: int
-    scratch: Path  # a folder
-
-    @property
-    def arguments(self) -> tuple[object, ...]:
-        return self.threads, PROMPT, GENERATE, self.depth
+def printed_lines(program: str, *arguments: object) -> list[Figures]:
+    return [json.loads(line) for line in output(program, *arguments).splitlines()]
 
 
-def decant(trial: Trial) -> Settings:
-    flags = "-t", trial.threads, "-p", PROMPT, "-n", GENERATE, "-d", trial.depth, "-r", 1
-    return {"": partial(printed, "decant", "bench", trial.model, "--json", *flags)}
+def run_decant(trial: Trial) -> Any:
+    if trial.texts:
+        return printed("embedder", trial.model, trial.threads, trial.prompt, TEXT_LENGTH, trial.texts)
+    flags = "-t", trial.threads, "-p", trial.prompt, "-n", trial.generate, "-d", trial.depth, "-r", 1
+    if trial.avx2:  # OpenVINO's own ops too
+        return printed("decant", "bench", trial.model, "--json", *flags, "--cpu", "avx2", ONEDNN_MAX_CPU_ISA="AVX2")
+    return printed("decant", "bench", trial.model, "--json", *flags)
 
 
-def llama_cpp(trial: Trial) -> Settings:
-    return {f"-fa {flash}": partial(printed, "llama_peer", trial.model, *trial.arguments, flash) for flash in (1, 0)}
+def decant(_: Trial) -> Settings:
+    return {"": run_decant}
 
 
-def plugin(trial: Trial) -> Settings:
-    def run() -> Figures:
-        stats, library = trial.scratch / "stats.json", BUILD / "lib/libggml-decant.so"
-        figures: Figures = printed("llama_peer", trial.model, *trial.arguments, 1, library, DECANT_STATS=str(stats))
-        if json.loads(stats.read_text())["nodes_fallback"]:
-            raise ChildProcessError("some nodes ran on ggml's CPU backend")
-        stats.unlink()
-        return figures
-
-    return {"": run}
+def flash_settings(trial: Trial) -> list[str]:
+    return ["-fa 1"] if trial.flash_only else ["-fa 1", "-fa 0"]
 
 
-def openvino_frontend(program: str, trial: Trial, **variables: str) -> Settings:
-    return {"": partial(printed, program, trial.model, *trial.arguments, **variables)}
+def run_llama_cpp(flags: list[str], variables: dict[str, str], trial: Trial) -> Any:
+    work: list[object] = [*trial.arguments]
+    if trial.texts:
+        work += ["--text-length", TEXT_LENGTH, "--texts", trial.texts]
+    if trial.avx2:
+        work.append("--avx2-only")
+    if not trial.warm_up:
+        work.append("--no-warmup")
+    return printed("llama_peer", trial.model, *work, *flags, **variables)
 
 
-def portable_export(zero_point: str, trial: Trial) -> Settings:
-    folder = trial.scratch / zero_point
-    output("decant", "convert", trial.model, "-o", folder, "--zero-point", zero_point)
-    return {"": partial(printed, "openvino_peer", folder / "openvino_model.xml", *trial.arguments)}
+def llama_cpp(trial: Trial, flags: str = "", libraries: Path | None = None) -> Settings:
+    """`libraries` is a folder whose libraries take the place of llama-cpp-python's."""
+    variables = {"LD_LIBRARY_PATH": str(libraries.resolve())} if libraries else {}
+    return {way: partial(run_llama_cpp, f"{way} {flags}".split(), variables) for way in flash_settings(trial)}
 
 
-def genai(model: Path, site: Path, trial: Trial) -> Settings:
-    arguments = Path(__file__).with_name("genai_peer.py"), model, trial.threads, PROMPT, GENERATE
-    return {"": partial(printed, sys.executable, *arguments, PYTHONPATH=str(package.lay_out(site)))}
+def run_plugin(trial: Trial) -> Any:
+    stats = trial.scratch / "stats.json"
+    flags = "-fa", 1, "--backend", BUILD / "lib/libggml-decant.so"
+    figures = printed("llama_peer", trial.model, *trial.arguments, *flags, DECANT_STATS=str(stats))
+    if json.loads(stats.read_text())["nodes_fallback"]:
+        raise ChildProcessError("some nodes ran on ggml's CPU backend")
+    stats.unlink()
+    return figures
+
+
+def plugin(_: Trial) -> Settings:
+    return {"": run_plugin}
+
+
+def openvino_frontend(program: str, _: Trial, **variables: str) -> Settings:
+    return {"": lambda trial: printed(program, trial.model, *trial.arguments, **variables)}
+
+
+def portable_export(zero_point: str, first: Trial) -> Settings:
+    folder = first.scratch / zero_point
+    output("decant", "convert", first.model, "-o", folder, "--zero-point", zero_point)
+    return {"": lambda trial: printed("openvino_peer", folder / "openvino_model.xml", *trial.arguments)}
+
+
+def genai(model: Path, site: Path) -> Settings:
+    command = Path(sys.executable), Path(__file__).with_name("genai_peer.py"), model
+    path = str(package.lay_out(site))
+    return {"": lambda trial: printed(*command, trial.threads, trial.prompt, trial.generate, PYTHONPATH=path)}
 
 
 def pipeline(trial: Trial) -> Settings:
-    return genai(trial.model, trial.scratch / "pipeline-site", trial)
+    return genai(trial.model, trial.scratch / "pipeline-site")
 
 
 def packed_folder(trial: Trial) -> Settings:
     folder = trial.scratch / "packed"
     output("decant", "convert", trial.model, "-o", folder, "--weights", "packed")
-    return genai(folder, trial.scratch / "packed-site", trial)
+    return genai(folder, trial.scratch / "packed-site")
 
 
-def llama_bench(program: Path, trial: Trial) -> Settings:
-    """Any fork's llama-bench. It tells neither the time to the first token nor the memory."""
-
-    def run(*flags: object) -> Figures:
-        sizes = "-t", trial.threads, "-p", PROMPT, "-n", GENERATE, "-r", 1
-        tests = printed(program, "-m", trial.model, "-o", "json", *sizes, *flags)
-        return {"prefill_tps" if test["n_prompt"] else "decode_tps": test["avg_ts"] for test in tests}
-
-    usage = subprocess.run([program, "--help"], capture_output=True, text=True, check=False).stdout
-    ways = ["-fa 1", "-fa 0", *(["-fa 1 -rtr 1"] if "-rtr" in usage else [])]
-    return {way: partial(run, *way.split()) for way in ways}
-
-
-RUNNERS: dict[str, Callable[[Trial], Settings]] = {
-    "Decant": decant,
-    "llama.cpp": llama_cpp,
-    "plug-in": plugin,
+ON_OPENVINO: dict[str, Runner] = {
     "GenAI, decant.pipeline": pipeline,
     "GenAI, packed folder": packed_folder,
     f"OpenVINO {NEWEST}'s frontend": partial(openvino_frontend, "newest_openvino_peer"),

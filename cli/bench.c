@@ -21,6 +21,11 @@ static bool reset(void *self) {
     return decant_context_reset(bench->context, &bench->error) == DECANT_OK;
 }
 
+static int32_t go_back(void *self, int32_t length) {
+    Bench *bench = self;
+    return (int32_t)decant_sequence_rewind(bench->context, 0, (size_t)length);
+}
+
 static void watch(void *self, Test test, double seconds) {
     Bench *bench = self;
     profile_take(&bench->profile, bench->context, test, seconds);
@@ -39,6 +44,7 @@ static int run_bench(Bench *bench, const Arguments *args) {
                        .vocabulary_size = decant_context_vocabulary_size(bench->context),
                        .feed = feed,
                        .reset = reset,
+                       .go_back = go_back,
                        .watch = args->options.profile ? watch : NULL};
     Workload workload = {.prompt = args->bench_prompt,
                          .generate = args->bench_generate,

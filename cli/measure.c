@@ -1,4 +1,4 @@
-/* As llama-bench does it: random tokens, a warm-up, each test from its own context, and the mean of the rates. */
+/* As llama-bench does it: random tokens, a warm-up, each test from the same depth, and the mean of the rates. */
 #include "measure.h"
 
 #include <stdio.h>
@@ -34,11 +34,15 @@ static double process_start(void) { return read_field("/proc/self/stat", ")", 19
 /* Not getrusage, whose figure starts from that of the parent process. */
 static double peak_rss_mib(void) { return read_field("/proc/self/status", "VmHWM:", 0) / 1024; }
 
-/* Empties the context, and then feeds it `count` tokens. */
-static bool start_anew(const Subject *subject, const int32_t *tokens, int32_t count) {
-    if (!subject->reset(subject->self)) return false;
-    if (!count) return true;
-    return subject->feed(subject->self, tokens, count);
+/* Leaves the first `count` tokens in the context, and feeds only those that it cannot keep. */
+static bool start_after(const Subject *subject, const int32_t *tokens, int32_t count) {
+    int32_t kept = 0;
+    if (count && subject->go_back) kept = subject->go_back(subject->self, count);
+    if (!kept) {
+        if (!subject->reset(subject->self)) return false;
+    }
+    if (kept == count) return true;
+    return subject->feed(subject->self, tokens + kept, count - kept);
 }
 
 /* The mean rate of a test; or a negative number on failure. */
@@ -48,7 +52,7 @@ static double rate(const Subject *subject, const Workload *workload, const int32
     int32_t step = test == PREFILL ? count : 1;
     double sum = 0;
     for (int32_t run = 0; run < workload->repetitions; run++) {
-        if (!start_anew(subject, tokens, workload->depth)) return -1;
+        if (!start_after(subject, tokens, workload->depth)) return -1;
         if (subject->watch) subject->watch(subject->self, test, 0);
         double start = seconds_since_boot();
         for (int32_t at = 0; at < count; at += step)
@@ -63,8 +67,9 @@ static double rate(const Subject *subject, const Workload *workload, const int32
 static bool run_tests(const Subject *subject, const Workload *workload, const int32_t *tokens, Figures *figures) {
     if (!subject->feed(subject->self, tokens, 1)) return false;
     figures->first_token_s = seconds_since_boot() - process_start();
-    if (workload->prompt) {
-        if (!start_anew(subject, tokens, workload->prompt)) return false; /* the warm-up */
+    if (workload->prompt && !workload->no_warm_up) {
+        if (!subject->reset(subject->self)) return false;
+        if (!subject->feed(subject->self, tokens, workload->prompt)) return false;
     }
     figures->prefill_tps = rate(subject, workload, tokens, PREFILL);
     if (figures->prefill_tps < 0) return false;

@@ -12,11 +12,13 @@ typedef struct {
     int32_t vocabulary_size;
     bool (*feed)(void *self, const int32_t *tokens, int32_t count); /* with the logits of the last token */
     bool (*reset)(void *self);
+    int32_t (*go_back)(void *self, int32_t length); /* or NULL. Gives how many of the first tokens it could keep */
     void (*watch)(void *self, Test test, double seconds); /* or NULL. Called before each run with 0, and after it */
 } Subject;
 
 typedef struct {
     int32_t prompt, generate, depth, repetitions;
+    bool no_warm_up;
 } Workload;
 
 typedef struct {

@@ -1,0 +1,40 @@
+"""Which runs the benchmark makes, and which of them count. The runners are made up, so nothing is timed."""
+
+from functools import partial
+
+from bench import report
+from bench.rounds import DECODE, PREFILL, take_turns
+from bench.runners import Trial
+
+
+def test_later_rounds_run_each_test_only_under_its_fastest_setting(tmp_path):
+    rates = {"reads fast": (300, 20), "answers fast": (200, 40), "slow": (100, 10)}
+    calls = []
+
+    def run(setting, trial):
+        calls.append((setting, trial.prompt, trial.generate))
+        prefill, decode = rates[setting]
+        return {PREFILL: prefill if trial.prompt else 0, DECODE: decode if trial.generate else 0}
+
+    def peer(_):
+        return {setting: partial(run, setting) for setting in rates}
+
+    runs, failures = take_turns({"peer": peer}, Trial(tmp_path, tmp_path, threads=2, prompt=512, generate=64), 3)
+    assert not failures
+    assert calls == [(setting, 512, 64) for setting in rates] + [("reads fast", 512, 0), ("answers fast", 0, 64)] * 2
+    assert report.best_rounds(runs, "peer", PREFILL) == [300] * 3
+    assert report.best_rounds(runs, "peer", DECODE) == [40] * 3
+
+
+def test_a_peer_that_cannot_load_a_file_is_asked_once_and_reported(tmp_path):
+    calls = []
+
+    def refuse(trial):
+        calls.append(trial)
+        raise ChildProcessError("unknown model architecture")
+
+    runners = {"fork": lambda _: {"-fa 1": refuse, "-fa 0": refuse}, "Decant": lambda _: {"": lambda _: {PREFILL: 5}}}
+    runs, failures = take_turns(runners, Trial(tmp_path, tmp_path, threads=2, prompt=512, generate=0), 3)
+    assert len(calls) == 2
+    assert report.best_rounds(runs, "Decant", PREFILL) == [5] * 3
+    assert "fork -fa 1 cannot run it: unknown model architecture" in report.notes({"failures": failures})
