@@ -3,8 +3,48 @@
 
 enum { PASS_ROWS = 4, PASS_QUERIES = 2 };
 
-#include "kernels/attention_loops.h"
+#include "kernels/attention_rows.h"
 #include "kernels/quantized_lines.h"
+
+INLINE uint16_t half_of_float(float x) { return (uint16_t)_mm_cvtsi128_si32(_mm_cvtps_ph(_mm_set_ss(x), 0)); }
+
+/* Transposes 4 x 4 words in each 128 bits. */
+INLINE void transpose_fours(const Floats rows[4], Floats columns[4]) {
+    Floats front_low = _mm256_unpacklo_ps(rows[0], rows[1]);
+    Floats front_high = _mm256_unpackhi_ps(rows[0], rows[1]);
+    Floats back_low = _mm256_unpacklo_ps(rows[2], rows[3]);
+    Floats back_high = _mm256_unpackhi_ps(rows[2], rows[3]);
+    columns[0] = _mm256_shuffle_ps(front_low, back_low, 0x44);
+    columns[1] = _mm256_shuffle_ps(front_low, back_low, 0xee);
+    columns[2] = _mm256_shuffle_ps(front_high, back_high, 0x44);
+    columns[3] = _mm256_shuffle_ps(front_high, back_high, 0xee);
+}
+
+INLINE __m128 load_four(const char *row) { return _mm_castsi128_ps(_mm_loadu_si128((const void *)row)); }
+
+INLINE Words round_to_words(Floats x) { return (Words)_mm256_cvtps_epi32(x); }
+
+INLINE void load_columns(const void *rows, size_t stride, Floats columns[4]) {
+    Floats joined[4];
+    UNROLLED
+    for (size_t i = 0; i < 4; i++) {
+        const char *row = (const char *)rows + i * stride;
+        joined[i] = _mm256_set_m128(load_four(row + 4 * stride), load_four(row));
+    }
+    transpose_fours(joined, columns);
+}
+
+INLINE Floats exchange_lanes(Floats x, int distance) {
+    switch (distance) {
+    case 1: return _mm256_permute_ps(x, 0xb1);
+    case 2: return _mm256_permute_ps(x, 0x4e);
+    default: return _mm256_permute2f128_ps(x, x, 1);
+    }
+}
+
+INLINE Floats multiply_add_pairs(Floats a, Floats b, Floats sums) {
+    return (Floats)_mm256_add_epi32((__m256i)sums, _mm256_madd_epi16((__m256i)a, (__m256i)b));
+}
 
 INLINE Floats splat_half(int16_t bits) { return _mm256_cvtph_ps(_mm_set1_epi16(bits)); }
 
@@ -27,13 +67,16 @@ static void narrow(const float *x, size_t count, void *halves) {
     for (; i + LANES <= count; i += LANES)
         _mm_storeu_si128((__m128i *)halves + i / LANES, _mm256_cvtps_ph(_mm256_loadu_ps(x + i), 0));
     for (; i < count; i++)
-        memcpy((char *)halves + 2 * i, &(uint16_t){_cvtss_sh(x[i], 0)}, 2);
+        memcpy((char *)halves + 2 * i, &(uint16_t){half_of_float(x[i])}, 2);
 }
 
 void install_attention_avx2(Kernels *kernels) {
-    install_loops(&kernels->attention);
-    kernels->attention.lines[TYPE_F16] = f16_kernels;
-    kernels->attention.lines[TYPE_Q8_0] = q8_0_kernels;
-    kernels->attention.lines[TYPE_Q4_0] = q4_0_kernels;
-    kernels->attention.narrow = narrow;
+    AttentionKernels *attention = &kernels->attention;
+    install_tiles(attention);
+    install_lines(attention);
+    install_rows(attention);
+    install_integers(attention);
+    install_quantized_lines(attention);
+    attention->lines[TYPE_F16] = f16_kernels;
+    attention->narrow = narrow;
 }

@@ -3,8 +3,54 @@
 
 enum { PASS_ROWS = 8, PASS_QUERIES = 4 };
 
-#include "kernels/attention_loops.h"
+#include "kernels/attention_rows.h"
 #include "kernels/quantized_lines.h"
+
+INLINE uint16_t half_of_float(float x) { return (uint16_t)_mm_cvtsi128_si32(_mm_cvtps_ph(_mm_set_ss(x), 0)); }
+
+/* Transposes 4 x 4 words in each 128 bits. */
+INLINE void transpose_fours(const Floats rows[4], Floats columns[4]) {
+    Floats front_low = _mm512_unpacklo_ps(rows[0], rows[1]);
+    Floats front_high = _mm512_unpackhi_ps(rows[0], rows[1]);
+    Floats back_low = _mm512_unpacklo_ps(rows[2], rows[3]);
+    Floats back_high = _mm512_unpackhi_ps(rows[2], rows[3]);
+    columns[0] = _mm512_shuffle_ps(front_low, back_low, 0x44);
+    columns[1] = _mm512_shuffle_ps(front_low, back_low, 0xee);
+    columns[2] = _mm512_shuffle_ps(front_high, back_high, 0x44);
+    columns[3] = _mm512_shuffle_ps(front_high, back_high, 0xee);
+}
+
+INLINE __m128 load_four(const char *row) { return _mm_castsi128_ps(_mm_loadu_si128((const void *)row)); }
+
+INLINE Words round_to_words(Floats x) { return (Words)_mm512_cvtps_epi32(x); }
+
+INLINE void load_columns(const void *rows, size_t stride, Floats columns[4]) {
+    Floats joined[4];
+    UNROLLED
+    for (size_t i = 0; i < 4; i++) {
+        const char *row = (const char *)rows + i * stride;
+        joined[i] = _mm512_castps128_ps512(load_four(row));
+        joined[i] = _mm512_insertf32x4(joined[i], load_four(row + 4 * stride), 1);
+        joined[i] = _mm512_insertf32x4(joined[i], load_four(row + 8 * stride), 2);
+        joined[i] = _mm512_insertf32x4(joined[i], load_four(row + 12 * stride), 3);
+    }
+    transpose_fours(joined, columns);
+}
+
+INLINE Floats exchange_lanes(Floats x, int distance) {
+    switch (distance) {
+    case 1: return _mm512_permute_ps(x, 0xb1);
+    case 2: return _mm512_permute_ps(x, 0x4e);
+    case 4: return _mm512_shuffle_f32x4(x, x, 0xb1);
+    default: return _mm512_shuffle_f32x4(x, x, 0x4e);
+    }
+}
+
+/* Not the intrinsic, around which GCC copies the sums from register to register. */
+INLINE Floats multiply_add_pairs(Floats a, Floats b, Floats sums) {
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+}
 
 INLINE Floats splat_half(int16_t bits) { return _mm512_cvtph_ps(_mm256_set1_epi16(bits)); }
 
@@ -23,8 +69,11 @@ INLINE Floats load_f16(const char *line, size_t index) {
 DEFINE_LINE_KERNELS(f16, 16);
 
 void install_attention_avx512(Kernels *kernels) {
-    install_loops(&kernels->attention);
-    kernels->attention.lines[TYPE_F16] = f16_kernels;
-    kernels->attention.lines[TYPE_Q8_0] = q8_0_kernels;
-    kernels->attention.lines[TYPE_Q4_0] = q4_0_kernels;
+    AttentionKernels *attention = &kernels->attention;
+    install_tiles(attention);
+    install_lines(attention);
+    install_rows(attention);
+    install_integers(attention);
+    install_quantized_lines(attention);
+    attention->lines[TYPE_F16] = f16_kernels;
 }

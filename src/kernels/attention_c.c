@@ -3,9 +3,23 @@
 
 enum { PASS_ROWS = 4, PASS_QUERIES = 2 };
 
-#include "kernels/attention_loops.h"
+#include "kernels/attention_lines.h"
+#include "kernels/attention_rows.h"
+#include "kernels/attention_tiles.h"
 
-static uint16_t half_of_float(float x) {
+INLINE Floats exchange_lanes(Floats x, int distance) {
+    return (Floats){x[distance], x[1 ^ distance], x[2 ^ distance], x[3 ^ distance]};
+}
+
+INLINE void load_columns(const void *rows, size_t stride, Floats columns[4]) {
+    Floats x[LANES];
+    for (size_t i = 0; i < LANES; i++)
+        memcpy(&x[i], (const char *)rows + i * stride, sizeof x[i]);
+    for (size_t i = 0; i < 4; i++)
+        columns[i] = (Floats){x[0][i], x[1][i], x[2][i], x[3][i]};
+}
+
+INLINE uint16_t half_of_float(float x) {
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
     uint32_t magnitude = bits & INT32_MAX;
@@ -25,6 +39,8 @@ static void narrow(const float *x, size_t count, void *halves) {
 }
 
 void install_attention_c(Kernels *kernels) {
-    install_loops(&kernels->attention);
+    install_tiles(&kernels->attention);
+    install_lines(&kernels->attention);
+    install_rows(&kernels->attention);
     kernels->attention.narrow = narrow;
 }

@@ -59,29 +59,6 @@ static uint16_t bf16_of_float(float x) {
     return (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
-/* A block of either type is an f16 scale and then its codes. In Q4_0 the value that is furthest from 0 becomes -8. */
-static void quantize_block(const Kernels *kernels, const Type *type, const float *x, char *block) {
-    float furthest = 0;
-    for (size_t i = 0; i < RUN; i++)
-        furthest = fabsf(x[i]) > fabsf(furthest) ? x[i] : furthest;
-    float scale = type->id == TYPE_Q8_0 ? fabsf(furthest) / 127 : furthest / -8;
-    float inverse = 1 / scale;
-    if (!isfinite(inverse)) inverse = 0;
-    kernels->attention.narrow(&scale, 1, block);
-
-    char *codes = block + sizeof(uint16_t);
-    if (type->id == TYPE_Q8_0) {
-        for (size_t i = 0; i < RUN; i++)
-            codes[i] = (char)(int)(x[i] * inverse + copysignf(0.5F, x[i]));
-        return;
-    }
-    int nibbles[RUN];
-    for (size_t i = 0; i < RUN; i++)
-        nibbles[i] = MIN((int)(x[i] * inverse + 8.5F), 15) & 15;
-    for (size_t i = 0; i < RUN / 2; i++)
-        codes[i] = (char)(nibbles[i] | nibbles[i + RUN / 2] << 4);
-}
-
 void write_elements(const Kernels *kernels, const Type *type, const void *in, size_t count, char *out) {
     const float *floats = in;
     switch (type->id) {
@@ -92,10 +69,7 @@ void write_elements(const Kernels *kernels, const Type *type, const void *in, si
             memcpy(out + 2 * i, &(uint16_t){bf16_of_float(floats[i])}, 2);
         break;
     case TYPE_Q8_0:
-    case TYPE_Q4_0:
-        for (size_t i = 0; i < count; i += RUN)
-            quantize_block(kernels, type, floats + i, out + type_bytes(type, i));
-        break;
+    case TYPE_Q4_0: kernels->attention.quantize(type, floats, count, out); break;
     default: /* the low bytes come first */
         for (size_t i = 0; i < count; i++)
             memcpy(out + i * type->block_bytes, &(int64_t){((const int32_t *)in)[i]}, type->block_bytes);

@@ -16,7 +16,8 @@ static const Type *row_type(decant_cache_type type) {
 }
 
 bool page_for_options(decant_graph *graph, const decant_options *options, CacheLayout *layout, Error *err) {
-    CacheTypes types = {.keys = row_type(options->cache_type_k), .values = row_type(options->cache_type_v)};
+    CacheTypes types = {
+        .keys = row_type(options->cache_type_k), .values = row_type(options->cache_type_v), .exact = options->exact};
     return source_page(graph, types, layout, err);
 }
 

@@ -161,7 +161,8 @@ static bool page_attention(Pager *p, SourceNode *node) {
         .keys = describe_rows(k),
         .values = describe_rows(v),
         .rule = {.reach = mask->input.reach, .window = (size_t)mask->input.window, .distances = mask->input.distances},
-        .params = node->params.attention};
+        .params = node->params.attention,
+        .exact = p->types.exact};
     PagedNode paged = {.op = {.kind = PAGED_ATTENTION,
                               .width = op.heads * op.values.size,
                               .first_width = op.heads * op.keys.size,

@@ -15,6 +15,7 @@ typedef struct PagedNode {
 
 typedef struct {
     const Type *keys, *values; /* NULL for the type that the graph gives its cache */
+    bool exact;                /* attention computes in f32 even on quantized rows */
 } CacheTypes;
 
 /* Puts a paged op in place of each attention and each recurrent layer, and adds their stores to an empty layout, which

@@ -4,19 +4,19 @@
 
 #include "ops/attention/job.h"
 
-enum { LINE_BYTES = LINE_STEP * sizeof(float) };
+enum { LINE_BYTES = LINE_STEP * sizeof(float), GRAIN_MERGES = 4 };
 
 typedef struct {
     AttentionJob job;
     AttentionPlan plan;
-    size_t first_item;  /* among those of all jobs */
-    size_t first_float; /* of its shared memory */
+    size_t first_item, first_merge; /* among those of all jobs */
+    size_t first_float;             /* of its shared memory */
 } PlannedJob;
 
 /* The scratch memory holds every job's shared floats, and then each worker's own. */
 typedef struct {
-    PlannedJob jobs[MOST_ATTENTIONS];
-    size_t job_count, item_count;
+    PlannedJob *jobs;
+    size_t job_count, item_count, merge_count, work;
     size_t shared_floats, worker_floats;
     float *scratch;
     atomic_size_t *next_item;
@@ -37,17 +37,23 @@ static bool check_cells(const AttentionJob *job, Error *err) {
     return true;
 }
 
-/* One tile costs about as much as 30 queries that each read the cache alone, where the reading counts as one more. */
+/* A vector of a tile costs about as much as 10 queries of the other plan, whether it is full or not. */
 static AttentionPlan choose_plan(const AttentionJob *job) {
-    bool has_few_queries = job->tokens == 1 || job->tokens * (job->group + 1) <= 30;
+    size_t most_tokens = job->a->blocks ? MOST_INVARIANT_TOKENS : 1;
+    bool has_few_queries = job->tokens <= most_tokens || rows_in_group(job) <= 24;
     return has_few_queries ? plan_decode(job) : plan_prefill(job);
 }
 
 static void enqueue(ItemQueue *queue, const AttentionJob *job) {
     AttentionPlan plan = choose_plan(job);
-    queue->jobs[queue->job_count++] =
-        (PlannedJob){.job = *job, .plan = plan, .first_item = queue->item_count, .first_float = queue->shared_floats};
+    queue->jobs[queue->job_count++] = (PlannedJob){.job = *job,
+                                                   .plan = plan,
+                                                   .first_item = queue->item_count,
+                                                   .first_merge = queue->merge_count,
+                                                   .first_float = queue->shared_floats};
     queue->item_count += plan.item_count;
+    queue->merge_count += plan.merge_count;
+    queue->work += work_of(job);
     queue->shared_floats += plan.shared_floats;
     queue->worker_floats = MAX(queue->worker_floats, plan.worker_floats);
 }
@@ -62,9 +68,14 @@ static void run_item(const PlannedJob *planned, size_t item, float *own, float *
     plan->run_item(&guarded, plan, item, own, shared);
 }
 
-static void take_items(const void *context, size_t worker, size_t end) {
+static float *memory_of(const ItemQueue *queue, size_t worker) {
+    return queue->scratch + queue->shared_floats + worker * queue->worker_floats;
+}
+
+/* Items differ too much in length for the team's own ranges, so each item of this phase is a turn at the queue. */
+static void take_items(const void *context, int worker, size_t begin, size_t end) {
     const ItemQueue *queue = context;
-    float *own = queue->scratch + queue->shared_floats + worker * queue->worker_floats;
+    float *own = memory_of(queue, (size_t)worker);
     const PlannedJob *planned = queue->jobs;
     for (;;) {
         size_t item = atomic_fetch_add(queue->next_item, 1);
@@ -75,28 +86,44 @@ static void take_items(const void *context, size_t worker, size_t end) {
     }
 }
 
-bool attention_run(const Attention *list, size_t count, const Kernels *kernels, const Team *team, Scratch *scratch,
-                   Error *err) {
+static void merge_queries(const void *context, int worker, size_t begin, size_t end) {
+    const ItemQueue *queue = context;
+    float *own = memory_of(queue, (size_t)worker);
+    const PlannedJob *planned = queue->jobs;
+    for (size_t query = begin; query < end; query++) {
+        while (query >= planned->first_merge + planned->plan.merge_count)
+            planned++;
+        const float *shared = queue->scratch + planned->first_float;
+        planned->plan.merge(&planned->job, &planned->plan, query - planned->first_merge, own, shared);
+    }
+}
+
+bool attention_run_after(Phase before, const Attention *list, size_t count, const Kernels *kernels, const Team *team,
+                         Scratch *scratch, Error *err) {
     assert(count <= MOST_ATTENTIONS);
-    atomic_size_t next_item = 0;
-    ItemQueue queue = {.next_item = &next_item};
+    size_t threads = (size_t)team->threads;
+    PlannedJob jobs[MOST_ATTENTIONS];
+    alignas(LINE_BYTES) atomic_size_t next_item = 0;
+    ItemQueue queue = {.jobs = jobs, .next_item = &next_item};
     for (const Attention *a = list; a < list + count; a++) {
         if (!has_results(a)) continue;
-        AttentionJob job = attention_job(a, kernels, (size_t)team->threads);
+        AttentionJob job = attention_job(a, kernels, divide_up(threads, count));
         if (!check_cells(&job, err)) return false;
         enqueue(&queue, &job);
     }
-    if (!queue.item_count) return true;
 
-    size_t workers = MIN((size_t)team->threads, queue.item_count);
-    char *memory = scratch(LINE_BYTES + (queue.shared_floats + workers * queue.worker_floats) * sizeof(float));
+    char *memory = scratch(LINE_BYTES + (queue.shared_floats + threads * queue.worker_floats) * sizeof(float));
     if (!memory) return fail(err, DECANT_NO_MEMORY, "out of memory");
     queue.scratch = (float *)(memory + -(uintptr_t)memory % LINE_BYTES);
-    parallel_for(team, workers, 1, take_items, &queue);
-
-    for (const PlannedJob *planned = queue.jobs; planned < queue.jobs + queue.job_count; planned++) {
-        if (planned->plan.finish)
-            planned->plan.finish(&planned->job, &planned->plan, queue.scratch + planned->first_float);
-    }
+    size_t turns = MIN(MIN(threads, queue.item_count), MAX(queue.work / GRAIN_WORK, 1));
+    Phase phases[] = {before,
+                      {.count = turns, .grain = 1, .run = take_items, .job = &queue},
+                      {.count = queue.merge_count, .grain = GRAIN_MERGES, .run = merge_queries, .job = &queue}};
+    team_run(team, phases, COUNT(phases));
     return true;
+}
+
+bool attention_run(const Attention *list, size_t count, const Kernels *kernels, const Team *team, Scratch *scratch,
+                   Error *err) {
+    return attention_run_after((Phase){0}, list, count, kernels, team, scratch, err);
 }

@@ -27,13 +27,27 @@ typedef struct {
      * last stride of `k` and `v` then leads from block to block. Or NULL. */
     const int32_t *blocks;
 
-    size_t key_rotation; /* the keys have been through hadamard() at this width, so the queries must be too */
+    /* The widths of the Hadamard transforms that the keys and the values have been through, or 0. The queries go
+     * through the first, and the results back through the second. */
+    size_t key_rotation, value_rotation;
+
+    bool allows_integers; /* for the products with quantized keys and values */
 } Attention;
 
-enum { MOST_ATTENTIONS = 16 };
+enum {
+    MOST_ATTENTIONS = 16,
+
+    /* In a cache of blocks, a token's result is the same to the bit among any number of tokens up to this, whatever
+     * else runs with it and on however many threads. */
+    MOST_INVARIANT_TOKENS = 16
+};
 
 /* Runs up to so many at once, on one fork of the team. Fails if a cell is past the last, or without memory. */
 bool attention_run(const Attention *list, size_t count, const Kernels *kernels, const Team *team, Scratch *scratch,
                    Error *err);
+
+/* The same, after a phase that may write the keys and values. */
+bool attention_run_after(Phase before, const Attention *list, size_t count, const Kernels *kernels, const Team *team,
+                         Scratch *scratch, Error *err);
 
 #endif

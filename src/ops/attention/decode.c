@@ -1,153 +1,101 @@
-/* Attention for few queries, which is bound by reading the cache. So an item is one token with a part of the columns
- * and, unless there are more threads than parts, with all of its heads: it reads one stretch of memory, in order.
- * The parts of each query are merged at the end. */
+/* Attention for few queries. An item is one part of the columns, for some groups of heads and as a rule all their
+ * queries, so that each block of the cache is read once. The parts of a query are merged at the end.
+ *
+ * Parts, stretches and steps begin at fixed columns, each query has sums of its own, and a masked cell adds an exact
+ * zero to those. So how the queries are dealt out to items changes no bit, and nor do the other queries. */
 #include <math.h>
 
 #include "kernels/finite.h"
 #include "ops/attention/job.h"
 
 enum {
-    STEP = BLOCK_TOKENS, /* the columns that all heads read before they go on, and that can be skipped */
+    STEP = BLOCK_TOKENS, /* the columns that all groups read before they go on, and that can be skipped */
     STRETCH = 8 * STEP,  /* the columns that go through the softmax at once */
-    SHORTEST_PART = 64,
-    GRAIN = 64 << 10 /* elements of the cache that are worth a thread */
+    PARTS_IN_OCTAVE = 8,
+    MOST_QUERIES = 64, /* of an item */
+    ROW_STEP = 4,      /* rows that the kernels take at once */
+    STAGED_ROWS = 12,  /* with so many it pays to widen quantized lines beforehand */
+    ITEMS_PER_THREAD = 4,
+    CACHE_LINE = 64
 };
 
-/* An item's result for one query is its sums, and after them a line that starts with its OnlineSoftmax. */
+/* ---- Parts ---- */
+
+/* Parts grow with the count of cells that a query there sees, so that even a long text has few. */
+static size_t end_of_part(const AttentionJob *job, size_t column) {
+    const MaskRule *rule = job->a->rule;
+    size_t reach = rule && rule->window ? MIN(column, rule->window) : column;
+    size_t length = STRETCH;
+    while (2 * length * PARTS_IN_OCTAVE <= reach)
+        length *= 2;
+    return (column | (length - 1)) + 1;
+}
+
+static size_t count_parts(const AttentionJob *job, CellRange seen) {
+    size_t parts = 1;
+    for (size_t end = end_of_part(job, seen.first); end < seen.end; end = end_of_part(job, end))
+        parts++;
+    return parts;
+}
+
+static CellRange columns_of_part(const AttentionJob *job, CellRange seen, size_t part) {
+    size_t first = seen.first;
+    for (size_t i = 0; i < part; i++)
+        first = end_of_part(job, first);
+    return (CellRange){.first = first, .end = MIN(end_of_part(job, first), seen.end)};
+}
+
+/* A part's result for one query is its sums, and after them a line that starts with its OnlineSoftmax. */
 static size_t partial_floats(const AttentionJob *job) { return job->value_width + LINE_STEP; }
-static size_t stage_floats(const AttentionJob *job) { return STEP * MAX(job->key_width, job->value_width); }
+
+static OnlineSoftmax softmax_of(const AttentionJob *job, const float *partial) {
+    return *(const OnlineSoftmax *)(partial + job->value_width);
+}
+
+/* ---- Items ---- */
 
 typedef struct {
     const AttentionJob *job;
-    size_t token, stream, first_head, heads;
-    float *queries, *scores, *biases, *stage, *partials;
+    size_t stream;
+    size_t first_group, groups;
+    size_t first_row, rows; /* of each group */
+    CellRange columns;
+    float *queries, *partials, *scores; /* each [group, row] */
+    float *biases, *stage;
 } DecodeItem;
 
-static float *partial_of(const DecodeItem *item, size_t head) {
-    return item->partials + head * partial_floats(item->job);
+static size_t token_of(const DecodeItem *item, size_t row) { return (item->first_row + row) / item->job->group; }
+
+static size_t head_of(const DecodeItem *item, size_t group, size_t row) {
+    return (item->first_group + group) * item->job->group + (item->first_row + row) % item->job->group;
 }
 
-/* The kernels that can read a tensor's lines where they lie, or NULL. */
-static const LineKernels *kernels_for(const AttentionJob *job, const Type *type, size_t element_stride, size_t length) {
-    const LineKernels *kernels = &job->kernels->attention.lines[type->id];
-    bool fits = kernels->dots && element_stride == type->block_bytes && length % LINE_STEP == 0;
-    return fits ? kernels : NULL;
+static float *query_of(const DecodeItem *item, size_t group, size_t row) {
+    return item->queries + (group * item->rows + row) * item->job->key_width;
 }
 
-/* How a step's keys or values reach the kernels: where they lie, or else as a copy in f32. */
+static float *partial_of(const DecodeItem *item, size_t group, size_t row) {
+    return item->partials + (group * item->rows + row) * partial_floats(item->job);
+}
+
+static const char *cells_of_group(const DecodeItem *item, const Strided *cache, size_t group) {
+    return cells_of(item->job, cache, (item->first_group + group) * item->job->group, item->stream);
+}
+
+/* ---- Which rows see which steps ---- */
+
 typedef struct {
-    const Strided *cache;
     Columns columns;
-    const LineKernels *kernels;
-    Lines lines; /* but for their data */
-    bool in_place;
-    size_t offset; /* of the first line, if they are */
-} StepReader;
+    size_t first_row, end_row; /* no others see any of the columns */
+} Step;
 
-static StepReader start_step(const AttentionJob *job, const Strided *cache, Columns step) {
-    const LineKernels *kernels = kernels_for(job, cache->type, cache->strides[0], cache->shape[0]);
-    int64_t cell = kernels ? first_cell_in_order(job, step) : -1;
-    size_t width = round_up(cache->shape[0], LINE_STEP);
-    StepReader reader = {.cache = cache, .columns = step, .lines = {.count = step.count, .length = width}};
-    if (cell < 0) {
-        reader.kernels = &job->kernels->attention.lines[TYPE_F32];
-        reader.lines.stride = width * sizeof(float);
-        return reader;
-    }
-    reader.kernels = kernels;
-    reader.lines.stride = cache->strides[1];
-    reader.lines.ahead = distance_to_next(job, cache, step);
-    reader.in_place = true;
-    reader.offset = cell_offset(job, cache, (size_t)cell);
-    return reader;
-}
-
-static Lines lines_of_head(const DecodeItem *item, const StepReader *reader, size_t head) {
-    const char *cells = cells_of(item->job, reader->cache, item->first_head + head, item->stream);
-    Lines lines = reader->lines;
-    if (reader->in_place) {
-        lines.data = cells + reader->offset;
-    } else {
-        read_cells(item->job, reader->cache, cells, reader->columns, lines.length, item->stage);
-        lines.data = (const char *)item->stage;
-    }
-    return lines;
-}
-
-static void score_keys(const DecodeItem *item, Columns step, float *scores) {
-    const AttentionJob *job = item->job;
-    StepReader reader = start_step(job, &job->a->k, step);
-    for (size_t head = 0; head < item->heads; head += job->group) {
-        Lines keys = lines_of_head(item, &reader, head);
-        QueryGroup group = {.rows = job->group,
-                            .in = item->queries + head * job->key_width,
-                            .in_step = job->key_width,
-                            .out = scores + head * STRETCH,
-                            .out_step = STRETCH};
-        reader.kernels->dots(&keys, &group);
-    }
-}
-
-/* From the weights of a group of heads to their sums. */
-static QueryGroup weights_to_sums(const DecodeItem *item, const float *weights, size_t head) {
-    return (QueryGroup){.rows = item->job->group,
-                        .in = weights + head * STRETCH,
-                        .in_step = STRETCH,
-                        .out = partial_of(item, head),
-                        .out_step = partial_floats(item->job)};
-}
-
-static void accumulate_values(const DecodeItem *item, Columns step, const float *weights) {
-    const AttentionJob *job = item->job;
-    StepReader reader = start_step(job, &job->a->v, step);
-    reader.lines.guarded = job->guarded;
-    for (size_t head = 0; head < item->heads; head += job->group) {
-        Lines values = lines_of_head(item, &reader, head);
-        QueryGroup group = weights_to_sums(item, weights, head);
-        reader.kernels->weighted_sum(&values, &group);
-    }
-}
-
-/* Gives false, and does nothing, unless the values are transposed and can be read where they lie. */
-static bool accumulate_transposed_values(const DecodeItem *item, Columns stretch) {
-    const AttentionJob *job = item->job;
-    const Strided *v = &job->a->v;
-    if (!job->values_transposed) return false;
-    const LineKernels *kernels = kernels_for(job, v->type, v->strides[1], stretch.count);
-    if (!kernels) return false;
-    for (size_t head = 0; head < item->heads; head += job->group) {
-        const char *cells = cells_of(job, v, item->first_head + head, item->stream);
-        Lines lines = {.data = cells + stretch.first * v->strides[1],
-                       .count = v->shape[0],
-                       .length = stretch.count,
-                       .stride = v->strides[0],
-                       .ahead = (ptrdiff_t)(8 * v->strides[0]),
-                       .guarded = job->guarded};
-        QueryGroup group = weights_to_sums(item, item->scores, head);
-        kernels->dots(&lines, &group);
-    }
-    return true;
-}
-
-static void apply_softmax(const DecodeItem *item, Columns stretch) {
-    const AttentionJob *job = item->job;
-    const AttentionKernels *kernels = &job->kernels->attention;
-    size_t padded = round_up(stretch.count, LINE_STEP);
-    for (size_t i = stretch.count; i < padded; i++)
-        item->biases[i] = -INFINITY;
-    for (size_t i = 0; i < item->heads; i++) {
-        size_t head = item->first_head + i;
-        float *scores = item->scores + i * STRETCH;
-        float *sums = partial_of(item, i);
-        if (i == 0 || job->a->mask.shape[2] > 1) {
-            MaskRow mask = mask_row(job, item->token, head, item->stream);
-            read_biases(job, &mask, stretch, item->biases);
-        }
-        if (job->a->params.soft_cap != 0) kernels->cap(scores, padded, job->a->params.soft_cap);
-        OnlineSoftmax *softmax = (OnlineSoftmax *)(sums + job->value_width);
-        kernels->softmax_row(scores, item->biases, slope_of(job, head), padded, softmax, sums, job->value_width);
-    }
-}
+/* The steps that some row sees, and their columns from the first to the last. */
+typedef struct {
+    Step steps[STRETCH / STEP];
+    size_t step_count;
+    Columns columns;
+    size_t score_step; /* from one row of scores to the next */
+} Stretch;
 
 static bool any_head_sees(const AttentionJob *job, size_t token, Columns columns) {
     for (size_t head = 0; head < MAX(job->a->mask.shape[2], 1); head++) {
@@ -157,83 +105,338 @@ static bool any_head_sees(const AttentionJob *job, size_t token, Columns columns
     return false;
 }
 
-static void attend_to_stretch(const DecodeItem *item, Columns stretch) {
-    Columns seen[STRETCH / STEP];
-    size_t count = 0;
-    for (size_t at = 0; at < stretch.count; at += STEP) {
-        Columns step = {.stream = stretch.stream, .first = stretch.first + at, .count = MIN(stretch.count - at, STEP)};
-        if (any_head_sees(item->job, item->token, step)) seen[count++] = step;
-    }
-    if (!count) return;
-    stretch.first = seen[0].first;
-    stretch.count = seen[count - 1].first + seen[count - 1].count - stretch.first;
-
-    memset(item->scores, 0, item->heads * STRETCH * sizeof(float));
-    for (size_t i = 0; i < count; i++)
-        score_keys(item, seen[i], item->scores + (seen[i].first - stretch.first));
-    apply_softmax(item, stretch);
-    if (accumulate_transposed_values(item, stretch)) return;
-    for (size_t i = 0; i < count; i++)
-        accumulate_values(item, seen[i], item->scores + (seen[i].first - stretch.first));
+static void add_step_if_seen(const DecodeItem *item, Columns columns, Stretch *stretch) {
+    const AttentionJob *job = item->job;
+    size_t first = token_of(item, 0);
+    size_t last = token_of(item, item->rows - 1);
+    while (first <= last && !any_head_sees(job, first, columns))
+        first++;
+    if (first > last) return;
+    while (last > first && !any_head_sees(job, last, columns))
+        last--;
+    stretch->steps[stretch->step_count++] =
+        (Step){.columns = columns,
+               .first_row = MAX(first * job->group, item->first_row) - item->first_row,
+               .end_row = MIN((last + 1) * job->group - item->first_row, item->rows)};
 }
 
-/* Partial results are [part, stream, token, head], outermost first, and so are the items. */
-static bool run_item(const AttentionJob *job, const AttentionPlan *plan, size_t number, float *own, float *shared) {
-    size_t row = number / plan->decode.slices;
-    size_t part = row / job->tokens / job->streams;
-    DecodeItem item = {.job = job,
-                       .token = row % job->tokens,
-                       .stream = row / job->tokens % job->streams,
-                       .first_head = number % plan->decode.slices * plan->decode.slice_heads,
-                       .queries = own};
-    item.heads = MIN(job->heads - item.first_head, plan->decode.slice_heads);
-    item.scores = item.queries + item.heads * job->key_width;
-    item.biases = item.scores + item.heads * STRETCH;
-    item.stage = item.biases + STRETCH;
-    item.partials = shared + (row * job->heads + item.first_head) * partial_floats(job);
-    for (size_t i = 0; i < item.heads; i++) {
-        float *sums = partial_of(&item, i);
-        memset(sums, 0, job->value_width * sizeof *sums);
-        *(OnlineSoftmax *)(sums + job->value_width) = NO_SCORE_YET;
-        read_query(job, item.token, item.first_head + i, item.stream, item.queries + i * job->key_width);
+/* From the first to the last of the steps that a row takes part in. */
+static Columns columns_of_row(const Stretch *stretch, size_t row) {
+    Columns columns = {.stream = stretch->columns.stream};
+    for (const Step *step = stretch->steps; step < stretch->steps + stretch->step_count; step++) {
+        if (row < step->first_row || row >= step->end_row) continue;
+        if (!columns.count) columns.first = step->columns.first;
+        columns.count = step->columns.first + step->columns.count - columns.first;
+    }
+    return columns;
+}
+
+static float *scores_at(const DecodeItem *item, const Stretch *stretch, size_t group, size_t row, size_t column) {
+    return item->scores + (group * item->rows + row) * stretch->score_step + column - stretch->columns.first;
+}
+
+/* ---- Reading the cache ---- */
+
+/* The keys or the values from some column on. */
+typedef struct {
+    const Strided *cache;
+    size_t column;
+} CachePlace;
+
+/* It is only for prefetching, so it may be 0. */
+static uintptr_t address_of(const DecodeItem *item, CachePlace place, size_t group) {
+    int64_t cell = place.column < item->columns.end ? cell_at(item->job, item->stream, place.column) : -1;
+    if (cell < 0) return 0;
+    return (uintptr_t)cells_of_group(item, place.cache, group) + cell_offset(item->job, place.cache, (size_t)cell);
+}
+
+typedef struct {
+    Lines lines;
+    const LineKernels *kernels;
+} StepLines;
+
+/* One group's keys or values of a step: where they lie, or else as a copy in f32, which gives the same bits. */
+static StepLines read_step(const DecodeItem *item, const Strided *cache, const Step *step, size_t group,
+                           CachePlace next, bool as_floats) {
+    const AttentionJob *job = item->job;
+    const char *cells = cells_of_group(item, cache, group);
+    size_t width = round_up(cache->shape[0], LINE_STEP);
+    StepLines staged = {.lines = {.data = (const char *)item->stage,
+                                  .count = step->columns.count,
+                                  .length = width,
+                                  .stride = width * sizeof(float)},
+                        .kernels = &job->kernels->attention.lines[TYPE_F32]};
+    const LineKernels *kernels = kernels_for(job, cache->type, cache->strides[0], cache->shape[0]);
+    int64_t cell = kernels ? first_cell_in_order(job, step->columns) : -1;
+    if (cell < 0) {
+        read_cells(job, cache, cells, step->columns, width, item->stage);
+        return staged;
     }
 
-    size_t start = plan->decode.first + part * plan->decode.span;
-    size_t end = MIN(start + plan->decode.span, plan->decode.end);
-    for (size_t first = start; first < end; first += STRETCH)
-        attend_to_stretch(&item, (Columns){.stream = item.stream, .first = first, .count = MIN(end - first, STRETCH)});
+    Lines lines = staged.lines;
+    lines.data = cells + cell_offset(job, cache, (size_t)cell);
+    lines.stride = cache->strides[1];
+    uintptr_t next_address = address_of(item, next, group);
+    if (next_address) lines.ahead = (ptrdiff_t)(next_address - (uintptr_t)lines.data);
+    bool is_worth_staging = as_floats && cache->type->bits && step->end_row - step->first_row >= STAGED_ROWS;
+    if (!is_worth_staging) return (StepLines){.lines = lines, .kernels = kernels};
+    kernels->widen(&lines, item->stage, width);
+    return staged;
+}
 
-    for (size_t i = 0; i < item.heads; i++) {
-        if (!all_finite(partial_of(&item, i), job->value_width)) return false;
+/* ---- One stretch ---- */
+
+static void score_keys(const DecodeItem *item, const Stretch *stretch, const Step *step, CachePlace next) {
+    const AttentionJob *job = item->job;
+    for (size_t group = 0; group < item->groups; group++) {
+        StepLines keys = read_step(item, &job->a->k, step, group, next, !job->integer_keys);
+        QueryGroup rows = {.rows = step->end_row - step->first_row,
+                           .in = query_of(item, group, step->first_row),
+                           .in_step = job->key_width,
+                           .out = scores_at(item, stretch, group, step->first_row, step->columns.first),
+                           .out_step = stretch->score_step};
+        if (job->integer_keys)
+            keys.kernels->integer_dots(&keys.lines, &rows);
+        else
+            keys.kernels->dots(&keys.lines, &rows);
+    }
+}
+
+/* Gives NULL where they would all be 0. */
+static const float *read_padded_biases(const DecodeItem *item, const MaskRow *mask, Columns columns) {
+    size_t padded = round_up(columns.count, LINE_STEP);
+    if (padded == columns.count && coverage_of(item->job, mask, columns) == SEES_ALL) return NULL;
+    read_biases(item->job, mask, columns, item->biases);
+    for (size_t i = columns.count; i < padded; i++)
+        item->biases[i] = -INFINITY;
+    return item->biases;
+}
+
+static void apply_softmax(const DecodeItem *item, const Stretch *stretch) {
+    const AttentionJob *job = item->job;
+    const AttentionKernels *kernels = &job->kernels->attention;
+    const float *biases = NULL;
+    size_t token_of_biases = SIZE_MAX;
+    for (size_t row = 0; row < item->rows; row++) {
+        Columns columns = columns_of_row(stretch, row);
+        if (!columns.count) continue;
+        size_t padded = round_up(columns.count, LINE_STEP);
+        size_t token = token_of(item, row);
+        for (size_t group = 0; group < item->groups; group++) {
+            size_t head = head_of(item, group, row);
+            if (token != token_of_biases || job->a->mask.shape[2] > 1) {
+                MaskRow mask = mask_row(job, token, head, item->stream);
+                biases = read_padded_biases(item, &mask, columns);
+                token_of_biases = token;
+            }
+            float *scores = scores_at(item, stretch, group, row, columns.first);
+            float *sums = partial_of(item, group, row);
+            if (job->a->params.soft_cap != 0) kernels->cap(scores, padded, job->a->params.soft_cap);
+            OnlineSoftmax *softmax = (OnlineSoftmax *)(sums + job->value_width);
+            kernels->softmax_row(scores, biases, slope_of(job, head), padded, softmax, sums, job->value_width);
+        }
+    }
+}
+
+static QueryGroup weights_to_sums(const DecodeItem *item, const Stretch *stretch, const Step *step, size_t group) {
+    return (QueryGroup){.rows = step->end_row - step->first_row,
+                        .in = scores_at(item, stretch, group, step->first_row, step->columns.first),
+                        .in_step = stretch->score_step,
+                        .out = partial_of(item, group, step->first_row),
+                        .out_step = partial_floats(item->job)};
+}
+
+static void accumulate_values(const DecodeItem *item, const Stretch *stretch, const Step *step, CachePlace next) {
+    for (size_t group = 0; group < item->groups; group++) {
+        StepLines values = read_step(item, &item->job->a->v, step, group, next, true);
+        values.lines.guarded = item->job->guarded;
+        QueryGroup rows = weights_to_sums(item, stretch, step, group);
+        values.kernels->weighted_sum(&values.lines, &rows);
+    }
+}
+
+/* Gives false, and does nothing, unless the values are transposed and can be read where they lie. */
+static bool accumulate_transposed_values(const DecodeItem *item, const Stretch *stretch) {
+    const AttentionJob *job = item->job;
+    const Strided *v = &job->a->v;
+    if (!job->values_transposed) return false;
+    const LineKernels *kernels = kernels_for(job, v->type, v->strides[1], stretch->columns.count);
+    if (!kernels) return false;
+    Step whole = {.columns = stretch->columns, .first_row = item->rows};
+    for (size_t i = 0; i < stretch->step_count; i++) {
+        whole.first_row = MIN(whole.first_row, stretch->steps[i].first_row);
+        whole.end_row = MAX(whole.end_row, stretch->steps[i].end_row);
+    }
+    for (size_t group = 0; group < item->groups; group++) {
+        Lines lines = {.data = cells_of_group(item, v, group) + whole.columns.first * v->strides[1],
+                       .count = v->shape[0],
+                       .length = whole.columns.count,
+                       .stride = v->strides[0],
+                       .ahead = (ptrdiff_t)(8 * v->strides[0]),
+                       .guarded = job->guarded};
+        QueryGroup rows = weights_to_sums(item, stretch, &whole, group);
+        kernels->dots(&lines, &rows);
     }
     return true;
 }
 
-static void merge_parts(const AttentionJob *job, const AttentionPlan *plan, const float *shared) {
-    size_t queries = job->streams * job->tokens * job->heads;
-    size_t size = job->a->v.shape[0];
-    size_t step = queries * partial_floats(job);
-    for (size_t query = 0; query < queries; query++) {
-        const float *first = shared + query * partial_floats(job);
-        const float *end = first + plan->decode.parts * step;
-        OnlineSoftmax all = NO_SCORE_YET;
-        for (const float *sums = first; sums < end; sums += step)
-            all.max = MAX(all.max, ((const OnlineSoftmax *)(sums + job->value_width))->max);
+/* What is read after step `i` of the keys or the values. */
+static CachePlace place_after(const Stretch *stretch, const Strided *cache, size_t i, CachePlace after_last) {
+    if (i + 1 == stretch->step_count) return after_last;
+    return (CachePlace){.cache = cache, .column = stretch->steps[i + 1].columns.first};
+}
 
-        float *out = job->a->out + query * size;
-        memset(out, 0, size * sizeof *out);
-        for (const float *sums = first; sums < end; sums += step) {
-            const OnlineSoftmax *part = (const OnlineSoftmax *)(sums + job->value_width);
-            float factor = expf(part->max - all.max);
-            all.sum += factor * part->sum;
-            for (size_t i = 0; i < size; i++)
-                out[i] += factor * sums[i];
-        }
-        float factor = final_factor(job, query % job->heads, all);
-        for (size_t i = 0; i < size; i++)
-            out[i] *= factor;
+static void attend_to_stretch(const DecodeItem *item, size_t first, size_t end) {
+    Stretch stretch;
+    stretch.step_count = 0;
+    for (size_t column = first; column < end; column += STEP) {
+        Columns step = {.stream = item->stream, .first = column, .count = MIN(end - column, STEP)};
+        add_step_if_seen(item, step, &stretch);
+    }
+    if (!stretch.step_count) return;
+    Columns last = stretch.steps[stretch.step_count - 1].columns;
+    stretch.columns = stretch.steps[0].columns;
+    stretch.columns.count = last.first + last.count - stretch.columns.first;
+    stretch.score_step = round_up(stretch.columns.count, LINE_STEP);
+    memset(item->scores, 0, item->groups * item->rows * stretch.score_step * sizeof(float));
+
+    const Attention *a = item->job->a;
+    CachePlace first_values = {.cache = &a->v, .column = stretch.columns.first};
+    CachePlace next_keys = {.cache = &a->k, .column = end};
+    for (size_t i = 0; i < stretch.step_count; i++) {
+        CachePlace next = place_after(&stretch, &a->k, i, item->job->values_transposed ? next_keys : first_values);
+        score_keys(item, &stretch, &stretch.steps[i], next);
+    }
+    apply_softmax(item, &stretch);
+    if (accumulate_transposed_values(item, &stretch)) return;
+    for (size_t i = 0; i < stretch.step_count; i++)
+        accumulate_values(item, &stretch, &stretch.steps[i], place_after(&stretch, &a->v, i, next_keys));
+}
+
+/* ---- One item ---- */
+
+static size_t group_count(const AttentionJob *job) { return job->heads / job->group; }
+
+static size_t item_floats(const AttentionJob *job, size_t queries) {
+    size_t stage = STEP * MAX(job->key_width, job->value_width);
+    return queries * (job->key_width + partial_floats(job) + STRETCH) + STRETCH + stage;
+}
+
+/* `slice` counts [stream, groups, rows], outermost first. */
+static DecodeItem item_of_slice(const AttentionJob *job, const AttentionPlan *plan, size_t slice, float *own) {
+    size_t row_slices = divide_up(rows_in_group(job), plan->decode.rows);
+    size_t group_slices = divide_up(group_count(job), plan->decode.groups);
+    DecodeItem item = {.job = job,
+                       .stream = slice / row_slices / group_slices,
+                       .first_group = slice / row_slices % group_slices * plan->decode.groups,
+                       .first_row = slice % row_slices * plan->decode.rows,
+                       .queries = own};
+    item.groups = MIN(group_count(job) - item.first_group, plan->decode.groups);
+    item.rows = MIN(rows_in_group(job) - item.first_row, plan->decode.rows);
+    size_t queries = item.groups * item.rows;
+    item.partials = item.queries + queries * job->key_width;
+    item.biases = item.partials + queries * partial_floats(job);
+    item.stage = item.biases + STRETCH;
+    item.scores = item.stage + STEP * MAX(job->key_width, job->value_width);
+    return item;
+}
+
+/* Each later step is fetched while the one before it is read. */
+static void prefetch_first_keys(const DecodeItem *item, size_t group) {
+    const Strided *k = &item->job->a->k;
+    uintptr_t row = address_of(item, (CachePlace){.cache = k, .column = item->columns.first}, group);
+    if (!row) return;
+    size_t bytes = type_bytes(k->type, k->shape[0]);
+    for (size_t i = 0; i < MIN(item->columns.end - item->columns.first, STEP); i++, row += k->strides[1]) {
+        for (size_t at = 0; at < bytes; at += CACHE_LINE)
+            __builtin_prefetch((const void *)(row + at), 0, 2);
     }
 }
+
+static void start_group(const DecodeItem *item, size_t group) {
+    const AttentionJob *job = item->job;
+    prefetch_first_keys(item, group);
+    memset(partial_of(item, group, 0), 0, item->rows * partial_floats(job) * sizeof(float));
+    for (size_t row = 0; row < item->rows; row++) {
+        *(OnlineSoftmax *)(partial_of(item, group, row) + job->value_width) = NO_SCORE_YET;
+        float *query = query_of(item, group, row);
+        read_query(job, token_of(item, row), head_of(item, group, row), item->stream, query);
+        if (job->integer_keys) job->kernels->attention.integers.round_query(query, job->key_width);
+    }
+}
+
+/* Queries are numbered as their results lie. */
+static void finish_query(const AttentionJob *job, size_t query, const float *partial) {
+    size_t size = job->a->v.shape[0];
+    float *out = job->a->out + query * size;
+    float factor = final_factor(job, query % job->heads, softmax_of(job, partial));
+    for (size_t i = 0; i < size; i++)
+        out[i] = factor * partial[i];
+    rotate_back(job, out);
+}
+
+/* Shared memory has the partial results as [query, part]. Gives whether this group's are all finite. */
+static bool finish_group(const DecodeItem *item, size_t group, size_t part, size_t parts, float *shared) {
+    const AttentionJob *job = item->job;
+    bool is_finite = true;
+    for (size_t row = 0; row < item->rows; row++) {
+        size_t query = (item->stream * job->tokens + token_of(item, row)) * job->heads + head_of(item, group, row);
+        const float *partial = partial_of(item, group, row);
+        is_finite &= all_finite(partial, job->value_width);
+        if (parts == 1)
+            finish_query(job, query, partial);
+        else
+            memcpy(shared + (query * parts + part) * partial_floats(job), partial, partial_floats(job) * sizeof(float));
+    }
+    return is_finite;
+}
+
+/* Later parts are longer, so they go first, and the threads end together on the short ones. */
+static bool run_item(const AttentionJob *job, const AttentionPlan *plan, size_t number, float *own, float *shared) {
+    size_t parts = plan->decode.parts;
+    size_t slices = plan->item_count / parts;
+    size_t part = parts - 1 - number / slices;
+    DecodeItem item = item_of_slice(job, plan, number % slices, own);
+    item.columns = columns_of_part(job, plan->decode.seen, part);
+    for (size_t group = 0; group < item.groups; group++)
+        start_group(&item, group);
+
+    for (size_t first = item.columns.first; first < item.columns.end;) {
+        size_t end = MIN(round_up(first + 1, STRETCH), item.columns.end);
+        attend_to_stretch(&item, first, end);
+        first = end;
+    }
+
+    bool is_finite = true;
+    for (size_t group = 0; group < item.groups; group++)
+        is_finite &= finish_group(&item, group, part, parts, shared);
+    return is_finite;
+}
+
+/* This is attention too, with the parts' maxima as the scores and their partial results as the values. A part that the
+ * query does not see gets the weight 0, and the only one that it does see gets exactly 1. */
+static void merge_parts(const AttentionJob *job, const AttentionPlan *plan, size_t query, float *own,
+                        const float *shared) {
+    const AttentionKernels *kernels = &job->kernels->attention;
+    size_t parts = plan->decode.parts;
+    size_t padded = round_up(parts, LINE_STEP);
+    size_t length = partial_floats(job);
+    const float *partials = shared + query * parts * length;
+    float *merged = own;
+    float *weights = merged + length;
+    for (size_t i = 0; i < padded; i++)
+        weights[i] = i < parts ? softmax_of(job, partials + i * length).max : -INFINITY;
+    OnlineSoftmax of_parts = NO_SCORE_YET;
+    kernels->softmax_row(weights, NULL, 1, padded, &of_parts, NULL, 0);
+
+    memset(merged, 0, length * sizeof *merged);
+    Lines lines = {.data = (const char *)partials, .count = parts, .length = length, .stride = length * sizeof(float)};
+    kernels->lines[TYPE_F32].weighted_sum(&lines, &(QueryGroup){.rows = 1, .in = weights, .out = merged});
+    ((OnlineSoftmax *)(merged + job->value_width))->max = of_parts.max;
+    finish_query(job, query, merged);
+}
+
+/* ---- The plan ---- */
 
 static bool any_query_sees(const AttentionJob *job, size_t first) {
     for (size_t stream = 0; stream < job->streams; stream++) {
@@ -245,35 +448,45 @@ static bool any_query_sees(const AttentionJob *job, size_t first) {
     return false;
 }
 
-/* In whole steps. */
+/* In whole steps, up to the last column. */
 static CellRange columns_seen(const AttentionJob *job) {
     CellRange seen = {.first = mask_row(job, 0, 0, 0).visible.first / STEP * STEP, .end = round_up(job->columns, STEP)};
     while (seen.first < seen.end && !any_query_sees(job, seen.end - STEP))
         seen.end -= STEP;
     while (seen.first < seen.end && !any_query_sees(job, seen.first))
         seen.first += STEP;
+    seen.end = MIN(seen.end, job->columns);
     return seen;
 }
 
+/* How many slices each part of each stream should be cut into, to keep the threads busy. */
+static size_t slices_wanted(const AttentionJob *job, CellRange seen, size_t parts) {
+    if (job->threads == 1 || !job->columns) return 1;
+    size_t grains = work_of(job) / job->columns * (seen.end - seen.first) / GRAIN_WORK;
+    size_t items = MIN(MAX(grains, 1), ITEMS_PER_THREAD * job->threads);
+    return divide_up(items, parts * job->streams);
+}
+
+/* Heads are parted first, since each slice of a group's rows reads that group's cells again. */
 AttentionPlan plan_decode(const AttentionJob *job) {
     CellRange seen = columns_seen(job);
-    size_t columns = seen.end - seen.first;
-    size_t rows = job->streams * job->tokens;
-    size_t groups = job->heads / job->group;
-    size_t threads = MIN(job->threads, 1 + columns * groups * (job->key_width + job->value_width) / GRAIN);
-    size_t parts = MAX(MIN(threads, columns / SHORTEST_PART), 1);
-    size_t threads_in_part = divide_up(threads, MAX(parts * rows, 1));
-    size_t slice_heads = job->group * divide_up(groups, MAX(threads_in_part, 1));
-    size_t slices = divide_up(job->heads, slice_heads);
-    return (AttentionPlan){.item_count = parts * rows * slices,
-                           .worker_floats = slice_heads * (job->key_width + STRETCH) + STRETCH + stage_floats(job),
-                           .shared_floats = parts * rows * job->heads * partial_floats(job),
+    size_t parts = count_parts(job, seen);
+    size_t all_groups = group_count(job);
+    size_t all_rows = rows_in_group(job);
+    size_t slices = slices_wanted(job, seen, parts);
+    size_t threads_in_group = MIN(divide_up(job->threads, parts * job->streams * all_groups), slices);
+    size_t row_slices = MAX(divide_up(all_rows, MOST_QUERIES), threads_in_group);
+    size_t rows = MIN(round_up(divide_up(all_rows, row_slices), ROW_STEP), all_rows);
+    size_t groups = MIN(divide_up(all_groups, slices), MOST_QUERIES / rows);
+
+    size_t merges = parts > 1 ? job->streams * job->tokens * job->heads : 0;
+    size_t merge_floats = partial_floats(job) + round_up(parts, LINE_STEP);
+    return (AttentionPlan){.item_count =
+                               parts * job->streams * divide_up(all_groups, groups) * divide_up(all_rows, rows),
+                           .worker_floats = MAX(item_floats(job, groups * rows), merge_floats),
+                           .shared_floats = merges * parts * partial_floats(job),
                            .run_item = run_item,
-                           .finish = merge_parts,
-                           .decode = {.first = seen.first,
-                                      .end = MIN(seen.end, job->columns),
-                                      .span = round_up(divide_up(columns, parts), STEP),
-                                      .parts = parts,
-                                      .slices = slices,
-                                      .slice_heads = slice_heads}};
+                           .merge_count = merges,
+                           .merge = merge_parts,
+                           .decode = {.seen = seen, .parts = parts, .groups = groups, .rows = rows}};
 }

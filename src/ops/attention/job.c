@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "ops/attention/hadamard.h"
-
 enum { CACHE_LINE = 64 };
 
 static size_t common_divisor(size_t a, size_t b) { return b ? common_divisor(b, a % b) : a; }
@@ -19,6 +17,7 @@ AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t th
     assert(!a->rule || (!a->mask.type && a->k.shape[1] >= a->q.shape[1]));
     assert(!a->blocks || (!a->cells.type && a->q.shape[3] == 1));
     size_t heads = a->q.shape[2];
+    bool has_integers = a->allows_integers && a->blocks && kernels->attention.integers.tile;
     return (AttentionJob){.a = a,
                           .kernels = kernels,
                           .threads = threads,
@@ -29,7 +28,15 @@ AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t th
                           .group = common_divisor(heads / a->k.shape[2], heads / a->v.shape[2]),
                           .key_width = round_up(a->k.shape[0], LINE_STEP),
                           .value_width = round_up(a->v.shape[0], LINE_STEP),
-                          .values_transposed = has_transposed_values(a)};
+                          .values_transposed = has_transposed_values(a),
+                          .integer_keys = has_integers && a->k.type->bits,
+                          .integer_values = has_integers && a->v.type->bits};
+}
+
+/* Reading the cache counts as two more queries. */
+size_t work_of(const AttentionJob *job) {
+    size_t queries = job->streams * job->heads / job->group * (rows_in_group(job) + 2);
+    return queries * job->columns * (job->key_width + job->value_width);
 }
 
 /* ---- Keys, values and queries ---- */
@@ -54,20 +61,28 @@ int64_t first_cell_in_order(const AttentionJob *job, Columns columns) {
     return MAX(first, -1);
 }
 
-ptrdiff_t distance_to_next(const AttentionJob *job, const Strided *cache, Columns columns) {
-    const int32_t *blocks = job->a->blocks;
-    if (!blocks) return (ptrdiff_t)(columns.count * cache->strides[1]);
-    size_t next = columns.first + columns.count;
-    if (next >= job->columns) return 0;
-    return (blocks[next / BLOCK_TOKENS] - blocks[columns.first / BLOCK_TOKENS]) * (ptrdiff_t)cache->strides[3];
+const LineKernels *kernels_for(const AttentionJob *job, const Type *type, size_t element_stride, size_t length) {
+    const LineKernels *kernels = &job->kernels->attention.lines[type->id];
+    bool fits = kernels->dots && element_stride == type->block_bytes && length % LINE_STEP == 0;
+    return fits ? kernels : NULL;
 }
 
-void read_cells(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns, size_t width,
-                float *out) {
+/* The bytes from a column to the one in the same place of the next block, which is what to prefetch. */
+static ptrdiff_t distance_to_next(const AttentionJob *job, const Strided *cache, size_t column) {
+    const int32_t *blocks = job->a->blocks;
+    if (!blocks) return (ptrdiff_t)(BLOCK_TOKENS * cache->strides[1]);
+    size_t block = column / BLOCK_TOKENS;
+    if ((block + 1) * BLOCK_TOKENS >= job->columns) return 0;
+    return (blocks[block + 1] - blocks[block]) * (ptrdiff_t)cache->strides[3];
+}
+
+static void read_cells_singly(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns,
+                              size_t step, float *out) {
     size_t size = cache->shape[0];
+    size_t width = round_up(size, LINE_STEP);
     size_t bytes = type_bytes(cache->type, size);
-    ptrdiff_t ahead = distance_to_next(job, cache, columns);
-    for (size_t i = 0; i < columns.count; i++, out += width) {
+    ptrdiff_t ahead = distance_to_next(job, cache, columns.first);
+    for (size_t i = 0; i < columns.count; i++, out += step) {
         int64_t cell = cell_at(job, columns.stream, columns.first + i);
         if (cell < 0) {
             memset(out, 0, width * sizeof *out);
@@ -81,15 +96,51 @@ void read_cells(const AttentionJob *job, const Strided *cache, const char *cells
     }
 }
 
+/* The columns lie within one block. */
+static void read_block(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns, size_t step,
+                       float *out) {
+    const LineKernels *kernels = kernels_for(job, cache->type, cache->strides[0], cache->shape[0]);
+    int64_t cell = kernels ? first_cell_in_order(job, columns) : -1;
+    if (cell < 0) {
+        read_cells_singly(job, cache, cells, columns, step, out);
+        return;
+    }
+    Lines lines = {.data = cells + cell_offset(job, cache, (size_t)cell),
+                   .count = columns.count,
+                   .length = cache->shape[0],
+                   .stride = cache->strides[1],
+                   .ahead = distance_to_next(job, cache, columns.first)};
+    kernels->widen(&lines, out, step);
+}
+
+void read_cells(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns, size_t step,
+                float *out) {
+    size_t end = columns.first + columns.count;
+    for (Columns block = columns; block.first < end; block.first += block.count) {
+        block.count = MIN(end - block.first, BLOCK_TOKENS - block.first % BLOCK_TOKENS);
+        read_block(job, cache, cells, block, step, out + (block.first - columns.first) * step);
+    }
+}
+
 void read_query(const AttentionJob *job, size_t token, size_t head, size_t stream, float *out) {
     const Strided *q = &job->a->q;
+    size_t size = q->shape[0];
+    const char *row = strided_row(q, token, head, stream);
+    const float *query = (const float *)row;
+    if (q->type->id != TYPE_F32 || q->strides[0] != sizeof(float) || (uintptr_t)row % sizeof(float)) {
+        read_floats(job->kernels, q->type, row, q->strides[0], size, out);
+        query = out;
+    }
+    if (job->a->key_rotation) {
+        job->kernels->attention.rotate(query, size, job->a->key_rotation, out);
+        query = out;
+    }
     const decant_attention_params *params = &job->a->params;
     float scale = params->soft_cap != 0 ? params->scale / params->soft_cap : params->scale;
-    memset(out + q->shape[0], 0, (job->key_width - q->shape[0]) * sizeof *out);
-    read_floats(job->kernels, q->type, strided_row(q, token, head, stream), q->strides[0], q->shape[0], out);
-    hadamard(out, q->shape[0], job->a->key_rotation);
-    for (size_t i = 0; i < job->key_width; i++)
-        out[i] *= scale;
+    for (size_t i = 0; i < size; i++)
+        out[i] = scale * query[i];
+    for (size_t i = size; i < job->key_width; i++)
+        out[i] = 0;
 }
 
 /* ---- Masks ---- */
@@ -177,4 +228,9 @@ float final_factor(const AttentionJob *job, size_t head, OnlineSoftmax softmax) 
     float sink;
     read_floats(job->kernels, sinks->type, sinks->data + head * sinks->strides[0], 0, 1, &sink);
     return 1 / (softmax.sum + expf(sink - softmax.max));
+}
+
+void rotate_back(const AttentionJob *job, float *result) {
+    size_t width = job->a->value_rotation;
+    if (width) job->kernels->attention.rotate(result, job->a->v.shape[0], width, result);
 }

@@ -16,29 +16,38 @@ typedef struct {
     size_t group;                  /* so many neighbouring heads share both their keys and their values */
     size_t key_width, value_width; /* the sizes, rounded up to LINE_STEP */
     bool values_transposed;        /* the cells lie next to each other, and are read in order */
-    bool guarded;                  /* masked cells may be infinite or NaN, which takes slower loops */
+    bool integer_keys, integer_values;
+    bool guarded; /* masked cells may be infinite or NaN, which takes slower loops */
 } AttentionJob;
 
 AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t threads);
 
 /* A plan cuts a job into items, which threads take one at a time. Each thread has `worker_floats` to work in, and the
- * items may leave `shared_floats` for the end. Both are multiples of LINE_STEP.
+ * items may leave `shared_floats` for merging. Both are multiples of LINE_STEP.
  * An item gives whether its sums of values are all finite, and may be run again. */
 typedef struct AttentionPlan AttentionPlan;
 struct AttentionPlan {
     size_t item_count, worker_floats, shared_floats;
     bool (*run_item)(const AttentionJob *job, const AttentionPlan *plan, size_t item, float *own, float *shared);
-    void (*finish)(const AttentionJob *job, const AttentionPlan *plan, const float *shared); /* or NULL */
+
+    /* Once all items are done, `merge` finishes each of so many queries. */
+    size_t merge_count;
+    void (*merge)(const AttentionJob *job, const AttentionPlan *plan, size_t query, float *own, const float *shared);
     union {
         struct {
             size_t tiles, chunks; /* in an item, and the items of one group */
         } prefill;
         struct {
-            size_t first, end, span, parts; /* the columns that any query sees, in parts of `span` */
-            size_t slices, slice_heads;
+            CellRange seen;      /* the columns that any query sees */
+            size_t parts;        /* that those lie in */
+            size_t groups, rows; /* the most in an item */
         } decode;
     };
 };
+
+/* Roughly, in multiplications. */
+size_t work_of(const AttentionJob *job);
+enum { GRAIN_WORK = 48 << 10 /* that is worth a thread */ };
 
 AttentionPlan plan_prefill(const AttentionJob *job);
 AttentionPlan plan_decode(const AttentionJob *job);
@@ -66,15 +75,18 @@ static inline size_t cell_offset(const AttentionJob *job, const Strided *cache, 
 /* The first cell of the columns if the others follow it at even steps, or else -1. */
 int64_t first_cell_in_order(const AttentionJob *job, Columns columns);
 
-/* The bytes from the first of the columns to the first of those after them, which is what to prefetch. */
-ptrdiff_t distance_to_next(const AttentionJob *job, const Strided *cache, Columns columns);
+/* The kernels that can read lines of that form where they lie, or NULL. */
+const LineKernels *kernels_for(const AttentionJob *job, const Type *type, size_t element_stride, size_t length);
 
-/* The columns' keys or values as rows of `width` floats, which end in zeroes. */
-void read_cells(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns, size_t width,
+/* The columns' keys or values as rows that lie `step` floats apart, with zeroes up to a multiple of LINE_STEP. */
+void read_cells(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns, size_t step,
                 float *out);
 
 /* The query, scaled as its scores need to be. It ends in zeroes too. */
 void read_query(const AttentionJob *job, size_t token, size_t head, size_t stream, float *out);
+
+/* The queries of a group are its rows: those of its heads, token after token. */
+static inline size_t rows_in_group(const AttentionJob *job) { return job->tokens * job->group; }
 
 /* ---- Masks ---- */
 
@@ -86,6 +98,10 @@ typedef struct {
 } MaskRow;
 
 MaskRow mask_row(const AttentionJob *job, size_t token, size_t head, size_t stream);
+static inline bool is_same_mask(const MaskRow *a, const MaskRow *b) {
+    return a->biases == b->biases && a->position == b->position;
+}
+
 float slope_of(const AttentionJob *job, size_t head); /* that the mask is multiplied by */
 void read_biases(const AttentionJob *job, const MaskRow *mask, Columns columns, float *out);
 
@@ -100,5 +116,8 @@ float final_factor(const AttentionJob *job, size_t head, OnlineSoftmax softmax);
 static inline float *result_of(const AttentionJob *job, size_t token, size_t head, size_t stream) {
     return job->a->out + ((stream * job->tokens + token) * job->heads + head) * job->a->v.shape[0];
 }
+
+/* A weighted sum of rotated values is the rotated result. */
+void rotate_back(const AttentionJob *job, float *result);
 
 #endif

@@ -2,7 +2,7 @@
 #include "ops/attention/hadamard.h"
 #include "ops/paged/op.h"
 
-enum { GRAIN_ELEMENTS = 32 << 10 }; /* that are worth a thread */
+enum { GRAIN_ELEMENTS = 2 << 10 }; /* that are worth a thread */
 
 static size_t token_count(const PagedCall *call) { return (size_t)call->token_begins[call->segment_count]; }
 
@@ -15,8 +15,7 @@ static void store_row(const Kernels *kernels, const CacheRows *rows, const float
     }
     float rotated[WIDEST_ROTATION];
     for (size_t at = 0; at < rows->size; at += rows->rotation) {
-        memcpy(rotated, x + at, rows->rotation * sizeof *x);
-        hadamard(rotated, rows->rotation, rows->rotation);
+        kernels->attention.rotate(x + at, rows->rotation, rows->rotation, rotated);
         write_elements(kernels, rows->type, rotated, rows->rotation, out + type_bytes(rows->type, at));
     }
 }
@@ -43,7 +42,7 @@ static void store_token(const PagedCall *call, size_t segment, size_t token) {
     store_heads(call->kernels, values, value, value_block, position % BLOCK_TOKENS);
 }
 
-static void store_tokens(const void *context, size_t begin, size_t end) {
+static void store_tokens(const void *context, int worker, size_t begin, size_t end) {
     const PagedCall *call = context;
     size_t segment = 0;
     for (size_t token = begin; token < end; token++) {
@@ -51,6 +50,15 @@ static void store_tokens(const void *context, size_t begin, size_t end) {
             segment++;
         store_token(call, segment, token);
     }
+}
+
+static Phase storing_phase(const PagedCall *call) {
+    const CacheRows *keys = &call->op->attention.keys;
+    if (!call->store || !call->operands[ATTEND_K]) return (Phase){0};
+    return (Phase){.count = token_count(call),
+                   .grain = GRAIN_ELEMENTS / (keys->heads * keys->size),
+                   .run = store_tokens,
+                   .job = call};
 }
 
 /* ---- Attending ---- */
@@ -80,7 +88,9 @@ static Attention attention_of(const PagedCall *call, size_t segment) {
                    .params = op->params,
                    .out = call->out + first * call->op->width,
                    .rule = &op->rule,
-                   .key_rotation = op->keys.rotation};
+                   .key_rotation = op->keys.rotation,
+                   .value_rotation = op->values.rotation,
+                   .allows_integers = !op->exact};
     if (call->operands[ATTEND_SINKS]) {
         a.sinks = (Strided){.type = type_of(TYPE_F32),
                             .data = (char *)call->operands[ATTEND_SINKS],
@@ -105,29 +115,14 @@ static Attention attention_of(const PagedCall *call, size_t segment) {
     return a;
 }
 
-/* A weighted sum of rotated values is the rotated result. */
-static void rotate_results_back(const void *context, size_t begin, size_t end) {
-    const PagedCall *call = context;
-    size_t width = call->op->width;
-    for (size_t token = begin; token < end; token++)
-        hadamard(call->out + token * width, width, call->op->attention.values.rotation);
-}
-
 bool paged_attention_run(const PagedCall *call, Scratch *scratch, Error *err) {
-    const PagedAttention *op = &call->op->attention;
-    if (call->store && call->operands[ATTEND_K])
-        parallel_for(call->team, token_count(call), GRAIN_ELEMENTS / (op->keys.heads * op->keys.size), store_tokens,
-                     call);
-
     for (size_t first = 0; first < call->segment_count; first += MOST_ATTENTIONS) {
         Attention list[MOST_ATTENTIONS];
         size_t count = MIN(call->segment_count - first, MOST_ATTENTIONS);
         for (size_t i = 0; i < count; i++)
             list[i] = attention_of(call, first + i);
-        if (!attention_run(list, count, call->kernels, call->team, scratch, err)) return false;
+        Phase before = first == 0 ? storing_phase(call) : (Phase){0};
+        if (!attention_run_after(before, list, count, call->kernels, call->team, scratch, err)) return false;
     }
-
-    if (op->values.rotation)
-        parallel_for(call->team, token_count(call), GRAIN_ELEMENTS / call->op->width, rotate_results_back, call);
     return true;
 }

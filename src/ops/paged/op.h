@@ -31,7 +31,7 @@ _Static_assert((int)PAGED_PORTS <= (int)MOST_PAGED_INPUTS, "the bridge has room 
 typedef struct {
     const Type *type;
     size_t size, heads;
-    size_t rotation; /* the width of hadamard() that the rows have been through, or 0 */
+    size_t rotation; /* the width of the Hadamard transform that the rows have been through, or 0 */
 } CacheRows;
 
 static inline size_t cache_row_bytes(const CacheRows *rows) { return type_bytes(rows->type, rows->size); }
@@ -47,6 +47,7 @@ typedef struct {
     CacheRows keys, values;
     MaskRule rule;
     decant_attention_params params;
+    bool exact; /* compute in f32 even on quantized rows */
 } PagedAttention;
 
 struct PagedOp {

@@ -1,148 +1,43 @@
-/* The loops of attention.h, written once on the compiler's vectors. The file of an instruction set first includes its
- * own vectors_*.h, and defines PASS_ROWS and PASS_QUERIES: how many rows of a tile, and how many queries of a group,
- * its registers have room for. */
-#ifndef KERNELS_ATTENTION_LOOPS_H
-#define KERNELS_ATTENTION_LOOPS_H
+/* The loops for few queries. The file of an instruction set first defines PASS_QUERIES: how many queries of a group its
+ * registers have room for. */
+#ifndef KERNELS_ATTENTION_LINES_H
+#define KERNELS_ATTENTION_LINES_H
 
-#include <math.h>
+#include "kernels/attention_vectors.h"
 
-#include "kernels/vectors.h"
-
-/* sums + elements * factors, where the elements are the cache's. */
-typedef Floats MultiplyAdd(Floats elements, Floats factors, Floats sums);
-
-INLINE Floats guarded_multiply_add(Floats elements, Floats factors, Floats sums) {
-    return multiply_add((Floats)((Words)elements & (factors != 0)), factors, sums);
-}
-
-/* For x <= 0, which needs no bound on x. Weights also do with one term fewer. */
-INLINE Floats exp_nonpositive(Floats x) { return exp_by_series(x, 7); }
+/* ---- Scores ---- */
 
 static void cap_scores(float *scores, size_t count, float cap) {
     for (Floats *x = (Floats *)scores; x < (Floats *)(scores + count); x++) {
         Words sign = (Words)*x & INT32_MIN;
-        Floats e = exp_nonpositive(-2 * (Floats)((Words)*x ^ sign));
+        Floats e = exp_nonpositive(-2 * magnitudes(*x));
         *x = (Floats)((Words)(cap * (1 - e) / (1 + e)) ^ sign);
     }
-}
-
-/* ---- Many queries ---- */
-
-enum { PASS_VECTORS = 3, TILE_VECTORS = QUERY_LANES / LANES };
-
-INLINE void tile_pass(MultiplyAdd *accumulate, const Scalars *a, const float *scalars, const Floats *b, bool add,
-                      Floats *out) {
-    Floats sums[PASS_ROWS][PASS_VECTORS];
-    UNROLLED
-    for (size_t r = 0; r < PASS_ROWS; r++) {
-        UNROLLED
-        for (size_t v = 0; v < PASS_VECTORS; v++) {
-            sums[r][v] = add ? out[r * TILE_VECTORS + v] : splat(0);
-        }
-    }
-    for (size_t k = 0; k < a->depth; k++, scalars += a->depth_step, b += TILE_VECTORS) {
-        UNROLLED
-        for (size_t r = 0; r < PASS_ROWS; r++) {
-            Floats x = splat(scalars[r * a->row_step]);
-            UNROLLED
-            for (size_t v = 0; v < PASS_VECTORS; v++) {
-                sums[r][v] = accumulate(x, b[v], sums[r][v]);
-            }
-        }
-    }
-    UNROLLED
-    for (size_t r = 0; r < PASS_ROWS; r++) {
-        UNROLLED
-        for (size_t v = 0; v < PASS_VECTORS; v++) {
-            out[r * TILE_VECTORS + v] = sums[r][v];
-        }
-    }
-}
-
-INLINE void tile_passes(MultiplyAdd *accumulate, const Scalars *a, const Queries *b, bool add, Queries *out) {
-    for (size_t v = 0; v < TILE_VECTORS; v += PASS_VECTORS) {
-        for (size_t r = 0; r < a->rows; r += PASS_ROWS)
-            tile_pass(accumulate, a, a->data + r * a->row_step, (const Floats *)b + v, add, (Floats *)out[r] + v);
-    }
-}
-
-static void tile(const Scalars *a, const Queries *b, bool add, Queries *out) {
-    if (a->guarded)
-        tile_passes(guarded_multiply_add, a, b, add, out);
-    else
-        tile_passes(multiply_add, a, b, add, out);
-}
-
-INLINE void softmax_pass(Floats *scores, size_t count, Floats *maxima, Floats *totals, Floats *sums, size_t size) {
-    Floats max[PASS_VECTORS], total[PASS_VECTORS], factor[PASS_VECTORS];
-    UNROLLED
-    for (size_t v = 0; v < PASS_VECTORS; v++) {
-        max[v] = maxima[v];
-    }
-    for (size_t i = 0; i < count * TILE_VECTORS; i += TILE_VECTORS) {
-        UNROLLED
-        for (size_t v = 0; v < PASS_VECTORS; v++) {
-            max[v] = larger(max[v], scores[i + v]);
-        }
-    }
-    UNROLLED
-    for (size_t v = 0; v < PASS_VECTORS; v++) {
-        factor[v] = exp_nonpositive(maxima[v] - max[v]);
-        total[v] = totals[v] * factor[v];
-    }
-    for (size_t i = 0; i < count * TILE_VECTORS; i += TILE_VECTORS) {
-        UNROLLED
-        for (size_t v = 0; v < PASS_VECTORS; v++) {
-            Floats weights = exp_nonpositive(scores[i + v] - max[v]);
-            scores[i + v] = weights;
-            total[v] += weights;
-        }
-    }
-    for (size_t i = 0; i < size * TILE_VECTORS; i += TILE_VECTORS) {
-        UNROLLED
-        for (size_t v = 0; v < PASS_VECTORS; v++) {
-            sums[i + v] *= factor[v];
-        }
-    }
-    memcpy(maxima, max, sizeof max);
-    memcpy(totals, total, sizeof total);
-}
-
-static void softmax_tile(Queries *scores, size_t count, float *maxima, float *totals, Queries *sums, size_t size) {
-    for (size_t v = 0; v < TILE_VECTORS; v += PASS_VECTORS)
-        softmax_pass((Floats *)scores + v, count, (Floats *)maxima + v, (Floats *)totals + v, (Floats *)sums + v, size);
-}
-
-/* ---- Few queries ---- */
-
-INLINE Floats biased(Floats scores, Floats biases, float slope) {
-    Words masked = biases == -INFINITY;
-    return multiply_add(biases, splat(slope), (Floats)((Words)scores & ~masked));
 }
 
 static void softmax_row(float *scores, const float *biases, float slope, size_t count, OnlineSoftmax *softmax,
                         float *sums, size_t size) {
     Floats *x = (Floats *)scores;
-    Floats maxima = splat(softmax->max);
+    Floats max = splat(softmax->max);
     for (size_t i = 0; i < count / LANES; i++) {
-        x[i] = biased(x[i], ((const Floats *)biases)[i], slope);
-        maxima = larger(maxima, x[i]);
+        if (biases) x[i] = biased(x[i], ((const Floats *)biases)[i], splat(slope));
+        max = larger(max, x[i]);
     }
-    float max = softmax->max;
-    for (size_t lane = 0; lane < LANES; lane++)
-        max = MAX(max, maxima[lane]);
+    max = largest_lane(max);
 
     Floats totals = splat(0);
     for (size_t i = 0; i < count / LANES; i++) {
         x[i] = exp_nonpositive(x[i] - max);
         totals += x[i];
     }
-    Floats factor = exp_nonpositive(splat(softmax->max - max));
+    Floats factor = exp_nonpositive(softmax->max - max);
     for (size_t i = 0; i < size / LANES; i++)
         ((Floats *)sums)[i] *= factor;
-    softmax->max = max;
+    softmax->max = max[0];
     softmax->sum = softmax->sum * factor[0] + sum_each((Floats[4]){totals})[0];
 }
+
+/* ---- Lines ---- */
 
 /* How a type's lines are read. It is a constant wherever it is used, so that its function is inlined. */
 typedef struct {
@@ -150,9 +45,13 @@ typedef struct {
     size_t vector_bytes;                            /* roughly, for prefetching */
 } LineFormat;
 
+INLINE void prefetch_ahead(const char *at, ptrdiff_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)at + (uintptr_t)ahead), 0, 2);
+}
+
 INLINE Floats load_and_prefetch(LineFormat format, const char *line, size_t index, ptrdiff_t ahead) {
     size_t offset = index * format.vector_bytes;
-    if (offset % 64 == 0) __builtin_prefetch((const void *)((uintptr_t)line + offset + (uintptr_t)ahead), 0, 2);
+    if (offset % 64 == 0) prefetch_ahead(line + offset, ahead);
     return format.load(line, index);
 }
 
@@ -247,6 +146,21 @@ INLINE void in_passes(LinePass *pass, LineFormat format, Lines lines, QueryGroup
     }
 }
 
+INLINE void widen_lines(LineFormat format, Lines lines, float *out, size_t out_step) {
+    for (size_t i = 0; i < lines.count; i++, out += out_step) {
+        const char *line = lines.data + i * lines.stride;
+        size_t v = 0;
+        for (; v + 4 <= lines.length / LANES; v += 4) {
+            UNROLLED
+            for (size_t j = 0; j < 4; j++) {
+                ((Floats *)out)[v + j] = load_and_prefetch(format, line, v + j, lines.ahead);
+            }
+        }
+        for (; v < lines.length / LANES; v++)
+            ((Floats *)out)[v] = load_and_prefetch(format, line, v, lines.ahead);
+    }
+}
+
 /* Defines the LineKernels NAME_kernels on the function load_NAME, for elements of about so many bits. */
 #define DEFINE_LINE_KERNELS(name, bits)                                                            \
     static void dots_##name(const Lines *lines, const QueryGroup *group) {                         \
@@ -255,7 +169,11 @@ INLINE void in_passes(LinePass *pass, LineFormat format, Lines lines, QueryGroup
     static void weighted_sum_##name(const Lines *lines, const QueryGroup *group) {                 \
         in_passes(weighted_sum_pass, (LineFormat){load_##name, (bits)*LANES / 8}, *lines, *group); \
     }                                                                                              \
-    static const LineKernels name##_kernels = {.dots = dots_##name, .weighted_sum = weighted_sum_##name}
+    static void widen_##name(const Lines *lines, float *out, size_t out_step) {                    \
+        widen_lines((LineFormat){load_##name, (bits)*LANES / 8}, *lines, out, out_step);           \
+    }                                                                                              \
+    static const LineKernels name##_kernels = {                                                    \
+        .dots = dots_##name, .weighted_sum = weighted_sum_##name, .widen = widen_##name}
 
 INLINE Floats load_f32(const char *line, size_t index) {
     Floats x;
@@ -265,9 +183,7 @@ INLINE Floats load_f32(const char *line, size_t index) {
 
 DEFINE_LINE_KERNELS(f32, 32);
 
-static void install_loops(AttentionKernels *kernels) {
-    kernels->tile = tile;
-    kernels->softmax_tile = softmax_tile;
+INLINE void install_lines(AttentionKernels *kernels) {
     kernels->softmax_row = softmax_row;
     kernels->cap = cap_scores;
     kernels->lines[TYPE_F32] = f32_kernels;
