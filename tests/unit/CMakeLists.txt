@@ -1,7 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # Our allocations go through support.c, which can make one of them fail.
-add_library(unit_support OBJECT support.c mock_model.c)
+add_library(unit_support OBJECT support.c mock_model.c clients.c)
 target_link_libraries(unit_support PUBLIC decant_objects PkgConfig::CMOCKA)
 target_link_options(unit_support PUBLIC LINKER:--wrap=calloc,--wrap=reallocarray)
 

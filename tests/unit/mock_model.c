@@ -96,7 +96,9 @@ static float *run_segment(const MockModel *mock, const Segment *segment, size_t 
         size_t tokens_left = segment->count - 1 - t;
         if (has_states) state = advance_state(mock, tables, index, state, segment->tokens[t], tokens_left);
         if (tokens_left >= rows_computed(segment)) continue;
-        write_logits(attend(mock, tables, index, position, state), logits);
+        uint32_t hash = attend(mock, tables, index, position, state);
+        if (mock->errs_one_in && hash % mock->errs_one_in == 0) hash++;
+        write_logits(hash, logits);
         if (mock->poison && segment->tokens[t] == mock->poison) logits[0] = NAN;
         logits += MOCK_WIDTH;
     }
@@ -122,6 +124,10 @@ static const float *mock_step(void *model, const Batch *batch, const BlockTables
     mock->tokens_run += tokens;
     mock->most_bytes_used = MAX(mock->most_bytes_used, cache_used_bytes(mock->cache));
     mock->widest_batch = MAX(mock->widest_batch, batch->count);
+    mock->steps_run++;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->segments[i].undoable) mock->longest_undoable_step = MAX(mock->longest_undoable_step, tokens);
+    }
 
     for (size_t i = 0; i < batch->count; i++)
         store_cells(mock, &batch->segments[i], i, tables);
