@@ -148,10 +148,7 @@ static void follow_up(Scheduler *scheduler, Request *request, const Segment *seg
 static void run_batch(Scheduler *scheduler, const Batch *batch) {
     Error err = {0};
     scheduler_add_drafts(scheduler, batch);
-    if (runtime_step(scheduler->runtime, batch, &err)) {
-        for (size_t i = 0; i < batch->count; i++)
-            scheduler->members[i]->unverified = batch->segments[i].undoable;
-    }
+    if (runtime_step(scheduler->runtime, batch, &err)) scheduler_count_drafts(scheduler, batch);
     for (size_t i = 0; i < batch->count; i++) {
         Request *request = scheduler->members[i];
         fail_as(&request->err, &err);

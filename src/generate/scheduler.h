@@ -66,6 +66,7 @@ bool scheduler_use_drafter(Scheduler *scheduler, Speculation speculation, Error 
 
 /* Lengthens the segments of a batch that fits by their requests' drafts, which are their undoable tokens. */
 void scheduler_add_drafts(Scheduler *scheduler, const Batch *batch);
+void scheduler_count_drafts(Scheduler *scheduler, const Batch *batch); /* once it has run */
 
 /* Gives the request a token from its segment's logits, and one more for each drafted one that it agrees with. */
 void scheduler_pick_tokens(Scheduler *scheduler, Request *request, const Segment *segment);

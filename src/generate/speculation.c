@@ -92,6 +92,14 @@ void scheduler_add_drafts(Scheduler *scheduler, const Batch *batch) {
 
 /* ---- Verifying ---- */
 
+void scheduler_count_drafts(Scheduler *scheduler, const Batch *batch) {
+    for (size_t i = 0; i < batch->count; i++) {
+        Request *request = scheduler->members[i];
+        request->unverified = batch->segments[i].undoable;
+        request->outcome.drafted_tokens += request->unverified;
+    }
+}
+
 /* Leaves the sequence as if it had never had the drafted tokens from there on. */
 static void cut_draft(Scheduler *scheduler, Request *request, size_t length) {
     runtime_rewind(scheduler->runtime, request->sequence, length);
@@ -122,7 +130,6 @@ static bool pick_from_row(Scheduler *scheduler, Request *request, const Segment 
 void scheduler_pick_tokens(Scheduler *scheduler, Request *request, const Segment *segment) {
     size_t length = request->tokens.count;
     size_t row = 0;
-    request->outcome.drafted_tokens += segment->undoable;
     while (pick_from_row(scheduler, request, segment, row)) {
         row++;
         request->unverified--;

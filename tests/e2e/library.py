@@ -88,6 +88,10 @@ class Outcome(ctypes.Structure):
         ("reused_tokens", c_size_t),
         ("read_tokens", c_size_t),
         ("made_tokens", c_size_t),
+        ("read_seconds", ctypes.c_double),
+        ("made_seconds", ctypes.c_double),
+        ("drafted_tokens", c_size_t),
+        ("accepted_tokens", c_size_t),
     )
 
 
