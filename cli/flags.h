@@ -63,6 +63,8 @@ typedef struct {
 const IdleFlag *find_idle_flag(unsigned commands, const char *spelling);
 bool is_idle_value(const IdleFlag *flag, const char *value);
 
+const char *our_word_for(const char *choice); /* the same, unless it is llama.cpp's for one of ours */
+
 bool is_llama_flag(const char *spelling);
 const char *llama_flag_advice(const char *spelling); /* what to do instead, or NULL */
 

@@ -36,6 +36,8 @@ static const IdleFlag idle_flags[] = {
 
     /* What Decant does anyway */
     {.commands = TALKING, .spellings = "--jinja -cnv --conversation --no-context-shift --no-mmproj --no-mmproj-auto"},
+    {.commands = TALKING, .spellings = "--spec-default"},
+    {.commands = TALKING, .spellings = "-ngld --gpu-layers-draft --spec-draft-ngl", .values = ANY_NUMBER " auto all"},
     {.commands = RUN, .spellings = "-st --single-turn"},
     {.commands = CHAT, .spellings = "-i --interactive"},
     {.commands = EMBED, .spellings = "--embedding --embeddings"},
@@ -60,6 +62,14 @@ static const struct {
     {"--stdin", "-f - reads standard input"},
     {"--embd-output-format", "each text's embedding is a line of JSON"},
     {"--version", "`decant --version` gives the version"},
+};
+
+static const struct {
+    const char *theirs, *ours;
+} choices[] = {
+    {"ngram-@(simple|mod|cache|map-k|map-k4v)", "ngram"},
+    {"draft-simple", "draft"},
+    {"draft-mtp", "mtp"},
 };
 
 /* Those for which there is no advice. */
@@ -97,6 +107,12 @@ const IdleFlag *find_idle_flag(unsigned commands, const char *spelling) {
 }
 
 bool is_idle_value(const IdleFlag *flag, const char *value) { return flag->values && matches_any(flag->values, value); }
+
+const char *our_word_for(const char *choice) {
+    for (size_t i = 0; i < COUNT(choices); i++)
+        if (matches_any(choices[i].theirs, choice)) return choices[i].ours;
+    return choice;
+}
 
 const char *llama_flag_advice(const char *spelling) {
     for (size_t i = 0; i < COUNT(advised_flags); i++)

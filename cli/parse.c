@@ -107,7 +107,7 @@ static int store_number(const Flag *flag, const char *text, int32_t *field) {
 
 /* The field may be an enum of any kind. */
 static int store_choice(const Flag *flag, const char *text, void *field) {
-    int32_t number = find_choice(flag->value, text);
+    int32_t number = find_choice(flag->value, our_word_for(text));
     if (!number) return complain(EXIT_USAGE, "--%s takes %s, not '%s'", flag->name, flag->value, text);
     memcpy(field, &number, sizeof number);
     return EXIT_DONE;

@@ -164,7 +164,7 @@ typedef struct decant_options {
 
     /* A context's speculative decoding: see docs/speculation.md */
     decant_spec_type spec_type;
-    int32_t spec_draft_n_max;        /* the most tokens in a draft. The default is 15, and more counts as that */
+    int32_t spec_draft_n_max;        /* the most tokens in a draft. Up to 15; by default that, or 7 with states */
     const decant_model *draft_model; /* a smaller one with the same vocabulary, which must outlive the context */
 } decant_options;
 
@@ -445,7 +445,7 @@ typedef struct decant_generation {
     void *user;
     bool (*on_token)(void *user, int32_t token);                  /* each token but the one that ends the answer */
     bool (*on_text)(void *user, const char *text, size_t length); /* whole UTF-8 characters, with no terminator */
-    bool (*cancelled)(void *user); /* asked before each step, also while the prompt is read; true stops */
+    bool (*cancelled)(void *user); /* asked before each token, and while the prompt is read; true stops */
 
     /* Is fed the same text as on_text, and is ended with it; or NULL. That text is the whole answer, thoughts and calls
      * included, with their markers spelled even where they are control tokens. */
@@ -499,7 +499,7 @@ DECANT_API decant_status decant_context_generate(decant_context *context, const 
 
 /* ---- Many answers at once ---- */
 
-/* An answer that a context is making, a token in each step. It serves the thread that the context does. */
+/* An answer that a context is making, step by step. It serves the thread that the context does. */
 typedef struct decant_request decant_request;
 
 /* Queues an answer, and runs nothing. The prompt, the stops and the sampling are copied; the tokenizer, `user` and
@@ -510,6 +510,7 @@ DECANT_API decant_request *decant_context_submit(decant_context *context, const 
 
 /* Runs one batch: a token for each request that is answering, and a part of the prompts that are being read. Requests
  * beyond the options parallel and cache_limit wait. A request that fails is done, and harms no other.
+ * A request gets several tokens where drafts are accepted; the option spec_type set to none keeps it to one.
  * Callbacks come from here. They may submit, and may ask about anything. They must not run the context, or destroy
  * it or any of its requests. */
 DECANT_API decant_status decant_context_step(decant_context *context, decant_error *error);

@@ -19,7 +19,7 @@ typedef struct {
     size_t tokens_run, most_bytes_used, widest_batch;
     size_t steps_run, longest_undoable_step;
     bool fails_next_step;
-    int32_t poison; /* a token, not 0, whose logits are NaN */
+    int32_t poison;       /* a token, not 0, whose logits are NaN */
     uint32_t errs_one_in; /* unless this is 0, one row in so many has another likeliest token */
 } MockModel;
 
