@@ -125,6 +125,10 @@ if(DECANT_BRIDGE)
   target_link_libraries(graph PRIVATE decant)
   add_custom_target(examples DEPENDS own_frontend_pass own_pass graph requests)
 
+  add_library(decant_spy MODULE EXCLUDE_FROM_ALL tests/e2e/draft_spy.c)
+  target_link_libraries(decant_spy PRIVATE decant_objects)
+  target_link_options(decant_spy PRIVATE LINKER:--no-undefined,--wrap=draft_wants_token,--wrap=draft_add_likeliest)
+
   # The tests compile these for themselves. They are here for the linter, which finds llama.cpp's headers by itself.
   file(GLOB test_programs CONFIGURE_DEPENDS tests/e2e/programs/*.c)
   list(FILTER test_programs EXCLUDE REGEX "/llama_[^/]*$")

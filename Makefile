@@ -76,7 +76,7 @@ test-unit: configure-checked
 
 E2E_BUILDS ?= plugin checked
 test-e2e: $(E2E_BUILDS)
-	@cmake --build build -j $(JOBS) --target examples
+	@cmake --build build -j $(JOBS) --target examples decant_spy
 	@tools/install.sh openvino "$(OLD_OPENVINO)"
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m pytest -n $(JOBS) $(PYTEST_ARGS)
@@ -118,7 +118,7 @@ test-neon:
 # `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
 tests.gguf := model refusals limits files ollama overrides
 tests.tokenizer := tokenizer warnings
-tests.arch := architectures missing_tensors missing_keys rope llama published sizes
+tests.arch := architectures mtp missing_tensors missing_keys rope llama published sizes
 tests.graph := graph size graphs ops
 tests.export := export forms folder genai pipeline precision paging npu
 tests.kernels := threads instruction_sets kernels program attention paged_attention recurrent weights

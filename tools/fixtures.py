@@ -23,6 +23,7 @@ Shapes = dict[str, tuple[int, ...]]
 OPTIONAL = re.compile(
     r"(?<!ssm_conv1d)\.(bias|\w*scales?)$|^(output|position_embd|token_types)\.|^(rope_|cls|dense_)"
     r"|\.(attn_[qk]_norm|attn_norm_2|attn_sinks|layer_output_scale|ffn_norm|ffn_latent_\w+|ssm_norm)\b"
+    r"|\.nextn\.(embed_tokens|shared_head)"
 )
 # Tensors that make a model another variant, if they are there at all.
 OTHER_VARIANTS = {"mistral3": r"ada_", "qwen35": r"indexer", "qwen35moe": r"indexer", "rwkv6qwen2": r"time_mix_first"}
@@ -78,7 +79,7 @@ def complaint(path: Path, keys: Keys, shapes: Shapes) -> str:
     """Why llama.cpp cannot load a model of these tensors; or nothing."""
     llama_file.write_sparse(path, keys, shapes)
     try:
-        with oracle.load(path):
+        with oracle.load(path, mtp=True):
             return ""
     except ValueError as error:
         return str(error)
@@ -103,6 +104,15 @@ def write(path: Path, architecture: str, full: bool, changes: Keys | None = None
             shapes = with_fused_qkv(shapes)
     write_random(path, keys, shapes)
     return path
+
+
+def write_with_mtp(path: Path, architecture: str, full: bool, changes: Keys | None = None) -> Path:
+    """With an MTP layer after the model's own. The full one has its own embeddings, last norm and head."""
+    keys = keys_of(architecture, full)
+    more = {"block_count": keys[f"{architecture}.block_count"] + 1, "nextn_predict_layers": 1}
+    if recurrent := keys.get(f"{architecture}.attention.recurrent_layers"):
+        more["attention.recurrent_layers"] = [*recurrent, False]
+    return write(path, architecture, full, more | (changes or {}))
 
 
 def write_other(path: Path, architecture: str) -> Path:

@@ -35,7 +35,7 @@ llama_cpp.llama_log_set(_callback, ctypes.c_void_p())
 llama_cpp.llama_backend_init()
 
 
-def _failure(doing: str) -> ValueError:
+def failure(doing: str) -> ValueError:
     reasons = "".join(_errors)
     _errors.clear()
     return ValueError(f"llama.cpp cannot {doing}: {reasons}")
@@ -52,16 +52,17 @@ def log() -> Iterator[list[str]]:
 
 
 @contextmanager
-def load(path: Path, vocabulary_only: bool = False, device: int = 0) -> Iterator[Any]:
+def load(path: Path, vocabulary_only: bool = False, device: int = 0, mtp: bool = False) -> Iterator[Any]:
     """On the CPU backend alone, whatever else is loaded, unless `device` is one of ggml's."""
     params = llama_cpp.llama_model_default_params()
     devices = (ctypes.c_void_p * 2)(device or None, None)
     params.devices = ctypes.addressof(devices)
     params.vocab_only = vocabulary_only
+    params.load_mtp = mtp
     params.use_extra_bufts = False  # no repacking
     model = llama_cpp.llama_model_load_from_file(bytes(path), params)
     if not model:
-        raise _failure(f"load {path}")
+        raise failure(f"load {path}")
     try:
         yield model
     finally:
@@ -94,7 +95,7 @@ def tensor_shapes(header: Path) -> dict[str, tuple[int, ...]]:
     params = llama_cpp.llama_model_default_params()
     devices = (ctypes.c_void_p * 1)(None)
     params.devices = ctypes.addressof(devices)
-    params.no_alloc = True
+    params.no_alloc = params.load_mtp = True
 
     metadata = ctypes.c_void_p(ggml.gguf_init_from_file(bytes(header), _GgufParams(True, None)))
     model = llama.llama_model_init_from_user(metadata, None, None, params)
@@ -106,11 +107,11 @@ def tensor_shapes(header: Path) -> dict[str, tuple[int, ...]]:
         llama_cpp.llama_model_free(model)
     ggml.gguf_free(metadata)
     if not model:
-        raise _failure(f"make a model of the keys in {header}")
+        raise failure(f"make a model of the keys in {header}")
     return shapes
 
 
-def _context_params(ids: Sequence[int], context_length: int = 0, flash: bool = False, **fields: float) -> Any:
+def context_params(ids: Sequence[int], context_length: int = 0, flash: bool = False, **fields: float) -> Any:
     params = llama_cpp.llama_context_default_params()
     params.n_ctx = context_length
     params.n_batch = len(ids)
@@ -126,10 +127,10 @@ def _context_params(ids: Sequence[int], context_length: int = 0, flash: bool = F
 
 
 @contextmanager
-def _context(model: Any, params: Any) -> Iterator[Any]:
+def new_context(model: Any, params: Any) -> Iterator[Any]:
     context = llama_cpp.llama_init_from_model(model, params)
     if not context:
-        raise _failure("make a context")
+        raise failure("make a context")
     try:
         yield context
     finally:
@@ -141,7 +142,7 @@ def _run(context: Any, ids: Sequence[int]) -> None:
     batch = llama_cpp.llama_batch_get_one(tokens, len(ids))
     batch.logits = (ctypes.c_int8 * len(ids))(*[1] * len(ids))
     if llama_cpp.llama_decode(context, batch):
-        raise _failure("run the model")
+        raise failure("run the model")
 
 
 def decode(context: Any, ids: Sequence[int], width: int) -> NDArray[np.float32]:
@@ -162,18 +163,18 @@ def logits(
 
     `fields` are those of llama_context_params."""
     batches = [ids[:prefill], *([token] for token in ids[prefill:])] if prefill else [ids]
-    params = _context_params(ids, context_length, flash, **fields)
-    with load(path, device=device) as model, _context(model, params) as context:
+    params = context_params(ids, context_length, flash, **fields)
+    with load(path, device=device) as model, new_context(model, params) as context:
         width = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
         return np.concatenate([decode(context, batch, width) for batch in batches])
 
 
 def embeddings(path: Path, ids: Sequence[int], pooling: str = "UNSPECIFIED", **fields: float) -> NDArray[np.float32]:
     """One vector, pooled as the file says or as `pooling` does; or for NONE, one for each id."""
-    params = _context_params(ids, 0, False, **fields)
+    params = context_params(ids, 0, False, **fields)
     params.embeddings = True
     params.pooling_type = getattr(llama_cpp, f"LLAMA_POOLING_TYPE_{pooling}")
-    with load(path) as model, _context(model, params) as context:
+    with load(path) as model, new_context(model, params) as context:
         _run(context, ids)
         width = llama_cpp.llama_model_n_embd_out(model)
         if pooling == "NONE":
@@ -234,4 +235,4 @@ def quantize(source: Path, target: Path, preset: str, pure: bool = False) -> Non
     params.allow_requantize = True
     params.pure = pure
     if llama_cpp.llama_model_quantize(bytes(source), bytes(target), ctypes.pointer(params)):
-        raise _failure(f"make {preset} of {source}")
+        raise failure(f"make {preset} of {source}")

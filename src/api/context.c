@@ -9,7 +9,7 @@ static bool start(decant_context *context, const decant_model *model, const Opti
                     "a context owns its caches, so it takes neither the option keep_caches nor the option pass");
     context->is_profiled = options->profile;
     if (!drafting_check(model, options, err)) return false;
-    if (!instance_init(&context->instance, model, FOR_LOGITS, options, err)) return false;
+    if (!instance_init(&context->instance, model, drafting_purpose(options), options, err)) return false;
     if (!scheduler_init(&context->scheduler, &context->instance.runtime, parallel_count(options), err)) return false;
     if (!drafting_init(&context->drafting, &context->instance, options, err)) return false;
     if (!context->drafting.speculation.drafter) return true;

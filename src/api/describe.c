@@ -138,6 +138,17 @@ static MemoryNeeds try_cache(decant_graph *graph, const ModelFacts *facts, const
     return needs;
 }
 
+/* Gives the bytes that the layer takes beside the model's. */
+static size_t try_mtp_layer(const decant_model *model, const Options *options, Findings *found) {
+    ModelFacts facts = {0};
+    ProblemSink sink = {.add = add_problem, .user = found};
+    decant_graph *graph = arch_build(&model->file, FOR_MTP, options, &facts, &sink, &(Error){0});
+    if (!graph) return 0;
+    Footprint footprint = try_cache(graph, &facts, options, found).footprint;
+    decant_graph_destroy(graph);
+    return footprint.cache_bytes + footprint.activation_bytes;
+}
+
 /* Tries what running would: the graph, the cache, the tokenizer and the template. */
 static MemoryNeeds examine(const decant_model *model, Options options, Findings *found) {
     options.user = found;
@@ -146,9 +157,12 @@ static MemoryNeeds examine(const decant_model *model, Options options, Findings 
     MemoryNeeds needs = {0};
     ProblemSink sink = {.add = add_problem, .user = found};
     found->part = "model";
-    decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &options, &facts, &sink, &(Error){0});
+    bool has_mtp = drafting_purpose(&options) == FOR_HIDDEN_STATES;
+    Purpose purpose = has_mtp ? FOR_HIDDEN_STATES : FOR_EXPORT;
+    decant_graph *graph = arch_build(&model->file, purpose, &options, &facts, &sink, &(Error){0});
     if (graph) {
         needs = try_cache(graph, &facts, &options, found);
+        if (has_mtp) needs.draft_bytes += try_mtp_layer(model, &options, found);
         warn_of_options(&facts, &options);
     }
     decant_graph_destroy(graph);

@@ -9,10 +9,13 @@ enum {
 
 /* ---- What a token costs ---- */
 
+static const double fixed_cost = 0.05; /* of a drafter's step, whatever its weights */
+
 /* What a step with one token reads. */
 typedef struct {
     double bytes;
     double expert_bytes; /* of those, which another token mostly cannot share */
+    double head_bytes;
 } StepWeights;
 
 static StepWeights step_weights(const Instance *instance) {
@@ -24,10 +27,11 @@ static StepWeights step_weights(const Instance *instance) {
 
     StepWeights weights = {.bytes = 1};
     for (const FileTensor *tensor = file->tensors.at; tensor < vec_end(&file->tensors); tensor++) {
-        bool is_head = is_tied && str_is(tensor->name, "token_embd.weight");
+        bool is_head = str_is(tensor->name, is_tied ? "token_embd.weight" : "output.weight");
         bool is_table = !is_head && str_holds(tensor->name, str_of("token_embd"));
-        if (tensor->is_bundled || is_table) continue;
+        if (tensor->is_bundled || is_table || str_holds(tensor->name, str_of(".nextn."))) continue;
         double bytes = (double)tensor->bytes;
+        if (is_head) weights.head_bytes = bytes;
         if (str_holds(tensor->name, str_of("_exps"))) {
             double share_used = MIN(used_experts / (double)MAX(tensor->shape[2], 1), 1.0);
             bytes *= share_used;
@@ -90,7 +94,6 @@ static Options options_of_draft_model(const Options *options) {
 }
 
 static Drafter *create_model_drafter(Drafting *drafting, Instance *target, const Options *options, Error *err) {
-    static const double fixed_cost = 0.05; /* of a step, whatever its weights */
     Instance *instance = &drafting->draft_model;
     Options own = options_of_draft_model(options);
     instance_init(instance, options->draft_model, FOR_LOGITS, &own, err);
@@ -104,15 +107,32 @@ static Drafter *create_model_drafter(Drafting *drafting, Instance *target, const
     return model_drafter_create(&instance->runtime, &target->runtime, (float)cost, err);
 }
 
+/* ---- The MTP layer ---- */
+
+/* A guess reads one layer and the head. */
+static float mtp_token_cost(const Instance *target) {
+    StepWeights weights = step_weights(target);
+    double layer_bytes = (weights.bytes - weights.head_bytes) / target->facts.stored_layers;
+    return (float)(fixed_cost + (layer_bytes + weights.head_bytes) / weights.bytes);
+}
+
+/* The layer is of the target's file, so it takes the same options, about which the target has warned. */
+static Drafter *create_mtp_drafter(Drafting *drafting, Instance *target, const Options *options, Error *err) {
+    Instance *instance = &drafting->draft_model;
+    Options own = *options;
+    own.notice = NULL;
+    own.profile = false;
+    if (!instance_init(instance, target->model, FOR_MTP, &own, err)) {
+        error_wrap(err, "its MTP layer, which only the option spec_type set to mtp needs");
+        return NULL;
+    }
+    return mtp_drafter_create(&instance->runtime, &target->runtime, mtp_token_cost(target), err);
+}
+
 /* ---- Choosing ---- */
 
 static Drafter *create_ngram_drafter(Drafting *drafting, Instance *target, const Options *options, Error *err) {
     return ngram_drafter_create(err);
-}
-
-static Drafter *create_mtp_drafter(Drafting *drafting, Instance *target, const Options *options, Error *err) {
-    fail(err, DECANT_UNSUPPORTED, "Decant runs no layers for multi-token prediction; leave the option spec_type out");
-    return NULL;
 }
 
 static const struct {
@@ -140,12 +160,20 @@ bool drafting_check(const decant_model *model, const Options *options, Error *er
     decant_spec_type type = choose_type(options);
     if (type == DECANT_SPEC_DRAFT && !options->draft_model)
         return fail(err, DECANT_BAD_ARGUMENT, "the option spec_type set to draft needs the option draft_model");
+    if (type == DECANT_SPEC_MTP && !takes_our_attention(options))
+        return fail(err, DECANT_UNSUPPORTED,
+                    "the option spec_type set to mtp needs packed attention; run on the CPU with packed weights, and "
+                    "leave the option attention out");
     if (!options->draft_model || type == DECANT_SPEC_NONE) return true;
     if (type != DECANT_SPEC_DRAFT)
         return fail(err, DECANT_BAD_ARGUMENT,
                     "the option spec_type set to %s has no use for the option draft_model; give only one of them",
                     drafters[type].name);
     return check_vocabulary(model, options->draft_model, err);
+}
+
+Purpose drafting_purpose(const Options *options) {
+    return choose_type(options) == DECANT_SPEC_MTP ? FOR_HIDDEN_STATES : FOR_LOGITS;
 }
 
 bool drafting_init(Drafting *drafting, Instance *target, const Options *options, Error *err) {

@@ -9,11 +9,14 @@
 /* It starts out zeroed, must not move, and always needs freeing: after the scheduler, and before the target. */
 typedef struct {
     Speculation speculation; /* whose drafter it owns; that is NULL for none */
-    Instance draft_model;    /* only with the option draft_model */
+    Instance draft_model;    /* the option draft_model, or the MTP layer; or unused */
 } Drafting;
 
 /* Refuses what can be known to be wrong before any model is compiled. */
 bool drafting_check(const decant_model *model, const Options *options, Error *err);
+
+/* What the target's graph must give. */
+Purpose drafting_purpose(const Options *options);
 
 bool drafting_init(Drafting *drafting, Instance *target, const Options *options, Error *err);
 void drafting_free(Drafting *drafting);

@@ -19,7 +19,7 @@ bool instance_init(Instance *instance, const decant_model *model, Purpose purpos
     size_t capacity = (size_t)facts->context_length;
     if (!backend_init(&instance->backend, instance->graph, capacity, options, err)) return false;
 
-    bool gives_logits = purpose == FOR_LOGITS;
+    bool gives_logits = purpose != FOR_EMBEDDINGS;
     RuntimeSetup setup = {.cache = instance->backend.cache,
                           .step = backend_step,
                           .model = &instance->backend,

@@ -32,7 +32,7 @@ static const Arch *find_arch(const Metadata *meta, Error *err) {
 }
 
 static void build(Loader *loader, Purpose purpose, ModelFacts *facts) {
-    if (!loader_start(loader)) return;
+    if (!loader_start(loader, purpose)) return;
     build_model(loader, purpose, facts);
     if (failed(&loader->err)) return;
     if (!failed(&loader->first_tensor)) decant_graph_status(loader->graph, &loader->err);

@@ -9,9 +9,17 @@
 typedef enum {
     FOR_LOGITS,     /* "logits", from a graph with caches, for one sequence */
     FOR_EMBEDDINGS, /* "embeddings", from a graph that takes whole texts and keeps nothing */
-    FOR_EXPORT      /* embeddings if the model makes no text, or if the file or the options name a pooling; else logits.
+    FOR_EXPORT,     /* embeddings if the model makes no text, or if the file or the options name a pooling; else logits.
                      * Its sequences may have padding */
+    FOR_HIDDEN_STATES, /* the very same logits as the first, and the hidden states that the MTP layer needs */
+    FOR_MTP            /* the MTP layer alone: logits and a hidden state, as the model might give after that token */
 } Purpose;
+
+/* What the last two kinds of graph have besides. A hidden state is what the head reads, as f32 [width, rows]. */
+#define HIDDEN_OUTPUT "hidden"             /* both: of the output rows */
+#define OTHER_ROWS_INPUT "other_rows"      /* the model: i32, the tokens that are not among those, */
+#define OTHER_HIDDEN_OUTPUT "other_hidden" /* and their hidden states */
+#define HIDDEN_INPUT "previous_hidden"     /* the MTP layer: for each token, that of the token before it */
 
 typedef struct {
     const char *architecture;
@@ -20,6 +28,7 @@ typedef struct {
     int32_t embedding_size; /* 0 if the graph gives logits */
     decant_pooling pooling; /* of embeddings; never the default */
     int32_t trained_context;
+    int32_t stored_layers;    /* with any for MTP */
     double stretched_context; /* what the options' RoPE scale makes of the original context; 0 if they give none */
     bool has_rope, has_yarn;
 } ModelFacts;

@@ -118,7 +118,7 @@ static Tensor project(Builder *b, Tensor x, Projection which) {
     }
     if (has_fused_qkv(b))
         x = project_fused(b, x, which, part);
-    else if (layer->index < b->hp.owning_layers)
+    else if (!layer->shares_kv)
         x = linear(b, stems[which], x, part.count);
     else /* a layer that shares its keys and values does not add the bias */
         x = scaled_product(b, stems[which], x, whole(part.count));
@@ -160,7 +160,7 @@ static KeysAndValues shared_keys_and_values(Builder *b) {
 
 /* A layer that shares keys and values still gets a cache of its own: OpenVINO fuses a cache with one reader only. */
 static KeysAndValues keys_and_values(Builder *b, Tensor x) {
-    if (b->layer.index >= b->hp.owning_layers) return shared_keys_and_values(b);
+    if (b->layer.shares_kv) return shared_keys_and_values(b);
     bool v_is_k = !has_fused_qkv(b) && layer_omits(b, "attn_v");
     KeysAndValues kv = {.k = project(b, x, K)};
     if (v_is_k)
@@ -188,5 +188,5 @@ Tensor mix_attention(Builder *b, Tensor x) {
     }
     Tensor heads = attend(b, norm_and_rotate(b, "attn_q_norm", q), kv);
     if (exists(gate)) heads = sg_mul(g, heads, sg_unary(g, "SIGMOID", gate));
-    return linear(b, "attn_output", wanted_rows(b, heads), b->hp.width);
+    return mixer_output(b, "attn_output", heads);
 }

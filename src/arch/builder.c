@@ -89,3 +89,9 @@ Tensor wanted_rows(Builder *b, Tensor x) {
     if (!b->trims || !has_all || !exists(b->output_rows)) return x;
     return sg_get_rows(b->g, x, b->output_rows);
 }
+
+Tensor mixer_output(Builder *b, const char *stem, Tensor x) {
+    b->untrimmed.mixed = x;
+    b->untrimmed.stem = stem;
+    return linear(b, stem, wanted_rows(b, x), b->hp.width);
+}

@@ -19,6 +19,12 @@ typedef struct {
 
 typedef enum { FULL_ATTENTION, SLIDING_ATTENTION, ATTENTION_SPANS } AttentionSpan;
 
+/* A layer, where it leaves the rows behind that are not wanted. */
+typedef struct {
+    Tensor stream, mixed;
+    const char *stem; /* of the product that `mixed` goes to */
+} Untrimmed;
+
 struct Builder {
     Loader *loader;
     const Arch *arch;
@@ -34,8 +40,9 @@ struct Builder {
     KeysAndValues shared[ATTENTION_SPANS]; /* for the layers that compute none */
     Tensor layer_inputs;
 
-    Layer layer; /* with index -1 outside the layers */
-    bool trims;  /* no later block mixes tokens, so only the output rows matter */
+    Layer layer;         /* with index -1 outside the layers */
+    bool trims;          /* no later block mixes tokens, so only the output rows matter */
+    Untrimmed untrimmed; /* of the latest layer */
 };
 
 /* ---- builder.c. A stem such as "attn_q" stands for this layer's tensors of that name. ---- */
@@ -74,8 +81,11 @@ Tensor linear_each(Builder *b, const char *stem, Tensor x, int64_t out);
 Tensor norm(Builder *b, const char *stem, Tensor x);
 Tensor norm_groups(Builder *b, const char *stem, Tensor x, int64_t groups, float epsilon);
 
-/* The rows that still matter. A mixer applies this before its last product. */
+/* The rows that still matter. */
 Tensor wanted_rows(Builder *b, Tensor x);
+
+/* A mixer's last product, on those rows. */
+Tensor mixer_output(Builder *b, const char *stem, Tensor x);
 
 /* ---- activations.c ---- */
 
@@ -143,6 +153,19 @@ Tensor altup_merge(Builder *b, Tensor streams);
 /* ---- layer.c ---- */
 
 Tensor build_layer(Builder *b, Tensor x);
+
+/* The latest layer from its mixer's last product on, for the rows that are wanted now. Its blocks must be serial. */
+Tensor finish_layer_again(Builder *b);
+
+/* ---- mtp.c ---- */
+
+void require_mtp_layer(Loader *loader);
+
+/* The outputs that a model gains for its MTP layer, once it is built. */
+void add_hidden_states(Builder *b, Tensor of_output_rows);
+
+/* That layer's own graph, from its inputs on. */
+void build_mtp(Builder *b);
 
 /* ---- model.c ---- */
 

@@ -93,5 +93,5 @@ Tensor mix_delta_net(Builder *b, Tensor x) {
     inputs[GATED_DELTA_STATE] = read_state(b, "ssm", s.size, s.size, s.value_heads);
     Tensor y = norm(b, "ssm_norm", recur(b, "GATED_DELTA_NET", inputs, COUNT(inputs), inputs[GATED_DELTA_STATE]));
     y = sg_swiglu(g, z, sg_reshape(g, y, values, b->rows, 1, 1));
-    return linear(b, "ssm_out", wanted_rows(b, y), b->hp.width);
+    return mixer_output(b, "ssm_out", y);
 }

@@ -167,11 +167,13 @@ Hparams read_hparams(Loader *loader) {
 
 static bool ends_period(int64_t index, int64_t period) { return period && (index + 1) % period == 0; }
 
+static bool is_mtp_layer(const Hparams *hp, int64_t index) { return index == hp->layers; }
+
 static bool is_ffn_alone(const Arch *arch, const Layer *layer) { return arch->traits & ONE_BLOCK && layer->ffn_width; }
 
-static bool is_recurrent(Loader *loader, const Layer *layer) {
+static bool is_recurrent(Loader *loader, const Hparams *hp, const Layer *layer) {
     const Arch *arch = loader->arch;
-    if (!arch->recurrent) return false;
+    if (!arch->recurrent || is_mtp_layer(hp, layer->index)) return false;
     if (arch->traits & TWO_MIXERS) return true;
     if (!reads(loader, KEY_RECURRENT)) return !layer->kv_heads && !is_ffn_alone(arch, layer);
     bool by_interval = !ends_period(layer->index, key_count(loader, "full_attention_interval", 4));
@@ -188,7 +190,7 @@ static bool attends(const Arch *arch, const Layer *layer) {
 static bool slides(Loader *loader, const Hparams *hp, int64_t index) {
     const MetaEntry *pattern = meta_find(loader->meta, arch_key(loader, "attention.sliding_window_pattern"));
     if (!hp->window) return false;
-    if (!pattern || !pattern->is_array) return !ends_period(index, hp->window_period);
+    if (!pattern || !pattern->is_array) return !ends_period(index, hp->window_period) && !is_mtp_layer(hp, index);
     return meta_layer_bool(loader->meta, loader->key, (size_t)index, false, &loader->err);
 }
 
@@ -212,16 +214,17 @@ static bool rotates(const Arch *arch, const Hparams *hp, const Layer *layer) {
 }
 
 Layer read_layer(Loader *loader, const Hparams *hp, int64_t index) {
-    assert(index >= 0 && index < hp->layers);
+    assert(index >= 0 && index <= hp->layers);
     const Arch *arch = loader->arch;
     Layer layer = {.index = index, .slides = slides(loader, hp, index)};
+    layer.shares_kv = index >= hp->owning_layers && !is_mtp_layer(hp, index);
     layer.heads = key_layer_count(loader, "attention.head_count", index, 0);
     layer.kv_heads = key_layer_count(loader, "attention.head_count_kv", index, layer.heads);
     layer.ffn_width = key_layer_count(loader, "feed_forward_length", index, 0) / hp->ffn_divisor;
     bool may_lack_dense_ffn = hp->routing.experts || arch->recurrent || arch->traits & PRUNED;
     if (!layer.ffn_width && !may_lack_dense_ffn) required_layer_count(loader, "feed_forward_length", index);
 
-    layer.recurrent = is_recurrent(loader, &layer);
+    layer.recurrent = is_recurrent(loader, hp, &layer);
     layer.attends = attends(arch, &layer);
     if (layer.attends) require_heads(loader, &layer);
     layer.head = layer.slides ? hp->sliding : hp->full;

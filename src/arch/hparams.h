@@ -55,12 +55,13 @@ struct Hparams {
 typedef struct {
     int64_t index, heads, kv_heads, ffn_width;
     bool recurrent, attends, slides, rotates;
+    bool shares_kv; /* it reads an earlier layer's keys and values */
     Heads head;
 } Layer;
 
 /* After an error in loader->err, what must be positive still is. */
 Hparams read_hparams(Loader *loader);
-Layer read_layer(Loader *loader, const Hparams *hp, int64_t index);
+Layer read_layer(Loader *loader, const Hparams *hp, int64_t index); /* the MTP layer is number hp->layers */
 
 /* ---- rope.c ---- */
 

@@ -60,5 +60,5 @@ Tensor mix_latent_attention(Builder *b, Tensor x) {
         heads = attend_folded(b, q, latent, rotated, nope_size);
     else
         heads = attend_unfolded(b, q, latent, rotated, nope_size);
-    return linear(b, "attn_output", wanted_rows(b, heads), b->hp.width);
+    return mixer_output(b, "attn_output", heads);
 }

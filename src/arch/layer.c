@@ -86,13 +86,23 @@ static Tensor ffn_block(Builder *b, Tensor x) {
     return feed_forward(b, pre_norm(b, ffn_norm_stem(b), x));
 }
 
-static Tensor serial_blocks(Builder *b, Tensor x) {
-    Tensor mixed = {0};
-    if (has_mixer(b)) mixed = mix(b, pre_norm(b, "attn_norm", x));
+static Tensor finish_serial_blocks(Builder *b, Tensor x, Tensor mixed) {
     x = wanted_rows(b, x);
     if (exists(mixed)) x = add_block(b, x, mixed, after_mixer);
     if (!has_ffn(b)) return x;
     return add_block(b, x, ffn_block(b, x), after_ffn);
+}
+
+static Tensor serial_blocks(Builder *b, Tensor x) {
+    b->untrimmed.stream = x;
+    Tensor mixed = {0};
+    if (has_mixer(b)) mixed = mix(b, pre_norm(b, "attn_norm", x));
+    return finish_serial_blocks(b, x, mixed);
+}
+
+Tensor finish_layer_again(Builder *b) {
+    Tensor mixed = mixer_output(b, b->untrimmed.stem, b->untrimmed.mixed);
+    return finish_serial_blocks(b, b->untrimmed.stream, mixed);
 }
 
 /* A pruned layer with no FFN does not run at all, but keeps the weights of its attention. */

@@ -82,20 +82,22 @@ static bool is_ignored(const Arch *arch, Str kind) {
            str_is_among(kind, "attn_k.k_scale attn_v.v_scale") || str_starts(kind, "cls.");
 }
 
-bool loader_start(Loader *loader) {
+bool loader_start(Loader *loader, Purpose purpose) {
     int64_t stored =
         meta_integer(loader->meta, required_key(loader, "block_count"), (Range){1, MAX_LAYERS}, 1, &loader->err);
     int64_t drafting =
         meta_integer(loader->meta, arch_key(loader, "nextn_predict_layers"), (Range){0, stored - 1}, 0, &loader->err);
     loader->layers = stored - drafting;
+    int64_t visible = purpose == FOR_MTP ? loader->layers + 1 : loader->layers;
     loader->used = heap_array(loader->file->tensors.count, sizeof *loader->used, &loader->err);
     for (size_t i = 0; i < loader->file->tensors.count && !failed(&loader->err); i++) {
         const FileTensor *tensor = &loader->file->tensors.at[i];
         Str kind = tensor->name;
         int64_t layer = take_layer(&kind);
-        bool only_drafts = layer >= loader->layers && layer < stored;
+        bool only_drafts = layer >= visible && layer < stored;
         loader->used[i] = only_drafts || is_ignored(loader->arch, kind) || tensor->is_bundled;
-        if (!loader->used[i] && layer < loader->layers) map_put(&loader->kinds, kind, 0, &loader->err);
+        if (!loader->used[i] && layer < visible) map_put(&loader->kinds, kind, 0, &loader->err);
+        if (purpose == FOR_MTP && layer != loader->layers) loader->used[i] = true; /* by the model's graph */
     }
     if (loader->arch->needs) need_kinds(loader, loader->arch->needs);
     return !failed(&loader->err);

@@ -20,7 +20,7 @@ struct Loader {
     Error first_tensor; /* the first bad tensor, which does not */
     const ProblemSink *sink;
 
-    int64_t layers;                /* those that run; the file may go on with some that only draft tokens */
+    int64_t layers;                /* the model's own; the file may go on with MTP layers */
     bool *used;                    /* for each tensor */
     Map kinds;                     /* the tensors' names, without their layers' numbers */
     Map needed;                    /* the kinds that the architecture's row and the file's keys call for */
@@ -29,7 +29,7 @@ struct Loader {
     char key[128];
 };
 
-bool loader_start(Loader *loader);
+bool loader_start(Loader *loader, Purpose purpose);
 void loader_free(Loader *loader);
 
 /* ---- Keys. Each takes what follows the architecture's name. ---- */

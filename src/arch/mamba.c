@@ -59,7 +59,7 @@ Tensor mix_mamba(Builder *b, Tensor x) {
     m.a = weight(b, "ssm_a", states, inner, 1);
     m.d = sg_reshape(b->g, weight(b, "ssm_d", inner, 1, 1), 1, inner, 1, 1);
     Tensor y = sg_swiglu(b->g, z, scan(b, &s, &m));
-    return linear(b, "ssm_out", wanted_rows(b, y), b->hp.width);
+    return mixer_output(b, "ssm_out", y);
 }
 
 Tensor mix_mamba2(Builder *b, Tensor x) {
@@ -87,5 +87,5 @@ Tensor mix_mamba2(Builder *b, Tensor x) {
         y = sg_reshape(g, y, s.inner / s.groups, s.groups, b->rows, 1);
         y = sg_reshape(g, norm_groups(b, "ssm_norm", y, s.groups, b->hp.norm_epsilon), s.inner, b->rows, 1, 1);
     }
-    return linear(b, "ssm_out", wanted_rows(b, y), b->hp.width);
+    return mixer_output(b, "ssm_out", y);
 }

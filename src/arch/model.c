@@ -28,9 +28,11 @@ static void check_generates(Builder *b) {
              arch_key(b->loader, "attention.causal"));
 }
 
+static bool involves_mtp(Purpose purpose) { return purpose == FOR_HIDDEN_STATES || purpose == FOR_MTP; }
+
 /* Gives the pooling for a graph of embeddings, and the default for one of logits. */
 static decant_pooling choose_pooling(Builder *b, Purpose purpose, decant_pooling asked) {
-    if (purpose == FOR_LOGITS) {
+    if (purpose == FOR_LOGITS || involves_mtp(purpose)) {
         check_generates(b);
         return DECANT_POOLING_DEFAULT;
     }
@@ -158,12 +160,24 @@ static void add_embeddings(Builder *b, Tensor x) {
     skip_head(b);
 }
 
-static ModelFacts facts_of_keys(const Loader *loader, const Hparams *hp) {
+static bool gives_logits(const Builder *b) { return b->facts.pooling == DECANT_POOLING_DEFAULT; }
+
+static void build_own_layers(Builder *b, Purpose purpose) {
+    Tensor x = run_layers(b, embed(b));
+    if (gives_logits(b))
+        add_logits(b, x);
+    else
+        add_embeddings(b, x);
+    if (purpose == FOR_HIDDEN_STATES && !failed(&b->loader->err)) add_hidden_states(b, x);
+}
+
+static ModelFacts facts_of_keys(Loader *loader, const Hparams *hp) {
     const decant_rope_params *rope = &hp->full.rope;
     ModelFacts facts = {.architecture = loader->arch->name,
                         .vocabulary_size = (int32_t)hp->vocabulary_size,
                         .context_length = (int32_t)hp->context_length,
                         .trained_context = (int32_t)hp->trained_context,
+                        .stored_layers = (int32_t)key_length(loader, "block_count"),
                         .has_rope = rope->dims > 0,
                         .has_yarn = rope->yarn_mix != 0};
     facts.context_is_fixed = has_kind(loader, "position_embd.weight") && hp->context_length == hp->trained_context;
@@ -178,15 +192,14 @@ void build_model(Loader *loader, Purpose purpose, ModelFacts *facts) {
         .loader = loader, .arch = loader->arch, .g = loader->graph, .hp = read_hparams(loader), .layer.index = -1};
     b.facts = facts_of_keys(loader, &b.hp);
     b.facts.pooling = choose_pooling(&b, purpose, options->pooling);
-    bool gives_logits = b.facts.pooling == DECANT_POOLING_DEFAULT;
-    if (gives_logits) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
+    if (gives_logits(&b)) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
+    if (involves_mtp(purpose)) require_mtp_layer(loader);
     if (failed(&loader->err)) return;
     add_inputs(&b, purpose);
-    Tensor x = run_layers(&b, embed(&b));
-    if (gives_logits)
-        add_logits(&b, x);
+    if (purpose == FOR_MTP)
+        build_mtp(&b);
     else
-        add_embeddings(&b, x);
+        build_own_layers(&b, purpose);
     allow_tensors(loader, name_of("rope_factors_")); /* those for the other length of context */
     allow_tensors(loader, name_of("cls.output."));   /* logits do not read them, nor embeddings a bias alone */
     if (!b.hp.full.rope.dims) allow_tensors(loader, name_of("rope_freqs."));

@@ -59,5 +59,5 @@ Tensor mix_short_convolution(Builder *b, Tensor x) {
         parts[i] = linear_part(b, "shortconv.in_proj", x, equal_part(i, PARTS, width));
     int64_t length = key_length(b->loader, "shortconv.l_cache");
     x = convolve(b, "shortconv.conv", sg_mul(b->g, parts[B], parts[X]), length);
-    return linear(b, "shortconv.out_proj", wanted_rows(b, sg_mul(b->g, x, parts[C])), width);
+    return mixer_output(b, "shortconv.out_proj", sg_mul(b->g, x, parts[C]));
 }

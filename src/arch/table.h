@@ -47,7 +47,8 @@ typedef enum {
     ALTUP = 1 << 18,             /* there are four residual streams */
     OPTIONAL_EPSILON = 1 << 19,  /* a file may lack the norms' epsilon */
     CLS_PROJECTION = 1 << 20,    /* cls.output is no classifier, but projects the embeddings */
-    BIDIRECTIONAL = 1 << 21      /* tokens see those after them, whatever attention.causal says */
+    BIDIRECTIONAL = 1 << 21,     /* tokens see those after them, whatever attention.causal says */
+    MTP = 1 << 22 /* a layer after the last, with attention and the same other blocks, can draft tokens */
 } Trait;
 
 /* llama.cpp acts on each of these keys only in some architectures, and so must we. */

@@ -27,6 +27,13 @@ typedef struct {
  * whether the sequence is still sound. */
 static inline size_t rows_computed(const Segment *segment) { return MAX(segment->outputs, 1); }
 
+static inline size_t batch_rows_computed(const Batch *batch) {
+    size_t rows = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        rows += rows_computed(&batch->segments[i]);
+    return rows;
+}
+
 typedef VEC(int32_t) Table;
 
 /* These are the tables of OpenVINO's paged ops, which ours take too. A table of begins has each segment's first place

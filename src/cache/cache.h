@@ -26,6 +26,9 @@ size_t cache_used_bytes(const Cache *cache);
 
 size_t cache_length(const Cache *cache, SequenceId id);
 
+/* The block that holds a token of the sequence, or that is reserved for one. */
+Entry cache_block_at(const Cache *cache, SequenceId id, size_t group, size_t position);
+
 /* The greatest length up to `length` that the sequence can go back to. */
 size_t cache_reachable(const Cache *cache, SequenceId id, size_t length);
 

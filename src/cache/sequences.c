@@ -148,6 +148,12 @@ void cache_drop_checkpoints(Cache *cache, SequenceId id) {
 
 size_t cache_length(const Cache *cache, SequenceId id) { return cached_sequence(cache, id)->length; }
 
+Entry cache_block_at(const Cache *cache, SequenceId id, size_t group, size_t position) {
+    const EntryList *blocks = &cached_sequence(cache, id)->blocks[group];
+    assert(position / BLOCK_TOKENS < blocks->count);
+    return blocks->at[position / BLOCK_TOKENS];
+}
+
 static Checkpoint nearest_point(const Cache *cache, const CachedSequence *sequence, size_t length) {
     Checkpoint nearest = {.length = 0, .slot = ZERO_SLOT};
     if (length >= sequence->length) return (Checkpoint){sequence->length, sequence->slot};

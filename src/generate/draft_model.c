@@ -20,6 +20,10 @@ static SequenceId mirror_of(const ModelDrafter *drafter, SequenceId id) {
     return (size_t)id < drafter->mirrors.count ? drafter->mirrors.at[id] : NO_SEQUENCE;
 }
 
+SequenceId model_drafter_mirror(const Drafter *drafter, SequenceId id) {
+    return mirror_of((const ModelDrafter *)drafter, id);
+}
+
 static bool fork_mirror(ModelDrafter *drafter, SequenceId id, SequenceId source, size_t length, Error *err) {
     assert(mirror_of(drafter, id) == NO_SEQUENCE);
     while (drafter->mirrors.count <= (size_t)id) {

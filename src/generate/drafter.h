@@ -27,4 +27,10 @@ Drafter *ngram_drafter_create(Error *err);
 /* It borrows the draft model's runtime, and observes the target's. */
 Drafter *model_drafter_create(Runtime *runtime, Runtime *target, float token_cost, Error *err);
 
+/* The sequence of the draft model that follows one of the target's, or NO_SEQUENCE. */
+SequenceId model_drafter_mirror(const Drafter *drafter, SequenceId id);
+
+/* The same kind of drafter, for runtimes whose models are Backends, built FOR_MTP and FOR_HIDDEN_STATES. */
+Drafter *mtp_drafter_create(Runtime *runtime, Runtime *target, float token_cost, Error *err);
+
 #endif

@@ -150,14 +150,17 @@ bool compiled_reset_state(const Compiled *compiled, Error *err) {
     return fail_in_openvino(&theirs, "empty the cache", err);
 }
 
-const float *compiled_main_output(const Compiled *compiled, size_t count, Error *err) {
-    const Ir *ir = compiled->serialized.ir;
+const float *compiled_output(const Compiled *compiled, const char *name, size_t count, Error *err) {
     BridgeOutput output;
     Error theirs = {0};
-    if (compiled->bridge->output(compiled->model, ir->nodes.at[ir->main_result].name, count, &output, &theirs))
-        return output.data;
+    if (compiled->bridge->output(compiled->model, name, count, &output, &theirs)) return output.data;
     fail_in_openvino(&theirs, "give an output", err);
     return NULL;
+}
+
+const float *compiled_main_output(const Compiled *compiled, size_t count, Error *err) {
+    const Ir *ir = compiled->serialized.ir;
+    return compiled_output(compiled, ir->nodes.at[ir->main_result].name, count, err);
 }
 
 bool compiled_profile(const Compiled *compiled, BridgeReport *report, void *user, Error *err) {

@@ -49,7 +49,8 @@ bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void
 bool compiled_run(const Compiled *compiled, Error *err);
 bool compiled_reset_state(const Compiled *compiled, Error *err);
 
-/* The main output of the last run, which must have so many floats. It lasts until the next run. */
+/* An output of the last run, which must have so many floats. It lasts until the next run, and is NULL if empty. */
+const float *compiled_output(const Compiled *compiled, const char *name, size_t count, Error *err);
 const float *compiled_main_output(const Compiled *compiled, size_t count, Error *err);
 
 /* Reports each node's time. The model must have been compiled with the option profile. */

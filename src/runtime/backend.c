@@ -67,6 +67,7 @@ static bool convert(Backend *backend, decant_graph *graph, const decant_options 
     Target target = {.options = options, .form = DECANT_FORM_GENAI, .keep_output_rows = true};
     if (takes_our_attention(options)) {
         if (!page_for_options(graph, options, &backend->layout, err)) return false;
+        if (!hidden_states_init(&backend->hidden, graph, options->exact, &backend->layout, err)) return false;
         target.form = DECANT_FORM_STATELESS;
         target.is_paged = true;
     }
@@ -104,10 +105,17 @@ void backend_free(Backend *backend) {
     compiled_free(&backend->compiled);
     cache_destroy(backend->cache);
     cache_layout_free(&backend->layout);
+    hidden_states_free(&backend->hidden);
 }
 
 const float *backend_step(void *model, const Batch *batch, const BlockTables *tables, size_t floats, Error *err) {
     Backend *backend = model;
+    if (!hidden_states_bind(&backend->hidden, &backend->compiled, batch, err)) return NULL;
     if (!backend->executor->class->run(backend->executor, batch, tables, err)) return NULL;
+    if (!hidden_states_write(&backend->hidden, &backend->compiled, backend->cache, batch, err)) return NULL;
     return compiled_main_output(&backend->compiled, floats, err);
+}
+
+void backend_read_hidden(const Backend *backend, SequenceId id, size_t position, float *out) {
+    hidden_states_read(&backend->hidden, &backend->compiled, backend->cache, id, position, out);
 }

@@ -110,11 +110,14 @@ bool predict_footprint(decant_graph *graph, size_t capacity, const decant_option
                        Error *err) {
     *footprint = (Footprint){0};
     CacheLayout layout = {0};
+    HiddenStates hidden = {0};
     if (page_for_options(graph, options, &layout, err)) {
+        hidden_states_init(&hidden, graph, options->exact, &layout, err);
         bool is_decoder = source_main_output(graph)->role == DECANT_OUTPUT_LOGITS;
         describe_cache(&layout, capacity, footprint);
         footprint->activation_bytes = activation_bytes(graph, is_decoder ? MIN(capacity, CHUNK_TOKENS) : capacity, err);
     }
+    hidden_states_free(&hidden);
     cache_layout_free(&layout);
     return !failed(err);
 }

@@ -1,0 +1,73 @@
+/* Multi-token prediction. After the model's own layers a file may have one that guesses the token after the next, from
+ * the next token and the model's hidden state. */
+#include <inttypes.h>
+
+#include "arch/builder.h"
+
+#define WAY_OUT "use the option spec_type set to ngram"
+
+void require_mtp_layer(Loader *loader) {
+    Name first = name_of("blk.%" PRId64 ".nextn.eh_proj.weight", loader->layers);
+    if (!key_count(loader, "nextn_predict_layers", 0))
+        fail(&loader->err, DECANT_UNSUPPORTED,
+             "the file has no MTP layer, as key %s is absent or 0; get a file that has one, or " WAY_OUT, loader->key);
+    else if (!(loader->arch->traits & MTP))
+        fail(&loader->err, DECANT_UNSUPPORTED, "the MTP layer of architecture '%s' is not supported; " WAY_OUT,
+             loader->arch->name);
+    else if (!file_tensor(loader->file, first.text))
+        fail(&loader->err, DECANT_UNSUPPORTED,
+             "the file has no MTP layer, as tensor %s is absent; get a file that has one, or " WAY_OUT, first.text);
+}
+
+/* ---- The model's side ---- */
+
+/* The last layer goes on with the output rows alone, just as it does without MTP, and the other rows take a way of
+ * their own. Together they would be a longer product, which rounds in another way and could change an answer. */
+void add_hidden_states(Builder *b, Tensor of_output_rows) {
+    decant_graph *g = b->g;
+    decant_graph_output(g, HIDDEN_OUTPUT, of_output_rows);
+    b->output_rows = sg_input(g, OTHER_ROWS_INPUT, DECANT_ROLE_DATA, DECANT_TYPE_I32,
+                              (decant_size[]){decant_graph_symbol(g, "others"), 1, 1, 1});
+    b->layer = read_layer(b->loader, &b->hp, b->hp.layers - 1);
+    Tensor x = finish_layer_again(b);
+    b->layer.index = -1;
+    decant_graph_output(g, OTHER_HIDDEN_OUTPUT, norm(b, "output_norm", x));
+}
+
+/* ---- The MTP layer. It may have its own embeddings, last norm and head, and otherwise has the model's. ---- */
+
+/* Gives the stem of the weight to use, and leaves the builder in the layer only if that is the layer's own. */
+static const char *own_or_shared(Builder *b, const char *own_stem, const char *shared_stem) {
+    b->layer.index = b->hp.layers;
+    if (layer_has(b, own_stem)) return own_stem;
+    b->layer.index = -1;
+    return shared_stem;
+}
+
+static Tensor embed_tokens(Builder *b) {
+    const char *stem = own_or_shared(b, "nextn.embed_tokens", "token_embd");
+    Tensor table = weight(b, stem, b->hp.width, b->hp.vocabulary_size, 1);
+    return named(b, sg_get_rows(b->g, table, b->ids), "embedding");
+}
+
+static Tensor run_layer(Builder *b, Tensor embedding) {
+    decant_graph *g = b->g;
+    int64_t width = b->hp.width;
+    Tensor hidden = sg_input(g, HIDDEN_INPUT, DECANT_ROLE_DATA, DECANT_TYPE_F32,
+                             (decant_size[]){width, b->tokens, b->sequences, 1});
+    b->layer = read_layer(b->loader, &b->hp, b->hp.layers);
+    b->trims = true;
+    embedding = norm(b, "nextn.enorm", embedding);
+    hidden = norm(b, "nextn.hnorm", sg_reshape(g, hidden, width, b->rows, 1, 1));
+    Tensor x = linear(b, "nextn.eh_proj", sg_concat(g, 0, embedding, hidden), width);
+    return named(b, build_layer(b, x), "layer");
+}
+
+void build_mtp(Builder *b) {
+    Tensor x = run_layer(b, embed_tokens(b));
+    x = norm(b, own_or_shared(b, "nextn.shared_head_norm", "output_norm"), x);
+    const char *model_head = has_kind(b->loader, "output.weight") ? "output" : "token_embd";
+    Tensor logits = linear(b, own_or_shared(b, "nextn.shared_head_head", model_head), x, b->hp.vocabulary_size);
+    decant_graph_output_as(b->g, "logits", logits, DECANT_OUTPUT_LOGITS);
+    decant_graph_output(b->g, HIDDEN_OUTPUT, x);
+}
