@@ -37,6 +37,14 @@ INLINE __m256i first_lanes(size_t count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)MIN(count, 8)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 
+/* Eight of them. Moved into an f16, such a float is 256 times too small. All ones is its NaN. */
+INLINE __m256 floats_of_e4m3(const void *eight) {
+    __m128i words = _mm_cvtepi8_epi16(_mm_loadl_epi64(eight));
+    __m128i halves = _mm_and_si128(_mm_slli_epi16(words, 7), _mm_set1_epi16((short)0xbf80));
+    __m128i is_nan = _mm_cmpeq_epi16(_mm_slli_epi16(halves, 1), _mm_set1_epi16(0x7f00));
+    return _mm256_mul_ps(_mm256_cvtph_ps(_mm_blendv_epi8(halves, _mm_set1_epi16(0x7e00), is_nan)), _mm256_set1_ps(256));
+}
+
 /* Transposes 8 x 8 words, taken from the same place in eight consecutive Unpacked. */
 INLINE void transpose_words(const void *first, __m256i out[8]) {
     UNROLLED

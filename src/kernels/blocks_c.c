@@ -157,30 +157,10 @@ static void dequantize_c(const Type *type, const Unpacked *in, size_t count, flo
     }
 }
 
-static Unpack *const unpackers[TYPE_LIMIT] = {
-#define FLOAT(...)
-#define OTHER(...)
-#define QUANT(name, number, weights, bytes, stem, bits, group, offset) [number] = unpack_##stem##_c,
-#include "kernels/types.def"
-};
-
-static float dot_c(const Type *type, const void *blocks, size_t count, const Int8Span *x) {
-    float total = 0;
-    for (size_t at = 0; at < count; at += SPAN, x++) {
-        Unpacked unpacked;
-        size_t length = MIN(count - at, SPAN);
-        unpackers[type->id]((const uint8_t *)blocks + type_bytes(type, at), length, &unpacked);
-        total += dot_unpacked(type, &unpacked, length, x);
-    }
-    return total;
-}
-
 void install_blocks_c(Kernels *kernels) {
 #define FLOAT(name, number, bytes, stem) kernels->widen[number] = widen_##stem##_c;
 #define OTHER(...)
-#define QUANT(name, number, ...)                 \
-    kernels->unpack[number] = unpackers[number]; \
-    kernels->dot[number] = dot_c;
+#define QUANT(name, number, weights, bytes, stem, ...) kernels->unpack[number] = unpack_##stem##_c;
 #include "kernels/types.def"
     kernels->dequantize = dequantize_c;
 }

@@ -1,8 +1,12 @@
-/* An unpacker and a dot product with NEON, for the types that most files are made of. */
+/* An unpacker and dots with NEON, for the types that most files are made of. */
 #include <arm_neon.h>
 
 #include "kernels/fields.h"
-#include "kernels/isa.h"
+#include "kernels/vectors_c.h"
+
+enum { PASS_ROWS = 4, BIAS = 0 };
+
+#include "kernels/dot_loops.h"
 
 static inline float float_of_half(Half half) {
     __fp16 value;
@@ -75,52 +79,84 @@ INLINE void unpack(NeonFormat f, const char *block, size_t count, Unpacked *out)
     }
 }
 
-INLINE float dot(NeonFormat f, const char *block, size_t count, const Int8Span *spans) {
-    float32x4_t total = vdupq_n_f32(0);
-    for (size_t start = 0; start < count; start += f.weights, block += f.bytes) {
-        const Int8Span *x = &spans[start / SPAN];
-        UNROLLED
-        for (size_t i = 0; i < f.weights; i += f.group) {
-            size_t at = start % SPAN + i;
-            int32x4_t sums = vdupq_n_s32(0);
-            UNROLLED
-            for (size_t j = 0; j < f.group; j += 16) {
-                sums = vdotq_s32(sums, f.sixteen(block, i + j), vld1q_s8(&x->codes[at + j]));
-            }
-            Factors factors = f.factors(block, i / f.group);
-            total = vfmaq_n_f32(total, vcvtq_f32_s32(sums), factors.scale * x->scales[at / RUN]);
-            if (f.has_min) total = vfmsq_n_f32(total, vdupq_n_f32(x->sums[at / RUN]), factors.min / 4);
-        }
-    }
-    return vaddvq_f32(total);
+INLINE void transpose_fours(Words four[4]) {
+    int64x2_t front_lows = vreinterpretq_s64_s32(vzip1q_s32(four[0], four[1]));
+    int64x2_t front_highs = vreinterpretq_s64_s32(vzip2q_s32(four[0], four[1]));
+    int64x2_t back_lows = vreinterpretq_s64_s32(vzip1q_s32(four[2], four[3]));
+    int64x2_t back_highs = vreinterpretq_s64_s32(vzip2q_s32(four[2], four[3]));
+    four[0] = vreinterpretq_s32_s64(vzip1q_s64(front_lows, back_lows));
+    four[1] = vreinterpretq_s32_s64(vzip2q_s64(front_lows, back_lows));
+    four[2] = vreinterpretq_s32_s64(vzip1q_s64(front_highs, back_highs));
+    four[3] = vreinterpretq_s32_s64(vzip2q_s64(front_highs, back_highs));
 }
 
-#define TYPE(name, stem, block_weights, group_weights, with_min, codes)                              \
-    INLINE int8x16_t sixteen_##stem(const void *block, size_t i) {                                   \
-        const Block_##stem *b = block;                                                               \
-        return codes;                                                                                \
-    }                                                                                                \
-    INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); }      \
-    INLINE NeonFormat format_##stem(void) {                                                          \
-        return (NeonFormat){.weights = (block_weights),                                              \
-                            .bytes = sizeof(Block_##stem),                                           \
-                            .group = (group_weights),                                                \
-                            .has_min = (with_min),                                                   \
-                            .sixteen = sixteen_##stem,                                               \
-                            .factors = any_##stem};                                                  \
-    }                                                                                                \
-    static void unpack_##stem(const void *blocks, size_t count, Unpacked *out) {                     \
-        unpack(format_##stem(), blocks, count, out);                                                 \
-    }                                                                                                \
-    static float dot_##stem(const Type *type, const void *blocks, size_t count, const Int8Span *x) { \
-        return dot(format_##stem(), blocks, count, x);                                               \
+INLINE Words add_slice_products(Words sums, int bits, const Words codes[4], const Words x[4]) {
+    UNROLLED
+    for (size_t i = 0; i < 4; i++) {
+        sums = vdotq_s32(sums, vreinterpretq_s8_s32(codes[i]), vreinterpretq_s8_s32(x[i]));
     }
+    return sums;
+}
+
+INLINE const char *block_of(NeonFormat f, const void *chunk, size_t weight) {
+    return (const char *)chunk + weight / f.weights * f.bytes;
+}
+
+INLINE Words vector_of_codes(NeonFormat f, const void *chunk, size_t vector) {
+    size_t weight = vector * MIN_GROUP;
+    return vreinterpretq_s32_s8(f.sixteen(block_of(f, chunk, weight), weight % f.weights));
+}
+
+INLINE LaneFactors factors_of_slice(NeonFormat f, const void *chunk, size_t slice) {
+    LaneFactors lanes = {0};
+    UNROLLED
+    for (size_t lane = 0; lane < LANES; lane++) {
+        size_t weight = slice * SLICE + lane * MIN_GROUP;
+        Factors factors = f.factors(block_of(f, chunk, weight), weight % f.weights / f.group);
+        lanes.scales[lane] = factors.scale;
+        lanes.mins[lane] = factors.min;
+    }
+    return lanes;
+}
+
+#define TYPE(name, stem, block_weights, group_weights, with_min, sixteen_codes)                                    \
+    INLINE int8x16_t sixteen_##stem(const void *block, size_t i) {                                                 \
+        const Block_##stem *b = block;                                                                             \
+        return sixteen_codes;                                                                                      \
+    }                                                                                                              \
+    INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); }                    \
+    INLINE NeonFormat format_##stem(void) {                                                                        \
+        return (NeonFormat){.weights = (block_weights),                                                            \
+                            .bytes = sizeof(Block_##stem),                                                         \
+                            .group = (group_weights),                                                              \
+                            .has_min = (with_min),                                                                 \
+                            .sixteen = sixteen_##stem,                                                             \
+                            .factors = any_##stem};                                                                \
+    }                                                                                                              \
+    static void unpack_##stem(const void *blocks, size_t count, Unpacked *out) {                                   \
+        unpack(format_##stem(), blocks, count, out);                                                               \
+    }                                                                                                              \
+    INLINE Words vector_##stem(const void *chunk, size_t i) { return vector_of_codes(format_##stem(), chunk, i); } \
+    INLINE LaneFactors slice_##stem(const void *chunk, size_t i) {                                                 \
+        return factors_of_slice(format_##stem(), chunk, i);                                                        \
+    }                                                                                                              \
+    INLINE void pass_##stem(const DotJob *job, const RowGroup *group) {                                            \
+        DotFormat format = {.weights = (block_weights),                                                            \
+                            .bytes = sizeof(Block_##stem),                                                         \
+                            .bits = 8,                                                                             \
+                            .has_min = (with_min),                                                                 \
+                            .codes = vector_##stem,                                                                \
+                            .factors = slice_##stem};                                                              \
+        quantized_pass(format, job, group);                                                                        \
+    }                                                                                                              \
+    static void dots_##stem(const DotJob *job) { for_each_group(pass_##stem, *job); }
 TYPES
 #undef TYPE
 
 void install_blocks_neon(Kernels *kernels) {
+    kernels->dot_lanes = LANES;
 #define TYPE(name, stem, ...)                     \
     kernels->unpack[TYPE_##name] = unpack_##stem; \
-    kernels->dot[TYPE_##name] = dot_##stem;
+    kernels->dots[TYPE_##name] = dots_##stem;
     TYPES
 }

@@ -7,18 +7,6 @@
 
 static inline float float_of_half(Half half) { return _cvtsh_ss((uint16_t)u16_at(half.bytes)); }
 
-/* A dot product streams from memory, and the hardware's own prefetching stops at each page. The second cache can wait
- * for more lines at once than the first, so it is asked well before. */
-enum { NEAR_BYTES = 2048, FAR_BYTES = 8192, PREFETCH_STEP = 64 };
-
-INLINE void prefetch_ahead(const void *block, size_t bytes) {
-    UNROLLED
-    for (size_t at = 0; at < bytes; at += PREFETCH_STEP) {
-        __builtin_prefetch((const char *)block + FAR_BYTES + at, 0, 2);
-        __builtin_prefetch((const char *)block + NEAR_BYTES + at);
-    }
-}
-
 /* ---- Pieces ---- */
 
 INLINE __m256i broadcast_16_to_32(const void *sixteen) { return _mm256_broadcastsi128_si256(_mm_loadu_si128(sixteen)); }

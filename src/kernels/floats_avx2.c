@@ -1,44 +1,17 @@
 /* The f32 kernels with AVX2. */
-#include "kernels/avx2.h"
+#include "kernels/vectors_avx2.h"
 
-typedef __m256 WidenEight(__m128i halves);
+enum { PASS_VECTORS = 2 };
 
-INLINE __m256 eight_f16(__m128i halves) { return _mm256_cvtph_ps(halves); }
-INLINE __m256 eight_bf16(__m128i halves) {
-    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16));
+#include "kernels/float_loops.h"
+
+INLINE Floats load_f16(const char *weights) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)weights)); }
+
+INLINE Floats load_bf16(const char *weights) {
+    return (Floats)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)weights)), 16);
 }
 
-INLINE void widen(WidenEight *eight, const char *halves, size_t count, float *out) {
-    size_t i = 0;
-    for (; i + 8 <= count; i += 8)
-        _mm256_storeu_ps(out + i, eight(_mm_loadu_si128((const void *)(halves + 2 * i))));
-    if (i == count) return;
-    __m128i rest = _mm_setzero_si128();
-    memcpy(&rest, halves + 2 * i, 2 * (count - i));
-    _mm256_maskstore_ps(out + i, first_lanes(count - i), eight(rest));
-}
-
-static void widen_f16_avx2(const void *weights, size_t count, float *out) { widen(eight_f16, weights, count, out); }
-static void widen_bf16_avx2(const void *weights, size_t count, float *out) { widen(eight_bf16, weights, count, out); }
-
-/* Moved into an f16, such a float is 256 times too small. All ones is its NaN. */
-static void widen_f8_e4m3_avx2(const void *weights, size_t count, float *out) {
-    for (size_t i = 0; i < count; i += 8) {
-        __m128i bytes = _mm_setzero_si128();
-        if (i + 8 <= count)
-            bytes = _mm_loadl_epi64((const void *)((const char *)weights + i));
-        else
-            memcpy(&bytes, (const char *)weights + i, count - i);
-        __m128i halves = _mm_and_si128(_mm_slli_epi16(_mm_cvtepi8_epi16(bytes), 7), _mm_set1_epi16((short)0xbf80));
-        __m128i is_nan = _mm_cmpeq_epi16(_mm_slli_epi16(halves, 1), _mm_set1_epi16(0x7f00));
-        __m256 values = _mm256_cvtph_ps(_mm_blendv_epi8(halves, _mm_set1_epi16(0x7e00), is_nan));
-        values = _mm256_mul_ps(values, _mm256_set1_ps(256));
-        if (i + 8 <= count)
-            _mm256_storeu_ps(out + i, values);
-        else
-            _mm256_maskstore_ps(out + i, first_lanes(count - i), values);
-    }
-}
+INLINE Floats load_f8_e4m3(const char *weights) { return floats_of_e4m3(weights); }
 
 static void dequantize_avx2(const Type *type, const Unpacked *in, size_t count, float *out) {
     for (size_t g = 0, at = 0; at < count; g++) {
@@ -149,9 +122,7 @@ static void swiglu_avx2(const float *gate, const float *up, size_t count, float 
 }
 
 void install_floats_avx2(Kernels *kernels) {
-    kernels->widen[TYPE_F16] = widen_f16_avx2;
-    kernels->widen[TYPE_BF16] = widen_bf16_avx2;
-    kernels->widen[TYPE_F8_E4M3] = widen_f8_e4m3_avx2;
+    install_float_loops(kernels);
     kernels->dequantize = dequantize_avx2;
     kernels->dot_f32 = dot_f32_avx2;
     kernels->tile_f32 = tile_f32_avx2;

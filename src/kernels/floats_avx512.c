@@ -1,5 +1,20 @@
-/* The f32 tile with AVX-512. */
+/* The f32 kernels with AVX-512. */
 #include "kernels/avx2.h"
+#include "kernels/vectors_avx512.h"
+
+enum { PASS_VECTORS = 4 };
+
+#include "kernels/float_loops.h"
+
+INLINE Floats load_f16(const char *weights) { return _mm512_cvtph_ps(load_bytes(weights)); }
+
+INLINE Floats load_bf16(const char *weights) {
+    return (Floats)_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_bytes(weights)), 16);
+}
+
+INLINE Floats load_f8_e4m3(const char *weights) {
+    return _mm512_insertf32x8(_mm512_castps256_ps512(floats_of_e4m3(weights)), floats_of_e4m3(weights + 8), 1);
+}
 
 /* Twenty-four sums, six tokens and one row fit the thirty-two registers. */
 enum { ROWS = 4, TOKENS = 6 };
@@ -54,4 +69,7 @@ static void tile_f32_avx512(const float *rows, size_t count, const float *x, siz
     }
 }
 
-void install_floats_avx512(Kernels *kernels) { kernels->tile_f32 = tile_f32_avx512; }
+void install_floats_avx512(Kernels *kernels) {
+    install_float_loops(kernels);
+    kernels->tile_f32 = tile_f32_avx512;
+}

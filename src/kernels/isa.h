@@ -25,24 +25,23 @@ static inline void finish_run(Int8Span *x, size_t run, float scale, int front, i
     x->starts[2][run] = -128 * back;
 }
 
-float dot_unpacked(const Type *type, const Unpacked *w, size_t count, const Int8Span *x);
-Dot dot_avx2; /* of any type */
-
 void install_blocks_c(Kernels *kernels);
+void install_dots_c(Kernels *kernels);
 void install_tiles_c(Kernels *kernels);
 void install_attention_c(Kernels *kernels);
 void install_recurrent_c(Kernels *kernels);
 
 void install_blocks_avx2(Kernels *kernels);
-void install_k_blocks_avx2(Kernels *kernels);
+void install_dots_avx2(Kernels *kernels);
 void install_tiles_avx2(Kernels *kernels);
 void install_attention_avx2(Kernels *kernels);
 void install_recurrent_avx2(Kernels *kernels);
 void install_floats_avx2(Kernels *kernels);
 
+void install_dots_avxvnni(Kernels *kernels);
 void install_tiles_avxvnni(Kernels *kernels);
 
-void install_blocks_avx512(Kernels *kernels);
+void install_dots_avx512(Kernels *kernels);
 void install_tiles_avx512(Kernels *kernels);
 void install_attention_avx512(Kernels *kernels);
 void install_recurrent_avx512(Kernels *kernels);

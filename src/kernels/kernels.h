@@ -3,31 +3,19 @@
  * Rows are cut into spans. A type's own kernel brings a span to one common form, Unpacked, and the rest is shared:
  *
  *   many tokens:  blocks -> unpack -> tile (32 rows), with int8 activations
- *   few tokens:   blocks -> dot, with int8 activations
+ *   few tokens:   blocks -> dots, which dots.h explains
  *   in f32:       blocks -> widen, or unpack and dequantize -> tile_f32 or dot_f32
  */
 #ifndef KERNELS_KERNELS_H
 #define KERNELS_KERNELS_H
 
-#include <stdalign.h>
-
 #include "base/error.h"
 #include "kernels/attention.h"
+#include "kernels/dots.h"
 #include "kernels/recurrent.h"
 #include "kernels/types.h"
 
-enum {
-    SPAN = 512,     /* a multiple of every block; a panel of one span fits the L1 cache */
-    MIN_GROUP = 16, /* the fewest weights that share a scale */
-    PANEL_ROWS = 32,
-    TILE_TOKENS = 4
-};
-
-/* weight[i] = scales[i / group] * codes[i] - mins[i / group]. Types without a min leave `mins` unset. */
-typedef struct {
-    alignas(32) int8_t codes[SPAN];
-    float scales[SPAN / MIN_GROUP], mins[SPAN / MIN_GROUP];
-} Unpacked;
+enum { PANEL_ROWS = 32, TILE_TOKENS = 4 };
 
 /* activation[i] = scales[i / RUN] * codes[i], with codes within +-127. */
 typedef struct {
@@ -49,14 +37,10 @@ typedef float PanelSums[PANEL_ROWS]; /* one token's results */
 
 /* Unless said otherwise `count` is at most SPAN, and a whole number of blocks. */
 typedef void Widen(const void *weights, size_t count, float *out);
-typedef void Unpack(const void *blocks, size_t count, Unpacked *out);
 typedef void Dequantize(const Type *type, const Unpacked *in, size_t count, float *out);
 
 /* `biased` adds 128 to each code, making it an unsigned byte. */
 typedef void Quantize(const float *x, size_t count, bool biased, Int8Span *out);
-
-/* A whole row of any length, times as many unbiased spans. */
-typedef float Dot(const Type *type, const void *blocks, size_t count, const Int8Span *x);
 
 /* sums[t] += rows * x[t], where `tokens` is a multiple of TILE_TOKENS. Each instruction set first packs the rows into a
  * panel of its own layout. */
@@ -74,7 +58,8 @@ typedef struct Kernels {
     const char *name;
     Widen *widen[TYPE_LIMIT];
     Unpack *unpack[TYPE_LIMIT];
-    Dot *dot[TYPE_LIMIT];
+    Dots *dots[TYPE_LIMIT]; /* float types may have none */
+    size_t dot_lanes;       /* of the vectors that their chunks are arranged for */
     Dequantize *dequantize;
     Quantize *quantize;
     Tile *tile;
@@ -94,6 +79,9 @@ bool kernels_select(Kernels *kernels, const char *isa, Error *err);
 
 /* Whether the scales and mins of any number of quantized weights are all finite. */
 bool scales_are_finite(const Type *type, const void *blocks, size_t count);
+
+/* Quantizes `count` activations, which are whole runs, into the end of a chunk for these kernels' dots. */
+void quantize_chunk(const Kernels *kernels, const float *x, size_t count, Int8Chunk *out);
 
 /* Any number of weights of any weight type, as f32. */
 void expand_weights(const Kernels *kernels, const Type *type, const void *blocks, size_t count, float *out);

@@ -21,7 +21,7 @@ static void quantize_c(const float *x, size_t count, bool biased, Int8Span *out)
     }
 }
 
-float dot_unpacked(const Type *type, const Unpacked *w, size_t count, const Int8Span *x) {
+static float dot_unpacked(const Type *type, const Unpacked *w, size_t count, const Int8Span *x) {
     float total = 0;
     for (size_t g = 0, at = 0; at < count; g++, at += type->group) {
         int sum = 0;

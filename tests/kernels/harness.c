@@ -11,17 +11,16 @@
 
 #include "kernels/kernels.h"
 
-enum { TOKENS = 8, TILE_REUSE = PANEL_ROWS * TOKENS };
+enum { TOKENS = 8, TILE_REUSE = PANEL_ROWS * TOKENS, DOT_ROWS = 7, MOST_CHUNKS = 6 };
 
 /* The inputs of one trial, and room for what any kernel gives. */
 typedef struct {
     const Type *type;
     size_t count;    /* weights in a row */
-    uint8_t *blocks; /* one row */
+    uint8_t *blocks; /* DOT_ROWS rows */
     float *x;        /* TOKENS rows of `count` */
     float rows_f32[PANEL_ROWS * SPAN];
     Unpacked rows[PANEL_ROWS];
-    Int8Span row[3]; /* the first token, whole */
     Int8Span tokens[TOKENS], biased_tokens[TOKENS];
 } Trial;
 
@@ -32,7 +31,7 @@ typedef union {
     float floats[3 * SPAN];
 } Output;
 
-typedef enum { ANY_TYPE, FLOAT_TYPES, QUANT_TYPES } Scope;
+typedef enum { ANY_TYPE, ALL_TYPES, FLOAT_TYPES, QUANT_TYPES } Scope;
 
 typedef struct {
     const char *name;
@@ -64,10 +63,48 @@ static void run_swiglu(const Kernels *k, const Trial *t, Output *out) {
     k->swiglu(t->x, t->x + t->count * (TOKENS - 1), t->count, out->floats);
 }
 
-/* One sum may cancel to nearly nothing, so these two also give the size of its terms to measure it by. */
-static void run_dot(const Kernels *k, const Trial *t, Output *out) {
-    out->floats[0] = k->dot[t->type->id](t->type, t->blocks, t->count, t->row);
-    out->floats[1] = 1e4F;
+/* Gives `tokens` rows of results, from token `first` on. Plain C has no dots of its own for float weights. */
+static void multiply_few(const Kernels *k, const Trial *t, size_t first, size_t tokens, float *out) {
+    static Int8Chunk chunks[MOST_CHUNKS * TOKENS];
+    DotJob job = {.kernels = k,
+                  .weights = {.type = t->type, .data = t->blocks, .width = t->count, .height = DOT_ROWS},
+                  .tokens = tokens,
+                  .chunks = chunks,
+                  .x = t->x + first * t->count,
+                  .x_stride = t->count,
+                  .out = out,
+                  .out_stride = DOT_ROWS};
+    for (size_t token = 0; token < tokens; token++) {
+        const float *x = job.x + token * t->count;
+        if (t->type->bits) {
+            for (size_t at = 0; at < t->count; at += CHUNK)
+                quantize_chunk(k, x + at, MIN(t->count - at, CHUNK), &chunks[at / CHUNK * tokens + token]);
+        } else if (!k->dots[t->type->id]) {
+            for (size_t r = 0; r < DOT_ROWS; r++) {
+                float row[MOST_CHUNKS * CHUNK];
+                expand_weights(k, t->type, matrix_at(&job.weights, r, 0), t->count, row);
+                out[token * DOT_ROWS + r] = k->dot_f32(row, x, t->count);
+            }
+        }
+    }
+    if (k->dots[t->type->id]) k->dots[t->type->id](&job);
+}
+
+/* A sum may cancel to nearly nothing, so this and run_dot_f32 also give the size of its terms to measure it by. */
+static void run_dots(const Kernels *k, const Trial *t, Output *out) {
+    out->floats[0] = 1e4F;
+    multiply_few(k, t, 0, TOKENS, out->floats + 1);
+}
+
+/* Gives whether each token's results alone are those in company, to the bit. Plain C must say so too. */
+static void run_dots_alone(const Kernels *k, const Trial *t, Output *out) {
+    float together[TOKENS][DOT_ROWS];
+    multiply_few(k, t, 0, TOKENS, *together);
+    for (size_t token = 0; token < TOKENS; token++) {
+        float alone[DOT_ROWS];
+        multiply_few(k, t, token, 1, alone);
+        out->floats[token] = memcmp(alone, together[token], sizeof alone) ? NAN : 1;
+    }
 }
 
 static void run_dot_f32(const Kernels *k, const Trial *t, Output *out) {
@@ -80,7 +117,8 @@ static const Case cases[] = {
     {"widen", FLOAT_TYPES, SPAN, 1, 0, run_widen},
     {"unpack", QUANT_TYPES, SPAN, 1, 0, run_unpack},
     {"dequantize", QUANT_TYPES, SPAN, 1, 0, run_dequantize},
-    {"dot", QUANT_TYPES, (size_t)3 * SPAN, 1, 2e-5, run_dot},
+    {"dots", ALL_TYPES, (size_t)MOST_CHUNKS *CHUNK, (size_t)DOT_ROWS *TOKENS, 2e-5, run_dots},
+    {"dots_alone", ALL_TYPES, (size_t)2 * CHUNK, (size_t)2 * DOT_ROWS *TOKENS, 1e-9, run_dots_alone},
     {"tile", QUANT_TYPES, SPAN, TILE_REUSE, 1e-5, run_tile},
     {"quantize", ANY_TYPE, SPAN, 1, 0, run_quantize},
     {"dot_f32", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-5, run_dot_f32},
@@ -132,7 +170,7 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     Flavour activations = round / FLAVOURS % FLAVOURS;
     *t = (Trial){.type = type,
                  .count = count,
-                 .blocks = malloc(type_bytes(type, count)),
+                 .blocks = malloc(type_bytes(type, DOT_ROWS * count)),
                  .x = malloc(TOKENS * count * sizeof(float))};
     if (!t->blocks || !t->x) abort();
     const float extremes[] = {[HIGHEST] = 100, [LOWEST] = -100, [ZERO] = 0};
@@ -142,16 +180,15 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
         t->rows_f32[i] = (float)erand48(seed) - 0.5F;
     size_t span = MIN(count, SPAN);
     for (size_t r = 0; r < PANEL_ROWS; r++) {
-        fill_blocks(type, weights, t->blocks, count);
+        fill_blocks(type, weights, t->blocks, span);
         if (type->bits) plain.unpack[type->id](t->blocks, span, &t->rows[r]);
     }
+    fill_blocks(type, weights, t->blocks, DOT_ROWS * count);
     if (!type->bits) return;
     for (size_t token = 0; token < TOKENS; token++) {
         plain.quantize(t->x + token * count, span, false, &t->tokens[token]);
         plain.quantize(t->x + token * count, span, true, &t->biased_tokens[token]);
     }
-    for (size_t at = 0; at < count; at += SPAN)
-        plain.quantize(t->x + at, MIN(count - at, SPAN), false, &t->row[at / SPAN]);
 }
 
 static void free_trial(Trial *t) {
@@ -186,6 +223,7 @@ static bool check(const Case *c, const Kernels *kernels, const Type *type) {
     size_t step = c->run == run_quantize ? RUN : type->block_weights;
     for (size_t round = 0; round < 96; round++) {
         size_t count = step * steps_in_round(round, c->longest / step);
+        if (type->bits && c->scope == ALL_TYPES) count = MAX(count, CHUNK); /* as dots want */
         fill_trial(&trial, type, count, round);
         memset(&expected, 0, sizeof expected);
         memset(&actual, 0, sizeof actual);
@@ -220,6 +258,7 @@ typedef struct {
 static bool is_in_scope(Scope scope, const Type *type) {
     switch (scope) {
     case ANY_TYPE: return type->id == TYPE_F32; /* one stands for all */
+    case ALL_TYPES: return true;
     case FLOAT_TYPES: return type->bits == 0;
     default: return type->bits > 0;
     }

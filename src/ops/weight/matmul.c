@@ -1,48 +1,87 @@
 #include "ops/weight/matmul.h"
 
-enum {
-    FEW_TOKENS = 5,    /* up to here, dot products beat packing a panel */
-    STORES_AHEAD = 12, /* tokens */
-};
+enum { STORES_AHEAD = 12 }; /* tokens */
 
 static bool uses_int8(const Product *product) { return product->weights.type->bits && !product->exact; }
 static size_t padded(size_t tokens) { return round_up(tokens, TILE_TOKENS); }
 static size_t panel_count(const Product *product) { return divide_up(product->weights.height, PANEL_ROWS); }
 
 size_t matmul_scratch_bytes(size_t width, size_t tokens) {
-    return divide_up(width, SPAN) * padded(tokens) * sizeof(Int8Span);
+    size_t for_dots = divide_up(width, CHUNK) * MIN(tokens, FEW_TOKENS) * sizeof(Int8Chunk);
+    size_t for_tiles = divide_up(width, SPAN) * padded(tokens) * sizeof(Int8Span);
+    return MAX(for_dots, for_tiles);
 }
 
+/* ---- Quantizing the activations, as [piece of the row][token] ---- */
+
 static Int8Span *quantized_at(const Matmul *job, size_t token, size_t column) {
-    size_t span = column / SPAN;
-    return &((Int8Span *)job->quantized)[job->tiled ? span * padded(job->tokens) + token
-                                                    : token * divide_up(job->width, SPAN) + span];
+    return (Int8Span *)job->quantized + column / SPAN * padded(job->tokens) + token;
+}
+
+static void quantize_for_tiles(const Matmul *job, size_t token) {
+    const Kernels *kernels = job->kernels;
+    const float *x = row_at(job->x, MIN(token, job->tokens - 1)); /* padding repeats the last token */
+    for (size_t at = 0; at < job->width; at += SPAN)
+        kernels->quantize(x + at, MIN(job->width - at, SPAN), kernels->tile_is_biased, quantized_at(job, token, at));
+}
+
+static void quantize_for_dots(const Matmul *job, size_t token) {
+    const float *x = row_at(job->x, token);
+    Int8Chunk *chunk = (Int8Chunk *)job->quantized + token;
+    for (size_t at = 0; at < job->width; at += CHUNK, chunk += job->tokens)
+        quantize_chunk(job->kernels, x + at, MIN(job->width - at, CHUNK), chunk);
 }
 
 void matmul_prepare(const void *context, size_t begin, size_t end) {
     const Matmul *job = context;
-    bool biased = job->tiled && job->kernels->tile_is_biased;
-    for (size_t t = begin; t < end; t++) {
-        const float *x = row_at(job->x, MIN(t, job->tokens - 1)); /* padding repeats the last token */
-        for (size_t at = 0; at < job->width; at += SPAN)
-            job->kernels->quantize(x + at, MIN(job->width - at, SPAN), biased, quantized_at(job, t, at));
+    for (size_t token = begin; token < end; token++) {
+        if (job->tiled)
+            quantize_for_tiles(job, token);
+        else
+            quantize_for_dots(job, token);
     }
 }
 
-/* ---- Few tokens: each row is read once from memory, and then again from the cache ---- */
+/* ---- Few tokens: each row is read and decoded once ---- */
 
-static void dot_rows_int8(const Matmul *job, const Product *product, size_t begin, size_t end) {
+static DotJob dot_job(const Matmul *job, const Product *product, size_t begin, size_t end) {
+    const Matrix *weights = &product->weights;
+    return (DotJob){.kernels = job->kernels,
+                    .weights = {.type = weights->type,
+                                .data = matrix_at(weights, begin, 0),
+                                .width = job->width,
+                                .height = end - begin},
+                    .tokens = job->tokens,
+                    .chunks = job->quantized,
+                    .x = job->x.data,
+                    .x_stride = job->x.stride,
+                    .out = product->out.data + begin,
+                    .out_stride = product->out.stride};
+}
+
+static void dot_rows(const Matmul *job, const Product *product, size_t begin, size_t end) {
+    DotJob dots = dot_job(job, product, begin, end);
+    job->kernels->dots[product->weights.type->id](&dots);
+}
+
+/* Rows that are shorter than a chunk go to the end of one, as their activations did. */
+static void dot_narrow_rows(const Matmul *job, const Product *product, size_t begin, size_t end) {
     const Type *type = product->weights.type;
-    Dot *dot = job->kernels->dot[type->id];
-    const uint8_t *blocks = matrix_at(&product->weights, begin, 0);
     size_t row_bytes = type_bytes(type, job->width);
-    for (size_t row = begin; row < end; row++, blocks += row_bytes) {
-        for (size_t t = 0; t < job->tokens; t++)
-            row_at(product->out, t)[row] = dot(type, blocks, job->width, quantized_at(job, t, 0));
+    size_t chunk_bytes = type_bytes(type, CHUNK);
+    uint8_t chunks[PANEL_ROWS * 2 * CHUNK]; /* no quantized weight takes two bytes */
+    memset(chunks, 0, PANEL_ROWS * chunk_bytes);
+    for (size_t first = begin; first < end; first += PANEL_ROWS) {
+        DotJob dots = dot_job(job, product, first, MIN(first + PANEL_ROWS, end));
+        for (size_t r = 0; r < dots.weights.height; r++)
+            memcpy(chunks + (r + 1) * chunk_bytes - row_bytes, dots.weights.data + r * row_bytes, row_bytes);
+        dots.weights.data = chunks;
+        dots.weights.width = CHUNK;
+        job->kernels->dots[type->id](&dots);
     }
 }
 
-static void dot_rows_f32(const Matmul *job, const Product *product, size_t begin, size_t end) {
+static void dot_expanded_rows(const Matmul *job, const Product *product, size_t begin, size_t end) {
     assert(job->tokens <= FEW_TOKENS);
     alignas(64) float weights[SPAN];
     for (size_t row = begin; row < end; row++) {
@@ -121,8 +160,10 @@ typedef void RowsKernel(const Matmul *job, const Product *product, size_t begin,
 
 static RowsKernel *kernel_for(const Matmul *job, const Product *product) {
     if (job->tiled) return tile_rows;
-    if (uses_int8(product)) return dot_rows_int8;
-    return dot_rows_f32;
+    const Type *type = product->weights.type;
+    if (uses_int8(product)) return job->width < CHUNK ? dot_narrow_rows : dot_rows;
+    if (!type->bits && job->kernels->dots[type->id]) return dot_rows;
+    return dot_expanded_rows;
 }
 
 /* The panels of all the products are numbered through. */

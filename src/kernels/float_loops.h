@@ -1,0 +1,100 @@
+/* The loops of dots.h for float weights, which are multiplied straight from the file. The file of an instruction set
+ * first includes its own vectors_*.h, and defines PASS_VECTORS, how many vectors of each of four rows its registers
+ * have room for, and the functions that are only declared here. */
+#ifndef KERNELS_FLOAT_LOOPS_H
+#define KERNELS_FLOAT_LOOPS_H
+
+#include "kernels/dot_rows.h"
+
+/* Each reads LANES weights. */
+INLINE Floats load_f16(const char *weights);
+INLINE Floats load_bf16(const char *weights);
+INLINE Floats load_f8_e4m3(const char *weights);
+INLINE Floats load_f32(const char *weights) {
+    Floats x;
+    memcpy(&x, weights, sizeof x);
+    return x;
+}
+
+/* A type, as constants that the kernels are compiled with. */
+typedef struct {
+    size_t bytes;
+    Floats (*load)(const char *weights);
+} FloatFormat;
+
+/* For count <= LANES. The other lanes are zero. */
+INLINE Floats load_weights(const FloatFormat *f, const char *weights, size_t count) {
+    if (count == LANES) return f->load(weights);
+    char padded[sizeof(Floats)] = {0};
+    memcpy(padded, weights, count * f->bytes);
+    return f->load(padded);
+}
+
+INLINE void widen(const FloatFormat *f, const char *weights, size_t count, float *out) {
+    size_t at = 0;
+    for (; at + LANES <= count; at += LANES)
+        store_lanes(out + at, LANES, f->load(weights + at * f->bytes));
+    if (at < count) store_partial(out + at, count - at, load_weights(f, weights + at * f->bytes, count - at));
+}
+
+/* So many vectors of each row from column `at`, each of `lanes` weights. */
+INLINE void add_columns(const FloatFormat *f, const DotJob *job, const RowGroup *group, size_t at, size_t vectors,
+                        size_t lanes) {
+    Floats weights[MOST_STREAMS][PASS_VECTORS];
+    UNROLLED
+    for (size_t r = 0; r < group->count; r++) {
+        prefetch_ahead(group, group->rows[r] + at * f->bytes, vectors * LANES * f->bytes);
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++) {
+            weights[r][v] = load_weights(f, group->rows[r] + (at + v * LANES) * f->bytes, lanes);
+        }
+    }
+    for (size_t t = 0; t < group->tokens; t++) {
+        Floats x[PASS_VECTORS];
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++) {
+            x[v] = load_lanes(job->x + t * job->x_stride + at + v * LANES, lanes);
+        }
+        UNROLLED
+        for (size_t r = 0; r < group->count; r++) {
+            /* The sum in memory comes last, as it takes longest to arrive. */
+            Floats sum = weights[r][0] * x[0];
+            UNROLLED
+            for (size_t v = 1; v < vectors; v++) {
+                sum = multiply_add(weights[r][v], x[v], sum);
+            }
+            group->sums[t][r] += sum;
+        }
+    }
+}
+
+INLINE void float_pass(const FloatFormat *f, const DotJob *job, const RowGroup *group) {
+    size_t width = job->weights.width;
+    size_t at = 0;
+    for (; at + PASS_VECTORS * LANES <= width; at += PASS_VECTORS * LANES)
+        add_columns(f, job, group, at, PASS_VECTORS, LANES);
+    for (; at < width; at += LANES)
+        add_columns(f, job, group, at, 1, MIN(width - at, LANES));
+}
+
+#define QUANT(...)
+#define OTHER(...)
+#define FLOAT(name, number, weight_bytes, stem)                                                                   \
+    static const FloatFormat format_##stem = {.bytes = (weight_bytes), .load = load_##stem};                      \
+    static void widen_##stem(const void *weights, size_t count, float *out) {                                     \
+        widen(&format_##stem, weights, count, out);                                                               \
+    }                                                                                                             \
+    INLINE void pass_##stem(const DotJob *job, const RowGroup *group) { float_pass(&format_##stem, job, group); } \
+    static void dots_##stem(const DotJob *job) { for_each_group(pass_##stem, *job); }
+#include "kernels/types.def"
+
+static void install_float_loops(Kernels *kernels) {
+#define QUANT(...)
+#define OTHER(...)
+#define FLOAT(name, number, bytes, stem)   \
+    kernels->widen[number] = widen_##stem; \
+    kernels->dots[number] = dots_##stem;
+#include "kernels/types.def"
+}
+
+#endif
