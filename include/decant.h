@@ -96,7 +96,7 @@ typedef enum decant_spec_type {
     DECANT_SPEC_NONE,
     DECANT_SPEC_NGRAM, /* what followed the last tokens earlier in the prompt or the answer */
     DECANT_SPEC_DRAFT, /* the option draft_model */
-    DECANT_SPEC_MTP    /* the file's own layers for multi-token prediction */
+    DECANT_SPEC_MTP    /* the model's layer for multi-token prediction: in its own file, or in draft_model */
 } decant_spec_type;
 
 /* Gives one of YaRN's four float options the value 0, since a plain 0 means its default. */

@@ -68,6 +68,8 @@ def model_seeds(scratch: Path, architectures: list[str]) -> Iterator[bytes]:
     for architecture, full in itertools.product(architectures, (True, False)):
         fixtures.write(scratch, architecture, full)
         yield header(scratch) + bytes([options.integers(128)])
+    for architecture in "qwen35", "glm4moe":
+        yield header(fixtures.write_with_mtp(scratch, architecture, True)) + bytes([64])  # which is described
     sizes = llama_file.Sizes(1, 256, 256, 4, 2, 64, 24, 64)
     models = itertools.cycle(["gpt2", "llama", "bert", "t5"])
     for matrix_type in "F16", "Q4_0", "Q8_0", "Q2_K", "Q4_K", "Q6_K", "IQ2_XS", "MXFP4":

@@ -142,7 +142,8 @@ static MemoryNeeds try_cache(decant_graph *graph, const ModelFacts *facts, const
 static size_t try_mtp_layer(const decant_model *model, const Options *options, Findings *found) {
     ModelFacts facts = {0};
     ProblemSink sink = {.add = add_problem, .user = found};
-    decant_graph *graph = arch_build(&model->file, FOR_MTP, options, &facts, &sink, &(Error){0});
+    decant_graph *graph =
+        arch_build(&drafting_mtp_model(model, options)->file, FOR_MTP, options, &facts, &sink, &(Error){0});
     if (!graph) return 0;
     Footprint footprint = try_cache(graph, &facts, options, found).footprint;
     decant_graph_destroy(graph);

@@ -109,6 +109,10 @@ static Drafter *create_model_drafter(Drafting *drafting, Instance *target, const
 
 /* ---- The MTP layer ---- */
 
+const decant_model *drafting_mtp_model(const decant_model *model, const Options *options) {
+    return options->draft_model ? options->draft_model : model;
+}
+
 /* A guess reads one layer and the head. */
 static float mtp_token_cost(const Instance *target) {
     StepWeights weights = step_weights(target);
@@ -116,17 +120,32 @@ static float mtp_token_cost(const Instance *target) {
     return (float)(fixed_cost + (layer_bytes + weights.head_bytes) / weights.bytes);
 }
 
-/* The layer is of the target's file, so it takes the same options, about which the target has warned. */
+/* A file of its own could be any model's. */
+static bool check_mtp_layer(const Instance *layer, const Instance *target, Error *err) {
+    const ModelFacts *ours = &target->facts;
+    const ModelFacts *theirs = &layer->facts;
+    if (!strcmp(ours->architecture, theirs->architecture) && ours->width == theirs->width) return true;
+    return fail(err, DECANT_BAD_INPUT,
+                "it is for a %s model of width %d, but this is a %s model of width %d; choose the one that was made "
+                "with this model",
+                theirs->architecture, theirs->width, ours->architecture, ours->width);
+}
+
+/* The layer is a part of the target, so it takes the same options, about which the target has warned. */
 static Drafter *create_mtp_drafter(Drafting *drafting, Instance *target, const Options *options, Error *err) {
     Instance *instance = &drafting->draft_model;
     Options own = *options;
     own.notice = NULL;
     own.profile = false;
-    if (!instance_init(instance, target->model, FOR_MTP, &own, err)) {
+    const decant_model *model = drafting_mtp_model(target->model, options);
+    instance_init(instance, model, FOR_MTP, &own, err);
+    if (!failed(err)) check_mtp_layer(instance, target, err);
+    if (!failed(err)) return mtp_drafter_create(&instance->runtime, &target->runtime, mtp_token_cost(target), err);
+    if (options->draft_model)
+        error_wrap(err, "the MTP layer in %s", model->path);
+    else
         error_wrap(err, "its MTP layer, which only the option spec_type set to mtp needs");
-        return NULL;
-    }
-    return mtp_drafter_create(&instance->runtime, &target->runtime, mtp_token_cost(target), err);
+    return NULL;
 }
 
 /* ---- Choosing ---- */
@@ -147,7 +166,8 @@ static const struct {
 /* Only our own ops promise a token the same logits in any short step. */
 static decant_spec_type choose_type(const Options *options) {
     if (options->spec_type) return options->spec_type;
-    if (options->draft_model) return DECANT_SPEC_DRAFT;
+    if (options->draft_model)
+        return arch_is_mtp_file(&options->draft_model->file) ? DECANT_SPEC_MTP : DECANT_SPEC_DRAFT;
     return takes_our_attention(options) ? DECANT_SPEC_NGRAM : DECANT_SPEC_NONE;
 }
 
@@ -162,10 +182,10 @@ bool drafting_check(const decant_model *model, const Options *options, Error *er
         return fail(err, DECANT_BAD_ARGUMENT, "the option spec_type set to draft needs the option draft_model");
     if (type == DECANT_SPEC_MTP && !takes_our_attention(options))
         return fail(err, DECANT_UNSUPPORTED,
-                    "the option spec_type set to mtp needs packed attention; run on the CPU with packed weights, and "
-                    "leave the option attention out");
+                    "an MTP layer needs packed attention; run on the CPU with packed weights, and leave the option "
+                    "attention out");
     if (!options->draft_model || type == DECANT_SPEC_NONE) return true;
-    if (type != DECANT_SPEC_DRAFT)
+    if (type == DECANT_SPEC_NGRAM)
         return fail(err, DECANT_BAD_ARGUMENT,
                     "the option spec_type set to %s has no use for the option draft_model; give only one of them",
                     drafters[type].name);

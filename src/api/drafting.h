@@ -18,6 +18,9 @@ bool drafting_check(const decant_model *model, const Options *options, Error *er
 /* What the target's graph must give. */
 Purpose drafting_purpose(const Options *options);
 
+/* The model whose file has the MTP layer, if that is the drafter. */
+const decant_model *drafting_mtp_model(const decant_model *model, const Options *options);
+
 bool drafting_init(Drafting *drafting, Instance *target, const Options *options, Error *err);
 void drafting_free(Drafting *drafting);
 

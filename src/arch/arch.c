@@ -32,6 +32,10 @@ static const Arch *find_arch(const Metadata *meta, Error *err) {
 }
 
 static void build(Loader *loader, Purpose purpose, ModelFacts *facts) {
+    if (purpose != FOR_MTP && arch_is_mtp_file(loader->file))
+        fail(&loader->err, DECANT_UNSUPPORTED,
+             "this is only the MTP layer of a model; name the model's own file, and this one with the option "
+             "draft_model");
     if (!loader_start(loader, purpose)) return;
     build_model(loader, purpose, facts);
     if (failed(&loader->err)) return;

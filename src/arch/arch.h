@@ -29,11 +29,15 @@ typedef struct {
     decant_pooling pooling; /* of embeddings; never the default */
     int32_t trained_context;
     int32_t stored_layers;    /* with any for MTP */
+    int32_t width;            /* of a hidden state */
     double stretched_context; /* what the options' RoPE scale makes of the original context; 0 if they give none */
     bool has_rope, has_yarn;
 } ModelFacts;
 
 const char *arch_name(size_t index); /* NULL past the last */
+
+/* Whether the file has an MTP layer, and none of the model's own. */
+bool arch_is_mtp_file(const ModelFile *file);
 
 /* The graph borrows the file's weights. Of the options, `context_length`, `exact`, `pooling` and RoPE's count. With a
  * `sink`, building goes on past a bad tensor, and the sink hears of every problem; `err` gets the first either way. */

@@ -159,7 +159,8 @@ Tensor finish_layer_again(Builder *b);
 
 /* ---- mtp.c ---- */
 
-void require_mtp_layer(Loader *loader);
+/* Refuses a file that cannot serve one of the two purposes that involve an MTP layer. */
+void check_mtp(Loader *loader, Purpose purpose);
 
 /* The outputs that a model gains for its MTP layer, once it is built. */
 void add_hidden_states(Builder *b, Tensor of_output_rows);

@@ -178,6 +178,7 @@ static ModelFacts facts_of_keys(Loader *loader, const Hparams *hp) {
                         .context_length = (int32_t)hp->context_length,
                         .trained_context = (int32_t)hp->trained_context,
                         .stored_layers = (int32_t)key_length(loader, "block_count"),
+                        .width = (int32_t)hp->width,
                         .has_rope = rope->dims > 0,
                         .has_yarn = rope->yarn_mix != 0};
     facts.context_is_fixed = has_kind(loader, "position_embd.weight") && hp->context_length == hp->trained_context;
@@ -193,7 +194,7 @@ void build_model(Loader *loader, Purpose purpose, ModelFacts *facts) {
     b.facts = facts_of_keys(loader, &b.hp);
     b.facts.pooling = choose_pooling(&b, purpose, options->pooling);
     if (gives_logits(&b)) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
-    if (involves_mtp(purpose)) require_mtp_layer(loader);
+    if (involves_mtp(purpose)) check_mtp(loader, purpose);
     if (failed(&loader->err)) return;
     add_inputs(&b, purpose);
     if (purpose == FOR_MTP)

@@ -4,19 +4,34 @@
 
 #include "arch/builder.h"
 
-#define WAY_OUT "use the option spec_type set to ngram"
+/* ---- What a file has ---- */
 
-void require_mtp_layer(Loader *loader) {
-    Name first = name_of("blk.%" PRId64 ".nextn.eh_proj.weight", loader->layers);
-    if (!key_count(loader, "nextn_predict_layers", 0))
+bool arch_is_mtp_file(const ModelFile *file) {
+    bool has_layer = false;
+    for (const FileTensor *tensor = file->tensors.at; tensor < vec_end(&file->tensors); tensor++) {
+        if (str_starts(tensor->name, "blk.0.")) return false;
+        if (str_ends(tensor->name, ".nextn.eh_proj.weight")) has_layer = true;
+    }
+    return has_layer;
+}
+
+static void refuse_absent_layer(Loader *loader, const char *what, const char *name) {
+    fail(&loader->err, DECANT_UNSUPPORTED,
+         "the file has no MTP layer (%s %s); name a file that has it with the option draft_model, or use the option "
+         "spec_type set to ngram",
+         what, name);
+}
+
+void check_mtp(Loader *loader, Purpose purpose) {
+    if (!(loader->arch->traits & MTP))
         fail(&loader->err, DECANT_UNSUPPORTED,
-             "the file has no MTP layer, as key %s is absent or 0; get a file that has one, or " WAY_OUT, loader->key);
-    else if (!(loader->arch->traits & MTP))
-        fail(&loader->err, DECANT_UNSUPPORTED, "the MTP layer of architecture '%s' is not supported; " WAY_OUT,
+             "no MTP layer of architecture '%s' is supported; use the option spec_type set to ngram",
              loader->arch->name);
-    else if (!file_tensor(loader->file, first.text))
-        fail(&loader->err, DECANT_UNSUPPORTED,
-             "the file has no MTP layer, as tensor %s is absent; get a file that has one, or " WAY_OUT, first.text);
+    bool is_in_another_file = purpose != FOR_MTP && loader->options->draft_model;
+    if (is_in_another_file) return;
+    Name first = name_of("blk.%" PRId64 ".nextn.eh_proj.weight", loader->layers);
+    if (!key_count(loader, "nextn_predict_layers", 0)) refuse_absent_layer(loader, "none in key", loader->key);
+    if (!file_tensor(loader->file, first.text)) refuse_absent_layer(loader, "no tensor", first.text);
 }
 
 /* ---- The model's side ---- */

@@ -14,34 +14,15 @@ import numpy as np
 import pytest
 from contexts import Request, c_ids, context_for
 from library import Generation, Sampling, checked
+from mtp_models import VOCABULARY, write_predictable, write_random
 from native import Library
 from support import ROOT, decant, keys_and_tensors, nmse, random_ids, refusal, slow_except
 
-from tools import fixtures, fuzz_seeds, llama_file, mtp_oracle, oracle, recipes
+from tools import fixtures, llama_file, mtp_oracle, oracle
 
 NAMES = ["qwen35", "qwen35moe", "qwen3next", "glm4moe", "deepseek2", "mellum"]
-VOCABULARY = fuzz_seeds.vocabulary("llama", 203) | {"tokenizer.ggml.suppress_tokens": None}
-# llama.cpp builds an MTP graph for no other kind of deepseek2.
-OWN_KEYS = {"deepseek2": recipes.FOLDED_LATENT | {"attention.temperature_scale": None}}
-# An MTP layer slides only if a list says so.
-SLIDING_MTP = {"attention.sliding_window_pattern": [True, True, False, True, True]}
 DRAFT = 3
 WATCHER = ctypes.CFUNCTYPE(None, POINTER(c_int32), c_size_t, POINTER(c_int32), c_size_t, POINTER(c_float), c_size_t)
-
-
-def write_random(path, name, full, keys=None):
-    return fixtures.write_with_mtp(path, name, full, VOCABULARY | OWN_KEYS.get(name, {}) | (keys or {}))
-
-
-def write_predictable(path, name, say=8):
-    """The last token has the most say in the model and in its MTP layer, so many guesses are right, but not all."""
-    keys, tensors = keys_and_tensors(write_random(path, name, False, SLIDING_MTP if name == "mellum" else {}))
-    tensors["token_embd.weight"] *= 8 * say
-    tensors["output.weight"] = say / 3 * fixtures.random_tensor("output.weight", tensors["token_embd.weight"].shape)
-    tensors["blk.4.nextn.eh_proj.weight"] += say * np.eye(64, 128, dtype=np.float32)
-    tensors["blk.4.nextn.enorm.weight"][:] = 1
-    llama_file.write(path, keys, tensors)
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -194,7 +175,7 @@ def test_keeping_hidden_states_changes_no_bit_of_the_logits(module, predictable,
 
 @pytest.mark.parametrize("preset", ["F32", "Q8_0"])
 @pytest.mark.parametrize("name", slow_except(NAMES, ["qwen35", "glm4moe"]))
-def test_answers_are_the_same(module, drafts, predictable, tmp_path, name, preset):
+def test_answers_are_the_same_to_the_bit(module, drafts, predictable, tmp_path, name, preset):
     model = tmp_path / "model.gguf"
     oracle.quantize(predictable(name), model, preset)
 
@@ -203,7 +184,7 @@ def test_answers_are_the_same(module, drafts, predictable, tmp_path, name, prese
             return [answer(context, random_ids(70, seed), 40, warmth) for seed, warmth in enumerate([0, 0.6])]
 
     for (plain, _), (picks, outcome) in zip(answers("none"), answers("mtp"), strict=True):
-        assert [token for token, _ in picks] == [token for token, _ in plain]
+        assert picks == plain
         assert 0 < outcome.accepted_tokens < outcome.drafted_tokens
 
 
@@ -238,6 +219,40 @@ def test_a_description_counts_the_memory_and_tries_the_layer(module, tmp_path, p
     assert ["hnorm.weight is missing" in str(describe(broken, kind)) for kind in ("ngram", "mtp")] == [False, True]
 
 
+# ---- A layer in a file of its own ----
+
+
+def split(folder, model):
+    """As llama.cpp's converter would write the model without its MTP layer, and that layer alone."""
+    keys, tensors = keys_and_tensors(model)
+    name = keys["general.architecture"]
+    own_keys = {key: value for key, value in keys.items() if "nextn" not in key} | {f"{name}.block_count": 4}
+    llama_file.write(folder / "own.gguf", own_keys, without(r"^blk\.4\.")(tensors))
+    llama_file.write(folder / "mtp.gguf", keys, without(r"^blk\.[0-3]\.")(tensors))
+    return folder / "own.gguf", folder / "mtp.gguf"
+
+
+@pytest.mark.parametrize(("name", "options"), [("qwen35moe", {}), ("deepseek2", {"spec_type": "mtp"})])
+def test_the_draft_model_may_be_the_layer(module, drafts, predictable, tmp_path, name, options):
+    own, mtp = split(tmp_path, predictable(name))
+    with (
+        library.opened(mtp) as layer,
+        context_for(module, own, draft_model=layer, spec_draft_n_max=DRAFT, exact=True, **options) as context,
+    ):
+        answer(context, random_ids(29), 8)
+    assert_agree(drafts, predictable(name))
+
+
+def test_such_a_file_is_no_model_and_suits_no_other(predictable, tmp_path):
+    own, mtp = split(tmp_path, predictable("qwen35"))
+    assert re.search("only the MTP layer.* with -md", refusal("run", mtp, "-p", "ab", status=3))
+    other = mtp_refusal(predictable("glm4moe"), "-md", mtp, status=1)
+    assert f"the MTP layer in {mtp}: it is for a qwen35 model of width 64, but this is a glm4moe" in other
+    wider = fixtures.write(tmp_path / "wider.gguf", "qwen35", False, VOCABULARY | {"embedding_length": 96})
+    assert "this is a qwen35 model of width 96" in mtp_refusal(wider, "-md", mtp, status=1)
+    assert f"the MTP layer in {own}: the file has no MTP layer" in mtp_refusal(own, "-md", own, status=3)
+
+
 # ---- Refusals ----
 
 
@@ -264,8 +279,7 @@ def test_a_file_without_the_layer_is_refused(tmp_path, predictable):
 
 def test_so_is_another_architectures(tmp_path):
     model = fixtures.write(tmp_path / "model.gguf", "glm4", False, VOCABULARY)
-    message = mtp_refusal(model, "--override-kv", "glm4.nextn_predict_layers=int:1", status=3)
-    assert re.search("architecture 'glm4'.*--spec-type ngram", message)
+    assert re.search("architecture 'glm4'.*--spec-type ngram", mtp_refusal(model, status=3))
 
 
 @pytest.mark.parametrize("stem", ["nextn.hnorm", "attn_k_norm", "ffn_down"])

@@ -5,9 +5,10 @@ import subprocess
 from functools import cache
 
 import checked
+import mtp_models
 import numpy as np
 import pytest
-from support import nmse, random_ids
+from support import decant, nmse, random_ids
 
 from tools import fixtures, fuzz_seeds, oracle, random_model
 from tools.published_sizes import experts, sizes
@@ -92,6 +93,12 @@ def test_quantized_weights_and_cache(tmp_path):
     model = random_model.write(tmp_path / "model.gguf", "qwen3moe", shape, "Q4_K_M")
     ours = logits(tmp_path, model, "-c", 256, "-ctk", "q8_0", "-ctv", "q8_0")
     assert nmse(ours, oracle.logits(model, IDS, 256)) <= 2e-3  # each side rounds to int8 in its own way
+
+
+def test_drafts_from_an_mtp_layer(tmp_path):
+    model = mtp_models.write_predictable(tmp_path / "model.gguf", "qwen35moe", say=200)
+    flags = "--raw", "-p", "a ab 12 b " * 4, "--temp", 0, "-n", 24, "--spec-type"
+    assert command("run", model, *flags, "mtp").decode() == decant("run", model, *flags, "none").stdout
 
 
 def test_two_contexts_on_two_threads(tmp_path, talker):

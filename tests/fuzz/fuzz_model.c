@@ -7,9 +7,11 @@
 enum { WEIGHT_BYTES = 16 << 20 };
 enum { FORM = 3, PACKED = 4, EXACT = 8, INTEGER_ZERO_POINT = 16, POOLED = 32, DESCRIBED = 64, NO_WEIGHTS = 128 };
 
-static void describe(const decant_model *model) {
+static void describe(const decant_model *model, decant_spec_type spec_type) {
     Error err;
-    char *text = decant_model_describe(model, NULL, &err);
+    decant_options options = DECANT_OPTIONS_INIT;
+    options.spec_type = spec_type;
+    char *text = decant_model_describe(model, &options, &err);
     insist(text, err.message);
     json_t *json = json_loads(text, JSON_ALLOW_NUL, NULL);
     insist(json, "the description is not JSON");
@@ -22,7 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     decant_model *model =
         open_bytes((Str){(const char *)data, size}, choices & NO_WEIGHTS ? 0 : WEIGHT_BYTES, &(Error){0});
     if (!model) return 0;
-    if (choices & DESCRIBED) describe(model);
+    if (choices & DESCRIBED) {
+        describe(model, DECANT_SPEC_DEFAULT);
+        describe(model, DECANT_SPEC_MTP);
+    }
     decant_options options = DECANT_OPTIONS_INIT;
     options.form = (decant_form)(choices & FORM);
     options.weights = choices & PACKED ? DECANT_WEIGHTS_PACKED : DECANT_WEIGHTS_PORTABLE;
