@@ -2,7 +2,7 @@
  *
  *   many queries:  each lane is a query, so that keys and values are only broadcast and the softmax stays in its lane
  *   few queries:   the lanes go along a line of the cache, which is read where it lies. A query's bits do not depend
- *                  on the other queries of its group
+ *                  on the other queries of its group. Transposed keys take a weighted sum in place of dots
  *
  * Either way the softmax is an online one: scores come a block at a time, and each is weighed against the largest so
  * far. The headers attention_*.h have the loops, for vectors of any length.
@@ -93,12 +93,16 @@ typedef struct {
     /* out[i] += lines[i] . in, for i up to a multiple of 4 */
     void (*dots)(const Lines *lines, const QueryGroup *group);
 
-    /* The same for queries from round_query, and i up to a multiple of LINE_STEP. So many lines must be readable. Only
-     * quantized types have it. */
+    /* The same for queries from round_query, and i up to a multiple of LINE_STEP. So many lines must be readable, and
+     * lie end to end. Only quantized types have it. */
     void (*integer_dots)(const Lines *lines, const QueryGroup *group);
 
     /* out += the sum of in[i] * lines[i] */
     void (*weighted_sum)(const Lines *lines, const QueryGroup *group);
+
+    /* The same in integers. It reads RUN lines and weights, whatever the count, and is always guarded. Only
+     * Q8_0 has it. */
+    void (*integer_weighted_sum)(const Lines *lines, const QueryGroup *group);
 
     /* The lines as rows of floats. */
     void (*widen)(const Lines *lines, float *out, size_t out_step);

@@ -1,7 +1,7 @@
 /* Attention with AVX2. */
 #include "kernels/vectors_avx2.h"
 
-enum { PASS_ROWS = 4, PASS_QUERIES = 2 };
+enum { PASS_ROWS = 4, PASS_SUMS = 8 };
 
 #include "kernels/attention_rows.h"
 #include "kernels/quantized_lines.h"
@@ -44,6 +44,17 @@ INLINE Floats exchange_lanes(Floats x, int distance) {
 
 INLINE Floats multiply_add_pairs(Floats a, Floats b, Floats sums) {
     return (Floats)_mm256_add_epi32((__m256i)sums, _mm256_madd_epi16((__m256i)a, (__m256i)b));
+}
+
+INLINE void load_byte_pairs(const int8_t *low, const int8_t *high, Floats pairs[2]) {
+    __m256i a = _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)low));
+    __m256i b = _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)high));
+    pairs[0] = (Floats)_mm256_unpacklo_epi16(a, b);
+    pairs[1] = (Floats)_mm256_unpackhi_epi16(a, b);
+}
+
+INLINE Floats lanes_in_order(const Floats x[2], size_t half) {
+    return half ? _mm256_permute2f128_ps(x[0], x[1], 0x31) : _mm256_permute2f128_ps(x[0], x[1], 0x20);
 }
 
 INLINE Floats splat_half(int16_t bits) { return _mm256_cvtph_ps(_mm_set1_epi16(bits)); }

@@ -1,7 +1,7 @@
 /* Attention with AVX-512. */
 #include "kernels/vectors_avx512.h"
 
-enum { PASS_ROWS = 8, PASS_QUERIES = 4 };
+enum { PASS_ROWS = 8, PASS_SUMS = 16 };
 
 #include "kernels/attention_rows.h"
 #include "kernels/quantized_lines.h"
@@ -50,6 +50,18 @@ INLINE Floats exchange_lanes(Floats x, int distance) {
 INLINE Floats multiply_add_pairs(Floats a, Floats b, Floats sums) {
     __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
+}
+
+INLINE void load_byte_pairs(const int8_t *low, const int8_t *high, Floats pairs[2]) {
+    __m512i a = _mm512_cvtepi8_epi16(_mm256_loadu_si256((const __m256i *)low));
+    __m512i b = _mm512_cvtepi8_epi16(_mm256_loadu_si256((const __m256i *)high));
+    pairs[0] = (Floats)_mm512_unpacklo_epi16(a, b);
+    pairs[1] = (Floats)_mm512_unpackhi_epi16(a, b);
+}
+
+INLINE Floats lanes_in_order(const Floats x[2], size_t half) {
+    Words front = {0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23};
+    return _mm512_permutex2var_ps(x[0], (__m512i)(half ? front + 8 : front), x[1]);
 }
 
 INLINE Floats splat_half(int16_t bits) { return _mm512_cvtph_ps(_mm256_set1_epi16(bits)); }

@@ -1,7 +1,7 @@
 /* Attention for any CPU, on vectors that the compiler can map to any SIMD or to none. */
 #include "kernels/vectors_c.h"
 
-enum { PASS_ROWS = 4, PASS_QUERIES = 2 };
+enum { PASS_ROWS = 4, PASS_SUMS = 8 };
 
 #include "kernels/attention_lines.h"
 #include "kernels/attention_rows.h"

@@ -66,13 +66,19 @@ enum {
 };
 _Static_assert((int64_t)TILE_COLUMNS *(LARGEST_WEIGHT + 2) << VALUE_BITS <= INT32_MAX, "no sum of values overflows");
 
-/* The bits of magnitudes are in the order of their values, with NaN last, so their exponents can be compared alone. */
-INLINE ValueScale scale_of_values(const Floats *row, size_t vectors) {
-    enum { FRACTION_BITS = 23, BIAS = 127, NOT_FINITE = 255 };
-    Floats powers = splat(0);
+enum { FRACTION_BITS = 23, BIAS = 127, NOT_FINITE = 255 };
+
+/* In every lane, the power of two at or below the largest magnitude, or `least`. It is infinite if any is not finite.
+ */
+INLINE Floats largest_power(const Floats *x, size_t vectors, float least) {
+    Floats powers = splat(least);
     for (size_t v = 0; v < vectors; v++)
-        powers = larger(powers, (Floats)((Words)row[v] & NOT_FINITE << FRACTION_BITS));
-    int32_t largest = ((Words)largest_lane(powers))[0] >> FRACTION_BITS;
+        powers = larger(powers, (Floats)((Words)x[v] & NOT_FINITE << FRACTION_BITS));
+    return largest_lane(powers);
+}
+
+INLINE ValueScale scale_of_values(const Floats *row, size_t vectors) {
+    int32_t largest = ((Words)largest_power(row, vectors, 0))[0] >> FRACTION_BITS;
     if (largest == NOT_FINITE) return (ValueScale){.exponent = NAN, .inverse = 1};
 
     int32_t exponent = MAX(largest - BIAS + 1 - VALUE_BITS, SMALLEST_VALUE_EXPONENT);

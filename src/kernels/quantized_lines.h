@@ -13,6 +13,12 @@ INLINE Floats load_f16(const char *line, size_t index);
 INLINE Words load_signed_bytes(const int8_t *bytes);
 INLINE Words load_unsigned_bytes(const uint8_t *bytes);
 
+/* Pairs 2 * LANES bytes with as many others, in whatever order of lanes is fastest. */
+INLINE void load_byte_pairs(const int8_t *low, const int8_t *high, Floats pairs[2]);
+
+/* One half of two vectors in that order, in the order of the bytes. */
+INLINE Floats lanes_in_order(const Floats x[2], size_t half);
+
 /* ---- In floats ---- */
 
 INLINE Floats scaled(Half scale, Words codes) {
@@ -38,7 +44,7 @@ INLINE Floats load_q4_0(const char *line, size_t index) {
 DEFINE_LINE_KERNELS(q8_0, 8);
 DEFINE_LINE_KERNELS(q4_0, 4);
 
-/* ---- In integers ---- */
+/* ---- Keys in integers ---- */
 
 /* Each lane is a line here, so that no sum goes across lanes. The codes of a block are widened once for all queries,
  * and four neighbouring ones make the pairs (0, 2) and (1, 3). */
@@ -104,47 +110,178 @@ INLINE Floats read_block_scales(const char *blocks, size_t stride) {
 }
 
 INLINE Floats dot_pairs(const Floats pairs[BLOCK_PAIRS], const float *query) {
-    Floats sums[2] = {0};
+    Floats sums[4] = {0};
     UNROLLED
     for (size_t i = 0; i < BLOCK_PAIRS; i++) {
-        sums[i % 2] = multiply_add_pairs(pairs[i], broadcast_bits(query + i), sums[i % 2]);
+        sums[i % 4] = multiply_add_pairs(pairs[i], broadcast_bits(query + i), sums[i % 4]);
     }
-    return __builtin_convertvector((Words)sums[0] + (Words)sums[1], Floats);
+    return __builtin_convertvector((Words)sums[0] + (Words)sums[1] + (Words)sums[2] + (Words)sums[3], Floats);
 }
 
-INLINE void integer_dots(ReadPairs *read_pairs, size_t block_bytes, Lines lines, QueryGroup group) {
+/* The work on each block of some lines fetches an equal share of those ahead. */
+INLINE void dot_blocks(ReadPairs *read_pairs, size_t block_bytes, size_t length, Lines lines, QueryGroup group) {
+    size_t stride = length / RUN * block_bytes;
+    assert(lines.stride == stride);
     for (size_t i = 0; i < lines.count; i += LANES) {
-        for (size_t block = 0; block < lines.length / RUN; block++) {
-            const char *first_line = lines.data + i * lines.stride;
-            UNROLLED
-            for (size_t at = 0; at < LANES * block_bytes; at += 64) {
-                prefetch_ahead(first_line + block * LANES * block_bytes + at, lines.ahead);
-            }
+        const char *first_line = lines.data + i * stride;
+        for (size_t block = 0; block < length / RUN; block++) {
+            prefetch_bytes(address_ahead(&lines, i * stride + block * LANES * block_bytes), LANES * block_bytes);
             const char *blocks = first_line + block * block_bytes;
-            Floats scales = read_block_scales(blocks, lines.stride);
+            Floats scales = read_block_scales(blocks, stride);
             Floats pairs[BLOCK_PAIRS];
-            read_pairs(blocks, lines.stride, pairs);
+            read_pairs(blocks, stride, pairs);
             for (size_t r = 0; r < group.rows; r++) {
                 const float *query = input_of(&group, r);
                 Floats *scores = (Floats *)(output_of(&group, r) + i);
                 Floats dots = dot_pairs(pairs, query + block * BLOCK_PAIRS);
-                *scores = multiply_add(dots, scales * query[lines.length / 2], *scores);
+                *scores = multiply_add(dots, scales * query[length / 2], *scores);
             }
         }
     }
 }
 
+/* With a constant length, the addresses of the lines need no registers. */
+INLINE void integer_dots(ReadPairs *read_pairs, size_t block_bytes, const Lines *lines, const QueryGroup *group) {
+    switch (lines->length) {
+    case 64: dot_blocks(read_pairs, block_bytes, 64, *lines, *group); break;
+    case 128: dot_blocks(read_pairs, block_bytes, 128, *lines, *group); break;
+    default: dot_blocks(read_pairs, block_bytes, lines->length, *lines, *group);
+    }
+}
+
 static void integer_dots_q8_0(const Lines *lines, const QueryGroup *group) {
-    integer_dots(read_q8_0_pairs, sizeof(Block_q8_0), *lines, *group);
+    integer_dots(read_q8_0_pairs, sizeof(Block_q8_0), lines, group);
 }
 
 static void integer_dots_q4_0(const Lines *lines, const QueryGroup *group) {
-    integer_dots(read_q4_0_pairs, sizeof(Block_q4_0), *lines, *group);
+    integer_dots(read_q4_0_pairs, sizeof(Block_q4_0), lines, group);
+}
+
+/* ---- Values in integers ---- */
+
+/* The codes are multiplied as they are, and their scales go into the weights. Line i is paired with line i + 16. */
+
+enum {
+    RUN_VECTORS = RUN / LANES,
+    WEIGHT_BITS = 13, /* that the largest has at least */
+    PASS_BLOCKS = 4,
+    ROUNDED_QUERIES = 4 * PASS_QUERIES
+};
+
+typedef struct {
+    Floats pairs[RUN_VECTORS / 2];
+    Floats scale; /* in every lane */
+} RoundedWeights;
+
+INLINE void round_weights(const Floats *weights, const Floats scales[RUN_VECTORS], RoundedWeights *rounded) {
+    Floats x[RUN_VECTORS];
+    UNROLLED
+    for (size_t v = 0; v < RUN_VECTORS; v++) {
+        x[v] = weights[v] * (Floats)((Words)scales[v] & (weights[v] != 0));
+    }
+    Floats power = largest_power(x, RUN_VECTORS, 0x1p-100F);
+    Floats inverse = (Floats)(((2U * BIAS + WEIGHT_BITS) << FRACTION_BITS) - (UnsignedWords)power);
+    rounded->scale = power * (1.0F / (1 << WEIGHT_BITS));
+    UNROLLED
+    for (size_t v = 0; v < RUN_VECTORS / 2; v++) {
+        Words high = round_to_words(x[RUN_VECTORS / 2 + v] * inverse);
+        rounded->pairs[v] = (Floats)make_pairs(round_to_words(x[v] * inverse), high);
+    }
+}
+
+/* One block of each of RUN lines. */
+typedef struct {
+    const Block_q8_0 *first;
+    size_t stride;
+    uintptr_t to_fetch; /* as many bytes as the blocks have */
+} BlockColumn;
+
+/* For 2 * LANES codes of each block, from number `first` on. Prefetches are spread out, since a burst would stall. */
+INLINE void weighted_sum_of_codes(BlockColumn blocks, size_t first, const RoundedWeights *weights, size_t rows,
+                                  float *out, size_t out_step) {
+    Floats sums[PASS_QUERIES][2] = {0};
+    const int8_t *codes = blocks.first->codes + first;
+    prefetch_address(blocks.to_fetch);
+    for (size_t i = 0; i < BLOCK_PAIRS; i++, codes += blocks.stride) {
+        prefetch_address(blocks.to_fetch + (i + 1) * CACHE_LINE);
+        Floats pairs[2];
+        load_byte_pairs(codes, codes + BLOCK_PAIRS * blocks.stride, pairs);
+        UNROLLED
+        for (size_t r = 0; r < rows; r++) {
+            Floats pair = broadcast_bits((const float *)weights[r].pairs + i);
+            sums[r][0] = multiply_add_pairs(pairs[0], pair, sums[r][0]);
+            sums[r][1] = multiply_add_pairs(pairs[1], pair, sums[r][1]);
+        }
+    }
+    UNROLLED
+    for (size_t r = 0; r < rows; r++) {
+        Floats *results = (Floats *)(out + r * out_step + first);
+        UNROLLED
+        for (size_t half = 0; half < 2; half++) {
+            Floats sum = __builtin_convertvector((Words)lanes_in_order(sums[r], half), Floats);
+            results[half] = multiply_add(sum, weights[r].scale, results[half]);
+        }
+    }
+}
+
+INLINE void weighted_sum_of_block(BlockColumn blocks, const RoundedWeights *weights, size_t rows, float *out,
+                                  size_t out_step) {
+    for (size_t i = 0; i < RUN; i += 2 * LANES) {
+        size_t r = 0;
+        for (; r + PASS_QUERIES <= rows; r += PASS_QUERIES)
+            weighted_sum_of_codes(blocks, i, weights + r, PASS_QUERIES, out + r * out_step, out_step);
+        UNROLLED
+        for (size_t rest = 1; rest < PASS_QUERIES; rest++) {
+            if (rows - r == rest) weighted_sum_of_codes(blocks, i, weights + r, rest, out + r * out_step, out_step);
+        }
+    }
+}
+
+/* Rounding takes long to give its results, so that of several blocks and queries is done side by side. */
+INLINE void weighted_sum_of_blocks(const Lines *lines, size_t stride, size_t first, size_t count, QueryGroup group) {
+    const Block_q8_0 *blocks = (const Block_q8_0 *)lines->data + first;
+    Floats scales[PASS_BLOCKS][RUN_VECTORS];
+    for (size_t block = 0; block < count; block++) {
+        UNROLLED
+        for (size_t v = 0; v < RUN_VECTORS; v++) {
+            scales[block][v] = read_block_scales((const char *)&blocks[block] + v * LANES * stride, stride);
+        }
+    }
+    while (group.rows) {
+        size_t rows = MIN(group.rows, ROUNDED_QUERIES);
+        RoundedWeights weights[PASS_BLOCKS][ROUNDED_QUERIES];
+        for (size_t block = 0; block < count; block++) {
+            for (size_t r = 0; r < rows; r++)
+                round_weights((const Floats *)input_of(&group, r), scales[block], &weights[block][r]);
+        }
+        for (size_t block = 0; block < count; block++) {
+            size_t share = (first + block) * RUN * sizeof *blocks;
+            BlockColumn column = {.first = &blocks[block], .stride = stride, .to_fetch = address_ahead(lines, share)};
+            float *out = group.out + (first + block) * RUN;
+            weighted_sum_of_block(column, weights[block], rows, out, group.out_step);
+        }
+        drop_queries(&group, rows);
+    }
+}
+
+INLINE void weighted_sum_of_lines(size_t stride, Lines lines, QueryGroup group) {
+    size_t count = lines.length / RUN;
+    for (size_t first = 0; first < count; first += PASS_BLOCKS)
+        weighted_sum_of_blocks(&lines, stride, first, MIN(count - first, PASS_BLOCKS), group);
+}
+
+static void integer_weighted_sum_q8_0(const Lines *lines, const QueryGroup *group) {
+    switch (lines->stride) {
+    case 2 * sizeof(Block_q8_0): weighted_sum_of_lines(2 * sizeof(Block_q8_0), *lines, *group); break;
+    case 4 * sizeof(Block_q8_0): weighted_sum_of_lines(4 * sizeof(Block_q8_0), *lines, *group); break;
+    default: weighted_sum_of_lines(lines->stride, *lines, *group);
+    }
 }
 
 INLINE void install_quantized_lines(AttentionKernels *kernels) {
     kernels->lines[TYPE_Q8_0] = q8_0_kernels;
     kernels->lines[TYPE_Q8_0].integer_dots = integer_dots_q8_0;
+    kernels->lines[TYPE_Q8_0].integer_weighted_sum = integer_weighted_sum_q8_0;
     kernels->lines[TYPE_Q4_0] = q4_0_kernels;
     kernels->lines[TYPE_Q4_0].integer_dots = integer_dots_q4_0;
     kernels->integers.round_query = round_query;

@@ -130,6 +130,7 @@ static bool add_attention_stores(Pager *p, const SourceNode *node, PagedNode *pa
         operands[ATTEND_V] = NULL;
     } else {
         if (!choose_row_type(p, &op->values, p->types.values, "cache_type_v")) return false;
+        op->keys.transposed = !op->keys.type->bits;
         paged->value_store = add_store(p, group, "values", node, cache_block_bytes(&op->values));
     }
     return !failed(p->err);

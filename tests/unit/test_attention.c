@@ -5,6 +5,7 @@
 
 #include "kernels/finite.h"
 #include "ops/attention/attention.h"
+#include "ops/attention/hadamard.h"
 #include "support.h"
 
 static unsigned short seed[3];
@@ -180,6 +181,48 @@ static void test_halves_are_rounded_alike(void **state) {
     }
 }
 
+/* Plain C answers to ggml. The blocks have a tie for the furthest value, only zeroes, and a scale that underflows. */
+static void test_blocks_are_quantized_alike(void **state) {
+    enum { BLOCKS = 40 };
+    float x[BLOCKS][RUN] = {{1, -3, 3}, {-0.0F}, {1e-40F}};
+    for (size_t block = 3; block < BLOCKS; block++) {
+        for (size_t i = 0; i < RUN; i++)
+            x[block][i] = (float)below(255) / 2 - 63.5F;
+    }
+    static const uint32_t types[] = {TYPE_Q8_0, TYPE_Q4_0};
+    Kernels kernels;
+    for (size_t isa = 0; isa_name(isa); isa++) {
+        if (!kernels_select(&kernels, isa_name(isa), &(Error){0})) continue;
+        for (size_t i = 0; i < COUNT(types); i++) {
+            const Type *type = type_of(types[i]);
+            char expected[sizeof x];
+            char actual[sizeof x];
+            plain.attention.quantize(type, (const float *)x, BLOCKS * RUN, expected);
+            kernels.attention.quantize(type, (const float *)x, BLOCKS * RUN, actual);
+            assert_memory_equal(actual, expected, BLOCKS * type->block_bytes);
+        }
+    }
+}
+
+/* Element (i, j) of Sylvester's matrix is negative where i and j share an odd number of bits. */
+static void test_the_rotation_is_hadamards(void **state) {
+    Kernels kernels;
+    for (size_t isa = 0; isa_name(isa); isa++) {
+        if (!kernels_select(&kernels, isa_name(isa), &(Error){0})) continue;
+        for (size_t width = RUN; width <= WIDEST_ROTATION; width *= 2) {
+            float x[2 * WIDEST_ROTATION] = {0};
+            size_t ones[2] = {below(width), width - 1};
+            x[ones[0]] = 1;
+            x[width + ones[1]] = 1;
+            kernels.attention.rotate(x, 2 * width, width, x);
+            for (size_t i = 0; i < 2 * width; i++) {
+                float sign = __builtin_parityl(i % width & ones[i / width]) ? -1 : 1;
+                assert_true(fabsf(x[i] * sqrtf((float)width) - sign) < 1e-6F);
+            }
+        }
+    }
+}
+
 int main(void) {
     kernels_select(&plain, isa_name(0), &(Error){0});
     const struct CMUnitTest tests[] = {
@@ -187,6 +230,8 @@ int main(void) {
         cmocka_unit_test(test_a_masked_key_has_no_effect),
         cmocka_unit_test(test_a_masked_value_has_no_effect),
         cmocka_unit_test(test_halves_are_rounded_alike),
+        cmocka_unit_test(test_blocks_are_quantized_alike),
+        cmocka_unit_test(test_the_rotation_is_hadamards),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

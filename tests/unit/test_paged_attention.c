@@ -38,12 +38,14 @@ static const Case cases[] = {
     {"chunks", TYPE_Q8_0, TYPE_F16, 32, 48, 3, 1, .past = 595, .rule = {.reach = DECANT_REACH_CHUNK, .window = 300}},
     {"ALiBi", TYPE_F16, TYPE_Q8_0, 16, 32, 3, 3, .past = 245, .rule.distances = true, .max_bias = 8},
     {"a soft cap", TYPE_Q8_0, TYPE_Q8_0, 64, 64, 4, 1, .past = 249, .soft_cap = 3, .has_sinks = true},
+    {"heads of 128", TYPE_Q8_0, TYPE_Q8_0, 128, 128, 2, 1, .past = 20},
+    {"wide heads", TYPE_F16, TYPE_Q8_0, 272, 160, 1, 1, .past = 20},
     {"q4_0", TYPE_Q4_0, TYPE_Q4_0, 96, 64, 4, 2, .past = 247},
     {"latent vectors", TYPE_F16, TYPE_F16, 48, 32, MOST_HEADS, 1, .past = 25, .is_latent = true},
     {"quantized latent vectors", TYPE_Q8_0, TYPE_Q8_0, 96, 64, 6, 1, .past = 252, .is_latent = true},
 };
 
-/* An op, and a cache with two sequences of the same text, whose blocks take turns. */
+/* An op, and a cache with two sequences, whose blocks take turns. */
 typedef struct {
     const Case *form;
     PagedOp op;
@@ -78,14 +80,17 @@ static char *random_store(const Layer *layer, const CacheRows *rows) {
     char *store = malloc(SEQUENCES * layer->blocks * block_bytes);
     assert_non_null(store);
     memset(store, 0xff, SEQUENCES * layer->blocks * block_bytes);
-    for (size_t cell = 0; cell < layer->form->past; cell++) {
-        float *x = random_rows(rows->heads, rows->size);
-        for (size_t i = 0; i < SEQUENCES * rows->heads; i++) {
-            size_t head = i / SEQUENCES;
-            char *block = store + (cell / BLOCK_TOKENS * SEQUENCES + i % SEQUENCES) * block_bytes;
-            char *row = block + (head * BLOCK_TOKENS + cell % BLOCK_TOKENS) * cache_row_bytes(rows);
-            write_elements(&layer->kernels, rows->type, x + head * rows->size, rows->size, row);
-        }
+    size_t element_bytes = rows->type->block_bytes;
+    for (size_t i = 0; i < layer->form->past * SEQUENCES * rows->heads; i++) {
+        size_t cell = i / (SEQUENCES * rows->heads);
+        size_t matrix = cell / BLOCK_TOKENS * SEQUENCES * rows->heads + i % (SEQUENCES * rows->heads);
+        size_t cell_bytes = rows->transposed ? element_bytes : cache_row_bytes(rows);
+        Strided row = {.type = rows->type,
+                       .data = store + matrix * BLOCK_TOKENS * cache_row_bytes(rows) + cell % BLOCK_TOKENS * cell_bytes,
+                       .shape = {rows->size, 1, 1, 1},
+                       .strides = {rows->transposed ? BLOCK_TOKENS * element_bytes : element_bytes}};
+        float *x = random_rows(1, rows->size);
+        assert_true(strided_store(&layer->kernels, &(Team){.threads = 1}, &row, &(Strided){0}, x, &(Error){0}));
         free(x);
     }
     return store;
@@ -97,6 +102,7 @@ static Layer random_layer(const Case *form, const Kernels *kernels) {
                          .values = rows_of(form->value_type, form->value_size, form->kv_heads),
                          .rule = form->rule,
                          .params = {.scale = 0.2F, .max_bias = form->max_bias, .soft_cap = form->soft_cap}};
+    op.keys.transposed = !form->is_latent && !op.keys.type->bits;
     if (form->is_latent) op.values.rotation = op.keys.rotation;
     Layer layer = {.form = form,
                    .op = {.kind = PAGED_ATTENTION, .width = form->heads * form->value_size, .attention = op},
@@ -259,13 +265,12 @@ static double relative_squared_error(const float *actual, const float *expected,
 }
 
 static void expect_close(const Layer *layer, float *actual, const float *expected, size_t tokens, double bound) {
-    size_t width = layer->op.width;
-    for (size_t i = 0; i < tokens; i++)
-        expect(layer, relative_squared_error(actual + i * width, expected + i * width, width) < bound, "is far off", i);
+    double error = relative_squared_error(actual, expected, tokens * layer->op.width);
+    expect(layer, error < bound, "ends a step that is far off", tokens - 1);
     free(actual);
 }
 
-/* Rounding to q8_0 by itself gives an error of 3e-5 for the values, and more for the keys. */
+/* Rounding to q8_0 by itself gives an error of 1.5e-5 for such values, and more for the keys. */
 static void check_both_plans(Layer *layer) {
     PagedAttention *op = &layer->op.attention;
     op->exact = true;
@@ -273,8 +278,8 @@ static void check_both_plans(Layer *layer) {
     expect_close(layer, step(layer, 0, NEW_TOKENS, 0, 3), expected, NEW_TOKENS, 1e-11);
     op->exact = false;
     if (op->keys.type->bits || op->values.type->bits) {
-        expect_close(layer, step(layer, 0, NEW_TOKENS, 0, 2), expected, NEW_TOKENS, 3e-6);
-        expect_close(layer, step(layer, 0, MOST_INVARIANT_TOKENS, 0, 2), expected, MOST_INVARIANT_TOKENS, 3e-6);
+        expect_close(layer, step(layer, 0, NEW_TOKENS, 0, 2), expected, NEW_TOKENS, 2e-6);
+        expect_close(layer, step(layer, 0, MOST_INVARIANT_TOKENS, 0, 2), expected, MOST_INVARIANT_TOKENS, 2e-6);
     }
     free(expected);
 }

@@ -37,15 +37,14 @@ static bool check_cells(const AttentionJob *job, Error *err) {
     return true;
 }
 
-/* A vector of a tile costs about as much as 10 queries of the other plan, whether it is full or not. */
-static AttentionPlan choose_plan(const AttentionJob *job) {
-    size_t most_tokens = job->a->blocks ? MOST_INVARIANT_TOKENS : 1;
-    bool has_few_queries = job->tokens <= most_tokens || rows_in_group(job) <= 24;
-    return has_few_queries ? plan_decode(job) : plan_prefill(job);
+/* A tile costs as much however few lanes of its vectors are used, but less for each query on a short text. */
+static bool has_few_queries(const AttentionJob *job) {
+    if (job->tokens <= (job->a->blocks ? MOST_INVARIANT_TOKENS : 1)) return true;
+    return rows_in_group(job) <= (job->columns > 2 * BLOCK_TOKENS ? 24 : 12);
 }
 
 static void enqueue(ItemQueue *queue, const AttentionJob *job) {
-    AttentionPlan plan = choose_plan(job);
+    AttentionPlan plan = has_few_queries(job) ? plan_decode(job) : plan_prefill(job);
     queue->jobs[queue->job_count++] = (PlannedJob){.job = *job,
                                                    .plan = plan,
                                                    .first_item = queue->item_count,
@@ -72,17 +71,18 @@ static float *memory_of(const ItemQueue *queue, size_t worker) {
     return queue->scratch + queue->shared_floats + worker * queue->worker_floats;
 }
 
-/* Items differ too much in length for the team's own ranges, so each item of this phase is a turn at the queue. */
-static void take_items(const void *context, int worker, size_t begin, size_t end) {
+/* Items differ too much in length for the team's own ranges. So each item of this phase is a turn at the queue, which
+ * starts with the queue's item of the same number. */
+static void take_turns(const void *context, int worker, size_t begin, size_t end) {
     const ItemQueue *queue = context;
     float *own = memory_of(queue, (size_t)worker);
-    const PlannedJob *planned = queue->jobs;
-    for (;;) {
-        size_t item = atomic_fetch_add(queue->next_item, 1);
-        if (item >= queue->item_count) return;
-        while (item >= planned->first_item + planned->plan.item_count)
-            planned++;
-        run_item(planned, item - planned->first_item, own, queue->scratch + planned->first_float);
+    for (size_t turn = begin; turn < end; turn++) {
+        const PlannedJob *planned = queue->jobs;
+        for (size_t item = turn; item < queue->item_count; item = atomic_fetch_add(queue->next_item, 1)) {
+            while (item >= planned->first_item + planned->plan.item_count)
+                planned++;
+            run_item(planned, item - planned->first_item, own, queue->scratch + planned->first_float);
+        }
     }
 }
 
@@ -116,8 +116,9 @@ bool attention_run_after(Phase before, const Attention *list, size_t count, cons
     if (!memory) return fail(err, DECANT_NO_MEMORY, "out of memory");
     queue.scratch = (float *)(memory + -(uintptr_t)memory % LINE_BYTES);
     size_t turns = MIN(MIN(threads, queue.item_count), MAX(queue.work / GRAIN_WORK, 1));
+    atomic_store(&next_item, turns);
     Phase phases[] = {before,
-                      {.count = turns, .grain = 1, .run = take_items, .job = &queue},
+                      {.count = turns, .grain = 1, .run = take_turns, .job = &queue},
                       {.count = queue.merge_count, .grain = GRAIN_MERGES, .run = merge_queries, .job = &queue}};
     team_run(team, phases, COUNT(phases));
     return true;

@@ -24,7 +24,8 @@ typedef struct {
     const MaskRule *rule;
 
     /* For one stream in a cache of blocks: the block of each BLOCK_TOKENS cells, or -1 where no query sees them. The
-     * last stride of `k` and `v` then leads from block to block. Or NULL. */
+     * last stride of `k` and `v` then leads from block to block. Or NULL. Quantized rows lie end to end in a block,
+     * and float keys may be transposed there. */
     const int32_t *blocks;
 
     /* The widths of the Hadamard transforms that the keys and the values have been through, or 0. The queries go

@@ -16,7 +16,7 @@ enum {
     ROW_STEP = 4,      /* rows that the kernels take at once */
     STAGED_ROWS = 12,  /* with so many it pays to widen quantized lines beforehand */
     ITEMS_PER_THREAD = 4,
-    CACHE_LINE = 64
+    SHORTEST_ITEM = 8 /* in grains, where a thread gets several */
 };
 
 /* ---- Parts ---- */
@@ -62,6 +62,7 @@ typedef struct {
     CellRange columns;
     float *queries, *partials, *scores; /* each [group, row] */
     float *biases, *stage;
+    const char **keys, **values; /* cell 0 of each group's */
 } DecodeItem;
 
 static size_t token_of(const DecodeItem *item, size_t row) { return (item->first_row + row) / item->job->group; }
@@ -76,10 +77,6 @@ static float *query_of(const DecodeItem *item, size_t group, size_t row) {
 
 static float *partial_of(const DecodeItem *item, size_t group, size_t row) {
     return item->partials + (group * item->rows + row) * partial_floats(item->job);
-}
-
-static const char *cells_of_group(const DecodeItem *item, const Strided *cache, size_t group) {
-    return cells_of(item->job, cache, (item->first_group + group) * item->job->group, item->stream);
 }
 
 /* ---- Which rows see which steps ---- */
@@ -143,62 +140,101 @@ typedef struct {
     size_t column;
 } CachePlace;
 
-/* It is only for prefetching, so it may be 0. */
-static uintptr_t address_of(const DecodeItem *item, CachePlace place, size_t group) {
+/* The bytes from a group's cell 0 to there, or -1 if there is nothing to read. */
+static ptrdiff_t offset_of(const DecodeItem *item, CachePlace place) {
     int64_t cell = place.column < item->columns.end ? cell_at(item->job, item->stream, place.column) : -1;
-    if (cell < 0) return 0;
-    return (uintptr_t)cells_of_group(item, place.cache, group) + cell_offset(item->job, place.cache, (size_t)cell);
+    return cell < 0 ? -1 : (ptrdiff_t)cell_offset(item->job, place.cache, (size_t)cell);
 }
 
+/* How a step's keys or values reach the kernels: where they lie, or else as a copy in f32, with the same results. */
 typedef struct {
-    Lines lines;
-    const LineKernels *kernels;
-} StepLines;
+    const Strided *cache;
+    const char *const *cells, *const *next_cells; /* of each group */
+    Columns columns;
+    bool is_transposed;
+    Lines lines;                /* but for their data and what lies ahead */
+    const LineKernels *kernels; /* that can read them where they lie, or NULL */
+    ptrdiff_t offset, next_offset;
+} StepReader;
 
-/* One group's keys or values of a step: where they lie, or else as a copy in f32, which gives the same bits. */
-static StepLines read_step(const DecodeItem *item, const Strided *cache, const Step *step, size_t group,
-                           CachePlace next, bool as_floats) {
+static const char *const *cells_in(const DecodeItem *item, const Strided *cache) {
+    return cache == &item->job->a->k ? item->keys : item->values;
+}
+
+/* Transposed keys make a line of each element, which may go on past the last cell to the end of its vector. */
+static StepReader start_step(const DecodeItem *item, const Strided *cache, Columns step, CachePlace next) {
     const AttentionJob *job = item->job;
-    const char *cells = cells_of_group(item, cache, group);
-    size_t width = round_up(cache->shape[0], LINE_STEP);
-    StepLines staged = {.lines = {.data = (const char *)item->stage,
-                                  .count = step->columns.count,
-                                  .length = width,
-                                  .stride = width * sizeof(float)},
-                        .kernels = &job->kernels->attention.lines[TYPE_F32]};
-    const LineKernels *kernels = kernels_for(job, cache->type, cache->strides[0], cache->shape[0]);
-    int64_t cell = kernels ? first_cell_in_order(job, step->columns) : -1;
-    if (cell < 0) {
-        read_cells(job, cache, cells, step->columns, width, item->stage);
-        return staged;
+    StepReader reader = {.cache = cache,
+                         .cells = cells_in(item, cache),
+                         .next_cells = cells_in(item, next.cache),
+                         .columns = step,
+                         .is_transposed = cache == &job->a->k && job->keys_transposed,
+                         .offset = offset_of(item, (CachePlace){.cache = cache, .column = step.first}),
+                         .next_offset = offset_of(item, next)};
+    if (reader.is_transposed) {
+        reader.lines =
+            (Lines){.count = cache->shape[0], .length = round_up(step.count, LINE_STEP), .stride = cache->strides[0]};
+        reader.kernels = kernels_for(job, cache->type, cache->strides[1], reader.lines.length);
+    } else {
+        reader.lines =
+            (Lines){.count = step.count, .length = round_up(cache->shape[0], LINE_STEP), .stride = cache->strides[1]};
+        reader.kernels = kernels_for(job, cache->type, cache->strides[0], cache->shape[0]);
     }
+    if (first_cell_in_order(job, step) < 0) reader.kernels = NULL;
+    return reader;
+}
 
-    Lines lines = staged.lines;
-    lines.data = cells + cell_offset(job, cache, (size_t)cell);
-    lines.stride = cache->strides[1];
-    uintptr_t next_address = address_of(item, next, group);
-    if (next_address) lines.ahead = (ptrdiff_t)(next_address - (uintptr_t)lines.data);
-    bool is_worth_staging = as_floats && cache->type->bits && step->end_row - step->first_row >= STAGED_ROWS;
-    if (!is_worth_staging) return (StepLines){.lines = lines, .kernels = kernels};
-    kernels->widen(&lines, item->stage, width);
-    return staged;
+static Lines lines_in_place(const StepReader *reader, size_t group) {
+    Lines lines = reader->lines;
+    lines.data = reader->cells[group] + reader->offset;
+    if (reader->next_offset >= 0)
+        lines.ahead = (ptrdiff_t)((uintptr_t)(reader->next_cells[group] + reader->next_offset) - (uintptr_t)lines.data);
+    return lines;
+}
+
+/* Sets the lines of a group for so many queries, and gives the kernels that multiply them in floats. */
+static const LineKernels *read_group(const DecodeItem *item, const StepReader *reader, size_t group, size_t rows,
+                                     Lines *lines) {
+    const AttentionJob *job = item->job;
+    size_t length = reader->lines.length;
+    if (reader->kernels) {
+        *lines = lines_in_place(reader, group);
+        if (!reader->cache->type->bits || rows < STAGED_ROWS) return reader->kernels;
+        reader->kernels->widen(lines, item->stage, length);
+    } else if (reader->is_transposed) {
+        read_transposed_cells(job, reader->cache, reader->cells[group], reader->columns, length, item->stage);
+    } else {
+        read_cells(job, reader->cache, reader->cells[group], reader->columns, length, item->stage);
+    }
+    *lines = (Lines){.data = (const char *)item->stage,
+                     .count = reader->lines.count,
+                     .length = length,
+                     .stride = length * sizeof(float)};
+    return &job->kernels->attention.lines[TYPE_F32];
 }
 
 /* ---- One stretch ---- */
 
 static void score_keys(const DecodeItem *item, const Stretch *stretch, const Step *step, CachePlace next) {
     const AttentionJob *job = item->job;
+    StepReader reader = start_step(item, &job->a->k, step->columns, next);
     for (size_t group = 0; group < item->groups; group++) {
-        StepLines keys = read_step(item, &job->a->k, step, group, next, !job->integer_keys);
-        QueryGroup rows = {.rows = step->end_row - step->first_row,
-                           .in = query_of(item, group, step->first_row),
-                           .in_step = job->key_width,
-                           .out = scores_at(item, stretch, group, step->first_row, step->columns.first),
-                           .out_step = stretch->score_step};
-        if (job->integer_keys)
-            keys.kernels->integer_dots(&keys.lines, &rows);
+        QueryGroup queries = {.rows = step->end_row - step->first_row,
+                              .in = query_of(item, group, step->first_row),
+                              .in_step = job->key_width,
+                              .out = scores_at(item, stretch, group, step->first_row, step->columns.first),
+                              .out_step = stretch->score_step};
+        Lines keys;
+        if (job->integer_keys) {
+            keys = lines_in_place(&reader, group);
+            reader.kernels->integer_dots(&keys, &queries);
+            continue;
+        }
+        const LineKernels *kernels = read_group(item, &reader, group, queries.rows, &keys);
+        if (reader.is_transposed)
+            kernels->weighted_sum(&keys, &queries);
         else
-            keys.kernels->dots(&keys.lines, &rows);
+            kernels->dots(&keys, &queries);
     }
 }
 
@@ -247,11 +283,19 @@ static QueryGroup weights_to_sums(const DecodeItem *item, const Stretch *stretch
 }
 
 static void accumulate_values(const DecodeItem *item, const Stretch *stretch, const Step *step, CachePlace next) {
+    const AttentionJob *job = item->job;
+    StepReader reader = start_step(item, &job->a->v, step->columns, next);
     for (size_t group = 0; group < item->groups; group++) {
-        StepLines values = read_step(item, &item->job->a->v, step, group, next, true);
-        values.lines.guarded = item->job->guarded;
-        QueryGroup rows = weights_to_sums(item, stretch, step, group);
-        values.kernels->weighted_sum(&values.lines, &rows);
+        QueryGroup weights = weights_to_sums(item, stretch, step, group);
+        Lines values;
+        if (job->integer_values && reader.kernels->integer_weighted_sum) {
+            values = lines_in_place(&reader, group);
+            reader.kernels->integer_weighted_sum(&values, &weights);
+            continue;
+        }
+        const LineKernels *kernels = read_group(item, &reader, group, weights.rows, &values);
+        values.guarded = job->guarded;
+        kernels->weighted_sum(&values, &weights);
     }
 }
 
@@ -268,7 +312,7 @@ static bool accumulate_transposed_values(const DecodeItem *item, const Stretch *
         whole.end_row = MAX(whole.end_row, stretch->steps[i].end_row);
     }
     for (size_t group = 0; group < item->groups; group++) {
-        Lines lines = {.data = cells_of_group(item, v, group) + whole.columns.first * v->strides[1],
+        Lines lines = {.data = item->values[group] + whole.columns.first * v->strides[1],
                        .count = v->shape[0],
                        .length = whole.columns.count,
                        .stride = v->strides[0],
@@ -297,7 +341,7 @@ static void attend_to_stretch(const DecodeItem *item, size_t first, size_t end) 
     Columns last = stretch.steps[stretch.step_count - 1].columns;
     stretch.columns = stretch.steps[0].columns;
     stretch.columns.count = last.first + last.count - stretch.columns.first;
-    stretch.score_step = round_up(stretch.columns.count, LINE_STEP);
+    stretch.score_step = round_up(stretch.columns.count, STEP);
     memset(item->scores, 0, item->groups * item->rows * stretch.score_step * sizeof(float));
 
     const Attention *a = item->job->a;
@@ -344,10 +388,13 @@ static DecodeItem item_of_slice(const AttentionJob *job, const AttentionPlan *pl
 /* Each later step is fetched while the one before it is read. */
 static void prefetch_first_keys(const DecodeItem *item, size_t group) {
     const Strided *k = &item->job->a->k;
-    uintptr_t row = address_of(item, (CachePlace){.cache = k, .column = item->columns.first}, group);
-    if (!row) return;
+    ptrdiff_t offset = offset_of(item, (CachePlace){.cache = k, .column = item->columns.first});
+    if (offset < 0) return;
     size_t bytes = type_bytes(k->type, k->shape[0]);
-    for (size_t i = 0; i < MIN(item->columns.end - item->columns.first, STEP); i++, row += k->strides[1]) {
+    size_t rows = item->job->keys_transposed ? STEP : MIN(item->columns.end - item->columns.first, STEP);
+    size_t stride = item->job->keys_transposed ? bytes : k->strides[1];
+    uintptr_t row = (uintptr_t)(item->keys[group] + offset);
+    for (size_t i = 0; i < rows; i++, row += stride) {
         for (size_t at = 0; at < bytes; at += CACHE_LINE)
             __builtin_prefetch((const void *)(row + at), 0, 2);
     }
@@ -355,6 +402,8 @@ static void prefetch_first_keys(const DecodeItem *item, size_t group) {
 
 static void start_group(const DecodeItem *item, size_t group) {
     const AttentionJob *job = item->job;
+    item->keys[group] = cells_of(job, &job->a->k, head_of(item, group, 0), item->stream);
+    item->values[group] = cells_of(job, &job->a->v, head_of(item, group, 0), item->stream);
     prefetch_first_keys(item, group);
     memset(partial_of(item, group, 0), 0, item->rows * partial_floats(job) * sizeof(float));
     for (size_t row = 0; row < item->rows; row++) {
@@ -397,6 +446,10 @@ static bool run_item(const AttentionJob *job, const AttentionPlan *plan, size_t 
     size_t slices = plan->item_count / parts;
     size_t part = parts - 1 - number / slices;
     DecodeItem item = item_of_slice(job, plan, number % slices, own);
+    const char *keys[MOST_QUERIES];
+    const char *values[MOST_QUERIES];
+    item.keys = keys;
+    item.values = values;
     item.columns = columns_of_part(job, plan->decode.seen, part);
     for (size_t group = 0; group < item.groups; group++)
         start_group(&item, group);
@@ -463,7 +516,8 @@ static CellRange columns_seen(const AttentionJob *job) {
 static size_t slices_wanted(const AttentionJob *job, CellRange seen, size_t parts) {
     if (job->threads == 1 || !job->columns) return 1;
     size_t grains = work_of(job) / job->columns * (seen.end - seen.first) / GRAIN_WORK;
-    size_t items = MIN(MAX(grains, 1), ITEMS_PER_THREAD * job->threads);
+    size_t items_each = MIN(MAX(grains / (SHORTEST_ITEM * job->threads), 1), ITEMS_PER_THREAD);
+    size_t items = MIN(MAX(grains, 1), items_each * job->threads);
     return divide_up(items, parts * job->streams);
 }
 

@@ -4,13 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CACHE_LINE = 64 };
-
 static size_t common_divisor(size_t a, size_t b) { return b ? common_divisor(b, a % b) : a; }
 
-static bool has_transposed_values(const Attention *a) {
-    size_t element = a->v.type->block_bytes;
-    return !a->cells.type && !a->blocks && !a->v.type->bits && a->v.strides[1] == element && a->v.strides[0] != element;
+static bool is_transposed(const Strided *cache) {
+    size_t element = cache->type->block_bytes;
+    return !cache->type->bits && cache->strides[1] == element && cache->strides[0] != element;
 }
 
 AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t threads) {
@@ -28,7 +26,8 @@ AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t th
                           .group = common_divisor(heads / a->k.shape[2], heads / a->v.shape[2]),
                           .key_width = round_up(a->k.shape[0], LINE_STEP),
                           .value_width = round_up(a->v.shape[0], LINE_STEP),
-                          .values_transposed = has_transposed_values(a),
+                          .keys_transposed = a->blocks && is_transposed(&a->k),
+                          .values_transposed = !a->blocks && !a->cells.type && is_transposed(&a->v),
                           .integer_keys = has_integers && a->k.type->bits,
                           .integer_values = has_integers && a->v.type->bits};
 }
@@ -119,6 +118,43 @@ void read_cells(const AttentionJob *job, const Strided *cache, const char *cells
     for (Columns block = columns; block.first < end; block.first += block.count) {
         block.count = MIN(end - block.first, BLOCK_TOKENS - block.first % BLOCK_TOKENS);
         read_block(job, cache, cells, block, step, out + (block.first - columns.first) * step);
+    }
+}
+
+/* Of columns that follow each other in memory. */
+static void read_transposed_run(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns,
+                                ptrdiff_t ahead, size_t step, float *out) {
+    int64_t cell = cell_at(job, columns.stream, columns.first);
+    if (cell < 0) {
+        for (size_t i = 0; i < cache->shape[0]; i++)
+            memset(out + i * step, 0, columns.count * sizeof *out);
+        return;
+    }
+    Lines lines = {.data = cells + cell_offset(job, cache, (size_t)cell),
+                   .count = cache->shape[0],
+                   .length = columns.count,
+                   .stride = cache->strides[0],
+                   .ahead = ahead};
+    const LineKernels *kernels = kernels_for(job, cache->type, cache->strides[1], columns.count);
+    if (kernels) {
+        kernels->widen(&lines, out, step);
+        return;
+    }
+    for (size_t i = 0; i < lines.count; i++)
+        expand_weights(job->kernels, cache->type, lines.data + i * lines.stride, columns.count, out + i * step);
+}
+
+void read_transposed_cells(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns,
+                           size_t step, float *out) {
+    if (!job->a->blocks) {
+        read_transposed_run(job, cache, cells, columns, (ptrdiff_t)(columns.count * cache->strides[1]), step, out);
+        return;
+    }
+    assert(columns.first % BLOCK_TOKENS == 0);
+    for (size_t at = 0; at < columns.count; at += BLOCK_TOKENS) {
+        Columns block = {.first = columns.first + at,
+                         .count = MIN(round_up(columns.count - at, LINE_STEP), BLOCK_TOKENS)};
+        read_transposed_run(job, cache, cells, block, distance_to_next(job, cache, block.first), step, out + at);
     }
 }
 

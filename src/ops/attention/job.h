@@ -13,9 +13,9 @@ typedef struct {
     const Kernels *kernels;
     size_t threads;
     size_t tokens, heads, streams, columns;
-    size_t group;                  /* so many neighbouring heads share both their keys and their values */
-    size_t key_width, value_width; /* the sizes, rounded up to LINE_STEP */
-    bool values_transposed;        /* the cells lie next to each other, and are read in order */
+    size_t group;                            /* so many neighbouring heads share both their keys and their values */
+    size_t key_width, value_width;           /* the sizes, rounded up to LINE_STEP */
+    bool keys_transposed, values_transposed; /* the cells lie next to each other, and are read in order */
     bool integer_keys, integer_values;
     bool guarded; /* masked cells may be infinite or NaN, which takes slower loops */
 } AttentionJob;
@@ -47,7 +47,7 @@ struct AttentionPlan {
 
 /* Roughly, in multiplications. */
 size_t work_of(const AttentionJob *job);
-enum { GRAIN_WORK = 48 << 10 /* that is worth a thread */ };
+enum { GRAIN_WORK = 24 << 10 /* that is worth a thread */, CACHE_LINE = 64 };
 
 AttentionPlan plan_prefill(const AttentionJob *job);
 AttentionPlan plan_decode(const AttentionJob *job);
@@ -81,6 +81,11 @@ const LineKernels *kernels_for(const AttentionJob *job, const Type *type, size_t
 /* The columns' keys or values as rows that lie `step` floats apart, with zeroes up to a multiple of LINE_STEP. */
 void read_cells(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns, size_t step,
                 float *out);
+
+/* The same for a transposed cache, which stays so: each row has one element of all the columns. In a cache of blocks
+ * those start with a block, and the rows go on with anything to a multiple of LINE_STEP. */
+void read_transposed_cells(const AttentionJob *job, const Strided *cache, const char *cells, Columns columns,
+                           size_t step, float *out);
 
 /* The query, scaled as its scores need to be. It ends in zeroes too. */
 void read_query(const AttentionJob *job, size_t token, size_t head, size_t stream, float *out);

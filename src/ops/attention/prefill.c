@@ -8,8 +8,7 @@ enum {
     STRETCH = TILE_COLUMNS, /* the columns that are read at once */
     MOST_TILES = 16,
     ITEM_FLOATS = 96 << 10, /* the tiles stay in the second cache */
-    ITEMS_PER_THREAD = 6,
-    CACHE_LINE = 64
+    ITEMS_PER_THREAD = 6
 };
 
 typedef struct {
@@ -45,10 +44,14 @@ static size_t padded_step(size_t width) { return width | LINE_STEP; }
 static size_t key_step(const AttentionJob *job) { return padded_step(job->key_width); }
 static size_t value_step(const AttentionJob *job) { return padded_step(job->value_width); }
 
+/* Transposed rows have their padding too. */
+enum { TRANSPOSED_STEP = STRETCH + LINE_STEP };
+static size_t stage_floats(size_t width) { return MAX(STRETCH * padded_step(width), width * TRANSPOSED_STEP); }
+
 enum { SCALE_FLOATS = (sizeof(float) + sizeof(ValueScale)) / sizeof(float), LANE_ARRAYS = 4 };
 
 static size_t stretch_floats(const AttentionJob *job) {
-    return STRETCH * (key_step(job) + value_step(job) + SCALE_FLOATS + 2 * QUERY_LANES);
+    return stage_floats(job->key_width) + stage_floats(job->value_width) + STRETCH * (SCALE_FLOATS + 2 * QUERY_LANES);
 }
 
 static size_t tile_floats(const AttentionJob *job) {
@@ -57,8 +60,8 @@ static size_t tile_floats(const AttentionJob *job) {
 
 static void lay_out_stretch(PrefillItem *item, float *memory) {
     item->keys = memory;
-    item->values = item->keys + STRETCH * key_step(item->job);
-    item->key_scales = item->values + STRETCH * value_step(item->job);
+    item->values = item->keys + stage_floats(item->job->key_width);
+    item->key_scales = item->values + stage_floats(item->job->value_width);
     item->value_scales = (ValueScale *)(item->key_scales + STRETCH);
     item->scores = (Queries *)(item->value_scales + STRETCH);
     item->biases = item->scores[STRETCH];
@@ -193,6 +196,10 @@ static void add_biases(const PrefillItem *item, const QueryTile *tile, Columns c
 static void read_keys(const PrefillItem *item) {
     const AttentionJob *job = item->job;
     const char *cells = cells_of(job, &job->a->k, item->first_head, item->stream);
+    if (job->keys_transposed) {
+        read_transposed_cells(job, &job->a->k, cells, item->stretch, TRANSPOSED_STEP, item->keys);
+        return;
+    }
     size_t step = key_step(job);
     size_t padded = round_up(item->stretch.count, TILE_ROWS);
     read_cells(job, &job->a->k, cells, item->stretch, step, item->keys);
@@ -201,23 +208,12 @@ static void read_keys(const PrefillItem *item) {
         job->kernels->attention.integers.round_rows(item->keys, padded, job->key_width, step, item->key_scales);
 }
 
-/* They stay transposed. */
-static void read_transposed_values(const PrefillItem *item, const char *cells) {
-    const Strided *v = &item->job->a->v;
-    for (size_t i = 0; i < v->shape[0]; i++) {
-        const char *line = cells + i * v->strides[0] + item->stretch.first * v->strides[1];
-        for (size_t at = 0; at < STRETCH * v->strides[1]; at += CACHE_LINE)
-            __builtin_prefetch(line + STRETCH * v->strides[1] + at, 0, 2);
-        read_floats(item->job->kernels, v->type, line, v->strides[1], item->stretch.count, item->values + i * STRETCH);
-    }
-    clear_rows(item->values, v->shape[0], item->job->value_width, STRETCH);
-}
-
 static void read_values(const PrefillItem *item) {
     const AttentionJob *job = item->job;
     const char *cells = cells_of(job, &job->a->v, item->first_head, item->stream);
     if (job->values_transposed) {
-        read_transposed_values(item, cells);
+        read_transposed_cells(job, &job->a->v, cells, item->stretch, TRANSPOSED_STEP, item->values);
+        clear_rows(item->values, job->a->v.shape[0], job->value_width, TRANSPOSED_STEP);
         return;
     }
     size_t step = value_step(job);
@@ -228,20 +224,25 @@ static void read_values(const PrefillItem *item) {
     job->kernels->attention.integers.round_values(item->values, padded, job->value_width, step, item->value_scales);
 }
 
+static Scalars keys_of(const PrefillItem *item, Columns columns) {
+    const AttentionJob *job = item->job;
+    Scalars keys = {.rows = round_up(columns.count, TILE_ROWS),
+                    .depth = key_depth(job),
+                    .row_step = job->keys_transposed ? 1 : key_step(job),
+                    .depth_step = job->keys_transposed ? TRANSPOSED_STEP : 1};
+    keys.data = item->keys + (columns.first - item->stretch.first) * keys.row_step;
+    return keys;
+}
+
 static void score_keys(const PrefillItem *item, const QueryTile *tile, Columns columns) {
     const AttentionJob *job = item->job;
     const AttentionKernels *kernels = &job->kernels->attention;
-    size_t first = columns.first - item->stretch.first;
-    TileProduct product = {.a = {.data = item->keys + first * key_step(job),
-                                 .rows = round_up(columns.count, TILE_ROWS),
-                                 .depth = key_depth(job),
-                                 .row_step = key_step(job),
-                                 .depth_step = 1},
+    TileProduct product = {.a = keys_of(item, columns),
                            .b = (const Queries *)tile->queries,
                            .out = item->scores,
                            .lanes = tile->count,
                            .lane_scales = tile->query_scales,
-                           .row_scales = item->key_scales + first};
+                           .row_scales = item->key_scales + (columns.first - item->stretch.first)};
     if (job->integer_keys)
         kernels->integers.tile(&product);
     else
@@ -252,7 +253,7 @@ static Scalars values_of(const PrefillItem *item, Columns columns) {
     const AttentionJob *job = item->job;
     Scalars values = {.rows = round_up(job->a->v.shape[0], TILE_ROWS),
                       .depth = columns.count,
-                      .row_step = job->values_transposed ? STRETCH : 1,
+                      .row_step = job->values_transposed ? TRANSPOSED_STEP : 1,
                       .depth_step = job->values_transposed ? 1 : value_step(job),
                       .guarded = job->guarded};
     values.data = item->values + (columns.first - item->stretch.first) * values.depth_step;

@@ -2,7 +2,7 @@
 #include "ops/attention/hadamard.h"
 #include "ops/paged/op.h"
 
-enum { GRAIN_ELEMENTS = 2 << 10 }; /* that are worth a thread */
+enum { GRAIN_ELEMENTS = 256 }; /* that are worth a thread, since the cache is far from the core */
 
 static size_t token_count(const PagedCall *call) { return (size_t)call->token_begins[call->segment_count]; }
 
@@ -20,44 +20,69 @@ static void store_row(const Kernels *kernels, const CacheRows *rows, const float
     }
 }
 
-static void store_heads(const Kernels *kernels, const CacheRows *rows, const float *x, char *block, size_t cell) {
+/* The size of an element is a constant where this is called. */
+static inline void scatter(const void *row, size_t count, size_t element_bytes, char *column) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(column + i * BLOCK_TOKENS * element_bytes, (const char *)row + i * element_bytes, element_bytes);
+}
+
+static void store_column(const Kernels *kernels, const CacheRows *rows, const float *x, char *column) {
+    if (rows->type->id == TYPE_F32) {
+        scatter(x, rows->size, sizeof *x, column);
+        return;
+    }
+    uint16_t halves[256];
+    assert(rows->type->block_bytes == sizeof *halves);
+    for (size_t at = 0; at < rows->size; at += COUNT(halves)) {
+        size_t count = MIN(rows->size - at, COUNT(halves));
+        write_elements(kernels, rows->type, x + at, count, (char *)halves);
+        scatter(halves, count, sizeof *halves, column + at * BLOCK_TOKENS * sizeof *halves);
+    }
+}
+
+/* One head of one token, and where that goes. */
+typedef struct {
+    size_t token, head, block, cell;
+} NewRow;
+
+static void store_head(const Kernels *kernels, const CacheRows *rows, const float *operand, char *store, NewRow row) {
+    if (!store || row.head >= rows->heads) return;
+    const float *x = operand + (row.token * rows->heads + row.head) * rows->size;
     size_t row_bytes = cache_row_bytes(rows);
-    for (size_t head = 0; head < rows->heads; head++)
-        store_row(kernels, rows, x + head * rows->size, block + (head * BLOCK_TOKENS + cell) * row_bytes);
+    char *cells = store + (row.block * rows->heads + row.head) * BLOCK_TOKENS * row_bytes;
+    if (rows->transposed)
+        store_column(kernels, rows, x, cells + row.cell * rows->type->block_bytes);
+    else
+        store_row(kernels, rows, x, cells + row.cell * row_bytes);
 }
 
-static void store_token(const PagedCall *call, size_t segment, size_t token) {
-    const CacheRows *keys = &call->op->attention.keys;
-    const CacheRows *values = &call->op->attention.values;
-    size_t position = (size_t)call->past_lengths[segment] + token - (size_t)call->token_begins[segment];
-    int32_t block = call->entries[(size_t)call->entry_begins[segment] + position / BLOCK_TOKENS];
-    assert(block >= 0);
-
-    const float *key = call->operands[ATTEND_K] + token * keys->heads * keys->size;
-    char *key_block = call->store + (size_t)block * cache_block_bytes(keys);
-    store_heads(call->kernels, keys, key, key_block, position % BLOCK_TOKENS);
-    if (!call->value_store) return;
-    const float *value = call->operands[ATTEND_V] + token * values->heads * values->size;
-    char *value_block = call->value_store + (size_t)block * cache_block_bytes(values);
-    store_heads(call->kernels, values, value, value_block, position % BLOCK_TOKENS);
-}
-
-static void store_tokens(const void *context, int worker, size_t begin, size_t end) {
+/* The items are [head, token], so that threads seldom write to the same block of a head. */
+static void store_rows(const void *context, int worker, size_t begin, size_t end) {
     const PagedCall *call = context;
+    const PagedAttention *op = &call->op->attention;
     size_t segment = 0;
-    for (size_t token = begin; token < end; token++) {
-        while (token >= (size_t)call->token_begins[segment + 1])
+    for (size_t i = begin; i < end; i++) {
+        NewRow row = {.token = i % token_count(call), .head = i / token_count(call)};
+        if (row.token == 0) segment = 0;
+        while (row.token >= (size_t)call->token_begins[segment + 1])
             segment++;
-        store_token(call, segment, token);
+        size_t position = (size_t)call->past_lengths[segment] + row.token - (size_t)call->token_begins[segment];
+        int32_t block = call->entries[(size_t)call->entry_begins[segment] + position / BLOCK_TOKENS];
+        assert(block >= 0);
+        row.block = (size_t)block;
+        row.cell = position % BLOCK_TOKENS;
+        store_head(call->kernels, &op->keys, call->operands[ATTEND_K], call->store, row);
+        store_head(call->kernels, &op->values, call->operands[ATTEND_V], call->value_store, row);
     }
 }
 
 static Phase storing_phase(const PagedCall *call) {
-    const CacheRows *keys = &call->op->attention.keys;
+    const PagedAttention *op = &call->op->attention;
     if (!call->store || !call->operands[ATTEND_K]) return (Phase){0};
-    return (Phase){.count = token_count(call),
-                   .grain = GRAIN_ELEMENTS / (keys->heads * keys->size),
-                   .run = store_tokens,
+    size_t tokens = token_count(call);
+    return (Phase){.count = MAX(op->keys.heads, op->values.heads) * tokens,
+                   .grain = MAX(MIN(tokens, 4 * BLOCK_TOKENS), GRAIN_ELEMENTS / op->keys.size),
+                   .run = store_rows,
                    .job = call};
 }
 
@@ -72,12 +97,17 @@ static Strided rows_by_head(const float *operand, size_t size, size_t heads, siz
 }
 
 static Strided stored_rows(char *store, const CacheRows *rows, size_t cells) {
+    size_t element_bytes = rows->type->block_bytes;
     size_t row_bytes = cache_row_bytes(rows);
-    return (Strided){
-        .type = rows->type,
-        .data = store,
-        .shape = {rows->size, cells, rows->heads, 1},
-        .strides = {rows->type->block_bytes, row_bytes, BLOCK_TOKENS * row_bytes, cache_block_bytes(rows)}};
+    Strided x = {.type = rows->type,
+                 .data = store,
+                 .shape = {rows->size, cells, rows->heads, 1},
+                 .strides = {element_bytes, row_bytes, BLOCK_TOKENS * row_bytes, cache_block_bytes(rows)}};
+    if (rows->transposed) {
+        x.strides[0] = BLOCK_TOKENS * element_bytes;
+        x.strides[1] = element_bytes;
+    }
+    return x;
 }
 
 static Attention attention_of(const PagedCall *call, size_t segment) {

@@ -32,6 +32,7 @@ typedef struct {
     const Type *type;
     size_t size, heads;
     size_t rotation; /* the width of the Hadamard transform that the rows have been through, or 0 */
+    bool transposed; /* a block is [heads, size, BLOCK_TOKENS] floats, so that scores need no sums across lanes */
 } CacheRows;
 
 static inline size_t cache_row_bytes(const CacheRows *rows) { return type_bytes(rows->type, rows->size); }
