@@ -17,7 +17,7 @@ from bench.rounds import take_turns
 from bench.runners import Q8_0_CACHE, Runner, Trial
 from tools import published
 
-HEADLINE, EXPERTS = "Llama-3.2-1B Q4_K_M", "OLMoE-1B-7B Q4_K_M"
+HEADLINE, DENSE_7B, EXPERTS = "Llama-3.2-1B Q4_K_M", "Qwen2.5-7B Q4_K_M", "OLMoE-1B-7B Q4_K_M"
 QUICK_MODELS = HEADLINE, "Llama-3.2-1B F16", "Llama-3.2-1B BF16", "SmolLM2-135M Q8_0"
 REPACKED = "Q4_K_M", "Q4_0"  # the presets of the matrix that llama.cpp repacks by default
 TEXTS = 128  # to embed, in a round
@@ -111,14 +111,14 @@ def with_every_runner(model: Model, name: str, plan: Plan) -> Result:
 
 
 def with_llama_cpp(name: str, plan: Plan) -> Result:
-    """A large model's prefill takes so long that a warm-up would change nothing."""
+    """The peers take so long over a dense 7B's prompt that their first use of memory does not show."""
     large = "-7B" in name
     candidates = {"Decant": runners.decant, **llama_runners(name.endswith(REPACKED)), **fork_runners(plan.peers)}
     if not plan.quick and not large:
         candidates["plug-in"] = runners.plugin
     with trial_of(MODELS[name], plan) as trial:
         flash_only = large or name.startswith("Llama-3.2-1B")  # the first row tries both ways on this attention
-        return compare(name, plan, replace(trial, warm_up=not large, flash_only=flash_only), candidates)
+        return compare(name, plan, replace(trial, warm_up=name != DENSE_7B, flash_only=flash_only), candidates)
 
 
 def with_avx2(name: str, plan: Plan) -> Result:

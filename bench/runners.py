@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -65,17 +66,25 @@ def path_of(program: str | Path) -> Path:
     return BUILD / "bin" / program
 
 
+def reason_of(failed: subprocess.CompletedProcess[str]) -> str:
+    lines = failed.stderr.strip().splitlines()
+    for line in lines:
+        if re.search(r"error loading|GGML_ASSERT|invalid type", line):
+            return line
+    if failed.returncode < 0:
+        return f"it ends with {signal.Signals(-failed.returncode).name}"
+    return lines[-1] if lines else f"exit status {failed.returncode}"
+
+
 def complete(
     program: str | Path, *arguments: object, folder: Path | None = None, **variables: str
 ) -> subprocess.CompletedProcess[str]:
-    """Runs it in that folder, and raises ChildProcessError with the line that best says why it failed."""
+    """Runs it in that folder, and raises ChildProcessError if it fails."""
     command = [str(path_of(program)), *map(str, arguments)]
     environment = os.environ | variables
     done = subprocess.run(command, capture_output=True, errors="replace", cwd=folder, env=environment, check=False)
     if done.returncode:
-        lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
-        reasons = [line for line in lines if re.search(r"error loading|GGML_ASSERT|invalid type", line)]
-        raise ChildProcessError(reasons[0] if reasons else lines[-1])
+        raise ChildProcessError(reason_of(done))
     return done
 
 
