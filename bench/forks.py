@@ -54,7 +54,7 @@ def llama_bench(program: Path, trial: Trial, flags: str = "") -> Settings:
         sweeper = program.with_name("llama-sweep-bench")
         if not sweeper.exists():
             raise ChildProcessError(f"its llama-bench has no -d, and there is no {sweeper}")
-        return {"-fa 1 -rtr": partial(sweep, sweeper, f"-fa 1 -rtr {flags}".split())}
+        return {"-fa 1": partial(sweep, sweeper, f"-fa 1 {flags}".split())}
     ways = flash_settings(trial)
     if has_flag(program, "-rtr"):
         ways.append("-fa 1 -rtr 1")

@@ -9,6 +9,7 @@ from bench.runners import Figures, Runner, Settings, Trial
 Rounds = dict[str, list[Figures]]  # of one runner, by setting
 Runs = dict[str, Rounds]  # by runner
 PREFILL, DECODE = "prefill_tps", "decode_tps"
+NOISE = 0.2  # how much one run may lose by chance
 
 
 def values(rounds: list[Figures], key: str) -> list[float]:
@@ -22,15 +23,25 @@ def fastest(rounds: Rounds, test: str, least_rounds: int = 1) -> str | None:
     return max(medians, key=medians.__getitem__, default=None)
 
 
+def contenders(rounds: Rounds, test: str) -> set[str]:
+    """The fastest setting so far. The first one, which is the usual, stays too unless noise cannot explain its loss."""
+    best = fastest(rounds, test)
+    if best is None:
+        return set()
+    usual = next(iter(rounds))
+    usual_rate, best_rate = (statistics.median(values(rounds[setting], test)) for setting in (usual, best))
+    return {best, usual} if usual_rate >= (1 - NOISE) * best_rate else {best}
+
+
 def later_turns(rounds: Rounds, trial: Trial) -> dict[str, Trial]:
-    """After the first round, each test runs only under the setting that has been the fastest at it."""
-    prefill, decode = fastest(rounds, PREFILL), fastest(rounds, DECODE)
+    """After the first round, each test runs only under the settings that contend at it."""
+    prefill, decode = contenders(rounds, PREFILL), contenders(rounds, DECODE)
     return {
         setting: replace(
-            trial, prompt=trial.prompt if setting == prefill else 0, generate=trial.generate if setting == decode else 0
+            trial, prompt=trial.prompt if setting in prefill else 0, generate=trial.generate if setting in decode else 0
         )
         for setting in rounds
-        if setting in (prefill, decode)
+        if setting in prefill | decode
     }
 
 

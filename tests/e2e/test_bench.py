@@ -26,6 +26,13 @@ def test_later_rounds_run_each_test_only_under_its_fastest_setting(tmp_path):
     assert report.best_rounds(runs, "peer", DECODE) == [40] * 3
 
 
+def test_the_usual_setting_survives_an_unlucky_first_round(tmp_path):
+    usual = iter([35, 42, 42])
+    settings = {"usual": lambda _: {DECODE: next(usual)}, "other": lambda _: {DECODE: 39}}
+    runs, _ = take_turns({"peer": lambda _: settings}, Trial(tmp_path, tmp_path, threads=2, prompt=0, generate=64), 3)
+    assert report.median(runs, "peer", DECODE) == 42
+
+
 def test_a_peer_that_cannot_load_a_file_is_asked_once_and_reported(tmp_path):
     calls = []
 
