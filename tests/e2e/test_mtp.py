@@ -70,8 +70,9 @@ def errors_of(guesses, model):
 
 
 def assert_agree(guesses, model):
+    """More closely than the manual promises, since one wrong state in a long text shows only a little."""
     assert max(len(guessed) for _, guessed, _ in guesses) == DRAFT - 1
-    assert max(errors_of(guesses, model)) <= 1e-5
+    assert max(errors_of(guesses, model)) <= 1e-9
 
 
 def answer(context, prompt, count, temperature=0):
