@@ -9,8 +9,7 @@
 extern "C" {
 #endif
 
-#include "ops/paged/paged.h"
-#include "ops/tasks.h"
+#include "ops/chain.h"
 
 /* In XML that is read from memory, a layer of this type is the constant with the number in its `index`. */
 #define BRIDGE_CONSTANT_TYPE "DecantConstant"
@@ -24,8 +23,8 @@ typedef struct {
 
 typedef struct {
     const char *xml;
-    const struct Kernels *kernels;   /* for weight ops and paged ops */
-    const PagedOp *const *paged_ops; /* by their numbers; they must outlive the model */
+    const struct Kernels *kernels; /* for weight ops */
+    Chain *const *chains;          /* by their numbers; they must outlive the model */
 
     /* A constant is either borrowed for the life of the model or, where that gives NULL, made into memory of ours. */
     const void *constants;

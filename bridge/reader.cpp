@@ -2,8 +2,7 @@
 
 #include <openvino/op/constant.hpp>
 
-#include "paged_op.hpp"
-#include "task_op.hpp"
+#include "chain_op.hpp"
 #include "weight_op.hpp"
 
 namespace decant {
@@ -44,8 +43,8 @@ private:
 
 std::shared_ptr<ov::Model> read_document(ov::Core &core, const BridgeDocument &document,
                                          const std::shared_ptr<void> &owner) {
-    core.add_extension({weight_op_extension(document.kernels), task_op_extension(), attention_op_extension(document),
-                        recurrence_op_extension(document), std::make_shared<ConstantExtension>(document, owner)});
+    core.add_extension({weight_op_extension(document.kernels), chain_op_extension(document),
+                        std::make_shared<ConstantExtension>(document, owner)});
     return core.read_model(std::string(document.xml), ov::Tensor());
 }
 

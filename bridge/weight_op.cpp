@@ -62,7 +62,7 @@ void WeightOp::validate_and_infer_types() {
     ov::Dimension tokens = first.rank().is_static() && first.size() ? first[0] : ov::Dimension();
     ports = program_outputs(code_->program.get(), &count);
     for (size_t i = 0; i < count; i++)
-        set_output_type(i, ov::element::f32, {tokens, static_cast<int64_t>(ports[i].width)});
+        set_output_type(i, element_of(ports[i].type), {tokens, static_cast<int64_t>(ports[i].width)});
 }
 
 bool WeightOp::visit_attributes(ov::AttributeVisitor &visitor) {

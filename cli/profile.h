@@ -15,6 +15,8 @@ typedef struct {
     ProfileRow rows[128];
     size_t count;
     double seconds[TESTS]; /* by the clock */
+    double parallel_seconds[TESTS];
+    bool knows_parallel_time;
     decant_error error;
 } Profile;
 

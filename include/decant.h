@@ -344,10 +344,15 @@ DECANT_API decant_status decant_context_feed(decant_context *context, const int3
 /* Empties the sequence. */
 DECANT_API decant_status decant_context_reset(decant_context *context, decant_error *error);
 
-/* Reports each node of a context that was made with `profile`: its OpenVINO op, and the time it has taken so far. */
+/* Reports the ops of a context that was made with `profile`, each with the time it has taken so far. One may come
+ * several times. */
 DECANT_API decant_status decant_context_profile(decant_context *context,
                                                 void (*report)(void *user, const char *op, double seconds), void *user,
                                                 decant_error *error);
+
+/* The time so far in which at least two threads of such a context were at work; the rest of a step's time is serial.
+ * It sees only Decant's own ops, so it is negative with any attention but the packed one, and without `profile`. */
+DECANT_API double decant_context_parallel_seconds(const decant_context *context);
 
 /* ---- Many sequences ---- */
 

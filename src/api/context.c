@@ -62,6 +62,10 @@ size_t decant_context_cache_limit(const decant_context *context) {
     return cache_limit(context->instance.backend.cache);
 }
 
+double decant_context_parallel_seconds(const decant_context *context) {
+    return compiled_parallel_seconds(&context->instance.backend.compiled);
+}
+
 decant_status decant_context_profile(decant_context *context,
                                      void (*report)(void *user, const char *op, double seconds), void *user,
                                      decant_error *error) {

@@ -1,7 +1,7 @@
 #include "ir/ir.h"
 
 #include "base/limits.h"
-#include "ops/weight/program.h"
+#include "ops/chain.h"
 
 static const ElementInfo elements[] = {
     /* name, precision, bits */

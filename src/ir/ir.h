@@ -61,7 +61,7 @@ static inline Value ir_port(Value v, uint32_t port) { return (Value){v.node, v.n
 /* The places of some ops' inputs, for the passes that read them. */
 enum { SDPA_Q, SDPA_K, SDPA_V, SDPA_MASK, SDPA_SCALE, SDPA_SINKS }; /* Attention */
 enum { WRITE_TARGET, WRITE_ROWS, WRITE_IDS };                       /* SetRows */
-enum { GATHER_DATA, GATHER_INDICES };
+enum { GATHER_DATA, GATHER_INDICES, GATHER_AXIS };
 enum { TRANSPOSE_DATA, TRANSPOSE_ORDER };
 
 /* A constant's bytes. Either they lie somewhere, or `make` derives them from a matrix when they are needed, some rows
@@ -114,6 +114,8 @@ typedef struct {
         decant_input_params input; /* Parameter */
         const char *cache;         /* SetRows: the input whose memory it writes, if that is a cache */
         const Body *body;          /* a scan or a loop */
+        const char *program;       /* a weight op */
+        size_t number;             /* a task or a paged op, among those of the model */
         OpName foreign;
     };
 } IrNode;

@@ -30,12 +30,14 @@ void install_dots_c(Kernels *kernels);
 void install_tiles_c(Kernels *kernels);
 void install_attention_c(Kernels *kernels);
 void install_recurrent_c(Kernels *kernels);
+void install_rows_c(Kernels *kernels);
 
 void install_blocks_avx2(Kernels *kernels);
 void install_dots_avx2(Kernels *kernels);
 void install_tiles_avx2(Kernels *kernels);
 void install_attention_avx2(Kernels *kernels);
 void install_recurrent_avx2(Kernels *kernels);
+void install_rows_avx2(Kernels *kernels);
 void install_floats_avx2(Kernels *kernels);
 
 void install_dots_avxvnni(Kernels *kernels);
@@ -45,6 +47,7 @@ void install_dots_avx512(Kernels *kernels);
 void install_tiles_avx512(Kernels *kernels);
 void install_attention_avx512(Kernels *kernels);
 void install_recurrent_avx512(Kernels *kernels);
+void install_rows_avx512(Kernels *kernels);
 void install_floats_avx512(Kernels *kernels);
 
 void install_blocks_neon(Kernels *kernels);

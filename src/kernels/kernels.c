@@ -34,17 +34,19 @@ static bool has_dot_product(void) { return getauxval(AT_HWCAP) & HWCAP_ASIMDDP; 
 
 /* Each row overrides those before it. */
 static const Isa isas[] = {
-    {"scalar", always, {install_blocks_c, install_dots_c, install_tiles_c, install_attention_c, install_recurrent_c}},
+    {"scalar",
+     always,
+     {install_blocks_c, install_dots_c, install_tiles_c, install_attention_c, install_recurrent_c, install_rows_c}},
 #ifdef __x86_64__
     {"avx2",
      has_avx2,
      {install_blocks_avx2, install_dots_avx2, install_tiles_avx2, install_floats_avx2, install_attention_avx2,
-      install_recurrent_avx2}},
+      install_recurrent_avx2, install_rows_avx2}},
     {"avxvnni", has_avxvnni, {install_dots_avxvnni, install_tiles_avxvnni}},
     {"avx512",
      has_avx512,
      {install_dots_avx512, install_tiles_avx512, install_floats_avx512, install_attention_avx512,
-      install_recurrent_avx512}},
+      install_recurrent_avx512, install_rows_avx512}},
 #elif defined(__aarch64__)
     {"neon", has_dot_product, {install_blocks_neon, install_tiles_neon}},
 #endif

@@ -13,6 +13,7 @@
 #include "kernels/attention.h"
 #include "kernels/dots.h"
 #include "kernels/recurrent.h"
+#include "kernels/rows.h"
 #include "kernels/types.h"
 
 enum { PANEL_ROWS = 32, TILE_TOKENS = 4 };
@@ -69,6 +70,7 @@ typedef struct Kernels {
     Swiglu *swiglu;
     AttentionKernels attention;
     RecurrentKernels recurrent;
+    RowKernels rows;
 } Kernels;
 
 /* The instruction sets, oldest first; NULL past the last. */

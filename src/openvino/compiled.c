@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/cores.h"
 #include "base/options.h"
 #include "openvino/fork.h"
 #include "openvino/loader.h"
@@ -36,11 +37,17 @@ static void make_constant(const void *context, size_t index, void *out) {
 bool serialized_model_make(SerializedModel *serialized, const decant_graph *graph, const Target *target, Error *err) {
     serialized->threads = target->options->threads;
     if (!kernels_select(&serialized->kernels, target->options->cpu, err)) return false;
-    serialized->ir = pipeline_run(graph, target, err);
+    serialized->chains = heap_array(1, sizeof *serialized->chains, err);
+    if (!serialized->chains) return false;
+    serialized->chains->kernels = serialized->kernels;
+    serialized->chains->is_timed = target->options->profile;
+    Target with_chains = *target;
+    with_chains.chains = serialized->chains;
+    serialized->ir = pipeline_run(graph, &with_chains, err);
     if (!serialized->ir || !document_write(&serialized->document, serialized->ir, CONSTANTS_IN_MEMORY)) return false;
     serialized->bridged = (BridgeDocument){.xml = serialized->document.xml.at,
                                            .kernels = &serialized->kernels,
-                                           .paged_ops = serialized->ir->paged_ops.at,
+                                           .chains = serialized->chains->chains.at,
                                            .constants = serialized,
                                            .borrow = borrow_constant,
                                            .make = make_constant};
@@ -50,6 +57,8 @@ bool serialized_model_make(SerializedModel *serialized, const decant_graph *grap
 void serialized_model_free(SerializedModel *serialized) {
     document_free(&serialized->document);
     ir_destroy(serialized->ir);
+    if (serialized->chains) chains_free(serialized->chains);
+    free(serialized->chains);
 }
 
 bool compiled_convert(Compiled *compiled, const decant_graph *graph, Target target, Error *err) {
@@ -71,7 +80,7 @@ bool compiled_compile(Compiled *compiled, const decant_options *options, bool op
     if (!compiled->bridge) return false;
     const char *cache_precision = compiled->serialized.ir->cache_precision;
     char threads[16];
-    snprintf(threads, sizeof threads, "%d", options->threads);
+    snprintf(threads, sizeof threads, "%d", options->threads ? options->threads : core_limit());
     BridgeProperty properties[6];
     size_t count = 0;
     if (runs_on_cpu(options) || options->exact)
@@ -134,6 +143,10 @@ bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void
     return compiled_bind_input(compiled, input, input->rank, dims + COUNT(dims) - input->rank, data, err);
 }
 
+void compiled_bind_store(const Compiled *compiled, const char *name, void *data) {
+    chains_bind_store(compiled->serialized.chains, name, data);
+}
+
 /* ---- Running ---- */
 
 bool compiled_run(const Compiled *compiled, Error *err) {
@@ -163,9 +176,32 @@ const float *compiled_main_output(const Compiled *compiled, size_t count, Error 
     return compiled_output(compiled, ir->nodes.at[ir->main_result].name, count, err);
 }
 
+/* ---- Profiles ---- */
+
+typedef struct {
+    BridgeReport *report;
+    void *user;
+} Reporter;
+
+static void report_unless_chain(void *reporter, const char *op, double seconds) {
+    const Reporter *to = reporter;
+    if (strcmp(op, CHAIN_OP_TYPE) != 0) to->report(to->user, op, seconds);
+}
+
 bool compiled_profile(const Compiled *compiled, BridgeReport *report, void *user, Error *err) {
     if (!fork_check(err)) return false;
+    const Chains *chains = compiled->serialized.chains;
+    for (LinkKind kind = 0; kind < LINK_KINDS; kind++) {
+        if (chains->seconds[kind] > 0) report(user, link_name(kind), chains->seconds[kind]);
+    }
+    Reporter reporter = {.report = report, .user = user};
     Error theirs = {0};
-    if (compiled->bridge->profile(compiled->model, report, user, &theirs)) return true;
+    if (compiled->bridge->profile(compiled->model, report_unless_chain, &reporter, &theirs)) return true;
     return fail_in_openvino(&theirs, "give its profile", err);
+}
+
+double compiled_parallel_seconds(const Compiled *compiled) {
+    const Chains *chains = compiled->serialized.chains;
+    if (!chains->is_timed || !chains->chains.count) return -1;
+    return 1e-9 * (double)chains->meter.parallel_nanoseconds;
 }

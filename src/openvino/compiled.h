@@ -3,6 +3,7 @@
 #define OPENVINO_COMPILED_H
 
 #include "bridge.h"
+#include "ops/links.h"
 #include "passes/pipeline.h"
 #include "serialize/xml.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     Ir *ir; /* owns the small constants */
     Document document;
     Kernels kernels;
+    Chains *chains;
     int threads; /* that make the constants */
 } SerializedModel;
 
@@ -44,6 +46,9 @@ bool compiled_bind_input(const Compiled *compiled, const BridgeInput *input, siz
 /* For an input whose axes before the last are all 1. */
 bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void *data, size_t count, Error *err);
 
+/* For a store of the cache, if the model has our paged ops. They take it past OpenVINO. */
+void compiled_bind_store(const Compiled *compiled, const char *name, void *data);
+
 /* ---- Running ---- */
 
 bool compiled_run(const Compiled *compiled, Error *err);
@@ -55,6 +60,9 @@ const float *compiled_main_output(const Compiled *compiled, size_t count, Error 
 
 /* Reports each node's time. The model must have been compiled with the option profile. */
 bool compiled_profile(const Compiled *compiled, BridgeReport *report, void *user, Error *err);
+
+/* The time so far in which two or more threads were at work in the chains of such a model; negative if it has none. */
+double compiled_parallel_seconds(const Compiled *compiled);
 
 /* Records "OpenVINO cannot <doing>", with the bridge's reason. */
 bool fail_in_openvino(const Error *theirs, const char *doing, Error *err);

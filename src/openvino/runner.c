@@ -111,6 +111,7 @@ decant_status decant_runner_release_memory(decant_runner *runner, decant_error *
     const Compiled *compiled = &runner->compiled;
     Error theirs = {0};
     if (!compiled->bridge->release_memory(compiled->model, &theirs)) fail_in_openvino(&theirs, "release memory", err);
+    chains_release_memory(compiled->serialized.chains);
     malloc_trim(0); /* glibc would keep it for this model's own thread, where no other runner can use it */
     return err->status;
 }

@@ -89,7 +89,7 @@ static void run_silu_pieces(const void *context, size_t begin, size_t end) {
         ones[i] = 1;
     for (size_t piece = begin; piece < end; piece++) {
         size_t first = piece * SILU_FLOATS;
-        job->kernels->swiglu(job->x + first, ones, MIN(job->count - first, SILU_FLOATS), job->x + first);
+        job->kernels->rows.swiglu(job->x + first, ones, MIN(job->count - first, SILU_FLOATS), job->x + first);
     }
 }
 

@@ -2,7 +2,7 @@
  *
  * Where that memory is and how it is laid out changes from call to call, while the compiled model stays. So such an op
  * has only a number, and its first input holds the address of a table, which has the task of that number. These ops
- * exist only in models that are compiled from memory: no IR file can have one. This header is also the bridge's. */
+ * exist only as links of chains. */
 #ifndef OPS_TASKS_H
 #define OPS_TASKS_H
 

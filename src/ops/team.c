@@ -9,6 +9,8 @@
 #include <time.h>
 
 #include "base/base.h"
+#include "base/cores.h"
+#include "ops/meter.h"
 
 enum { MOST_WORKERS = 512, CACHE_LINE = 64 };
 
@@ -50,6 +52,7 @@ typedef struct {
 
 typedef struct Crew {
     int workers;
+    TeamMeter *meter;
     Lead *lead;
     void *job;
 
@@ -88,11 +91,14 @@ static void work_on_part(Crew *crew, int worker, int owner) {
     size_t finished = 0;
     Pieces pieces;
     while (claim(&crew->parts[owner], worker == owner, &pieces)) {
+        if (crew->meter && !finished) meter_enter(crew->meter);
         const Phase *phase = &crew->phase;
         phase->run(phase->job, worker, pieces.begin * phase->grain, MIN(pieces.end * phase->grain, phase->count));
         finished += pieces.end - pieces.begin;
     }
-    if (finished) atomic_fetch_sub(&crew->unfinished, finished);
+    if (!finished) return;
+    if (crew->meter) meter_leave(crew->meter);
+    atomic_fetch_sub(&crew->unfinished, finished);
 }
 
 /* Stops at a new phase, in which the worker's own part comes first again. */
@@ -155,6 +161,7 @@ void team_keep(const Team *team, Lead *lead, void *job) {
     }
     Crew crew; /* whose parts are set with each phase */
     crew.workers = MIN(team->threads, MOST_WORKERS);
+    crew.meter = team->meter;
     crew.lead = lead;
     crew.job = job;
     atomic_init(&crew.posted, 0);
@@ -239,13 +246,7 @@ static void fork_and_join(int threads, Work *work, void *job) {
         pthread_join(calls[i].thread, NULL);
 }
 
-static int core_count(void) {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores)) return 1;
-    return CPU_COUNT(&cores);
-}
-
 Team team_of_new_threads(int threads) {
-    if (!threads) threads = core_count();
+    if (!threads) threads = usable_cores();
     return (Team){.threads = MIN(threads, MOST_NEW_THREADS), .fork = fork_and_join};
 }

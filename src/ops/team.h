@@ -11,7 +11,8 @@ typedef struct {
     /* Calls work(job, worker) for each worker below `threads`, at once if it can, and waits for them all. The calling
      * thread starts with worker 0. */
     void (*fork)(int threads, Work *work, void *job);
-    struct Crew *crew; /* the threads that are forked already, within team_keep; else NULL */
+    struct Crew *crew;       /* the threads that are forked already, within team_keep; else NULL */
+    struct TeamMeter *meter; /* or NULL */
 } Team;
 
 /* A team that starts its threads for each fork, for where OpenVINO has none to lend. 0 means one for each core. */

@@ -8,7 +8,7 @@
 typedef void Pass(Ir *g, const Target *target);
 
 Pass pass_call_back, pass_make_stateful, pass_adapt_to_genai, pass_pool, pass_lower_set_rows, pass_lower_sizes,
-    pass_adapt_to_npu, pass_mark_precise;
+    pass_adapt_to_npu, pass_mark_precise, pass_chain;
 
 /* The inputs of the Concat by which make-stateful grows a cache. */
 enum { GROWN_PAST_ROWS, GROWN_NEW_ROWS };

@@ -23,8 +23,9 @@ static const PipelineStep steps[] = {
     /* When the inputs are settled. */
     {.name = "lower-sizes", .pass = pass_lower_sizes, .from_form = DECANT_FORM_STATELESS},
     {.name = "adapt-to-npu", .pass = pass_adapt_to_npu, .from_form = DECANT_FORM_GENAI},
-    /* Last, as a new node has no mark. */
+    /* After all that make nodes of OpenVINO's, as a new one has no mark. */
     {.name = "mark-precise", .pass = pass_mark_precise, .from_form = DECANT_FORM_STATELESS},
+    {.name = "chain", .pass = pass_chain, .from_form = DECANT_FORM_STATELESS},
 };
 
 const char *pipeline_step_name(size_t index) { return index < COUNT(steps) ? steps[index].name : NULL; }
@@ -71,13 +72,15 @@ static Aims aims_for(const Source *source, const Target *target) {
                   .whole_zero_points = target->options->zero_point == DECANT_ZERO_POINT_INTEGER,
                   .for_npu = is_for_npu(target),
                   .tasks = target->tasks && target->packed,
+                  .is_for_chains = has_chains(target),
                   .guards_cells = target->guards_cells,
                   .is_from_file = target->is_from_file};
 }
 
 static Fusion fusion_for(const Target *target) {
     if (!target->packed) return FUSE_NOTHING;
-    return target->options->no_fusion ? FUSE_PRODUCTS : FUSE_NEIGHBOURS;
+    if (target->options->no_fusion) return FUSE_PRODUCTS;
+    return target->is_paged ? FUSE_EVERYTHING : FUSE_NEIGHBOURS;
 }
 
 static void run_pass(Ir *g, const PipelineStep *step, const Target *target) {
@@ -119,8 +122,7 @@ static void check_cache_types(const Options *options, Error *err) {
 }
 
 static void check_target(const decant_graph *graph, const Target *target, Error *err) {
-    bool has_our_attention = target->is_paged || (target->tasks && target->packed);
-    if (target->options->attention == DECANT_ATTENTION_PACKED && !has_our_attention)
+    if (target->options->attention == DECANT_ATTENTION_PACKED && !has_chains(target))
         fail(err, DECANT_UNSUPPORTED,
              "packed attention cannot be exported, and needs packed weights; leave the option attention out");
     if (!target->is_paged) check_cache_types(target->options, err);

@@ -19,7 +19,10 @@ typedef struct {
     bool tasks;               /* if it is packed, the model may have task ops, and then needs a task table */
     bool guards_cells;        /* as in Aims */
     bool is_from_file;        /* likewise */
+    struct Chains *chains;    /* gets the chains of a model that has paged ops or tasks, and must outlive it */
 } Target;
+
+static inline bool has_chains(const Target *target) { return target->is_paged || (target->tasks && target->packed); }
 
 /* For a model that someone else will run. */
 Target export_target(const decant_options *options, decant_form default_form);

@@ -1,6 +1,6 @@
 #include "runtime/footprint.h"
 
-#include "ops/weight/product.h"
+#include "ops/weight/matmul.h"
 #include "runtime/backend.h"
 #include "source/fuse.h"
 
@@ -85,7 +85,7 @@ static size_t activation_bytes(const Source *graph, size_t tokens, Error *err) {
     Lifetime *lifetimes = heap_array(graph->nodes.count, sizeof *lifetimes, err);
     double *freed_after = heap_array(graph->nodes.count, sizeof *freed_after, err);
     double bytes = 0;
-    if (!failed(err) && fusion_plan_make(&l.plan, graph, &l.sizes, FUSE_NEIGHBOURS)) {
+    if (!failed(err) && fusion_plan_make(&l.plan, graph, &l.sizes, FUSE_EVERYTHING)) {
         find_lifetimes(&l, lifetimes);
         bytes = peak_bytes(&l, lifetimes, freed_after);
     }

@@ -4,7 +4,7 @@
 
 #include "kernels/finite.h"
 #include "ops/team.h"
-#include "ops/weight/product.h"
+#include "ops/weight/matmul.h"
 
 enum { GRAIN_WEIGHTS = 1 << 20 };
 

@@ -20,21 +20,15 @@ typedef struct {
     Size tokens;
 } Fuser;
 
-int64_t row_width(SizeTable *sizes, const SourceNode *node, Size tokens) {
-    for (int inner = 1; inner <= AXES && node->shape[inner - 1] > 0; inner++) {
-        if (size_product(sizes, node->shape + inner, AXES - inner) != tokens) continue;
-        Size width = size_product(sizes, node->shape, inner);
-        return width <= INT32_MAX ? width : 0;
-    }
-    return 0;
+static bool is_weight_matrix(const SourceNode *node) {
+    if (node->op != OP_WEIGHT || !node->type->is_weight) return false;
+    return node->shape[3] == 1 && node->shape[1] * node->shape[2] <= INT32_MAX;
 }
 
 static bool uses_weight_matrix(const Source *source, const SourceNode *node) {
     if (node->op != OP_MUL_MAT && node->op != OP_MUL_MAT_ID && node->op != OP_GET_ROWS) return false;
     const SourceNode *weight = source_input(source, node, node->op == OP_GET_ROWS ? LOOKUP_TABLE : MUL_MAT_MATRIX);
-    if (weight->op != OP_WEIGHT || !weight->type->is_weight) return false;
-    if (weight->shape[2] != 1 && node->op != OP_MUL_MAT_ID) return false;
-    return weight->shape[3] == 1 && weight->shape[1] * weight->shape[2] <= INT32_MAX;
+    return is_weight_matrix(weight) && (weight->shape[2] == 1 || node->op == OP_MUL_MAT_ID);
 }
 
 static uint32_t expert_ids_of(const SourceNode *node) {
@@ -46,29 +40,140 @@ static bool routes_alike(const Fuser *f, const SourceNode *node) {
     return !f->reads_weights || !uses_weight_matrix(f->source, node) || expert_ids_of(node) == f->expert_ids;
 }
 
-/* Whether a step of a program can stand for the node, with that many tokens. */
-static bool is_step(const Fuser *f, const SourceNode *node, Size tokens) {
-    int64_t width = row_width(f->sizes, node, tokens);
-    if (!width || node->type->id != TYPE_F32) return false;
-    if (uses_weight_matrix(f->source, node)) return width == node->shape[0];
-    if (f->fusion != FUSE_NEIGHBOURS) return false;
-    if (node->is_view) return f->states[node->inputs[0]] == MEMBER && source_is_reshape(f->source, f->sizes, node);
+/* ---- Which nodes the steps of a program can stand for ---- */
 
-    const SourceNode *second = source_input(f->source, node, 1);
+/* A node, as it would be in the open group or in a new one. */
+typedef struct {
+    const Fuser *f;
+    const SourceNode *node;
+    Size tokens;
+    bool joins;
+} Candidate;
+
+static const SourceNode *input_of(const Candidate *c, size_t index) {
+    return source_input(c->f->source, c->node, index);
+}
+static int64_t width_of(const Candidate *c, const SourceNode *node) { return row_width(c->f->sizes, node, c->tokens); }
+
+static bool is_from_group(const Candidate *c, size_t index) {
+    return c->joins && c->f->states[c->node->inputs[index]] == MEMBER;
+}
+
+static bool is_reshape_of_member(const Candidate *c) {
+    return is_from_group(c, 0) && source_is_reshape(c->f->source, c->f->sizes, c->node);
+}
+
+/* Ids are an input of the op, so they must be ready before it runs. */
+static bool is_step_with_weights(const Candidate *c) {
+    if (width_of(c, c->node) != c->node->shape[0]) return false;
+    if (c->node->op == OP_GET_ROWS) return !is_from_group(c, LOOKUP_IDS);
+    if (c->node->op == OP_ADD_ID) return !is_from_group(c, ADD_ID_IDS);
+    return !is_from_group(c, MUL_MAT_EXPERT_IDS);
+}
+
+static bool adds_biases_of_experts(const Candidate *c) {
+    const SourceNode *biases = input_of(c, ADD_ID_BIASES);
+    return is_weight_matrix(biases) && biases->shape[2] == 1 && is_step_with_weights(c);
+}
+
+static bool has_plain_operand(const Candidate *c) {
+    const SourceNode *operand = input_of(c, 1);
+    if (!memcmp(operand->shape, c->node->shape, sizeof operand->shape)) return true;
+    return is_vector(operand) && !is_from_group(c, 1);
+}
+
+static bool is_usual_step(const Candidate *c) {
+    const SourceNode *node = c->node;
+    if (node->is_view) return is_reshape_of_member(c);
     switch (node->op) {
-    case OP_RMS_NORM: return true;
+    case OP_RMS_NORM:
+    case OP_NORM:
+    case OP_GELU:
+    case OP_GELU_ERF: return true;
+    case OP_SWIGLU:
+    case OP_SWIGLU_OAI:
+    case OP_GEGLU:
+    case OP_GEGLU_ERF: return width_of(c, input_of(c, GLU_GATE)) != 0;
     case OP_SCALE: return node->params.scale.bias == 0;
-    case OP_SWIGLU: return second->op != OP_NONE;
     case OP_ADD:
-    case OP_MUL:
-        if (!memcmp(second->shape, node->shape, sizeof node->shape)) return true;
-        return is_vector(second) && f->states[node->inputs[1]] != MEMBER;
+    case OP_MUL: return has_plain_operand(c);
+    case OP_ADD_ID: return adds_biases_of_experts(c);
     case OP_ROPE:
-        return node->shape[2] == tokens && node->shape[3] == 1 && !node->params.rope.offset &&
-               f->states[node->inputs[ROPE_FREQUENCY_FACTORS]] != MEMBER;
+        return node->shape[2] == c->tokens && node->shape[3] == 1 && !node->params.rope.offset &&
+               !is_from_group(c, ROPE_FREQUENCY_FACTORS);
     default: return false;
     }
 }
+
+static bool is_slice(const Candidate *c) {
+    const SourceNode *whole = input_of(c, 0);
+    if (whole->op == OP_INPUT || source_is_reshape(c->f->source, c->f->sizes, c->node)) return false;
+    return row_slice(c->f->source, c->f->sizes, c->node, c->tokens).length != 0;
+}
+
+static bool is_plain_softmax(const SourceNode *node) {
+    return !node->inputs[SOFT_MAX_MASK] && !node->inputs[SOFT_MAX_SINKS] && node->params.attention.scale == 1;
+}
+
+/* Single values, from the places that a TOP_K of the group found in runs of the same length. */
+static bool picks_by_top_k(const Candidate *c) {
+    const SourceNode *table = input_of(c, LOOKUP_TABLE);
+    const SourceNode *ids = input_of(c, LOOKUP_IDS);
+    if (ids->op != OP_TOP_K || !is_from_group(c, LOOKUP_IDS) || table->type->id != TYPE_F32) return false;
+    const SourceNode *ranked = source_input(c->f->source, ids, 0);
+    return table->shape[0] == 1 && table->shape[1] == ranked->shape[0] && width_of(c, table) == width_of(c, ranked);
+}
+
+/* A sum of each token's rows, with a weight for each. */
+static bool mixes_rows(const Candidate *c) {
+    const SourceNode *rows = input_of(c, MUL_MAT_MATRIX);
+    const SourceNode *weights = input_of(c, MUL_MAT_X);
+    if (rows->type->id != TYPE_F32 || weights->shape[0] != 1 || width_of(c, c->node) != rows->shape[0]) return false;
+    return width_of(c, rows) != 0 && width_of(c, weights) == rows->shape[1];
+}
+
+static bool is_further_step(const Candidate *c) {
+    const SourceNode *node = c->node;
+    if (node->is_view) return is_slice(c);
+    switch (node->op) {
+    case OP_SILU:
+    case OP_SIGMOID:
+    case OP_SOFTPLUS:
+    case OP_TANH:
+    case OP_RELU:
+    case OP_SQR:
+    case OP_CLAMP: return true;
+    case OP_CONT: return is_from_group(c, 0);
+    case OP_ADD:
+    case OP_MUL:
+    case OP_DIV: return row_stretch(c->f->sizes, input_of(c, 1), node, c->tokens).width != 0;
+    case OP_SOFT_MAX: return is_plain_softmax(node);
+    case OP_SUM_ROWS: return width_of(c, input_of(c, 0)) != 0;
+    case OP_GET_ROWS: return picks_by_top_k(c);
+    case OP_OUT_PROD: return mixes_rows(c);
+    default: return false;
+    }
+}
+
+/* The step keeps the best in order as it goes, which is slow for many. */
+static bool is_top_k_step(const Candidate *c) {
+    enum { MOST_CHOSEN = 64 };
+    return c->node->op == OP_TOP_K && c->node->shape[0] <= MOST_CHOSEN && width_of(c, input_of(c, 0)) != 0;
+}
+
+/* With everything fused, what has no symbolic rows is a constant, and OpenVINO computes that once. */
+static bool is_step(const Candidate *c) {
+    const SourceNode *node = c->node;
+    Fusion fusion = c->f->fusion;
+    if (fusion == FUSE_NOTHING || !width_of(c, node)) return false;
+    if (node->type->id != TYPE_F32)
+        return fusion == FUSE_EVERYTHING && !size_is_constant(c->tokens) && is_top_k_step(c);
+    if (uses_weight_matrix(c->f->source, node)) return is_step_with_weights(c);
+    if (fusion != FUSE_EVERYTHING) return fusion == FUSE_NEIGHBOURS && is_usual_step(c);
+    return !size_is_constant(c->tokens) && (is_usual_step(c) || is_further_step(c));
+}
+
+/* ---- Grouping ---- */
 
 static void append_to_order(Fuser *f, uint32_t node) { (void)vec_push(&f->plan->order, node, f->sizes->err); }
 
@@ -83,9 +188,9 @@ static void make_weight_op(Fuser *f) {
     }
 }
 
-/* A group with no weights to read is left to stock ops, in the order that it came in. */
+/* A group with no weights to read is left to stock ops, in the order that it came in, unless all is fused. */
 static void close_group(Fuser *f) {
-    if (f->reads_weights) make_weight_op(f);
+    if (f->reads_weights || (f->members && f->fusion == FUSE_EVERYTHING)) make_weight_op(f);
     for (size_t i = 0; i < f->held.count; i++) {
         uint32_t node = f->held.at[i];
         if (!f->plan->groups[node]) append_to_order(f, node);
@@ -114,9 +219,16 @@ static bool reads_any(const Fuser *f, const SourceNode *node, Membership state) 
 }
 
 static bool fits_open_group(const Fuser *f, const SourceNode *node) {
-    size_t room = f->fusion == FUSE_NEIGHBOURS ? MAX_GROUP_NODES : 1;
+    size_t room = f->fusion == FUSE_PRODUCTS ? 1 : MAX_GROUP_NODES;
     if (!f->members || f->members >= room) return false;
-    return is_step(f, node, f->tokens) && routes_alike(f, node);
+    Candidate member = {.f = f, .node = node, .tokens = f->tokens, .joins = true};
+    return is_step(&member) && routes_alike(f, node);
+}
+
+/* Those of a group that starts with the node. */
+static Size own_tokens(const Fuser *f, const SourceNode *node) {
+    if (f->fusion == FUSE_EVERYTHING && !uses_weight_matrix(f->source, node)) return symbolic_rows(f->sizes, node);
+    return size_product(f->sizes, node->shape + 1, AXES - 1);
 }
 
 static bool hold(Fuser *f, uint32_t index, Membership state) {
@@ -139,12 +251,12 @@ static void place_node(Fuser *f, uint32_t index) {
     const SourceNode *node = &f->source->nodes.at[index];
     bool must_wait = would_overtake(f, node) || reads_any(f, node, WAITING);
     bool joins = !must_wait && fits_open_group(f, node);
-    Size own_tokens = size_product(f->sizes, node->shape + 1, AXES - 1);
+    Candidate first = {.f = f, .node = node, .tokens = own_tokens(f, node)};
     if (joins) {
         join_group(f, index);
-    } else if (f->fusion != FUSE_NOTHING && !node->is_view && is_step(f, node, own_tokens)) {
+    } else if (is_step(&first)) {
         close_group(f);
-        f->tokens = own_tokens;
+        f->tokens = first.tokens;
         join_group(f, index);
     } else if (must_wait || reads_any(f, node, MEMBER)) {
         hold(f, index, WAITING);

@@ -2,15 +2,17 @@
 #ifndef SOURCE_FUSE_H
 #define SOURCE_FUSE_H
 
-#include "source/graph.h"
+#include "source/token_rows.h"
 
 typedef enum {
-    FUSE_NOTHING,   /* no weight ops at all */
-    FUSE_PRODUCTS,  /* one for each use of a weight matrix */
-    FUSE_NEIGHBOURS /* as few as can be, with the steps between products */
+    FUSE_NOTHING,    /* no weight ops at all */
+    FUSE_PRODUCTS,   /* one for each use of a weight matrix */
+    FUSE_NEIGHBOURS, /* as few as can be, with the usual steps between products */
+    FUSE_EVERYTHING  /* also routing, slices and more functions, and groups with no weights. It breaks the patterns that
+                        OpenVINO and the tasks look for, so it is for a paged graph */
 } Fusion;
 
-/* A node brings at most five steps to a program: its own, three inputs and a store. */
+/* A node brings at most six steps to a program, with its inputs and a store. */
 enum { MAX_GROUP_NODES = 32 };
 
 typedef struct {
@@ -23,13 +25,5 @@ typedef struct {
 /* `sizes` is a copy of the source's, and takes any error. The plan starts out zeroed, and always needs freeing. */
 bool fusion_plan_make(FusionPlan *plan, const Source *source, SizeTable *sizes, Fusion fusion);
 void fusion_plan_free(FusionPlan *plan);
-
-/* The width of the node as `tokens` rows that consist of whole innermost rows, or 0 if it cannot be seen that way. */
-int64_t row_width(SizeTable *sizes, const SourceNode *node, Size tokens);
-
-/* Whether all of the node lies on its innermost axis. */
-static inline bool is_vector(const SourceNode *node) {
-    return node->shape[1] == 1 && node->shape[2] == 1 && node->shape[3] == 1;
-}
 
 #endif

@@ -34,7 +34,13 @@ Value translate_paged(Ir *g, const Translation *t, const SourceNode *n, const Va
     size_divides(&g->sizes, (Size)op->width, ir_count(g, shape_of(n)), &tokens);
     TensorType type = {F32, SHAPE(tokens, (Size)op->width)};
     const char *attributes = arena_format(&g->arena, g->err, "number=\"%zu\"", g->paged_ops.count);
+    IrNode node = {.op = op->kind == PAGED_ATTENTION ? IR_PAGED_ATTENTION : IR_PAGED_RECURRENCE,
+                   .inputs = inputs,
+                   .input_count = count,
+                   .outputs = &type,
+                   .output_count = 1,
+                   .attributes = attributes,
+                   .number = g->paged_ops.count};
     if (!vec_push(&g->paged_ops, op, g->err)) return (Value){0};
-    IrOp kind = op->kind == PAGED_ATTENTION ? IR_PAGED_ATTENTION : IR_PAGED_RECURRENCE;
-    return ir_emit(g, kind, type, attributes, count, inputs);
+    return ir_add_node(g, node);
 }

@@ -2,8 +2,6 @@
  *
  * OpenVINO sees none of that memory, so it would run these ops in any order. Each therefore also takes the outputs of
  * the tasks that it must come after. Tasks are made in the order of the source graph. */
-#include <inttypes.h>
-
 #include "translate/translator.h"
 
 /* ---- Which nodes are tasks ---- */
@@ -190,44 +188,10 @@ static void add_output(TaskBuilder *b, Element element, const Size shape[AXES], 
     b->output_count++;
 }
 
-/* OpenVINO copies an output whose shape it cannot foresee. So where it can, the op tells its rows from an input that
- * has a fixed number of elements for each. */
-typedef struct {
-    size_t port; /* or 0 */
-    Size per_row;
-} RowGuide;
-
-static RowGuide find_row_guide(const TaskBuilder *b, Size rows) {
-    Ir *g = b->g;
-    if (size_is_constant(rows)) return (RowGuide){0};
-    for (size_t port = 1; port < b->inputs.count; port++) {
-        Size per_row;
-        if (!size_divides(&g->sizes, rows, ir_count(g, ir_shape(g, b->inputs.at[port])), &per_row)) continue;
-        if (per_row > 0) return (RowGuide){port, per_row};
-    }
-    return (RowGuide){0};
-}
-
-/* As bridge/task_op.cpp reads them. */
-static const char *attributes_of(const TaskBuilder *b) {
-    Ir *g = b->g;
-    const char *text = arena_format(&g->arena, g->err, "number=\"%zu\" type=\"%s\" outputs=\"", g->tasks.count,
-                                    element_info(b->outputs[0].element)->name);
-    for (size_t i = 0; i < b->output_count; i++) {
-        Size rows = b->outputs[i].shape.dims[0];
-        Size width = b->outputs[i].shape.dims[1];
-        RowGuide guide = find_row_guide(b, rows);
-        const char *after = i + 1 < b->output_count ? "," : "\"";
-        text = arena_format(&g->arena, g->err, "%s%" PRId64 ",%" PRId64 ",%zu,%" PRId64 "%s", text, MAX(rows, -1),
-                            width, guide.port, guide.per_row, after);
-    }
-    return text;
-}
-
 /* Gives its first output. */
 static Value finish_task(TaskBuilder *b) {
     Ir *g = b->g;
-    const char *attributes = attributes_of(b);
+    const char *attributes = arena_format(&g->arena, g->err, "number=\"%zu\"", g->tasks.count);
     for (size_t i = 0; i < OPERANDS; i++)
         if (b->task.operands[i].input) wait_for_earlier(b, b->task.operands[i].input);
     b->task.output = ir_add_node(g, (IrNode){.op = IR_TASK,
@@ -235,7 +199,8 @@ static Value finish_task(TaskBuilder *b) {
                                              .inputs = b->inputs.at,
                                              .input_count = (uint32_t)b->inputs.count,
                                              .outputs = b->outputs,
-                                             .output_count = b->output_count});
+                                             .output_count = b->output_count,
+                                             .number = g->tasks.count});
     free(b->inputs.at);
     if (!vec_push(&g->tasks, b->task, g->err)) return (Value){0};
     return b->task.output;

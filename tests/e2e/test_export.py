@@ -75,8 +75,8 @@ def test_our_shapes_are_openvinos(tmp_path, tiny, form):
 def test_a_packed_export_has_one_op_for_each_layer_and_a_format(tmp_path, tiny):
     xml = export(tiny, tmp_path / "out", "--weights", "packed")
     assert xml.read_text().count('type="DecantWeight"') == TINY.layers + 1
-    xml.write_text(xml.read_text().replace('format="1"', 'format="2"'))
+    xml.write_text(xml.read_text().replace('format="1"', 'format="3"'))
     core = ov.Core()
     core.add_extension(str(EXTENSION))
-    with pytest.raises(RuntimeError, match="format 2, but this Decant reads format 1"):
+    with pytest.raises(RuntimeError, match="format 3, but this Decant reads formats 1 to 2"):
         core.read_model(xml)

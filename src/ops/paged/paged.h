@@ -2,8 +2,7 @@
  * batch. The cache's stores are inputs of bytes, which the op writes in place, and the tables of cache/batch.h say
  * where.
  *
- * These ops exist only in models that are compiled from memory: no IR file can have one. This header is also the
- * bridge's. */
+ * These ops exist only as links of chains. */
 #ifndef OPS_PAGED_PAGED_H
 #define OPS_PAGED_PAGED_H
 

@@ -7,8 +7,9 @@ static const struct {
     const char *name;
     const char *operands; /* a letter for each, as steps.def explains */
     size_t param_count;
+    int format;
 } kinds[] = {
-#define STEP(id, name, operands, params) {name, operands, params},
+#define STEP(id, name, operands, params, format) {name, operands, params, format},
 #include "ops/weight/steps.def"
 };
 
@@ -20,6 +21,13 @@ void steps_print(Text *text, const Step *steps, size_t count) {
         for (size_t i = 0; i < kinds[step->kind].param_count; i++)
             text_format(text, " %u", step->params[i]);
     }
+}
+
+int steps_format(const Step *steps, size_t count) {
+    int format = 1;
+    for (size_t i = 0; i < count; i++)
+        format = MAX(format, kinds[steps[i].kind].format);
+    return format;
 }
 
 /* ---- Reading ---- */
@@ -41,8 +49,10 @@ static bool read_number(const char **text, const char *prefix, uint32_t *number)
     return value <= UINT32_MAX;
 }
 
-static bool read_kind(const char **text, StepKind *kind) {
+static bool read_kind(const char **text, int64_t format, StepKind *kind) {
+    size_t length = strcspn(*text, " ;");
     for (size_t i = 0; i < COUNT(kinds); i++) {
+        if (kinds[i].format > format || strlen(kinds[i].name) != length) continue;
         if (!accept(text, kinds[i].name)) continue;
         *kind = (StepKind)i;
         return true;
@@ -50,8 +60,8 @@ static bool read_kind(const char **text, StepKind *kind) {
     return false;
 }
 
-static bool read_step(const char **text, Step *step) {
-    if (!read_kind(text, &step->kind)) return false;
+static bool read_step(const char **text, int64_t format, Step *step) {
+    if (!read_kind(text, format, &step->kind)) return false;
     StepKind kind = step->kind;
     for (size_t i = 0; kinds[kind].operands[i]; i++)
         if (!read_number(text, " %", &step->in[i])) return false;
@@ -66,10 +76,13 @@ static bool read_step(const char **text, Step *step) {
 enum { MAX_WIDTH = 1 << 28 };
 
 static bool operand_fits(char wanted, StepKind kind) {
-    bool row = kind == STEP_LOAD || (!step_is_input(kind) && kind != STEP_STORE);
+    bool computed = !step_is_input(kind) && kind != STEP_TOP_K && kind != STEP_STORE;
+    bool row = computed || kind == STEP_LOAD || kind == STEP_SHARED;
     switch (wanted) {
     case 'W': return kind == STEP_WEIGHT;
     case 'I': return kind == STEP_IDS;
+    case 'K': return kind == STEP_TOP_K;
+    case 'S': return row || kind == STEP_TOP_K;
     case 'V': return row || kind == STEP_VECTOR;
     default: return row;
     }
@@ -92,7 +105,7 @@ static size_t operand_width(const Program *program, const Step *step, size_t ope
     return program->places[step->in[operand]].width;
 }
 
-/* This and the next four give the width of a step's result, or 0 if its operands and parameters do not fit together. */
+/* This and the next six give the width of a step's result, or 0 if its operands and parameters do not fit together. */
 static size_t weight_width(const Step *step) {
     const Type *type = type_of(step->input.type);
     if (!type || !type->is_weight) return 0;
@@ -121,6 +134,27 @@ static size_t rope_width(const Program *program, const Step *step) {
     return width;
 }
 
+/* A pick takes the places that a top_k found in runs like its own. */
+static size_t pick_width(const Program *program, const Step *step) {
+    const Step *top_k = &program->steps[step->in[OPERAND_Y]];
+    if (top_k->run.length != step->run.length) return 0;
+    if (operand_width(program, top_k, OPERAND_X) != operand_width(program, step, OPERAND_X)) return 0;
+    return operand_width(program, step, OPERAND_Y);
+}
+
+static size_t width_of_runs(const Program *program, const Step *step) {
+    size_t x_width = operand_width(program, step, OPERAND_X);
+    if (!divides(step->run.length, x_width)) return 0;
+    size_t runs = x_width / step->run.length;
+    switch (step->kind) {
+    case STEP_SUM: return runs;
+    case STEP_PICK: return pick_width(program, step);
+    case STEP_TOP_K: /* whose start is 0 */
+    case STEP_SLICE: return (size_t)step->run.start + step->run.count <= step->run.length ? runs * step->run.count : 0;
+    default: return x_width;
+    }
+}
+
 static size_t result_width(const Program *program, const Step *step) {
     /* An operand that the step lacks is step 0, which is harmless to look up. */
     size_t x_width = operand_width(program, step, OPERAND_X);
@@ -128,20 +162,32 @@ static size_t result_width(const Program *program, const Step *step) {
     switch (step->kind) {
     case STEP_LOAD:
     case STEP_VECTOR: return step->input.width;
+    case STEP_SHARED: return step->shared.sharers ? step->shared.width : 0;
     case STEP_IDS: return 1;
     case STEP_WEIGHT: return weight_width(step);
     case STEP_GET_ROWS: return operand_width(program, step, GET_ROWS_TABLE);
     case STEP_PRODUCT: return product_width(program, step);
     case STEP_EXPERTS: return experts_width(program, step);
-    case STEP_RMS_NORM: return divides(step->norm.length, x_width) ? x_width : 0;
     case STEP_ADD:
-    case STEP_MUL: return divides(y_width, x_width) ? x_width : 0;
-    case STEP_SWIGLU: return y_width == x_width ? x_width : 0;
+    case STEP_MUL:
+    case STEP_DIV: return divides(y_width, x_width) ? x_width : 0;
+    case STEP_ADD_ROW:
+    case STEP_SWIGLU:
+    case STEP_SWIGLU_OAI: return y_width == x_width ? x_width : 0;
+    case STEP_RMS_NORM:
+    case STEP_LAYER_NORM:
+    case STEP_SOFTMAX:
+    case STEP_SUM:
+    case STEP_TOP_K:
+    case STEP_PICK:
+    case STEP_SLICE: return width_of_runs(program, step);
+    case STEP_SPREAD: return x_width * step->spread.times;
+    case STEP_MIX: return divides(y_width, x_width) ? x_width / y_width : 0;
     case STEP_ROPE: return rope_width(program, step);
     case STEP_STORE: /* of neither an input, nor what was stored before */
         return program->places[step->in[OPERAND_X]].in_frame ? x_width : 0;
+    default: return x_width;
     }
-    return 0;
 }
 
 /* The width of step `index`, or 0 if anything is wrong with it. */
@@ -151,12 +197,17 @@ static size_t checked_width(const Program *program, size_t index) {
     return width <= MAX_WIDTH ? width : 0;
 }
 
+static ProgramPort token_port(PortType type, size_t width, size_t sharers) {
+    return (ProgramPort){.type = type, .per_token = true, .width = width, .sharers = sharers};
+}
+
 static ProgramPort input_port(const Step *step, size_t width) {
     assert(step_is_input(step->kind));
     switch (step->kind) {
-    case STEP_LOAD: return (ProgramPort){.type = PORT_F32, .per_token = true, .width = width};
+    case STEP_LOAD: return token_port(PORT_F32, width, 1);
+    case STEP_SHARED: return token_port(PORT_F32, width, step->shared.sharers);
     case STEP_VECTOR: return (ProgramPort){.type = PORT_F32, .width = width};
-    case STEP_IDS: return (ProgramPort){.type = PORT_I32, .per_token = true, .width = width};
+    case STEP_IDS: return token_port(PORT_I32, width, 1);
     default: {
         size_t bytes = type_bytes(type_of(step->input.type), width) * step->input.height;
         return (ProgramPort){.type = PORT_U8, .width = bytes};
@@ -181,7 +232,8 @@ static bool check_steps(Program *program, Error *err) {
         } else if (step->kind == STEP_STORE) {
             size_t port = program->input_count + program->output_count;
             program->output_count++;
-            program->ports[port] = (ProgramPort){.type = PORT_F32, .per_token = true, .width = width};
+            bool stores_places = program->steps[step->in[OPERAND_X]].kind == STEP_TOP_K;
+            program->ports[port] = token_port(stores_places ? PORT_I32 : PORT_F32, width, 1);
             program->places[i] = (Place){.width = width, .at = port};
             program->places[step->in[OPERAND_X]] = program->places[i]; /* which is then computed right there */
         } else {
@@ -190,8 +242,18 @@ static bool check_steps(Program *program, Error *err) {
         if (step_is_product(step->kind))
             program->widest_product = MAX(program->widest_product, operand_width(program, step, PRODUCT_X));
     }
-    if (program->output_count && program->ports[0].per_token) return true;
-    return fail(err, DECANT_BAD_INPUT, "it must start with a load or ids, and store something");
+    return true;
+}
+
+/* Only routing copies a row for each token that shares it. */
+static bool check_ports(const Program *program, Error *err) {
+    if (!program->output_count || program->ports[0].sharers != 1)
+        return fail(err, DECANT_BAD_INPUT, "it must start with a load or ids, and store something");
+    for (size_t i = 0; i < program->input_count; i++) {
+        if (program->ports[i].sharers > 1 && !program->routing)
+            return fail(err, DECANT_BAD_INPUT, "it shares rows, but has no experts");
+    }
+    return true;
 }
 
 /* ---- Laying out the frame ---- */
@@ -216,7 +278,7 @@ static const Place *find_overlap(const Program *program, const size_t *last_use,
 static size_t first_fit(const Program *program, const size_t *last_use, size_t index) {
     const Step *step = &program->steps[index];
     size_t x = step->in[OPERAND_X];
-    bool is_elementwise = kinds[step->kind].operands[OPERAND_X] == 'R';
+    bool is_elementwise = kinds[step->kind].operands[OPERAND_X] == 'r';
     if (is_elementwise && program->places[x].in_frame && last_use[x] == index) return program->places[x].at;
 
     size_t at = 0;
@@ -245,19 +307,21 @@ static void lay_out_frame(Program *program) {
     program->frame_width |= LINE_FLOATS;
 }
 
-static bool read_program(Program *program, const char *text, Error *err) {
+static bool read_program(Program *program, int64_t format, const char *text, Error *err) {
     while (*text) {
         const char *start = text;
         if (program->step_count == MAX_STEPS) return fail(err, DECANT_BAD_INPUT, "more than %d steps", MAX_STEPS);
         Step *step = &program->steps[program->step_count++];
-        if (!read_step(&text, step)) return fail(err, DECANT_BAD_INPUT, "cannot read the step at '%.40s'", start);
+        if (!read_step(&text, format, step))
+            return fail(err, DECANT_BAD_INPUT, "cannot read the step at '%.40s'", start);
     }
     return true;
 }
 
-static bool build_program(Program *program, const char *text, const Kernels *kernels, Error *err) {
-    if (!read_program(program, text, err)) return false;
+static bool build_program(Program *program, int64_t format, const char *text, const Kernels *kernels, Error *err) {
+    if (!read_program(program, format, text, err)) return false;
     if (!check_steps(program, err)) return false;
+    if (!check_ports(program, err)) return false;
     lay_out_frame(program);
     if (kernels)
         program->kernels = *kernels;
@@ -267,14 +331,14 @@ static bool build_program(Program *program, const char *text, const Kernels *ker
 }
 
 Program *program_parse(int64_t format, const char *text, const Kernels *kernels, Error *err) {
-    if (format != PROGRAM_FORMAT) {
+    if (format < 1 || format > PROGRAM_FORMAT) {
         fail(err, DECANT_UNSUPPORTED,
-             "the packed model has format %lld, but this Decant reads format %d; upgrade Decant", (long long)format,
-             PROGRAM_FORMAT);
+             "the packed model has format %lld, but this Decant reads formats 1 to %d; upgrade Decant",
+             (long long)format, PROGRAM_FORMAT);
         return NULL;
     }
     Program *program = heap_array(1, sizeof *program, err);
-    if (program && build_program(program, text, kernels, err)) return program;
+    if (program && build_program(program, format, text, kernels, err)) return program;
     error_wrap(err, "the program of a packed op");
     free(program);
     return NULL;

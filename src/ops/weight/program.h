@@ -11,7 +11,7 @@
 #define WEIGHT_OP_TYPE "DecantWeight"
 #define WEIGHT_OP_OPSET "decant"
 #define SET_ROWS_TYPE "SetRows" /* of the same opset, but never stored */
-enum { PROGRAM_FORMAT = 1 };
+enum { PROGRAM_FORMAT = 2 };    /* the newest */
 
 typedef struct Program Program;
 struct Kernels;
@@ -23,6 +23,7 @@ typedef struct {
     PortType type;
     bool per_token;
     size_t width;
+    size_t sharers; /* how many tokens in a row have the same row of it; 1 for input 0 and the outputs */
 } ProgramPort;
 
 typedef struct {

@@ -1,6 +1,9 @@
-/* Running a program that has experts. Its tokens are sorted by expert, so that each expert's weights are read
- * once for all of them. Within such a batch, a product with experts is a plain one. */
+/* Running a program that has experts. Its tokens are sorted by expert, so that each expert's weights are read once for
+ * all of them. A batch has the tokens of several experts, on copies of their rows that lie side by side. */
 #include "ops/weight/run.h"
+
+/* A batch takes no further expert beyond this, so that its rows stay in the cache. */
+enum { BATCH_TOKENS = MIN(128, MAX_TOKENS) };
 
 /* A token's place in the sorted order: its expert, and then its number. */
 typedef struct {
@@ -18,41 +21,74 @@ static int by_expert(const void *left, const void *right) {
 /* Ids and floats are equally long. */
 static size_t row_bytes(const ProgramPort *port) { return port->per_token ? port->width * sizeof(float) : 0; }
 
-size_t routing_scratch_bytes(const Program *program, size_t tokens) {
+static size_t bytes_of_ports(const Program *program, size_t begin, size_t end) {
     size_t bytes = 0;
-    for (size_t i = 0; i < program->input_count + program->output_count; i++)
+    for (size_t i = begin; i < end; i++)
         bytes += row_bytes(&program->ports[i]);
-    return round_up(tokens * sizeof(Route) + MIN(tokens, MAX_TOKENS) * bytes, CACHE_LINE);
+    return bytes;
 }
 
-static void gather_rows(char *to, const char *from, size_t bytes, const Route *routes, size_t count) {
-    for (size_t t = 0; t < count; t++)
-        memcpy(to + t * bytes, from + routes[t].token * bytes, bytes);
+static size_t port_count(const Program *program) { return program->input_count + program->output_count; }
+static size_t bytes_of_routes(size_t tokens) { return round_up(tokens * sizeof(Route), CACHE_LINE); }
+
+/* The routes, and then the copies of each port, which start on a cache line. */
+size_t routing_scratch_bytes(const Program *program, size_t tokens) {
+    size_t copies = MIN(tokens, MAX_TOKENS) * bytes_of_ports(program, 0, port_count(program));
+    return bytes_of_routes(tokens) + round_up(copies, CACHE_LINE) + port_count(program) * CACHE_LINE;
 }
 
-static void scatter_rows(char *to, const char *from, size_t bytes, const Route *routes, size_t count) {
-    for (size_t t = 0; t < count; t++)
-        memcpy(to + routes[t].token * bytes, from + t * bytes, bytes);
+/* ---- Copying a batch's rows ---- */
+
+typedef struct {
+    const Program *program;
+    const Route *routes;
+    const ProgramBuffer *theirs, *ours;
+} RowCopies;
+
+static void gather_inputs(const void *context, size_t begin, size_t end) {
+    const RowCopies *copies = context;
+    for (size_t i = 0; i < copies->program->input_count; i++) {
+        const ProgramPort *port = &copies->program->ports[i];
+        size_t bytes = row_bytes(port);
+        if (!bytes) continue;
+        for (size_t t = begin; t < end; t++) {
+            size_t row = copies->routes[t].token / port->sharers;
+            memcpy((char *)copies->ours[i].data + t * bytes, (char *)copies->theirs[i].data + row * bytes, bytes);
+        }
+    }
 }
 
-/* Runs one expert's tokens, on copies of their rows that lie side by side in `spare`. */
+static void scatter_outputs(const void *context, size_t begin, size_t end) {
+    const RowCopies *copies = context;
+    for (size_t i = copies->program->input_count; i < port_count(copies->program); i++) {
+        size_t bytes = row_bytes(&copies->program->ports[i]);
+        for (size_t t = begin; t < end; t++) {
+            size_t row = copies->routes[t].token;
+            memcpy((char *)copies->theirs[i].data + row * bytes, (char *)copies->ours[i].data + t * bytes, bytes);
+        }
+    }
+}
+
+static size_t copy_grain(size_t bytes) { return divide_up(GRAIN_FLOATS * sizeof(float), bytes); }
+
 static void run_routes(ProgramBatch batch, const Route *routes, char *spare) {
     const Program *program = batch.program;
-    const ProgramBuffer *theirs = batch.buffers;
-    size_t port_count = program->input_count + program->output_count;
     ProgramBuffer ours[MAX_STEPS];
-    for (size_t i = 0; i < port_count; i++) {
+    for (size_t i = 0; i < port_count(program); i++) {
         size_t bytes = row_bytes(&program->ports[i]);
-        ours[i] = bytes ? (ProgramBuffer){.data = spare} : theirs[i];
-        if (i < program->input_count) gather_rows(spare, theirs[i].data, bytes, routes, batch.tokens);
-        spare += batch.tokens * bytes;
+        ours[i] = bytes ? (ProgramBuffer){.data = spare} : batch.buffers[i];
+        spare += round_up(batch.tokens * bytes, CACHE_LINE);
     }
+    RowCopies copies = {.program = program, .routes = routes, .theirs = batch.buffers, .ours = ours};
+    size_t input_bytes = bytes_of_ports(program, 0, program->input_count);
+    size_t output_bytes = bytes_of_ports(program, program->input_count, port_count(program));
     batch.buffers = ours;
-    batch.expert = routes->expert;
+    parallel_for(batch.team, batch.tokens, copy_grain(input_bytes), gather_inputs, &copies);
     program_batch_run(&batch);
-    for (size_t i = program->input_count; i < port_count; i++)
-        scatter_rows(theirs[i].data, ours[i].data, row_bytes(&program->ports[i]), routes, batch.tokens);
+    parallel_for(batch.team, batch.tokens, copy_grain(output_bytes), scatter_outputs, &copies);
 }
+
+/* ---- Making batches ---- */
 
 /* How many routes, up to `most`, have the first one's expert. */
 static size_t count_same_expert(const Route *routes, size_t most) {
@@ -62,17 +98,34 @@ static size_t count_same_expert(const Route *routes, size_t most) {
     return count;
 }
 
+/* Takes the runs of at least one expert from `left` routes, and as many more as the products' scratch has room for. */
+static void fill_batch(ProgramBatch *batch, ExpertRun *runs, const Route *routes, size_t left, size_t room) {
+    batch->tokens = 0;
+    batch->run_count = 0;
+    while (batch->tokens < left && batch->run_count < MOST_EXPERT_RUNS) {
+        size_t first = batch->tokens;
+        size_t count = count_same_expert(routes + first, MIN(left - first, MAX_TOKENS));
+        size_t bytes = matmul_scratch_bytes(batch->program->widest_product, count);
+        if (first && (first + count > BATCH_TOKENS || bytes > room)) return;
+        runs[batch->run_count++] = (ExpertRun){.expert = routes[first].expert, .first = first, .count = count};
+        batch->tokens += count;
+        room -= bytes;
+    }
+}
+
 void routing_run(ProgramBatch batch, size_t tokens, void *scratch) {
     const Program *program = batch.program;
     assert(program->routing);
-    const Place *ids_place = &program->places[program->routing->in[PRODUCT_EXPERT_IDS]];
-    const int32_t *ids = batch.buffers[ids_place->at].data;
+    const int32_t *ids = input_of(&batch, program->routing->in[PRODUCT_EXPERT_IDS]);
     Route *routes = scratch;
     for (size_t t = 0; t < tokens; t++)
         routes[t] = (Route){.expert = ids[t], .token = (uint32_t)t};
     qsort(routes, tokens, sizeof *routes, by_expert);
+
+    ExpertRun runs[MOST_EXPERT_RUNS];
+    batch.runs = runs;
     for (size_t at = 0; at < tokens; at += batch.tokens) {
-        batch.tokens = count_same_expert(routes + at, MIN(tokens - at, MAX_TOKENS));
-        run_routes(batch, routes + at, (char *)(routes + tokens));
+        fill_batch(&batch, runs, routes + at, tokens - at, product_scratch_bytes(program, tokens));
+        run_routes(batch, routes + at, (char *)scratch + bytes_of_routes(tokens));
     }
 }

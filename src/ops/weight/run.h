@@ -2,22 +2,60 @@
 #ifndef OPS_WEIGHT_RUN_H
 #define OPS_WEIGHT_RUN_H
 
-#include "ops/weight/product.h"
+#include "ops/weight/matmul.h"
 #include "ops/weight/steps.h"
+
+enum {
+    MOST_EXPERT_RUNS = 64, /* in one batch */
+    GRAIN_FLOATS = 4 << 10 /* that are worth handing to another thread */
+};
+
+/* The tokens of a batch that chose one expert, which is below 0 for none. */
+typedef struct {
+    int32_t expert;
+    size_t first, count;
+} ExpertRun;
 
 typedef struct {
     const Program *program;
     const Team *team;
     const ProgramBuffer *buffers;
-    void *spans; /* scratch memory for the products */
+    char *product_scratch;
     float *frames;
     size_t first_token;
-    size_t tokens;     /* at most MAX_TOKENS */
-    int32_t expert;    /* that all of them chose; below 0 for none */
+    size_t tokens;         /* at most MAX_TOKENS */
+    const ExpertRun *runs; /* without experts there is one, of all the tokens */
+    size_t run_count;
     size_t begin, end; /* the steps of the phase that is running */
 } ProgramBatch;
 
+static inline Rows rows_of(const ProgramBatch *batch, size_t step) {
+    const Place *place = &batch->program->places[step];
+    if (place->in_frame) return (Rows){batch->frames + place->at, batch->program->frame_width};
+    size_t stride = batch->program->ports[place->at].per_token ? place->width : 0;
+    return (Rows){(float *)batch->buffers[place->at].data + batch->first_token * stride, stride};
+}
+
+static inline const void *input_of(const ProgramBatch *batch, size_t step) {
+    return batch->buffers[batch->program->places[step].at].data;
+}
+
+static inline Matrix matrix_of(const ProgramBatch *batch, size_t index) {
+    const Step *step = &batch->program->steps[index];
+    return (Matrix){.type = type_of(step->input.type),
+                    .data = input_of(batch, index),
+                    .width = step->input.width,
+                    .height = step->input.height};
+}
+
 void program_batch_run(ProgramBatch *batch);
+
+/* The two kinds of phase. Each starts at batch->begin, and moves batch->end past the steps that it has run. */
+void row_phase(ProgramBatch *batch);
+void product_phase(ProgramBatch *batch);
+
+/* Whole cache lines, for all the runs of a batch if the program is given so many tokens. */
+size_t product_scratch_bytes(const Program *program, size_t tokens);
 
 /* Runs all the tokens, in batches like this one. */
 void routing_run(ProgramBatch batch, size_t tokens, void *scratch);

@@ -6,7 +6,7 @@
 #include "kernels/kernels.h"
 #include "ops/weight/program.h"
 
-enum { MAX_STEPS = 160 };
+enum { MAX_STEPS = 192 };
 
 typedef enum {
 #define STEP(id, ...) STEP_##id,
@@ -17,10 +17,13 @@ static inline bool step_is_input(StepKind kind) { return kind <= STEP_WEIGHT; }
 
 static inline bool step_is_product(StepKind kind) { return kind == STEP_PRODUCT || kind == STEP_EXPERTS; }
 
+static inline bool step_is_function(StepKind kind) { return kind >= STEP_GELU && kind <= STEP_RELU; }
+
 /* The places of a step's operands, as steps.def has them. */
 enum { OPERAND_X, OPERAND_Y, MAX_OPERANDS = 3 }; /* of any step that has no weight */
 enum { PRODUCT_WEIGHT, PRODUCT_X, PRODUCT_EXPERT_IDS };
 enum { GET_ROWS_TABLE, GET_ROWS_IDS };
+enum { ADD_ROW_X, ADD_ROW_TABLE, ADD_ROW_IDS };
 enum { ROPE_X, ROPE_COS, ROPE_SIN };
 
 typedef struct {
@@ -31,6 +34,21 @@ typedef struct {
         struct {
             uint32_t width, height, type;
         } input;
+        struct {
+            uint32_t width, sharers;
+        } shared;
+        struct {
+            uint32_t length, count, start;
+        } run;
+        struct {
+            uint32_t times;
+        } spread;
+        struct {
+            float min, max;
+        } clamp;
+        struct {
+            float alpha, limit;
+        } glu;
         struct {
             uint32_t length;
             float epsilon;
@@ -45,6 +63,9 @@ typedef struct {
 } Step;
 
 void steps_print(Text *text, const Step *steps, size_t count);
+
+/* The oldest format that has all of these steps. */
+int steps_format(const Step *steps, size_t count);
 
 /* Where a step's result lives: in one of the op's buffers, or else in each token's frame of scratch memory. */
 typedef struct {

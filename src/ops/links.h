@@ -1,0 +1,77 @@
+/* The inside of a model's chains, for those who make and run them. They serve one inference at a time. */
+#ifndef OPS_LINKS_H
+#define OPS_LINKS_H
+
+#include "base/memory.h"
+#include "kernels/kernels.h"
+#include "ops/chain.h"
+#include "ops/meter.h"
+#include "ops/paged/paged.h"
+#include "ops/tasks.h"
+
+typedef enum { LINK_WEIGHT, LINK_ATTENTION, LINK_RECURRENCE, LINK_TASK, LINK_GATHER, LINK_KINDS } LinkKind;
+
+enum { GATHERED_ROWS, GATHERED_IDS }; /* the inputs of a gather */
+
+typedef struct {
+    LinkKind kind;
+    union {
+        Program *program; /* owned */
+        const PagedOp *paged;
+        size_t task;
+    };
+    const uint32_t *ports; /* the chain's values that are its inputs, and then its outputs */
+    size_t input_count, output_count;
+} Link;
+
+/* Where a value lies. `at` numbers it among those of its home. */
+typedef enum { HOME_CONSTANT, HOME_INPUT, HOME_STORE, HOME_OUTPUT, HOME_BUFFER } ValueHome;
+
+typedef struct {
+    ValueHome home;
+    size_t at;
+    size_t width;         /* of a link's output, whose elements have four bytes */
+    ProgramBuffer memory; /* in this run */
+} ChainValue;
+
+struct Chain {
+    struct Chains *all;
+    VEC(Link) links;
+    VEC(ChainValue) values;
+    VEC(ChainOutput) outputs;
+};
+
+/* Memory for values within a chain. It grows when a run needs more. */
+typedef struct {
+    void *data;
+    size_t elements;
+} ChainBuffer;
+
+typedef struct {
+    const char *name;
+    void *data;
+} ChainStore;
+
+/* It starts out zeroed, and must not move. */
+typedef struct Chains {
+    VEC(Chain *) chains;
+    VEC(ChainBuffer) buffers;
+    VEC(ChainStore) stores;
+    Arena arena;
+    Kernels kernels;
+
+    bool is_timed;
+    double seconds[LINK_KINDS];
+    TeamMeter meter;
+} Chains;
+
+const char *link_name(LinkKind kind);
+
+/* Does nothing if no link reads a store of that name. */
+void chains_bind_store(Chains *chains, const char *name, void *data);
+
+/* Frees the buffers, until the next run. */
+void chains_release_memory(Chains *chains);
+void chains_free(Chains *chains);
+
+#endif

@@ -1,0 +1,30 @@
+/* The time in which at least two threads of a team are at work. A thread that waits, wakes or looks for work is not. */
+#ifndef OPS_METER_H
+#define OPS_METER_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <time.h>
+
+/* It starts out zeroed, and is right whenever no phase runs. */
+typedef struct TeamMeter {
+    atomic_int working;
+    _Atomic int64_t parallel_nanoseconds;
+} TeamMeter;
+
+static inline int64_t monotonic_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* The second to come starts the clock, and the last but one to go stops it. */
+static inline void meter_enter(TeamMeter *meter) {
+    if (atomic_fetch_add(&meter->working, 1) == 1) meter->parallel_nanoseconds -= monotonic_nanoseconds();
+}
+
+static inline void meter_leave(TeamMeter *meter) {
+    if (atomic_fetch_sub(&meter->working, 1) == 2) meter->parallel_nanoseconds += monotonic_nanoseconds();
+}
+
+#endif
