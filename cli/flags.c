@@ -120,7 +120,7 @@ static const Flag flags[] = {
     {CONVERT, 0, "device", "NAME", CAPITALS, AT(options.device), 0,
      "the device to convert for, such as NPU (default CPU)"},
     {BUILDING, 't', "threads", "N", NUMBER, AT(options.threads), -1,
-     "threads to run on (default -1: one for each core)"},
+     "threads to run on (default -1: one for each core, within any cgroup quota)"},
     {BUILDING, 0, "cpu", "ISA", TEXT, AT(options.cpu), 0, "the kernels to use: see `decant list cpus`"},
     {BUILDING, 0, "no-fusion", NULL, SWITCH, AT(options.no_fusion), 0, "give each packed product an op of its own"},
     {BUILDING, 0, "dump-after", "STEP", TEXT, AT(options.dump_after), 0,

@@ -184,6 +184,10 @@ typedef enum decant_list_kind {
 
 DECANT_API const char *decant_version(void);
 
+/* The quota of the process's cgroups, in whole cores, if that is below the cores that it may run on; or else 0. The
+ * default count of threads keeps within it. */
+DECANT_API int32_t decant_thread_limit(void);
+
 /* Entry `index` of a list of what this build supports, or NULL past its end. */
 DECANT_API const char *decant_list(decant_list_kind kind, size_t index);
 

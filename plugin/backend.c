@@ -26,6 +26,7 @@ typedef struct {
     char *device;
     AbortCallback *should_abort;
     void *abort_data;
+    int thread_limit; /* or 0 */
 } BackendState;
 
 /* ---- Settings ---- */
@@ -256,6 +257,7 @@ Backend *backend_create(Device *device, const char *params) {
                               .progress = may_go_on};
     state->context = (PlanContext){.options = options, .dump_folder = state->dump_folder};
     if (fallback_is_on()) state->context.cpu = host.cpu->create_backend(host.cpu, NULL);
+    state->thread_limit = decant_thread_limit();
     state->context.stats = stats_from_setting();
     if (runs_on_cpu()) return &state->backend;
     if (check_device(&options)) return &state->backend;
@@ -267,8 +269,10 @@ static Function function_of_cpu(const BackendState *state, const char *name) {
     return state->context.cpu ? host.cpu->registry->function(host.cpu->registry, name) : NULL;
 }
 
+/* llama.cpp's default takes no notice of a cgroup's quota, and we cannot tell it from a count that was chosen. */
 void backend_set_threads(Backend *backend, int threads) {
     BackendState *state = backend->context;
+    if (state->thread_limit && threads > state->thread_limit) threads = state->thread_limit;
     state->context.options.threads = threads;
     Function set = function_of_cpu(state, SET_THREADS);
     if (set) ((void (*)(Backend *, int))set)(state->context.cpu, threads);

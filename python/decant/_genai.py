@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
-from decant._native import DecantError, reword
+from decant._native import DecantError, reword, thread_limit
 
 # GenAI would read a prompt in one step, in memory that grows with its length.
 STEP_TOKENS = 512
@@ -69,6 +69,8 @@ def cpu_settings(threads: int) -> dict[str, Any]:
     settings: dict[str, Any] = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
     if threads > 0:
         settings.update(INFERENCE_NUM_THREADS=threads, ENABLE_HYPER_THREADING=True)
+    elif limit := thread_limit():
+        settings.update(INFERENCE_NUM_THREADS=limit)
     return settings
 
 

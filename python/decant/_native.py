@@ -197,6 +197,10 @@ def _library() -> ctypes.CDLL:
     return ctypes.CDLL(str(HOME / "lib/libdecant.so.0"))
 
 
+def thread_limit() -> int:
+    return int(_library().decant_thread_limit())
+
+
 def openvino_libraries() -> list[Path]:
     """The library that `import openvino` would load, if that is pip's package. Importing takes much longer."""
     package = importlib.util.find_spec("openvino")

@@ -2,6 +2,7 @@
 #include "api/model.h"
 
 #include "arch/arch.h"
+#include "base/cores.h"
 #include "base/options.h"
 #include "passes/pipeline.h"
 #include "source/graph.h"
@@ -10,6 +11,7 @@
 #include "tokenizer/warnings.h"
 
 const char *decant_version(void) { return DECANT_VERSION; }
+int32_t decant_thread_limit(void) { return core_limit(); }
 
 /* The last type is another layout of Q2_0. */
 static const char *file_type_name(size_t index) {

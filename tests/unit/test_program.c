@@ -19,6 +19,19 @@ static void bad_programs_are_refused(void **state) {
         {"load 8; store %0", "step 1 (store)"},
         {"load 8; add %0 %0; store %1; store %1", "step 3 (store)"},
         {"vector 8; load 8; add %1 %0; store %2", "must start with a load"},
+        {"shared 8 2; ids; weight 8 4 0; experts %2 %0 %1 0 2; store %3", "must start with a load"},
+        {"load 8; shared 8 2; add %0 %1; store %2", "has no experts"},
+        {"load 8; shared 8 0", "step 1 (shared)"},
+        {"load 8; slice %0 4 2 3; store %1", "step 1 (slice)"},
+        {"load 8; slice %0 4 2 4294967295; store %1", "step 1 (slice)"},
+        {"load 8; top_k %0 4 5; store %1", "step 1 (top_k)"},
+        {"load 8; top_k %0 8 2; add %0 %1; store %2", "step 2 (add)"},
+        {"load 8; top_k %0 8 2; pick %0 %1 4; store %2", "step 2 (pick)"},
+        {"load 8; load 16; top_k %0 8 2; pick %1 %2 8; store %3", "step 3 (pick)"},
+        {"load 8; load 2; pick %0 %1 8; store %2", "step 2 (pick)"},
+        {"load 8; load 3; mix %0 %1; store %2", "step 2 (mix)"},
+        {"load 8; spread %0 4294967295; store %1", "step 1 (spread)"},
+        {"load 8; ids; weight 4 2 0; add_row %0 %2 %1; store %3", "step 3 (add_row)"},
     };
     Error err;
     for (size_t i = 0; i < COUNT(programs); i++) {
@@ -27,6 +40,8 @@ static void bad_programs_are_refused(void **state) {
     }
     assert_null(program_parse(PROGRAM_FORMAT + 1, "load 8; add %0 %0; store %1", NULL, error_clear(&err)));
     assert_error(&err, DECANT_UNSUPPORTED, "upgrade Decant");
+    assert_null(program_parse(1, "load 8; gelu %0; store %1", NULL, error_clear(&err)));
+    assert_error(&err, DECANT_BAD_INPUT, "cannot read the step at 'gelu");
 }
 
 /* Sizes that end inside a span, a panel and a vector. */
