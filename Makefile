@@ -119,7 +119,7 @@ test-neon:
 tests.gguf := model refusals limits files ollama overrides
 tests.tokenizer := tokenizer warnings
 tests.arch := architectures mtp missing_tensors missing_keys rope llama published sizes
-tests.graph := graph size graphs ops
+tests.graph := graph size graphs ops fusion
 tests.export := export forms folder genai pipeline precision paging npu
 tests.kernels := threads cores instruction_sets kernels program attention paged_attention recurrent weights
 tests.run := bench command flags wording embed smollm2 not_finite loading bridges

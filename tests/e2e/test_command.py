@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import shutil
 import subprocess
 
@@ -77,6 +78,31 @@ def test_a_profile_accounts_for_each_op(blocky):
     assert min(shares["DecantWeight"]) > 0
     assert list(shares)[-1] == "between nodes"
     assert {len(pair) for pair in shares.values()} == {2}
+
+
+def test_a_profile_gives_the_serial_share_where_it_can_see_all_threads(blocky):
+    flags = "bench", blocky, "-p", 64, "-n", 8, "--profile", "-t", 1
+    serial = decant(*flags).stdout.split("\n\n")[2]
+    assert serial.startswith("serial")
+    assert serial.count("100.0%") == 2
+    assert "serial" not in decant(*flags, "--attention", "sdpa").stdout
+
+
+def test_the_default_count_of_threads_keeps_within_a_quota(tmp_path, tiny):
+    library = tmp_path / "other_proc.so"
+    source = ROOT / "tests/e2e/programs/other_proc.c"
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library], check=True)
+    (tmp_path / "cgroup").write_text("0::/\n")
+    (tmp_path / "mountinfo").write_text(f"35 24 0:30 / {tmp_path} rw - cgroup2 cgroup2 rw\n")
+
+    def threads(quota, *flags):
+        (tmp_path / "cpu.max").write_text(f"{quota} 100000\n")
+        environment = {"LD_PRELOAD": library, "OTHER_PROC": tmp_path}
+        return json.loads(decant("bench", tiny, "-p", 1, "-n", 1, "--json", *flags, env=environment).stdout)["threads"]
+
+    assert threads(50000) == 1
+    assert threads(50000, "-t", 2) == min(2, len(os.sched_getaffinity(0)))
+    assert threads(10**9) == threads("max")
 
 
 def test_both_graphs_can_be_dumped_after_any_step(tmp_path, tiny):

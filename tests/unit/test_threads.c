@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "ops/meter.h"
 #include "ops/paged/op.h"
 #include "support.h"
 
@@ -365,6 +366,30 @@ static void each_worker_starts_on_its_own_part(void **state) {
         assert_int_equal(first_items[i], ITEMS * i / WORKERS);
 }
 
+enum { WORK_MICROSECONDS = 20000 };
+
+/* Both threads are at work between the two barriers. */
+static void work_together(const void *job, int worker, size_t begin, size_t end) {
+    pthread_barrier_t *barrier = (pthread_barrier_t *)job;
+    pthread_barrier_wait(barrier);
+    usleep(WORK_MICROSECONDS);
+    pthread_barrier_wait(barrier);
+}
+
+static void the_meter_counts_only_what_threads_do_at_once(void **state) {
+    pthread_barrier_t barrier;
+    assert_int_equal(pthread_barrier_init(&barrier, NULL, 2), 0);
+    TeamMeter meter = {0};
+    run_sums(&(Team){.threads = WORKERS, .fork = fork_in_turn, .meter = &meter}, NULL);
+    assert_int_equal(meter.parallel_nanoseconds, 0);
+
+    int64_t start = monotonic_nanoseconds();
+    Phase phase = {.count = 2, .grain = 1, .run = work_together, .job = &barrier};
+    team_run(&(Team){.threads = 2, .fork = fork_together, .meter = &meter}, &phase, 1);
+    assert_in_range(meter.parallel_nanoseconds, WORK_MICROSECONDS * 1000, monotonic_nanoseconds() - start);
+    pthread_barrier_destroy(&barrier);
+}
+
 #define OP_TEST(op) \
     { .name = #op, .test_func = compare_with_one_thread, .initial_state = (void *)(op) }
 
@@ -373,6 +398,7 @@ int main(void) {
         cmocka_unit_test(phases_share_one_fork),
         cmocka_unit_test(phases_wait_for_no_absent_thread),
         cmocka_unit_test(each_worker_starts_on_its_own_part),
+        cmocka_unit_test(the_meter_counts_only_what_threads_do_at_once),
         OP_TEST(one_query_shared_by_cells),
         OP_TEST(one_query_shared_by_heads),
         OP_TEST(many_queries),
