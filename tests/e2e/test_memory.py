@@ -86,9 +86,11 @@ def test_quantized_rows_with_shared_layers_sinks_and_latent_vectors(tmp_path, na
         return np.median([nmse(*pair) for pair in zip(rows, reference, strict=True)])
 
     for kind in "q8_0", "q4_0":
-        ours = logits(model, ids, "--exact", "-ctk", kind, "-ctv", kind, "--prefill", 60)
         theirs = llama_cpps_logits(model, ids, kind)
-        assert error(theirs) / 10 <= error(ours) <= 2 * error(theirs)
+        flags = "-ctk", kind, "-ctv", kind, "--prefill", 60
+        in_floats, in_integers = logits(model, ids, "--exact", *flags), logits(model, ids, *flags)
+        for ours in in_floats, in_integers:
+            assert error(theirs) / 10 <= error(ours) <= 2 * error(theirs)
 
 
 @pytest.mark.parametrize("weights", slow_except(["Q4_K_M", "F32"], ["Q4_K_M"]))
