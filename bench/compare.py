@@ -23,7 +23,7 @@ def describe_cpu() -> str:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     fork: dict[str, Any] = {"nargs": 2, "action": "append", "default": [], "metavar": ("NAME", "LLAMA_BENCH")}
-    parser.add_argument("--quick", action="store_true", help="only the main rows and runners")
+    parser.add_argument("--quick", action="store_true", help="only the main rows and runners, in shorter rounds")
     parser.add_argument("--model", type=Path, help="a file of yours, in place of the matrix")
     parser.add_argument("--only", default="", metavar="REGEX", help="the rows to run")
     parser.add_argument("--list", action="store_true", help="print the names of those rows, and run nothing")
@@ -39,6 +39,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--depth", type=int, default=8192, metavar="TOKENS", help="of the deep row")
     parser.add_argument("--json", type=Path, default=runners.BUILD / "bench.json")
     parser.add_argument("--chart", type=Path, default=runners.BUILD / "speed.svg")
+    if parser.parse_args().quick:
+        parser.set_defaults(rounds=2, generate=32)
     args = parser.parse_args()
     for _, program in args.peer + args.avx2_peer:
         if not Path(program).is_file():
