@@ -42,12 +42,19 @@ static StepWeights step_weights(const Instance *instance) {
     return weights;
 }
 
+/* Memory is as fast for any kernels, so with narrower ones, or in f32, more of a step is arithmetic. */
+static double arithmetic_cost(const Instance *instance, const Options *options) {
+    bool has_wide_kernels = !strcmp(instance->backend.compiled.serialized.kernels.name, "avx512");
+    return has_wide_kernels && !options->exact ? 0.15 : 0.3;
+}
+
 /* A further token needs its arithmetic, experts of its own, and a snapshot of the recurrent states. */
-static float further_token_cost(const Instance *instance) {
-    static const double arithmetic = 0.15;
-    static const double most = 0.6; /* as a draft also saves a step's fixed costs */
+static float further_token_cost(const Instance *instance, const Options *options) {
+    static const double new_experts = 0.6; /* neighbouring tokens choose alike */
+    static const double most = 0.6;        /* as a draft also saves a step's fixed costs */
     StepWeights weights = step_weights(instance);
-    double own_bytes = weights.expert_bytes + 2 * (double)instance->backend.layout.states.entry_bytes;
+    double arithmetic = arithmetic_cost(instance, options);
+    double own_bytes = new_experts * weights.expert_bytes + 2 * (double)instance->backend.layout.states.entry_bytes;
     return (float)MIN(arithmetic + (1 - arithmetic) * own_bytes / weights.bytes, most);
 }
 
@@ -207,7 +214,7 @@ bool drafting_init(Drafting *drafting, Instance *target, const Options *options,
                     drafters[type].name);
     drafting->speculation = (Speculation){.drafter = drafters[type].create(drafting, target, options, err),
                                           .most_tokens = most_tokens(layout->states.entry_bytes, options),
-                                          .token_cost = further_token_cost(target)};
+                                          .token_cost = further_token_cost(target, options)};
     return !failed(err);
 }
 

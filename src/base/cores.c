@@ -110,7 +110,8 @@ static int quota_under(const char *root, const CgroupMount *mount, const char *c
     if ((*below && *below != '/') || strstr(below, "/..")) return 0;
 
     Path folder;
-    if (snprintf(folder.text, sizeof folder.text, "%s%s%s", root, mount->point, below) >= (int)sizeof folder.text) return 0;
+    if (snprintf(folder.text, sizeof folder.text, "%s%s%s", root, mount->point, below) >= (int)sizeof folder.text)
+        return 0;
     char *own_part = folder.text + strlen(root) + strlen(mount->point);
     int quota = quota_in(folder.text, mount->version);
     while (*own_part) {
@@ -139,7 +140,8 @@ int cgroup_core_quota(const char *root) {
     size_t capacity = 0;
     while (getline(&line, &capacity, mounts) > 0) {
         CgroupMount mount;
-        if (read_cgroup_mount(line, &mount)) quota = tighter(quota, quota_under(root, &mount, cgroups[mount.version].text));
+        if (read_cgroup_mount(line, &mount))
+            quota = tighter(quota, quota_under(root, &mount, cgroups[mount.version].text));
     }
     free(line);
     fclose(mounts);

@@ -9,10 +9,10 @@ from functools import cache
 import pytest
 from contexts import c_ids, context_for
 from library import UNSUPPORTED, Generation, Outcome, Refusal, Sampling, api, checked, opened
-from support import decant, random_ids, refusal, slow_except
+from support import decant, keys_and_tensors, random_ids, refusal, slow_except
 from talkers import TOKENS, write_scripted
 
-from tools import fixtures, fuzz_seeds, oracle, recipes, smollm2
+from tools import fixtures, fuzz_seeds, llama_file, oracle, recipes, smollm2
 
 DECODERS = [name for name in decant("list", "architectures").stdout.split() if "pooling_type" not in recipes.LEAN[name]]
 ONE_OF_EACH_KIND = ["llama", "gemma3", "qwen3moe", "qwen35", "falcon-h1"]
@@ -25,7 +25,8 @@ CONTEXT_FULL = 2
 
 @pytest.fixture(scope="module")
 def model_of(tmp_path_factory):
-    """Gives a fixture with a vocabulary, and with a window that is no multiple of a block; or that one quantized."""
+    """Gives a fixture with a vocabulary, and with a window that is no multiple of a block; or that one quantized.
+    Its weights outweigh its states, or drafts would not be worth their snapshots."""
     folder = tmp_path_factory.mktemp("speculation")
 
     @cache
@@ -34,7 +35,7 @@ def model_of(tmp_path_factory):
         if preset:
             oracle.quantize(write(name), path, preset)
         else:
-            keys = recipes.keys_of(name, True, {"attention.sliding_window": 37})
+            keys = recipes.keys_of(name, True, {"attention.sliding_window": 37, "feed_forward_length": 1024})
             fixtures.write_random(path, keys | VOCABULARY, fixtures.all_shapes(path, keys))
         return path
 
@@ -130,7 +131,7 @@ def test_ngrams_are_the_default_and_change_nothing(module, model_of, name):
         assert rejected > 10
 
 
-@pytest.mark.parametrize("name", ONE_OF_EACH_KIND)
+@pytest.mark.parametrize("name", slow_except(ONE_OF_EACH_KIND, ["llama", "qwen35"]))
 def test_so_it_is_with_quantized_weights_and_answers_that_no_mask_leads(module, model_of, name):
     with both(module, model_of(name, "Q8_0")) as contexts:
         compare(*contexts, [converse], quotes=False)
@@ -145,9 +146,15 @@ def test_so_it_is_with_other_caches(module, tmp_path, options):
         assert min(compare(*contexts, [converse], quotes=True)) > 0
 
 
-@pytest.mark.parametrize("name", ["qwen3", "gemma3", "qwen35", "falcon-h1"])
-def test_a_draft_model_changes_nothing(module, model_of, name):
-    with opened(model_of(name, "Q4_0")) as draft, both(module, model_of(name), {"draft_model": draft}) as contexts:
+@pytest.mark.parametrize("name", slow_except(["qwen3", "gemma3", "qwen35", "falcon-h1"], ["gemma3", "qwen35"]))
+def test_a_draft_model_changes_nothing(module, model_of, name, tmp_path):
+    """It is the same model in fewer bits, and sure of itself, as random weights are not."""
+    keys, tensors = keys_and_tensors(model_of(name))
+    keys.pop(f"{name}.final_logit_softcapping", None)
+    tensors["output_norm.weight"] *= 30
+    llama_file.write(tmp_path / "sure.gguf", keys, tensors)
+    oracle.quantize(tmp_path / "sure.gguf", tmp_path / "draft.gguf", "Q4_0")
+    with opened(tmp_path / "draft.gguf") as draft, both(module, model_of(name), {"draft_model": draft}) as contexts:
         accepted, rejected = compare(*contexts, [converse, crowd], quotes=False)
         assert accepted > 10
         assert rejected > 0

@@ -17,7 +17,7 @@ typedef struct {
 } Case;
 
 #define V2_MOUNT "22 1 8:1 / / rw - ext4 /dev/sda rw\n35 24 0:30 / /cg rw,nosuid shared:9 - cgroup2 cgroup2 rw\n"
-#define V1_MOUNTS(top)                                              \
+#define V1_MOUNTS(top)                                          \
     "40 30 0:35 " top " /cpuset rw - cgroup cgroup rw,cpuset\n" \
     "41 30 0:36 " top " /cpu rw master:3 - cgroup cgroup rw,cpu,cpuacct\n"
 
