@@ -75,6 +75,35 @@ bool compiled_convert(Compiled *compiled, const decant_graph *graph, Target targ
 
 /* ---- Compiling ---- */
 
+static BridgeInput describe_parameter(const Ir *ir, const char *name) {
+    TensorType type = ir_type(ir, ir_find(ir, &ir->parameters, name));
+    BridgeInput input = {
+        .name = name, .element_bytes = element_info(type.element)->bits / 8, .rank = (size_t)type.shape.rank};
+    assert(input.rank <= COUNT(input.dims));
+    for (size_t axis = 0; axis < input.rank; axis++)
+        input.dims[axis] = MAX(type.shape.dims[axis], -1);
+    return input;
+}
+
+static bool list_inputs(Compiled *compiled, Error *err) {
+    const Chains *chains = compiled->serialized.chains;
+    const BridgeInput *bridged = compiled->bridge->inputs(compiled->model, &compiled->bridged_input_count);
+    size_t most = compiled->bridged_input_count + chains->parameters.count;
+    compiled->inputs = heap_array(most, sizeof *compiled->inputs, err);
+    compiled->parameters = heap_array(most, sizeof(ChainParameter *), err);
+    if (failed(err)) return false;
+    for (size_t i = 0; i < compiled->bridged_input_count; i++)
+        compiled->inputs[compiled->input_count++] = bridged[i];
+    for (size_t i = 0; i < chains->parameters.count; i++) {
+        const char *name = chains->parameters.at[i].name;
+        if (compiled_input(compiled, name)) continue;
+        compiled->inputs[compiled->input_count++] = describe_parameter(compiled->serialized.ir, name);
+    }
+    for (size_t i = 0; i < compiled->input_count; i++)
+        compiled->parameters[i] = chains_parameter(chains, compiled->inputs[i].name);
+    return true;
+}
+
 bool compiled_compile(Compiled *compiled, const decant_options *options, bool openvino_pages, Error *err) {
     compiled->bridge = bridge_load(err);
     if (!compiled->bridge) return false;
@@ -104,8 +133,7 @@ bool compiled_compile(Compiled *compiled, const decant_options *options, bool op
         fork_uncount_model();
         return fail_in_openvino(&theirs, "compile the model", err);
     }
-    compiled->inputs = compiled->bridge->inputs(compiled->model, &compiled->input_count);
-    return true;
+    return list_inputs(compiled, err);
 }
 
 /* A forked child leaves OpenVINO's part to the end of the process. */
@@ -115,6 +143,8 @@ void compiled_free(Compiled *compiled) {
         fork_uncount_model();
     }
     serialized_model_free(&compiled->serialized);
+    free(compiled->inputs);
+    free(compiled->parameters);
 }
 
 /* ---- Inputs ---- */
@@ -131,6 +161,13 @@ bool compiled_bind_input(const Compiled *compiled, const BridgeInput *input, siz
     if (!input) return true;
     size_t index = (size_t)(input - compiled->inputs);
     if (!fork_check(err)) return false;
+    if (compiled->parameters[index]) {
+        ProgramBuffer memory = {.data = data, .elements = 1};
+        for (size_t axis = 0; axis < rank; axis++)
+            memory.elements *= dims[axis];
+        compiled->parameters[index]->memory = memory;
+    }
+    if (index >= compiled->bridged_input_count) return true;
     Error theirs = {0};
     if (compiled->bridge->bind(compiled->model, index, rank, dims, data, &theirs)) return true;
     return fail_in_openvino(&theirs, "take an input", err);
@@ -141,10 +178,6 @@ bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void
     const size_t dims[] = {1, 1, 1, count};
     assert(input->rank <= COUNT(dims));
     return compiled_bind_input(compiled, input, input->rank, dims + COUNT(dims) - input->rank, data, err);
-}
-
-void compiled_bind_store(const Compiled *compiled, const char *name, void *data) {
-    chains_bind_store(compiled->serialized.chains, name, data);
 }
 
 /* ---- Running ---- */
@@ -164,6 +197,12 @@ bool compiled_reset_state(const Compiled *compiled, Error *err) {
 }
 
 const float *compiled_output(const Compiled *compiled, const char *name, size_t count, Error *err) {
+    const ProgramBuffer *result = chains_result(compiled->serialized.chains, name);
+    if (result && result->elements == count) return result->data;
+    if (result) {
+        fail(err, DECANT_FAILED, "%s has %zu values instead of %zu", name, result->elements, count);
+        return NULL;
+    }
     BridgeOutput output;
     Error theirs = {0};
     if (compiled->bridge->output(compiled->model, name, count, &output, &theirs)) return output.data;

@@ -25,8 +25,9 @@ typedef struct {
     SerializedModel serialized;
     const Bridge *bridge;
     BridgeModel *model;
-    const BridgeInput *inputs;
-    size_t input_count;
+    BridgeInput *inputs;         /* those that OpenVINO has, and then those that only chains read */
+    ChainParameter **parameters; /* for each input; NULL if no chain takes it by address */
+    size_t input_count, bridged_input_count;
 } Compiled;
 
 /* The two steps of making one. The options decide whether the weights are packed, whatever the target says. With
@@ -45,9 +46,6 @@ bool compiled_bind_input(const Compiled *compiled, const BridgeInput *input, siz
 
 /* For an input whose axes before the last are all 1. */
 bool compiled_bind_list(const Compiled *compiled, const BridgeInput *input, void *data, size_t count, Error *err);
-
-/* For a store of the cache, if the model has our paged ops. They take it past OpenVINO. */
-void compiled_bind_store(const Compiled *compiled, const char *name, void *data);
 
 /* ---- Running ---- */
 

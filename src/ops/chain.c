@@ -72,8 +72,11 @@ static bool measure_link(Chain *chain, const Link *link, size_t *output_rows, Er
 }
 
 bool chain_begin(Chain *chain, const ProgramBuffer *inputs, size_t *rows, Error *err) {
+    for (size_t i = 0; i < chain->outputs.count; i++)
+        rows[i] = (size_t)MAX(chain->outputs.at[i].rows, 0);
     for (ChainValue *value = chain->values.at; value < vec_end(&chain->values); value++) {
         if (value->home == HOME_INPUT) value->memory = inputs[value->at];
+        if (value->home == HOME_PARAMETER) value->memory = chain->all->parameters.at[value->at].memory;
     }
     for (const Link *link = chain->links.at; link < vec_end(&chain->links); link++) {
         if (!measure_link(chain, link, rows, err)) return false;
@@ -83,7 +86,6 @@ bool chain_begin(Chain *chain, const ProgramBuffer *inputs, size_t *rows, Error 
 
 static void place_values(Chain *chain, void *const *outputs) {
     for (ChainValue *value = chain->values.at; value < vec_end(&chain->values); value++) {
-        if (value->home == HOME_STORE) value->memory.data = chain->all->stores.at[value->at].data;
         if (value->home == HOME_OUTPUT) value->memory.data = outputs[value->at];
         if (value->home == HOME_BUFFER) value->memory.data = chain->all->buffers.at[value->at].data;
     }
@@ -184,10 +186,18 @@ bool chain_run(Chain *chain, void *const *outputs, const Team *team, Scratch *sc
 
 /* ---- All chains of a model ---- */
 
-void chains_bind_store(Chains *chains, const char *name, void *data) {
-    for (ChainStore *store = chains->stores.at; store < vec_end(&chains->stores); store++) {
-        if (!strcmp(store->name, name)) store->data = data;
+ChainParameter *chains_parameter(const Chains *chains, const char *name) {
+    for (ChainParameter *parameter = chains->parameters.at; parameter < vec_end(&chains->parameters); parameter++) {
+        if (!strcmp(parameter->name, name)) return parameter;
     }
+    return NULL;
+}
+
+const ProgramBuffer *chains_result(const Chains *chains, const char *name) {
+    for (const ChainResult *result = chains->results.at; result < vec_end(&chains->results); result++) {
+        if (!strcmp(result->name, name)) return &result->chain->values.at[result->value].memory;
+    }
+    return NULL;
 }
 
 void chains_release_memory(Chains *chains) {
@@ -212,6 +222,7 @@ void chains_free(Chains *chains) {
         chain_free(chains->chains.at[i]);
     free(chains->chains.at);
     free(chains->buffers.at);
-    free(chains->stores.at);
+    free(chains->parameters.at);
+    free(chains->results.at);
     arena_free(&chains->arena);
 }

@@ -1,6 +1,7 @@
 /* A chain is a stretch of Decant's own ops that OpenVINO runs as one node. For each node that it does not know, and
- * each input of that, it spends microseconds of every inference on one thread. So a chain holds its constants and the
- * cache's stores by their addresses, keeps the values between its links to itself, and forks once.
+ * each input of that, it spends microseconds of every inference on one thread, and more where a shape is dynamic. So a
+ * chain holds its constants by their addresses, keeps the values between its links to itself, and forks once. In a
+ * paged model it also takes the model's inputs and gives its results by address.
  *
  * Chains exist only in models that are compiled from memory: no IR file can have one. This header is also the bridge's.
  */

@@ -25,7 +25,7 @@ typedef struct {
 } Link;
 
 /* Where a value lies. `at` numbers it among those of its home. */
-typedef enum { HOME_CONSTANT, HOME_INPUT, HOME_STORE, HOME_OUTPUT, HOME_BUFFER } ValueHome;
+typedef enum { HOME_CONSTANT, HOME_INPUT, HOME_PARAMETER, HOME_OUTPUT, HOME_BUFFER } ValueHome;
 
 typedef struct {
     ValueHome home;
@@ -47,16 +47,25 @@ typedef struct {
     size_t elements;
 } ChainBuffer;
 
+/* An input of the model that chains read in place. */
 typedef struct {
     const char *name;
-    void *data;
-} ChainStore;
+    ProgramBuffer memory; /* for the caller to set */
+} ChainParameter;
+
+/* An output of the model that stays in a buffer of its own. */
+typedef struct {
+    const char *name;
+    const Chain *chain;
+    size_t value;
+} ChainResult;
 
 /* It starts out zeroed, and must not move. */
 typedef struct Chains {
     VEC(Chain *) chains;
     VEC(ChainBuffer) buffers;
-    VEC(ChainStore) stores;
+    VEC(ChainParameter) parameters;
+    VEC(ChainResult) results;
     Arena arena;
     Kernels kernels;
 
@@ -67,8 +76,9 @@ typedef struct Chains {
 
 const char *link_name(LinkKind kind);
 
-/* Does nothing if no link reads a store of that name. */
-void chains_bind_store(Chains *chains, const char *name, void *data);
+/* Each gives NULL if there is none of that name. A result is that of the last run. */
+ChainParameter *chains_parameter(const Chains *chains, const char *name);
+const ProgramBuffer *chains_result(const Chains *chains, const char *name);
 
 /* Frees the buffers, until the next run. */
 void chains_release_memory(Chains *chains);

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     bool escapes;       /* it is a link's, and is read from outside that chain */
+    uint32_t result;    /* the Result that could take it by address, or 0 */
     uint32_t last_link; /* the node that reads it last */
     uint32_t chain;     /* the last that has it among its values */
     uint32_t number;    /* there */
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     Ir *g;
     Chains *all;
+    bool by_address; /* for the inputs and results of the model */
     NodeList order;
     NodeFacts *nodes;
     ValueFacts *values;
@@ -35,6 +37,7 @@ typedef struct {
     Chain *chain;
     uint32_t chain_number;
     VEC(Value) inputs;
+    VEC(Value) parameters; /* that it takes by address */
     VEC(Value) outputs;
 } Chainer;
 
@@ -101,10 +104,20 @@ static void note_read(Chainer *c, Value v, uint32_t reader) {
     if (!facts->last_link) facts->last_link = reader;
 }
 
+/* A link's value may go by address to one result, which OpenVINO then does not read. */
+static void note_root(Chainer *c, uint32_t root) {
+    const IrNode *node = &c->g->nodes.at[root];
+    Value v = link_input(c->g, node, 0);
+    if (c->by_address && node->op == IR_RESULT && c->nodes[v.node].is_link && !facts_of(c, v)->result)
+        facts_of(c, v)->result = root;
+    else
+        c->nodes[root].is_read = true;
+}
+
 /* From the last node back. */
 static void find_reads(Chainer *c) {
     for (size_t i = 0; i < c->g->roots.count; i++)
-        c->nodes[c->g->roots.at[i]].is_read = true;
+        note_root(c, c->g->roots.at[i]);
     for (size_t i = c->order.count; i--;) {
         uint32_t reader = c->order.at[i];
         const IrNode *node = &c->g->nodes.at[reader];
@@ -135,28 +148,35 @@ static uint32_t add_value(Chainer *c, Value v, ChainValue value) {
     return facts->number;
 }
 
-static size_t store_number(Chainer *c, const char *name) {
-    for (size_t i = 0; i < c->all->stores.count; i++)
-        if (c->all->stores.at[i].name == name) return i;
-    (void)vec_push(&c->all->stores, (ChainStore){.name = name}, c->g->err);
-    return c->all->stores.count - 1;
+static size_t parameter_number(Chainer *c, const char *name) {
+    const ChainParameter *known = chains_parameter(c->all, name);
+    if (known) return (size_t)(known - c->all->parameters.at);
+    (void)vec_push(&c->all->parameters, (ChainParameter){.name = name}, c->g->err);
+    return c->all->parameters.count - 1;
 }
 
-/* The very first is an input whatever it is, since OpenVINO runs no node that has none. */
-static uint32_t take_input(Chainer *c, LinkKind kind, Value v) {
+/* OpenVINO runs no node without an input, so the first is one unless finish_chain adds another. */
+static uint32_t take_input(Chainer *c, Value v) {
     Ir *g = c->g;
     if (facts_of(c, v)->chain == c->chain_number) return facts_of(c, v)->number;
     const IrNode *maker = ir_node(g, v);
-    if (c->inputs.count && maker->op == IR_CONST && maker->blob.bytes) {
+    if (maker->op == IR_CONST && maker->blob.bytes && (c->by_address || c->inputs.count)) {
         ProgramBuffer memory = {.data = (void *)maker->blob.bytes, .elements = (size_t)count_of(g, v)};
         return add_value(c, v, (ChainValue){.home = HOME_CONSTANT, .memory = memory});
     }
-    bool is_paged = kind == LINK_ATTENTION || kind == LINK_RECURRENCE;
-    if (is_paged && maker->op == IR_PARAMETER && ir_element(g, v) == U8)
-        return add_value(c, v, (ChainValue){.home = HOME_STORE, .at = store_number(c, maker->name)});
+    if (maker->op == IR_PARAMETER && c->by_address) {
+        (void)vec_push(&c->parameters, v, g->err);
+        return add_value(c, v, (ChainValue){.home = HOME_PARAMETER, .at = parameter_number(c, maker->name)});
+    }
     ChainValue value = {.home = HOME_INPUT, .at = c->inputs.count};
     (void)vec_push(&c->inputs, replaced(c, v), g->err);
     return add_value(c, v, value);
+}
+
+static size_t new_buffer(Chainer *c, Size elements) {
+    (void)vec_push(&c->buffers, ((BufferUse){.elements = elements, .is_taken = true}), c->g->err);
+    (void)vec_push(&c->all->buffers, (ChainBuffer){0}, c->g->err);
+    return c->buffers.count - 1;
 }
 
 /* A buffer serves values of one size, so that none grows beyond what all its users need. */
@@ -167,9 +187,13 @@ static size_t take_buffer(Chainer *c, Size elements) {
         use->is_taken = true;
         return i;
     }
-    (void)vec_push(&c->buffers, ((BufferUse){.elements = elements, .is_taken = true}), c->g->err);
-    (void)vec_push(&c->all->buffers, (ChainBuffer){0}, c->g->err);
-    return c->buffers.count - 1;
+    return new_buffer(c, elements);
+}
+
+static void keep_result(Chainer *c, uint32_t root) {
+    ChainResult result = {.name = c->g->nodes.at[root].name, .chain = c->chain, .value = c->chain->values.count};
+    (void)vec_push(&c->all->results, result, c->g->err);
+    node_list_remove(&c->g->roots, root);
 }
 
 static uint32_t make_output(Chainer *c, Value v) {
@@ -178,6 +202,10 @@ static uint32_t make_output(Chainer *c, Value v) {
         value.home = HOME_OUTPUT;
         value.at = c->outputs.count;
         (void)vec_push(&c->outputs, v, c->g->err);
+    } else if (facts_of(c, v)->result) {
+        value.home = HOME_BUFFER;
+        value.at = new_buffer(c, count_of(c->g, v));
+        keep_result(c, facts_of(c, v)->result);
     } else {
         value.home = HOME_BUFFER;
         value.at = take_buffer(c, count_of(c->g, v));
@@ -189,7 +217,7 @@ static uint32_t make_output(Chainer *c, Value v) {
 static void release_after(Chainer *c, Value v, uint32_t link) {
     const ValueFacts *facts = facts_of(c, v);
     const ChainValue *value = &c->chain->values.at[facts->number];
-    if (value->home != HOME_BUFFER) return;
+    if (value->home != HOME_BUFFER || facts->result) return;
     if (!facts->last_link || facts->last_link == link) c->buffers.at[value->at].is_taken = false;
 }
 
@@ -221,7 +249,7 @@ static void add_link(Chainer *c, uint32_t index) {
     c->chain->links.at[c->chain->links.count++] = link;
 
     for (uint32_t i = 0; i < input_count; i++)
-        ports[i] = take_input(c, link.kind, link_input(g, node, i));
+        ports[i] = take_input(c, link_input(g, node, i));
     for (uint32_t i = 0; i < node->output_count; i++)
         ports[input_count + i] = make_output(c, (Value){index, i});
     if (failed(g->err)) return;
@@ -231,7 +259,23 @@ static void add_link(Chainer *c, uint32_t index) {
         release_after(c, (Value){index, i}, index);
 }
 
-/* OpenVINO copies an output whose shape it cannot foresee. So where it can, a chain tells the rows from an input. */
+/* Whether `guide` has a fixed share of elements for the rows, which then goes into `output`. */
+static bool follows_guide(Ir *g, Size rows, Value guide, ChainOutput *output) {
+    Size elements = count_of(g, guide);
+    Size ratio;
+    if (size_is_constant(elements)) return false;
+    if (size_divides(&g->sizes, rows, elements, &ratio) && ratio > 0) {
+        output->rows_each = 1;
+        output->elements_each = (size_t)ratio;
+    } else if (size_divides(&g->sizes, elements, rows, &ratio) && ratio > 0) {
+        output->rows_each = (size_t)ratio;
+        output->elements_each = 1;
+    }
+    return output->rows_each > 0;
+}
+
+/* OpenVINO copies an output whose shape it cannot foresee. So where it can, a chain tells the rows from an input, and
+ * may take a parameter as an input just for that. */
 static ChainOutput describe_output(Chainer *c, Value v) {
     Ir *g = c->g;
     Size rows = ir_dim(g, v, 0);
@@ -239,19 +283,12 @@ static ChainOutput describe_output(Chainer *c, Value v) {
         .type = ir_element(g, v) == F32 ? PORT_F32 : PORT_I32, .width = (size_t)ir_dim(g, v, 1), .rows = MAX(rows, -1)};
     if (size_is_constant(rows)) return output;
     for (output.guide = 0; output.guide < c->inputs.count; output.guide++) {
-        Size elements = count_of(g, c->inputs.at[output.guide]);
-        Size ratio;
-        if (size_is_constant(elements)) continue;
-        if (size_divides(&g->sizes, rows, elements, &ratio) && ratio > 0) {
-            output.rows_each = 1;
-            output.elements_each = (size_t)ratio;
-            break;
-        }
-        if (size_divides(&g->sizes, elements, rows, &ratio) && ratio > 0) {
-            output.rows_each = (size_t)ratio;
-            output.elements_each = 1;
-            break;
-        }
+        if (follows_guide(g, rows, c->inputs.at[output.guide], &output)) return output;
+    }
+    for (size_t i = 0; i < c->parameters.count; i++) {
+        if (!follows_guide(g, rows, c->parameters.at[i], &output)) continue;
+        (void)vec_push(&c->inputs, c->parameters.at[i], g->err);
+        break;
     }
     return output;
 }
@@ -259,6 +296,7 @@ static ChainOutput describe_output(Chainer *c, Value v) {
 static void start_chain(Chainer *c, uint32_t number, const char *origin) {
     c->chain_number = number;
     c->inputs.count = 0;
+    c->parameters.count = 0;
     c->outputs.count = 0;
     c->g->origin = origin;
     c->chain = arena_array(&c->all->arena, 1, sizeof *c->chain, c->g->err);
@@ -267,26 +305,48 @@ static void start_chain(Chainer *c, uint32_t number, const char *origin) {
     (void)vec_push(&c->all->chains, c->chain, c->g->err);
 }
 
-static void finish_chain(Chainer *c) {
+/* An input whose value nobody sets or reads. Without it OpenVINO could take the chain for a constant. */
+static void add_start_signal(Chainer *c) {
+    static const char name[] = "decant.start";
+    Value start = ir_find(c->g, &c->g->parameters, name);
+    if (!start.node) start = ir_parameter(c->g, name, (TensorType){I32, SHAPE(1)}, (decant_input_params){0});
+    (void)vec_push(&c->inputs, start, c->g->err);
+}
+
+static Value emit_chain(Chainer *c) {
     Ir *g = c->g;
-    if (!c->chain || failed(g->err)) return;
-    TensorType *types = heap_array(c->outputs.count, sizeof *types, g->err);
-    if (!types) return;
-    for (size_t i = 0; i < c->outputs.count; i++) {
-        types[i] = ir_type(g, c->outputs.at[i]);
-        (void)vec_push(&c->chain->outputs, describe_output(c, c->outputs.at[i]), g->err);
-    }
+    size_t count = c->chain->outputs.count;
+    TensorType *types = heap_array(count, sizeof *types, g->err);
+    if (!types) return (Value){0};
+    for (size_t i = 0; i < count; i++)
+        types[i] = i < c->outputs.count ? ir_type(g, c->outputs.at[i]) : (TensorType){I32, SHAPE(1, 1)};
     const char *attributes = arena_format(&g->arena, g->err, "number=\"%zu\" links=\"%zu\"", c->all->chains.count - 1,
                                           c->chain->links.count);
     Value node = ir_add_node(g, (IrNode){.op = IR_CHAIN,
                                          .inputs = c->inputs.at,
                                          .input_count = (uint32_t)c->inputs.count,
                                          .outputs = types,
-                                         .output_count = (uint32_t)c->outputs.count,
+                                         .output_count = (uint32_t)count,
                                          .attributes = attributes});
+    free(types);
+    return node;
+}
+
+/* A chain with only results that go by address gets an output that is never written, for OpenVINO to wait for. */
+static void finish_chain(Chainer *c) {
+    Ir *g = c->g;
+    if (!c->chain || failed(g->err)) return;
+    for (size_t i = 0; i < c->outputs.count; i++)
+        (void)vec_push(&c->chain->outputs, describe_output(c, c->outputs.at[i]), g->err);
+    if (!c->outputs.count)
+        (void)vec_push(&c->chain->outputs, ((ChainOutput){.type = PORT_I32, .width = 1, .rows = 1}), g->err);
+    if (c->by_address) add_start_signal(c);
+    if (failed(g->err)) return;
+
+    Value node = emit_chain(c);
     for (uint32_t i = 0; i < c->outputs.count; i++)
         facts_of(c, c->outputs.at[i])->replacement = ir_port(node, i);
-    free(types);
+    if (!c->outputs.count) ir_result(g, arena_format(&g->arena, g->err, "decant.done.%u", c->chain_number), node);
 }
 
 static void make_chains(Chainer *c) {
@@ -325,7 +385,7 @@ static bool make_room(Chainer *c) {
 
 void pass_chain(Ir *g, const Target *target) {
     if (!has_chains(target)) return;
-    Chainer c = {.g = g, .all = target->chains, .order = ir_order(g)};
+    Chainer c = {.g = g, .all = target->chains, .by_address = target->is_paged, .order = ir_order(g)};
     if (make_room(&c)) {
         assign_chains(&c, target->options->no_fusion);
         find_reads(&c);
@@ -337,5 +397,6 @@ void pass_chain(Ir *g, const Target *target) {
     free(c.values);
     free(c.buffers.at);
     free(c.inputs.at);
+    free(c.parameters.at);
     free(c.outputs.at);
 }

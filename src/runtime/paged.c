@@ -37,7 +37,6 @@ bool read_openvino_layout(const Compiled *compiled, CacheLayout *layout, Error *
 
 /* The first axis takes whatever the others leave. */
 static bool bind_store(const Compiled *compiled, const char *name, Mapping memory, Error *err) {
-    compiled_bind_store(compiled, name, memory.data);
     const BridgeInput *input = compiled_input(compiled, name);
     if (!input) return true;
     size_t dims[COUNT(input->dims)] = {memory.size / entry_bytes_of(input)};

@@ -87,6 +87,23 @@ static uint32_t ids_step(WeightOpBuilder *w, const SourceNode *n, size_t index) 
     return add_step(w, (Step){.kind = STEP_IDS}, ir_reshape(w->g, x, SHAPE(w->tokens)));
 }
 
+static Value emit_op(WeightOpBuilder *w, TensorType *outputs, uint32_t output_count) {
+    Ir *g = w->g;
+    Value inputs[MAX_STEPS];
+    IrNode op = {.op = IR_WEIGHT, .inputs = inputs, .outputs = outputs, .output_count = output_count};
+    for (uint32_t i = 0; i < w->step_count; i++)
+        if (step_is_input(w->steps[i].kind)) inputs[op.input_count++] = w->values[i];
+    Text program = {.err = g->err};
+    steps_print(&program, w->steps, w->step_count);
+    int format = steps_format(w->steps, w->step_count);
+    if (!failed(g->err))
+        program_destroy(program_parse(format, program.at, NULL, g->err)); /* as it will be on loading */
+    op.program = arena_format(&g->arena, g->err, "%s", text_str(&program).data);
+    op.attributes = arena_format(&g->arena, g->err, "format=\"%d\" program=\"%s\"", format, op.program);
+    free(program.at);
+    return ir_add_node(g, op);
+}
+
 static bool is_exact(const WeightOpBuilder *w, const SourceNode *n) {
     return w->t->aims.exact || n->params.product.exact;
 }
@@ -203,11 +220,29 @@ static uint32_t gated_step(WeightOpBuilder *w, const SourceNode *n, uint32_t x) 
     return compute_binary(w, STEP_MUL, activated, up);
 }
 
+/* The tables as a weight op of their own, which all layers share, so that a chain needs none of OpenVINO's ops. */
+static RopeTables rope_tables_by_steps(const WeightOpBuilder *reader, const SourceNode *n) {
+    WeightOpBuilder w = {.g = reader->g, .t = reader->t, .tokens = reader->tokens};
+    const decant_rope_params *rope = &n->params.rope;
+    Value factors = w.t->values[n->inputs[ROPE_FREQUENCY_FACTORS]];
+    uint32_t positions = ids_step(&w, n, ROPE_POSITIONS);
+    uint32_t frequencies = vector_step(&w, rope_frequencies(w.g, rope, factors), rope_pairs(rope));
+    uint32_t magnitude = vector_step(&w, ir_f32(w.g, rope_magnitude(rope)), 1);
+    for (StepKind kind = STEP_COS; kind <= STEP_SIN; kind++) {
+        uint32_t wave = compute_binary(&w, kind, positions, frequencies);
+        compute_unary(&w, STEP_STORE, compute_binary(&w, STEP_MUL, wave, magnitude));
+    }
+    TensorType table = {F32, SHAPE(w.tokens, rope_pairs(rope))};
+    Value op = emit_op(&w, (TensorType[]){table, table}, 2);
+    return (RopeTables){.cos = op, .sin = ir_port(op, 1)};
+}
+
 static uint32_t rope_step(WeightOpBuilder *w, const SourceNode *n, uint32_t x) {
     const decant_rope_params *rope = &n->params.rope;
     Value positions = w->t->values[n->inputs[ROPE_POSITIONS]];
     Value factors = w->t->values[n->inputs[ROPE_FREQUENCY_FACTORS]];
-    RopeTables tables = rope_tables(w->g, rope, positions, factors);
+    bool by_steps = w->t->aims.is_for_chains && rope_positions(rope) == 1;
+    RopeTables tables = by_steps ? rope_tables_by_steps(w, n) : rope_tables(w->g, rope, positions, factors);
     Step step = {.kind = STEP_ROPE, .rope = {.head = (uint32_t)n->shape[0], .neox = rope->mode != DECANT_ROPE_NORMAL}};
     step.in[ROPE_X] = x;
     step.in[ROPE_COS] = load_step(w, tables.cos, rope_pairs(rope));
@@ -274,23 +309,6 @@ static void add_steps(WeightOpBuilder *w) {
             w->done[i] = true;
         }
     }
-}
-
-static Value emit_op(WeightOpBuilder *w, TensorType *outputs, uint32_t output_count) {
-    Ir *g = w->g;
-    Value inputs[MAX_STEPS];
-    IrNode op = {.op = IR_WEIGHT, .inputs = inputs, .outputs = outputs, .output_count = output_count};
-    for (uint32_t i = 0; i < w->step_count; i++)
-        if (step_is_input(w->steps[i].kind)) inputs[op.input_count++] = w->values[i];
-    Text program = {.err = g->err};
-    steps_print(&program, w->steps, w->step_count);
-    int format = steps_format(w->steps, w->step_count);
-    if (!failed(g->err))
-        program_destroy(program_parse(format, program.at, NULL, g->err)); /* as it will be on loading */
-    op.program = arena_format(&g->arena, g->err, "%s", text_str(&program).data);
-    op.attributes = arena_format(&g->arena, g->err, "format=\"%d\" program=\"%s\"", format, op.program);
-    free(program.at);
-    return ir_add_node(g, op);
 }
 
 void translate_group(Ir *g, const Translation *t, const uint32_t *nodes, size_t count) {

@@ -42,7 +42,7 @@ static int section_of(const decant_rope_params *rope, Size pair, Size *place) {
 }
 
 /* The angle of each pair at position 1. */
-static Value rope_frequencies(Ir *g, const decant_rope_params *rope) {
+static Value plain_frequencies(Ir *g, const decant_rope_params *rope) {
     float *frequencies = ir_scratch(g, rope_pairs(rope));
     if (!frequencies) return (Value){0};
     float frequency = 1;
@@ -72,15 +72,22 @@ static Value pair_positions(Ir *g, const decant_rope_params *rope, Value positio
     return ir_gather(g, by_token, ir_table(g, I32, SHAPE(rope_pairs(rope)), sections), 3, 0);
 }
 
+Value rope_frequencies(Ir *g, const decant_rope_params *rope, Value factors) {
+    Value frequencies = plain_frequencies(g, rope);
+    if (!factors.node) return frequencies;
+    factors = ir_flatten(g, ir_convert(g, factors, F32));
+    return ir_div(g, frequencies, ir_slice(g, factors, 0, 0, rope_pairs(rope)));
+}
+
+float rope_magnitude(const decant_rope_params *rope) {
+    if (rope->yarn_mix == 0) return rope->magnitude;
+    return rope->magnitude * (1 + 0.1F * logf(1 / rope->frequency_scale));
+}
+
 RopeTables rope_tables(Ir *g, const decant_rope_params *rope, Value positions, Value factors) {
-    Value frequencies = rope_frequencies(g, rope);
-    if (factors.node) {
-        factors = ir_flatten(g, ir_convert(g, factors, F32));
-        frequencies = ir_div(g, frequencies, ir_slice(g, factors, 0, 0, rope_pairs(rope)));
-    }
+    Value frequencies = rope_frequencies(g, rope, factors);
     Value angles = ir_mul(g, pair_positions(g, rope, positions), frequencies);
-    float magnitude = rope->magnitude;
-    if (rope->yarn_mix != 0) magnitude *= 1 + 0.1F * logf(1 / rope->frequency_scale);
+    float magnitude = rope_magnitude(rope);
     return (RopeTables){.cos = ir_scale(g, ir_unary(g, IR_COS, angles), magnitude),
                         .sin = ir_scale(g, ir_unary(g, IR_SIN, angles), magnitude)};
 }

@@ -79,6 +79,10 @@ typedef struct {
 } RopeTables;
 RopeTables rope_tables(Ir *g, const decant_rope_params *rope, Value positions, Value factors);
 
+/* What those come from: the angle of each pair at position 1, and the factor of both tables. */
+Value rope_frequencies(Ir *g, const decant_rope_params *rope, Value factors);
+float rope_magnitude(const decant_rope_params *rope);
+
 /* Each takes its op's inputs with a head for each of the state's, and gives its result. */
 Value delta_net_loop(Ir *g, Value q, Value k, Value v, Value gate, Value beta, Value state);
 Value ssm_loop(Ir *g, Value x, Value dt, Value a, Value b, Value c, Value state);

@@ -1,10 +1,13 @@
 #include "ops/weight/matmul.h"
 
-enum { STORES_AHEAD = 12 }; /* tokens */
+enum { STORES_AHEAD = 12 };    /* tokens */
+enum { SHORT_PANEL_ROWS = 8 }; /* for one token, where threads then finish closer together */
 
 static bool uses_int8(const Product *product) { return product->weights.type->bits && !product->exact; }
 static size_t padded(size_t tokens) { return round_up(tokens, TILE_TOKENS); }
-static size_t panel_count(const Product *product) { return divide_up(product->weights.height, PANEL_ROWS); }
+static size_t panel_count(const Matmul *job, const Product *product) {
+    return divide_up(product->weights.height, job->panel_rows);
+}
 
 size_t matmul_scratch_bytes(size_t width, size_t tokens) {
     size_t for_dots = divide_up(width, CHUNK) * MIN(tokens, FEW_TOKENS) * sizeof(Int8Chunk);
@@ -172,21 +175,22 @@ void matmul_multiply(const void *context, size_t begin, size_t end) {
     size_t start = 0;
     for (const Product *product = job->products; product < job->products + job->count; product++) {
         size_t from = MAX(begin, start);
-        size_t to = MIN(end, start + panel_count(product));
+        size_t to = MIN(end, start + panel_count(job, product));
         if (from < to) {
-            size_t first = (from - start) * PANEL_ROWS;
-            size_t last = MIN((to - start) * PANEL_ROWS, product->weights.height);
+            size_t first = (from - start) * job->panel_rows;
+            size_t last = MIN((to - start) * job->panel_rows, product->weights.height);
             RowsKernel *kernel = kernel_for(job, product);
             kernel(job, product, first, last);
         }
-        start += panel_count(product);
+        start += panel_count(job, product);
     }
 }
 
 Matmul matmul_plan(const Kernels *kernels, const Product *products, size_t count, Rows x, size_t tokens,
                    void *scratch) {
     assert(count > 0 && tokens > 0 && tokens <= MAX_TOKENS);
-    Matmul job = {.kernels = kernels,
+    Matmul job = {.panel_rows = tokens == 1 ? SHORT_PANEL_ROWS : PANEL_ROWS,
+                  .kernels = kernels,
                   .products = products,
                   .count = count,
                   .width = products->weights.width,
@@ -196,7 +200,7 @@ Matmul matmul_plan(const Kernels *kernels, const Product *products, size_t count
                   .quantized = scratch};
     for (size_t i = 0; i < count; i++) {
         assert(products[i].weights.width == job.width);
-        job.panels += panel_count(&products[i]);
+        job.panels += panel_count(&job, &products[i]);
         if (uses_int8(&products[i])) job.rows_to_prepare = job.tiled ? padded(tokens) : tokens;
     }
     return job;

@@ -27,7 +27,8 @@ typedef struct {
 /* out[token][row] = weights[row] . x[token], for several products that read the same `x`. */
 typedef struct {
     size_t rows_to_prepare; /* the items of the first stage, which may be none */
-    size_t panels;          /* those of the second, of PANEL_ROWS rows each, numbered through all the products */
+    size_t panels;          /* those of the second, numbered through all the products */
+    size_t panel_rows;
 
     const Kernels *kernels;
     const Product *products;

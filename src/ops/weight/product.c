@@ -47,10 +47,11 @@ static void multiply(const void *job, int worker, size_t begin, size_t end) {
 
 static void run_matmuls(const Team *team, const Matmuls *all, size_t width) {
     Phase preparing = {.grain = GRAIN_FLOATS / width, .run = prepare, .job = all};
-    Phase multiplying = {.grain = GRAIN_WORK / (PANEL_ROWS * width), .run = multiply, .job = all};
-    for (size_t i = 0; i < all->count; i++) {
-        preparing.count += all->matmuls[i].rows_to_prepare;
-        multiplying.count += all->matmuls[i].panels;
+    Phase multiplying = {.run = multiply, .job = all};
+    for (const Matmul *matmul = all->matmuls; matmul < all->matmuls + all->count; matmul++) {
+        preparing.count += matmul->rows_to_prepare;
+        multiplying.count += matmul->panels;
+        multiplying.grain = GRAIN_WORK / (matmul->panel_rows * width * matmul->tokens);
     }
     team_run(team, (Phase[]){preparing, multiplying}, 2);
 }

@@ -181,6 +181,8 @@ static size_t result_width(const Program *program, const Step *step) {
     case STEP_TOP_K:
     case STEP_PICK:
     case STEP_SLICE: return width_of_runs(program, step);
+    case STEP_COS:
+    case STEP_SIN: return y_width;
     case STEP_SPREAD: return x_width * step->spread.times;
     case STEP_MIX: return divides(y_width, x_width) ? x_width / y_width : 0;
     case STEP_ROPE: return rope_width(program, step);

@@ -1,5 +1,7 @@
 /* A phase of the steps between products. The threads share it by token, and each token goes through all of it while its
  * rows are in the cache. */
+#include <math.h>
+
 #include "ops/weight/run.h"
 
 _Static_assert(STEP_RELU - STEP_GELU == FUNCTION_RELU - FUNCTION_GELU, "the functions come in one order");
@@ -100,7 +102,7 @@ static void rope(const RowCall *call, const float *sin) {
     }
 }
 
-/* ---- Steps that read a table ---- */
+/* ---- Steps that read ids ---- */
 
 static int32_t id_of(const ProgramBatch *batch, size_t step, size_t token) {
     const int32_t *ids = input_of(batch, step);
@@ -111,6 +113,12 @@ static void get_row(const ProgramBatch *batch, const Step *step, size_t token, f
     Matrix table = matrix_of(batch, step->in[GET_ROWS_TABLE]);
     size_t row = (size_t)id_of(batch, step->in[GET_ROWS_IDS], token);
     expand_weights(&batch->program->kernels, table.type, matrix_at(&table, row, 0), table.width, out);
+}
+
+static void wave(const ProgramBatch *batch, const RowCall *call, size_t token, float (*function)(float)) {
+    float position = (float)id_of(batch, call->step->in[WAVE_POSITIONS], token);
+    for (size_t i = 0; i < call->width; i++)
+        call->out[i] = function(position * call->y[i]);
 }
 
 static void add_row(const ProgramBatch *batch, const RowCall *call, size_t token) {
@@ -155,6 +163,8 @@ static void run_step(const ProgramBatch *batch, const RowCall *call, size_t toke
     }
     switch (step->kind) {
     case STEP_GET_ROWS: get_row(batch, step, token, call->out); break;
+    case STEP_COS: wave(batch, call, token, cosf); break;
+    case STEP_SIN: wave(batch, call, token, sinf); break;
     case STEP_ADD_ROW: add_row(batch, call, token); break;
     case STEP_ADD: compute(call, ARITHMETIC_ADD); break;
     case STEP_MUL: compute(call, ARITHMETIC_MUL); break;

@@ -24,6 +24,7 @@ enum { OPERAND_X, OPERAND_Y, MAX_OPERANDS = 3 }; /* of any step that has no weig
 enum { PRODUCT_WEIGHT, PRODUCT_X, PRODUCT_EXPERT_IDS };
 enum { GET_ROWS_TABLE, GET_ROWS_IDS };
 enum { ADD_ROW_X, ADD_ROW_TABLE, ADD_ROW_IDS };
+enum { WAVE_POSITIONS, WAVE_FREQUENCIES };
 enum { ROPE_X, ROPE_COS, ROPE_SIN };
 
 typedef struct {
