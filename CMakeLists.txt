@@ -126,6 +126,7 @@ if(DECANT_BRIDGE)
   add_custom_target(examples DEPENDS own_frontend_pass own_pass graph requests)
 
   add_library(decant_spy MODULE EXCLUDE_FROM_ALL tests/e2e/draft_spy.c)
+  set_target_properties(decant_spy PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON) # as libdecant
   target_link_libraries(decant_spy PRIVATE decant_objects)
   target_link_options(decant_spy PRIVATE LINKER:--no-undefined,--wrap=draft_wants_token,--wrap=draft_add_likeliest)
 
