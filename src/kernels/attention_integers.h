@@ -109,13 +109,27 @@ INLINE Floats coarse_weights(Floats x) {
     return polynomial(terms, COUNT(terms), x - (rounded - EXPONENT_ROUNDER)) * power_of_rounded(rounded);
 }
 
-/* Turns each score into the binary logarithm of its weight times its values' scale. */
-INLINE void take_in_value_scales(Floats *scores, size_t count, const ValueScale *scales, bool guarded) {
-    for (size_t i = 0; i < count; i++, scores += TILE_VECTORS) {
-        Floats exponents = splat(scales[i].exponent);
-        if (guarded) exponents = (Floats)((Words)exponents & (*scores != -INFINITY));
-        *scores = multiply_add(*scores, splat(LOG2_E), exponents);
+/* Turns a score into the binary logarithm of its weight times its values' scale, and gives that. */
+INLINE Floats take_in_scale(Floats *score, ValueScale scale, bool guarded) {
+    Floats exponents = splat(scale.exponent);
+    if (guarded) exponents = (Floats)((Words)exponents & (*score != -INFINITY));
+    *score = multiply_add(*score, splat(LOG2_E), exponents);
+    return *score;
+}
+
+/* Gives the largest. */
+INLINE Floats take_in_scales(Floats *scores, size_t count, const ValueScale *scales, bool guarded) {
+    Floats maxima[4] = {splat(-FLT_MAX), splat(-FLT_MAX), splat(-FLT_MAX), splat(-FLT_MAX)};
+    size_t fours = guarded ? 0 : count / 4 * 4;
+    for (size_t i = 0; i < fours; i += 4) {
+        UNROLLED
+        for (size_t j = 0; j < 4; j++) {
+            maxima[j] = larger(maxima[j], take_in_scale(&scores[(i + j) * TILE_VECTORS], scales[i + j], false));
+        }
     }
+    for (size_t i = fours; i < count; i++)
+        maxima[0] = larger(maxima[0], take_in_scale(&scores[i * TILE_VECTORS], scales[i], guarded));
+    return larger(larger(maxima[0], maxima[1]), larger(maxima[2], maxima[3]));
 }
 
 /* The weights are relative to the largest of these columns, and not to the largest so far, or else the many small ones
@@ -124,12 +138,12 @@ static void integer_softmax_tile(const TileScores *tile, const ValueScale *scale
     size_t count = tile->count;
     for (size_t v = 0; v * LANES < tile->lanes; v++) {
         Floats *scores = (Floats *)tile->scores + v;
-        take_in_value_scales(scores, count, scales, guarded);
-        Floats top = largest_score(scores, count, splat(-FLT_MAX));
+        Floats top = take_in_scales(scores, count, scales, guarded);
+        if (count % 2) scores[count * TILE_VECTORS] = splat(-INFINITY);
         Floats total = splat(0);
         for (size_t i = 0; i < count; i += 2) {
             Floats even = coarse_weights(scores[i * TILE_VECTORS] - top);
-            Floats odd = i + 1 < count ? coarse_weights(scores[(i + 1) * TILE_VECTORS] - top) : splat(0);
+            Floats odd = coarse_weights(scores[(i + 1) * TILE_VECTORS] - top);
             total += multiply_add(even, splat(scales[i].inverse), odd * scales[i + 1].inverse);
             scores[i / 2 * TILE_VECTORS] = (Floats)make_pairs(round_to_words(even), round_to_words(odd));
         }

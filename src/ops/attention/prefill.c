@@ -6,8 +6,8 @@
 
 enum {
     STRETCH = TILE_COLUMNS, /* the columns that are read at once */
-    MOST_TILES = 16,
-    ITEM_FLOATS = 96 << 10, /* the tiles stay in the second cache */
+    MOST_TILES = 24,
+    ITEM_FLOATS = 144 << 10, /* the tiles stay in the second cache */
     ITEMS_PER_THREAD = 6
 };
 
