@@ -2,9 +2,9 @@
 
 NOTICE = """\
 The town libary will be closed from the first of March until the end of April while the roof is repaired. During this \
-time, books can be returned to the box outside the post ofice, and no fines will be charged. The childrens reading hour \
-will move to the community hall on Station Road, where it will take place every Saturday at ten o'clock. We apologise \
-for any inconvienence, and look forward to welcoming you back in the spring."""
+time, books can be returned to the box outside the post ofice, and no fines will be charged. The childrens reading \
+hour will move to the community hall on Station Road, where it will take place every Saturday at ten o'clock. We \
+apologise for any inconvienence, and look forward to welcoming you back in the spring."""
 
 FUNCTION = """\
 def moving_average(xs, window):

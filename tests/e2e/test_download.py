@@ -57,6 +57,12 @@ def test_llama_cpps_flags_name_a_model(hub, tiny):
     assert hub.downloads == ["t-F16.gguf"]
 
 
+def test_a_draft_model_is_named_in_the_same_way(hub, talker):
+    hub.repositories["me/tiny"] = {"t-Q8_0.gguf": talker.read_bytes()}
+    decant("run", talker, "-md", "hf:me/tiny", "-p", "a", "-n", 3, env=hub.environment)
+    assert hub.downloads == ["t-Q8_0.gguf"]
+
+
 @pytest.mark.parametrize("how", slow_except(["drip", "stall", "hang up", 500, 503, 429], ["drip"]))
 @pytest.mark.parametrize("has_record", slow_except([True, False], [True]))
 def test_a_cached_model_does_not_wait_for_the_hub(tmp_path, hub, tiny, how, has_record):
