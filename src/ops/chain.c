@@ -105,13 +105,25 @@ static void list_ports(const Chain *chain, const Link *link, ProgramBuffer *buff
         buffers[i] = chain->values.at[link->ports[i]].memory;
 }
 
+void chain_foresee_weights(Chain *chain) {
+    Upcoming next = {0};
+    for (size_t i = chain->links.count; i--;) {
+        Link *link = &chain->links.at[i];
+        if (link->kind != LINK_WEIGHT) continue;
+        link->next_weights = next;
+        ProgramBuffer buffers[MAX_STEPS];
+        list_ports(chain, link, buffers);
+        if (link->program->widest_product) next = program_first_weights(link->program, buffers);
+    }
+}
+
 static void run_weight_op(const ChainRun *run, const Link *link) {
     ProgramBuffer buffers[MAX_STEPS];
     list_ports(run->chain, link, buffers);
     size_t tokens = tokens_of(run->chain, link);
     void *scratch = run->scratch(program_scratch_bytes(link->program, tokens));
     if (scratch)
-        program_run(link->program, run->team, buffers, tokens, scratch, run->err);
+        program_run_before(&link->next_weights, link->program, run->team, buffers, tokens, scratch, run->err);
     else
         fail(run->err, DECANT_NO_MEMORY, "out of memory");
 }

@@ -22,6 +22,7 @@ typedef struct {
     };
     const uint32_t *ports; /* the chain's values that are its inputs, and then its outputs */
     size_t input_count, output_count;
+    Upcoming next_weights; /* of a weight op: those that the chain multiplies first after it */
 } Link;
 
 /* Where a value lies. `at` numbers it among those of its home. */
@@ -75,6 +76,9 @@ typedef struct Chains {
 } Chains;
 
 const char *link_name(LinkKind kind);
+
+/* Call it once the chain has all its links. */
+void chain_foresee_weights(Chain *chain);
 
 /* Each gives NULL if there is none of that name. A result is that of the last run. */
 ChainParameter *chains_parameter(const Chains *chains, const char *name);

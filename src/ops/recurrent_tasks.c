@@ -74,28 +74,20 @@ static Strided tokens_of(Strided x, size_t first, size_t count) {
     return x;
 }
 
-enum { SILU_FLOATS = 256, SILU_GRAIN = 64 }; /* in a piece, and the pieces that are worth a thread */
+enum { SILU_GRAIN = 4 << 10 }; /* floats that are worth a thread */
 
 typedef struct {
     const Kernels *kernels;
     float *x;
-    size_t count;
 } SiluJob;
 
-static void run_silu_pieces(const void *context, size_t begin, size_t end) {
+static void run_silu(const void *context, size_t begin, size_t end) {
     const SiluJob *job = context;
-    float ones[SILU_FLOATS];
-    for (size_t i = 0; i < SILU_FLOATS; i++)
-        ones[i] = 1;
-    for (size_t piece = begin; piece < end; piece++) {
-        size_t first = piece * SILU_FLOATS;
-        job->kernels->rows.swiglu(job->x + first, ones, MIN(job->count - first, SILU_FLOATS), job->x + first);
-    }
+    job->kernels->rows.function[FUNCTION_SILU](job->x + begin, end - begin, job->x + begin);
 }
 
 static void apply_silu(const TaskRun *run, float *x, size_t count) {
-    SiluJob job = {.kernels = run->kernels, .x = x, .count = count};
-    parallel_for(run->team, divide_up(count, SILU_FLOATS), SILU_GRAIN, run_silu_pieces, &job);
+    parallel_for(run->team, count, SILU_GRAIN, run_silu, &(SiluJob){.kernels = run->kernels, .x = x});
 }
 
 bool run_convolution_task(TaskRun *run) {

@@ -85,6 +85,7 @@ typedef struct {
     const Strided *ids;
     size_t rows;      /* of each matrix of the contiguous side */
     char *contiguous; /* with ELEMENT_BYTES for each element */
+    size_t pieces;    /* of GRAIN_ELEMENTS that each row is cut into, as a recurrent state is one long row */
     bool stores;
     _Atomic int64_t *bad_id; /* stays 0 while all is well */
 } RowCopy;
@@ -174,6 +175,23 @@ static void copy_rows(const void *context, size_t begin, size_t end) {
     }
 }
 
+/* Each piece is a copy of its own, of a narrow view of one row. */
+static void copy_pieces(const void *context, size_t begin, size_t end) {
+    const RowCopy *whole = context;
+    const Strided *x = whole->x;
+    for (size_t i = begin; i < end; i++) {
+        size_t row = i / whole->pieces;
+        size_t column = i % whole->pieces * GRAIN_ELEMENTS;
+        Strided piece = *x;
+        piece.data += column / x->type->block_weights * x->strides[0];
+        piece.shape[0] = MIN(x->shape[0] - column, GRAIN_ELEMENTS);
+        RowCopy copy = *whole;
+        copy.x = &piece;
+        copy.contiguous += ELEMENT_BYTES * (row * (x->shape[0] - piece.shape[0]) + column);
+        copy_rows(&copy, row, row + 1);
+    }
+}
+
 static bool copy_all(RowCopy copy, const Team *team, Error *err) {
     const Strided *x = copy.x;
     copy.rows = copy.ids->type ? copy.ids->shape[0] : x->shape[1];
@@ -182,7 +200,11 @@ static bool copy_all(RowCopy copy, const Team *team, Error *err) {
     if (!x->shape[1]) return fail(err, DECANT_BAD_INPUT, "there are ids for a table with no rows");
     _Atomic int64_t bad_id = 0;
     copy.bad_id = &bad_id;
-    parallel_for(team, count, GRAIN_ELEMENTS / x->shape[0], copy_rows, &copy);
+    copy.pieces = divide_up(x->shape[0], GRAIN_ELEMENTS);
+    if (copy.pieces > 1)
+        parallel_for(team, count * copy.pieces, 1, copy_pieces, &copy);
+    else
+        parallel_for(team, count, GRAIN_ELEMENTS / x->shape[0], copy_rows, &copy);
     if (!bad_id) return true;
     return fail(err, DECANT_BAD_INPUT, "id %" PRId64 " is outside a table of %zu rows", (int64_t)bad_id, x->shape[1]);
 }

@@ -39,6 +39,52 @@ static void wait_a_little(unsigned *turns) {
     ++*turns;
 }
 
+/* While one thread works alone, the others keep memory busy. Each takes no more than its own cache can hold. */
+enum { MOST_PREFETCHED = 256 << 10, LINES_AT_A_TIME = 8 };
+
+typedef struct {
+    const char *next, *end;
+} Prefetch;
+
+static Prefetch own_part_of(const Upcoming *upcoming, int worker, int workers) {
+    size_t all_rows = 0;
+    for (size_t i = 0; i < MOST_UPCOMING; i++)
+        all_rows += upcoming->matrices[i].rows;
+    size_t row = all_rows * (size_t)worker / (size_t)workers;
+    for (size_t i = 0; i < MOST_UPCOMING; i++) {
+        size_t rows = upcoming->matrices[i].rows;
+        if (row >= rows) {
+            row -= rows;
+            continue;
+        }
+        size_t row_bytes = upcoming->matrices[i].row_bytes;
+        size_t bytes = MIN(rows - row, all_rows / (size_t)workers) * row_bytes;
+        const char *start = upcoming->matrices[i].data + row * row_bytes;
+        return (Prefetch){.next = start, .end = start + MIN(bytes, MOST_PREFETCHED)};
+    }
+    return (Prefetch){0};
+}
+
+static void prefetch_a_little(Prefetch *prefetch) {
+    size_t bytes = MIN((size_t)(prefetch->end - prefetch->next), (size_t)LINES_AT_A_TIME * CACHE_LINE);
+    for (size_t at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch(prefetch->next + at, 0, 2);
+    prefetch->next += bytes;
+}
+
+/* What only one thread knows. */
+typedef struct {
+    int number;
+    Prefetch prefetch;
+} Worker;
+
+static void wait_usefully(Worker *worker, unsigned *turns) {
+    if (worker->prefetch.next != worker->prefetch.end)
+        prefetch_a_little(&worker->prefetch);
+    else
+        wait_a_little(turns);
+}
+
 /* ---- Sharing a phase, in pieces of one grain ---- */
 
 typedef struct {
@@ -87,24 +133,26 @@ static bool claim(Part *part, bool is_owner, Pieces *claimed) {
     }
 }
 
-static void work_on_part(Crew *crew, int worker, int owner) {
+static void work_on_part(Crew *crew, Worker *worker, int owner) {
+    const Phase *phase = &crew->phase;
     size_t finished = 0;
     Pieces pieces;
-    while (claim(&crew->parts[owner], worker == owner, &pieces)) {
+    while (claim(&crew->parts[owner], worker->number == owner, &pieces)) {
         if (crew->meter && !finished) meter_enter(crew->meter);
-        const Phase *phase = &crew->phase;
-        phase->run(phase->job, worker, pieces.begin * phase->grain, MIN(pieces.end * phase->grain, phase->count));
+        size_t end = MIN(pieces.end * phase->grain, phase->count);
+        phase->run(phase->job, worker->number, pieces.begin * phase->grain, end);
         finished += pieces.end - pieces.begin;
     }
     if (!finished) return;
     if (crew->meter) meter_leave(crew->meter);
+    if (phase->upcoming) worker->prefetch = own_part_of(phase->upcoming, worker->number, crew->workers);
     atomic_fetch_sub(&crew->unfinished, finished);
 }
 
 /* Stops at a new phase, in which the worker's own part comes first again. */
-static void work_on_phase(Crew *crew, int worker, size_t number) {
+static void work_on_phase(Crew *crew, Worker *worker, size_t number) {
     for (int i = 0; i < crew->workers && atomic_load(&crew->posted) == number; i++)
-        work_on_part(crew, worker, (worker + i) % crew->workers);
+        work_on_part(crew, worker, (worker->number + i) % crew->workers);
 }
 
 static void share_phase(Crew *crew, const Phase *phase) {
@@ -121,21 +169,22 @@ static void share_phase(Crew *crew, const Phase *phase) {
     size_t number = atomic_load(&crew->posted) + 1;
     atomic_store_explicit(&crew->posted, number, memory_order_release);
 
-    work_on_phase(crew, 0, number);
+    Worker leader = {.number = 0};
+    work_on_phase(crew, &leader, number);
     unsigned turns = 0;
     while (atomic_load(&crew->unfinished))
-        wait_a_little(&turns);
+        wait_usefully(&leader, &turns);
 }
 
 /* ---- Keeping threads ---- */
 
-static void help(Crew *crew, int worker) {
+static void help(Crew *crew, Worker *worker) {
     size_t seen = 0;
     unsigned turns = 0;
     while (!atomic_load(&crew->dismissed)) {
         size_t number = atomic_load(&crew->posted);
         if (number == seen) {
-            wait_a_little(&turns);
+            wait_usefully(worker, &turns);
             continue;
         }
         work_on_phase(crew, worker, number);
@@ -147,7 +196,7 @@ static void help(Crew *crew, int worker) {
 static void join_crew(void *job, int worker) {
     Crew *crew = job;
     if (worker) {
-        help(crew, worker);
+        help(crew, &(Worker){.number = worker});
         return;
     }
     crew->lead(&(Team){.threads = crew->workers, .crew = crew}, crew->job);

@@ -21,6 +21,15 @@ Team team_of_new_threads(int threads);
 /* Gives memory that lasts until the thread calls it again, or NULL. */
 typedef void *Scratch(size_t bytes);
 
+/* The rows of some matrices, one after the other, which a later phase will share out and read once. */
+enum { MOST_UPCOMING = 4 };
+typedef struct {
+    struct {
+        const char *data;
+        size_t rows, row_bytes;
+    } matrices[MOST_UPCOMING]; /* any that are not needed have no rows */
+} Upcoming;
+
 /* Items 0 to count - 1, which calls of `run` cover in ranges. A range begins at a multiple of `grain`, the fewest items
  * that are worth handing to another thread. `worker` is below the team's count of threads, and no two calls have the
  * same at once. `run` must not use the team. */
@@ -28,6 +37,7 @@ typedef struct {
     size_t count, grain;
     void (*run)(const void *job, int worker, size_t begin, size_t end);
     const void *job;
+    const Upcoming *upcoming; /* or NULL. A thread that waits after this phase prefetches its own part of them */
 } Phase;
 
 /* Runs the phases one after another, with at most one fork. A phase ends when its items are done, whichever threads

@@ -342,6 +342,7 @@ static void finish_chain(Chainer *c) {
         (void)vec_push(&c->chain->outputs, ((ChainOutput){.type = PORT_I32, .width = 1, .rows = 1}), g->err);
     if (c->by_address) add_start_signal(c);
     if (failed(g->err)) return;
+    chain_foresee_weights(c->chain);
 
     Value node = emit_chain(c);
     for (uint32_t i = 0; i < c->outputs.count; i++)

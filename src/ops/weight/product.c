@@ -45,9 +45,9 @@ static void multiply(const void *job, int worker, size_t begin, size_t end) {
     }
 }
 
-static void run_matmuls(const Team *team, const Matmuls *all, size_t width) {
+static void run_matmuls(const Team *team, const Matmuls *all, size_t width, const Upcoming *upcoming) {
     Phase preparing = {.grain = GRAIN_FLOATS / width, .run = prepare, .job = all};
-    Phase multiplying = {.run = multiply, .job = all};
+    Phase multiplying = {.run = multiply, .job = all, .upcoming = upcoming};
     for (const Matmul *matmul = all->matmuls; matmul < all->matmuls + all->count; matmul++) {
         preparing.count += matmul->rows_to_prepare;
         multiplying.count += matmul->panels;
@@ -98,6 +98,32 @@ static size_t take_siblings(ProgramBatch *batch, size_t x, size_t siblings[MOST_
     return count;
 }
 
+/* The weights of the first phase of products from batch.end on; those after the program if it has none. Experts are not
+ * foreseen. */
+static Upcoming next_weights(ProgramBatch batch) {
+    const Program *program = batch.program;
+    Upcoming upcoming = {0};
+    while (batch.end < program->step_count && !step_is_product(program->steps[batch.end].kind))
+        batch.end++;
+    if (batch.end == program->step_count) return *batch.after_program;
+    if (program->routing) return upcoming;
+
+    size_t siblings[MOST_SIBLINGS];
+    size_t count = take_siblings(&batch, program->steps[batch.end].in[PRODUCT_X], siblings);
+    for (size_t i = 0; i < MIN(count, MOST_UPCOMING); i++) {
+        Matrix matrix = matrix_of(&batch, program->steps[siblings[i]].in[PRODUCT_WEIGHT]);
+        upcoming.matrices[i].data = (const char *)matrix.data;
+        upcoming.matrices[i].rows = matrix.height;
+        upcoming.matrices[i].row_bytes = type_bytes(matrix.type, matrix.width);
+    }
+    return upcoming;
+}
+
+Upcoming program_first_weights(const Program *program, const ProgramBuffer *buffers) {
+    const Upcoming none = {0};
+    return next_weights((ProgramBatch){.program = program, .buffers = buffers, .after_program = &none});
+}
+
 void product_phase(ProgramBatch *batch) {
     const Program *program = batch->program;
     size_t x = program->steps[batch->begin].in[PRODUCT_X];
@@ -116,5 +142,6 @@ void product_phase(ProgramBatch *batch) {
         all.matmuls[r] = matmul_plan(&program->kernels, all.products[r], sibling_count, rows, run->count, scratch);
         scratch += matmul_scratch_bytes(width, run->count);
     }
-    run_matmuls(batch->team, &all, width);
+    Upcoming upcoming = next_weights(*batch);
+    run_matmuls(batch->team, &all, width, &upcoming);
 }

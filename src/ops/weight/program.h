@@ -44,4 +44,11 @@ size_t program_scratch_bytes(const Program *program, size_t tokens);
 bool program_run(const Program *program, const Team *team, const ProgramBuffer *buffers, size_t tokens, void *scratch,
                  decant_error *err);
 
+/* The weights that it multiplies first, if those are known before it runs. */
+Upcoming program_first_weights(const Program *program, const ProgramBuffer *buffers);
+
+/* As program_run, on a team that will read those weights next. */
+bool program_run_before(const Upcoming *next, const Program *program, const Team *team, const ProgramBuffer *buffers,
+                        size_t tokens, void *scratch, decant_error *err);
+
 #endif

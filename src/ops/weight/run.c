@@ -98,13 +98,14 @@ static void run_batches(const Team *team, void *job) {
     }
 }
 
-bool program_run(const Program *program, const Team *team, const ProgramBuffer *buffers, size_t tokens, void *scratch,
-                 Error *err) {
+bool program_run_before(const Upcoming *next, const Program *program, const Team *team, const ProgramBuffer *buffers,
+                        size_t tokens, void *scratch, Error *err) {
     char *aligned = (char *)scratch + -(uintptr_t)scratch % CACHE_LINE;
     char *product_scratch = aligned + routing_bytes(program, tokens);
     ProgramBatch batch = {
         .program = program,
         .buffers = buffers,
+        .after_program = next,
         .product_scratch = product_scratch,
         .frames = (float *)(product_scratch + product_scratch_bytes(program, tokens)),
     };
@@ -112,4 +113,9 @@ bool program_run(const Program *program, const Team *team, const ProgramBuffer *
     if (!check_ids(&batch, tokens, err)) return false;
     team_keep(team, run_batches, &(ProgramCall){.batch = batch, .tokens = tokens, .routing_scratch = aligned});
     return true;
+}
+
+bool program_run(const Program *program, const Team *team, const ProgramBuffer *buffers, size_t tokens, void *scratch,
+                 Error *err) {
+    return program_run_before(&(Upcoming){0}, program, team, buffers, tokens, scratch, err);
 }

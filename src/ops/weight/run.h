@@ -20,6 +20,7 @@ typedef struct {
     const Program *program;
     const Team *team;
     const ProgramBuffer *buffers;
+    const Upcoming *after_program;
     char *product_scratch;
     float *frames;
     size_t first_token;
