@@ -89,42 +89,9 @@ static void tile_f32_avx2(const float *rows, size_t count, const float *x, size_
     }
 }
 
-/* e^x = 2^n * e^r, with r within +-ln(2)/2 and e^r from its Taylor series. It is infinite from x = 88.4 up. */
-INLINE __m256 exp_lanes(__m256 x) {
-    x = _mm256_min_ps(_mm256_max_ps(x, _mm256_set1_ps(-87)), _mm256_set1_ps(88.7F));
-    __m256 n =
-        _mm256_round_ps(_mm256_mul_ps(x, _mm256_set1_ps(1.44269504F)), _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
-    __m256 r = _mm256_fnmadd_ps(n, _mm256_set1_ps(0x1.62e4p-1F), x); /* ln(2), in two parts */
-    r = _mm256_fnmadd_ps(n, _mm256_set1_ps(0x1.7f7d1cp-20F), r);
-    static const float series[] = {1.0F / 5040, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1, 1};
-    __m256 sum = _mm256_set1_ps(series[0]);
-    UNROLLED
-    for (size_t i = 1; i < COUNT(series); i++) {
-        sum = _mm256_fmadd_ps(sum, r, _mm256_set1_ps(series[i]));
-    }
-    __m256i power = _mm256_slli_epi32(_mm256_add_epi32(_mm256_cvtps_epi32(n), _mm256_set1_epi32(127)), 23);
-    return _mm256_mul_ps(sum, _mm256_castsi256_ps(power));
-}
-
-INLINE __m256 swiglu_lanes(__m256 gate, __m256 up) {
-    __m256 divisor = _mm256_add_ps(_mm256_set1_ps(1), exp_lanes(_mm256_sub_ps(_mm256_setzero_ps(), gate)));
-    return _mm256_mul_ps(_mm256_div_ps(gate, divisor), up);
-}
-
-static void swiglu_avx2(const float *gate, const float *up, size_t count, float *out) {
-    size_t i = 0;
-    for (; i + 8 <= count; i += 8)
-        _mm256_storeu_ps(out + i, swiglu_lanes(_mm256_loadu_ps(gate + i), _mm256_loadu_ps(up + i)));
-    if (i == count) return;
-    __m256i lanes = first_lanes(count - i);
-    _mm256_maskstore_ps(out + i, lanes,
-                        swiglu_lanes(_mm256_maskload_ps(gate + i, lanes), _mm256_maskload_ps(up + i, lanes)));
-}
-
 void install_floats_avx2(Kernels *kernels) {
     install_float_loops(kernels);
     kernels->dequantize = dequantize_avx2;
     kernels->dot_f32 = dot_f32_avx2;
     kernels->tile_f32 = tile_f32_avx2;
-    kernels->swiglu = swiglu_avx2;
 }

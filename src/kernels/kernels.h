@@ -51,9 +51,8 @@ typedef void Tile(const Type *type, const Unpacked rows[PANEL_ROWS], size_t coun
 /* The same for PANEL_ROWS rows that lie SPAN floats apart, and any number of tokens that lie `stride` apart. */
 typedef void TileF32(const float *rows, size_t count, const float *x, size_t stride, size_t tokens, PanelSums *sums);
 
-/* Any count. `out` may be either input. */
+/* Any count. */
 typedef float DotF32(const float *a, const float *b, size_t count);
-typedef void Swiglu(const float *gate, const float *up, size_t count, float *out);
 
 typedef struct Kernels {
     const char *name;
@@ -67,7 +66,6 @@ typedef struct Kernels {
     bool tile_is_biased; /* its activations are */
     TileF32 *tile_f32;
     DotF32 *dot_f32;
-    Swiglu *swiglu;
     AttentionKernels attention;
     RecurrentKernels recurrent;
     RowKernels rows;

@@ -64,15 +64,9 @@ static void tile_f32_c(const float *rows, size_t count, const float *x, size_t s
     }
 }
 
-static void swiglu_c(const float *gate, const float *up, size_t count, float *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = gate[i] / (1 + expf(-gate[i])) * up[i];
-}
-
 void install_tiles_c(Kernels *kernels) {
     kernels->quantize = quantize_c;
     kernels->tile = tile_c;
     kernels->dot_f32 = dot_f32_c;
     kernels->tile_f32 = tile_f32_c;
-    kernels->swiglu = swiglu_c;
 }

@@ -59,8 +59,31 @@ static void run_tile(const Kernels *k, const Trial *t, Output *out) {
 static void run_tile_f32(const Kernels *k, const Trial *t, Output *out) {
     k->tile_f32(t->rows_f32, t->count, t->x, t->count, TOKENS, out->sums);
 }
+static const float *last_row(const Trial *t) { return t->x + t->count * (TOKENS - 1); }
+
 static void run_swiglu(const Kernels *k, const Trial *t, Output *out) {
-    k->swiglu(t->x, t->x + t->count * (TOKENS - 1), t->count, out->floats);
+    k->rows.swiglu(t->x, last_row(t), t->count, out->floats);
+}
+static void run_swiglu_oai(const Kernels *k, const Trial *t, Output *out) {
+    k->rows.swiglu_oai(t->x, last_row(t), t->count, 1.702F, 7, out->floats);
+}
+static void run_functions(const Kernels *k, const Trial *t, Output *out) {
+    for (size_t i = 0; i < FUNCTION_COUNT; i++)
+        k->rows.function[i](last_row(t), t->count, out->floats + i * t->count);
+}
+static void run_norms(const Kernels *k, const Trial *t, Output *out) {
+    k->rows.rms_norm(last_row(t), t->count, 1e-5F, out->floats);
+    k->rows.layer_norm(last_row(t), t->count, 1, out->floats + t->count);
+    k->rows.softmax(last_row(t), t->count, out->floats + 2 * t->count);
+}
+static void run_rope(const Kernels *k, const Trial *t, Output *out) {
+    Angles angles = {.cos = t->x, .sin = t->x + t->count, .pairs = t->count / 2};
+    k->rows.rope_halves(last_row(t), angles, out->floats);
+    k->rows.rope_neighbours(last_row(t), angles, out->floats + t->count);
+}
+static void run_weighted_sum(const Kernels *k, const Trial *t, Output *out) {
+    k->rows.weighted_sum(t->x, t->rows_f32, TOKENS, t->count, out->floats);
+    out->floats[t->count] = 10;
 }
 
 /* Gives `tokens` rows of results, from token `first` on. Plain C has no dots of its own for float weights. */
@@ -124,6 +147,11 @@ static const Case cases[] = {
     {"dot_f32", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-5, run_dot_f32},
     {"tile_f32", ANY_TYPE, SPAN, TILE_REUSE, 1e-5, run_tile_f32},
     {"swiglu", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu},
+    {"swiglu_oai", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu_oai},
+    {"functions", ANY_TYPE, (size_t)3 * SPAN / FUNCTION_COUNT, FUNCTION_COUNT, 1e-6, run_functions},
+    {"norms", ANY_TYPE, SPAN, 3, 1e-5, run_norms},
+    {"rope", ANY_TYPE, SPAN, 2, 0, run_rope},
+    {"mix", ANY_TYPE, SPAN, TOKENS, 1e-5, run_weighted_sum},
 };
 
 /* ---- Inputs ---- */
