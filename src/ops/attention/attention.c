@@ -6,6 +6,9 @@
 
 enum { LINE_BYTES = LINE_STEP * sizeof(float), GRAIN_MERGES = 4 };
 
+/* The work that is worth a thread, which is far less if that stands by already. */
+enum { GRAIN_WHEN_FORKED = 4 << 10, GRAIN_WITH_FORK = 48 << 10 };
+
 typedef struct {
     AttentionJob job;
     AttentionPlan plan;
@@ -102,12 +105,13 @@ bool attention_run_after(Phase before, const Attention *list, size_t count, cons
                          Scratch *scratch, Error *err) {
     assert(count <= MOST_ATTENTIONS);
     size_t threads = (size_t)team->threads;
+    size_t grain = team->crew ? GRAIN_WHEN_FORKED : GRAIN_WITH_FORK;
     PlannedJob jobs[MOST_ATTENTIONS];
     alignas(LINE_BYTES) atomic_size_t next_item = 0;
     ItemQueue queue = {.jobs = jobs, .next_item = &next_item};
     for (const Attention *a = list; a < list + count; a++) {
         if (!has_results(a)) continue;
-        AttentionJob job = attention_job(a, kernels, divide_up(threads, count));
+        AttentionJob job = attention_job(a, kernels, divide_up(threads, count), grain);
         if (!check_cells(&job, err)) return false;
         enqueue(&queue, &job);
     }
@@ -115,7 +119,7 @@ bool attention_run_after(Phase before, const Attention *list, size_t count, cons
     char *memory = scratch(LINE_BYTES + (queue.shared_floats + threads * queue.worker_floats) * sizeof(float));
     if (!memory) return fail(err, DECANT_NO_MEMORY, "out of memory");
     queue.scratch = (float *)(memory + -(uintptr_t)memory % LINE_BYTES);
-    size_t turns = MIN(MIN(threads, queue.item_count), MAX(queue.work / GRAIN_WORK, 1));
+    size_t turns = MIN(MIN(threads, queue.item_count), MAX(queue.work / grain, 1));
     atomic_store(&next_item, turns);
     Phase phases[] = {before,
                       {.count = turns, .grain = 1, .run = take_turns, .job = &queue},

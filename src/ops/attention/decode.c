@@ -16,7 +16,7 @@ enum {
     ROW_STEP = 4,      /* rows that the kernels take at once */
     STAGED_ROWS = 12,  /* with so many it pays to widen quantized lines beforehand */
     ITEMS_PER_THREAD = 4,
-    SHORTEST_ITEM = 8 /* in grains, where a thread gets several */
+    SHORTEST_ITEM = 192 << 10 /* in work, where a thread gets several */
 };
 
 /* ---- Parts ---- */
@@ -515,9 +515,9 @@ static CellRange columns_seen(const AttentionJob *job) {
 /* How many slices each part of each stream should be cut into, to keep the threads busy. */
 static size_t slices_wanted(const AttentionJob *job, CellRange seen, size_t parts) {
     if (job->threads == 1 || !job->columns) return 1;
-    size_t grains = work_of(job) / job->columns * (seen.end - seen.first) / GRAIN_WORK;
-    size_t items_each = MIN(MAX(grains / (SHORTEST_ITEM * job->threads), 1), ITEMS_PER_THREAD);
-    size_t items = MIN(MAX(grains, 1), items_each * job->threads);
+    size_t work = work_of(job) / job->columns * (seen.end - seen.first);
+    size_t items_each = MIN(MAX(work / (SHORTEST_ITEM * job->threads), 1), ITEMS_PER_THREAD);
+    size_t items = MIN(MAX(work / job->grain, 1), items_each * job->threads);
     return divide_up(items, parts * job->streams);
 }
 
@@ -528,7 +528,7 @@ AttentionPlan plan_decode(const AttentionJob *job) {
     size_t all_groups = group_count(job);
     size_t all_rows = rows_in_group(job);
     size_t slices = slices_wanted(job, seen, parts);
-    size_t threads_in_group = MIN(divide_up(job->threads, parts * job->streams * all_groups), slices);
+    size_t threads_in_group = MIN(divide_up(job->threads, MAX(parts * job->streams * all_groups, 1)), slices);
     size_t row_slices = MAX(divide_up(all_rows, MOST_QUERIES), threads_in_group);
     size_t rows = MIN(round_up(divide_up(all_rows, row_slices), ROW_STEP), all_rows);
     size_t groups = MIN(divide_up(all_groups, slices), MOST_QUERIES / rows);

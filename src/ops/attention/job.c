@@ -11,7 +11,7 @@ static bool is_transposed(const Strided *cache) {
     return !cache->type->bits && cache->strides[1] == element && cache->strides[0] != element;
 }
 
-AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t threads) {
+AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t threads, size_t grain) {
     assert(!a->rule || (!a->mask.type && a->k.shape[1] >= a->q.shape[1]));
     assert(!a->blocks || (!a->cells.type && a->q.shape[3] == 1));
     size_t heads = a->q.shape[2];
@@ -19,6 +19,7 @@ AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t th
     return (AttentionJob){.a = a,
                           .kernels = kernels,
                           .threads = threads,
+                          .grain = grain,
                           .tokens = a->q.shape[1],
                           .heads = heads,
                           .streams = a->q.shape[3],

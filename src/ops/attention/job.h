@@ -8,10 +8,13 @@
 
 #define NO_SCORE_YET ((OnlineSoftmax){.max = -FLT_MAX, .sum = 0})
 
+enum { CACHE_LINE = 64 };
+
 typedef struct {
     const Attention *a;
     const Kernels *kernels;
-    size_t threads;
+    size_t threads; /* its share of the team's */
+    size_t grain;   /* the work that is worth one of them */
     size_t tokens, heads, streams, columns;
     size_t group;                            /* so many neighbouring heads share both their keys and their values */
     size_t key_width, value_width;           /* the sizes, rounded up to LINE_STEP */
@@ -20,7 +23,7 @@ typedef struct {
     bool guarded; /* masked cells may be infinite or NaN, which takes slower loops */
 } AttentionJob;
 
-AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t threads);
+AttentionJob attention_job(const Attention *a, const Kernels *kernels, size_t threads, size_t grain);
 
 /* A plan cuts a job into items, which threads take one at a time. Each thread has `worker_floats` to work in, and the
  * items may leave `shared_floats` for merging. Both are multiples of LINE_STEP.
@@ -47,7 +50,6 @@ struct AttentionPlan {
 
 /* Roughly, in multiplications. */
 size_t work_of(const AttentionJob *job);
-enum { GRAIN_WORK = 24 << 10 /* that is worth a thread */, CACHE_LINE = 64 };
 
 AttentionPlan plan_prefill(const AttentionJob *job);
 AttentionPlan plan_decode(const AttentionJob *job);

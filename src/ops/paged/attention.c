@@ -2,8 +2,6 @@
 #include "ops/attention/hadamard.h"
 #include "ops/paged/op.h"
 
-enum { GRAIN_ELEMENTS = 256 }; /* that are worth a thread, since the cache is far from the core */
-
 static size_t token_count(const PagedCall *call) { return (size_t)call->token_begins[call->segment_count]; }
 
 /* ---- Storing ---- */
@@ -76,12 +74,13 @@ static void store_rows(const void *context, int worker, size_t begin, size_t end
     }
 }
 
+/* Even one row is worth a thread, since its block must come from memory. */
 static Phase storing_phase(const PagedCall *call) {
     const PagedAttention *op = &call->op->attention;
     if (!call->store || !call->operands[ATTEND_K]) return (Phase){0};
     size_t tokens = token_count(call);
     return (Phase){.count = MAX(op->keys.heads, op->values.heads) * tokens,
-                   .grain = MAX(MIN(tokens, 4 * BLOCK_TOKENS), GRAIN_ELEMENTS / op->keys.size),
+                   .grain = MIN(tokens, 4 * BLOCK_TOKENS),
                    .run = store_rows,
                    .job = call};
 }
