@@ -512,6 +512,8 @@ static CellRange columns_seen(const AttentionJob *job) {
     return seen;
 }
 
+static size_t share_of(size_t count, size_t takers) { return divide_up(count, MAX(takers, 1)); }
+
 /* How many slices each part of each stream should be cut into, to keep the threads busy. */
 static size_t slices_wanted(const AttentionJob *job, CellRange seen, size_t parts) {
     if (job->threads == 1 || !job->columns) return 1;
@@ -528,15 +530,15 @@ AttentionPlan plan_decode(const AttentionJob *job) {
     size_t all_groups = group_count(job);
     size_t all_rows = rows_in_group(job);
     size_t slices = slices_wanted(job, seen, parts);
-    size_t threads_in_group = MIN(divide_up(job->threads, MAX(parts * job->streams * all_groups, 1)), slices);
+    size_t threads_in_group = MIN(share_of(job->threads, parts * job->streams * all_groups), slices);
     size_t row_slices = MAX(divide_up(all_rows, MOST_QUERIES), threads_in_group);
-    size_t rows = MIN(round_up(divide_up(all_rows, row_slices), ROW_STEP), all_rows);
-    size_t groups = MIN(divide_up(all_groups, slices), MOST_QUERIES / rows);
+    size_t rows = MIN(round_up(share_of(all_rows, row_slices), ROW_STEP), all_rows);
+    size_t groups = MIN(share_of(all_groups, slices), MOST_QUERIES / rows);
+    size_t items_in_part = job->streams * divide_up(all_groups, groups) * divide_up(all_rows, rows);
 
     size_t merges = parts > 1 ? job->streams * job->tokens * job->heads : 0;
     size_t merge_floats = partial_floats(job) + round_up(parts, LINE_STEP);
-    return (AttentionPlan){.item_count =
-                               parts * job->streams * divide_up(all_groups, groups) * divide_up(all_rows, rows),
+    return (AttentionPlan){.item_count = parts * items_in_part,
                            .worker_floats = MAX(item_floats(job, groups * rows), merge_floats),
                            .shared_floats = merges * parts * partial_floats(job),
                            .run_item = run_item,
