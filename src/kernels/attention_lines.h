@@ -71,11 +71,13 @@ INLINE float *output_of(const QueryGroup *group, size_t row) { return group->out
 
 /* Of four lines with some queries, for the vectors from number `first` on. */
 INLINE void dot_vectors(MultiplyAdd *accumulate, LineFormat format, size_t rows, const char *const line[4],
-                        const QueryGroup *group, size_t first, size_t vectors, Floats sums[PASS_QUERIES][4]) {
+                        ptrdiff_t ahead, const QueryGroup *group, size_t first, size_t vectors,
+                        Floats sums[PASS_QUERIES][4]) {
     UNROLLED
     for (size_t v = 0; v < vectors; v++) {
         UNROLLED
         for (size_t j = 0; j < 4; j++) {
+            if (v == 0) prefetch_vectors(format, line[j], first, vectors, ahead);
             Floats x = format.load(line[j], first + v);
             UNROLLED
             for (size_t r = 0; r < rows; r++) {
@@ -96,20 +98,9 @@ INLINE void dots_pass(MultiplyAdd *accumulate, LineFormat format, size_t rows, c
             line[j] = line[j - 1] == last ? last : line[j - 1] + lines->stride;
         }
         Floats sums[PASS_QUERIES][4] = {0};
-        for (size_t four = 0; four < vectors / 4; four++) {
-            UNROLLED
-            for (size_t j = 0; j < 4; j++) {
-                prefetch_vectors(format, line[j], 4 * four, 4, lines->ahead);
-            }
-            dot_vectors(accumulate, format, rows, line, group, 4 * four, 4, sums);
-        }
-        for (size_t v = vectors / 4 * 4; v < vectors; v++) {
-            UNROLLED
-            for (size_t j = 0; j < 4; j++) {
-                prefetch_vectors(format, line[j], v, 1, lines->ahead);
-            }
-            dot_vectors(accumulate, format, rows, line, group, v, 1, sums);
-        }
+        for (size_t two = 0; two < vectors / 2; two++)
+            dot_vectors(accumulate, format, rows, line, lines->ahead, group, 2 * two, 2, sums);
+        if (vectors % 2) dot_vectors(accumulate, format, rows, line, lines->ahead, group, vectors - 1, 1, sums);
         UNROLLED
         for (size_t r = 0; r < rows; r++) {
             Four *scores = (Four *)(output_of(group, r) + i);

@@ -1,5 +1,5 @@
-/* Attention for few queries. An item is one part of the columns, for some groups of heads and as a rule all their
- * queries, so that each block of the cache is read once. The parts of a query are merged at the end.
+/* Attention for few queries. An item is a run of parts of the columns, for some groups of heads and as a rule all
+ * their queries, so that each block of the cache is read once. The parts of a query are merged at the end.
  *
  * Parts, stretches and steps begin at fixed columns, each query has sums of its own, and a masked cell adds an exact
  * zero to those. So how the queries are dealt out to items changes no bit, and nor do the other queries. */
@@ -16,7 +16,7 @@ enum {
     ROW_STEP = 4,      /* rows that the kernels take at once */
     STAGED_ROWS = 12,  /* with so many it pays to widen quantized lines beforehand */
     ITEMS_PER_THREAD = 4,
-    SHORTEST_ITEM = 192 << 10 /* in work, where a thread gets several */
+    SHORTEST_ITEM = 2 << 20 /* in work, where a thread gets several */
 };
 
 /* ---- Parts ---- */
@@ -38,11 +38,26 @@ static size_t count_parts(const AttentionJob *job, CellRange seen) {
     return parts;
 }
 
-static CellRange columns_of_part(const AttentionJob *job, CellRange seen, size_t part) {
-    size_t first = seen.first;
-    for (size_t i = 0; i < part; i++)
-        first = end_of_part(job, first);
-    return (CellRange){.first = first, .end = MIN(end_of_part(job, first), seen.end)};
+typedef struct {
+    size_t first_part;
+    CellRange columns;
+} PartRun;
+
+/* Runs have about equal shares of the columns, and a part goes to the one that has its middle. One may get none. */
+static PartRun find_run(const AttentionJob *job, const AttentionPlan *plan, size_t number) {
+    CellRange seen = plan->decode.seen;
+    PartRun run = {.columns = {.first = seen.first, .end = seen.first}};
+    while (run.columns.end < seen.end) {
+        size_t end = MIN(end_of_part(job, run.columns.end), seen.end);
+        size_t middle = (run.columns.end + end) / 2;
+        size_t owner = (middle - seen.first) * plan->decode.runs / (seen.end - seen.first);
+        if (owner > number) break;
+        run.columns.end = end;
+        if (owner == number) continue;
+        run.columns.first = end;
+        run.first_part++;
+    }
+    return run;
 }
 
 /* A part's result for one query is its sums, and after them a line that starts with its OnlineSoftmax. */
@@ -405,9 +420,7 @@ static void start_group(const DecodeItem *item, size_t group) {
     item->keys[group] = cells_of(job, &job->a->k, head_of(item, group, 0), item->stream);
     item->values[group] = cells_of(job, &job->a->v, head_of(item, group, 0), item->stream);
     prefetch_first_keys(item, group);
-    memset(partial_of(item, group, 0), 0, item->rows * partial_floats(job) * sizeof(float));
     for (size_t row = 0; row < item->rows; row++) {
-        *(OnlineSoftmax *)(partial_of(item, group, row) + job->value_width) = NO_SCORE_YET;
         float *query = query_of(item, group, row);
         read_query(job, token_of(item, row), head_of(item, group, row), item->stream, query);
         if (job->integer_keys) job->kernels->attention.integers.round_query(query, job->key_width);
@@ -440,29 +453,47 @@ static bool finish_group(const DecodeItem *item, size_t group, size_t part, size
     return is_finite;
 }
 
+/* Gives whether the sums are all finite. */
+static bool attend_to_part(const DecodeItem *item, CellRange columns, size_t part, size_t parts, float *shared) {
+    const AttentionJob *job = item->job;
+    size_t queries = item->groups * item->rows;
+    memset(item->partials, 0, queries * partial_floats(job) * sizeof(float));
+    for (size_t i = 0; i < queries; i++)
+        *(OnlineSoftmax *)(item->partials + i * partial_floats(job) + job->value_width) = NO_SCORE_YET;
+
+    while (columns.first < columns.end) {
+        size_t end = MIN(round_up(columns.first + 1, STRETCH), columns.end);
+        attend_to_stretch(item, columns.first, end);
+        columns.first = end;
+    }
+
+    bool is_finite = true;
+    for (size_t group = 0; group < item->groups; group++)
+        is_finite &= finish_group(item, group, part, parts, shared);
+    return is_finite;
+}
+
 /* Later parts are longer, so they go first, and the threads end together on the short ones. */
 static bool run_item(const AttentionJob *job, const AttentionPlan *plan, size_t number, float *own, float *shared) {
-    size_t parts = plan->decode.parts;
-    size_t slices = plan->item_count / parts;
-    size_t part = parts - 1 - number / slices;
+    size_t slices = plan->item_count / plan->decode.runs;
+    PartRun run = find_run(job, plan, plan->decode.runs - 1 - number / slices);
     DecodeItem item = item_of_slice(job, plan, number % slices, own);
     const char *keys[MOST_QUERIES];
     const char *values[MOST_QUERIES];
     item.keys = keys;
     item.values = values;
-    item.columns = columns_of_part(job, plan->decode.seen, part);
+    item.columns = run.columns;
     for (size_t group = 0; group < item.groups; group++)
         start_group(&item, group);
 
-    for (size_t first = item.columns.first; first < item.columns.end;) {
-        size_t end = MIN(round_up(first + 1, STRETCH), item.columns.end);
-        attend_to_stretch(&item, first, end);
-        first = end;
-    }
-
+    /* An only part may be empty, and must still give its zeroes. */
+    if (plan->decode.parts == 1) return attend_to_part(&item, run.columns, 0, 1, shared);
     bool is_finite = true;
-    for (size_t group = 0; group < item.groups; group++)
-        is_finite &= finish_group(&item, group, part, parts, shared);
+    CellRange columns = run.columns;
+    for (size_t part = run.first_part; columns.first < run.columns.end; part++, columns.first = columns.end) {
+        columns.end = MIN(end_of_part(job, columns.first), run.columns.end);
+        is_finite &= attend_to_part(&item, columns, part, plan->decode.parts, shared);
+    }
     return is_finite;
 }
 
@@ -514,35 +545,36 @@ static CellRange columns_seen(const AttentionJob *job) {
 
 static size_t share_of(size_t count, size_t takers) { return divide_up(count, MAX(takers, 1)); }
 
-/* How many slices each part of each stream should be cut into, to keep the threads busy. */
-static size_t slices_wanted(const AttentionJob *job, CellRange seen, size_t parts) {
+/* For each stream. An item starts with a wait for memory, so only long ones are cut finer than the threads need. */
+static size_t items_wanted(const AttentionJob *job, CellRange seen) {
     if (job->threads == 1 || !job->columns) return 1;
     size_t work = work_of(job) / job->columns * (seen.end - seen.first);
     size_t items_each = MIN(MAX(work / (SHORTEST_ITEM * job->threads), 1), ITEMS_PER_THREAD);
-    size_t items = MIN(MAX(work / job->grain, 1), items_each * job->threads);
-    return divide_up(items, parts * job->streams);
+    return share_of(MIN(MAX(work / job->grain, 1), items_each * job->threads), job->streams);
 }
 
-/* Heads are parted first, since each slice of a group's rows reads that group's cells again. */
+/* Many parts are enough to share. Else the heads are parted, and last the rows, whose slices read the same cells. */
 AttentionPlan plan_decode(const AttentionJob *job) {
     CellRange seen = columns_seen(job);
     size_t parts = count_parts(job, seen);
     size_t all_groups = group_count(job);
     size_t all_rows = rows_in_group(job);
-    size_t slices = slices_wanted(job, seen, parts);
-    size_t threads_in_group = MIN(share_of(job->threads, parts * job->streams * all_groups), slices);
-    size_t row_slices = MAX(divide_up(all_rows, MOST_QUERIES), threads_in_group);
+    size_t wanted = items_wanted(job, seen);
+    size_t row_slices = MAX(divide_up(all_rows, MOST_QUERIES), share_of(MIN(wanted, job->threads), parts * all_groups));
     size_t rows = MIN(round_up(share_of(all_rows, row_slices), ROW_STEP), all_rows);
-    size_t groups = MIN(share_of(all_groups, slices), MOST_QUERIES / rows);
-    size_t items_in_part = job->streams * divide_up(all_groups, groups) * divide_up(all_rows, rows);
+    size_t group_slices = parts >= ITEMS_PER_THREAD * job->threads ? 1 : wanted;
+    size_t groups = MIN(MAX(all_groups / MAX(group_slices, 1), 1), MOST_QUERIES / rows);
+    size_t slices = divide_up(all_groups, groups) * divide_up(all_rows, rows);
+    bool is_even = slices % MAX(wanted, 1) == 0;
+    size_t runs = is_even ? 1 : MIN(share_of(ITEMS_PER_THREAD * job->threads, slices), MIN(wanted, parts));
 
     size_t merges = parts > 1 ? job->streams * job->tokens * job->heads : 0;
     size_t merge_floats = partial_floats(job) + round_up(parts, LINE_STEP);
-    return (AttentionPlan){.item_count = parts * items_in_part,
+    return (AttentionPlan){.item_count = runs * job->streams * slices,
                            .worker_floats = MAX(item_floats(job, groups * rows), merge_floats),
                            .shared_floats = merges * parts * partial_floats(job),
                            .run_item = run_item,
                            .merge_count = merges,
                            .merge = merge_parts,
-                           .decode = {.seen = seen, .parts = parts, .groups = groups, .rows = rows}};
+                           .decode = {.seen = seen, .parts = parts, .runs = runs, .groups = groups, .rows = rows}};
 }

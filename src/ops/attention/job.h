@@ -43,6 +43,7 @@ struct AttentionPlan {
         struct {
             CellRange seen;      /* the columns that any query sees */
             size_t parts;        /* that those lie in */
+            size_t runs;         /* of parts, each of which goes to one item */
             size_t groups, rows; /* the most in an item */
         } decode;
     };
