@@ -45,15 +45,15 @@ INLINE __m256 floats_of_e4m3(const void *eight) {
     return _mm256_mul_ps(_mm256_cvtph_ps(_mm_blendv_epi8(halves, _mm_set1_epi16(0x7e00), is_nan)), _mm256_set1_ps(256));
 }
 
-/* Transposes 8 x 8 words, taken from the same place in eight consecutive Unpacked. */
-INLINE void transpose_words(const void *first, __m256i out[8]) {
+/* Transposes 8 x 8 words, from rows that lie `stride` bytes apart. */
+INLINE void transpose_words(const void *first, size_t stride, __m256i out[8]) {
     UNROLLED
     for (size_t half = 0; half < 2; half++) {
         __m256i rows[4];
         UNROLLED
         for (size_t r = 0; r < 4; r++) {
-            const char *at = (const char *)first + r * sizeof(Unpacked) + 16 * half;
-            rows[r] = _mm256_loadu2_m128i((const void *)(at + 4 * sizeof(Unpacked)), (const void *)at);
+            const char *at = (const char *)first + r * stride + 16 * half;
+            rows[r] = _mm256_loadu2_m128i((const void *)(at + 4 * stride), (const void *)at);
         }
         __m256i pairs[4];
         UNROLLED

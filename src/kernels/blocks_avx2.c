@@ -12,6 +12,7 @@ INLINE void unpack_chunk(BlockFormat f, const void *chunk, size_t at, Unpacked *
         _mm256_store_ps(&out->scales[at / f.group + 8 * half], factors.scales);
         if (f.has_min) _mm256_store_ps(&out->mins[at / f.group + 8 * half], factors.mins);
     }
+    unpack_whole_mins(f.id, chunk, at, out);
 }
 
 INLINE void unpack_block(BlockFormat f, const void *block, size_t at, Unpacked *out) {

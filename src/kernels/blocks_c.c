@@ -111,6 +111,7 @@ SIGNED_ENTRY(iq3_s)
         for (size_t at = 0; at < count; at += (weights), block++) {                  \
             for (size_t i = 0; i < (weights); i++)                                   \
                 out->codes[at + i] = (int8_t)code_##stem(block, i);                  \
+            unpack_whole_mins(TYPE_##name, block, at, out);                          \
             size_t step = MIN(group, RUN);                                           \
             for (size_t i = 0; i < (weights); i += step) {                           \
                 Factors factors = factors_##stem(block, i / (group));                \

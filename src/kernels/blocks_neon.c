@@ -58,6 +58,7 @@ INLINE int8x16_t look_up(const int8_t book[16], uint8x16_t indices) { return vqt
 
 /* A type, as constants that the two kernels are compiled with. */
 typedef struct {
+    TypeId id;
     size_t weights, bytes, group;
     bool has_min;
     int8x16_t (*sixteen)(const void *block, size_t i);
@@ -76,6 +77,7 @@ INLINE void unpack(NeonFormat f, const char *block, size_t count, Unpacked *out)
             out->scales[(at + i) / f.group] = factors.scale;
             if (f.has_min) out->mins[(at + i) / f.group] = factors.min;
         }
+        unpack_whole_mins(f.id, block, at, out);
     }
 }
 
@@ -126,7 +128,8 @@ INLINE LaneFactors factors_of_slice(NeonFormat f, const void *chunk, size_t slic
     }                                                                                                              \
     INLINE Factors any_##stem(const void *block, size_t g) { return factors_##stem(block, g); }                    \
     INLINE NeonFormat format_##stem(void) {                                                                        \
-        return (NeonFormat){.weights = (block_weights),                                                            \
+        return (NeonFormat){.id = TYPE_##name,                                                                     \
+                            .weights = (block_weights),                                                            \
                             .bytes = sizeof(Block_##stem),                                                         \
                             .group = (group_weights),                                                              \
                             .has_min = (with_min),                                                                 \

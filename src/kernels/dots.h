@@ -6,15 +6,13 @@
 #ifndef KERNELS_DOTS_H
 #define KERNELS_DOTS_H
 
-#include "kernels/spans.h"
+#include <stdalign.h>
+
+#include "kernels/types.h"
 
 struct Kernels;
 
-enum {
-    FEW_TOKENS = 16,
-    CHUNK = 256, /* a multiple of every block */
-    CHUNK_GROUPS = CHUNK / MIN_GROUP
-};
+enum { FEW_TOKENS = 16, CHUNK_GROUPS = CHUNK / MIN_GROUP };
 
 /* A chunk of one token's activations, arranged for vectors in which each 32-bit lane keeps to one group of 16.
  * A slice is as many groups as a vector has lanes. Its codes are four vectors, with the first, second, third and fourth

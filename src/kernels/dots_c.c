@@ -11,7 +11,7 @@ static size_t place_of_word(size_t first, size_t lane, size_t lanes, size_t word
 void quantize_chunk(const Kernels *kernels, const float *x, size_t count, Int8Chunk *out) {
     assert(count <= CHUNK && count % RUN == 0);
     Int8Span span;
-    kernels->quantize(x, count, false, &span);
+    kernels->quantize(x, count, (Int8Form){0}, &span);
     if (count < CHUNK) memset(out, 0, sizeof *out);
     size_t lanes = kernels->dot_lanes;
     size_t empty = (CHUNK - count) / MIN_GROUP;

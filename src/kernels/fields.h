@@ -5,6 +5,7 @@
 
 #include "kernels/blocks.h"
 #include "kernels/books.h"
+#include "kernels/tiles.h"
 
 static inline float float_of_half(Half half);
 
@@ -55,6 +56,16 @@ static inline Factors factors_of_k(const KHeader *header, size_t g) {
     int scale = (int)(all.scales >> 8 * g & 63);
     int min = (int)(all.mins >> 8 * g & 63);
     return (Factors){times(header->d, scale), times(header->dmin, min)};
+}
+
+/* For a block that starts at weight `at` of its span. */
+static inline void unpack_whole_mins(TypeId type, const void *block, size_t at, Unpacked *out) {
+    if (!has_whole_mins(type)) return;
+    const KHeader *header = block;
+    uint64_t multiples = k_factors(header).mins;
+    WholeMins *mins = &out->whole_mins[at / CHUNK];
+    memcpy(mins->multiples, &multiples, sizeof multiples);
+    mins->unit = float_of_half(header->dmin);
 }
 
 static inline Half d_of_iq1_m(const Block_iq1_m *b) {

@@ -15,16 +15,6 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
-/* All of a quantized run but its codes, from the sums of the codes of its two halves. */
-static inline void finish_run(Int8Span *x, size_t run, float scale, int front, int back) {
-    x->scales[run] = scale;
-    x->sums[run] = scale * (float)(front + back);
-    x->front_sums[run] = scale * (float)front;
-    x->starts[0][run] = -128 * (front + back);
-    x->starts[1][run] = -128 * front;
-    x->starts[2][run] = -128 * back;
-}
-
 void install_blocks_c(Kernels *kernels);
 void install_dots_c(Kernels *kernels);
 void install_tiles_c(Kernels *kernels);
@@ -34,6 +24,7 @@ void install_rows_c(Kernels *kernels);
 
 void install_blocks_avx2(Kernels *kernels);
 void install_dots_avx2(Kernels *kernels);
+void install_quantize_avx2(Kernels *kernels);
 void install_tiles_avx2(Kernels *kernels);
 void install_attention_avx2(Kernels *kernels);
 void install_recurrent_avx2(Kernels *kernels);
@@ -49,6 +40,7 @@ void install_attention_avx512(Kernels *kernels);
 void install_recurrent_avx512(Kernels *kernels);
 void install_rows_avx512(Kernels *kernels);
 void install_floats_avx512(Kernels *kernels);
+void install_tiles_avx512bf16(Kernels *kernels);
 
 void install_blocks_neon(Kernels *kernels);
 void install_tiles_neon(Kernels *kernels);

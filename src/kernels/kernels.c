@@ -4,7 +4,7 @@
 typedef struct {
     const char *name;
     bool (*available)(void);
-    void (*install[8])(Kernels *kernels);
+    void (*install[12])(Kernels *kernels);
 } Isa;
 
 static bool always(void) { return true; }
@@ -26,6 +26,11 @@ static bool has_avxvnni(void) {
     if (!__get_cpuid_count(FEATURES_LEAF, SUBLEAF, &eax, &ebx, &ecx, &edx)) return false;
     return eax & AVXVNNI_BIT;
 }
+
+/* There its dot product does twice the work of a multiply-add in the same time. It has been timed nowhere else. */
+static void install_bf16_on_amd(Kernels *kernels) {
+    if (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512bf16")) install_tiles_avx512bf16(kernels);
+}
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
 
@@ -40,12 +45,12 @@ static const Isa isas[] = {
 #ifdef __x86_64__
     {"avx2",
      has_avx2,
-     {install_blocks_avx2, install_dots_avx2, install_tiles_avx2, install_floats_avx2, install_attention_avx2,
-      install_recurrent_avx2, install_rows_avx2}},
+     {install_blocks_avx2, install_dots_avx2, install_quantize_avx2, install_tiles_avx2, install_floats_avx2,
+      install_attention_avx2, install_recurrent_avx2, install_rows_avx2}},
     {"avxvnni", has_avxvnni, {install_dots_avxvnni, install_tiles_avxvnni}},
     {"avx512",
      has_avx512,
-     {install_dots_avx512, install_tiles_avx512, install_floats_avx512, install_attention_avx512,
+     {install_dots_avx512, install_tiles_avx512, install_floats_avx512, install_bf16_on_amd, install_attention_avx512,
       install_recurrent_avx512, install_rows_avx512}},
 #elif defined(__aarch64__)
     {"neon", has_dot_product, {install_blocks_neon, install_tiles_neon}},

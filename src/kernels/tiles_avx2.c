@@ -1,4 +1,4 @@
-/* The int8 path for many tokens with AVX2: quantize, pack and tile. */
+/* The int8 path for many tokens with AVX2. */
 #include "kernels/avx2.h"
 
 enum { ROWS = 16, VECTORS = ROWS / 8 }; /* of a panel: sixteen registers hold the sums of no more */
@@ -19,46 +19,9 @@ typedef struct {
     float scales[SPAN / MIN_GROUP][ROWS], mins[SPAN / MIN_GROUP][ROWS];
 } PackedPanel;
 
-/* In every lane. Compared as integers, magnitudes keep their order and NaN is the largest. */
-INLINE __m256 largest_magnitude(const __m256 x[4]) {
-    __m256i most = _mm256_setzero_si256();
-    UNROLLED
-    for (int i = 0; i < 4; i++) {
-        most = _mm256_max_epi32(most, _mm256_and_si256(_mm256_castps_si256(x[i]), _mm256_set1_epi32(INT32_MAX)));
-    }
-    most = _mm256_max_epi32(most, _mm256_permute2x128_si256(most, most, 1));
-    most = _mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0x4e));
-    return _mm256_castsi256_ps(_mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0xb1)));
-}
-
-static void quantize_avx2(const float *x, size_t count, bool biased, Int8Span *out) {
-    for (size_t run = 0; run < count / RUN; run++, x += RUN) {
-        __m256 values[4];
-        UNROLLED
-        for (size_t i = 0; i < 4; i++) {
-            values[i] = _mm256_loadu_ps(x + 8 * i);
-        }
-        __m256 largest = largest_magnitude(values);
-        __m256 usable = _mm256_cmp_ps(largest, _mm256_set1_ps(SMALLEST_ACTIVATION), _CMP_GT_OQ);
-        __m256 inverse = _mm256_and_ps(_mm256_div_ps(_mm256_set1_ps(127), largest), usable);
-        __m256i words[4];
-        UNROLLED
-        for (int i = 0; i < 4; i++) {
-            words[i] = _mm256_cvtps_epi32(_mm256_mul_ps(values[i], inverse));
-        }
-        __m256i codes =
-            _mm256_packs_epi16(_mm256_packs_epi32(words[0], words[1]), _mm256_packs_epi32(words[2], words[3]));
-        codes = _mm256_permutevar8x32_epi32(codes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-        __m256i plus_128 = _mm256_xor_si256(codes, all_bytes(128));
-        store_bytes(&out->codes[run * RUN], biased ? plus_128 : codes);
-
-        __m256i quarters = _mm256_sad_epu8(plus_128, _mm256_setzero_si256());
-        __m256i halves = _mm256_add_epi32(quarters, _mm256_shuffle_epi32(quarters, 0x4e));
-        int front = _mm256_extract_epi32(halves, 0) - 128 * RUN / 2;
-        int back = _mm256_extract_epi32(halves, 4) - 128 * RUN / 2;
-        finish_run(out, run, _mm256_cvtss_f32(largest) / 127, front, back);
-    }
-}
+/* A type takes one plane, but for codes of 7 or 8 bits. */
+enum { MOST_PLANES = 2 };
+_Static_assert(PANEL_ROWS / ROWS * MOST_PLANES * sizeof(PackedPanel) <= sizeof(Panel), "a Panel has room for them");
 
 INLINE __m256i plane_of(__m256i codes, Plane plane) {
     switch (plane) {
@@ -74,7 +37,7 @@ static void pack_codes(const Type *type, const Unpacked *rows, size_t r, size_t 
     for (size_t run = 0; run < count / RUN; run++) {
         __m256i words[8];
         __m256i starts[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
-        transpose_words(&rows[r].codes[run * RUN], words);
+        transpose_words(&rows[r].codes[run * RUN], sizeof(Unpacked), words);
         UNROLLED
         for (size_t i = 0; i < 8; i++) {
             __m256i codes = plane_of(words[i], plane);
@@ -98,8 +61,8 @@ static void pack_factors(const Type *type, const Unpacked *rows, size_t r, size_
     for (size_t g = 0; g < groups; g += 8) {
         __m256i scales[8];
         __m256i mins[8];
-        transpose_words(&rows[r].scales[g], scales);
-        if (type->has_min) transpose_words(&rows[r].mins[g], mins);
+        transpose_words(&rows[r].scales[g], sizeof(Unpacked), scales);
+        if (type->has_min) transpose_words(&rows[r].mins[g], sizeof(Unpacked), mins);
         for (size_t i = 0; i < MIN(groups - g, 8); i++) {
             __m256 scale = _mm256_castsi256_ps(scales[i]);
             _mm256_store_ps(&out->scales[g + i][r], _mm256_mul_ps(scale, gain));
@@ -203,28 +166,36 @@ INLINE Plane first_plane(const Type *type) {
     return PLANE_WHOLE;
 }
 
-/* A type takes one plane, but for codes of 7 or 8 bits. */
 INLINE Plane last_plane(Plane first) { return first == PLANE_HIGH ? PLANE_LOW : first; }
 
-static void tile_avx2(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, const Int8Span *x, size_t tokens,
-                      PanelSums *sums) {
-    assert(count <= SPAN && tokens % TILE_TOKENS == 0);
+static void pack_avx2(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, Panel *out) {
+    PackedPanel *next = (PackedPanel *)out;
     Plane first = first_plane(type);
     for (size_t top = 0; top < PANEL_ROWS; top += ROWS) {
-        for (Plane plane = first; plane <= last_plane(first); plane++) {
-            PackedPanel panel;
+        for (Plane plane = first; plane <= last_plane(first); plane++, next++) {
             for (size_t r = 0; r < ROWS; r += 8) {
-                pack_codes(type, rows + top, r, count, plane, &panel);
-                pack_factors(type, rows + top, r, count, plane, &panel);
+                pack_codes(type, rows + top, r, count, plane, next);
+                pack_factors(type, rows + top, r, count, plane, next);
             }
+        }
+    }
+}
+
+static void tile_avx2(const Type *type, const Panel *panel, size_t count, const Int8Span *x, size_t tokens,
+                      PanelSums *sums) {
+    assert(count <= SPAN && tokens % TILE_TOKENS == 0);
+    const PackedPanel *next = (const PackedPanel *)panel;
+    Plane first = first_plane(type);
+    for (size_t top = 0; top < PANEL_ROWS; top += ROWS) {
+        for (Plane plane = first; plane <= last_plane(first); plane++, next++) {
             for (size_t t = 0; t < tokens; t += TILE_TOKENS)
-                tile_panel(type, &panel, count, x + t, &sums[t][top]);
+                tile_panel(type, next, count, x + t, &sums[t][top]);
         }
     }
 }
 
 void install_tiles_avx2(Kernels *kernels) {
-    kernels->quantize = quantize_avx2;
+    kernels->pack = pack_avx2;
     kernels->tile = tile_avx2;
-    kernels->tile_is_biased = true;
+    kernels->tile_form = (Int8Form){.biased = true};
 }

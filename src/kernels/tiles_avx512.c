@@ -1,12 +1,17 @@
 /* The int8 tile with AVX-512 VNNI. */
 #include "kernels/avx2.h"
 
-enum { LANES = 16, VECTORS = 2, BIAS = 128 };
-#include "kernels/dot_tile.h"
+enum { LANES = 16, VECTORS = 2, PASS_TOKENS = 6, BIAS = 128 };
+#include "kernels/tile_loops.h"
 
 /* Not the intrinsic, around which GCC copies the sums from register to register. */
 INLINE Ints add_products(Ints sums, Ints weights, Ints activations) {
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(weights), "v"(activations));
+    __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(weights), "v"(activations));
+    return sums;
+}
+
+INLINE Ints add_short_products(Ints sums, Ints a, Ints b) {
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;
 }
 
@@ -40,7 +45,4 @@ INLINE void transpose(const void *first, int32_t flip, Ints out[8]) {
     }
 }
 
-void install_tiles_avx512(Kernels *kernels) {
-    kernels->tile = tile;
-    kernels->tile_is_biased = false;
-}
+void install_tiles_avx512(Kernels *kernels) { install_tile_loops(kernels); }

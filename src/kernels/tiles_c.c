@@ -3,21 +3,41 @@
 
 #include "kernels/isa.h"
 
-static void quantize_c(const float *x, size_t count, bool biased, Int8Span *out) {
-    for (size_t run = 0; run < count / RUN; run++, x += RUN) {
-        float largest = 0;
-        for (size_t i = 0; i < RUN; i++)
-            largest = fabsf(x[i]) > largest || isnan(x[i]) ? fabsf(x[i]) : largest;
-        /* A run that is not finite keeps that in its scale, and so passes it on to the result. */
-        bool usable = largest > SMALLEST_ACTIVATION && isfinite(largest);
-        float inverse = usable ? 127 / largest : 0;
-        int halves[2] = {0};
-        for (size_t i = 0; i < RUN; i++) {
-            int code = usable ? (int)rintf(x[i] * inverse) : 0;
-            halves[i / (RUN / 2)] += code;
-            out->codes[run * RUN + i] = (int8_t)(biased ? code ^ -128 : code);
-        }
-        finish_run(out, run, largest / 127, halves[0], halves[1]);
+static float largest_magnitude(const float *x, size_t count) {
+    float largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fabsf(x[i]) > largest || isnan(x[i]) ? fabsf(x[i]) : largest;
+    return largest;
+}
+
+/* What is not finite stays so in its scale, which passes that on to the result. */
+static void quantize_run(const float *x, float largest, size_t run, Int8Span *out) {
+    bool usable = largest > SMALLEST_ACTIVATION && isfinite(largest);
+    float inverse = usable ? 127 / largest : 0;
+    int halves[2] = {0};
+    for (size_t i = 0; i < RUN; i++) {
+        int code = usable ? (int)rintf(x[i] * inverse) : 0;
+        halves[i / (RUN / 2)] += code;
+        out->codes[run * RUN + i] = (int8_t)(out->form.biased ? code ^ -128 : code);
+    }
+    int sum = halves[0] + halves[1];
+    out->scales[run] = largest / 127;
+    out->code_sums[run] = (int16_t)sum;
+    out->starts[0][run] = -128 * sum;
+    out->starts[1][run] = -128 * halves[0];
+    out->starts[2][run] = -128 * halves[1];
+    out->sums[run] = out->scales[run] * (float)sum;
+    out->front_sums[run] = out->scales[run] * (float)halves[0];
+}
+
+static void quantize_c(const float *x, size_t count, Int8Form form, Int8Span *out) {
+    size_t step = form.wide ? CHUNK : RUN;
+    assert(count % step == 0);
+    out->form = form;
+    for (size_t first = 0; first < count; first += step) {
+        float largest = largest_magnitude(x + first, step);
+        for (size_t at = first; at < first + step; at += RUN)
+            quantize_run(x + at, largest, at / RUN, out);
     }
 }
 
@@ -33,8 +53,13 @@ static float dot_unpacked(const Type *type, const Unpacked *w, size_t count, con
     return total;
 }
 
-static void tile_c(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, const Int8Span *x, size_t tokens,
+static void pack_c(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count, Panel *out) {
+    memcpy(out, rows, PANEL_ROWS * sizeof *rows);
+}
+
+static void tile_c(const Type *type, const Panel *panel, size_t count, const Int8Span *x, size_t tokens,
                    PanelSums *sums) {
+    const Unpacked *rows = (const Unpacked *)panel;
     for (size_t t = 0; t < tokens; t++) {
         for (size_t r = 0; r < PANEL_ROWS; r++)
             sums[t][r] += dot_unpacked(type, &rows[r], count, &x[t]);
@@ -57,16 +82,30 @@ static float dot_f32_c(const float *a, const float *b, size_t count) {
     return total;
 }
 
-static void tile_f32_c(const float *rows, size_t count, const float *x, size_t stride, size_t tokens, PanelSums *sums) {
+static void pack_floats_c(const void *rows, size_t stride, size_t words, size_t top, FloatPanel *out) {
+    for (size_t i = 0; i < words; i++) {
+        for (size_t r = 0; r < PACK_ROWS; r++)
+            memcpy(&out->words[i][top + r], (const char *)rows + r * stride + i * sizeof(float), sizeof(float));
+    }
+}
+
+static void tile_f32_c(const FloatPanel *panel, size_t words, const FloatSpan *x, size_t tokens, PanelSums *sums) {
     for (size_t t = 0; t < tokens; t++) {
+        PanelSums totals = {0};
+        for (size_t i = 0; i < words; i++) {
+            for (size_t r = 0; r < PANEL_ROWS; r++)
+                totals[r] += panel->words[i][r] * x[t].words[i];
+        }
         for (size_t r = 0; r < PANEL_ROWS; r++)
-            sums[t][r] += dot_f32_c(rows + r * SPAN, x + t * stride, count);
+            sums[t][r] += totals[r];
     }
 }
 
 void install_tiles_c(Kernels *kernels) {
     kernels->quantize = quantize_c;
+    kernels->pack = pack_c;
     kernels->tile = tile_c;
     kernels->dot_f32 = dot_f32_c;
+    kernels->pack_floats = pack_floats_c;
     kernels->tile_f32 = tile_f32_c;
 }

@@ -1,11 +1,18 @@
 /* The int8 tile with NEON's dot product. */
 #include <arm_neon.h>
 
-enum { LANES = 4, VECTORS = 2, BIAS = 0 };
-#include "kernels/dot_tile.h"
+enum { LANES = 4, VECTORS = 2, PASS_TOKENS = 4, BIAS = 0 };
+#include "kernels/tile_loops.h"
 
 INLINE Ints add_products(Ints sums, Ints weights, Ints activations) {
     return vdotq_s32(sums, vreinterpretq_s8_s32(weights), vreinterpretq_s8_s32(activations));
+}
+
+INLINE Ints add_short_products(Ints sums, Ints a, Ints b) {
+    int16x8_t left = vreinterpretq_s16_s32(a);
+    int16x8_t right = vreinterpretq_s16_s32(b);
+    int32x4_t front = vmull_s16(vget_low_s16(left), vget_low_s16(right));
+    return sums + vpaddq_s32(front, vmull_high_s16(left, right));
 }
 
 INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
@@ -22,4 +29,4 @@ INLINE void transpose(const void *first, int32_t flip, Ints out[8]) {
     }
 }
 
-void install_tiles_neon(Kernels *kernels) { kernels->tile = tile; }
+void install_tiles_neon(Kernels *kernels) { install_tile_loops(kernels); }

@@ -13,7 +13,11 @@ typedef enum {
 } TypeId;
 
 enum { SYMMETRIC, WITH_MIN };
-enum { RUN = 32 }; /* activations that share a scale */
+enum {
+    MIN_GROUP = 16, /* the fewest weights that share a scale */
+    RUN = 32,       /* activations that share a scale */
+    CHUNK = 256     /* a multiple of every block */
+};
 
 typedef struct {
     const char *name;

@@ -99,9 +99,11 @@ def test_weight_type(tmp_path, layouts, kind):
     assert types_in(model) == {kind, "F32"}
     reference = oracle.logits(expanded(model), ids, 256)
 
-    # With int8 activations llama.cpp's own error is the yardstick. Floats get none, which leaves the f16 cache's.
-    rounding = 1e-6 if kind in FLOATS else 1.5 * nmse(oracle.logits(model, ids, 256), reference)
+    # With int8 or bf16 activations llama.cpp's own error is the yardstick. Floats leave only the f16 cache's.
+    theirs = nmse(oracle.logits(model, ids, 256), reference)
     for flags in ["--cpu", "scalar"], [], ["--weights", "portable"]:
+        may_be_rounded = kind not in FLOATS or (kind == "BF16" and not flags)
+        rounding = 1.5 * theirs if may_be_rounded else 1e-6
         assert nmse(logits(model, ids, "--prefill", 19, "--exact", *flags), reference) <= BOUND, flags
         assert nmse(logits(model, ids, "--prefill", 19, *flags), reference) <= rounding, flags
 

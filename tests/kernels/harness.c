@@ -11,7 +11,7 @@
 
 #include "kernels/kernels.h"
 
-enum { TOKENS = 8, TILE_REUSE = PANEL_ROWS * TOKENS, DOT_ROWS = 7, MOST_CHUNKS = 6 };
+enum { TOKENS = 16, TILE_REUSE = PANEL_ROWS * TOKENS, DOT_ROWS = 7, MOST_CHUNKS = 6 };
 
 /* The inputs of one trial, and room for what any kernel gives. */
 typedef struct {
@@ -19,9 +19,9 @@ typedef struct {
     size_t count;    /* weights in a row */
     uint8_t *blocks; /* DOT_ROWS rows */
     float *x;        /* TOKENS rows of `count` */
-    float rows_f32[PANEL_ROWS * SPAN];
+    FloatSpan float_rows[PANEL_ROWS], float_tokens[TOKENS];
     Unpacked rows[PANEL_ROWS];
-    Int8Span tokens[TOKENS], biased_tokens[TOKENS];
+    Int8Span tokens[2][2][TOKENS]; /* [biased][wide], where rows that are not whole chunks are never wide */
 } Trial;
 
 typedef union {
@@ -31,7 +31,9 @@ typedef union {
     float floats[3 * SPAN];
 } Output;
 
-typedef enum { ANY_TYPE, ALL_TYPES, FLOAT_TYPES, QUANT_TYPES } Scope;
+static Kernels plain;
+
+typedef enum { ANY_TYPE, ALL_TYPES, FLOAT_TYPES, QUANT_TYPES, CHUNK_TYPES } Scope;
 
 typedef struct {
     const char *name;
@@ -51,13 +53,60 @@ static void run_dequantize(const Kernels *k, const Trial *t, Output *out) {
     k->dequantize(t->type, t->rows, t->count, out->floats);
 }
 static void run_quantize(const Kernels *k, const Trial *t, Output *out) {
-    k->quantize(t->x, t->count, t->count / RUN % 2, &out->span);
+    k->quantize(t->x, t->count, (Int8Form){.biased = t->count / RUN % 2}, &out->span);
 }
-static void run_tile(const Kernels *k, const Trial *t, Output *out) {
-    k->tile(t->type, t->rows, t->count, k->tile_is_biased ? t->biased_tokens : t->tokens, TOKENS, out->sums);
+static void run_quantize_wide(const Kernels *k, const Trial *t, Output *out) {
+    k->quantize(t->x, t->count / CHUNK * CHUNK, (Int8Form){.biased = t->count % 2, .wide = true}, &out->span);
 }
+static void multiply_many(const Kernels *k, const Trial *t, bool wide, Output *out) {
+    static Panel panel;
+    k->pack(t->type, t->rows, t->count, &panel);
+    k->tile(t->type, &panel, t->count, t->tokens[k->tile_form.biased][wide], TOKENS, out->sums);
+}
+static void run_tile(const Kernels *k, const Trial *t, Output *out) { multiply_many(k, t, false, out); }
+static void run_tile_wide(const Kernels *k, const Trial *t, Output *out) { multiply_many(k, t, true, out); }
+static uint16_t bf16_of(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+/* Leaves pairs of bf16, or if not `in_pairs`, the floats of those. */
+static void round_span(const FloatSpan *in, size_t count, bool in_pairs, FloatSpan *out) {
+    uint16_t rounded[SPAN];
+    for (size_t i = 0; i < count; i++)
+        rounded[i] = bf16_of(in->words[i]);
+    if (in_pairs)
+        memcpy(out->words, rounded, count * sizeof *rounded);
+    else
+        plain.widen[TYPE_BF16](rounded, count, out->words);
+}
+
+/* An instruction set without this tile gives the f32 one the same numbers. */
+static void run_tile_bf16(const Kernels *k, const Trial *t, Output *out) {
+    static FloatSpan rows[PANEL_ROWS], x[TOKENS];
+    static FloatPanel panel;
+    size_t count = t->count / 2 * 2;
+    size_t words = k->tile_bf16 ? count / 2 : count;
+    for (size_t r = 0; r < PANEL_ROWS; r++)
+        round_span(&t->float_rows[r], count, k->tile_bf16, &rows[r]);
+    for (size_t token = 0; token < TOKENS; token++) {
+        if (k->tile_bf16)
+            k->round_to_bf16(t->x + token * t->count, count, &x[token]);
+        else
+            round_span(&t->float_tokens[token], count, false, &x[token]);
+    }
+    for (size_t top = 0; top < PANEL_ROWS; top += PACK_ROWS)
+        k->pack_floats(&rows[top], sizeof(FloatSpan), words, top, &panel);
+    FloatTile *tile = k->tile_bf16 ? k->tile_bf16 : k->tile_f32;
+    tile(&panel, words, x, TOKENS, out->sums);
+}
+
 static void run_tile_f32(const Kernels *k, const Trial *t, Output *out) {
-    k->tile_f32(t->rows_f32, t->count, t->x, t->count, TOKENS, out->sums);
+    static FloatPanel panel;
+    for (size_t top = 0; top < PANEL_ROWS; top += PACK_ROWS)
+        k->pack_floats(&t->float_rows[top], sizeof(FloatSpan), t->count, top, &panel);
+    k->tile_f32(&panel, t->count, t->float_tokens, TOKENS, out->sums);
 }
 static const float *last_row(const Trial *t) { return t->x + t->count * (TOKENS - 1); }
 
@@ -143,9 +192,12 @@ static const Case cases[] = {
     {"dots", ALL_TYPES, (size_t)MOST_CHUNKS *CHUNK, (size_t)DOT_ROWS *TOKENS, 2e-5, run_dots},
     {"dots_alone", ALL_TYPES, (size_t)2 * CHUNK, (size_t)2 * DOT_ROWS *TOKENS, 1e-9, run_dots_alone},
     {"tile", QUANT_TYPES, SPAN, TILE_REUSE, 1e-5, run_tile},
+    {"tile_wide", CHUNK_TYPES, SPAN, TILE_REUSE, 1e-5, run_tile_wide},
+    {"quantize_wide", ANY_TYPE, SPAN, 1, 0, run_quantize_wide},
     {"quantize", ANY_TYPE, SPAN, 1, 0, run_quantize},
     {"dot_f32", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-5, run_dot_f32},
     {"tile_f32", ANY_TYPE, SPAN, TILE_REUSE, 1e-5, run_tile_f32},
+    {"tile_bf16", ANY_TYPE, SPAN, TILE_REUSE, 1e-5, run_tile_bf16},
     {"swiglu", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu},
     {"swiglu_oai", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu_oai},
     {"functions", ANY_TYPE, (size_t)3 * SPAN / FUNCTION_COUNT, FUNCTION_COUNT, 1e-6, run_functions},
@@ -157,7 +209,6 @@ static const Case cases[] = {
 /* ---- Inputs ---- */
 
 static unsigned short seed[3];
-static Kernels plain;
 
 static size_t below(size_t limit) { return (size_t)nrand48(seed) % limit; }
 
@@ -204,9 +255,13 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     const float extremes[] = {[HIGHEST] = 100, [LOWEST] = -100, [ZERO] = 0};
     for (size_t i = 0; i < TOKENS * count; i++)
         t->x[i] = activations == RANDOM ? (float)(erand48(seed) * 16 - 8) : extremes[activations];
-    for (size_t i = 0; i < COUNT(t->rows_f32); i++)
-        t->rows_f32[i] = (float)erand48(seed) - 0.5F;
     size_t span = MIN(count, SPAN);
+    for (size_t r = 0; r < PANEL_ROWS; r++) {
+        for (size_t i = 0; i < span; i++)
+            t->float_rows[r].words[i] = (float)erand48(seed) - 0.5F;
+    }
+    for (size_t token = 0; token < TOKENS; token++)
+        memcpy(t->float_tokens[token].words, t->x + token * count, span * sizeof *t->x);
     for (size_t r = 0; r < PANEL_ROWS; r++) {
         fill_blocks(type, weights, t->blocks, span);
         if (type->bits) plain.unpack[type->id](t->blocks, span, &t->rows[r]);
@@ -214,8 +269,12 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     fill_blocks(type, weights, t->blocks, DOT_ROWS * count);
     if (!type->bits) return;
     for (size_t token = 0; token < TOKENS; token++) {
-        plain.quantize(t->x + token * count, span, false, &t->tokens[token]);
-        plain.quantize(t->x + token * count, span, true, &t->biased_tokens[token]);
+        for (int biased = 0; biased < 2; biased++) {
+            for (int wide = 0; wide < 2; wide++) {
+                Int8Form form = {.biased = biased, .wide = wide && span % CHUNK == 0};
+                plain.quantize(t->x + token * count, span, form, &t->tokens[biased][wide][token]);
+            }
+        }
     }
 }
 
@@ -287,6 +346,7 @@ static bool is_in_scope(Scope scope, const Type *type) {
     switch (scope) {
     case ANY_TYPE: return type->id == TYPE_F32; /* one stands for all */
     case ALL_TYPES: return true;
+    case CHUNK_TYPES: return type->block_weights == CHUNK;
     case FLOAT_TYPES: return type->bits == 0;
     default: return type->bits > 0;
     }
@@ -297,7 +357,7 @@ static void run_cases(const Kernels *kernels, bool timed, Tally *tally) {
         for (size_t i = 0; weight_type_at(i); i++) {
             const Type *type = weight_type_at(i);
             if (!is_in_scope(c->scope, type)) continue;
-            printf("%-8s%-12s%-10s", kernels->name, c->name, type->name);
+            printf("%-8s%-15s%-10s", kernels->name, c->name, type->name);
             if (check(c, kernels, type))
                 tally->passed++;
             else

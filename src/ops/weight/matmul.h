@@ -6,7 +6,7 @@
 #include "kernels/kernels.h"
 
 enum {
-    MAX_TOKENS = 256, /* in one product */
+    MAX_TOKENS = 512, /* in one product */
     CACHE_LINE = 64
 };
 
@@ -20,7 +20,7 @@ static inline float *row_at(Rows rows, size_t token) { return rows.data + token 
 
 typedef struct {
     Matrix weights;
-    bool exact; /* keep the activations in f32, as float weights always do */
+    bool exact; /* keep the activations in f32 */
     Rows out;
 } Product;
 
@@ -36,11 +36,15 @@ typedef struct {
     size_t width, tokens; /* of x */
     Rows x;
     bool tiled;
-    void *quantized;
+    void *quantized;   /* x in int8, or NULL if no product needs that */
+    FloatSpan *floats; /* likewise for the float tiles */
+    Int8Form form;
+    bool in_bf16;
 } Matmul;
 
-/* Whole cache lines. It never shrinks as `width` or `tokens` grows. */
-size_t matmul_scratch_bytes(size_t width, size_t tokens);
+/* Whole cache lines. It never shrinks as `width` or `tokens` grows. `has_floats` is whether any product may have float
+ * weights or be exact. */
+size_t matmul_scratch_bytes(size_t width, size_t tokens, bool has_floats);
 
 /* Borrows `products`, and `scratch`, which starts a cache line. */
 Matmul matmul_plan(const Kernels *kernels, const Product *products, size_t count, Rows x, size_t tokens, void *scratch);

@@ -14,9 +14,10 @@ typedef struct {
 } Matmuls;
 
 size_t product_scratch_bytes(const Program *program, size_t tokens) {
-    size_t bytes = matmul_scratch_bytes(program->widest_product, MIN(tokens, MAX_TOKENS));
+    size_t bytes = matmul_scratch_bytes(program->widest_product, MIN(tokens, MAX_TOKENS), program->has_float_products);
     if (!program->routing) return bytes;
-    return bytes + MIN(tokens, MOST_EXPERT_RUNS) * matmul_scratch_bytes(program->widest_product, 1);
+    return bytes + MIN(tokens, MOST_EXPERT_RUNS) *
+                       matmul_scratch_bytes(program->widest_product, 1, program->has_float_products);
 }
 
 /* ---- Sharing. The items of each stage are numbered through all the matmuls. ---- */
@@ -140,7 +141,7 @@ void product_phase(ProgramBatch *batch) {
             all.products[r][i] = product_of(batch, siblings[i], run);
         Rows rows = rows_of_run(batch, x, run);
         all.matmuls[r] = matmul_plan(&program->kernels, all.products[r], sibling_count, rows, run->count, scratch);
-        scratch += matmul_scratch_bytes(width, run->count);
+        scratch += matmul_scratch_bytes(width, run->count, program->has_float_products);
     }
     Upcoming upcoming = next_weights(*batch);
     run_matmuls(batch->team, &all, width, &upcoming);

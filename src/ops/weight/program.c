@@ -217,6 +217,12 @@ static ProgramPort input_port(const Step *step, size_t width) {
     }
 }
 
+static void note_product(Program *program, const Step *step) {
+    const Type *type = type_of(program->steps[step->in[PRODUCT_WEIGHT]].input.type);
+    if (step->product.exact || !type->bits) program->has_float_products = true;
+    program->widest_product = MAX(program->widest_product, operand_width(program, step, PRODUCT_X));
+}
+
 static bool check_steps(Program *program, Error *err) {
     for (size_t i = 0; i < program->step_count; i++)
         if (step_is_input(program->steps[i].kind)) program->input_count++;
@@ -241,8 +247,7 @@ static bool check_steps(Program *program, Error *err) {
         } else {
             program->places[i] = (Place){.width = width, .in_frame = true};
         }
-        if (step_is_product(step->kind))
-            program->widest_product = MAX(program->widest_product, operand_width(program, step, PRODUCT_X));
+        if (step_is_product(step->kind)) note_product(program, step);
     }
     return true;
 }

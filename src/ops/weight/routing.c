@@ -105,7 +105,7 @@ static void fill_batch(ProgramBatch *batch, ExpertRun *runs, const Route *routes
     while (batch->tokens < left && batch->run_count < MOST_EXPERT_RUNS) {
         size_t first = batch->tokens;
         size_t count = count_same_expert(routes + first, MIN(left - first, MAX_TOKENS));
-        size_t bytes = matmul_scratch_bytes(batch->program->widest_product, count);
+        size_t bytes = matmul_scratch_bytes(batch->program->widest_product, count, batch->program->has_float_products);
         if (first && (first + count > BATCH_TOKENS || bytes > room)) return;
         runs[batch->run_count++] = (ExpertRun){.expert = routes[first].expert, .first = first, .count = count};
         batch->tokens += count;

@@ -81,9 +81,10 @@ struct Program {
     Place places[MAX_STEPS];
     ProgramPort ports[MAX_STEPS]; /* inputs, then outputs */
     size_t step_count, input_count, output_count;
-    size_t frame_width;    /* in floats */
-    size_t widest_product; /* by the rows that it reads */
-    const Step *routing;   /* the first with experts, whose ids and count the others share; or NULL */
+    size_t frame_width;      /* in floats */
+    bool has_float_products; /* exact ones, or with float weights */
+    size_t widest_product;   /* by the rows that it reads */
+    const Step *routing;     /* the first with experts, whose ids and count the others share; or NULL */
 };
 
 #endif
