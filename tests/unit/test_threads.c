@@ -181,6 +181,13 @@ static size_t products_of_one_token(const Kernels *kernels, const Team *team, fl
     return run_program(kernels, team, text, 1, out);
 }
 
+/* The steps between the two products are shared by columns. */
+static size_t wide_row_of_one_token(const Kernels *kernels, const Team *team, float *out) {
+    const char *text = "load 32; weight 32 7200 8; product %1 %0 0; product %1 %0 1; gelu %2; mul %4 %3; "
+                       "weight 7200 9 8; product %6 %5 0; store %7";
+    return run_program(kernels, team, text, 1, out);
+}
+
 static size_t products_of_many_tokens(const Kernels *kernels, const Team *team, float *out) {
     const char *text = "ids; weight 1024 2 8; get_rows %1 %0; rms_norm %2 1024 925353388; weight 1024 32 8; "
                        "product %4 %3 0; weight 32 230 8; product %6 %5 1; store %7";
@@ -249,6 +256,21 @@ static size_t store_and_load(const Kernels *kernels, const Team *team, float *ou
     assert_true(strided_store(kernels, team, &cache, &ids, noise, &(Error){0}));
     assert_true(strided_load(kernels, team, &cache, &(Strided){0}, out, &(Error){0}));
     return strided_count(&cache);
+}
+
+/* As a recurrent state is. */
+static size_t store_and_load_long_rows(const Kernels *kernels, const Team *team, float *out) {
+    enum { WIDTH = 110000, ROWS = 2 };
+    static uint16_t halves[WIDTH * ROWS];
+    memset(halves, 0, sizeof halves);
+    Strided table = tensor(TYPE_F16, halves, WIDTH, ROWS, 1);
+    Strided ids = tensor(TYPE_I32, (int32_t[]){1, 0}, ROWS, 1, 1);
+    assert_true(strided_store(kernels, team, &table, &ids, noise, &(Error){0}));
+    assert_memory_equal(halves, half_noise + WIDTH, WIDTH * sizeof *halves);
+    assert_true(strided_load(kernels, team, &table, &ids, out, &(Error){0}));
+    for (size_t i = 0; i < COUNT(halves); i++)
+        assert_true(fabsf(out[i] - noise[i]) < 1e-3F);
+    return COUNT(halves);
 }
 
 /* ---- Comparing ---- */
@@ -404,12 +426,14 @@ int main(void) {
         OP_TEST(many_queries),
         OP_TEST(several_sequences),
         OP_TEST(products_of_one_token),
+        OP_TEST(wide_row_of_one_token),
         OP_TEST(products_of_many_tokens),
         OP_TEST(experts),
         OP_TEST(delta_net),
         OP_TEST(selective_scan),
         OP_TEST(convolution),
         OP_TEST(store_and_load),
+        OP_TEST(store_and_load_long_rows),
     };
     return cmocka_run_group_tests(tests, make_noise, NULL);
 }

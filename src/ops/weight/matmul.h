@@ -53,4 +53,8 @@ Matmul matmul_plan(const Kernels *kernels, const Product *products, size_t count
 void matmul_prepare(const void *context, size_t begin, size_t end);
 void matmul_multiply(const void *context, size_t begin, size_t end);
 
+/* For one token, the first stage can go by columns instead. `begin` is a multiple of CHUNK, and so is `end` unless it
+ * is the width. */
+void matmul_prepare_columns(const Matmul *job, size_t begin, size_t end);
+
 #endif

@@ -8,6 +8,13 @@ void prepare_for_dots(const Matmul *job, size_t token) {
         quantize_chunk(job->kernels, x + at, MIN(job->width - at, CHUNK), chunk);
 }
 
+void matmul_prepare_columns(const Matmul *job, size_t begin, size_t end) {
+    assert(job->tokens == 1 && begin % CHUNK == 0);
+    if (!job->quantized) return;
+    for (size_t at = begin; at < end; at += CHUNK)
+        quantize_chunk(job->kernels, job->x.data + at, MIN(end - at, CHUNK), (Int8Chunk *)job->quantized + at / CHUNK);
+}
+
 static DotJob dot_job(const Matmul *job, const Product *product, size_t begin, size_t end) {
     const Matrix *weights = &product->weights;
     return (DotJob){.kernels = job->kernels,

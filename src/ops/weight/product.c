@@ -3,11 +3,14 @@
 #include "ops/weight/run.h"
 
 enum {
-    MOST_SIBLINGS = 8,    /* products in one phase */
+    MOST_SIBLINGS = 8, /* products in one phase */
+    GRAIN_COLUMNS = 4 * CHUNK,
     GRAIN_WORK = 16 << 10 /* multiplications that are worth handing to another thread */
 };
 
 typedef struct {
+    const ProgramBatch *batch;
+    StepRange before; /* the steps that make the rows */
     Product products[MOST_EXPERT_RUNS][MOST_SIBLINGS];
     Matmul matmuls[MOST_EXPERT_RUNS];
     size_t count;
@@ -46,15 +49,31 @@ static void multiply(const void *job, int worker, size_t begin, size_t end) {
     }
 }
 
-static void run_matmuls(const Team *team, const Matmuls *all, size_t width, const Upcoming *upcoming) {
-    Phase preparing = {.grain = GRAIN_FLOATS / width, .run = prepare, .job = all};
-    Phase multiplying = {.run = multiply, .job = all, .upcoming = upcoming};
+static void make_and_prepare_columns(const void *job, int worker, size_t begin, size_t end) {
+    const Matmuls *all = job;
+    run_columns(all->batch, all->before, begin, end);
+    matmul_prepare_columns(all->matmuls, begin, end);
+}
+
+/* Runs the steps before, or leaves them to the phase. A lone token's row would be one thread's work, so it is shared by
+ * columns where its steps allow. */
+static Phase first_stage(const Matmuls *all, size_t width) {
+    if (all->batch->tokens == 1 && row_steps_go_by_columns(all->batch->program, all->before, width))
+        return (Phase){.count = width, .grain = GRAIN_COLUMNS, .run = make_and_prepare_columns, .job = all};
+    row_phase(all->batch, all->before);
+    Phase phase = {.grain = GRAIN_FLOATS / width, .run = prepare, .job = all};
+    for (size_t i = 0; i < all->count; i++)
+        phase.count += all->matmuls[i].rows_to_prepare;
+    return phase;
+}
+
+static Phase second_stage(const Matmuls *all, size_t width, const Upcoming *upcoming) {
+    Phase phase = {.run = multiply, .job = all, .upcoming = upcoming};
     for (const Matmul *matmul = all->matmuls; matmul < all->matmuls + all->count; matmul++) {
-        preparing.count += matmul->rows_to_prepare;
-        multiplying.count += matmul->panels;
-        multiplying.grain = GRAIN_WORK / (matmul->panel_rows * width * matmul->tokens);
+        phase.count += matmul->panels;
+        phase.grain = GRAIN_WORK / (matmul->panel_rows * width * matmul->tokens);
     }
-    team_run(team, (Phase[]){preparing, multiplying}, 2);
+    return phase;
 }
 
 /* ---- Planning ---- */
@@ -79,40 +98,52 @@ static Product product_of(const ProgramBatch *batch, size_t index, const ExpertR
         matrix->data = matrix_at(matrix, (size_t)run->expert * matrix->height, 0);
         return product;
     }
-    /* Tokens that chose no expert get zeroes, which leaves no row to compute. */
-    for (size_t t = 0; t < run->count; t++)
-        memset(row_at(product.out, t), 0, matrix->height * sizeof(float));
-    matrix->height = 0;
+    matrix->height = 0; /* which leaves no row to compute */
     return product;
 }
 
-/* Gives their count. */
-static size_t take_siblings(ProgramBatch *batch, size_t x, size_t siblings[MOST_SIBLINGS]) {
-    const Program *program = batch->program;
-    size_t count = 0;
-    for (; batch->end < program->step_count && count < MOST_SIBLINGS; batch->end++) {
-        const Step *step = &program->steps[batch->end];
+/* The products of one phase. */
+typedef struct {
+    size_t steps[MOST_SIBLINGS];
+    size_t count;
+    size_t x, end; /* the step that they read, and the one after them */
+} Siblings;
+
+static Siblings siblings_from(const Program *program, size_t first) {
+    Siblings siblings = {.x = program->steps[first].in[PRODUCT_X], .end = first};
+    for (; siblings.end < program->step_count && siblings.count < MOST_SIBLINGS; siblings.end++) {
+        const Step *step = &program->steps[siblings.end];
         if (step_is_input(step->kind)) continue;
-        if (!step_is_product(step->kind) || step->in[PRODUCT_X] != x) break;
-        siblings[count++] = batch->end;
+        if (!step_is_product(step->kind) || step->in[PRODUCT_X] != siblings.x) break;
+        siblings.steps[siblings.count++] = siblings.end;
     }
-    return count;
+    return siblings;
 }
 
-/* The weights of the first phase of products from batch.end on; those after the program if it has none. Experts are not
+/* Tokens that chose no expert get zeroes. */
+static void clear_unrouted(const ProgramBatch *batch, const Siblings *siblings) {
+    for (const ExpertRun *run = batch->runs; run < batch->runs + batch->run_count && run->expert < 0; run++) {
+        for (size_t i = 0; i < siblings->count; i++) {
+            size_t step = siblings->steps[i];
+            if (batch->program->steps[step].kind != STEP_EXPERTS) continue;
+            for (size_t t = 0; t < run->count; t++)
+                memset(row_at(rows_of_run(batch, step, run), t), 0, batch->program->places[step].width * sizeof(float));
+        }
+    }
+}
+
+/* The weights of the first phase of products from that step on; those after the program if it has none. Experts are not
  * foreseen. */
-static Upcoming next_weights(ProgramBatch batch) {
-    const Program *program = batch.program;
+static Upcoming next_weights(const ProgramBatch *batch, size_t step) {
+    const Program *program = batch->program;
+    size_t first = row_steps_from(program, step).end;
+    if (first == program->step_count) return *batch->after_program;
     Upcoming upcoming = {0};
-    while (batch.end < program->step_count && !step_is_product(program->steps[batch.end].kind))
-        batch.end++;
-    if (batch.end == program->step_count) return *batch.after_program;
     if (program->routing) return upcoming;
 
-    size_t siblings[MOST_SIBLINGS];
-    size_t count = take_siblings(&batch, program->steps[batch.end].in[PRODUCT_X], siblings);
-    for (size_t i = 0; i < MIN(count, MOST_UPCOMING); i++) {
-        Matrix matrix = matrix_of(&batch, program->steps[siblings[i]].in[PRODUCT_WEIGHT]);
+    Siblings siblings = siblings_from(program, first);
+    for (size_t i = 0; i < MIN(siblings.count, MOST_UPCOMING); i++) {
+        Matrix matrix = matrix_of(batch, program->steps[siblings.steps[i]].in[PRODUCT_WEIGHT]);
         upcoming.matrices[i].data = (const char *)matrix.data;
         upcoming.matrices[i].rows = matrix.height;
         upcoming.matrices[i].row_bytes = type_bytes(matrix.type, matrix.width);
@@ -122,27 +153,30 @@ static Upcoming next_weights(ProgramBatch batch) {
 
 Upcoming program_first_weights(const Program *program, const ProgramBuffer *buffers) {
     const Upcoming none = {0};
-    return next_weights((ProgramBatch){.program = program, .buffers = buffers, .after_program = &none});
+    return next_weights(&(ProgramBatch){.program = program, .buffers = buffers, .after_program = &none}, 0);
 }
 
-void product_phase(ProgramBatch *batch) {
+size_t product_phase(const ProgramBatch *batch, StepRange before) {
     const Program *program = batch->program;
-    size_t x = program->steps[batch->begin].in[PRODUCT_X];
-    size_t width = program->places[x].width;
-    size_t siblings[MOST_SIBLINGS];
-    size_t sibling_count = take_siblings(batch, x, siblings);
+    Siblings siblings = siblings_from(program, before.end);
+    size_t width = program->places[siblings.x].width;
 
     Matmuls all;
+    all.batch = batch;
+    all.before = before;
     all.count = batch->run_count;
     char *scratch = batch->product_scratch;
     for (size_t r = 0; r < batch->run_count; r++) {
         const ExpertRun *run = &batch->runs[r];
-        for (size_t i = 0; i < sibling_count; i++)
-            all.products[r][i] = product_of(batch, siblings[i], run);
-        Rows rows = rows_of_run(batch, x, run);
-        all.matmuls[r] = matmul_plan(&program->kernels, all.products[r], sibling_count, rows, run->count, scratch);
+        for (size_t i = 0; i < siblings.count; i++)
+            all.products[r][i] = product_of(batch, siblings.steps[i], run);
+        Rows x = rows_of_run(batch, siblings.x, run);
+        all.matmuls[r] = matmul_plan(&program->kernels, all.products[r], siblings.count, x, run->count, scratch);
         scratch += matmul_scratch_bytes(width, run->count, program->has_float_products);
     }
-    Upcoming upcoming = next_weights(*batch);
-    run_matmuls(batch->team, &all, width, &upcoming);
+    Upcoming upcoming = next_weights(batch, siblings.end);
+    Phase stages[] = {first_stage(&all, width), second_stage(&all, width, &upcoming)};
+    team_run(batch->team, stages, COUNT(stages));
+    clear_unrouted(batch, &siblings);
+    return siblings.end;
 }

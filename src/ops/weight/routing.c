@@ -69,7 +69,7 @@ static void scatter_outputs(const void *context, size_t begin, size_t end) {
     }
 }
 
-static size_t copy_grain(size_t bytes) { return divide_up(GRAIN_FLOATS * sizeof(float), bytes); }
+static size_t copy_grain(size_t bytes) { return divide_up(GRAIN_FLOATS * sizeof(float), MAX(bytes, 1)); }
 
 static void run_routes(ProgramBatch batch, const Route *routes, char *spare) {
     const Program *program = batch.program;

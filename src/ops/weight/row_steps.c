@@ -44,7 +44,7 @@ static void run_on_runs(const RowCall *call) {
     const Step *step = call->step;
     size_t length = step->run.length;
     size_t runs = call->x_width / length;
-    size_t count = call->width / runs; /* of one run's results */
+    size_t count = call->width * length / call->x_width; /* of one run's results */
     for (size_t run = 0; run < runs; run++) {
         const float *x = call->x + run * length;
         float *out = call->out + run * count;
@@ -181,24 +181,72 @@ static void run_step(const ProgramBatch *batch, const RowCall *call, size_t toke
     }
 }
 
+typedef struct {
+    const ProgramBatch *batch;
+    StepRange steps;
+} RowJob;
+
 static void run_tokens(const void *context, size_t begin, size_t end) {
-    const ProgramBatch *batch = context;
+    const RowJob *job = context;
     for (size_t token = begin; token < end; token++) {
-        for (size_t i = batch->begin; i < batch->end; i++) {
-            if (!computes(&batch->program->steps[i])) continue;
-            RowCall call = call_of(batch, i, token);
-            run_step(batch, &call, token);
+        for (size_t i = job->steps.begin; i < job->steps.end; i++) {
+            if (!computes(&job->batch->program->steps[i])) continue;
+            RowCall call = call_of(job->batch, i, token);
+            run_step(job->batch, &call, token);
         }
     }
 }
 
-void row_phase(ProgramBatch *batch) {
-    const Program *program = batch->program;
+StepRange row_steps_from(const Program *program, size_t begin) {
+    StepRange steps = {.begin = begin, .end = begin};
+    while (steps.end < program->step_count && !step_is_product(program->steps[steps.end].kind))
+        steps.end++;
+    return steps;
+}
+
+void row_phase(const ProgramBatch *batch, StepRange steps) {
     size_t floats = 0;
-    for (; batch->end < program->step_count; batch->end++) {
-        const Step *step = &program->steps[batch->end];
-        if (step_is_product(step->kind)) break;
-        if (computes(step)) floats += program->places[batch->end].width;
+    for (size_t i = steps.begin; i < steps.end; i++) {
+        if (computes(&batch->program->steps[i])) floats += batch->program->places[i].width;
     }
-    if (floats) parallel_for(batch->team, batch->tokens, divide_up(GRAIN_FLOATS, floats), run_tokens, batch);
+    if (!floats) return;
+    RowJob job = {.batch = batch, .steps = steps};
+    parallel_for(batch->team, batch->tokens, divide_up(GRAIN_FLOATS, floats), run_tokens, &job);
+}
+
+/* ---- One token, by columns ---- */
+
+/* A result elsewhere in the frame could lie over other columns of an earlier one, which another thread still needs. */
+static bool goes_by_columns(const Program *program, size_t index, size_t width) {
+    const Step *step = &program->steps[index];
+    const Place *place = &program->places[index];
+    const Place *x = &program->places[step->in[OPERAND_X]];
+    if (place->width != width) return false;
+    if (place->in_frame && (!x->in_frame || x->at != place->at)) return false;
+    switch (step->kind) {
+    case STEP_ADD:
+    case STEP_MUL:
+    case STEP_SWIGLU:
+    case STEP_SWIGLU_OAI: return program->places[step->in[OPERAND_Y]].width == width;
+    default: return step_is_function(step->kind);
+    }
+}
+
+bool row_steps_go_by_columns(const Program *program, StepRange steps, size_t width) {
+    for (size_t i = steps.begin; i < steps.end; i++) {
+        if (computes(&program->steps[i]) && !goes_by_columns(program, i, width)) return false;
+    }
+    return true;
+}
+
+void run_columns(const ProgramBatch *batch, StepRange steps, size_t begin, size_t end) {
+    for (size_t i = steps.begin; i < steps.end; i++) {
+        if (!computes(&batch->program->steps[i])) continue;
+        RowCall call = call_of(batch, i, 0);
+        call.x += begin;
+        call.out += begin;
+        if (!step_is_function(call.step->kind)) call.y += begin;
+        call.x_width = call.y_width = call.width = end - begin;
+        run_step(batch, &call, 0);
+    }
 }

@@ -2,18 +2,13 @@
  * phase: products that read the same rows, and all other steps. */
 #include "ops/weight/run.h"
 
-void program_batch_run(ProgramBatch *batch) {
+void program_batch_run(const ProgramBatch *batch) {
     const Program *program = batch->program;
     assert(batch->tokens <= MAX_TOKENS && batch->run_count <= MOST_EXPERT_RUNS);
-    batch->end = 0;
-    while (batch->end < program->step_count) {
-        batch->begin = batch->end;
-        if (step_is_product(program->steps[batch->begin].kind))
-            product_phase(batch);
-        else
-            row_phase(batch);
-        assert(batch->end > batch->begin);
-    }
+    StepRange steps = row_steps_from(program, 0);
+    while (steps.end < program->step_count)
+        steps = row_steps_from(program, product_phase(batch, steps));
+    row_phase(batch, steps);
 }
 
 /* ---- Checking the inputs ---- */

@@ -16,6 +16,11 @@ typedef struct {
     size_t first, count;
 } ExpertRun;
 
+/* Steps `begin` to `end` - 1 of a program. */
+typedef struct {
+    size_t begin, end;
+} StepRange;
+
 typedef struct {
     const Program *program;
     const Team *team;
@@ -27,7 +32,6 @@ typedef struct {
     size_t tokens;         /* at most MAX_TOKENS */
     const ExpertRun *runs; /* without experts there is one, of all the tokens */
     size_t run_count;
-    size_t begin, end; /* the steps of the phase that is running */
 } ProgramBatch;
 
 static inline Rows rows_of(const ProgramBatch *batch, size_t step) {
@@ -49,11 +53,19 @@ static inline Matrix matrix_of(const ProgramBatch *batch, size_t index) {
                     .height = step->input.height};
 }
 
-void program_batch_run(ProgramBatch *batch);
+void program_batch_run(const ProgramBatch *batch);
 
-/* The two kinds of phase. Each starts at batch->begin, and moves batch->end past the steps that it has run. */
-void row_phase(ProgramBatch *batch);
-void product_phase(ProgramBatch *batch);
+/* The steps from `begin` up to the next product, and a phase that runs them. */
+StepRange row_steps_from(const Program *program, size_t begin);
+void row_phase(const ProgramBatch *batch, StepRange steps);
+
+/* Whether such steps give rows of that width, of which each column needs only its own; and some columns of a batch of
+ * one token. */
+bool row_steps_go_by_columns(const Program *program, StepRange steps, size_t width);
+void run_columns(const ProgramBatch *batch, StepRange steps, size_t begin, size_t end);
+
+/* Runs those steps, and then the products after them that read the same rows. Gives the next step. */
+size_t product_phase(const ProgramBatch *batch, StepRange before);
 
 /* Whole cache lines, for all the runs of a batch if the program is given so many tokens. */
 size_t product_scratch_bytes(const Program *program, size_t tokens);
