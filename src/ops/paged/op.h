@@ -25,7 +25,7 @@ enum {
     PAGED_ENTRY_BEGINS,
     PAGED_PORTS
 };
-_Static_assert((int)PAGED_PORTS <= (int)MOST_PAGED_INPUTS, "the bridge has room for all ports");
+_Static_assert((int)PAGED_PORTS <= (int)MOST_PAGED_INPUTS, "a chain has room for all ports");
 
 /* One head's keys or values. A block of a store is [heads, BLOCK_TOKENS] such rows. */
 typedef struct {
