@@ -92,12 +92,15 @@ INLINE void transpose_fours(Words four[4]) {
     four[3] = vreinterpretq_s32_s64(vzip2q_s64(front_highs, back_highs));
 }
 
-INLINE Words add_slice_products(Words sums, int bits, const Words codes[4], const Words x[4]) {
+INLINE void add_slice_products(int bits, const Slice *rows, size_t count, const int8_t x[SLICE], Words *dots) {
     UNROLLED
     for (size_t i = 0; i < 4; i++) {
-        sums = vdotq_s32(sums, vreinterpretq_s8_s32(codes[i]), vreinterpretq_s8_s32(x[i]));
+        Words codes = load_words(x + i * sizeof(Words));
+        UNROLLED
+        for (size_t r = 0; r < count; r++) {
+            dots[r] = vdotq_s32(dots[r], vreinterpretq_s8_s32(rows[r].codes[i]), vreinterpretq_s8_s32(codes));
+        }
     }
-    return sums;
 }
 
 INLINE const char *block_of(NeonFormat f, const void *chunk, size_t weight) {

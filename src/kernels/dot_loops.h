@@ -30,13 +30,13 @@ INLINE bool is_signed(DotFormat f) { return f.bits > MOST_UNSIGNED_BITS; }
 /* Transposes 4 x 4 words within each 128 bits. */
 INLINE void transpose_fours(Words four[4]);
 
-/* Adds to each lane of `sums` the products of its sixteen bytes of `codes` and of `x`. */
-INLINE Words add_slice_products(Words sums, int bits, const Words codes[4], const Words x[4]);
-
 typedef struct {
     Words codes[4];
     LaneFactors factors;
 } Slice;
+
+/* Adds to each lane of dots[r] the products of its sixteen codes in rows[r] and in `x`. */
+INLINE void add_slice_products(int bits, const Slice *rows, size_t count, const int8_t x[SLICE], Words *dots);
 
 INLINE Slice decode_slice(DotFormat f, const void *chunk, size_t index) {
     Slice slice = {.factors = f.factors(chunk, index)};
@@ -56,19 +56,19 @@ INLINE Words load_words(const void *from) {
 }
 
 INLINE void add_token(DotFormat f, const Slice *rows, size_t count, const Int8Chunk *x, size_t slice, Floats *sums) {
-    Words codes[4];
-    UNROLLED
-    for (size_t i = 0; i < 4; i++) {
-        codes[i] = load_words(&x->codes[slice * SLICE + i * sizeof(Words)]);
-    }
     int offset = is_signed(f) ? BIAS : f.offset;
-    Words start = load_words(&x->negated_sums[slice * LANES]) * offset;
+    Words dots[PASS_ROWS];
+    UNROLLED
+    for (size_t r = 0; r < count; r++) {
+        dots[r] = load_words(&x->negated_sums[slice * LANES]) * offset;
+    }
+    add_slice_products(f.bits, rows, count, &x->codes[slice * SLICE], dots);
+
     Floats x_scales = ((const Floats *)x->scales)[slice];
     Floats x_sums = ((const Floats *)x->sums)[slice];
     UNROLLED
     for (size_t r = 0; r < count; r++) {
-        Words dots = add_slice_products(start, f.bits, rows[r].codes, codes);
-        Floats sum = multiply_add(__builtin_convertvector(dots, Floats), rows[r].factors.scales * x_scales, sums[r]);
+        Floats sum = multiply_add(__builtin_convertvector(dots[r], Floats), rows[r].factors.scales * x_scales, sums[r]);
         if (f.has_min) sum = multiply_add(-rows[r].factors.mins, x_sums, sum);
         sums[r] = sum;
     }

@@ -15,16 +15,23 @@ INLINE size_t vectors_that_fit(int bits) {
     return bits == 6 ? 2 : 1;
 }
 
-INLINE Words add_slice_products(Words sums, int bits, const Words codes[4], const Words x[4]) {
+INLINE Words add_row_products(Words sums, int bits, const Words codes[4], const int8_t x[SLICE]) {
     __m256i pairs = _mm256_setzero_si256();
     UNROLLED
     for (size_t i = 0; i < 4; i++) {
-        pairs = _mm256_add_epi16(pairs, pairs_of_products(bits, (__m256i)codes[i], (__m256i)x[i]));
+        pairs = _mm256_add_epi16(pairs, pairs_of_products(bits, (__m256i)codes[i], load_bytes(x + i * sizeof(Words))));
         if ((i + 1) % vectors_that_fit(bits)) continue;
         sums += (Words)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
         pairs = _mm256_setzero_si256();
     }
     return sums;
+}
+
+INLINE void add_slice_products(int bits, const Slice *rows, size_t count, const int8_t x[SLICE], Words *dots) {
+    UNROLLED
+    for (size_t r = 0; r < count; r++) {
+        dots[r] = add_row_products(dots[r], bits, rows[r].codes, x);
+    }
 }
 
 void install_dots_avx2(Kernels *kernels) { install_dot_types(kernels); }

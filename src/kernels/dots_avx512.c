@@ -17,12 +17,16 @@ INLINE void transpose_fours(Words four[4]) {
     four[3] = (Words)_mm512_unpackhi_epi64(front_highs, back_highs);
 }
 
-INLINE Words add_slice_products(Words sums, int bits, const Words codes[4], const Words x[4]) {
+/* Not the intrinsic, with which GCC finishes one row before the next, and loads the activations for each. */
+INLINE void add_slice_products(int bits, const Slice *rows, size_t count, const int8_t x[SLICE], Words *dots) {
     UNROLLED
     for (size_t i = 0; i < 4; i++) {
-        sums = (Words)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)codes[i], (__m512i)x[i]);
+        Words codes = load_words(x + i * sizeof(Words));
+        UNROLLED
+        for (size_t r = 0; r < count; r++) {
+            __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(dots[r]) : "v"(rows[r].codes[i]), "v"(codes));
+        }
     }
-    return sums;
 }
 
 /* ---- Codes: pair_<stem> gives pair p of a chunk, for the types that most files are made of ---- */

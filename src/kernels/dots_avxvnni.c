@@ -3,12 +3,15 @@ enum { BIAS = 128 };
 
 #include "kernels/dots_256.h"
 
-INLINE Words add_slice_products(Words sums, int bits, const Words codes[4], const Words x[4]) {
+INLINE void add_slice_products(int bits, const Slice *rows, size_t count, const int8_t x[SLICE], Words *dots) {
     UNROLLED
     for (size_t i = 0; i < 4; i++) {
-        sums = (Words)_mm256_dpbusd_avx_epi32((__m256i)sums, (__m256i)codes[i], (__m256i)x[i]);
+        Words codes = load_words(x + i * sizeof(Words));
+        UNROLLED
+        for (size_t r = 0; r < count; r++) {
+            dots[r] = (Words)_mm256_dpbusd_avx_epi32((__m256i)dots[r], (__m256i)rows[r].codes[i], (__m256i)codes);
+        }
     }
-    return sums;
 }
 
 void install_dots_avxvnni(Kernels *kernels) { install_dot_types(kernels); }

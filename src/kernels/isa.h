@@ -7,6 +7,9 @@
 /* A run of activations that are all below this is taken for zeroes: 127 over it would overflow. */
 #define SMALLEST_ACTIVATION 1e-36F
 
+/* How many floats ahead to ask for a row of activations: a prompt's rows do not fit the caches. */
+enum { ROW_PREFETCH = 1024 };
+
 /* For helpers whose arrays must become registers, and whose constant arguments must fold. */
 #define INLINE static inline __attribute__((always_inline))
 #ifdef __SANITIZE_ADDRESS__

@@ -8,6 +8,7 @@ INLINE __m256i largest_in_lanes(const float x[RUN]) {
     __m256i most = _mm256_setzero_si256();
     UNROLLED
     for (size_t at = 0; at < RUN; at += 8) {
+        if (at % 16 == 0) __builtin_prefetch(x + at + ROW_PREFETCH);
         most = _mm256_max_epi32(most, _mm256_and_si256(load_bytes(x + at), _mm256_set1_epi32(INT32_MAX)));
     }
     return most;

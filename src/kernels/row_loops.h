@@ -18,8 +18,11 @@ typedef Floats LaneFunction(Floats x, Floats y, Constants constants);
 INLINE void map_pairs(LaneFunction *function, const float *x, const float *y, Constants constants, size_t count,
                       float *out) {
     size_t at = 0;
-    for (; at + LANES <= count; at += LANES)
+    for (; at + LANES <= count; at += LANES) {
+        __builtin_prefetch(x + at + ROW_PREFETCH);
+        __builtin_prefetch(y + at + ROW_PREFETCH);
         store_lanes(out + at, LANES, function(load_lanes(x + at, LANES), load_lanes(y + at, LANES), constants));
+    }
     size_t left = count % LANES;
     if (left)
         store_partial(out + at, left, function(load_partial(x + at, left), load_partial(y + at, left), constants));
