@@ -131,7 +131,7 @@ static void run_rope(const Kernels *k, const Trial *t, Output *out) {
     k->rows.rope_neighbours(last_row(t), angles, out->floats + t->count);
 }
 static void run_weighted_sum(const Kernels *k, const Trial *t, Output *out) {
-    k->rows.weighted_sum(t->x, t->rows_f32, TOKENS, t->count, out->floats);
+    k->rows.weighted_sum(t->x, t->float_rows->words, TOKENS, t->count, out->floats);
     out->floats[t->count] = 10;
 }
 
