@@ -2,6 +2,11 @@
 
 #include <stdio.h>
 
+#include "ops/attention/attention.h"
+
+_Static_assert((int)EXACT_STEP_TOKENS <= FEW_TOKENS && (int)EXACT_STEP_TOKENS <= MOST_INVARIANT_TOKENS,
+               "a draft must not take a step to kernels that round in another way");
+
 enum {
     MOST_SNAPSHOTS = 7, /* by default, since each drafted token takes a copy of all recurrent states */
     MOST_PADDING = 512  /* sizes of one family pad the same vocabulary to different lengths */

@@ -12,7 +12,7 @@ typedef struct {
      * It cannot fail: a drafter that lacks memory, or whose model fails, adds fewer.
      *
      * It is not called in every step, and a sequence may since have been fed, rewound, or released and made anew. So a
-     * drafter that remembers sequences compares their tokens, or is the runtime's RuntimeObserver. */
+     * drafter that remembers sequences compares their tokens. */
     void (*propose)(Drafter *drafter, Draft *const *drafts, size_t count);
     void (*destroy)(Drafter *drafter);
 } DrafterClass;

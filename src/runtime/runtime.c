@@ -25,7 +25,6 @@ size_t runtime_rewind(Runtime *runtime, SequenceId id, size_t length) {
     sequence->tokens.count = length;
     sequence->sound_length = length;
     sequence->is_spoilt = false;
-    if (runtime->observer.rewound) runtime->observer.rewound(runtime->observer.user, id, length);
     return length;
 }
 
@@ -131,9 +130,7 @@ bool runtime_step(Runtime *runtime, const Batch *batch, Error *err) {
             sequence->sound_length = 0;
         }
     }
-    if (!results) return false;
-    if (runtime->observer.stepped) runtime->observer.stepped(runtime->observer.user, batch);
-    return true;
+    return results != NULL;
 }
 
 bool fail_not_finite(const Runtime *runtime, const char *results, Error *err) {

@@ -31,13 +31,11 @@ typedef struct {
     bool uses_f16; /* somewhere, so that a value may overflow */
 } RuntimeSetup;
 
-/* What keeps something of its own for each sequence, as a drafter may. It is told of every change, whoever asked for
- * it, once that is made. It cannot fail, and must not change this runtime. Any function may be NULL. */
+/* What keeps something of its own for each sequence, as a drafter may. It is told of each fork and release, whoever
+ * asked for it, once that is made. It cannot fail, and must not change this runtime. Either function may be NULL. */
 typedef struct {
     void *user;
-    void (*stepped)(void *user, const Batch *batch); /* not after a failure, which a rewind to 0 follows */
     void (*forked)(void *user, SequenceId source, SequenceId fork, size_t length);
-    void (*rewound)(void *user, SequenceId id, size_t length);
     void (*released)(void *user, SequenceId id);
 } RuntimeObserver;
 

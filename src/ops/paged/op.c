@@ -1,6 +1,5 @@
 #include "ops/paged/op.h"
 
-size_t paged_op_width(const PagedOp *op) { return op->width; }
 size_t paged_op_first_width(const PagedOp *op) { return op->first_width; }
 
 bool paged_op_run(const PagedOp *op, const Kernels *kernels, const Team *team, const ProgramBuffer *inputs, float *out,

@@ -15,8 +15,7 @@ typedef struct PagedOp PagedOp;
 
 enum { MOST_PAGED_INPUTS = 12 };
 
-/* The output is f32 [tokens, width], and the first input has `first_width` elements for each token. */
-size_t paged_op_width(const PagedOp *op);
+/* How many elements the first input has for each token. */
 size_t paged_op_first_width(const PagedOp *op);
 
 /* Fails only for want of memory. */
