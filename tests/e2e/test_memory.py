@@ -1,6 +1,8 @@
 """What the cache holds, the types of its rows, and the memory that a run takes."""
 
+import ctypes
 import json
+import mmap
 import os
 
 import llama_cpp
@@ -156,3 +158,26 @@ def test_embedding_takes_memory_linear_in_the_length(tmp_path, name):
     print([peak // MIB for peak in peaks])
     assert peaks[2] - peaks[1] <= 1.25 * (peaks[1] - peaks[0]) + 2 * MIB
     assert peaks[2] - peaks[0] <= 48 * MIB
+
+
+# ---- The stack ----
+
+
+def stack_bytes_of(function):
+    """Calls it on a thread whose stack is fresh memory, and gives how much of that was written."""
+    libc, stack = ctypes.CDLL(None), mmap.mmap(-1, 8 * MIB)
+    attributes, thread = (ctypes.c_long * 16)(), ctypes.c_ulong()
+    libc.pthread_attr_init(attributes)
+    libc.pthread_attr_setstack(attributes, ctypes.byref(ctypes.c_char.from_buffer(stack)), ctypes.c_size_t(len(stack)))
+    start = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: function())
+    assert libc.pthread_create(ctypes.byref(thread), attributes, start, None) == 0
+    libc.pthread_join(thread, None)
+    return len(stack[:].lstrip(b"\0"))
+
+
+def test_running_takes_less_stack_than_the_manual_asks_for(module, blocky, tmp_path):
+    oracle.quantize(blocky, tmp_path / "model.gguf", "Q4_K_M")
+    with context_for(module, tmp_path / "model.gguf") as context:
+        used = stack_bytes_of(lambda: context.run([(0, random_ids(100))]))
+        assert context.length(0) == 100
+    assert used < 384 << 10  # which leaves the caller a quarter
