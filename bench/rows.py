@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from bench import forks, report, runners
@@ -164,19 +165,23 @@ def step_costs(name: str, plan: Plan) -> Result:
     return {"milliseconds": rounds}, report.step_costs(name, rounds)
 
 
-def serial_percent(model: Path, plan: Plan) -> float:
-    """A prompt comes first, so that the experts are mapped in before the steps that count."""
-    flags = "-t", plan.threads, "-p", 64, "-n", plan.generate, "-r", plan.rounds, "--profile"
-    found = re.search(r"^serial.* ([\d.]+)%$", runners.output("decant", "bench", model, *flags), re.MULTILINE)
+def serial_percents(model: Path, plan: Plan) -> list[float]:
+    """Without waits, and with them. A prompt comes first, so that the experts are mapped in before the steps."""
+    flags = "-t", plan.threads, "-p", 256, "-n", plan.generate, "-r", 1, "--profile"
+    found = re.findall(r"^serial.* ([\d.]+)%$", runners.output("decant", "bench", model, *flags), re.MULTILINE)
     if not found:
         raise ChildProcessError("`decant bench --profile` gives no serial share")
-    return float(found[1])
+    return [float(percent) for percent in found]
 
 
 def serial_shares(name: str, plan: Plan) -> Result:
-    percents = {model: serial_percent(in_page_cache(MODELS[model]), plan) for model in (HEADLINE, EXPERTS)}
-    lines = [[model, f"{percent:.1f}%"] for model, percent in percents.items()]
-    return {"percents": percents}, report.markdown([[name, "of a decode step"], *lines])
+    percents = {}
+    lines = []
+    for model in HEADLINE, EXPERTS:
+        path = in_page_cache(MODELS[model])
+        percents[model] = [serial_percents(path, plan) for _ in range(plan.rounds)]
+        lines.append([model, *(f"{median(column):.1f}%" for column in zip(*percents[model], strict=True))])
+    return {"percents": percents}, report.markdown([[name, "of a decode step", "with waits"], *lines])
 
 
 def drafts(_: str, plan: Plan) -> Result:

@@ -30,8 +30,10 @@ void profile_take(Profile *profile, decant_context *context, Test test, double s
     if (profile->error.status) return;
     ProfileSample sample = {.profile = profile, .test = test, .sign = seconds > 0 ? 1 : -1};
     decant_context_profile(context, add_node, &sample, &profile->error);
-    double parallel = decant_context_parallel_seconds(context);
-    profile->knows_parallel_time = parallel >= 0;
+    double shared = 0;
+    double parallel = 0;
+    profile->knows_threads = decant_context_thread_seconds(context, &shared, &parallel);
+    profile->shared_seconds[test] += sample.sign * shared;
     profile->parallel_seconds[test] += sample.sign * parallel;
 }
 
@@ -66,12 +68,16 @@ int profile_print(Profile *profile, const Workload *workload, FILE *to) {
             rest.seconds[test] -= row->seconds[test];
     }
     print_row(profile, workload, &rest, to);
-    if (!profile->knows_parallel_time) return EXIT_DONE;
+    if (!profile->knows_threads) return EXIT_DONE;
 
-    ProfileRow serial = {.op = "serial: one thread at work"};
-    for (Test test = 0; test < TESTS; test++)
-        serial.seconds[test] = profile->seconds[test] - profile->parallel_seconds[test];
+    ProfileRow serial = {.op = "serial"};
+    ProfileRow alone = {.op = "serial or waiting"};
+    for (Test test = 0; test < TESTS; test++) {
+        serial.seconds[test] = profile->seconds[test] - profile->shared_seconds[test];
+        alone.seconds[test] = profile->seconds[test] - profile->parallel_seconds[test];
+    }
     fputc('\n', to);
     print_row(profile, workload, &serial, to);
+    print_row(profile, workload, &alone, to);
     return EXIT_DONE;
 }

@@ -15,8 +15,9 @@ typedef struct {
     ProfileRow rows[128];
     size_t count;
     double seconds[TESTS]; /* by the clock */
+    double shared_seconds[TESTS];
     double parallel_seconds[TESTS];
-    bool knows_parallel_time;
+    bool knows_threads;
     decant_error error;
 } Profile;
 

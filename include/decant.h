@@ -354,9 +354,10 @@ DECANT_API decant_status decant_context_profile(decant_context *context,
                                                 void (*report)(void *user, const char *op, double seconds), void *user,
                                                 decant_error *error);
 
-/* The time so far in which at least two threads of such a context were at work; the rest of a step's time is serial.
- * It sees only Decant's own ops, so it is negative with any attention but the packed one, and without `profile`. */
-DECANT_API double decant_context_parallel_seconds(const decant_context *context);
+/* The time so far that such a context has spent in work that its threads share, outside which a step is serial; and the
+ * part of it in which two or more were at work. It sees only Decant's own ops, so it gives false with any attention but
+ * the packed one, and without `profile`. */
+DECANT_API bool decant_context_thread_seconds(const decant_context *context, double *shared, double *parallel);
 
 /* ---- Many sequences ---- */
 

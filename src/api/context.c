@@ -62,8 +62,8 @@ size_t decant_context_cache_limit(const decant_context *context) {
     return cache_limit(context->instance.backend.cache);
 }
 
-double decant_context_parallel_seconds(const decant_context *context) {
-    return compiled_parallel_seconds(&context->instance.backend.compiled);
+bool decant_context_thread_seconds(const decant_context *context, double *shared, double *parallel) {
+    return compiled_thread_seconds(&context->instance.backend.compiled, shared, parallel);
 }
 
 decant_status decant_context_profile(decant_context *context,

@@ -160,7 +160,7 @@ TYPES
 #undef TYPE
 
 void install_blocks_neon(Kernels *kernels) {
-    kernels->dot_lanes = LANES;
+    install_arrangement(kernels);
 #define TYPE(name, stem, ...)                     \
     kernels->unpack[TYPE_##name] = unpack_##stem; \
     kernels->dots[TYPE_##name] = dots_##stem;

@@ -111,4 +111,26 @@ INLINE void quantized_pass(DotFormat f, const DotJob *job, const RowGroup *group
     }
 }
 
+static void arrange(const Int8Span *restrict span, Int8Chunk *restrict out) {
+    UNROLLED
+    for (size_t at = 0; at < CHUNK; at += SLICE) {
+        Words four[4];
+        UNROLLED
+        for (size_t i = 0; i < 4; i++) {
+            four[i] = load_words(&span->codes[at + i * sizeof(Words)]);
+        }
+        transpose_fours(four);
+        UNROLLED
+        for (size_t i = 0; i < 4; i++) {
+            memcpy(&out->codes[at + i * sizeof(Words)], &four[i], sizeof(Words));
+        }
+    }
+    arrange_factors(span, LANES, out);
+}
+
+static void install_arrangement(Kernels *kernels) {
+    kernels->dot_lanes = LANES;
+    kernels->arrange = arrange;
+}
+
 #endif

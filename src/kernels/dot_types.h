@@ -41,7 +41,7 @@ INLINE __m256i offset_run(BlockFormat f, const void *chunk, size_t run) {
 #include "kernels/types.def"
 
 static void install_dot_types(Kernels *kernels) {
-    kernels->dot_lanes = LANES;
+    install_arrangement(kernels);
 #define FLOAT(...)
 #define OTHER(...)
 #define QUANT(name, number, weights, bytes, stem, ...) kernels->dots[number] = dots_##stem;

@@ -1,4 +1,4 @@
-/* The dots of quantized weights in plain C, and the arrangement of the activations for all instruction sets. */
+/* The dots of quantized weights in plain C. */
 #include "kernels/isa.h"
 
 enum { WORD = 4 }; /* codes in a lane */
@@ -10,26 +10,21 @@ static size_t place_of_word(size_t first, size_t lane, size_t lanes, size_t word
 
 void quantize_chunk(const Kernels *kernels, const float *x, size_t count, Int8Chunk *out) {
     assert(count <= CHUNK && count % RUN == 0);
-    Int8Span span;
-    kernels->quantize(x, count, (Int8Form){0}, &span);
-    if (count < CHUNK) memset(out, 0, sizeof *out);
-    size_t lanes = kernels->dot_lanes;
-    size_t empty = (CHUNK - count) / MIN_GROUP;
-    for (size_t first = 0; first < CHUNK_GROUPS; first += lanes) {
-        for (size_t lane = 0; lane < lanes; lane++) {
-            size_t group = first + group_of_lane(lane, lanes);
-            if (group < empty) continue;
-            group -= empty;
-            for (size_t word = 0; word < MIN_GROUP / WORD; word++) {
-                int8_t *to = &out->codes[place_of_word(first, lane, lanes, word)];
-                memcpy(to, &span.codes[group * MIN_GROUP + word * WORD], WORD);
-            }
-            int32_t negated_sum = span.starts[1 + group % 2][group / 2] / 128;
-            out->scales[first + lane] = span.scales[group / 2];
-            out->sums[first + lane] = span.scales[group / 2] * (float)-negated_sum;
-            out->negated_sums[first + lane] = negated_sum;
-        }
+    float padded[CHUNK];
+    if (count < CHUNK) {
+        memset(padded, 0, sizeof padded);
+        kernels->widen[TYPE_F32](x, count, padded + CHUNK - count);
+        x = padded;
     }
+    Int8Span span;
+    kernels->quantize(x, CHUNK, (Int8Form){0}, &span);
+    kernels->arrange(&span, out);
+}
+
+/* With one lane, the codes stay in the order of the row. */
+static void arrange_c(const Int8Span *span, Int8Chunk *out) {
+    memcpy(out->codes, span->codes, CHUNK);
+    arrange_factors(span, 1, out);
 }
 
 /* It reads any arrangement, so that an instruction set may leave a rare type to it. */
@@ -68,6 +63,7 @@ static void dots_c(const DotJob *job) {
 
 void install_dots_c(Kernels *kernels) {
     kernels->dot_lanes = 1;
+    kernels->arrange = arrange_c;
 #define FLOAT(...)
 #define OTHER(...)
 #define QUANT(name, number, ...) kernels->dots[number] = dots_c;

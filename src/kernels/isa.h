@@ -18,6 +18,17 @@ enum { ROW_PREFETCH = 1024 };
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
+/* All of an Int8Chunk but its codes, from the first chunk of a span. */
+INLINE void arrange_factors(const Int8Span *span, size_t lanes, Int8Chunk *out) {
+    UNROLLED
+    for (size_t i = 0; i < CHUNK_GROUPS; i++) {
+        size_t group = i / lanes * lanes + group_of_lane(i % lanes, lanes);
+        out->scales[i] = span->scales[group / 2];
+        out->negated_sums[i] = span->starts[1 + group % 2][group / 2] / 128;
+        out->sums[i] = out->scales[i] * (float)-out->negated_sums[i];
+    }
+}
+
 void install_blocks_c(Kernels *kernels);
 void install_dots_c(Kernels *kernels);
 void install_tiles_c(Kernels *kernels);

@@ -25,8 +25,9 @@ typedef struct Kernels {
     const char *name;
     Widen *widen[TYPE_LIMIT];
     Unpack *unpack[TYPE_LIMIT];
-    Dots *dots[TYPE_LIMIT]; /* float types may have none */
-    size_t dot_lanes;       /* of the vectors that their chunks are arranged for */
+    Dots *dots[TYPE_LIMIT];                                /* float types may have none */
+    size_t dot_lanes;                                      /* of the vectors that their chunks are arranged for */
+    void (*arrange)(const Int8Span *span, Int8Chunk *out); /* its first chunk */
     Dequantize *dequantize;
     Quantize *quantize;
     Pack *pack;

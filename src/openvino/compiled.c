@@ -239,8 +239,10 @@ bool compiled_profile(const Compiled *compiled, BridgeReport *report, void *user
     return fail_in_openvino(&theirs, "give its profile", err);
 }
 
-double compiled_parallel_seconds(const Compiled *compiled) {
+bool compiled_thread_seconds(const Compiled *compiled, double *shared, double *parallel) {
     const Chains *chains = compiled->serialized.chains;
-    if (!chains->is_timed || !chains->chains.count) return -1;
-    return 1e-9 * (double)chains->meter.parallel_nanoseconds;
+    if (!chains->is_timed || !chains->chains.count) return false;
+    *shared = 1e-9 * (double)chains->meter.shared_nanoseconds;
+    *parallel = 1e-9 * (double)chains->meter.parallel_nanoseconds;
+    return true;
 }

@@ -59,8 +59,8 @@ const float *compiled_main_output(const Compiled *compiled, size_t count, Error 
 /* Reports each node's time. The model must have been compiled with the option profile. */
 bool compiled_profile(const Compiled *compiled, BridgeReport *report, void *user, Error *err);
 
-/* The time so far in which two or more threads were at work in the chains of such a model; negative if it has none. */
-double compiled_parallel_seconds(const Compiled *compiled);
+/* What the meter of such a model's chains shows so far; false if it has none. */
+bool compiled_thread_seconds(const Compiled *compiled, double *shared, double *parallel);
 
 /* Records "OpenVINO cannot <doing>", with the bridge's reason. */
 bool fail_in_openvino(const Error *theirs, const char *doing, Error *err);

@@ -1,4 +1,4 @@
-/* The time in which at least two threads of a team are at work. A thread that waits, wakes or looks for work is not. */
+/* How much of the time a team shares its work. */
 #ifndef OPS_METER_H
 #define OPS_METER_H
 
@@ -9,7 +9,8 @@
 /* It starts out zeroed, and is right whenever no phase runs. */
 typedef struct TeamMeter {
     atomic_int working;
-    _Atomic int64_t parallel_nanoseconds;
+    int64_t shared_nanoseconds;           /* in phases that any thread may join */
+    _Atomic int64_t parallel_nanoseconds; /* of those, with two or more at work, and not waiting or looking for work */
 } TeamMeter;
 
 static inline int64_t monotonic_nanoseconds(void) {

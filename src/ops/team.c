@@ -157,6 +157,7 @@ static void work_on_phase(Crew *crew, Worker *worker, size_t number) {
 
 static void share_phase(Crew *crew, const Phase *phase) {
     assert(!crew->unfinished);
+    if (crew->meter) crew->meter->shared_nanoseconds -= monotonic_nanoseconds();
     crew->phase = *phase;
     crew->phase.grain = MAX(phase->grain, 1) * divide_up(phase->count, UINT32_MAX);
     size_t count = divide_up(phase->count, crew->phase.grain);
@@ -174,6 +175,7 @@ static void share_phase(Crew *crew, const Phase *phase) {
     unsigned turns = 0;
     while (atomic_load(&crew->unfinished))
         wait_usefully(&leader, &turns);
+    if (crew->meter) crew->meter->shared_nanoseconds += monotonic_nanoseconds();
 }
 
 /* ---- Keeping threads ---- */

@@ -66,19 +66,24 @@ void runtime_release(Runtime *runtime, SequenceId id) {
 
 /* ---- Steps ---- */
 
-/* Minus infinity is how a model rules a token out, so it is sound for all tokens but one. The loops never end early,
- * so that the compiler can use vectors. */
-static bool logits_are_sound(const float *logits, size_t rows, size_t width) {
-    int sound = 1;
-    for (size_t row = 0; row < rows; row++, logits += width) {
-        int has_finite = 0;
-        for (size_t i = 0; i < width; i++) {
-            sound &= logits[i] < INFINITY;
-            has_finite |= logits[i] > -INFINITY;
-        }
-        sound &= has_finite;
+/* Minus infinity is how a model rules a token out, so it is sound for all tokens but one. The first loop never ends
+ * early, so that the compiler can use vectors. */
+static bool row_is_sound(const float *logits, size_t width) {
+    int32_t all_below_infinity = -1;
+    for (size_t i = 0; i < width; i++)
+        all_below_infinity &= -(logits[i] < INFINITY);
+    if (!all_below_infinity) return false;
+    for (size_t i = 0; i < width; i++) {
+        if (logits[i] > -INFINITY) return true;
     }
-    return sound;
+    return false;
+}
+
+static bool logits_are_sound(const float *logits, size_t rows, size_t width) {
+    for (size_t row = 0; row < rows; row++) {
+        if (!row_is_sound(logits + row * width, width)) return false;
+    }
+    return true;
 }
 
 static void append_tokens(Sequence *sequence, const Segment *segment) {

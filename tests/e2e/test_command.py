@@ -84,7 +84,7 @@ def test_a_profile_gives_the_serial_share_where_it_can_see_all_threads(blocky):
     flags = "bench", blocky, "-p", 64, "-n", 8, "--profile", "-t", 1
     serial = decant(*flags).stdout.split("\n\n")[2]
     assert serial.startswith("serial")
-    assert serial.count("100.0%") == 2
+    assert serial.count("100.0%") == 4
     assert "serial" not in decant(*flags, "--attention", "sdpa").stdout
 
 

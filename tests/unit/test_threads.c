@@ -404,11 +404,13 @@ static void the_meter_counts_only_what_threads_do_at_once(void **state) {
     TeamMeter meter = {0};
     run_sums(&(Team){.threads = WORKERS, .fork = fork_in_turn, .meter = &meter}, NULL);
     assert_int_equal(meter.parallel_nanoseconds, 0);
+    meter.shared_nanoseconds = 0;
 
     int64_t start = monotonic_nanoseconds();
     Phase phase = {.count = 2, .grain = 1, .run = work_together, .job = &barrier};
     team_run(&(Team){.threads = 2, .fork = fork_together, .meter = &meter}, &phase, 1);
-    assert_in_range(meter.parallel_nanoseconds, WORK_MICROSECONDS * 1000, monotonic_nanoseconds() - start);
+    assert_in_range(meter.parallel_nanoseconds, WORK_MICROSECONDS * 1000, meter.shared_nanoseconds);
+    assert_true(meter.shared_nanoseconds <= monotonic_nanoseconds() - start);
     pthread_barrier_destroy(&barrier);
 }
 
