@@ -13,6 +13,8 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+enum { CACHE_LINE = 64 }; /* bytes */
+
 static inline size_t divide_up(size_t n, size_t step) { return (n + step - 1) / step; }
 static inline size_t round_up(size_t n, size_t step) { return divide_up(n, step) * step; }
 

@@ -39,7 +39,7 @@ static void softmax_row(float *scores, const float *biases, float slope, size_t 
 
 /* ---- Lines ---- */
 
-enum { PASS_QUERIES = 4, CACHE_LINE = 64 };
+enum { PASS_QUERIES = 4 };
 
 /* How a type's lines are read. It is a constant wherever it is used, so that its function is inlined. */
 typedef struct {

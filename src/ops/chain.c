@@ -1,5 +1,4 @@
 #include "ops/links.h"
-#include "ops/weight/matmul.h"
 #include "ops/weight/steps.h"
 
 const char *link_name(LinkKind kind) {

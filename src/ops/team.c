@@ -12,7 +12,7 @@
 #include "base/cores.h"
 #include "ops/meter.h"
 
-enum { MOST_WORKERS = 512, CACHE_LINE = 64 };
+enum { MOST_WORKERS = 512 };
 
 /* ---- Waiting ---- */
 

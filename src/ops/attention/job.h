@@ -8,8 +8,6 @@
 
 #define NO_SCORE_YET ((OnlineSoftmax){.max = -FLT_MAX, .sum = 0})
 
-enum { CACHE_LINE = 64 };
-
 typedef struct {
     const Attention *a;
     const Kernels *kernels;

@@ -5,10 +5,7 @@
 
 #include "kernels/kernels.h"
 
-enum {
-    MAX_TOKENS = 512, /* in one product */
-    CACHE_LINE = 64
-};
+enum { MAX_TOKENS = 512 }; /* in one product */
 
 /* One row of floats for each token. */
 typedef struct {
