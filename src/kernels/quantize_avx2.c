@@ -26,7 +26,7 @@ INLINE __m256i largest_of_four(const __m256i four[4]) {
 }
 
 /* Those of the first `runs` runs, and zeroes. */
-INLINE __m256 largest_magnitudes(const float *x, size_t runs, bool wide) {
+INLINE __m256 largest_magnitudes(const float *x, size_t runs) {
     __m256i lanes[RUNS];
     UNROLLED
     for (size_t run = 0; run < RUNS; run++) {
@@ -36,12 +36,32 @@ INLINE __m256 largest_magnitudes(const float *x, size_t runs, bool wide) {
     __m256i back = largest_of_four(lanes + 4);
     __m256i most =
         _mm256_max_epi32(_mm256_blend_epi32(front, back, 0xf0), _mm256_permute2x128_si256(front, back, 0x21));
-    if (wide) {
-        most = _mm256_max_epi32(most, _mm256_permute2x128_si256(most, most, 1));
-        most = _mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0x4e));
-        most = _mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0xb1));
-    }
     return _mm256_castsi256_ps(most);
+}
+
+/* For each run, the magnitude that becomes the code 127, and the rest of the wide form. */
+typedef struct {
+    __m256 largest;
+    __m256i doublings, origins;
+} RunRanges;
+
+INLINE __m256i exponents_of(__m256i powers) { return _mm256_slli_epi32(powers, 23); }
+
+INLINE RunRanges wide_ranges(__m256 largest, float *chunk_scale) {
+    __m256i runs = _mm256_castps_si256(largest);
+    __m256i most = _mm256_max_epi32(runs, _mm256_permute2x128_si256(runs, runs, 1));
+    most = _mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0x4e));
+    most = _mm256_max_epi32(most, _mm256_shuffle_epi32(most, 0xb1));
+    *chunk_scale = _mm256_cvtss_f32(_mm256_castsi256_ps(most)) / (127 << MOST_DOUBLINGS);
+
+    __m256i limit = _mm256_set1_epi32(MOST_DOUBLINGS);
+    __m256i halvings = _mm256_min_epi32(_mm256_srli_epi32(_mm256_sub_epi32(most, runs), 23), limit);
+    __m256i doublings = _mm256_sub_epi32(limit, halvings);
+    __m256i factors = _mm256_sub_epi32(_mm256_castps_si256(_mm256_set1_ps(1)), exponents_of(halvings));
+    __m256i smallest_origin = _mm256_castps_si256(_mm256_set1_ps(SMALLEST_ORIGIN));
+    return (RunRanges){.largest = _mm256_mul_ps(_mm256_castsi256_ps(most), _mm256_castsi256_ps(factors)),
+                       .doublings = doublings,
+                       .origins = _mm256_add_epi32(smallest_origin, exponents_of(doublings))};
 }
 
 INLINE __m256i codes_of_run(const float x[RUN], __m256 inverse) {
@@ -61,25 +81,28 @@ INLINE __m256i sums_of_halves(const __m256i eighths[4]) {
     return _mm256_sub_epi32(_mm256_madd_epi16(shorts, _mm256_set1_epi16(1)), _mm256_set1_epi32(128 * RUN / 2));
 }
 
-INLINE void store_sums(__m256 scales, const __m256i eighths[RUNS], size_t first, Int8Span *out) {
+INLINE void store_sums(__m256 scales, RunRanges ranges, const __m256i eighths[RUNS], size_t first, Int8Span *out) {
     __m256i low = sums_of_halves(eighths);
     __m256i high = sums_of_halves(eighths + 4);
     __m256i fronts = _mm256_permute2x128_si256(low, high, 0x20);
     __m256i backs = _mm256_permute2x128_si256(low, high, 0x31);
     __m256i sums = _mm256_add_epi32(fronts, backs);
-    __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
+    __m256i doubled = _mm256_sllv_epi32(sums, ranges.doublings);
+    __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128(doubled), _mm256_extracti128_si256(doubled, 1));
     _mm_storeu_si128((void *)&out->code_sums[first], shorts);
-    __m256i minus_bias = _mm256_set1_epi32(-128);
-    store_bytes(&out->starts[0][first], _mm256_mullo_epi32(sums, minus_bias));
-    store_bytes(&out->starts[1][first], _mm256_mullo_epi32(fronts, minus_bias));
-    store_bytes(&out->starts[2][first], _mm256_mullo_epi32(backs, minus_bias));
+    store_bytes(&out->origins[first], ranges.origins);
+    store_bytes(&out->starts[0][first], _mm256_sub_epi32(ranges.origins, _mm256_slli_epi32(sums, 7)));
+    store_bytes(&out->starts[1][first], _mm256_sub_epi32(ranges.origins, _mm256_slli_epi32(fronts, 7)));
+    store_bytes(&out->starts[2][first], _mm256_sub_epi32(ranges.origins, _mm256_slli_epi32(backs, 7)));
     _mm256_store_ps(&out->sums[first], _mm256_mul_ps(scales, _mm256_cvtepi32_ps(sums)));
     _mm256_store_ps(&out->front_sums[first], _mm256_mul_ps(scales, _mm256_cvtepi32_ps(fronts)));
 }
 
 /* Up to eight runs, which start with run `first` of the span. The figures of any missing ones are zeroes. */
 INLINE void quantize_runs(const float *x, size_t runs, Int8Form form, size_t first, Int8Span *out) {
-    __m256 largest = largest_magnitudes(x, runs, form.wide);
+    RunRanges ranges = {.largest = largest_magnitudes(x, runs)};
+    if (form.wide) ranges = wide_ranges(ranges.largest, &out->chunk_scales[first / RUNS]);
+    __m256 largest = ranges.largest;
     __m256 usable = _mm256_cmp_ps(largest, _mm256_set1_ps(SMALLEST_ACTIVATION), _CMP_GT_OQ);
     __m256 inverses = _mm256_and_ps(_mm256_div_ps(_mm256_set1_ps(127), largest), usable);
     __m256 scales = _mm256_div_ps(largest, _mm256_set1_ps(127));
@@ -95,7 +118,7 @@ INLINE void quantize_runs(const float *x, size_t runs, Int8Form form, size_t fir
         }
         eighths[run] = _mm256_sad_epu8(_mm256_xor_si256(codes, all_bytes(128)), _mm256_setzero_si256());
     }
-    store_sums(scales, eighths, first, out);
+    store_sums(scales, ranges, eighths, first, out);
 }
 
 static void quantize_avx2(const float *x, size_t count, Int8Form form, Int8Span *out) {

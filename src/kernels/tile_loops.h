@@ -72,7 +72,7 @@ static void pack(const Type *type, const Unpacked rows[PANEL_ROWS], size_t count
 typedef struct {
     size_t group, tokens;
     bool has_min;
-    bool wide; /* the activations' scale, and any mins, are then applied once for each chunk */
+    bool wide; /* the chunk's scale, and any mins, are then applied once for each chunk */
 } TileFormat;
 
 typedef Floats Totals[PASS_TOKENS][VECTORS];
@@ -86,9 +86,9 @@ INLINE Ints all_ints(const void *word) {
 INLINE Floats all_floats(float value) { return value - (Floats){0}; }
 INLINE Floats floats_of(Ints ints) { return __builtin_convertvector(ints, Floats); }
 
-/* What the integer sum of group `part` of a run starts from: minus what the weights' bias will add. */
+/* What the integer sum of group `part` of a run starts from: any origin, less what the weights' bias will add. */
 INLINE Ints starting_sum(TileFormat f, const Int8Span *x, size_t run, size_t part) {
-    if (BIAS == 0 || f.has_min) return (Ints){0};
+    if (BIAS == 0 || f.has_min) return f.wide ? all_ints(&x->origins[run]) : (Ints){0};
     size_t which = f.group == RUN ? 0 : 1 + part; /* the whole run's, or one half's */
     return all_ints(&x->starts[which][run]);
 }
@@ -122,9 +122,12 @@ INLINE void add_group(TileFormat f, const PackedRows *rows, size_t run, size_t p
         UNROLLED
         for (size_t v = 0; v < VECTORS; v++) {
             Floats scale = (Floats)rows[v].scales[g];
-            if (!f.wide) scale *= x[t].scales[run];
-            totals[t][v] = multiply_add(floats_of(dots[t][v]), scale, totals[t][v]);
-            if (f.has_min && !f.wide) {
+            if (f.wide) {
+                totals[t][v] = multiply_add((Floats)dots[t][v] - x[t].origins[run], scale, totals[t][v]);
+                continue;
+            }
+            totals[t][v] = multiply_add(floats_of(dots[t][v]), scale * x[t].scales[run], totals[t][v]);
+            if (f.has_min) {
                 Floats x_sum = all_floats(group_sum(&x[t], f.group, g));
                 totals[t][v] = multiply_add(-(Floats)rows[v].mins[g], x_sum, totals[t][v]);
             }
@@ -168,7 +171,7 @@ INLINE void add_runs(TileFormat f, const PackedRows *rows, size_t first, size_t 
         UNROLLED
         for (size_t v = 0; v < VECTORS; v++) {
             if (f.wide)
-                out[v] = multiply_add(totals[t][v], all_floats(x[t].scales[first]), out[v]);
+                out[v] = multiply_add(totals[t][v], all_floats(x[t].chunk_scales[first / CHUNK_RUNS]), out[v]);
             else
                 out[v] += totals[t][v];
         }

@@ -27,16 +27,28 @@ typedef struct {
 
 typedef struct {
     bool biased; /* 128 is added to each code, making it an unsigned byte */
-    bool wide;   /* the runs of a chunk share one scale, which saves a tile some work. Only for whole chunks */
+    bool wide;   /* only for whole chunks */
 } Int8Form;
+
+/* In the wide form, a run's scale is its chunk's times 1, 2, 4 or 8. So a tile multiplies by a scale only once for each
+ * chunk, and yet an outlier coarsens only its own run.
+ *
+ * The power of two comes free. The last bit of a run's `origin`, a float, is worth that power. A tile adds its integer
+ * products to the bits of that float, and takes the origin away again where it would have converted them. */
+enum { MOST_DOUBLINGS = 3 };
+#define SMALLEST_ORIGIN 0x1.8p23F
 
 /* activation[i] = scales[i / RUN] * codes[i], with codes within +-127. */
 typedef struct {
     alignas(64) int8_t codes[SPAN];
-    float scales[SPAN / RUN];
-    int16_t code_sums[SPAN / RUN]; /* of each run, before any bias */
+    float origins[SPAN / RUN]; /* 0 unless it is wide */
+    float chunk_scales[SPAN / CHUNK];
+    int16_t code_sums[SPAN / RUN]; /* before any bias; if it is wide, in units of the chunk's scale */
     Int8Form form;
-    alignas(64) int32_t starts[3][SPAN / RUN]; /* -128 times the sum of a run's codes, its front's and its back's */
+
+    /* The bits of the origin, less 128 times the sum of a run's codes, of its front half's, and of its back half's. */
+    alignas(64) int32_t starts[3][SPAN / RUN];
+    float scales[SPAN / RUN];
     float sums[SPAN / RUN], front_sums[SPAN / RUN]; /* of a run's activations, and of its first half's */
 } Int8Span;
 

@@ -10,8 +10,14 @@ static float largest_magnitude(const float *x, size_t count) {
     return largest;
 }
 
+static int32_t bits_of(float x) {
+    int32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
 /* What is not finite stays so in its scale, which passes that on to the result. */
-static void quantize_run(const float *x, float largest, size_t run, Int8Span *out) {
+static void quantize_run(const float *x, float largest, int doublings, size_t run, Int8Span *out) {
     bool usable = largest > SMALLEST_ACTIVATION && isfinite(largest);
     float inverse = usable ? 127 / largest : 0;
     int halves[2] = {0};
@@ -21,23 +27,35 @@ static void quantize_run(const float *x, float largest, size_t run, Int8Span *ou
         out->codes[run * RUN + i] = (int8_t)(out->form.biased ? code ^ -128 : code);
     }
     int sum = halves[0] + halves[1];
+    out->origins[run] = out->form.wide ? ldexpf(SMALLEST_ORIGIN, doublings) : 0;
+    out->code_sums[run] = (int16_t)(sum * (1 << doublings));
+    out->starts[0][run] = bits_of(out->origins[run]) - 128 * sum;
+    out->starts[1][run] = bits_of(out->origins[run]) - 128 * halves[0];
+    out->starts[2][run] = bits_of(out->origins[run]) - 128 * halves[1];
     out->scales[run] = largest / 127;
-    out->code_sums[run] = (int16_t)sum;
-    out->starts[0][run] = -128 * sum;
-    out->starts[1][run] = -128 * halves[0];
-    out->starts[2][run] = -128 * halves[1];
     out->sums[run] = out->scales[run] * (float)sum;
     out->front_sums[run] = out->scales[run] * (float)halves[0];
 }
 
+static void quantize_wide_chunk(const float *x, size_t chunk, Int8Span *out) {
+    float largest = largest_magnitude(x, CHUNK);
+    out->chunk_scales[chunk] = largest / (127 << MOST_DOUBLINGS);
+    for (size_t at = 0; at < CHUNK; at += RUN) {
+        int halvings = MIN((bits_of(largest) - bits_of(largest_magnitude(x + at, RUN))) / (1 << 23), MOST_DOUBLINGS);
+        halvings = MAX(halvings, 0); /* between two NaN */
+        quantize_run(x + at, ldexpf(largest, -halvings), MOST_DOUBLINGS - halvings, (chunk * CHUNK + at) / RUN, out);
+    }
+}
+
 static void quantize_c(const float *x, size_t count, Int8Form form, Int8Span *out) {
-    size_t step = form.wide ? CHUNK : RUN;
-    assert(count % step == 0);
     out->form = form;
-    for (size_t first = 0; first < count; first += step) {
-        float largest = largest_magnitude(x + first, step);
-        for (size_t at = first; at < first + step; at += RUN)
-            quantize_run(x + at, largest, at / RUN, out);
+    if (form.wide) {
+        assert(count % CHUNK == 0);
+        for (size_t at = 0; at < count; at += CHUNK)
+            quantize_wide_chunk(x + at, at / CHUNK, out);
+    } else {
+        for (size_t at = 0; at < count; at += RUN)
+            quantize_run(x + at, largest_magnitude(x + at, RUN), 0, at / RUN, out);
     }
 }
 

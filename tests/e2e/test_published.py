@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support import decant, embed, logits, nmse, random_ids, refusal
+from support import ROOT, decant, embed, logits, mean_kl, nmse, random_ids, refusal
 
 from tools import fixtures, oracle, published
 
@@ -25,6 +25,19 @@ def test_gpt2(weights):
     model = published.gpt2()
     ids = ids_of(model, " ".join(LINES))
     assert nmse(logits(model, ids, "--exact", "--prefill", 12, "--weights", weights), oracle.logits(model, ids)) <= 1e-5
+
+
+@pytest.mark.slow
+def test_an_outlier_coarsens_only_its_own_run(tmp_path):
+    """GPT-2 has huge activations, which cost llama.cpp dearly where 256 share a scale. Decant's tiles must not follow."""
+    model, expanded = tmp_path / "model.gguf", tmp_path / "expanded.gguf"
+    oracle.quantize(published.gpt2(), model, "Q4_K_M")
+    oracle.quantize(model, expanded, "F32")
+    ids = ids_of(model, (ROOT / "LICENSE").read_text()[:3000])[300:492]
+    reference = oracle.logits(expanded, ids)
+    ours, theirs = mean_kl(logits(model, ids), reference), mean_kl(oracle.logits(model, ids), reference)
+    print(f"KL divergence {ours:.3f}, against llama.cpp's {theirs:.3f}")
+    assert ours <= 0.25 * theirs
 
 
 @pytest.mark.parametrize("weights", ["packed", "portable"])

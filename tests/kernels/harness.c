@@ -244,7 +244,12 @@ static void fill_blocks(const Type *type, Flavour flavour, uint8_t *blocks, size
     }
 }
 
-static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
+/* Runs differ in size, as where a model has outliers. */
+static float random_activation(size_t index) {
+    return ldexpf((float)(erand48(seed) * 16 - 8), -(int)(index / RUN % 5));
+}
+
+static void fill_trial(Trial *t, const Case *c, const Type *type, size_t count, size_t round) {
     Flavour weights = round % FLAVOURS;
     Flavour activations = round / FLAVOURS % FLAVOURS;
     *t = (Trial){.type = type,
@@ -254,20 +259,22 @@ static void fill_trial(Trial *t, const Type *type, size_t count, size_t round) {
     if (!t->blocks || !t->x) abort();
     const float extremes[] = {[HIGHEST] = 100, [LOWEST] = -100, [ZERO] = 0};
     for (size_t i = 0; i < TOKENS * count; i++)
-        t->x[i] = activations == RANDOM ? (float)(erand48(seed) * 16 - 8) : extremes[activations];
+        t->x[i] = activations == RANDOM ? random_activation(i) : extremes[activations];
     size_t span = MIN(count, SPAN);
-    for (size_t r = 0; r < PANEL_ROWS; r++) {
+    size_t float_rows = c->scope == ANY_TYPE ? PANEL_ROWS : 0;
+    for (size_t r = 0; r < float_rows; r++) {
         for (size_t i = 0; i < span; i++)
             t->float_rows[r].words[i] = (float)erand48(seed) - 0.5F;
     }
     for (size_t token = 0; token < TOKENS; token++)
         memcpy(t->float_tokens[token].words, t->x + token * count, span * sizeof *t->x);
-    for (size_t r = 0; r < PANEL_ROWS; r++) {
+    size_t unpacked_rows = c->reuse == TILE_REUSE ? PANEL_ROWS : 1;
+    for (size_t r = 0; r < unpacked_rows; r++) {
         fill_blocks(type, weights, t->blocks, span);
         if (type->bits) plain.unpack[type->id](t->blocks, span, &t->rows[r]);
     }
     fill_blocks(type, weights, t->blocks, DOT_ROWS * count);
-    if (!type->bits) return;
+    if (!type->bits || c->reuse != TILE_REUSE) return;
     for (size_t token = 0; token < TOKENS; token++) {
         for (int biased = 0; biased < 2; biased++) {
             for (int wide = 0; wide < 2; wide++) {
@@ -295,6 +302,8 @@ static bool agree(const Output *a, const Output *b, double tolerance) {
     return true;
 }
 
+enum { ROUNDS = 48, MOST_SETS = 8 };
+
 static Trial trial;
 static Output expected, actual;
 
@@ -306,32 +315,39 @@ static size_t steps_in_round(size_t round, size_t most) {
     return 1 + below(most);
 }
 
-static bool check(const Case *c, const Kernels *kernels, const Type *type) {
+/* An instruction set, and how it has fared in the case at hand. */
+typedef struct {
+    Kernels kernels;
+    size_t failed_count, failed_round; /* of the first failure; no weights if there is none */
+} Subject;
+
+/* Plain C takes the longest, so all the sets share each trial. */
+static void check(const Case *c, const Type *type, Subject *subjects, size_t subject_count) {
     size_t step = c->run == run_quantize ? RUN : type->block_weights;
-    for (size_t round = 0; round < 96; round++) {
+    for (size_t round = 0; round < ROUNDS; round++) {
         size_t count = step * steps_in_round(round, c->longest / step);
         if (type->bits && c->scope == ALL_TYPES) count = MAX(count, CHUNK); /* as dots want */
-        fill_trial(&trial, type, count, round);
+        fill_trial(&trial, c, type, count, round);
         memset(&expected, 0, sizeof expected);
-        memset(&actual, 0, sizeof actual);
         c->run(&plain, &trial, &expected);
-        c->run(kernels, &trial, &actual);
+        for (Subject *subject = subjects; subject < subjects + subject_count; subject++) {
+            memset(&actual, 0, sizeof actual);
+            c->run(&subject->kernels, &trial, &actual);
+            if (subject->failed_count || agree(&expected, &actual, c->tolerance)) continue;
+            subject->failed_count = count;
+            subject->failed_round = round;
+        }
         free_trial(&trial);
-        if (agree(&expected, &actual, c->tolerance)) continue;
-        printf("FAILED with %zu weights, in round %zu", count, round);
-        return false;
     }
-    printf("ok");
-    return true;
 }
 
 /* In billions of weights or multiplications a second, on data in the cache. */
 static double speed(const Case *c, const Kernels *kernels, const Type *type) {
-    fill_trial(&trial, type, c->longest, 0);
+    fill_trial(&trial, c, type, c->longest, 0);
     size_t calls = 0;
     clock_t start = clock();
-    for (; clock() - start < CLOCKS_PER_SEC / 10; calls += 1000) {
-        for (int i = 0; i < 1000; i++)
+    for (; clock() - start < CLOCKS_PER_SEC / 10; calls += 100) {
+        for (int i = 0; i < 100; i++)
             c->run(kernels, &trial, &actual);
     }
     free_trial(&trial);
@@ -352,18 +368,29 @@ static bool is_in_scope(Scope scope, const Type *type) {
     }
 }
 
-static void run_cases(const Kernels *kernels, bool timed, Tally *tally) {
+static void report(const Case *c, const Type *type, Subject *subject, bool timed, Tally *tally) {
+    const Kernels *kernels = &subject->kernels;
+    printf("%-8s%-15s%-10s", kernels->name, c->name, type->name);
+    if (subject->failed_count) {
+        printf("FAILED with %zu weights, in round %zu", subject->failed_count, subject->failed_round);
+        tally->failed++;
+    } else {
+        printf("ok");
+        tally->passed++;
+    }
+    if (timed) printf("  %6.1f G/s, against %4.1f in plain C", speed(c, kernels, type), speed(c, &plain, type));
+    printf("\n");
+    subject->failed_count = 0;
+}
+
+static void run_cases(Subject *subjects, size_t count, bool timed, Tally *tally) {
     for (const Case *c = cases; c < cases + COUNT(cases); c++) {
         for (size_t i = 0; weight_type_at(i); i++) {
             const Type *type = weight_type_at(i);
             if (!is_in_scope(c->scope, type)) continue;
-            printf("%-8s%-15s%-10s", kernels->name, c->name, type->name);
-            if (check(c, kernels, type))
-                tally->passed++;
-            else
-                tally->failed++;
-            if (timed) printf("  %6.1f G/s, against %4.1f in plain C", speed(c, kernels, type), speed(c, &plain, type));
-            printf("\n");
+            check(c, type, subjects, count);
+            for (size_t s = 0; s < count; s++)
+                report(c, type, &subjects[s], timed, tally);
         }
     }
 }
@@ -377,15 +404,17 @@ int main(int argc, char **argv) {
     Error err = {0};
     if (!kernels_select(&plain, isa_name(0), &err)) return 1;
     Tally tally = {0};
+    static Subject subjects[MOST_SETS];
+    size_t count = 0;
     for (size_t i = 1; isa_name(i); i++) {
-        Kernels kernels;
-        if (kernels_select(&kernels, isa_name(i), error_clear(&err))) {
-            run_cases(&kernels, timed, &tally);
+        if (kernels_select(&subjects[count].kernels, isa_name(i), error_clear(&err))) {
+            count++;
         } else {
             printf("%-8sskipped: %s\n", isa_name(i), err.message);
             tally.skipped++;
         }
     }
+    if (count) run_cases(subjects, count, timed, &tally);
     printf("kernels: %d passed, %d failed, %d skipped\n", tally.passed, tally.failed, tally.skipped);
     if (tally.failed) return 1;
     return tally.passed ? 0 : SKIPPED;

@@ -15,7 +15,7 @@ size_t matmul_scratch_bytes(size_t width, size_t tokens, bool has_floats) {
     return span_count(width, tokens) * (sizeof(Int8Span) + (has_floats ? sizeof(FloatSpan) : 0));
 }
 
-/* The activations are as coarse as llama.cpp makes them for every one of the products, and no coarser. */
+/* The activations are never coarser than llama.cpp makes them for any of the products. */
 static bool takes_wide_scales(const Product *product) { return product->weights.type->block_weights == CHUNK; }
 static bool takes_bf16(const Product *product) {
     return product->weights.type->id == TYPE_BF16 && !product->exact && product->weights.width % 2 == 0;
