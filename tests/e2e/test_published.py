@@ -29,7 +29,7 @@ def test_gpt2(weights):
 
 @pytest.mark.slow
 def test_an_outlier_coarsens_only_its_own_run(tmp_path):
-    """GPT-2 has huge activations, which cost llama.cpp dearly where 256 share a scale. Decant's tiles must not follow."""
+    """GPT-2 has huge activations, which cost llama.cpp dearly where 256 share a scale."""
     model, expanded = tmp_path / "model.gguf", tmp_path / "expanded.gguf"
     oracle.quantize(published.gpt2(), model, "Q4_K_M")
     oracle.quantize(model, expanded, "F32")
