@@ -172,7 +172,7 @@ static bool check_program(const StepList *list, size_t tokens, const Kernels *ke
 
 static void accepted_programs_keep_to_their_buffers(void **state) {
     static const size_t token_counts[] = {1, 2, 2, 5, 5, 16, 17, 39};
-    size_t isa_count = 0;
+    size_t isa_count = 1; /* plain C is always there */
     while (isa_name(isa_count))
         isa_count++;
     bool has_run[STEP_STORE] = {0};
