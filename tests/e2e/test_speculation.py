@@ -35,7 +35,8 @@ def model_of(tmp_path_factory):
         if preset:
             oracle.quantize(write(name), path, preset)
         else:
-            keys = recipes.keys_of(name, True, {"attention.sliding_window": 37, "feed_forward_length": 1024})
+            sizes = {} if name in ("mamba", "mamba2") else {"feed_forward_length": 1024}  # those have no such block
+            keys = recipes.keys_of(name, True, sizes | {"attention.sliding_window": 37})
             fixtures.write_random(path, keys | VOCABULARY, fixtures.all_shapes(path, keys))
         return path
 
