@@ -6,10 +6,10 @@
 enum { MAX_HEADER_BYTES = 512 };
 
 void parser_init(AnswerParser *parser, const ParserSetup *setup, AnswerMessage *message) {
-    const CallFormat *format = call_format_of(setup->template_source);
-    bool may_call = json_array_size(setup->tools) || setup->tools_are_in_prose;
+    /* Harmony's channels are there with no tools too. */
+    const CallFormat *format = setup->format ? setup->format : call_format_of(setup->template_source);
     *parser = (AnswerParser){.message = message,
-                             .format = may_call ? format : NULL,
+                             .format = setup->format,
                              .is_harmony = format && format->style == CALLS_HARMONY,
                              .state = setup->open_thought ? IN_THOUGHT : BEFORE_TEXT,
                              .thought = setup->open_thought,

@@ -8,8 +8,8 @@
 typedef struct {
     Str template_source;
     const ThoughtMarkers *open_thought; /* the one that the answer starts inside, or NULL */
-    const json_t *tools;                /* an array that outlives the parser. Without any, a call is text... */
-    bool tools_are_in_prose;            /* ...unless the template has no place for them, so that a message has them */
+    const CallFormat *format;           /* of the calls that the prompt asks for. With NULL, a call is text */
+    const json_t *tools;                /* an array that outlives the parser, or NULL */
 } ParserSetup;
 
 typedef enum { BEFORE_TEXT, IN_THOUGHT, IN_TEXT, IN_CALLS, IN_HEADER } ParserState;

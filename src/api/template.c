@@ -109,10 +109,17 @@ static const ProbedTemplate *choose(const decant_template *t, const json_t *vari
     return t->with_tools.jinja && (has_tools || !t->plain.jinja) ? &t->with_tools : &t->plain;
 }
 
+/* The one place that says how the answer to a conversation makes its calls. NULL if it makes none that we can read. */
+static const CallFormat *call_format_for(const ProbedTemplate *template, const json_t *variables) {
+    const CallFormat *own = call_format_of(jinja_source(template->jinja));
+    if (json_array_size(json_object_get(variables, "tools"))) return own;
+    return template->takes_tools ? NULL : own; /* a message may describe the tools */
+}
+
 static ParserSetup parser_setup(const ProbedTemplate *template, const json_t *variables) {
     return (ParserSetup){.template_source = jinja_source(template->jinja),
-                         .tools = json_object_get(variables, "tools"),
-                         .tools_are_in_prose = !template->takes_tools};
+                         .format = call_format_for(template, variables),
+                         .tools = json_object_get(variables, "tools")};
 }
 
 static void render_fitted(const ProbedTemplate *template, json_t *conversation, Prompt *prompt) {

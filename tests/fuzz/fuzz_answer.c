@@ -96,7 +96,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Str line = {input.data, (size_t)(line_end - input.data)};
     Str said = str_from(input, line.length + 1);
     json_t *parsed_tools = json_read(str_of(tools), NULL);
-    ParserSetup setup = {.template_source = line, .open_thought = thought_opened_by(line, line), .tools = parsed_tools};
+    ParserSetup setup = {.template_source = line,
+                         .open_thought = thought_opened_by(line, line),
+                         .format = call_format_of(line),
+                         .tools = parsed_tools};
 
     json_t *whole = parse(&setup, said, size);
     const size_t steps[] = {1, 2 + size % 13};
