@@ -113,6 +113,8 @@ const CallFormat *call_format_of(Str template_source) {
     return NULL;
 }
 
+const CallFormat *call_format_hermes(void) { return call_format_of(str_of("<tool_call></tool_call>")); }
+
 const char *call_format_opening(const CallFormat *format) {
     for (const CallStep *step = format->steps; step->kind != STEP_END; step++)
         if (step->kind == STEP_MARKER) return step->text;

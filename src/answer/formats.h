@@ -42,6 +42,7 @@ typedef struct {
 
 /* NULL if the template has no tool calls, or has them in a format that we lack. */
 const CallFormat *call_format_of(Str template_source);
+const CallFormat *call_format_hermes(void);
 const char *call_format_opening(const CallFormat *format); /* NULL for CALLS_HARMONY */
 
 /* Gemma 4 puts this on both sides of a string, and escapes nothing. */

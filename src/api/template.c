@@ -111,9 +111,12 @@ static const ProbedTemplate *choose(const decant_template *t, const json_t *vari
 
 /* The one place that says how the answer to a conversation makes its calls. NULL if it makes none that we can read. */
 static const CallFormat *call_format_for(const ProbedTemplate *template, const json_t *variables) {
-    const CallFormat *own = call_format_of(jinja_source(template->jinja));
-    if (json_array_size(json_object_get(variables, "tools"))) return own;
-    return template->takes_tools ? NULL : own; /* a message may describe the tools */
+    Str source = jinja_source(template->jinja);
+    bool has_tools = json_array_size(json_object_get(variables, "tools"));
+    if (has_tools && fits_as_hermes(variables, &template->traits)) return call_format_hermes();
+    /* Where the template itself has no place for tools, a message may describe them. */
+    bool reads_tools = template->takes_tools && template->mentions_tools;
+    return has_tools || !reads_tools ? call_format_of(source) : NULL;
 }
 
 static ParserSetup parser_setup(const ProbedTemplate *template, const json_t *variables) {
@@ -127,14 +130,16 @@ static void render_fitted(const ProbedTemplate *template, json_t *conversation, 
     Error loss = {0};
     Trace trace = {.jinja = template->jinja, .traits = &template->traits, .conversation = conversation, .loss = &loss};
     trace_words(&trace, err);
-    conversation_fit(conversation, &template->traits, err);
-    JinjaJob job = {
-        .variables = conversation, .data_names = "messages tools documents", .write = write_part, .user = prompt};
+    json_t *fitted = json_copy(conversation); /* so that `conversation` keeps its tools and calls, for the parser */
+    check_json(!fitted, err);
+    conversation_fit(fitted, &template->traits, err);
+    JinjaJob job = {.variables = fitted, .data_names = "messages tools documents", .write = write_part, .user = prompt};
     if (!failed(err)) jinja_render(template->jinja, &job, err);
+    json_decref(fitted);
     fail_as(err, &loss);
 }
 
-/* Gives the variables as the template saw them, or NULL. */
+/* Gives the variables, with the ids that the template saw; or NULL. */
 static json_t *render(const decant_template *t, const Tokenizer *tokenizer, const char *conversation, Prompt *prompt) {
     Error *err = prompt->text.err;
     text_append(&prompt->text, str_of(""));

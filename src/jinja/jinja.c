@@ -4,6 +4,7 @@
 
 #include "jinja/evaluate.h"
 #include "jinja/json.h"
+#include "jinja/lexer.h"
 
 struct Jinja {
     Arena arena;
@@ -55,6 +56,24 @@ void jinja_free(Jinja *jinja) {
 
 Str jinja_source(const Jinja *jinja) { return jinja->source; }
 const Node *jinja_statements(const Jinja *jinja) { return jinja->body; }
+
+bool jinja_mentions(const Jinja *jinja, const char *name, Error *err) {
+    JinjaRun run = {.err = err};
+    bool found = false;
+    bool after_dot = false;
+    locale_t before = enter_c_locale(err);
+    Lexemes lexemes = {0};
+    lex(&run, jinja->source, &lexemes);
+    leave_c_locale(before);
+    for (size_t i = 0; i < lexemes.count; i++) {
+        const Lexeme *lexeme = &lexemes.at[i];
+        if (lexeme->kind == LEX_NAME && !after_dot && string_is(lexeme->value.string, name)) found = true;
+        after_dot = lexeme->kind == LEX_SYMBOL && string_is(lexeme->value.string, ".");
+    }
+    free(lexemes.at);
+    arena_free(&run.arena);
+    return found;
+}
 
 static void write_parts(String output, const JinjaJob *job, Error *err) {
     Text part = {.err = err};

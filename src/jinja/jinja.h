@@ -15,6 +15,9 @@ void jinja_free(Jinja *jinja);
 Str jinja_source(const Jinja *jinja);
 const struct Node *jinja_statements(const Jinja *jinja); /* the first; see syntax.h */
 
+/* Whether the code of the source has a variable of that name. */
+bool jinja_mentions(const Jinja *jinja, const char *name, Error *err);
+
 typedef struct {
     json_t *variables;      /* an object */
     const char *data_names; /* parted by spaces. The strings of these variables count as data; or NULL */

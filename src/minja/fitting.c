@@ -69,10 +69,13 @@ static void put_refusal_of_roles(MinjaWriter *w, const ProbedTemplate *template)
     put(w, "] }}");
 }
 
+/* They come after the step that writes tools as text, and so are for what that has left alone. */
 static void put_refusals(MinjaWriter *w, const ProbedTemplate *template) {
+    ProbedTemplate unaided = *template;
+    unaided.traits.lacks_tools = false;
     put_line(w, "{%- for _message in messages %}");
-    put_refusals_of_losses(w, template);
-    put_refusal_of_roles(w, template);
+    put_refusals_of_losses(w, &unaided);
+    put_refusal_of_roles(w, &unaided);
     put_line(w, "{%- endfor %}");
 }
 
@@ -98,12 +101,29 @@ static void put_content_forms(MinjaWriter *w, const ContentForm *forms) {
     put_on_each(w, "_with_form_of_role", by_role);
 }
 
-static void put_fitting_steps(MinjaWriter *w, const Traits *traits) {
+static void put_fitting_of_calls(MinjaWriter *w, const Traits *traits) {
     static const char *const arguments[] = {
         [ARGUMENTS_OBJECT] = "'object'", [ARGUMENTS_EITHER] = "'either'", [ARGUMENTS_TEXT] = "'text'"};
     if (traits->wants_ids) put_on_all(w, "_give_ids");
     if (traits->lacks_flat_calls) put_on_each(w, "_with_wrapped_calls", "");
     put_on_each(w, "_with_arguments", arguments[traits->arguments]);
+}
+
+static void put_fitting_as_hermes(MinjaWriter *w, const Traits *traits) {
+    put_line(w, "{%- if tools$s %}", traits->lacks_calls ? " or _has_calls(messages)" : "");
+    w->depth++;
+    put_on_each(w, "_with_calls_as_text", "");
+    put_on_all(w, "_write_results");
+    put_line(
+        w, "{%- set messages = " VALUE_OF("_describe_tools(messages, tools, $q, $q, $q)") " if tools else messages %}",
+        string_from(w->r, traits->default_system, 0), string_of(w, hermes_before_tools),
+        string_of(w, hermes_after_tools));
+    put_line(w, "{%- set tools = _undefined %}");
+    w->depth--;
+    put_line(w, "{%- endif %}");
+}
+
+static void put_fitting_steps(MinjaWriter *w, const Traits *traits) {
     if (traits->remarks == REMARKS_AS_THOUGHTS) put_on_each(w, "_with_remark_in_thoughts", "");
     if (traits->wants_one_system) put_on_all(w, "_join_system_messages");
     if (traits->lacks_system) put_on_all(w, "_do_without_system");
@@ -125,6 +145,8 @@ void put_fitting(MinjaWriter *w, const ProbedTemplate *template) {
     put_line(w, "{%- if messages %}");
     w->depth++;
     put_on_each(w, "_normal_message", "");
+    put_fitting_of_calls(w, &template->traits);
+    if (template->traits.lacks_tools) put_fitting_as_hermes(w, &template->traits);
     put_refusals(w, template);
     put_fitting_steps(w, &template->traits);
     w->depth--;

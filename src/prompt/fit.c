@@ -130,9 +130,10 @@ static void do_without_system(json_t *messages, Error *err) {
 }
 
 void conversation_fit(json_t *conversation, const Traits *traits, Error *err) {
-    json_t *messages = json_object_get(conversation, "messages");
     fit_tools(json_object_get(conversation, "tools"), traits, err);
-    fit_calls(messages, traits, err);
+    fit_calls(json_object_get(conversation, "messages"), traits, err);
+    if (fits_as_hermes(conversation, traits)) fit_as_hermes(conversation, traits, err);
+    json_t *messages = json_object_get(conversation, "messages");
     if (traits->remarks == REMARKS_AS_THOUGHTS) join_remarks_to_thoughts(messages, err);
     if (traits->wants_one_system) join_first_system_messages(messages, err);
     if (traits->lacks_system) do_without_system(messages, err);

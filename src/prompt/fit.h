@@ -37,6 +37,9 @@ typedef struct {
     bool wants_ids;        /* so calls and results that have none get them */
     bool wants_short_ids;  /* of nine characters, as Mistral's do */
     bool wants_empty_part; /* it refuses an answer with no text, unless that is a part */
+    bool lacks_tools;      /* so they, their calls and the results become text: see fit_hermes.c */
+    bool lacks_calls;      /* it lacks those too, so they become text even where no tools are given */
+    Str default_system;    /* what it says with no system message, if it lacks tools. A part of its source */
 } Traits;
 
 /* `conversation` is normalized, and changes in place. */
@@ -45,5 +48,12 @@ void conversation_fit(json_t *conversation, const Traits *traits, Error *err);
 /* Two of its steps, in fit_tools.c. Each takes an array, or NULL. */
 void fit_tools(json_t *tools, const Traits *traits, Error *err);
 void fit_calls(json_t *messages, const Traits *traits, Error *err);
+
+/* Another, in fit_hermes.c, and whether a conversation takes it. It leaves new `messages`, and no `tools`. */
+bool fits_as_hermes(const json_t *conversation, const Traits *traits);
+void fit_as_hermes(json_t *conversation, const Traits *traits, Error *err);
+
+/* The lines around the tools, in the system message. */
+extern const char hermes_before_tools[], hermes_after_tools[];
 
 #endif

@@ -66,6 +66,21 @@ static const char mistral[] =
     "{%   set messages = messages[1:question.index] + [both] + messages[question.index + 1:] %}"
     "{% endif %}";
 
+/* DeepSeek R1 and V3.1 have a format of calls, and no place for tools. CALL shows the inside of one. */
+#define TOOLS_FOR_DEEPSEEK(CALL)                                                                                         \
+    "{% if tools and messages %}"                                                                                        \
+    "{%   set has_system = messages[0].role == 'system' %}"                                                              \
+    "{%   set described %}{{ messages[0].content ~ '\\n\\n' if has_system and messages[0].content }}"                    \
+    "You can call these tools:\n{% for tool in tools %}{{ tool | tojson }}\n{% endfor %}"                                \
+    "{{   '\\n' }}To call tools, write this, with the inner part once for each call:\n"                                  \
+    "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>" CALL "<｜tool▁call▁end｜><｜tool▁calls▁end｜>{% endset %}" \
+    "{%   set messages = [{'role': 'system', 'content': described}] + (messages[1:] if has_system else messages) %}"     \
+    "{% endif %}"
+
+static const char deepseek_r1[] =
+    TOOLS_FOR_DEEPSEEK("function<｜tool▁sep｜>tool_name\n```json\n{\"parameter\": \"value\"}\n```");
+static const char deepseek_v3_1[] = TOOLS_FOR_DEEPSEEK("tool_name<｜tool▁sep｜>{\"parameter\": \"value\"}");
+
 static const char functions[] = "{% set functions = functions | default(tools | tojson(indent=2) if tools else '') %}";
 
 /* What llama-server sets, unless it is told otherwise. */
@@ -78,7 +93,7 @@ typedef struct {
     const char *jinja;
     const char *holds;
     const char *holds_any; /* words that are parted by spaces; or NULL */
-    const char *lacks;     /* or NULL */
+    const char *lacks;     /* likewise */
 } Prelude;
 
 static const Prelude preludes[] = {
@@ -86,22 +101,26 @@ static const Prelude preludes[] = {
     {.jinja = hermes, .holds = "</tool_call>", .lacks = "tool_calls"},
     {.jinja = gemma4, .holds = "<|tool_call>call:", .lacks = "tool_call_id"},
     {.jinja = mistral, .holds = "loop.last and system_message is defined"},
+    {.jinja = deepseek_r1, .holds = "<｜tool▁calls▁begin｜>", .holds_any = "```json", .lacks = "tools"},
+    {.jinja = deepseek_v3_1, .holds = "<｜tool▁calls▁begin｜>", .lacks = "tools ```json"},
     {.jinja = functions, .holds = "formatted as functools["},
     {.jinja = thinking, .holds = "enable_thinking", .holds_any = "think> think|> THINKING|>"},
     {.jinja = date_string, .holds = "date_string"},
     {.jinja = datetime, .holds = "datetime"},
 };
 
-static bool is_needed(const Prelude *prelude, Str source) {
-    if (!str_holds(source, str_of(prelude->holds))) return false;
-    if (prelude->lacks && str_holds(source, str_of(prelude->lacks))) return false;
-    if (!prelude->holds_any) return true;
-    const char *words = prelude->holds_any;
+static bool holds_any(Str source, const char *words) {
     while (*words) {
         Str word = take_word(&words);
         if (str_holds(source, word)) return true;
     }
     return false;
+}
+
+static bool is_needed(const Prelude *prelude, Str source) {
+    if (!str_holds(source, str_of(prelude->holds))) return false;
+    if (prelude->lacks && holds_any(source, prelude->lacks)) return false;
+    return !prelude->holds_any || holds_any(source, prelude->holds_any);
 }
 
 void append_preludes(Text *out, Str source) {

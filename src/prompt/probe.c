@@ -70,6 +70,7 @@ static void learn_first_message(ProbedTemplate *t, Error *err) {
 }
 
 static void learn_tools(ProbedTemplate *t, Error *err) {
+    t->mentions_tools = jinja_mentions(t->jinja, "tools", err);
     t->takes_tools = keeps(t, "+tools user", err);
     if (!t->takes_tools) return;
     adopt_if_it_helps(t, &t->traits.lacks_flat_tools, "+flat_tools user", err);
@@ -186,6 +187,54 @@ static void learn_thoughts(ProbedTemplate *t, Error *err) {
     t->traits.thoughts = THOUGHTS_AS_GIVEN;
 }
 
+/* ---- No place for tools ---- */
+
+/* What `without` has where `with` has its first tracer, if they are otherwise alike up to their last one. */
+static Str in_place_of_first_tracer(Str with, Str without) {
+    const char *first = memmem(with.data, with.length, TRACER_START, strlen(TRACER_START));
+    if (!first) return str_of("");
+    Str before = {with.data, (size_t)(first - with.data)};
+    Str after = str_from(with, MIN(with.length, before.length + strlen(TRACER_START) + TRACER_DIGITS));
+    const char *second = memmem(after.data, after.length, TRACER_START, strlen(TRACER_START));
+    const char *last = memmem(without.data, without.length, TRACER_START, strlen(TRACER_START));
+    if (!second || !last) return str_of("");
+    after.length = (size_t)(second - after.data);
+    without.length = (size_t)(last - without.data);
+
+    if (without.length < before.length + after.length) return str_of("");
+    if (!str_equal(before, (Str){without.data, before.length})) return str_of("");
+    if (!str_equal(after, str_from(without, without.length - after.length))) return str_of("");
+    return (Str){without.data + before.length, without.length - before.length - after.length};
+}
+
+/* Only one that the source spells will do, and that stays without thinking. Any other may change, as a date does. */
+static void learn_default_system(ProbedTemplate *t, Error *err) {
+    Text with = {.err = err};
+    Text without = {.err = err};
+    Text unthinking = {.err = err};
+    probe_prompt(t, "system user", &with, err);
+    probe_prompt(t, "user", &without, err);
+    probe_prompt(t, "user +no_thinking", &unthinking, err);
+    Str text = in_place_of_first_tracer(text_str(&with), text_str(&without));
+    Str source = jinja_source(t->jinja);
+    const char *spelled = memmem(source.data, source.length, text.data, text.length);
+    if (spelled && str_holds(text_str(&unthinking), text)) t->traits.default_system = (Str){spelled, text.length};
+    free(with.at);
+    free(without.at);
+    free(unthinking.at);
+}
+
+/* This comes last, so that the other traits are those of the template itself. One that mentions the tools decides
+ * for itself, though it showed none to the probes. */
+static void learn_lack_of_tools(ProbedTemplate *t, Error *err) {
+    if (t->takes_tools || t->mentions_tools) return;
+    if (!keeps(t, "user", err)) return;
+    t->traits.lacks_calls = !keeps(t, "user +call +finished", err) && !keeps(t, "user +call +result", err);
+    t->traits.lacks_tools = true;
+    t->traits.lacks_flat_tools = true;
+    learn_default_system(t, err);
+}
+
 /* ---- A template ---- */
 
 static Jinja *parse(Str source, Error *err) {
@@ -198,7 +247,7 @@ static Jinja *parse(Str source, Error *err) {
 
 ProbedTemplate template_probe(Str source, Error *err) {
     if (!source.length) return (ProbedTemplate){0};
-    ProbedTemplate t = {.jinja = parse(template_resolve(source, err), err)};
+    ProbedTemplate t = {.jinja = parse(template_resolve(source, err), err), .traits.default_system = str_of("")};
     if (!t.jinja) return t;
     learn_first_message(&t, err);
     learn_tools(&t, err);
@@ -206,5 +255,6 @@ ProbedTemplate template_probe(Str source, Error *err) {
     learn_answers(&t, err);
     learn_calls(&t, err);
     learn_thoughts(&t, err);
+    learn_lack_of_tools(&t, err);
     return t;
 }

@@ -8,7 +8,8 @@ typedef struct {
     Jinja *jinja; /* NULL if there is no such template */
     Traits traits;
     bool takes_tools;
-    bool needs_tools; /* it fails on a conversation that has none */
+    bool mentions_tools; /* in its own code, and not only in a prelude */
+    bool needs_tools;    /* it fails on a conversation that has none */
 } ProbedTemplate;
 
 /* `source` is Jinja, a template's name, or empty. Release the result's `jinja` with jinja_free. */

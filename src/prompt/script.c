@@ -35,6 +35,7 @@ static const ScriptPiece pieces[] = {
     {"+bare_tools", IN_CONVERSATION, "{'tools': [{'type': 'function', 'function': " TOOL("{}") "}]}"},
     {"+flat_tools", IN_CONVERSATION, "{'tools': [" TOOL(PARAMETERS) "]}"},
     {"+documents", IN_CONVERSATION, "{'documents': [{'doc_id': 1, 'title': 'a', 'text': 'a'}]}"},
+    {"+no_thinking", IN_CONVERSATION, "{'enable_thinking': false}"},
     {"+finished", IN_CONVERSATION, "{'add_generation_prompt': false}"},
 };
 

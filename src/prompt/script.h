@@ -16,6 +16,7 @@
  *   +thoughts                       the last message has some
  *   +tools, +documents              the conversation has one
  *   +bare_tools, +flat_tools        it has a tool with no parameters, or one with no `function`
+ *   +no_thinking                    the model is told not to think
  *   +finished                       no answer is due */
 json_t *script_conversation(const char *script, Error *err);
 

@@ -2,10 +2,6 @@
 
 #include <stdio.h>
 
-/* Digits outlast whatever a template does to case, quotes and white space. */
-#define TRACER_START "58213"
-enum { TRACER_DIGITS = 8 };
-
 typedef enum { OF_TOOL, OF_DOCUMENT, OF_MESSAGE, OF_REMARK, OF_CALL } TracerOrigin;
 
 typedef struct {

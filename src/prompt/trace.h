@@ -6,6 +6,10 @@
 #include "jinja/jinja.h"
 #include "prompt/fit.h"
 
+/* Digits outlast whatever a template does to case, quotes and white space. */
+#define TRACER_START "58213"
+enum { TRACER_DIGITS = 8 };
+
 typedef enum { KEEPS_ALL, LOSES_WORDS, REFUSES } Verdict;
 
 typedef struct {

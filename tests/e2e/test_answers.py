@@ -114,7 +114,7 @@ def read(template, text, conversation=ASKED):
 
 
 def asked_of(name):
-    """Some of DeepSeek's templates leave the tools to the system prompt."""
+    """For some of DeepSeek's templates, a system prompt of the caller's may describe the tools."""
     return ASKED | {"tools": None} if name in WITHOUT_TOOLS else ASKED
 
 
@@ -250,9 +250,29 @@ def test_unparted_text_with_control_tokens_gives_the_prompt_of_its_message(sourc
     assert prompts[0] == prompts[1]
 
 
-def test_tools_are_refused_even_where_the_system_prompt_names_them(source):
-    with pytest.raises(Refusal, match="no place for the tools"):
-        render(source(FORMATS["v3.1"]), ASKED)
+@pytest.mark.parametrize("name", sorted(WITHOUT_TOOLS))
+def test_a_template_with_no_place_for_tools_is_shown_the_call_that_is_read(source, template, name):
+    prompt = render(source(name), ASKED)
+    assert all(json.dumps(each) in prompt for each in TOOLS)
+    (example,) = re.findall(
+        r"<tool_call>.*</tool_call>|<｜tool▁calls▁begin｜>.*<｜tool▁calls▁end｜>", prompt, re.DOTALL
+    )
+    assert example.startswith("<｜") == name.startswith("deepseek")
+    message = parse(template(source(name)), ASKED, ["</think>", example])
+    assert len(calls_of(message)) == 1
+    assert "low" in render(source(name), ASKED | {"messages": [*OPENING, message, *results_of(message)]})
+
+
+def test_calls_of_hermes_are_text_until_there_are_tools(template):
+    said = '<tool_call>{"name": "f", "arguments": {"n": 1}}</tool_call>'
+    assert parse(template("chatml"), {"messages": OPENING}, [said])["content"] == said
+    assert parse(template("chatml"), ASKED, [said])["content"] is None
+
+
+def test_the_example_for_deepseek_has_control_tokens_and_the_tools_have_none(source, tokenizers):
+    marker = "<｜tool▁sep｜>"
+    ids = encode(None, tokenizers[0], source(FORMATS["v3.1"]), ASKED | {"tools": [tool(marker, {})]})
+    assert ids.count(TOKENS.index(marker)) == 1
 
 
 def test_calls_go_into_the_content_for_a_template_that_only_asks_for_them(template):

@@ -29,6 +29,7 @@ SKIPS_SYSTEM = each_message(CONTENT, "m.role != 'system'")
 REFUSES_SYSTEM = each_message("{{ raise_exception('no') if m.role == 'system' }}" + CONTENT)
 FIRST_SYSTEM_ONLY = "{{ messages[0].content if messages[0].role == 'system' }}" + SKIPS_SYSTEM
 KNOWN_ROLES = each_message(CONTENT + AS_JSON, "m.role in ['system', 'user', 'assistant', 'note']")
+USER_AND_ASSISTANT = each_message(CONTENT, "m.role in ['user', 'assistant']")
 CALLS_OR_CONTENT = each_message(AS_JSON + "{{ m.content if not m.tool_calls }}")
 ALTERNATES = (
     "{% for m in messages if m.role != 'tool' and not m.tool_calls %}"
@@ -164,6 +165,89 @@ def test_tools_are_fitted(tmp_path, engine, tool, printed):
     assert in_server(template, variables) == in_genai(engine, variables, template) == printed + "user:Q;"
 
 
+# ---- No place for tools ----
+
+TOOL = {"type": "function", "function": {"name": "f", "description": "é", "parameters": {"maximum": 0.1, "a": None}}}
+DESCRIBED = f"""You can call tools. Each line between <tools> and </tools> describes one:
+<tools>
+{json.dumps(TOOL, ensure_ascii=False)}
+</tools>
+
+To call a tool, reply with its name and arguments as JSON, in this form:
+<tool_call>
+{{"name": "the tool's name", "arguments": {{"a parameter": "its value"}}}}
+</tool_call>
+If you need no tool, just answer."""
+CALLED = '<tool_call>\n{"name": "f", "arguments": {"a": 1}}\n</tool_call>'
+RESPONSE = "<tool_response>\nR\n</tool_response>"
+TEXTS = each_message(CONTENT)
+STRICT = each_message("{{ raise_exception('no') if m.role != loop.cycle('user', 'assistant') }}" + CONTENT)
+
+
+def with_default(text):
+    return f"{{{{ 'system:' ~ {text} ~ ';' if messages[0].role != 'system' }}}}" + TEXTS
+
+
+AS_HERMES = {
+    "no system message": (TEXTS, [ASK], [TOOL], f"system:{DESCRIBED};user:Q;"),
+    "system message": (TEXTS, [say("system", parts("S", "T")), ASK], [TOOL], f"system:S\nT\n\n{DESCRIBED};user:Q;"),
+    "flat tool": (TEXTS, [ASK], [TOOL["function"]], f"system:{DESCRIBED};user:Q;"),
+    "default": (with_default("'Be kind.'"), [ASK], [TOOL], f"system:Be kind.\n\n{DESCRIBED};user:Q;"),
+    "default replaced": (with_default("'Be kind.'"), [BRIEF, ASK], [TOOL], f"system:S\n\n{DESCRIBED};user:Q;"),
+    "default with a date": (with_default("strftime_now('%Y')"), [ASK], [TOOL], f"system:{DESCRIBED};user:Q;"),
+    "default for thinking": (
+        with_default("('Hush.' if enable_thinking is false else 'Think.')"),
+        [ASK],
+        [TOOL],
+        f"system:{DESCRIBED};user:Q;",
+    ),
+    "parts": (PARTS_ONLY, [call({"a": 1}), RESULT], [TOOL], f"system:{DESCRIBED};assistant:{CALLED};user:{RESPONSE};"),
+    "roles alternate": (
+        STRICT,
+        [ASK, call('{"a":1}', "M", count=2), RESULT, RESULT, ASK, call({"a": 1}), RESULT, ANSWER],
+        [TOOL],
+        f"user:{DESCRIBED}\nQ;assistant:M\n{CALLED}\n{CALLED};user:{RESPONSE}\n{RESPONSE}\nQ;"
+        f"assistant:{CALLED};user:{RESPONSE};assistant:A;",
+    ),
+    "calls that we could not read": (PLAIN, [call({"a": 1})], [TOOL], f"system:{DESCRIBED};assistant:{CALLED};"),
+    "tools no longer given": (
+        "chatml",
+        [call({"a": 1}), say("tool", {"b": None})],
+        [],
+        f'<|im_start|>assistant\n{CALLED}<|im_end|>\n<|im_start|>user\n<tool_response>\n{{"b": null}}\n'
+        "</tool_response><|im_end|>\n<|im_start|>assistant\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "messages", "tools", "prompt"), AS_HERMES.values(), ids=AS_HERMES)
+def test_tools_become_text_where_a_template_has_no_place_for_them(tmp_path, engine, source, messages, tools, prompt):
+    variables = FRAME | {"messages": messages, "tools": tools}
+    assert render(source, variables) == prompt
+    template = Export(tmp_path, source).template
+    assert in_server(template, variables) == prompt
+    assert in_genai(engine, variables, template) == prompt
+
+
+def test_a_result_keeps_its_role_with_no_tools_or_calls():
+    assert render(TEXTS, {"messages": [ASK, RESULT]}) == "user:Q;tool:R;"
+
+
+def test_a_template_that_mentions_tools_decides_where_they_go():
+    source = "{{ tools[0].function.name if show }}" + TEXTS
+    assert render(source, {"messages": [ASK], "tools": [TOOL], "show": True}) == "fuser:Q;"
+
+
+def test_a_control_token_stays_text_in_tools_that_become_text(tmp_path):
+    export = Export(tmp_path, "chatml")
+    end = "<|im_end|>"
+    variables = {"messages": [call({end: end}), say("tool", end)], "tools": [{"name": end, "description": end}]}
+    ids = export.our_ids(variables)
+    assert ids.count(talkers.TOKENS.index(end)) == 3
+    tokenizer = genai.Tokenizer(export.folder)
+    assert ids_in_genai(tokenizer, in_genai(tokenizer, variables)) == ids
+
+
 @pytest.mark.parametrize("name", ["google-gemma-4-31B-it", "google-gemma-4-31B-it-interleaved"])
 def test_gemma_gets_each_result_under_the_name_of_its_tool(test_data, name):
     source = (test_data / "templates" / f"{name}.jinja").read_text()
@@ -194,7 +278,7 @@ def test_an_export_needs_no_filter_that_transformers_lacks(tmp_path):
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:,"}}
 LOST = {
-    "tools": (PLAIN, {"messages": [ASK], "tools": TOOLS}, "no place for the tools"),
+    "tools": ("{{ tools | length }}" + PLAIN, {"messages": [ASK], "tools": TOOLS}, "no place for the tools"),
     "documents": (PLAIN, {"messages": [ASK], "documents": [{"text": "D"}]}, "no place for the documents"),
     "documents as texts": (PLAIN, {"messages": [ASK], "documents": ["D"]}, "no place for the documents"),
     "function_call": (
@@ -207,7 +291,8 @@ LOST = {
     "role": (KNOWN_ROLES, {"messages": [ASK, say("User", "Q")]}, "message 2, whose role is 'User'"),
     "result": (KNOWN_ROLES, {"messages": [ASK, call({}), RESULT]}, "message 3, whose role is 'tool'"),
     "late system": (FIRST_SYSTEM_ONLY, {"messages": [BRIEF, ASK, BRIEF, ASK]}, "message 3, whose role is 'system'"),
-    "call": (SKIPS_SYSTEM, {"messages": [ASK, call({})]}, "a tool call of message 2"),
+    "result of no call": (USER_AND_ASSISTANT, {"messages": [ASK, RESULT]}, "message 2, whose role is 'tool'"),
+    "call": ("{{ tools | tojson if tools }}" + SKIPS_SYSTEM, {"messages": [ASK, call({})]}, "a tool call of message 2"),
     "second call": (FIRST_CALL_ONLY, {"messages": [ASK, call({}, count=2)]}, "a tool call of message 2"),
     "broken arguments": (PLAIN, {"messages": [ASK, call('{"a":')]}, "message 2: the arguments of the call of 'f'"),
     "image": (PARTS_ONLY, {"messages": [say("user", [IMAGE])]}, "message 1: a part of type 'image_url'"),

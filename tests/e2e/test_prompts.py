@@ -15,13 +15,13 @@ REMARK = {"call with a remark"}
 
 # Where Decant refuses a history for which llama-server gives a prompt that lacks part of it.
 REFUSED = {
-    **dict.fromkeys(WITHOUT_TOOLS, WITH_TOOLS),
     **dict.fromkeys(["GigaChat3-10B-A1.8B", "GigaChat3.1-10B-A1.8B", "openai-gpt-oss-120b"], TWO_CALLS),
     "ibm-granite-granite-3.3-2B-Instruct": CALLS,
     "MiroThinker": WITH_TOOLS,  # not for a loss: its macros read their caller's variables, which Jinja hides
 }
 # Where Decant's prompt keeps words that llama-server's lacks.
 FULLER = {
+    **dict.fromkeys(WITHOUT_TOOLS, WITH_TOOLS),
     **dict.fromkeys(["LFM2-8B-A1B", "LFM2.5-Instruct"], CALLS),
     "fireworks-ai-llama-3-firefunction-v2": WITH_TOOLS,
     "mistralai-Mistral-Nemo-Instruct-2407": REMARK | {"call with thoughts"},  # its system prompt, before a result

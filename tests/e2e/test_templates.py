@@ -9,7 +9,7 @@ from types import GeneratorType
 import jinja2
 import jinja2.ext
 import pytest
-from jinja_cases import CONVERSATIONS, EXPRESSIONS, FRAME, STATEMENTS, TOOLS, VARIABLES, WITHOUT_TOOLS
+from jinja_cases import CONVERSATIONS, EXPRESSIONS, FRAME, STATEMENTS, TOOLS, VARIABLES
 from library import BAD_ARGUMENT, BAD_INPUT, UNSUPPORTED, Refusal, render, render_json
 
 
@@ -121,7 +121,7 @@ def test_a_long_conversation_is_within_the_limits(test_data):
     turns = [{"role": role, "content": "word " * 100} for role in ["user", "assistant"] * 500 + ["user"]]
     for path in (test_data / "templates").glob("*.jinja"):
         if path.stem not in NARROW:
-            variables = FRAME | {"messages": turns, "tools": None if path.stem in WITHOUT_TOOLS else TOOLS}
+            variables = FRAME | {"messages": turns, "tools": TOOLS}
             assert render(path.read_text(), variables).count("word") >= 100 * len(turns), path.name
 
 
