@@ -22,19 +22,6 @@ MAX_TOKENS = 192
 TURN_TOKENS = 16
 DRAFTERS = ("ngram", "draft")
 
-OnToken = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_int32)
-
-
-class Outcome(ctypes.Structure):
-    _fields_ = (
-        ("size", ctypes.c_size_t),
-        ("stop", ctypes.c_int),
-        ("seed", ctypes.c_uint32),
-        *((name, ctypes.c_size_t) for name in ("reused_tokens", "read_tokens", "made_tokens")),
-        *((name, ctypes.c_double) for name in ("read_seconds", "made_seconds")),
-        *((name, ctypes.c_size_t) for name in ("drafted_tokens", "accepted_tokens")),
-    )
-
 
 class Models:
     """A context for each kind of draft. They last as long as the process."""
@@ -60,23 +47,23 @@ class Answer:
         self.context = models.contexts[kind]
         self.tokens: list[int] = []
         self.seconds = 0.0
-        self.on_token = OnToken(self.keep)
+        self.on_token = native.OnToken(Answer.keep)
         conversation = json.dumps({"messages": [{"role": "user", "content": prompt}]}).encode()
         count = ctypes.c_size_t()
         ids = native.checked("template_encode", models.template, models.tokenizer, conversation, ctypes.byref(count))
-        job = native.Generation(prompt=ids, prompt_length=count, max_tokens=MAX_TOKENS)
-        job.sampling, job.on_token = ctypes.pointer(models.sampling), ctypes.cast(self.on_token, ctypes.c_void_p)
+        job = native.Generation(prompt=ids, prompt_length=count, max_tokens=MAX_TOKENS, user=id(self))
+        job.sampling, job.on_token = ctypes.pointer(models.sampling), self.on_token
         self.request = native.checked("context_submit", self.context, models.tokenizer, job)
         native.call("free", ids)
         self.run_to(1)
         self.seconds = 0.0
 
-    def keep(self, user: int, token: int) -> bool:
+    def keep(self, token: int) -> bool:
         self.tokens.append(token)
         return True
 
     def is_pending(self) -> bool:
-        return bool(self.native.call("context_pending", self.context).value)
+        return bool(self.native.number("context_pending", ctypes.c_size_t, self.context))
 
     def run_to(self, length: int) -> None:
         start = time.perf_counter()
@@ -84,8 +71,8 @@ class Answer:
             self.native.checked("context_step", self.context)
         self.seconds += time.perf_counter() - start
 
-    def finish(self) -> Outcome:
-        outcome = Outcome(ctypes.sizeof(Outcome))
+    def finish(self) -> Any:
+        outcome = self.native.Outcome()
         self.native.checked("request_outcome", self.request, outcome)
         self.native.call("request_destroy", self.request)
         return outcome

@@ -208,6 +208,10 @@ DECANT_API void decant_model_close(decant_model *model);
  * from running, and the warnings that running would give. */
 DECANT_API char *decant_model_describe(const decant_model *model, const decant_options *options, decant_error *error);
 
+/* Whether the model is one for embeddings and not for text: by its architecture, or as the file names a pooling. False
+ * for a model that does not run. */
+DECANT_API bool decant_model_embeds(const decant_model *model);
+
 /* Writes openvino_model.xml and .bin into `folder`, which must be absent or empty unless `overwrite` is set. The genai
  * form comes with the tokenizer, the template and the settings that OpenVINO GenAI and Model Server read.
  * On failure the folder is left as it was. Needs no OpenVINO. */

@@ -1,6 +1,7 @@
 """Loading one of Decant's folders into stock OpenVINO GenAI, with the settings that GenAI would not choose itself."""
 
 import contextlib
+import ctypes
 import html
 import importlib.util
 import json
@@ -10,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
-from decant._native import DecantError, reword, thread_limit
+from decant._native import DecantError, number, reword
 
 # GenAI would read a prompt in one step, in memory that grows with its length.
 STEP_TOKENS = 512
@@ -69,7 +70,7 @@ def cpu_settings(threads: int) -> dict[str, Any]:
     settings: dict[str, Any] = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
     if threads > 0:
         settings.update(INFERENCE_NUM_THREADS=threads, ENABLE_HYPER_THREADING=True)
-    elif limit := thread_limit():
+    elif limit := number("thread_limit", ctypes.c_int32):
         settings.update(INFERENCE_NUM_THREADS=limit)
     return settings
 

@@ -3,8 +3,25 @@
 import ctypes
 import importlib.util
 import re
-from collections.abc import Mapping
-from ctypes import CFUNCTYPE, c_bool, c_char, c_char_p, c_float, c_int, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
+import weakref
+from array import array
+from collections.abc import Mapping, Sequence
+from ctypes import (
+    CFUNCTYPE,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_int32,
+    c_size_t,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+    py_object,
+)
+from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -31,20 +48,36 @@ YARN_ZERO = 1e-30
 
 Progress = CFUNCTYPE(c_bool, c_void_p, c_uint64, c_uint64)
 Notice = CFUNCTYPE(None, c_void_p, c_char_p)
-OnText = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_size_t)
-OnToolCall = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_char_p, c_char_p)
-Cancelled = CFUNCTYPE(c_bool, c_void_p)
+# In an answer's callbacks, `user` is the address of a Python object.
+OnToken = CFUNCTYPE(c_bool, py_object, c_int32)
+OnText = CFUNCTYPE(c_bool, py_object, c_void_p, c_size_t)
+OnToolCall = CFUNCTYPE(c_bool, py_object, c_char_p, c_char_p, c_char_p)
+FillMask = CFUNCTYPE(c_bool, py_object, c_void_p, c_size_t)
+
+
+@dataclass(frozen=True)
+class Command:
+    """The `decant` command that started this process, whose library and words then stand in for the package's."""
+
+    library: str
+    flags: Mapping[str, str]  # by the name of their option
+
+
+command: Command | None = None
 
 
 def reword(message: str) -> str:
-    """A message of the library's, with the way out as a user of the module takes it."""
-    message = re.sub(r"the option (\w+) set to (\w+)", r'\1="\2"', message)
-    message = re.sub(r"the option (\w+)", r"the keyword \1", message)
-    message = re.sub(r"decant_list\(DECANT_LIST_(\w+)\)", lambda kind: f"`decant list {kind[1].lower()}`", message)
-    message = message.replace("use an embedder", "use read_model or convert")
+    """A message of the library's, with the way out as a user of the module, or of the command, takes it."""
     if "there is no chat template" in message:
-        message += "; give one with the keyword template"
-    return message
+        message += "; give one with the option template"
+    if command:
+        flags = command.flags
+        message = re.sub(r"the option (\w+)( set to)?", lambda option: flags.get(option[1], option[0]), message)
+    else:
+        message = re.sub(r"the option (\w+) set to (\w+)", r'\1="\2"', message)
+        message = re.sub(r"the option (\w+)", r"the keyword \1", message)
+    message = re.sub(r"decant_list\(DECANT_LIST_(\w+)\)", lambda kind: f"`decant list {kind[1].lower()}`", message)
+    return message.replace("use an embedder", "use decant.Embedder")
 
 
 class DecantError(RuntimeError):
@@ -53,6 +86,12 @@ class DecantError(RuntimeError):
     def __init__(self, message: str, status: str = "failed") -> None:
         super().__init__(message)
         self.status = status
+
+
+class TooLongError(DecantError):
+    def __init__(self, what: str, length: int, context_length: int, way_out: str) -> None:
+        message = f"{what} has {length} tokens, which do not fit a context of {context_length}; {way_out}"
+        super().__init__(reword(message), "bad_input")
 
 
 class Error(ctypes.Structure):
@@ -69,6 +108,8 @@ class Growing(ctypes.Structure):
         for name, value in settings.items():
             if name not in allowed:
                 raise TypeError(f"unknown option '{name}'; there are {', '.join(sorted(allowed))}")
+            if value is None:
+                continue
             if name in CHOICES:
                 if value not in CHOICES[name]:
                     raise ValueError(f"option '{name}' is one of {', '.join(CHOICES[name])}")
@@ -124,6 +165,11 @@ class Options(Growing):
         ("draft_model", c_void_p),
     )
 
+    def use_draft_model(self, model: c_void_p) -> None:
+        """It then lasts as long as these options, and so as any handle that is made with them."""
+        self._draft_model = model
+        self.draft_model = model.value
+
 
 class LogitBias(ctypes.Structure):
     _fields_ = (("token", c_int32), ("bias", c_float))
@@ -148,7 +194,7 @@ class Sampling(Growing):
 
     def update(self, settings: Mapping[str, Any], allowed: frozenset[str]) -> None:
         super().update({name: value for name, value in settings.items() if name != "logit_bias"}, allowed)
-        if "logit_bias" in settings:
+        if settings.get("logit_bias") is not None:
             self._set_biases(settings["logit_bias"])
 
     def _set_biases(self, biases: Mapping[int, float]) -> None:
@@ -163,6 +209,13 @@ class Sampling(Growing):
         self.logit_bias_count = len(biases)
 
 
+class Logprob(ctypes.Structure):
+    _fields_ = (("token", c_int32), ("logprob", c_float))
+
+
+OnLogprobs = CFUNCTYPE(None, py_object, c_int32, c_float, ctypes.POINTER(Logprob), c_size_t)
+
+
 class Generation(Growing):
     _fields_ = (
         ("size", c_size_t),
@@ -173,10 +226,28 @@ class Generation(Growing):
         ("stops", ctypes.POINTER(c_char_p)),
         ("stop_count", c_size_t),
         ("user", c_void_p),
-        ("on_token", c_void_p),
+        ("on_token", OnToken),
         ("on_text", OnText),
-        ("cancelled", Cancelled),
+        ("cancelled", c_void_p),
         ("answer", c_void_p),
+        ("fill_mask", FillMask),
+        ("on_logprobs", OnLogprobs),
+        ("top_logprobs", c_size_t),
+    )
+
+
+class Outcome(Growing):
+    _fields_ = (
+        ("size", c_size_t),
+        ("stop", c_int),
+        ("seed", c_uint32),
+        ("reused_tokens", c_size_t),
+        ("read_tokens", c_size_t),
+        ("made_tokens", c_size_t),
+        ("read_seconds", c_double),
+        ("made_seconds", c_double),
+        ("drafted_tokens", c_size_t),
+        ("accepted_tokens", c_size_t),
     )
 
 
@@ -194,11 +265,7 @@ class AnswerOptions(Growing):
 
 @cache
 def _library() -> ctypes.CDLL:
-    return ctypes.CDLL(str(HOME / "lib/libdecant.so.0"))
-
-
-def thread_limit() -> int:
-    return int(_library().decant_thread_limit())
+    return ctypes.CDLL(command.library if command else str(HOME / "lib/libdecant.so.0"))
 
 
 def openvino_libraries() -> list[Path]:
@@ -212,21 +279,84 @@ def openvino_libraries() -> list[Path]:
 @cache
 def load_openvino() -> None:
     """Has libdecant run on this Python's OpenVINO, so that a later import brings no second one."""
+    if command:  # which runs on the same one for all its commands
+        return
     for library in openvino_libraries():
         ctypes.CDLL(str(library))
 
 
-def call(name: str, *arguments: Any) -> c_void_p:
-    """Calls decant_NAME, whose arguments are all pointers. The result means something only if it is a pointer too."""
+def _invoke(name: str, result_type: type, arguments: Sequence[Any]) -> Any:
     function = getattr(_library(), f"decant_{name}")
-    function.restype = c_void_p
-    return c_void_p(function(*(ctypes.byref(a) if isinstance(a, ctypes.Structure) else a for a in arguments)))
+    function.restype = result_type
+    return function(*(ctypes.byref(a) if isinstance(a, ctypes.Structure) else a for a in arguments))
+
+
+def call(name: str, *arguments: Any) -> c_void_p:
+    """Calls decant_NAME, with each struct by its address. The result means something only if it is a pointer."""
+    return c_void_p(_invoke(name, c_void_p, arguments))
+
+
+def number(name: str, result_type: type, *arguments: Any) -> int:
+    """The same for a function that gives a whole number, or a bool, of that C type."""
+    return int(_invoke(name, result_type, arguments))
 
 
 def checked(name: str, *arguments: Any) -> c_void_p:
-    """The same for a function whose last argument is a decant_error."""
+    """As `call`, for a function whose last argument is a decant_error."""
     error = Error()
     result = call(name, *arguments, error)
     if error.status:
         raise DecantError(reword(error.message.decode(errors="replace")), STATUSES[error.status])
     return result
+
+
+def checked_text(name: str, *arguments: Any) -> bytes:
+    """The same for a function that gives a text to be freed."""
+    text = checked(name, *arguments)
+    try:
+        return ctypes.string_at(text)
+    finally:
+        call("free", text)
+
+
+def checked_tokens(name: str, *arguments: Any) -> "array[int]":
+    """The same for one that gives tokens, and has the place for their count before its error."""
+    count = c_size_t()
+    tokens = checked(name, *arguments, ctypes.byref(count))
+    try:
+        return array("i", ctypes.string_at(tokens, count.value * ctypes.sizeof(c_int32)))
+    finally:
+        call("free", tokens)
+
+
+def address(tokens: "array[int]") -> c_void_p:
+    return c_void_p(tokens.buffer_info()[0])
+
+
+def utf8(text: str) -> bytes:
+    """Half of a surrogate pair becomes U+FFFD, as it does in the library's JSON."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def _release(releaser: str, pointer: c_void_p, sources: Sequence[object]) -> None:
+    call(releaser, pointer)
+
+
+class Handle(c_void_p):
+    """Owns what decant_MAKER gives, until `close` or until the last reference goes. What it was made from lasts as
+    long: the finalizer holds that, since the collector of cycles would free both in any order."""
+
+    def __init__(self, maker: str, releaser: str, *arguments: Any) -> None:
+        pointer = checked(maker, *arguments)
+        super().__init__(pointer.value)
+        sources = [argument for argument in arguments if isinstance(argument, Handle | ctypes.Structure)]
+        self._finalizer = weakref.finalize(self, _release, releaser, pointer, sources)
+        self._finalizer.atexit = False  # when a daemon thread may still use it
+
+    def close(self) -> None:
+        self._finalizer()
+        self.value = None
+
+
+def create(kind: str, *arguments: Any) -> Handle:
+    return Handle(f"{kind}_create", f"{kind}_destroy", *arguments)

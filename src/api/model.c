@@ -37,6 +37,15 @@ decant_status model_blame(const decant_model *model, Error *err) {
     return err->status;
 }
 
+bool decant_model_embeds(const decant_model *model) {
+    const Options defaults = DECANT_OPTIONS_INIT;
+    ModelFacts facts = {0};
+    decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &defaults, &facts, NULL, &(Error){0});
+    bool embeds = graph && facts.pooling != DECANT_POOLING_DEFAULT;
+    decant_graph_destroy(graph);
+    return embeds;
+}
+
 bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tokens, size_t count, Error *err) {
     if (count > (size_t)facts->context_length - past)
         return fail(err, DECANT_BAD_INPUT, "%zu tokens do not fit a context of %d; shorten the input%s", past + count,

@@ -112,9 +112,10 @@ def test_a_context_whose_step_failed_takes_no_more_tokens(site, talker):
         chat = decant.Chat(sys.argv[1], threads=1)
         if os.fork():
             sys.exit(os.wait()[1])
+        context = chat._engine.scheduler.context
         for _ in range(2):
             try:
-                decant._native.checked("context_feed", chat._context, bytes(4), c_size_t(1), None, c_size_t())
+                decant._native.checked("context_feed", context, bytes(4), c_size_t(1), None, c_size_t())
             except decant.DecantError as error:
                 print(error)"""
     first, second = python(script, talker, cwd=site)

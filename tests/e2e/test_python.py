@@ -33,7 +33,9 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
         native.Options,
         native.LogitBias,
         native.Sampling,
+        native.Logprob,
         native.Generation,
+        native.Outcome,
         native.AnswerOptions,
     ):
         name = "decant" + re.sub("(?=[A-Z])", "_", struct.__name__).lower()
@@ -41,11 +43,14 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
             facts += [f"offsetof({name}, {field}) == {getattr(struct, field).offset}"]
             facts += [f"sizeof((({name} *)0)->{field}) == {ctypes.sizeof(kind)}"]
     facts += [f"DECANT_{word.upper()} == {number}" for number, word in enumerate(native.STATUSES)]
+    stops = ("END", "MAX_TOKENS", "CONTEXT_FULL", "CALLER", "TEXT")
+    assert typing.get_args(module.answers.Stop) == ("end", "max_tokens", "context_full", "cancelled", "stop_text")
+    facts += [f"DECANT_STOP_{word} == {number}" for number, word in enumerate(stops)]
     header = (ROOT / "include/decant.h").read_text()
     for option, words in native.CHOICES.items():
         prefix = re.sub("_TYPE(_[KV])?", "", f"DECANT_{option.upper()}")
         assert len(re.findall(rf"(?m)^    {prefix}_", header)) == len(["default", *words])
-        assert typing.get_args(module.Options.__annotations__[option]) == words
+        assert typing.get_args(typing.get_args(module.Options.__annotations__[option])[0]) == words
         facts += [f"{prefix}_{word} == {number}".upper() for number, word in enumerate(words, 1)]
     source = '#include "decant.h"\n' + "".join(f'_Static_assert({fact}, "{fact}");\n' for fact in facts)
     subprocess.run(["cc", "-fsyntax-only", f"-I{ROOT}/include", "-xc", "-"], input=source, text=True, check=True)

@@ -1,0 +1,144 @@
+"""A model that is loaded to generate, and the making of its jobs. `Chat` and the server both stand on it."""
+
+import json
+import math
+import operator
+from array import array
+from collections.abc import Mapping, Sequence
+from ctypes import c_int32
+from typing import Any, cast
+
+from decant import _native
+from decant._grammar import Constraint, Grammars
+from decant._job import Job, Plan
+from decant._native import DecantError, Handle, TooLongError, call, checked_tokens, create, number, utf8
+from decant._opening import collect_notices, native_options, open_model
+from decant._scheduler import Scheduler
+from decant.options import Name, Options, Sampling, Settings
+from decant.tokens import Prompt, Tokenizer
+
+DEFAULT_PARALLEL = 8
+RANDOM_SEED = 2**32 - 1
+TEXT_CONSTRAINTS = ("schema", "regex", "grammar")
+CALL_CONSTRAINTS = ("tool_choice", "parallel_tool_calls")
+
+Conversation = str | Sequence[Mapping[str, Any]]  # a plain string is a user's message
+
+
+def _given(settings: Settings) -> dict[str, Any]:
+    for name in settings.keys() - Settings.__optional_keys__:
+        raise TypeError(f"unknown option '{name}'; there are {', '.join(sorted(Settings.__optional_keys__))}")
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _count(given: Mapping[str, Any], name: str) -> int:
+    count = operator.index(given.get(name, 0))
+    if not 0 <= count < 2**63:
+        raise ValueError(f"option '{name}' cannot be {count}")
+    return count
+
+
+def _stops(given: Mapping[str, Any]) -> list[bytes]:
+    stop = given.get("stop", [])
+    stops = [utf8(text) for text in ([stop] if isinstance(stop, str) else stop)]
+    if any(b"\0" in text for text in stops):
+        raise DecantError("a stop string cannot hold the character U+0000", "bad_argument")
+    return stops
+
+
+def _constraint(given: Mapping[str, Any]) -> Constraint:
+    held_to = [name for name in TEXT_CONSTRAINTS if name in given]
+    if len(held_to) > 1:
+        raise DecantError(f"an answer is held to one thing at most, so not to {' and '.join(held_to)}", "bad_argument")
+    if not isinstance(given.get("schema", {}), Mapping):
+        raise TypeError("option 'schema' is a dict, as json.loads or a pydantic model's model_json_schema() gives")
+    return Constraint(**{name: given[name] for name in (*TEXT_CONSTRAINTS, *CALL_CONSTRAINTS) if name in given})
+
+
+def _conversation_json(messages: Conversation, given: Mapping[str, Any]) -> bytes:
+    if isinstance(messages, str):
+        messages = [{"role": "user", "content": messages}]
+    variables = {**given.get("variables", {}), "messages": list(messages)}
+    if "tools" in given:
+        variables["tools"] = list(given["tools"])
+    return json.dumps(variables).encode()
+
+
+class Engine:
+    """Any thread may make jobs. `scheduler` runs them."""
+
+    def __init__(self, model: Name, template: str | None, draft_model: Name | None, options: Options) -> None:
+        native = native_options(options)
+        self.notices = collect_notices(native)
+        self._model = open_model(model, native)
+        if draft_model is not None:
+            native.use_draft_model(open_model(draft_model, _native.Options()))
+        self.tokenizer = Tokenizer._of(self._model, native)
+        self._template = None if template is None else create("template", self._model, utf8(template))
+        _native.load_openvino()
+        context = create("context", self._model, native)
+        self.scheduler = Scheduler(context, native.parallel or DEFAULT_PARALLEL)
+        self.context_length = number("context_capacity", c_int32, context)
+        self.vocabulary_size = number("context_vocabulary_size", c_int32, context)
+        self.grammars = Grammars(self.tokenizer.handle, self.vocabulary_size)
+
+    @property
+    def template(self) -> Handle:
+        """The model's own is parsed only for a conversation, so that one without any can still continue a text."""
+        if not self._template:
+            self._template = create("template", self._model, None)
+        return self._template
+
+    def encode(self, conversation: bytes) -> "array[int]":
+        return checked_tokens("template_encode", self.template, self.tokenizer.handle, conversation)
+
+    def chat_jobs(
+        self, messages: Conversation, settings: Settings, *, count: int = 1, in_parts: bool = True
+    ) -> list[Job]:
+        """So many answers to a conversation."""
+        given = _given(settings)
+        conversation = _conversation_json(messages, given)
+        return self._jobs(self.encode(conversation), given, count, conversation, in_parts)
+
+    def completion_jobs(self, prompt: Prompt, settings: Settings, *, count: int = 1) -> list[Job]:
+        """So many continuations of a text."""
+        given = _given(settings)
+        for name in given.keys() & {"variables", "tools", *CALL_CONSTRAINTS}:
+            raise TypeError(f"option '{name}' is for a conversation, and a completion uses no chat template")
+        return self._jobs(self.tokenizer._tokens_of(prompt), given, count, conversation=None, in_parts=False)
+
+    def _jobs(
+        self, prompt: "array[int]", given: Mapping[str, Any], count: int, conversation: bytes | None, in_parts: bool
+    ) -> list[Job]:
+        if len(prompt) > self.context_length:
+            raise TooLongError(
+                "the prompt", len(prompt), self.context_length, "shorten it, or see the option context_length"
+            )
+        template = self.template if conversation else None
+        wants_logprobs = given.get("logprobs") or given.get("top_logprobs")
+        plan = Plan(
+            tokenizer=self.tokenizer,
+            prompt=prompt,
+            max_tokens=_count(given, "max_tokens"),
+            stops=_stops(given),
+            top_logprobs=_count(given, "top_logprobs") if wants_logprobs else None,
+            matcher=self.grammars.compile(_constraint(given), template, conversation),
+            template=template if in_parts else None,
+            conversation=conversation,
+        )
+        return [Job(plan, self._sampling(given, index)) for index in range(count)]
+
+    def _sampling(self, given: Mapping[str, Any], index: int) -> _native.Sampling:
+        """Answers to one prompt get seeds in a row."""
+        chosen = cast(Sampling, {name: value for name, value in given.items() if name in Sampling.__optional_keys__})
+        if given.get("ignore_eos"):
+            chosen["logit_bias"] = {**given.get("logit_bias", {}), **dict.fromkeys(self._end_tokens(), -math.inf)}
+        sampling = _native.Sampling()
+        call("sampling_defaults", self._model, sampling)
+        sampling.update(chosen, Sampling.__optional_keys__)
+        if sampling.seed != RANDOM_SEED:
+            sampling.seed = (sampling.seed + index) % RANDOM_SEED
+        return sampling
+
+    def _end_tokens(self) -> list[int]:
+        return []
