@@ -158,9 +158,8 @@ typedef struct decant_options {
     /* A context's cache */
     decant_cache_type cache_type_k;
     decant_cache_type cache_type_v; /* latent attention has no values of its own, and does not read this */
-    int32_t parallel; /* the most requests, or an embedder's texts, that run at once: up to 256, and by default 8 */
-    size_t
-        cache_limit; /* in bytes. The default has room for `parallel` sequences with `context_length` tokens in all */
+    int32_t parallel;   /* the most requests, or an embedder's texts, that run at once: up to 256, and by default 8 */
+    size_t cache_limit; /* in bytes. By default, `parallel` whole contexts, or a quarter of the memory; at least one */
 
     /* A context's speculative decoding: see docs/speculation.md */
     decant_spec_type spec_type;
@@ -522,8 +521,9 @@ typedef struct decant_request decant_request;
 DECANT_API decant_request *decant_context_submit(decant_context *context, const decant_tokenizer *tokenizer,
                                                  const decant_generation *generation, decant_error *error);
 
-/* Runs one batch: a token for each request that is answering, and a part of the prompts that are being read. Requests
- * beyond the options parallel and cache_limit wait. A request that fails is done, and harms no other.
+/* Runs one batch: a token for each request that is answering, and a part of the prompts that are being read. While
+ * any is answering, that part is what takes about 0.2 seconds. Requests beyond the options parallel and cache_limit
+ * wait. A request that fails is done, and harms no other.
  * A request gets several tokens where drafts are accepted; the option spec_type set to none keeps it to one.
  * Callbacks come from here. They may submit, and may ask about anything. They must not run the context, or destroy
  * it or any of its requests. */

@@ -39,6 +39,9 @@ size_t cache_rewind(Cache *cache, SequenceId id, size_t length);
 SequenceId cache_fork(Cache *cache, SequenceId id, size_t length, Error *err);
 void cache_release(Cache *cache, SequenceId id);
 
+/* What releasing all those sequences would free. It leaves the cache as it was. */
+size_t cache_bytes_only_in(Cache *cache, const SequenceId *ids, size_t count);
+
 /* Keeps the present length reachable, in place of the last checkpoint of that kind. */
 void cache_checkpoint(Cache *cache, SequenceId id, CheckpointKind kind);
 void cache_drop_checkpoints(Cache *cache, SequenceId id);

@@ -248,3 +248,35 @@ void cache_release(Cache *cache, SequenceId id) {
     pool_release(&cache->states, sequence->slot);
     free_lists(sequence);
 }
+
+/* ---- What a release would free ---- */
+
+/* Gives the entry's bytes if that leaves it with no reference. The pool does not learn of it. */
+static size_t count_reference(Pool *pool, Entry entry, int change) {
+    pool->references.at[entry] += (uint32_t)change;
+    return pool->references.at[entry] ? 0 : pool->layout->entry_bytes;
+}
+
+static size_t count_references(Cache *cache, const CachedSequence *sequence, int change) {
+    size_t bytes = count_reference(&cache->states, sequence->slot, change);
+    for (size_t i = 0; i < COUNT(sequence->checkpoints); i++) {
+        const Checkpoint *checkpoint = &sequence->checkpoints[i];
+        if (checkpoint->length) bytes += count_reference(&cache->states, checkpoint->slot, change);
+    }
+    for (size_t group = 0; group < cache->layout->group_count; group++) {
+        const EntryList *blocks = &sequence->blocks[group];
+        for (size_t i = 0; i < blocks->count; i++) {
+            if (blocks->at[i] != NO_BLOCK) bytes += count_reference(&cache->blocks[group], blocks->at[i], change);
+        }
+    }
+    return bytes;
+}
+
+size_t cache_bytes_only_in(Cache *cache, const SequenceId *ids, size_t count) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += count_references(cache, cached_sequence(cache, ids[i]), -1);
+    for (size_t i = 0; i < count; i++)
+        count_references(cache, cached_sequence(cache, ids[i]), +1);
+    return bytes;
+}

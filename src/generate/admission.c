@@ -7,8 +7,8 @@ enum { WORTH_SHARING = BLOCK_TOKENS };
 /* ---- Kept sequences ---- */
 
 static void release_kept(Scheduler *scheduler, size_t index) {
-    SequenceId *kept = scheduler->kept.at;
-    runtime_release(scheduler->runtime, kept[index]);
+    KeptSequence *kept = scheduler->kept.at;
+    runtime_release(scheduler->runtime, kept[index].id);
     scheduler->kept.count--;
     memmove(kept + index, kept + index + 1, (scheduler->kept.count - index) * sizeof *kept);
 }
@@ -19,20 +19,32 @@ bool scheduler_evict(Scheduler *scheduler) {
     return true;
 }
 
-static void keep(Scheduler *scheduler, SequenceId id) {
+static void keep(Scheduler *scheduler, const Request *request) {
+    SequenceId id = request->sequence;
     if (!runtime_rewind(scheduler->runtime, id, SIZE_MAX)) { /* which drops what is not sound */
         runtime_release(scheduler->runtime, id);
         return;
     }
     if (scheduler->kept.count == scheduler->parallel) scheduler_evict(scheduler);
-    scheduler->kept.at[scheduler->kept.count++] = id;
+    scheduler->kept.at[scheduler->kept.count++] = (KeptSequence){.id = id, .turn_length = request_turn_length(request)};
 }
 
-/* Once a fork has all of a kept sequence, as with the next turn of a chat, that is of no more use. */
-static void release_if_kept(Scheduler *scheduler, SequenceId id) {
+static void move_to_front(Scheduler *scheduler, size_t index) {
+    KeptSequence *kept = scheduler->kept.at;
+    KeptSequence moved = kept[index];
+    memmove(kept + 1, kept, index * sizeof *kept);
+    kept[0] = moved;
+}
+
+/* Once a fork has all of a kept sequence, that is of no more use. If it has only the prompt, as when a template
+ * rewrites the last answer, the sequence is the next to go, so that it does not push out another conversation's. */
+static void note_fork(Scheduler *scheduler, SequenceId source, size_t length) {
     for (size_t i = 0; i < scheduler->kept.count; i++) {
-        if (scheduler->kept.at[i] != id) continue;
-        release_kept(scheduler, i);
+        if (scheduler->kept.at[i].id != source) continue;
+        if (length == cache_length(scheduler_cache(scheduler), source))
+            release_kept(scheduler, i);
+        else if (length >= scheduler->kept.at[i].turn_length)
+            move_to_front(scheduler, i);
         return;
     }
 }
@@ -41,7 +53,7 @@ void scheduler_retire(Scheduler *scheduler, Request *request) {
     if (request->sequence == 0)
         runtime_sequence(scheduler->runtime, 0)->owner = OWNER_CALLER;
     else if (request->sequence != NO_SEQUENCE)
-        keep(scheduler, request->sequence);
+        keep(scheduler, request);
     request->sequence = NO_SEQUENCE;
 }
 
@@ -116,15 +128,20 @@ static size_t promised_bytes(const Scheduler *scheduler) {
     return bytes;
 }
 
-/* Nobody knows how long an answer will be, so only its start is counted. */
-static bool make_room_for(Scheduler *scheduler, const Request *request, size_t reused) {
+/* What the cache would hold if all kept sequences were evicted. */
+static size_t bytes_without_kept(const Scheduler *scheduler) {
+    SequenceId ids[CHUNK_TOKENS];
+    for (size_t i = 0; i < scheduler->kept.count; i++)
+        ids[i] = scheduler->kept.at[i].id;
+    Cache *cache = scheduler_cache(scheduler);
+    return cache_used_bytes(cache) - cache_bytes_only_in(cache, ids, scheduler->kept.count);
+}
+
+/* Nobody knows how long an answer will be, so only its start is counted. Nothing is evicted until a step needs that. */
+static bool has_room_for(const Scheduler *scheduler, const Request *request, size_t reused) {
     const Cache *cache = scheduler_cache(scheduler);
     size_t needed = cache_bytes_for(cache_layout(cache), request->tokens.count - reused + BLOCK_TOKENS, 1);
-    needed += promised_bytes(scheduler);
-    while (needed > cache_limit(cache) - cache_used_bytes(cache)) {
-        if (!scheduler_evict(scheduler)) return false;
-    }
-    return true;
+    return needed + promised_bytes(scheduler) <= cache_limit(cache) - bytes_without_kept(scheduler);
 }
 
 /* ---- Admitting ---- */
@@ -136,16 +153,20 @@ static SequenceId take_sequence(Scheduler *scheduler, Request *request, PrefixMa
         runtime_sequence(runtime, 0)->owner = OWNER_SCHEDULER;
         return 0;
     }
-    SequenceId fork = runtime_fork(runtime, match.source, match.reachable, OWNER_SCHEDULER, &request->err);
-    bool has_all = match.reachable == cache_length(scheduler_cache(scheduler), match.source);
-    if (fork != NO_SEQUENCE && has_all) release_if_kept(scheduler, match.source);
-    return fork;
+    return runtime_fork(runtime, match.source, match.reachable, OWNER_SCHEDULER, &request->err);
+}
+
+static void give_back_sequence(Scheduler *scheduler, SequenceId id) {
+    if (id == 0)
+        runtime_sequence(scheduler->runtime, 0)->owner = OWNER_CALLER;
+    else
+        runtime_release(scheduler->runtime, id);
 }
 
 typedef enum { ADMITTED, FOLLOWS, BLOCKED, FAILED } Admission;
 
-/* The fork comes before making room, which may evict its source; for the same reason it is kept if the request must
- * wait. A request that would run alone always may try. */
+/* The fork comes first, so that what it shares with a kept sequence does not count as room. A request that would run
+ * alone always may try. */
 static Admission admit(Scheduler *scheduler, Request *request, bool is_alone) {
     if (request->takes_sequence_0 && runtime_sequence(scheduler->runtime, 0)->owner != OWNER_CALLER) return BLOCKED;
     PrefixMatch match = match_prefix(scheduler, request);
@@ -153,12 +174,12 @@ static Admission admit(Scheduler *scheduler, Request *request, bool is_alone) {
     SequenceId sequence = take_sequence(scheduler, request, match);
     if (sequence == NO_SEQUENCE) return FAILED;
 
-    bool has_room = make_room_for(scheduler, request, match.reachable);
-    request->sequence = sequence;
-    if (!has_room && !is_alone) {
-        scheduler_retire(scheduler, request);
+    if (!is_alone && !has_room_for(scheduler, request, match.reachable)) {
+        give_back_sequence(scheduler, sequence);
         return BLOCKED;
     }
+    request->sequence = sequence;
+    note_fork(scheduler, match.source, match.reachable);
     request->branch = match.shared >= match.reachable + WORTH_SHARING ? match.shared : 0;
     request_begin(request, match.reachable);
     return ADMITTED;

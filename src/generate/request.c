@@ -1,19 +1,12 @@
 #include "generate/request.h"
 
-#include <time.h>
-
 #include "answer/formats.h"
 #include "generate/answer.h"
+#include "generate/clock.h"
 
 /* A template often rewrites the opening of an answer once that is history, as when it drops "<think>". So the
  * checkpoint of a turn lies this far before the end of its prompt. */
 enum { TURN_MARGIN = 16 };
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 /* ---- Making one ---- */
 
@@ -64,7 +57,7 @@ void request_free(Request *request) {
 
 void request_begin(Request *request, size_t reused_tokens) {
     if (request->since != 0) return;
-    request->since = seconds_now();
+    request->since = monotonic_seconds();
     request->outcome.reused_tokens = reused_tokens;
 }
 
@@ -139,7 +132,7 @@ static bool ends_answer(const Request *request, int32_t token) {
 /* Gives the seconds since it was last called. */
 static double lap(Request *request) {
     double start = request->since;
-    request->since = seconds_now();
+    request->since = monotonic_seconds();
     return start != 0 ? request->since - start : 0;
 }
 

@@ -1,5 +1,5 @@
 /* Continuous batching. Each step gives every running request its next token, and fills the rest of its budget with
- * prompts.
+ * prompts. While any request is answering, that budget is what the pace has time for.
  *
  * A request waits for its turn, for memory, or for another to read the start that their prompts share. It then forks
  * the sequence that has most of its prompt. When the cache is full, the sequences of finished requests go first, and
@@ -10,6 +10,7 @@
 #define GENERATE_SCHEDULER_H
 
 #include "generate/drafter.h"
+#include "generate/pace.h"
 #include "generate/request.h"
 
 typedef struct {
@@ -18,15 +19,23 @@ typedef struct {
     float token_cost;   /* of each further token in a step, where a step with one costs 1 */
 } Speculation;
 
+/* The sequence of a finished request. */
+typedef struct {
+    SequenceId id;
+    size_t turn_length; /* a prompt that shares so much of it goes on with its conversation */
+} KeptSequence;
+
 /* It starts out zeroed, must not move, and always needs freeing. It borrows the runtime, the drafter and the
  * requests. */
 typedef struct {
     Runtime *runtime;
     size_t parallel;         /* the most requests that run at once, and the most finished sequences that are kept */
     VEC(Request *) requests; /* those that are not done, the oldest first */
-    VEC(SequenceId) kept;    /* the sequences of finished requests, the oldest first */
+    VEC(KeptSequence) kept;  /* the next to be evicted first */
     bool is_stepping;
     Speculation speculation;
+    Pace pace;
+    double (*clock)(void); /* in seconds; tests put in their own */
 
     /* One step's batch */
     Segment *segments;
@@ -48,7 +57,7 @@ void scheduler_step(Scheduler *scheduler);
 
 /* ---- admission.c ---- */
 
-/* Releases the oldest kept sequence. Gives false if there is none. */
+/* Releases the first kept sequence. Gives false if there is none. */
 bool scheduler_evict(Scheduler *scheduler);
 
 /* Gives sequences to the waiting requests that can start. */
@@ -59,6 +68,18 @@ void scheduler_retire(Scheduler *scheduler, Request *request);
 
 /* The same, but the sequence's memory is released. */
 void scheduler_preempt(Scheduler *scheduler, Request *request);
+
+/* ---- planning.c ---- */
+
+/* Fills the members and their segments, and makes room for those in the cache. Gives false only if one request is left,
+ * and not even its next token fits. */
+bool scheduler_plan(Scheduler *scheduler, Batch *batch);
+
+/* Whether a running request has begun its answer, and has only its last token to feed. */
+bool scheduler_is_answering(const Scheduler *scheduler, const Request *request);
+
+/* The length at which the request wants a checkpoint of that kind, or 0. */
+size_t scheduler_checkpoint_length(const Scheduler *scheduler, const Request *request, CheckpointKind kind);
 
 /* ---- speculation.c ---- */
 

@@ -16,8 +16,8 @@ bool scheduler_use_drafter(Scheduler *scheduler, Speculation speculation, Error 
 /* It has only its last token to feed, and wants no checkpoint after that. */
 static bool takes_drafts(const Scheduler *scheduler, const Request *request) {
     size_t length = cache_length(scheduler_cache(scheduler), request->sequence);
-    if (!request->outcome.made_tokens || request->draft.is_given_up) return false;
-    if (length + 1 != request->tokens.count || request->branch > length) return false;
+    if (!scheduler_is_answering(scheduler, request) || request->draft.is_given_up) return false;
+    if (request->branch > length) return false;
     return runtime_sequence(scheduler->runtime, request->sequence)->sound_length == length;
 }
 

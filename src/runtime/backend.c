@@ -21,16 +21,25 @@ bool page_for_options(decant_graph *graph, const decant_options *options, CacheL
     return source_page(graph, types, layout, err);
 }
 
-static size_t default_cache_limit(const CacheLayout *layout, size_t capacity, const decant_options *options) {
-    size_t bytes = cache_bytes_for(layout, capacity, parallel_count(options));
+static size_t bytes_with_undo(const CacheLayout *layout, size_t tokens, size_t sequences) {
+    size_t bytes = cache_bytes_for(layout, tokens, sequences);
     size_t snapshot_bytes = layout->has_snapshots ? MOST_UNDOABLE * layout->states.entry_bytes : 0;
     return bytes + MIN(snapshot_bytes, SIZE_MAX - bytes);
 }
 
+/* Conversations that do not fit side by side are read anew in every turn. So each sequence has room for a whole
+ * context, as far as a modest share of the machine allows; and whatever the machine, one of them has. */
+static size_t default_cache_limit(const CacheLayout *layout, size_t capacity, size_t sequences, size_t machine_bytes) {
+    size_t for_one_context = bytes_with_undo(layout, capacity, sequences);
+    size_t for_a_context_each = bytes_with_undo(layout, sequences * capacity, sequences);
+    return MAX(for_one_context, MIN(for_a_context_each, machine_bytes / 4));
+}
+
 /* OpenVINO asks for untouched memory as large as each input, which the system refuses beyond what the machine has. */
 static size_t cache_limit_for(const CacheLayout *layout, size_t capacity, const decant_options *options) {
-    size_t limit = options->cache_limit ? options->cache_limit : default_cache_limit(layout, capacity, options);
     size_t machine_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t limit = options->cache_limit;
+    if (!limit) limit = default_cache_limit(layout, capacity, parallel_count(options), machine_bytes);
     return MIN(limit, machine_bytes);
 }
 

@@ -217,6 +217,14 @@ def test_the_example_continues_each_text(talker):
     assert re.fullmatch(rb"first text.+\nsecond text.+\n", printed, re.DOTALL)
 
 
+def test_by_default_each_request_has_room_for_a_whole_context(module, talking):
+    with context_for(module, talking("qwen3"), context_length=256, parallel=4) as context:
+        requests = [Request(context, random_ids(250, seed), 5) for seed in range(4)]
+        while not all(request.tokens for request in requests):
+            context.step()
+        assert all(len(request.tokens) < 5 for request in requests)
+
+
 def test_requests_wait_at_the_caches_limit(module, talking):
     model, prompts = talking("qwen3"), [random_ids(60, seed) for seed in range(6)]
     with context_for(module, model, exact=True) as context:

@@ -10,10 +10,14 @@ size_t below(size_t limit) { return (size_t)nrand48(seed) % limit; }
 
 World world;
 
+static double mock_clock(void) { return world.mock.seconds; }
+
 bool start_world(unsigned layers, size_t limit, size_t parallel, Error *err) {
     memset(&world, 0, sizeof world);
     if (!mock_init(&world.mock, layers, limit, err)) return false;
-    return scheduler_init(&world.scheduler, &world.mock.runtime, parallel, err);
+    if (!scheduler_init(&world.scheduler, &world.mock.runtime, parallel, err)) return false;
+    world.scheduler.clock = mock_clock;
+    return true;
 }
 
 void end_world(void) {
@@ -34,6 +38,9 @@ static bool check_token(void *user, int32_t token) {
     assert_int_equal(token, mock_next_token(&world.mock, client->tokens, client->length));
     assert_int_equal(scheduler_verified_length(&world.scheduler, client->request.sequence), client->length);
     client->tokens[client->length++] = token;
+    if (client->request.outcome.made_tokens > 1)
+        client->longest_pause = MAX(client->longest_pause, world.mock.seconds - client->last_token_time);
+    client->last_token_time = world.mock.seconds;
     return client->length != client->stop_length;
 }
 

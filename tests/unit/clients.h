@@ -15,8 +15,9 @@ typedef struct {
     bool is_submitted;
     int32_t tokens[LONGEST];
     size_t length, max_tokens;
-    size_t patience;    /* it cancels once it has been asked so often; 0 for never */
-    size_t stop_length; /* it refuses the token that makes it so long; 0 for none */
+    size_t patience;                       /* it cancels once it has been asked so often; 0 for never */
+    size_t stop_length;                    /* it refuses the token that makes it so long; 0 for none */
+    double last_token_time, longest_pause; /* by the mock's clock */
 } Client;
 
 typedef struct {

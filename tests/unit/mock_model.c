@@ -114,6 +114,15 @@ static void store_cells(const MockModel *mock, const Segment *segment, size_t in
     }
 }
 
+static double step_seconds(const MockModel *mock, const Batch *batch, const BlockTables *tables) {
+    double seconds = mock->step_cost;
+    for (size_t i = 0; i < batch->count; i++) {
+        double count = (double)batch->segments[i].count;
+        seconds += count * (mock->token_cost + mock->cell_cost * (tables->past_lengths.at[i] + count / 2));
+    }
+    return seconds;
+}
+
 /* All segments store before any attends, as in the op, so that one which writes to another's block shows. */
 static const float *mock_step(void *model, const Batch *batch, const BlockTables *tables, size_t floats, Error *err) {
     static float logits[CHUNK_TOKENS * MOCK_WIDTH];
@@ -125,6 +134,7 @@ static const float *mock_step(void *model, const Batch *batch, const BlockTables
     mock->most_bytes_used = MAX(mock->most_bytes_used, cache_used_bytes(mock->cache));
     mock->widest_batch = MAX(mock->widest_batch, batch->count);
     mock->steps_run++;
+    mock->seconds += step_seconds(mock, batch, tables);
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->segments[i].undoable) mock->longest_undoable_step = MAX(mock->longest_undoable_step, tokens);
     }

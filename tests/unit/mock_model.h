@@ -18,6 +18,9 @@ typedef struct {
     Runtime runtime;
     size_t tokens_run, most_bytes_used, widest_batch;
     size_t steps_run, longest_undoable_step;
+    double seconds;               /* that its steps have taken, by the costs below, which start at 0 */
+    double step_cost, token_cost; /* in seconds */
+    double cell_cost;             /* for a token, of each one before it */
     bool fails_next_step;
     int32_t poison;       /* a token, not 0, whose logits are NaN */
     uint32_t errs_one_in; /* unless this is 0, one row in so many has another likeliest token */

@@ -140,7 +140,7 @@ static Remains remains_of_answer(unsigned layers, Ending ending, size_t length, 
     if (ending == BY_ON_TOKEN) first->stop_length = PROMPT + length;
     if (ending == BY_CANCELLING) first->patience = 3 + length;
     Remains remains = {.made_tokens = answer_alone(PROMPT, ending == BY_MAX_TOKENS ? length : 0)->made_tokens};
-    remains.cached_tokens = cache_length(world.mock.cache, world.scheduler.kept.at[0]);
+    remains.cached_tokens = cache_length(world.mock.cache, world.scheduler.kept.at[0].id);
     remains.cached_bytes = cache_used_bytes(world.mock.cache);
 
     write_prompt(next, first, first->length, 3);
@@ -171,7 +171,7 @@ static void drafts_end_with_the_context(void **state) {
     assert_int_equal(outcome->stop, DECANT_STOP_CONTEXT_FULL);
     assert_int_equal(outcome->made_tokens, 21);
     assert_int_equal(outcome->accepted_tokens, 18);
-    assert_int_equal(cache_length(world.mock.cache, world.scheduler.kept.at[0]), MOCK_CAPACITY);
+    assert_int_equal(cache_length(world.mock.cache, world.scheduler.kept.at[0].id), MOCK_CAPACITY);
     end_world();
 }
 
