@@ -2,6 +2,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "decant.h"
@@ -20,6 +21,7 @@ typedef enum {
     LIST = 64,
     EMBED = 128,
     CHAT = 256,
+    SERVE = 512,
     PERPLEXITY = 1024
 } CommandId;
 
@@ -61,6 +63,18 @@ typedef struct {
 } HubFlags;
 
 typedef struct {
+    const char *host;
+    int32_t port, cache_mib;
+    bool no_api_key;
+    Texts hosts, origins;
+    struct { /* named as the keywords of Python's create_app */
+        const char *alias, *api_key;
+        int32_t max_queue;
+        bool embeddings, truncate;
+    } app;
+} ServeFlags;
+
+typedef struct {
     const char *operand; /* the model, or what to list */
     char *made_operand;  /* the same, where -hf gave it; always needs freeing */
     HubFlags hub;
@@ -72,6 +86,7 @@ typedef struct {
     int32_t predict, prefill, bench_prompt, bench_generate, depth, repetitions, chunks;
     ChatFlags chat;
     EmbedFlags embed;
+    ServeFlags serve;
     decant_sampling sampling; /* the model's defaults fill in what is not given */
     LogitBiases logit_biases;
     Texts stops, overrides;
@@ -79,10 +94,10 @@ typedef struct {
     bool help, json, raw, no_bos, no_parse_special;
 } Arguments;
 
-/* Each returns the exit status. `model` is NULL for `list`. */
+/* Each returns the exit status. `model` is NULL for `list` and `serve`. */
 typedef int Handler(const decant_model *model, const Arguments *args);
 Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list,
-    command_embed, command_perplexity, command_chat;
+    command_embed, command_perplexity, command_chat, command_serve;
 
 const char *command_name(unsigned command); /* or NULL */
 
@@ -116,7 +131,20 @@ typedef struct {
 /* A message of the library's, with the way out as a user of the command takes it. */
 Message reword(const char *message);
 
+/* ---- python.c ---- */
+
+char *python_program(void);
+
+typedef struct {
+    char text[PATH_MAX + MAX_NAME];
+} ScriptPath;
+
+/* One that is installed with the command. Gives 0 or an errno. */
+int find_script(const char *name, ScriptPath *script);
+
 /* ---- hub.c ---- */
+
+int pass_hub_flags_on(const HubFlags *flags); /* to Hugging Face's client, in the environment */
 
 /* The hf: name that -hf and --hf-file stand for, to be freed; or NULL for lack of memory. */
 char *hub_name(const HubFlags *flags);

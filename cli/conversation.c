@@ -19,24 +19,17 @@ int first_message_read(Input *input, const Arguments *args) {
     return input_complete(input, args);
 }
 
-/* `source` is NULL for the model's own. `path` is where it came from, or NULL. */
-static int create_template(Conversation *conversation, const decant_model *model, const char *source,
-                           const char *path) {
-    decant_error error;
-    conversation->template = decant_template_create(model, source, &error);
-    if (!conversation->template) return report_about(path, &error);
-    return EXIT_DONE;
-}
-
-static int open_template(Conversation *conversation, const decant_model *model, const ChatFlags *flags) {
-    const char *path = flags->template_file;
-    if (!path) return create_template(conversation, model, flags->template, NULL);
+static int read_template(Conversation *conversation, const ChatFlags *flags) {
+    if (flags->template) {
+        conversation->template_source = strdup(flags->template);
+        return conversation->template_source ? EXIT_DONE : out_of_memory();
+    }
+    if (!flags->template_file) return EXIT_DONE;
     Input source = {0};
-    int status = input_read_file(&source, path);
-    if (!status) status = refuse_blank(&source, path);
-    if (!status) status = create_template(conversation, model, source.text, path);
-    free(source.text);
-    return status;
+    int status = input_read_file(&source, flags->template_file);
+    conversation->template_source = source.text;
+    if (status) return status;
+    return refuse_blank(&source, flags->template_file);
 }
 
 /* Takes over `value`. */
@@ -102,15 +95,25 @@ static int add_system_prompt(Conversation *conversation, const ChatFlags *flags)
     return status;
 }
 
-int conversation_open(Conversation *conversation, const decant_model *model, const ChatFlags *flags) {
+int conversation_read_flags(Conversation *conversation, const ChatFlags *flags) {
     int status = read_variables(conversation, flags);
     if (!status && (flags->system || flags->system_file)) status = add_system_prompt(conversation, flags);
     if (status) return status;
-    return open_template(conversation, model, flags);
+    return read_template(conversation, flags);
+}
+
+int conversation_open(Conversation *conversation, const decant_model *model, const ChatFlags *flags) {
+    int status = conversation_read_flags(conversation, flags);
+    if (status) return status;
+    decant_error error;
+    conversation->template = decant_template_create(model, conversation->template_source, &error);
+    if (!conversation->template) return report_about(flags->template_file, &error);
+    return EXIT_DONE;
 }
 
 void conversation_close(Conversation *conversation) {
     decant_template_destroy(conversation->template);
+    free(conversation->template_source);
     json_decref(conversation->variables);
 }
 

@@ -13,55 +13,69 @@ static const Flag flags[] = {
     {OPENING, 0, "offline", NULL, SWITCH, AT(hub.offline), 0, "take such a model only from the cache"},
     {OPENING, 0, "override-kv", "KEY=TYPE:VALUE,...", TEXTS, AT(overrides), 0,
      "set a key of the file; TYPE is int, float, bool or str"},
+    {SERVE, 0, "host", "ADDRESS", TEXT, AT(serve.host), 0, "where to listen (default 127.0.0.1)"},
+    {SERVE, 0, "port", "N", NUMBER, AT(serve.port), 0, "the port; 0 picks a free one (default 8080)"},
+    {SERVE, 0, "api-key", "KEY", TEXT, AT(serve.app.api_key), 0, "what clients must send (default: DECANT_API_KEY)"},
+    {SERVE, 0, "no-api-key", NULL, SWITCH, AT(serve.no_api_key), 0, "let other machines in without a key"},
+    {SERVE, 0, "allow-host", "NAME", TEXTS, AT(serve.hosts), 0, "a name that clients reach this server by, or *"},
+    {SERVE, 0, "allow-origin", "URL", TEXTS, AT(serve.origins), 0, "a site whose pages may use this server, or *"},
+    {SERVE, 'a', "alias", "NAME", TEXT, AT(serve.app.alias), 0, "the model's name in the API (default: the file's)"},
+    {SERVE, 0, "parallel", "N", NUMBER, AT(options.parallel), 1, "answers to make at once (default 8)"},
+    {SERVE, 0, "max-queue", "N", NUMBER, AT(serve.app.max_queue), 0, "answers that may wait (default 128)"},
+    {SERVE, 0, "cache-limit", "MIB", NUMBER, AT(serve.cache_mib), 1,
+     "the memory for all answers' tokens (default: enough for -c tokens)"},
+    {SERVE, 0, "embeddings", NULL, SWITCH, AT(serve.app.embeddings), 0, "make embeddings with a model for text"},
+    {SERVE, 0, "truncate", NULL, SWITCH, AT(serve.app.truncate), 0, "cut a text that is too long to embed"},
     {RUN | TOKENIZE | EMBED, 'p', "prompt", "TEXT", PROMPT, AT(prompt), 0, "the text"},
     {RUN | TOKENIZE | EMBED, 'f', "file", "FILE", PROMPT, AT(prompt_file), 0, "a UTF-8 file with the text"},
     {CHAT, 'p', "prompt", "TEXT", PROMPT, AT(prompt), 0, "the first message"},
     {CHAT, 'f', "file", "FILE", PROMPT, AT(prompt_file), 0, "a UTF-8 file with the first message"},
     {CHAT, 0, "single-turn", NULL, SWITCH, AT(single_turn), 0, "leave after the first answer"},
-    {TALKING, 'n', "predict", "N", NUMBER, AT(predict), -1, "the most tokens in an answer (default -1: no limit)"},
+    {ANSWERING, 'n', "predict", "N", NUMBER, AT(predict), -1, "the most tokens in an answer (default -1: no limit)"},
     {RUN, 0, "raw", NULL, SWITCH, AT(raw), 0, "use the text as it is, with no chat template"},
-    {TALKING, 0, "system-prompt", "TEXT", TEXT, AT(chat.system), 0, "the system prompt"},
-    {TALKING, 0, "system-prompt-file", "FILE", TEXT, AT(chat.system_file), 0, "a UTF-8 file with the system prompt"},
+    {ANSWERING, 0, "system-prompt", "TEXT", TEXT, AT(chat.system), 0, "the system prompt"},
+    {ANSWERING, 0, "system-prompt-file", "FILE", TEXT, AT(chat.system_file), 0, "a UTF-8 file with the system prompt"},
     {TALKING, 0, "messages", "FILE", TEXT, AT(chat.messages_file), 0, "a JSON array of the messages so far"},
     {TALKING, 0, "tools", "FILE", TEXT, AT(chat.tools_file), 0, "a JSON array of the tools that the model may call"},
-    {TALKING, 0, "reasoning", "on|off|auto", CHOICE, AT(chat.reasoning), 0,
+    {ANSWERING, 0, "reasoning", "on|off|auto", CHOICE, AT(chat.reasoning), 0,
      "sets the template's enable_thinking; auto leaves it unset"},
-    {TALKING, 0, "chat-template-kwargs", "JSON", TEXT, AT(chat.variables), 0,
+    {ANSWERING, 0, "chat-template-kwargs", "JSON", TEXT, AT(chat.variables), 0,
      "an object of variables for the template"},
-    {TALKING, 0, "chat-template", "TEXT", TEXT, AT(chat.template), 0, "Jinja, in place of the model's own"},
-    {TALKING, 0, "chat-template-file", "FILE", TEXT, AT(chat.template_file), 0, "a UTF-8 file with that Jinja"},
-    {TALKING, 0, "temp", "X", REAL, AT(sampling.temperature), 0,
+    {ANSWERING, 0, "chat-template", "TEXT", TEXT, AT(chat.template), 0, "Jinja, in place of the model's own"},
+    {ANSWERING, 0, "chat-template-file", "FILE", TEXT, AT(chat.template_file), 0, "a UTF-8 file with that Jinja"},
+    {ANSWERING, 0, "temp", "X", REAL, AT(sampling.temperature), 0,
      "the temperature; 0 is greedy (default: the file's, or 0.8)"},
-    {TALKING, 0, "top-k", "N", NUMBER, AT(sampling.top_k), -1, "0 for all (default: the file's, or 40)"},
-    {TALKING, 0, "top-p", "X", REAL, AT(sampling.top_p), 0, "1 for all (default: the file's, or 0.95)"},
-    {TALKING, 0, "min-p", "X", REAL, AT(sampling.min_p), 0, "0 for all (default: the file's, or 0.05)"},
-    {TALKING, 0, "repeat-penalty", "X", REAL, AT(sampling.repeat_penalty), 0, "1 for none (default: the file's, or 1)"},
-    {TALKING, 0, "presence-penalty", "X", REAL, AT(sampling.presence_penalty), 0,
+    {ANSWERING, 0, "top-k", "N", NUMBER, AT(sampling.top_k), -1, "0 for all (default: the file's, or 40)"},
+    {ANSWERING, 0, "top-p", "X", REAL, AT(sampling.top_p), 0, "1 for all (default: the file's, or 0.95)"},
+    {ANSWERING, 0, "min-p", "X", REAL, AT(sampling.min_p), 0, "0 for all (default: the file's, or 0.05)"},
+    {ANSWERING, 0, "repeat-penalty", "X", REAL, AT(sampling.repeat_penalty), 0,
+     "1 for none (default: the file's, or 1)"},
+    {ANSWERING, 0, "presence-penalty", "X", REAL, AT(sampling.presence_penalty), 0,
      "taken off the logit of a token that came up (default 0)"},
-    {TALKING, 0, "frequency-penalty", "X", REAL, AT(sampling.frequency_penalty), 0,
+    {ANSWERING, 0, "frequency-penalty", "X", REAL, AT(sampling.frequency_penalty), 0,
      "the same, for each time that it did (default 0)"},
-    {TALKING, 0, "repeat-last-n", "N", NUMBER, AT(sampling.repeat_last_n), -1,
+    {ANSWERING, 0, "repeat-last-n", "N", NUMBER, AT(sampling.repeat_last_n), -1,
      "tokens to penalize; -1 for all (default: the file's, or 64)"},
-    {TALKING, 'l', "logit-bias", "TOKEN_ID(+/-)BIAS", LOGIT_BIAS, AT(logit_biases), 0,
+    {ANSWERING, 'l', "logit-bias", "TOKEN_ID(+/-)BIAS", LOGIT_BIAS, AT(logit_biases), 0,
      "such as 15+1, or 15-inf to ban; may be given several times"},
-    {TALKING, 's', "seed", "N", SEED, AT(sampling.seed), -1, "of the sampler (default -1: random)"},
-    {TALKING, 'r', "stop", "TEXT", TEXTS, AT(stops), 0, "end an answer before this text; may be given several times"},
-    {TALKING, 0, "spec-type", "none|ngram|draft|mtp", CHOICE, AT(options.spec_type), 0,
+    {ANSWERING, 's', "seed", "N", SEED, AT(sampling.seed), -1, "of the sampler (default -1: random)"},
+    {ANSWERING, 'r', "stop", "TEXT", TEXTS, AT(stops), 0, "end an answer before this text; may be given several times"},
+    {ANSWERING, 0, "spec-type", "none|ngram|draft|mtp", CHOICE, AT(options.spec_type), 0,
      "what drafts tokens ahead (default: draft with -md, else ngram)"},
-    {TALKING, 0, "model-draft", "MODEL", TEXT, AT(draft_model), 0, "a small model that drafts for this one"},
-    {TALKING, 0, "spec-draft-n-max", "N", NUMBER, AT(options.spec_draft_n_max), 1,
+    {ANSWERING, 0, "model-draft", "MODEL", TEXT, AT(draft_model), 0, "a small model that drafts for this one"},
+    {ANSWERING, 0, "spec-draft-n-max", "N", NUMBER, AT(options.spec_draft_n_max), 1,
      "the most tokens in a draft (default 15, or 7 with recurrent layers)"},
     {TALKING, 0, "verbose-prompt", NULL, SWITCH, AT(verbose_prompt), 0,
      "print each prompt and its ids to standard error"},
-    {TALKING, 0, "no-show-timings", NULL, SWITCH, AT(no_timings), 0, "print no timings"},
+    {ANSWERING, 0, "no-show-timings", NULL, SWITCH, AT(no_timings), 0, "print no timings"},
     {TOKENIZE, 0, "no-bos", NULL, SWITCH, AT(no_bos), 0, "add no BOS token"},
     {TOKENIZE, 0, "no-parse-special", NULL, SWITCH, AT(no_parse_special), 0, "treat control tokens as plain text"},
-    {TALKING | TOKENIZE | EMBED | PERPLEXITY | CONVERT | INSPECT, 0, "pretokenizer", "NAME", TEXT,
+    {ANSWERING | TOKENIZE | EMBED | PERPLEXITY | CONVERT | INSPECT, 0, "pretokenizer", "NAME", TEXT,
      AT(options.pretokenizer), 0, "one of `decant list pretokenizers`, in place of the file's"},
     {LOGITS | EMBED, 0, "ids", "1,2,3", TEXT, AT(ids), 0, "the tokens"},
     {LOGITS, 'o', "output", "FILE", TEXT, AT(output), 0, "where the logits go, as [tokens, vocabulary]"},
     {LOGITS, 0, "prefill", "N", NUMBER, AT(prefill), 0, "feed N tokens at once, the rest singly (default: all)"},
-    {EMBED | CONVERT, 0, "pooling", "none|mean|cls|last", CHOICE, AT(options.pooling), 0,
+    {EMBED | CONVERT | SERVE, 0, "pooling", "none|mean|cls|last", CHOICE, AT(options.pooling), 0,
      "make embeddings, pooled so (default: as the file says)"},
     {EMBED, 0, "input-format", "text|jsonl", CHOICE, AT(embed.format), 0,
      "jsonl is JSON Lines (default: by the file's name)"},
@@ -77,8 +91,9 @@ static const Flag flags[] = {
      "caches that stay inputs and outputs in any form"},
     {CONVERT, 0, "force", NULL, SWITCH, AT(options.overwrite), 0, "replace an export that is in the folder"},
     {PERPLEXITY, 'f', "file", "FILE", PROMPT, AT(prompt_file), 0, "a UTF-8 file with the text"},
-    {READING, 'e', "escape", NULL, SWITCH, AT(escape), 0, "read \\n, \\t, \\xHH and their like in -p, -f and --stop"},
-    {READING, 0, "no-escape", NULL, SWITCH_OFF, AT(escape), 0, "take backslashes as they are (the default)"},
+    {READING | SERVE, 'e', "escape", NULL, SWITCH, AT(escape), 0,
+     "read \\n, \\t, \\xHH and their like in -p, -f and --stop"},
+    {READING | SERVE, 0, "no-escape", NULL, SWITCH_OFF, AT(escape), 0, "take backslashes as they are (the default)"},
     {PERPLEXITY, 0, "chunks", "N", NUMBER, AT(chunks), -1,
      "the most chunks to score, each as long as -c (default: all, of 512 tokens)"},
     {BENCH, 'p', "n-prompt", "N", NUMBER, AT(bench_prompt), 0, "tokens to prefill (default 512)"},
@@ -123,7 +138,7 @@ static const Flag flags[] = {
      "threads to run on (default -1: one for each core, within any cgroup quota)"},
     {BUILDING, 0, "cpu", "ISA", TEXT, AT(options.cpu), 0, "the kernels to use: see `decant list cpus`"},
     {BUILDING, 0, "no-fusion", NULL, SWITCH, AT(options.no_fusion), 0, "give each packed product an op of its own"},
-    {BUILDING, 0, "dump-after", "STEP", TEXT, AT(options.dump_after), 0,
+    {BUILDING & ~SERVE, 0, "dump-after", "STEP", TEXT, AT(options.dump_after), 0,
      "print the graph after one of `decant list steps`, or all"},
     {ANY, 'h', "help", NULL, SWITCH, AT(help), 0, "print this"},
 };
@@ -141,6 +156,8 @@ static const struct {
     {"-sysf", "system-prompt-file"},
     {"-rea", "reasoning"},
     {"-st", "single-turn"},
+    {"-np", "parallel"},
+    {"--embedding", "embeddings"},
     {"-ctk", "cache-type-k"},
     {"-ctv", "cache-type-v"},
     {"-md", "model-draft"},
@@ -177,11 +194,17 @@ const Flag *find_flag_of_field(const char *field) {
     return NULL;
 }
 
+const Flag *next_flag(CommandId command, const Flag *previous) {
+    for (const Flag *flag = previous ? previous + 1 : flags; flag < flags + COUNT(flags); flag++)
+        if (flag->commands & command) return flag;
+    return NULL;
+}
+
 void consider_flags(Nearest *nearest, CommandId command) {
-    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++) {
+    for (const Flag *flag = next_flag(command, NULL); flag; flag = next_flag(command, flag)) {
         char spelling[MAX_NAME];
         snprintf(spelling, sizeof spelling, "--%s", flag->name);
-        if (flag->commands & command) nearest_consider(nearest, spelling);
+        nearest_consider(nearest, spelling);
     }
     for (size_t i = 0; i < COUNT(aliases); i++)
         if (find_flag(command, aliases[i].spelling)) nearest_consider(nearest, aliases[i].spelling);
@@ -196,8 +219,7 @@ static void print_short_alias(const Flag *flag) {
 }
 
 void print_flags(CommandId command) {
-    for (const Flag *flag = flags; flag < flags + COUNT(flags); flag++) {
-        if (!(flag->commands & command)) continue;
+    for (const Flag *flag = next_flag(command, NULL); flag; flag = next_flag(command, flag)) {
         int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
         width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
         printf("%*s  %s", width < 38 ? 38 - width : 0, "", flag->help);

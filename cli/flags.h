@@ -7,8 +7,9 @@
 /* Sets of commands. */
 enum {
     TALKING = RUN | CHAT,
+    ANSWERING = TALKING | SERVE,
     READING = TALKING | TOKENIZE | EMBED | PERPLEXITY,
-    RUNNING = TALKING | LOGITS | BENCH | EMBED | PERPLEXITY,
+    RUNNING = ANSWERING | LOGITS | BENCH | EMBED | PERPLEXITY,
     BUILDING = RUNNING | CONVERT,
     CACHING = (RUNNING & ~EMBED) | INSPECT,
     ANY = 0xffff,
@@ -47,7 +48,8 @@ typedef struct {
 
 /* The flag of any of `commands` that is spelled so, dashes included; or NULL. */
 const Flag *find_flag(unsigned commands, const char *spelling);
-const Flag *find_flag_of_field(const char *field); /* such as "options.threads" */
+const Flag *find_flag_of_field(const char *field);              /* such as "options.threads" */
+const Flag *next_flag(CommandId command, const Flag *previous); /* the first for NULL, and NULL after the last */
 void consider_flags(Nearest *nearest, CommandId command);
 
 /* ---- llama_flags.c ---- */

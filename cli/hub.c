@@ -1,7 +1,6 @@
 /* Models named hf:OWNER/REPO[:QUANT]. Hugging Face's client is in Python, so python/decant/hub.py fetches them. */
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -15,15 +14,15 @@ static bool is_remote(const char *name) { return !strncmp(name, "hf:", strlen("h
 
 /* Gives 0 or an errno. The child writes the model's path to `output`, and its own messages to standard error. */
 static int start_download(char *python, const char *name, int output, pid_t *child) {
-    char program[PATH_MAX];
-    if (!realpath("/proc/self/exe", program)) return errno;
-    char script[PATH_MAX + 32];
-    snprintf(script, sizeof script, "%s/../share/decant/hub.py", dirname(program));
+    ScriptPath script;
+    int failure = find_script("hub.py", &script);
+    if (failure) return failure;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    int failure = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    failure = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     if (!failure)
-        failure = posix_spawnp(child, python, &actions, NULL, (char *[]){python, script, (char *)name, NULL}, environ);
+        failure =
+            posix_spawnp(child, python, &actions, NULL, (char *[]){python, script.text, (char *)name, NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
@@ -41,8 +40,7 @@ static size_t read_path(int fd, char path[PATH_MAX]) {
 }
 
 static int download(const char *name, char path[PATH_MAX]) {
-    char *python = getenv("DECANT_PYTHON");
-    if (!python || !*python) python = "python3";
+    char *python = python_program();
     enum { READING_END, WRITING_END };
     int ends[2];
     pid_t child = 0;
@@ -78,8 +76,7 @@ static int set_environment(const char *name, const char *value) {
     return EXIT_DONE;
 }
 
-/* To Hugging Face's client. */
-static int pass_flags_on(const HubFlags *flags) {
+int pass_hub_flags_on(const HubFlags *flags) {
     int status = EXIT_DONE;
     if (flags->token) status = set_environment("HF_TOKEN", flags->token);
     if (!status && flags->offline) status = set_environment("HF_HUB_OFFLINE", "1");
@@ -87,7 +84,7 @@ static int pass_flags_on(const HubFlags *flags) {
 }
 
 int open_model(const char *name, const HubFlags *flags, const decant_options *options, decant_model **model) {
-    int status = pass_flags_on(flags);
+    int status = pass_hub_flags_on(flags);
     if (status) return status;
     char path[PATH_MAX];
     if (is_remote(name)) {

@@ -35,16 +35,18 @@ static const IdleFlag idle_flags[] = {
     {.commands = TALKING, .spellings = "-co --color", .values = ON_OR_OFF, .may_lack_value = true},
 
     /* What Decant does anyway */
-    {.commands = TALKING, .spellings = "--jinja -cnv --conversation --no-context-shift --no-mmproj --no-mmproj-auto"},
-    {.commands = TALKING, .spellings = "--spec-default"},
-    {.commands = TALKING, .spellings = "-ngld --gpu-layers-draft --spec-draft-ngl", .values = ANY_NUMBER " auto all"},
+    {.commands = ANSWERING, .spellings = "--jinja -cnv --conversation --no-context-shift --no-mmproj --no-mmproj-auto"},
+    {.commands = ANSWERING, .spellings = "--spec-default"},
+    {.commands = ANSWERING, .spellings = "-ngld --gpu-layers-draft --spec-draft-ngl", .values = ANY_NUMBER " auto all"},
+    {.commands = SERVE, .spellings = "-cb --cont-batching -kvu --kv-unified --cache-prompt --metrics --no-webui"},
+    {.commands = SERVE, .spellings = "--reasoning-format", .values = "auto deepseek"},
     {.commands = RUN, .spellings = "-st --single-turn"},
     {.commands = CHAT, .spellings = "-i --interactive"},
     {.commands = EMBED, .spellings = "--embedding --embeddings"},
     {.commands = TOKENIZE, .spellings = "--ids"},
-    {.commands = TALKING, .spellings = "--reasoning-budget", .values = "-1"},
-    {.commands = TALKING, .spellings = "--dry-multiplier --xtc-probability --mirostat", .values = ZERO},
-    {.commands = TALKING, .spellings = "--typical --typical-p", .values = "1?(.*(0))"},
+    {.commands = ANSWERING, .spellings = "--reasoning-budget", .values = "-1"},
+    {.commands = ANSWERING, .spellings = "--dry-multiplier --xtc-probability --mirostat", .values = ZERO},
+    {.commands = ANSWERING, .spellings = "--typical --typical-p", .values = "1?(.*(0))"},
 };
 
 static const struct {
@@ -59,6 +61,8 @@ static const struct {
     {"-mu --model-url -dr --docker-repo", "download the file, or name it as hf:OWNER/REPO"},
     {"-hfd -hfrd --hf-repo-draft --spec-draft-hf", "give the draft model as -md hf:OWNER/REPO"},
     {"--draft-@(min|n-min|p-min) --spec-draft-@(n|p)-min", "a draft's length adapts by itself"},
+    {"--api-key-file", "put the key in the variable DECANT_API_KEY"},
+    {"--ssl-@(key|cert)-file", "put a proxy in front, for TLS"},
     {"--stdin", "-f - reads standard input"},
     {"--embd-output-format", "each text's embedding is a line of JSON"},
     {"--version", "`decant --version` gives the version"},
@@ -85,6 +89,8 @@ static const char other_flags[] =
     "-bf --binary-file --display-prompt --show-timings -sp --special -ptc --print-token-count --show-count "
     "--no-jinja --reasoning-format --?(no-)skip-chat-parsing --in-prefix?(-bos) --in-suffix -gan -gaw --grp-attn-[nw] "
     "--cls-separator --hellaswag* --winogrande* --multiple-choice* --kl-divergence* --save-all-logits --ppl-* "
+    "--webui* --path --api-prefix -to --timeout --threads-http --cache-reuse --?(no-)slots --slot-* -sps --props "
+    "--rerank?(ing) --models-* -nocb --no-cont-batching "
     "-pg -oe --output-err --delay --progress -embd";
 
 /* The patterns are the shell's extended ones. */

@@ -21,6 +21,8 @@ static const Command commands[] = {
     {RUN, "run", "MODEL [-p TEXT] [-f FILE] [--raw]", "Answer one message, by default that on standard input",
      command_run},
     {CHAT, "chat", "MODEL", "Hold a conversation", command_chat},
+    {SERVE, "serve", "MODEL [--host H] [--port 8080] [--api-key K] [-np N]", "Answer OpenAI's clients over HTTP",
+     command_serve},
     {EMBED, "embed", "MODEL [-p TEXT] [-f FILE] [--ids 1,2,3]",
      "Print each line's embedding as a JSON array, by default of standard input", command_embed},
     {TOKENIZE, "tokenize", "MODEL -p TEXT | -f FILE", "Print a text's token ids as a JSON array", command_tokenize},
@@ -116,7 +118,7 @@ static int carry_out(const Command *command, const Arguments *args) {
     }
     if (!is_complete(command->id, args))
         return complain(EXIT_USAGE, "usage: decant %s %s", command->name, command->usage);
-    if (command->id == LIST) return command->handler(NULL, args);
+    if (command->id & (LIST | SERVE)) return command->handler(NULL, args);
 
     decant_model *model = NULL;
     int status = open_with_overrides(args, &model);
@@ -137,6 +139,7 @@ static int run_command(const Command *command, char **words) {
         .bench_generate = 64,
         .repetitions = 3,
         .embed.normalize = 2,
+        .serve = {.host = "127.0.0.1", .port = 8080, .app.max_queue = NOT_GIVEN},
         .sampling = {.repeat_penalty = NAN,
                      .repeat_last_n = NOT_GIVEN,
                      .top_k = NOT_GIVEN,
@@ -153,6 +156,8 @@ static int run_command(const Command *command, char **words) {
     free(args.logit_biases.at);
     free(args.stops.at);
     free(args.overrides.at);
+    free(args.serve.hosts.at);
+    free(args.serve.origins.at);
     return status;
 }
 

@@ -1,4 +1,5 @@
-/* What `run` and `chat` share. Each struct starts out zeroed and always needs closing, and each int is an exit status.
+/* What `run`, `chat` and `serve` share. Each struct starts out zeroed and always needs closing, and each int is an exit
+ * status.
  */
 #ifndef CLI_TALK_H
 #define CLI_TALK_H
@@ -11,12 +12,16 @@
 
 typedef struct {
     decant_template *template;
+    char *template_source; /* NULL for the model's own */
     json_t *variables;
     json_t *messages; /* one of the variables */
 } Conversation;
 
 int conversation_open(Conversation *conversation, const decant_model *model, const ChatFlags *flags);
 void conversation_close(Conversation *conversation);
+
+/* The first step of opening, which needs no model. */
+int conversation_read_flags(Conversation *conversation, const ChatFlags *flags);
 
 int conversation_add(Conversation *conversation, const char *role, const Input *content);
 void conversation_cut(Conversation *conversation, size_t length);

@@ -21,9 +21,12 @@ if(NOT CMAKE_SKIP_INSTALL_RPATH)
   set_target_properties(decant_cli ${libraries} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 endif()
 
-# The command looks for this at the same place in the build tree.
+# The command's scripts, and the package that serve.py imports. It looks for them at the same place in the build tree.
 configure_file(python/decant/hub.py share/decant/hub.py COPYONLY)
-install(FILES python/decant/hub.py DESTINATION share/decant)
+configure_file(python/serve.py share/decant/serve.py COPYONLY)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/decant ${PROJECT_BINARY_DIR}/share/decant/decant SYMBOLIC)
+install(FILES python/decant/hub.py python/serve.py DESTINATION share/decant)
+install(DIRECTORY python/decant DESTINATION share/decant PATTERN __pycache__ EXCLUDE)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/decant)
 write_basic_package_version_file(decant-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -10,6 +10,7 @@ def lay_out(site: Path) -> Path:
     (site / "decant").mkdir(parents=True)
     for part in (
         *(ROOT / "python/decant").glob("*.py"),
+        ROOT / "python/decant/server",
         ROOT / "build/bin",
         ROOT / "build/lib",
     ):

@@ -20,6 +20,10 @@ STOPS = typing.get_args(Stop)
 Event = Part | Result | Exception  # a job's last one is its result, or its error
 
 
+def is_last(event: Event) -> bool:
+    return isinstance(event, Result | Exception)
+
+
 @dataclass(frozen=True)
 class Plan:
     """What all answers to one prompt have in common."""
@@ -40,7 +44,7 @@ class Job:
     def __init__(self, plan: Plan, sampling: _native.Sampling) -> None:
         self.is_cancelled = False
         self.events: list[Event] = []  # that the listener has not had
-        self.listener: Callable[[list[Event]], object] = lambda events: None
+        self.listener: Callable[[list[Event]], object] | None = None
         self.prompt_length = len(plan.prompt)
         self._plan = plan
         self._sampling = sampling
@@ -59,6 +63,13 @@ class Job:
     def cancel(self) -> None:
         """It ends after the step that is running."""
         self.is_cancelled = True
+
+    def tell(self, events: list[Event]) -> None:
+        listener = self.listener
+        if is_last(events[-1]):
+            self.listener = None  # which refers to this job, so both would wait for the collector of cycles
+        if listener:
+            listener(events)
 
     def submit(self, context: Handle) -> None:
         plan = self._plan

@@ -28,7 +28,7 @@ def _is_program_ending() -> bool:
 
 def _deliver(deliveries: Deliveries) -> None:
     for job, events in deliveries:
-        job.listener(events)
+        job.tell(events)
 
 
 class Scheduler:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Self, TypeVar, Unpack
 
 from decant._engine import Conversation, Engine
-from decant._job import Event, Job
+from decant._job import Event, Job, is_last
 from decant._native import DecantError, reword
 from decant._opening import warn
 from decant.answers import Part, Reply, Result, Text
@@ -109,7 +109,7 @@ class Chat:
                     index, events = inbox.get(timeout=WAIT_SECONDS)
                 except queue.Empty:
                     continue
-                if isinstance(events[-1], Result | Exception):
+                if is_last(events[-1]):
                     unfinished -= 1
                 for event in events:
                     self._warn_if_cut_off(event)

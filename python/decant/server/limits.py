@@ -1,0 +1,16 @@
+"""What one client may ask for. docs/serving.md states each."""
+
+BODY_BYTES = 8 << 20
+BODY_DEPTH = 64  # of arrays and objects within each other
+BODY_SECONDS = 60  # to send it
+UNREAD_SECONDS = 120  # that a client may take none of an answer, once the system's buffers are full
+SCHEMA_BYTES = 128 << 10  # of a schema's JSON, a regular expression or a grammar
+TOOLS = 128
+TOOL_BYTES = 512 << 10  # of all tools' JSON
+STOPS = 64
+STOP_CHARACTERS = 256
+LOGIT_BIASES = 4096
+TOP_LOGPROBS = 20
+CHOICES = 128  # prompts times n
+EMBEDDING_INPUTS = 2048
+QUEUE = 128  # answers that wait for their turn, by default
