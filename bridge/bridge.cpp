@@ -1,4 +1,5 @@
 // Compiling and running a model, for callers in C.
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -55,6 +56,25 @@ BridgeInput describe(const ov::Output<const ov::Node> &port, const std::string &
     return input;
 }
 
+// Each Core's CPU plugin gives the thread a stack for signals, and unmaps it when it goes. Unless Cores go in reverse
+// order and on that same thread, a signal would then crash the process. So the thread gets its own stack back at once.
+class SignalStackKeeper {
+public:
+    SignalStackKeeper() { sigaltstack(nullptr, &before_); }
+    SignalStackKeeper(const SignalStackKeeper &) = delete;
+    SignalStackKeeper &operator=(const SignalStackKeeper &) = delete;
+
+    ~SignalStackKeeper() {
+        if (sigaltstack(&before_, nullptr) == 0) return;
+        stack_t none{}; // since the old one is too small for AMX, which the plugin has turned on
+        none.ss_flags = SS_DISABLE;
+        sigaltstack(&none, nullptr);
+    }
+
+private:
+    stack_t before_{};
+};
+
 void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
     std::shared_ptr<ov::Model> graph = decant::read_document(model.core, *recipe.document);
     if (recipe.paged) {
@@ -84,6 +104,7 @@ void compile_into(BridgeModel &model, const BridgeRecipe &recipe) {
 }
 
 BridgeModel *compile(const BridgeRecipe *recipe, decant_error *err) {
+    const SignalStackKeeper signal_stack;
     std::unique_ptr<BridgeModel> model;
     bool compiled = guarded(err, [&] {
         model = std::make_unique<BridgeModel>();

@@ -63,6 +63,19 @@ def test_the_plugin_writes_where_it_was_told_before_a_change_of_folder(tmp_path,
     assert json.loads((tmp_path / "first/stats.json").read_text())["nodes_openvino"] == 1
 
 
+@pytest.mark.parametrize(
+    "closing", ["first.close(); second.close()", "t = threading.Thread(target=second.close); t.start(); t.join()"]
+)
+def test_a_signal_is_handled_however_contexts_were_destroyed(site, talker, closing):
+    script = f"""if True:
+        import decant, signal, sys, threading
+        signal.signal(signal.SIGUSR1, lambda *frame: print("handled"))
+        first, second = decant.Chat(sys.argv[1]), decant.Chat(sys.argv[1])
+        {closing}
+        signal.raise_signal(signal.SIGUSR1)"""
+    assert python(script, talker, cwd=site) == ["handled"]
+
+
 FORKING = """
 import os, sys, decant
 
