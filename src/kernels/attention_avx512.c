@@ -8,33 +8,25 @@ enum { PASS_ROWS = 8, PASS_SUMS = 16 };
 
 INLINE uint16_t half_of_float(float x) { return (uint16_t)_mm_cvtsi128_si32(_mm_cvtps_ph(_mm_set_ss(x), 0)); }
 
-/* Transposes 4 x 4 words in each 128 bits. */
-INLINE void transpose_fours(const Floats rows[4], Floats columns[4]) {
-    Floats front_low = _mm512_unpacklo_ps(rows[0], rows[1]);
-    Floats front_high = _mm512_unpackhi_ps(rows[0], rows[1]);
-    Floats back_low = _mm512_unpacklo_ps(rows[2], rows[3]);
-    Floats back_high = _mm512_unpackhi_ps(rows[2], rows[3]);
-    columns[0] = _mm512_shuffle_ps(front_low, back_low, 0x44);
-    columns[1] = _mm512_shuffle_ps(front_low, back_low, 0xee);
-    columns[2] = _mm512_shuffle_ps(front_high, back_high, 0x44);
-    columns[3] = _mm512_shuffle_ps(front_high, back_high, 0xee);
-}
-
 INLINE __m128 load_four(const char *row) { return _mm_castsi128_ps(_mm_loadu_si128((const void *)row)); }
 
 INLINE Words round_to_words(Floats x) { return (Words)_mm512_cvtps_epi32(x); }
 
 INLINE void load_columns(const void *rows, size_t stride, Floats columns[4]) {
-    Floats joined[4];
+    Words joined[4];
     UNROLLED
     for (size_t i = 0; i < 4; i++) {
         const char *row = (const char *)rows + i * stride;
-        joined[i] = _mm512_castps128_ps512(load_four(row));
-        joined[i] = _mm512_insertf32x4(joined[i], load_four(row + 4 * stride), 1);
-        joined[i] = _mm512_insertf32x4(joined[i], load_four(row + 8 * stride), 2);
-        joined[i] = _mm512_insertf32x4(joined[i], load_four(row + 12 * stride), 3);
+        Floats quarters = _mm512_castps128_ps512(load_four(row));
+        quarters = _mm512_insertf32x4(quarters, load_four(row + 4 * stride), 1);
+        quarters = _mm512_insertf32x4(quarters, load_four(row + 8 * stride), 2);
+        joined[i] = (Words)_mm512_insertf32x4(quarters, load_four(row + 12 * stride), 3);
     }
-    transpose_fours(joined, columns);
+    transpose_fours(joined);
+    UNROLLED
+    for (size_t i = 0; i < 4; i++) {
+        columns[i] = (Floats)joined[i];
+    }
 }
 
 INLINE Floats exchange_lanes(Floats x, int distance) {
@@ -72,10 +64,6 @@ INLINE Words load_signed_bytes(const int8_t *bytes) {
 
 INLINE Words load_unsigned_bytes(const uint8_t *bytes) {
     return (Words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
-}
-
-INLINE Floats load_f16(const char *line, size_t index) {
-    return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)line + index));
 }
 
 DEFINE_LINE_KERNELS(f16, 16);

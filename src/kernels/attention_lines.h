@@ -205,12 +205,6 @@ INLINE void widen_lines(LineFormat format, Lines lines, float *out, size_t out_s
     static const LineKernels name##_kernels = {                                                                  \
         .dots = dots_##name, .weighted_sum = weighted_sum_##name, .widen = widen_##name}
 
-INLINE Floats load_f32(const char *line, size_t index) {
-    Floats x;
-    memcpy(&x, line + index * sizeof x, sizeof x);
-    return x;
-}
-
 DEFINE_LINE_KERNELS(f32, 32);
 
 INLINE void install_lines(AttentionKernels *kernels) {

@@ -6,6 +6,17 @@
 
 enum { PASS_ROWS = 4, BIAS = 0 };
 
+INLINE void transpose_fours(Words four[4]) {
+    int64x2_t front_lows = vreinterpretq_s64_s32(vzip1q_s32(four[0], four[1]));
+    int64x2_t front_highs = vreinterpretq_s64_s32(vzip2q_s32(four[0], four[1]));
+    int64x2_t back_lows = vreinterpretq_s64_s32(vzip1q_s32(four[2], four[3]));
+    int64x2_t back_highs = vreinterpretq_s64_s32(vzip2q_s32(four[2], four[3]));
+    four[0] = vreinterpretq_s32_s64(vzip1q_s64(front_lows, back_lows));
+    four[1] = vreinterpretq_s32_s64(vzip2q_s64(front_lows, back_lows));
+    four[2] = vreinterpretq_s32_s64(vzip1q_s64(front_highs, back_highs));
+    four[3] = vreinterpretq_s32_s64(vzip2q_s64(front_highs, back_highs));
+}
+
 #include "kernels/dot_loops.h"
 
 static inline float float_of_half(Half half) {
@@ -79,17 +90,6 @@ INLINE void unpack(NeonFormat f, const char *block, size_t count, Unpacked *out)
         }
         unpack_whole_mins(f.id, block, at, out);
     }
-}
-
-INLINE void transpose_fours(Words four[4]) {
-    int64x2_t front_lows = vreinterpretq_s64_s32(vzip1q_s32(four[0], four[1]));
-    int64x2_t front_highs = vreinterpretq_s64_s32(vzip2q_s32(four[0], four[1]));
-    int64x2_t back_lows = vreinterpretq_s64_s32(vzip1q_s32(four[2], four[3]));
-    int64x2_t back_highs = vreinterpretq_s64_s32(vzip2q_s32(four[2], four[3]));
-    four[0] = vreinterpretq_s32_s64(vzip1q_s64(front_lows, back_lows));
-    four[1] = vreinterpretq_s32_s64(vzip2q_s64(front_lows, back_lows));
-    four[2] = vreinterpretq_s32_s64(vzip1q_s64(front_highs, back_highs));
-    four[3] = vreinterpretq_s32_s64(vzip2q_s64(front_highs, back_highs));
 }
 
 INLINE void add_slice_products(int bits, const Slice *rows, size_t count, const int8_t x[SLICE], Words *dots) {

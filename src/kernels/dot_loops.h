@@ -1,5 +1,5 @@
-/* The loops of dots.h for quantized weights. The file of an instruction set first includes its own vectors_*.h, and
- * defines the functions that are only declared here, and:
+/* The loops of dots.h for quantized weights. The file of an instruction set first includes its own vectors_*.h, with
+ * a transpose_fours, and defines the functions that are only declared here, and:
  *
  *   PASS_ROWS  how many rows' slices its registers have room for, at six vectors each
  *   BIAS       128 if it multiplies only unsigned weights, else 0 */
@@ -26,9 +26,6 @@ typedef struct {
 } DotFormat;
 
 INLINE bool is_signed(DotFormat f) { return f.bits > MOST_UNSIGNED_BITS; }
-
-/* Transposes 4 x 4 words within each 128 bits. */
-INLINE void transpose_fours(Words four[4]);
 
 typedef struct {
     Words codes[4];

@@ -10,17 +10,6 @@ enum { PASS_ROWS = 2 };
 #include "kernels/dot_loops.h"
 #include "kernels/dot_types.h"
 
-INLINE void transpose_fours(Words four[4]) {
-    __m256i front_lows = _mm256_unpacklo_epi32((__m256i)four[0], (__m256i)four[1]);
-    __m256i front_highs = _mm256_unpackhi_epi32((__m256i)four[0], (__m256i)four[1]);
-    __m256i back_lows = _mm256_unpacklo_epi32((__m256i)four[2], (__m256i)four[3]);
-    __m256i back_highs = _mm256_unpackhi_epi32((__m256i)four[2], (__m256i)four[3]);
-    four[0] = (Words)_mm256_unpacklo_epi64(front_lows, back_lows);
-    four[1] = (Words)_mm256_unpackhi_epi64(front_lows, back_lows);
-    four[2] = (Words)_mm256_unpacklo_epi64(front_highs, back_highs);
-    four[3] = (Words)_mm256_unpackhi_epi64(front_highs, back_highs);
-}
-
 INLINE Words vector_of_codes(BlockFormat f, const void *chunk, size_t vector) {
     return (Words)offset_run(f, chunk, vector);
 }

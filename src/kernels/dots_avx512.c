@@ -6,17 +6,6 @@ enum { PASS_ROWS = 4, BIAS = 128 };
 #include "kernels/dot_loops.h"
 #include "kernels/dot_types.h"
 
-INLINE void transpose_fours(Words four[4]) {
-    __m512i front_lows = _mm512_unpacklo_epi32((__m512i)four[0], (__m512i)four[1]);
-    __m512i front_highs = _mm512_unpackhi_epi32((__m512i)four[0], (__m512i)four[1]);
-    __m512i back_lows = _mm512_unpacklo_epi32((__m512i)four[2], (__m512i)four[3]);
-    __m512i back_highs = _mm512_unpackhi_epi32((__m512i)four[2], (__m512i)four[3]);
-    four[0] = (Words)_mm512_unpacklo_epi64(front_lows, back_lows);
-    four[1] = (Words)_mm512_unpackhi_epi64(front_lows, back_lows);
-    four[2] = (Words)_mm512_unpacklo_epi64(front_highs, back_highs);
-    four[3] = (Words)_mm512_unpackhi_epi64(front_highs, back_highs);
-}
-
 /* Not the intrinsic, with which GCC finishes one row before the next, and loads the activations for each. */
 INLINE void add_slice_products(int bits, const Slice *rows, size_t count, const int8_t x[SLICE], Words *dots) {
     UNROLLED

@@ -6,34 +6,28 @@
 
 #include "kernels/dot_rows.h"
 
-/* Each reads LANES weights. */
-INLINE Floats load_f16(const char *weights);
-INLINE Floats load_bf16(const char *weights);
-INLINE Floats load_f8_e4m3(const char *weights);
-INLINE Floats load_f32(const char *weights) {
-    Floats x;
-    memcpy(&x, weights, sizeof x);
-    return x;
-}
+/* As load_f32. */
+INLINE Floats load_bf16(const char *row, size_t index);
+INLINE Floats load_f8_e4m3(const char *row, size_t index);
 
 /* A type, as constants that the kernels are compiled with. */
 typedef struct {
     size_t bytes;
-    Floats (*load)(const char *weights);
+    Floats (*load)(const char *row, size_t index);
 } FloatFormat;
 
 /* For count <= LANES. The other lanes are zero. */
 INLINE Floats load_weights(const FloatFormat *f, const char *weights, size_t count) {
-    if (count == LANES) return f->load(weights);
+    if (count == LANES) return f->load(weights, 0);
     char padded[sizeof(Floats)] = {0};
     memcpy(padded, weights, count * f->bytes);
-    return f->load(padded);
+    return f->load(padded, 0);
 }
 
 INLINE void widen(const FloatFormat *f, const char *weights, size_t count, float *out) {
     size_t at = 0;
     for (; at + LANES <= count; at += LANES)
-        store_lanes(out + at, LANES, f->load(weights + at * f->bytes));
+        store_lanes(out + at, LANES, f->load(weights, at / LANES));
     if (at < count) store_partial(out + at, count - at, load_weights(f, weights + at * f->bytes, count - at));
 }
 

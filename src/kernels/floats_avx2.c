@@ -6,13 +6,11 @@ enum { PASS_VECTORS = 2, TILE_PASS_TOKENS = 6 };
 #include "kernels/float_loops.h"
 #include "kernels/float_tile.h"
 
-INLINE Floats load_f16(const char *weights) { return _mm256_cvtph_ps(_mm_loadu_si128((const void *)weights)); }
-
-INLINE Floats load_bf16(const char *weights) {
-    return (Floats)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)weights)), 16);
+INLINE Floats load_bf16(const char *row, size_t index) {
+    return (Floats)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)row + index)), 16);
 }
 
-INLINE Floats load_f8_e4m3(const char *weights) { return floats_of_e4m3(weights); }
+INLINE Floats load_f8_e4m3(const char *row, size_t index) { return floats_of_e4m3(row + index * LANES); }
 
 static void dequantize_avx2(const Type *type, const Unpacked *in, size_t count, float *out) {
     for (size_t g = 0, at = 0; at < count; g++) {

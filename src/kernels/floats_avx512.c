@@ -7,13 +7,12 @@ enum { PASS_VECTORS = 4, TILE_PASS_TOKENS = 12 };
 #include "kernels/float_loops.h"
 #include "kernels/float_tile.h"
 
-INLINE Floats load_f16(const char *weights) { return _mm512_cvtph_ps(load_bytes(weights)); }
-
-INLINE Floats load_bf16(const char *weights) {
-    return (Floats)_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_bytes(weights)), 16);
+INLINE Floats load_bf16(const char *row, size_t index) {
+    return (Floats)_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_bytes((const __m256i *)row + index)), 16);
 }
 
-INLINE Floats load_f8_e4m3(const char *weights) {
+INLINE Floats load_f8_e4m3(const char *row, size_t index) {
+    const char *weights = row + index * LANES;
     return _mm512_insertf32x8(_mm512_castps256_ps512(floats_of_e4m3(weights)), floats_of_e4m3(weights + 8), 1);
 }
 

@@ -7,7 +7,6 @@
 #include "kernels/blocks.h"
 
 INLINE Floats splat_half(int16_t bits);
-INLINE Floats load_f16(const char *line, size_t index);
 
 /* Each reads LANES bytes. */
 INLINE Words load_signed_bytes(const int8_t *bytes);

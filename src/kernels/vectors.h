@@ -38,6 +38,13 @@ INLINE void store_lanes(float *to, size_t count, Floats x) {
         memcpy(to, &x, sizeof x);
 }
 
+/* Vector number `index` of a row, which need not be aligned. */
+INLINE Floats load_f32(const char *row, size_t index) {
+    Floats x;
+    memcpy(&x, row + index * sizeof x, sizeof x);
+    return x;
+}
+
 /* The coefficients start with that of the highest power. */
 INLINE Floats polynomial(const float *coefficients, size_t count, Floats x) {
     Floats sum = splat(coefficients[0]);

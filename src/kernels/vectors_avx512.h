@@ -25,4 +25,21 @@ INLINE __mmask16 mask_of(size_t count) { return (__mmask16)((1U << count) - 1); 
 INLINE Floats load_partial(const float *from, size_t count) { return _mm512_maskz_loadu_ps(mask_of(count), from); }
 INLINE void store_partial(float *to, size_t count, Floats x) { _mm512_mask_storeu_ps(to, mask_of(count), x); }
 
+/* As load_f32. */
+INLINE Floats load_f16(const char *row, size_t index) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)row + index));
+}
+
+/* Transposes 4 x 4 words within each 128 bits. */
+INLINE void transpose_fours(Words four[4]) {
+    __m512i front_lows = _mm512_unpacklo_epi32((__m512i)four[0], (__m512i)four[1]);
+    __m512i front_highs = _mm512_unpackhi_epi32((__m512i)four[0], (__m512i)four[1]);
+    __m512i back_lows = _mm512_unpacklo_epi32((__m512i)four[2], (__m512i)four[3]);
+    __m512i back_highs = _mm512_unpackhi_epi32((__m512i)four[2], (__m512i)four[3]);
+    four[0] = (Words)_mm512_unpacklo_epi64(front_lows, back_lows);
+    four[1] = (Words)_mm512_unpackhi_epi64(front_lows, back_lows);
+    four[2] = (Words)_mm512_unpacklo_epi64(front_highs, back_highs);
+    four[3] = (Words)_mm512_unpackhi_epi64(front_highs, back_highs);
+}
+
 #endif

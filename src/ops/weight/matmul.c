@@ -65,8 +65,13 @@ void matmul_prepare(const void *context, size_t begin, size_t end) {
         if (job->tiled)
             prepare_for_tiles(job, token);
         else
-            prepare_for_dots(job, token);
+            prepare_for_dots(job, token, 0, job->width);
     }
+}
+
+void matmul_prepare_columns(const Matmul *job, size_t begin, size_t end) {
+    assert(job->tokens == 1);
+    if (job->quantized) prepare_for_dots(job, 0, begin, end);
 }
 
 /* The panels of all the products are numbered through. */

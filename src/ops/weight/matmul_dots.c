@@ -1,18 +1,12 @@
 /* A matmul of few tokens: each row is read and decoded once. */
 #include "ops/weight/matmul_paths.h"
 
-void prepare_for_dots(const Matmul *job, size_t token) {
+void prepare_for_dots(const Matmul *job, size_t token, size_t begin, size_t end) {
+    assert(begin % CHUNK == 0);
     const float *x = row_at(job->x, token);
-    Int8Chunk *chunk = (Int8Chunk *)job->quantized + token;
-    for (size_t at = 0; at < job->width; at += CHUNK, chunk += job->tokens)
-        quantize_chunk(job->kernels, x + at, MIN(job->width - at, CHUNK), chunk);
-}
-
-void matmul_prepare_columns(const Matmul *job, size_t begin, size_t end) {
-    assert(job->tokens == 1 && begin % CHUNK == 0);
-    if (!job->quantized) return;
-    for (size_t at = begin; at < end; at += CHUNK)
-        quantize_chunk(job->kernels, job->x.data + at, MIN(end - at, CHUNK), (Int8Chunk *)job->quantized + at / CHUNK);
+    Int8Chunk *chunk = (Int8Chunk *)job->quantized + begin / CHUNK * job->tokens + token;
+    for (size_t at = begin; at < end; at += CHUNK, chunk += job->tokens)
+        quantize_chunk(job->kernels, x + at, MIN(end - at, CHUNK), chunk);
 }
 
 static DotJob dot_job(const Matmul *job, const Product *product, size_t begin, size_t end) {

@@ -25,28 +25,30 @@ size_t product_scratch_bytes(const Program *program, size_t tokens) {
 
 /* ---- Sharing. The items of each stage are numbered through all the matmuls. ---- */
 
-static void run_part(RangeBody *stage, const Matmul *matmul, size_t first, size_t count, size_t begin, size_t end) {
-    size_t from = MAX(begin, first);
-    size_t to = MIN(end, first + count);
-    if (from < to) stage(matmul, from - first, to - first);
+typedef struct {
+    size_t (*count)(const Matmul *matmul);
+    RangeBody *run;
+} Stage;
+
+static size_t row_count(const Matmul *matmul) { return matmul->rows_to_prepare; }
+static size_t panel_count(const Matmul *matmul) { return matmul->panels; }
+
+static void run_items(Stage stage, const Matmuls *all, size_t begin, size_t end) {
+    size_t first = 0;
+    for (const Matmul *matmul = all->matmuls; first < end; matmul++) {
+        size_t from = MAX(begin, first);
+        size_t to = MIN(end, first + stage.count(matmul));
+        if (from < to) stage.run(matmul, from - first, to - first);
+        first += stage.count(matmul);
+    }
 }
 
 static void prepare(const void *job, int worker, size_t begin, size_t end) {
-    const Matmuls *all = job;
-    size_t first = 0;
-    for (const Matmul *matmul = all->matmuls; first < end; matmul++) {
-        run_part(matmul_prepare, matmul, first, matmul->rows_to_prepare, begin, end);
-        first += matmul->rows_to_prepare;
-    }
+    run_items((Stage){.count = row_count, .run = matmul_prepare}, job, begin, end);
 }
 
 static void multiply(const void *job, int worker, size_t begin, size_t end) {
-    const Matmuls *all = job;
-    size_t first = 0;
-    for (const Matmul *matmul = all->matmuls; first < end; matmul++) {
-        run_part(matmul_multiply, matmul, first, matmul->panels, begin, end);
-        first += matmul->panels;
-    }
+    run_items((Stage){.count = panel_count, .run = matmul_multiply}, job, begin, end);
 }
 
 static void make_and_prepare_columns(const void *job, int worker, size_t begin, size_t end) {
