@@ -19,6 +19,7 @@ static const struct option FLAGS[] = {
     {.name = "backend", .has_arg = required_argument, .val = 'b'},
     {.name = "text-length", .has_arg = required_argument, .val = 'l'}, /* embeds the prompt, cut into such texts */
     {.name = "texts", .has_arg = required_argument, .val = 't'},       /* of those, in a batch */
+    {.name = "sequences", .has_arg = required_argument, .val = 's'},   /* that all get each token, in one batch */
     {0},
 };
 
@@ -32,6 +33,8 @@ typedef struct {
     llama_pos length;
 } LlamaPeer;
 
+static int32_t sequence_count(const LlamaPeer *peer) { return (int32_t)peer->context_params.n_seq_max; }
+
 static bool add_token(LlamaPeer *peer, int32_t token, llama_seq_id sequence, llama_pos position) {
     int32_t index = llama_batch_ext_add_token(peer->batch, sequence, token);
     if (index < 0) return false;
@@ -41,11 +44,13 @@ static bool add_token(LlamaPeer *peer, int32_t token, llama_seq_id sequence, lla
 static bool feed(void *self, const int32_t *tokens, int32_t count) {
     LlamaPeer *peer = self;
     llama_batch_ext_clear(peer->batch);
-    for (int32_t i = 0; i < count; i++) {
-        if (!add_token(peer, tokens[i], 0, peer->length + i)) return false;
+    for (llama_seq_id sequence = 0; sequence < sequence_count(peer); sequence++) {
+        for (int32_t i = 0; i < count; i++) {
+            if (!add_token(peer, tokens[i], sequence, peer->length + i)) return false;
+        }
+        if (!llama_batch_ext_set_output_logits(peer->batch, (sequence + 1) * count - 1, true)) return false;
     }
     peer->length += count;
-    if (!llama_batch_ext_set_output_logits(peer->batch, count - 1, true)) return false;
     if (llama_process(peer->context, LLAMA_PROCESS_TYPE_DECODE, peer->batch) != 0) return false;
     return llama_get_logits_ith(peer->context, -1) != NULL;
 }
@@ -81,7 +86,9 @@ static int32_t go_back(void *self, int32_t length) {
     llama_memory_t memory = llama_get_memory(peer->context);
     if (length >= peer->length) return peer->length;
     if (llama_memory_seq_pos_min(memory, 0) > 0) return 0; /* a window or a state has moved on */
-    if (!llama_memory_seq_rm(memory, 0, length, -1)) return 0;
+    for (llama_seq_id sequence = 0; sequence < sequence_count(peer); sequence++) {
+        if (!llama_memory_seq_rm(memory, sequence, length, -1)) return 0;
+    }
     peer->length = length;
     return length;
 }
@@ -113,6 +120,7 @@ static void obey_flag(LlamaPeer *peer, int flag, const char *value) {
         if (!ggml_backend_load(value)) exit_with("cannot load the backend");
         break;
     case 'l': peer->text_length = number(value); break;
+    case 's':
     case 't': params->n_seq_max = (uint32_t)number(value); break;
     default: exit(2);
     }
@@ -129,7 +137,7 @@ static void obey_operands(LlamaPeer *peer, char **operands) {
     params->n_threads = number(operands[ARG_THREADS]);
     params->n_threads_batch = params->n_threads;
     params->swa_full = false;
-    params->n_ctx = (uint32_t)(workload->depth + workload->prompt + workload->generate);
+    params->n_ctx = params->n_seq_max * (uint32_t)(workload->depth + workload->prompt + workload->generate);
     if (peer->text_length) {
         params->embeddings = true;
         params->kv_unified = true;

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools import random_model, smollm2
+from tools import llama3_vocabulary, random_model, random_vocabulary, smollm2
 from tools.cache import cached_model
 from tools.published_sizes import MODELS as SHAPES
 
@@ -15,9 +15,20 @@ def random(name: str, preset: str, tied: bool = False) -> Path:
         sizes = sizes | {"attention.sliding_window": None}
 
     def make(path: Path) -> None:
-        random_model.write(path, architecture, sizes, preset, tied, talks=True)
+        random_model.write(path, architecture, sizes, preset, tied, random_vocabulary.keys)
 
     return cached_model(f"{name.lower()}-random-talking-{preset}", make)
+
+
+def with_real_vocabulary() -> Path:
+    """The made-up one has only pieces of lower-case words, which are too easy on a grammar."""
+    architecture, sizes = SHAPES["Llama-3.2-1B"]
+    sizes = sizes | {"attention.sliding_window": None}
+
+    def make(path: Path) -> None:
+        random_model.write(path, architecture, sizes, "Q4_K_M", tied=True, vocabulary=llama3_vocabulary.keys)
+
+    return cached_model("llama-3.2-1b-random-real-vocabulary-Q4_K_M", make)
 
 
 MODELS: dict[str, Callable[[], Path]] = {

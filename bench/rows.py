@@ -10,18 +10,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar
 
-from bench import forks, report, runners
-from bench.models import MODELS
+from bench import forks, report, runners, served, serving
+from bench.models import MODELS, with_real_vocabulary
 from bench.rounds import take_turns
-from bench.runners import Q8_0_CACHE, Runner, Trial
+from bench.runners import Q8_0_CACHE, Figures, Runner, Trial
 from tools import published
 
 HEADLINE, DENSE_7B, EXPERTS = "Llama-3.2-1B Q4_K_M", "Qwen2.5-7B Q4_K_M", "OLMoE-1B-7B Q4_K_M"
 QUICK_MODELS = HEADLINE, "Llama-3.2-1B F16", "Llama-3.2-1B BF16", "SmolLM2-135M Q8_0"
 REPACKED = "Q4_K_M", "Q4_0"  # the presets of the matrix that llama.cpp repacks by default
 TEXTS = 128  # to embed, in a round
+
+AnyRunner = TypeVar("AnyRunner")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Plan:
     avx2_libraries: Path | None
     limits: dict[str, float]
 
-    def chosen(self, candidates: dict[str, Runner]) -> dict[str, Runner]:
+    def chosen(self, candidates: dict[str, AnyRunner]) -> dict[str, AnyRunner]:
         return {name: runner for name, runner in candidates.items() if name in (self.runner_names or candidates)}
 
 
@@ -165,6 +167,28 @@ def step_costs(name: str, plan: Plan) -> Result:
     return {"milliseconds": rounds}, report.step_costs(name, rounds)
 
 
+def serve(name: str, plan: Plan) -> Result:
+    """The server stays up, and is idle in its peers' turns."""
+    runs: serving.Runs = {}
+    failures: dict[str, str] = {}
+    with trial_of(with_real_vocabulary, plan) as trial, served.server(trial) as port:
+        served.warm_up(port)
+        candidates: dict[str, Callable[[Trial], list[Figures]]] = {
+            serving.DECANT: partial(serving.decant_round, port),
+            "GenAI": serving.genai_round,
+            "llama.cpp": serving.llama_cpp_round,
+        }
+        for index in range(plan.rounds):
+            print(f"round {index + 1} of {plan.rounds}", file=sys.stderr)
+            for runner, run_round in plan.chosen(candidates).items():
+                try:
+                    runs[runner] = runs.get(runner, []) + run_round(trial)
+                except ChildProcessError as error:
+                    failures[runner] = str(error)
+    figures = {"runs": runs, "failures": failures}
+    return figures, serving.table(name, runs) + report.notes(figures)
+
+
 def serial_percents(model: Path, plan: Plan) -> list[float]:
     """Without waits, and with them. A prompt comes first, so that the experts are mapped in before the steps."""
     flags = "-t", plan.threads, "-p", 256, "-n", plan.generate, "-r", 1, "--profile"
@@ -198,6 +222,7 @@ def matrix(depth: int) -> list[Row]:
     return [
         Row(HEADLINE, partial(with_every_runner, MODELS[HEADLINE]), quick=True),
         Row("Steps", step_costs, quick=True),
+        Row("Serving", serve),
         Row("Serial share", serial_shares, quick=True),
         Row("Drafts", drafts, quick=True),
         Row("AVX2", with_avx2, quick=True),

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tools import fixtures, llama_file, quantizer, random_vocabulary, recipes
+from tools import fixtures, llama_file, quantizer, recipes
 
 POOL_WEIGHTS = 1 << 17
+
+Vocabulary = Callable[[int], dict[str, Any]]  # gives the keys of one with so many tokens, and of a chat template
 
 
 @cache
@@ -50,14 +52,19 @@ def write_typed(path: Path, keys: recipes.Keys, shapes: fixtures.Shapes, kinds: 
 
 
 def write(
-    path: Path, architecture: str, sizes: recipes.Keys, preset: str, tied: bool = False, talks: bool = False
+    path: Path,
+    architecture: str,
+    sizes: recipes.Keys,
+    preset: str,
+    tied: bool = False,
+    vocabulary: Vocabulary | None = None,
 ) -> Path:
-    """With the types that llama.cpp's quantizer would choose. One that talks has a vocabulary and a chat template."""
+    """With the types that llama.cpp's quantizer would choose. It can talk only with a vocabulary."""
     keys = recipes.keys_of(architecture, False, sizes)
     every = fixtures.all_shapes(path, keys)
     shapes = fixtures.needed_shapes(path, keys, every) | ({} if tied else {"output.weight": every["output.weight"]})
     llama_file.write_sparse(path, keys, shapes)
     kinds = quantizer.choices(path, preset)
-    if talks:
-        keys |= random_vocabulary.keys(shapes["token_embd.weight"][0])
+    if vocabulary:
+        keys |= vocabulary(shapes["token_embd.weight"][0])
     return write_typed(path, keys, shapes, kinds)

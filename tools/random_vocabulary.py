@@ -32,14 +32,21 @@ def keys(size: int) -> dict[str, Any]:
     merges += random.Random(0).sample(others, int(MERGES_PER_TOKEN * size) - len(merges))
     ids = {token: id for id, token in enumerate(tokens)}
     merges.sort(key=lambda merge: ids[merge.replace(" ", "")])
-    kinds = [gguf.TokenType.NORMAL] * len(tokens) + [gguf.TokenType.CONTROL] * len(CONTROL)
+    return keys_of(tokens, merges, size)
+
+
+def keys_of(tokens: list[str], merges: list[str], size: int) -> dict[str, Any]:
+    """Control tokens fill what `tokens` leaves of that size."""
+    reserved = [f"<|reserved_{index}|>" for index in range(size - len(tokens) - len(CONTROL))]
+    control = reserved + CONTROL
+    kinds = [gguf.TokenType.NORMAL] * len(tokens) + [gguf.TokenType.CONTROL] * len(control)
     return {
         "tokenizer.ggml.model": "gpt2",
         "tokenizer.ggml.pre": "llama-bpe",
-        "tokenizer.ggml.tokens": tokens + CONTROL,
+        "tokenizer.ggml.tokens": tokens + control,
         "tokenizer.ggml.token_type": [int(kind) for kind in kinds],
         "tokenizer.ggml.merges": merges,
-        "tokenizer.ggml.bos_token_id": len(tokens),
+        "tokenizer.ggml.bos_token_id": size - len(CONTROL),
         "tokenizer.ggml.eos_token_id": size - 1,
         "tokenizer.chat_template": TEMPLATE,
     }
