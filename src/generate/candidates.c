@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+enum { GROUP_LOGITS = 32 }; /* that are passed over at once */
+
 bool candidates_reserve(Candidates *candidates, size_t width, size_t limit, Error *err) {
-    size_t capacity = limit ? MIN(2 * limit, width) : width;
+    size_t capacity = limit ? MIN(limit, width) : width;
     candidates->at = heap_array(capacity, sizeof *candidates->at, err);
     return candidates->at != NULL;
 }
@@ -35,24 +37,59 @@ static void choose_all(Candidates *candidates, const float *logits, size_t width
     candidates->max_logit = max_logit;
 }
 
-/* Whenever there are twice too many, the worse half goes. That raises the bar to get in, so few tokens ever do. */
+/* ---- The likeliest few, in a heap with the least likely at its top ---- */
+
+static void heap_add(Candidate *heap, size_t count, Candidate added) {
+    size_t place = count;
+    for (; place && likelier_first(&heap[(place - 1) / 2], &added) < 0; place = (place - 1) / 2)
+        heap[place] = heap[(place - 1) / 2];
+    heap[place] = added;
+}
+
+static void heap_replace_top(Candidate *heap, size_t count, Candidate added) {
+    size_t place = 0;
+    for (size_t child = 1; child < count; child = 2 * place + 1) {
+        if (child + 1 < count && likelier_first(&heap[child], &heap[child + 1]) < 0) child++;
+        if (likelier_first(&heap[child], &added) < 0) break;
+        heap[place] = heap[child];
+        place = child;
+    }
+    heap[place] = added;
+}
+
+/* It never ends early, so that the compiler can use vectors. */
+static bool any_above(const float *logits, size_t count, float bar) {
+    int32_t any = 0;
+    for (size_t i = 0; i < count; i++)
+        any |= -(logits[i] > bar);
+    return any != 0;
+}
+
+/* Once the heap is full, its top is the bar to get in, and most groups have no token above that. */
 static void choose_likeliest(Candidates *candidates, const float *logits, size_t width, size_t limit) {
-    Candidate *at = candidates->at;
+    Candidate *heap = candidates->at;
     size_t count = 0;
     float bar = -INFINITY;
-    for (size_t i = 0; i < width; i++) {
-        if (!(logits[i] > bar)) continue;
-        at[count++] = (Candidate){(int32_t)i, logits[i]};
-        if (count < 2 * limit) continue;
-        sort(at, count);
-        count = limit;
-        bar = at[limit - 1].logit;
+    for (size_t first = 0; first < width; first += GROUP_LOGITS) {
+        size_t end = MIN(first + GROUP_LOGITS, width);
+        if (!any_above(logits + first, end - first, bar)) continue;
+        for (size_t i = first; i < end; i++) {
+            if (!(logits[i] > bar)) continue;
+            Candidate candidate = {.token = (int32_t)i, .logit = logits[i]};
+            if (count < limit)
+                heap_add(heap, count++, candidate);
+            else
+                heap_replace_top(heap, count, candidate);
+            if (count == limit) bar = heap[0].logit;
+        }
     }
-    sort(at, count);
-    candidates->count = MIN(count, limit);
+    sort(heap, count);
+    candidates->count = count;
     candidates->is_sorted = true;
-    candidates->max_logit = count ? at[0].logit : -INFINITY;
+    candidates->max_logit = count ? heap[0].logit : -INFINITY;
 }
+
+/* ---- Choosing and weighing ---- */
 
 void candidates_choose(Candidates *candidates, const float *logits, size_t width, size_t limit) {
     if (limit)

@@ -6,10 +6,21 @@
 
 static bool has_mask(const Sampler *sampler, const SamplerInput *input) { return input->mask != NULL; }
 
+static void ban_all(float *logits, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        logits[i] = -INFINITY;
+}
+
+/* Most words of a grammar's mask allow nothing, or nearly everything. */
 static void apply_mask(Sampler *sampler, const SamplerInput *input, float *logits) {
     for (size_t word = 0; word < mask_word_count(sampler->width); word++) {
+        size_t first = word * MASK_WORD_BITS;
+        if (!input->mask[word]) {
+            ban_all(logits + first, MIN(sampler->width - first, MASK_WORD_BITS));
+            continue;
+        }
         for (uint32_t banned = ~input->mask[word]; banned; banned &= banned - 1) {
-            size_t token = word * MASK_WORD_BITS + (size_t)__builtin_ctz(banned);
+            size_t token = first + (size_t)__builtin_ctz(banned);
             if (token < sampler->width) logits[token] = -INFINITY;
         }
     }
