@@ -64,7 +64,7 @@ static void export_outcome(decant_outcome ours, decant_outcome *theirs) {
 
 decant_status decant_request_outcome(const decant_request *request, decant_outcome *outcome, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
-    export_outcome(request->request.outcome, outcome);
+    export_outcome(request_outcome(&request->request), outcome);
     fail_as(err, &request->request.err);
     return model_blame(request->model, err);
 }

@@ -153,14 +153,22 @@ int32_t request_advance(Request *request, const float *logits, size_t capacity) 
     return token;
 }
 
+decant_outcome request_outcome(const Request *request) {
+    decant_outcome outcome = request->outcome;
+    if (request->is_done || request->since == 0) return outcome;
+    double seconds = monotonic_seconds() - request->since;
+    if (outcome.made_tokens)
+        outcome.made_seconds = seconds;
+    else
+        outcome.read_seconds = seconds;
+    return outcome;
+}
+
 void request_end(Request *request, decant_stop stop) {
     assert(!request->is_done);
-    request->is_done = true;
+    request->outcome = request_outcome(request);
     request->outcome.stop = stop;
+    request->is_done = true;
     hand_over(request, stream_finish(&request->stream));
     if (request->job.answer && !failed(&request->err)) answer_end(request->job.answer, &request->err);
-    if (request->outcome.made_tokens)
-        request->outcome.made_seconds = lap(request);
-    else
-        request->outcome.read_seconds += lap(request);
 }

@@ -50,6 +50,9 @@ size_t request_turn_length(const Request *request);
 /* Picks the next token, hands it to the caller and gives it; or -1. The request then has one more, or is done. */
 int32_t request_advance(Request *request, const float *logits, size_t capacity);
 
+/* How it has gone so far, with the time up to now. */
+decant_outcome request_outcome(const Request *request);
+
 /* Hands over what text was held back, unless there was an error, beside which `stop` means nothing. */
 void request_end(Request *request, decant_stop stop);
 
