@@ -63,6 +63,7 @@ static const struct {
     {"--draft-@(min|n-min|p-min) --spec-draft-@(n|p)-min", "a draft's length adapts by itself"},
     {"--api-key-file", "put the key in the variable DECANT_API_KEY"},
     {"--ssl-@(key|cert)-file", "put a proxy in front, for TLS"},
+    {"--grammar?(-file) -j -jf --json-schema?(-file)", "a request to `decant serve` can have a schema or a grammar"},
     {"--stdin", "-f - reads standard input"},
     {"--embd-output-format", "each text's embedding is a line of JSON"},
     {"--version", "`decant --version` gives the version"},
@@ -83,7 +84,7 @@ static const char other_flags[] =
     "--keep -dt --defrag-thold -kvu -no-kvu --?(no-)kv-unified --check-tensors --control-vector* --context-shift "
     "-ctxcp --@(ctx|swa)-checkpoints -cpent --checkpoint-every-n-tokens -cram --cache-ram --prompt-cache* "
     "--samplers --sampler-seq --sampling-seq --ignore-eos --top-n?(-)sigma --xtc-* --dry-* --adaptive-* --dynatemp-* "
-    "--mirostat-* --grammar?(-file) -j -jf --json-schema?(-file) -bs --backend-sampling "
+    "--mirostat-* -bs --backend-sampling "
     "--spec-* --draft* --*-draft -td -tbd -Cd -Crd -Cbd -otd -cmoed -ncmoed -devd -ngld -ctkd -ctvd "
     "-hfv -hfrv -hffv --hf-@(repo|file)-v --@(gpt-oss|vision-gemma|embd-gemma)*-default "
     "-bf --binary-file --display-prompt --show-timings -sp --special -ptc --print-token-count --show-count "

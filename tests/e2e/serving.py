@@ -44,9 +44,10 @@ class Server:
     def log(self):
         return self.log_file.read_text()
 
-    def client(self, api_key="none"):
-        """The official one, which checks every reply against its own types."""
-        return openai.OpenAI(base_url=self.url, api_key=api_key, max_retries=0, _strict_response_validation=True)
+    def client(self, api_key="none", strict=True):
+        """The official one. If strict it checks every reply against its types, which have no room for two things that
+        OpenAI sends too: vectors in base64, and the null `finish_reason` in a completion's stream."""
+        return openai.OpenAI(base_url=self.url, api_key=api_key, max_retries=0, _strict_response_validation=strict)
 
     def send(self, path, body=None, headers=None):
         """Gives the connection, with its reply unread. The body may be bytes, or chunks of them."""
@@ -70,8 +71,8 @@ class Server:
 
 
 @contextmanager
-def served(model, *flags, command=DECANT, **options):
-    """At the end it gets SIGTERM, and must leave with status 0 and no traceback in its log."""
+def served(model, *flags, command=DECANT, status=0, **options):
+    """At the end it gets SIGTERM, and must leave with that status and no traceback in its log."""
     options.setdefault("env", ENVIRONMENT)
     with tempfile.NamedTemporaryFile() as log:
         words = [command, "serve", model, "--port", 0, *flags]
@@ -83,7 +84,7 @@ def served(model, *flags, command=DECANT, **options):
                 server.url = wait_until(lambda: re.search(r" at (http://\S+/v1)\n", server.log()))[1]
                 yield server
                 process.terminate()
-                assert process.wait(PATIENCE) == 0, server.log()
+                assert process.wait(PATIENCE) == status, server.log()
                 assert "Traceback" not in server.log(), server.log()
             finally:
                 process.kill()

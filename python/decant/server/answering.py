@@ -190,5 +190,5 @@ class Answerer:
 
 
 def _call_in_loop(loop: asyncio.AbstractEventLoop, deliver: Callable[[], None]) -> None:
-    with suppress(RuntimeError):  # the loop is closed, after a second Ctrl-C
+    with suppress(RuntimeError):  # the loop was closed with answers running
         loop.call_soon_threadsafe(deliver)

@@ -139,6 +139,14 @@ def _try_defaults(engine: Engine, defaults: Settings) -> None:
     job.end()
 
 
+def _try_template(engine: Engine) -> None:
+    """A model without one can still continue a text."""
+    try:
+        engine.chat_jobs("Hi", {})
+    except DecantError as error:
+        engine.notices.append(f"a plain chat fails: {error}")
+
+
 def create_app(
     model: Name,
     *,
@@ -178,8 +186,9 @@ def create_app(
     if truncate:
         raise DecantError(reword("the option truncate is for embeddings; a prompt is never cut"), "bad_argument")
     engine = Engine(path, template, draft_model, options)
-    warn(engine.notices)
     _try_defaults(engine, defaults or {})
+    _try_template(engine)
+    warn(engine.notices)
     engine.grammars.prepare()
     answerer = Answerer(engine, name, max_queue, metrics, private_paths)
     routers = [

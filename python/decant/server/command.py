@@ -7,6 +7,7 @@ import socket
 import sys
 import warnings
 from collections import defaultdict
+from types import FrameType
 from typing import Any
 
 import uvicorn
@@ -57,6 +58,25 @@ def _url(listener: socket.socket) -> str:
     return f"http://[{address}]:{port}/v1" if listener.family == socket.AF_INET6 else f"http://{address}:{port}/v1"
 
 
+class _Server(uvicorn.Server):
+    announcement = ""
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Answers may take long to end, so the next Ctrl-C ends the process."""
+        self.should_exit = True
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        """Whoever waits for this line may signal at once, so it comes when the handlers are in place."""
+        await super().startup(sockets)
+        _say(self.announcement)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self.server_state.tasks:
+            _say("stopping when the running answers have ended; Ctrl-C stops now")
+        await super().shutdown(sockets)
+
+
 def _keywords(handover: dict[str, Any]) -> dict[str, Any]:
     biases: defaultdict[int, float] = defaultdict(float)
     for token, bias in handover["logit_biases"]:
@@ -75,12 +95,9 @@ def _serve(model: str, draft_model: str | None, handover: dict[str, Any]) -> Non
     app = create_app(path, draft_model=draft_model and resolve(draft_model, _say), **keywords)
 
     config = uvicorn.Config(app, ws="none", log_config=None, access_log=False, proxy_headers=False, server_header=False)
-    config.load()
-    server = uvicorn.Server(config)
-    for number in signal.SIGINT, signal.SIGTERM:  # uvicorn raises the signal again when it is done, for this handler
-        signal.signal(number, server.handle_exit)
+    server = _Server(config)
+    server.announcement = f"serving {model_name(path, keywords['alias'])} at {_url(listener)}"
     sys.setswitchinterval(SWITCH_SECONDS)
-    _say(f"serving {model_name(path, keywords['alias'])} at {_url(listener)}")
     server.run([listener])
 
 
