@@ -33,6 +33,7 @@ typedef struct {
     const int32_t *past; /* the prompt and the answer so far */
     size_t past_count;
     size_t turn_length; /* of `past`, so much is likely to start the conversation's next prompt too */
+    size_t most_read;   /* a draft model that lacks more of `past` reads only so much now, and guesses nothing */
     bool is_given_up;   /* set this after a failure that would come again; the request then gets no more drafts */
 
     int32_t tokens[MOST_DRAFTED];

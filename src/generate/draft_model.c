@@ -88,23 +88,34 @@ static bool knows_tokens(const ModelDrafter *drafter, const int32_t *tokens, siz
     return true;
 }
 
-/* Gives the tokens that the mirror still lacks, or false if it cannot follow this answer. */
-static bool find_missing_tokens(ModelDrafter *drafter, const Draft *draft, Segment *missing) {
+/* Stops at the checkpoint of the turn on its way. */
+static bool feed_mirror(const ModelDrafter *drafter, SequenceId mirror, const Draft *draft, size_t length, size_t end) {
+    while (length < end) {
+        size_t stop = length < draft->turn_length ? MIN(draft->turn_length, end) : end;
+        Segment part = {.sequence = mirror, .tokens = draft->past + length, .count = stop - length};
+        if (!runtime_feed(drafter->runtime, &part, 1, &(Error){0})) return false;
+        if (stop == draft->turn_length) keep_reachable(drafter, mirror, CHECKPOINT_TURN);
+        length = stop;
+    }
+    return true;
+}
+
+typedef enum { CAN_GUESS, IS_BEHIND, CANNOT_FOLLOW } Progress;
+
+/* A mirror that can guess still lacks the tokens of `missing`. */
+static Progress catch_up(ModelDrafter *drafter, const Draft *draft, Segment *missing) {
     Error err = {0};
     if (mirror_of(drafter, draft->sequence) == NO_SEQUENCE) fork_mirror(drafter, draft->sequence, 0, 0, &err);
-    if (failed(&err)) return false;
+    if (failed(&err)) return CANNOT_FOLLOW;
     SequenceId mirror = mirror_of(drafter, draft->sequence);
     size_t length = rewind_mirror(drafter, mirror, draft);
-    if (!knows_tokens(drafter, draft->past + length, draft->past_count - length)) return false;
+    if (!knows_tokens(drafter, draft->past + length, draft->past_count - length)) return CANNOT_FOLLOW;
 
-    if (length < draft->turn_length) {
-        Segment turn = {.sequence = mirror, .tokens = draft->past + length, .count = draft->turn_length - length};
-        if (!runtime_feed(drafter->runtime, &turn, 1, &err)) return false;
-        keep_reachable(drafter, mirror, CHECKPOINT_TURN);
-        length = draft->turn_length;
-    }
-    *missing = (Segment){.sequence = mirror, .tokens = draft->past + length, .count = draft->past_count - length};
-    return true;
+    bool is_behind = draft->past_count - length > draft->most_read;
+    size_t end = is_behind ? length + draft->most_read : MAX(length, draft->turn_length);
+    if (!feed_mirror(drafter, mirror, draft, length, end)) return CANNOT_FOLLOW;
+    *missing = (Segment){.sequence = mirror, .tokens = draft->past + end, .count = draft->past_count - end};
+    return is_behind ? IS_BEHIND : CAN_GUESS;
 }
 
 /* ---- Guessing ---- */
@@ -147,9 +158,9 @@ static void propose(Drafter *base, Draft *const *drafts, size_t count) {
         if (!can_guess_on(drafter, drafts[i])) continue;
         size_t place = drafter->count++;
         drafter->drafts[place] = drafts[i];
-        if (find_missing_tokens(drafter, drafts[i], &segments[place])) continue;
-        drafts[i]->is_given_up = true;
-        drafter->count--;
+        Progress progress = catch_up(drafter, drafts[i], &segments[place]);
+        if (progress == CANNOT_FOLLOW) drafts[i]->is_given_up = true;
+        if (progress != CAN_GUESS) drafter->count--;
     }
     while (drafter->count)
         guess_next_tokens(drafter, segments);

@@ -29,6 +29,14 @@ static size_t most_drafted(const Scheduler *scheduler, const Request *request) {
     return most;
 }
 
+/* Beside other requests, a draft model reads a long prompt over several steps. It is taken to be as slow as the model.
+ */
+static size_t most_read(const Scheduler *scheduler, const Batch *batch, const Request *request) {
+    if (batch->count == 1) return SIZE_MAX;
+    size_t share = pace_tokens(&scheduler->pace, (double)request->tokens.count) / batch->count;
+    return MAX(share, 2 * EXACT_STEP_TOKENS);
+}
+
 static void ask_drafter(Scheduler *scheduler, const Batch *batch, size_t step_tokens, size_t room) {
     Drafter *drafter = scheduler->speculation.drafter;
     DraftCosts costs = {.verifying = scheduler->speculation.token_cost, .guessing = drafter->token_cost};
@@ -41,6 +49,7 @@ static void ask_drafter(Scheduler *scheduler, const Batch *batch, size_t step_to
         draft->past = request->tokens.at;
         draft->past_count = request->tokens.count;
         draft->turn_length = request_turn_length(request);
+        draft->most_read = most_read(scheduler, batch, request);
         size_t limit = MIN(room, most_drafted(scheduler, request));
         draft_begin(draft, costs, step_tokens, limit);
         if (draft_wants_token(draft)) drafts[count++] = draft;

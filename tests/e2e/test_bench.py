@@ -2,9 +2,12 @@
 
 from functools import partial
 
+import pytest
+
 from bench import report
 from bench.rounds import DECODE, PREFILL, take_turns
 from bench.runners import Trial
+from bench.streams import LONG_PROMPT, PAUSE, READING, Stream, reading_figures, total_rate
 
 
 def test_later_rounds_run_each_test_only_under_its_fastest_setting(tmp_path):
@@ -45,3 +48,18 @@ def test_a_peer_that_cannot_load_a_file_is_asked_once_and_reported(tmp_path):
     assert len(calls) == 2
     assert report.best_rounds(runs, "Decant", PREFILL) == [5] * 3
     assert "fork -fa 1 cannot run it: unknown model architecture" in report.notes({"failures": failures})
+
+
+def test_a_total_rate_counts_only_the_time_in_which_all_streams_run():
+    early = Stream([0, 0.1, 0.2, 0.3, 1, 2, 3, 4])
+    late = Stream([1, 2, 3, 4, 4.1, 4.2], tokens_per_event=1.5)
+    assert total_rate([early, late]) == 2.5
+    with pytest.raises(ChildProcessError, match="side by side"):
+        total_rate([early, Stream([5, 6])])
+
+
+def test_a_pause_is_that_of_any_one_stream_while_the_prompt_is_read():
+    steady, halting = Stream([0, 9, 10, 11, 12, 13, 14, 15, 30]), Stream([9, 11, 12, 15])
+    assert reading_figures([steady, halting], start=10, end=14) == {PAUSE: 3, READING: LONG_PROMPT / 4}
+    with pytest.raises(ChildProcessError, match="did not last"):
+        reading_figures([steady, Stream([9, 11])], start=10, end=14)

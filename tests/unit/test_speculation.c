@@ -248,6 +248,26 @@ static void a_draft_model_does_not_read_a_conversation_again(void **state) {
     }
 }
 
+static void beside_a_stream_a_draft_model_reads_a_prompt_bit_by_bit(void **state) {
+    for (size_t mix = 0; mix < COUNT(layer_mixes); mix++) {
+        assert_true(start_world(layer_mixes[mix], 64 * MIB, 8, &(Error){0}));
+        assert_true(use_draft_model(layer_mixes[mix], 64 * MIB, 0, &(Error){0}));
+        write_prompt(&world.clients[0], world.clients, 0, 10);
+        submit(&world.clients[0], 1000);
+        write_prompt(&world.clients[1], world.clients, 0, 2000);
+        submit(&world.clients[1], 200);
+        while (!world.clients[1].request.is_done) {
+            size_t read_before = small_model.tokens_run;
+            scheduler_step(&world.scheduler);
+            assert_true(small_model.tokens_run - read_before <= CHUNK_TOKENS);
+        }
+        assert_true(world.clients[1].request.outcome.accepted_tokens > 100);
+        run_to_end();
+        end_draft_model();
+        end_world();
+    }
+}
+
 /* ---- The length ---- */
 
 static void drafts_that_are_right_fill_the_step(void **state) {
@@ -321,6 +341,7 @@ int main(void) {
         cmocka_unit_test(a_drafted_token_whose_logits_are_not_finite_does_no_harm),
         cmocka_unit_test(a_draft_model_that_fails_is_given_up),
         cmocka_unit_test(a_draft_model_does_not_read_a_conversation_again),
+        cmocka_unit_test(beside_a_stream_a_draft_model_reads_a_prompt_bit_by_bit),
         cmocka_unit_test(drafts_that_are_right_fill_the_step),
         cmocka_unit_test(drafts_that_are_wrong_dwindle_until_they_are_right_again),
         cmocka_unit_test(ngrams_continue_the_longest_match),
