@@ -82,6 +82,8 @@ test-e2e: $(E2E_BUILDS)
 	$(PYTHON) -m pytest -n $(JOBS) $(PYTEST_ARGS)
 
 test-slow: bridges
+	@tools/install.sh python "$(VENV)" slow
+	@tools/install.sh python "$(DECANT_CACHE)/ray-venv" ray
 	@$(MAKE) test-e2e PYTEST_ARGS="-m slow $(PYTEST_ARGS)"
 
 test-hub: all
@@ -127,6 +129,7 @@ tests.cache := cache scheduler speculation batches memory
 tests.chat := jinja templates prompts messages exported_templates chat sampling answer answers talk
 tests.plugin := plugin plugin_adapters plugin_architectures plugin_probes plugin_stats server
 tests.install := install python download releases
+tests.soak := soak openapi ray
 tests.safety := safety overwriting
 tests.sanitized := sanitized
 PARTS := $(patsubst tests.%,%,$(filter tests.%,$(.VARIABLES)))
