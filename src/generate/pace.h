@@ -9,8 +9,10 @@
 
 /* It starts out zeroed. */
 typedef struct {
-    double token_seconds; /* 0 before the first step */
-    double depth;         /* at which those were measured */
+    double token_seconds;  /* 0 before the first step */
+    double depth;          /* at which those were measured */
+    double answer_seconds; /* of the last step that read no prompt */
+    bool is_stale;         /* such a step came last */
 } Pace;
 
 /* What a batch asks of the model. */
@@ -21,7 +23,8 @@ typedef struct {
 
 StepLoad step_load(const Cache *cache, const Batch *batch); /* of a batch that has not run yet */
 
-void pace_record(Pace *pace, StepLoad load, double seconds);
+void pace_record_reading(Pace *pace, StepLoad load, double seconds);
+void pace_record_answering(Pace *pace, double seconds);
 
 /* The tokens at that depth that a step has time for: from 0 to CHUNK_TOKENS. */
 size_t pace_tokens(const Pace *pace, double depth);

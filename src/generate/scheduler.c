@@ -93,13 +93,16 @@ static bool reads_prompt(const Scheduler *scheduler, const Batch *batch) {
     return false;
 }
 
-/* Steps of answers alone are not timed: they wait for memory, and tell little of what a prompt costs. */
 static bool run_and_time(Scheduler *scheduler, const Batch *batch, Error *err) {
-    if (!reads_prompt(scheduler, batch)) return runtime_step(scheduler->runtime, batch, err);
+    bool is_reading = reads_prompt(scheduler, batch);
     StepLoad load = step_load(scheduler_cache(scheduler), batch);
     double start = scheduler->clock();
     if (!runtime_step(scheduler->runtime, batch, err)) return false;
-    pace_record(&scheduler->pace, load, scheduler->clock() - start);
+    double seconds = scheduler->clock() - start;
+    if (is_reading)
+        pace_record_reading(&scheduler->pace, load, seconds);
+    else
+        pace_record_answering(&scheduler->pace, seconds);
     return true;
 }
 

@@ -125,7 +125,7 @@ static void set_costs(double slowness) {
 static Client *start_stream(Client *client) {
     write_prompt(client, client, 0, 1);
     submit(client, LONG_PROMPT);
-    while (!client->request.outcome.made_tokens)
+    while (client->request.outcome.made_tokens < 2)
         scheduler_step(&world.scheduler);
     return client;
 }
@@ -161,6 +161,28 @@ static void a_stream_slows_a_prompt_only_a_little(void **state) {
     assert_int_equal(world.mock.steps_run, divide_up(LONG_PROMPT, CHUNK_TOKENS));
     start_stream(&world.clients[1]);
     assert_true(read_prompt(&world.clients[2], world.clients, 0, LONG_PROMPT) < 1.1 * alone);
+    end_world();
+}
+
+static void slow_answers_lengthen_a_step_only_so_far(void **state) {
+    assert_true(start_world(MOCK_FULL, 64 * MIB, 8, &(Error){0}));
+    set_costs(1);
+    world.mock.step_cost = 0.2;
+    Client *stream = start_stream(&world.clients[0]);
+    read_prompt(&world.clients[1], stream, 0, 1000);
+    assert_true(stream->longest_pause > 0.27 && stream->longest_pause < 0.31);
+    end_world();
+}
+
+static void the_machine_may_have_slowed_since_the_last_prompt(void **state) {
+    assert_true(start_world(MOCK_FULL, 64 * MIB, 8, &(Error){0}));
+    set_costs(1);
+    Client *stream = start_stream(&world.clients[0]);
+    read_prompt(&world.clients[1], stream, 0, 100);
+    scheduler_step(&world.scheduler);
+    set_costs(3);
+    read_prompt(&world.clients[2], stream, 0, 1000);
+    assert_true(stream->longest_pause < 0.4);
     end_world();
 }
 
@@ -338,6 +360,8 @@ int main(void) {
         cmocka_unit_test(a_request_does_not_wait_for_what_is_only_kept),
         cmocka_unit_test(a_long_prompt_pauses_no_stream_on_any_machine),
         cmocka_unit_test(a_stream_slows_a_prompt_only_a_little),
+        cmocka_unit_test(slow_answers_lengthen_a_step_only_so_far),
+        cmocka_unit_test(the_machine_may_have_slowed_since_the_last_prompt),
         cmocka_unit_test(a_deep_prompt_is_not_paced_by_a_shallow_one),
         cmocka_unit_test(prompts_move_on_where_answers_alone_take_too_long),
         cmocka_unit_test(short_prompts_overtake_a_long_one_and_do_not_starve_it),
