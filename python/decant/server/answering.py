@@ -18,7 +18,7 @@ from decant.answers import Part, Result
 from decant.server import wire
 from decant.server.bodies import GenerationBody
 from decant.server.errors import api_error, bad_request, queue_is_full
-from decant.server.metrics import Metrics
+from decant.server.metrics import Metrics, log
 
 Json = dict[str, Any]
 
@@ -178,9 +178,13 @@ class Answerer:
             yield first
             try:
                 while not answers.are_done():
+                    await asyncio.sleep(0)  # or a backlog would hold the loop, which would not notice a client leave
                     yield await next_events()
             except Exception as error:
-                yield wire.event(api_error(error, self._private_paths).body())
+                failure = api_error(error, self._private_paths)
+                if failure.status_code == 500:
+                    log.exception("a stream failed")
+                yield wire.event(failure.body())
                 return
             if wants_usage:
                 yield wire.event({**head, "choices": [], "usage": answers.usage()})
