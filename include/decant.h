@@ -272,6 +272,41 @@ DECANT_API char *decant_template_render(const decant_template *chat_template, co
 DECANT_API int32_t *decant_template_encode(const decant_template *chat_template, const decant_tokenizer *tokenizer,
                                            const char *conversation, size_t *count, decant_error *error);
 
+/* ---- Grammars ---- */
+
+/* What an answer is held to. The library writes the grammar and reads the answer by it; llguidance, which it does not
+ * link, makes the masks. Start from DECANT_CONSTRAINT_INIT. Later releases add fields at the end. */
+typedef struct decant_constraint {
+    size_t size;       /* sizeof(decant_constraint) */
+    bool holds_text;   /* to a grammar named "text", which you give llguidance beside ours. Else the text is free */
+    bool needs_call;   /* there are calls, and no text */
+    bool has_one_call; /* at most */
+
+    /* A JSON array of the tools that may be called, each with its `name` and `parameters`; or NULL for no calls. The
+     * schemas go to llguidance as they are, and any reference must point into their `$defs`. */
+    const char *tools;
+} decant_constraint;
+
+#define DECANT_CONSTRAINT_INIT \
+    { .size = sizeof(decant_constraint) }
+
+/* The grammar, in llguidance's Lark, of the answer to a conversation: any thought, and then the text or the calls, in
+ * the template's format. Give decant_answer_create the same arguments. Release the text with decant_free. */
+DECANT_API char *decant_grammar_write(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                      const char *conversation, const decant_constraint *constraint,
+                                      decant_error *error);
+
+/* A token as a grammar must see it. This never gains a field. */
+typedef struct decant_grammar_token {
+    const char *text; /* what it adds to an answer, with no terminator; this belongs to the tokenizer */
+    size_t length;    /* 0 if it adds nothing, or is never picked */
+    bool ends_answer;
+} decant_grammar_token;
+
+/* All `*count` tokens of the vocabulary, in order. Release the array with decant_free. */
+DECANT_API decant_grammar_token *decant_grammar_vocabulary(const decant_tokenizer *tokenizer, size_t *count,
+                                                           decant_error *error);
+
 /* ---- Answers ---- */
 
 /* One answer, parted into thoughts, text and tool calls while it streams. It serves one thread at a time, and needs no
@@ -290,6 +325,9 @@ typedef struct decant_answer_options {
     bool (*on_thoughts)(void *user, const char *text, size_t length);
     bool (*on_text)(void *user, const char *text, size_t length);
     bool (*on_tool_call)(void *user, const char *id, const char *name, const char *arguments);
+
+    /* What masks hold the answer to, or NULL. It is copied. A held text then comes whole, whatever is in it. */
+    const decant_constraint *constraint;
 } decant_answer_options;
 
 #define DECANT_ANSWER_OPTIONS_INIT \

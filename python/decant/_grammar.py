@@ -1,11 +1,30 @@
-"""Holding an answer to a grammar, with llguidance."""
+"""Holding an answer to a grammar. The library writes its outline, with the model's own markers of thoughts and calls,
+and llguidance makes each token's mask. That is imported on first use."""
 
-from collections.abc import Mapping
-from ctypes import c_void_p
-from dataclasses import dataclass
-from typing import Any, Protocol
+import ctypes
+import json
+import re
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from ctypes import c_size_t, c_uint32, c_void_p
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from decant._native import DecantError
+from decant import _native, _schema
+from decant._native import DecantError, call, checked, checked_text, utf8
+
+if TYPE_CHECKING:
+    from llguidance import LLMatcher, LLParserLimits, LLTokenizer
+
+Tool = dict[str, Any]  # OpenAI's function
+Grammar = dict[str, Any]  # an item of llguidance's list of grammars
+
+MAX_SOURCE_LENGTH = 64 * 1024  # of a regular expression or of GBNF
+MAX_DIGITS = 20
+TEXT_ALONE = '%llguidance {"no_forcing": true}\nstart: @text'
+NO_PARAMETERS = {"properties": {}}
+ANY_PARAMETERS = {"type": "object"}
 
 
 @dataclass(frozen=True)
@@ -17,21 +36,277 @@ class Constraint:
     parallel_tool_calls: bool = True
 
 
-class Matcher(Protocol):
-    def copy(self) -> "Matcher": ...
-    def fill_mask(self, address: int, word_count: int) -> bool: ...
-    def accept(self, token: int) -> None: ...
+# ---- Masks ----
+
+
+class _Vocabulary:
+    """The model's tokens, as many as it has logits."""
+
+    def __init__(self, tokenizer: c_void_p, size: int) -> None:
+        count = c_size_t()
+        array = checked("grammar_vocabulary", tokenizer, ctypes.byref(count))
+        try:
+            tokens = ctypes.cast(array, ctypes.POINTER(_native.GrammarToken))[: min(count.value, size)]
+            pieces = [ctypes.string_at(token.text, token.length) for token in tokens]
+            ends = [id for id, token in enumerate(tokens) if token.ends_answer]
+        finally:
+            call("free", array)
+        if not ends:
+            raise DecantError("an answer cannot be held, as the model has no token that ends one", "unsupported")
+        # llguidance allows no empty piece, and takes the byte FF, which is never UTF-8, for a mark of its own.
+        self.pieces = [b"" if b"\xff" in piece else piece for piece in pieces] + [b""] * (size - len(pieces))
+        self.tokenizer = _llguidance_tokenizer(self.pieces, ends)
+        self.quote_mask = self._mask_of(b'"')
+        self.digit_mask = self._mask_of(b"[0-9].*")
+
+    def _mask_of(self, pattern: bytes) -> int:
+        matches = re.compile(pattern, re.DOTALL).fullmatch
+        return int("".join("1" if matches(piece) else "0" for piece in reversed(self.pieces)), 2)
+
+
+def _llguidance_tokenizer(pieces: list[bytes], ends: list[int]) -> "LLTokenizer":
+    from llguidance import LLTokenizer, TokenizerWrapper
+
+    class Pieces:
+        tokens = pieces
+        eos_token_id = ends[0]
+        bos_token_id = None
+
+        def __call__(self, text: bytes) -> list[int]:
+            """llguidance encodes only to force tokens, and our grammars turn that off."""
+            return []
+
+    return LLTokenizer(TokenizerWrapper(Pieces()), eos_token=ends)
+
+
+@dataclass
+class Matcher:
+    """Follows one answer. Its decant_answer needs `constraint` as an option, to read it as the grammar has it."""
+
+    constraint: _native.Constraint | None
+    _inner: "LLMatcher"
+    _vocabulary: _Vocabulary
+    _ends_numbers: bool
+    _digit_count: int = 0  # at the end of the answer so far
+
+    def copy(self) -> "Matcher":
+        return replace(self, _inner=self._inner.deep_copy())
+
+    def fill_mask(self, address: int, word_count: int) -> bool:
+        size = word_count * ctypes.sizeof(c_uint32)
+        self._inner.unsafe_compute_mask_ptr(address, size)
+        self._check()
+        if self._ends_numbers and self._digit_count >= MAX_DIGITS:
+            self._end_number(address, size)
+        return True
+
+    def accept(self, token: int) -> None:
+        self._inner.consume_token(token)
+        self._check()
+        piece = self._vocabulary.pieces[token]
+        start = piece.rstrip(b"0123456789")
+        if start:
+            self._digit_count = 0
+        self._digit_count += len(piece) - len(start)
+
+    def _end_number(self, address: int, size: int) -> None:
+        """A model can be caught in 0.333..., and no schema can limit digits. Where a quote may come, they are text."""
+        mask = int.from_bytes(ctypes.string_at(address, size), "little")
+        without_digits = mask & ~self._vocabulary.digit_mask
+        if without_digits and not mask & self._vocabulary.quote_mask:
+            ctypes.memmove(address, without_digits.to_bytes(size, "little"), size)
+
+    def _check(self) -> None:
+        if self._inner.is_error():
+            reason = _reason(self._inner.get_error())
+            raise DecantError(f"the answer cannot go on under its grammar: {reason}; make that simpler", "unsupported")
+
+
+# ---- llguidance's refusals ----
+
+
+def _limits() -> "LLParserLimits":
+    from llguidance import LLParserLimits
+
+    return LLParserLimits(verbose_errors=False)
+
+
+def _reason(message: str) -> str:
+    """Without the places and listings, which are of a text that the user never saw."""
+    message = re.sub(r"(?m)^ *(\d+ \|.*|\^+|<non-verbose/>|while processing .*)$|(at )?\d+\(\d+\): ", "", message)
+    words = " ".join(message.partition("<backtrace>")[0].replace("NoExtensionBias", "no token fits").split())
+    return words if len(words) <= 300 else f"{words[:150]} ... {words[-150:]}"
+
+
+def _check_grammar(grammar: Grammar) -> None:
+    from llguidance import LLMatcher
+
+    reason = _reason(LLMatcher.validate_grammar(json.dumps({"grammars": [grammar]}), limits=_limits()))
+    if "oneOf constraints" in reason:
+        way_out = "use anyOf, or require a property with another constant in each"
+        raise DecantError(
+            f"keyword 'oneOf' needs branches that differ in type or in a constant; {way_out}", "unsupported"
+        )
+    if "regex" in reason and "json_schema" in grammar:
+        reason = f"in a pattern or a bound, {reason}"
+    if reason:
+        is_lacking = re.search("supported|too (big|large|many)|limit|exceeded|fuel", reason)
+        raise DecantError(reason, "unsupported" if is_lacking else "bad_argument")
+
+
+@contextmanager
+def _blaming(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except DecantError as error:
+        raise DecantError(f"{subject}: {error}", error.status) from None
+
+
+# ---- Text ----
+
+
+def _checked_source(source: str) -> str:
+    if not isinstance(source, str):
+        raise TypeError("options 'regex' and 'grammar' are strings")
+    if len(source) > MAX_SOURCE_LENGTH:
+        raise DecantError(f"it has over {MAX_SOURCE_LENGTH} characters; make it smaller", "unsupported")
+    return utf8(source).decode()
+
+
+def _schema_grammar(schema: Mapping[str, Any]) -> Grammar:
+    return {"json_schema": _schema.for_answer(dict(schema))}
+
+
+def _regex_grammar(regex: str) -> Grammar:
+    from llguidance import regex_to_lark
+
+    return {"lark_grammar": f"start: /{regex_to_lark(_checked_source(regex), 'dw') or '()'}/"}
+
+
+def _gbnf_grammar(gbnf: str) -> Grammar:
+    from decant._gbnf import to_lark
+
+    return {"lark_grammar": to_lark(_checked_source(gbnf))}
+
+
+def _text_grammar(constraint: Constraint) -> Grammar | None:
+    kinds: dict[str, Any] = {"schema": _schema_grammar, "regex": _regex_grammar, "grammar": _gbnf_grammar}
+    for kind, convert in kinds.items():
+        source = getattr(constraint, kind)
+        if source is not None:
+            with _blaming(f"the {kind}"):
+                grammar: Grammar = convert(source)
+                _check_grammar(grammar)
+            return grammar | {"name": "text"}
+    return None
+
+
+# ---- Tools ----
+
+
+def _tools_of(conversation: bytes | None) -> list[Tool]:
+    tools = json.loads(conversation or b"{}").get("tools") or []
+    functions = [tool.get("function", tool) if isinstance(tool, dict) else None for tool in tools]
+    if not all(isinstance(function, dict) for function in functions):
+        raise DecantError('each tool must be {"type": "function", "function": {"name": ...}}', "bad_argument")
+    return [function for function in functions if function]
+
+
+def _chosen_tools(choice: str | Mapping[str, Any], tools: list[Tool]) -> list[Tool]:
+    if choice == "none":
+        return []
+    if choice in ("auto", "required"):
+        return tools
+    function = choice.get("function") if isinstance(choice, Mapping) and choice.get("type") == "function" else None
+    if not isinstance(function, Mapping) or "name" not in function:
+        forms = '"auto", "none", "required" or {"type": "function", "function": {"name": ...}}'
+        raise DecantError(f"tool_choice must be {forms}", "bad_argument")
+    chosen = [tool for tool in tools if tool.get("name") == function["name"]]
+    if not chosen:
+        raise DecantError(f"tool_choice names {function['name']!r:.80}, which is not among the tools", "bad_argument")
+    return chosen
+
+
+def _held(tool: Tool) -> Tool:
+    parameters = tool.get("parameters")
+    with _blaming(f"tool {tool.get('name')!r:.80}"):
+        schema = _schema.for_arguments(parameters or NO_PARAMETERS)
+        _check_grammar({"json_schema": schema})
+    return {"name": tool.get("name"), "parameters": schema}
+
+
+def _loosened(tools: list[Tool]) -> list[Tool]:
+    """Only the strict ones keep their schemas."""
+    return [tool if tool.get("strict") else tool | {"parameters": ANY_PARAMETERS} for tool in tools]
+
+
+def _calls_need_holding(constraint: Constraint, tools: list[Tool]) -> bool:
+    if not tools:
+        return constraint.tool_choice not in ("auto", "none")
+    has_strict_tool = any(tool.get("strict") for tool in tools)
+    return constraint.tool_choice != "auto" or not constraint.parallel_tool_calls or has_strict_tool
 
 
 class Grammars:
+    """Those of one model. Any thread may compile, also several at once."""
+
     def __init__(self, tokenizer: c_void_p, vocabulary_size: int) -> None:
         self._tokenizer = tokenizer
         self._vocabulary_size = vocabulary_size
+        self._vocabulary: _Vocabulary | None = None
+        self._lock = threading.Lock()
 
     def prepare(self) -> None:
         """Does now what the first grammar would have to."""
+        self._prepared()
+
+    def _prepared(self) -> _Vocabulary:
+        with self._lock:
+            if not self._vocabulary:
+                self._vocabulary = _Vocabulary(self._tokenizer, self._vocabulary_size)
+            return self._vocabulary
 
     def compile(self, constraint: Constraint, template: c_void_p | None, conversation: bytes | None) -> Matcher | None:
-        if constraint != Constraint():
-            raise DecantError("an answer cannot be held to a grammar", "unsupported")
-        return None
+        """None if nothing needs holding. A raw completion has no template and no conversation."""
+        tools = _tools_of(conversation)
+        chosen = _chosen_tools(constraint.tool_choice, tools)
+        text = _text_grammar(constraint)
+        if not text and not _calls_need_holding(constraint, tools):
+            return None
+        if not template:
+            return self._matcher(TEXT_ALONE, text, None)
+
+        def held_to(tools: list[Tool]) -> Matcher:
+            native = _native_constraint(constraint, tools, holds_text=bool(text))
+            outline = checked_text("grammar_write", template, self._tokenizer, conversation, native)
+            return self._matcher(outline.decode(), text, native)
+
+        try:
+            return held_to(chosen)
+        except DecantError:
+            if constraint.tool_choice != "auto" or all(tool.get("strict") for tool in chosen):
+                raise
+        return held_to(_loosened(chosen))
+
+    def _matcher(self, outline: str, text: Grammar | None, constraint: _native.Constraint | None) -> Matcher:
+        from llguidance import LLMatcher
+
+        vocabulary = self._prepared()
+        grammars = [{"lark_grammar": outline}, text] if text else [{"lark_grammar": outline}]
+        inner = LLMatcher(vocabulary.tokenizer, json.dumps({"grammars": grammars}), log_level=0, limits=_limits())
+        inner.compute_bitmask()  # which shows a grammar that allows nothing
+        if inner.is_error():
+            reason = _reason(inner.get_error())
+            raise DecantError(f"no answer can start under this grammar: {reason}; make it simpler", "unsupported")
+        is_json = not text or "json_schema" in text
+        return Matcher(constraint, _inner=inner, _vocabulary=vocabulary, _ends_numbers=is_json)
+
+
+def _native_constraint(constraint: Constraint, tools: list[Tool], holds_text: bool) -> _native.Constraint:
+    names_a_tool = isinstance(constraint.tool_choice, Mapping)
+    return _native.Constraint(
+        holds_text=holds_text,
+        needs_call=names_a_tool or constraint.tool_choice == "required",
+        has_one_call=names_a_tool or not constraint.parallel_tool_calls,
+        tools=json.dumps([_held(tool) for tool in tools]).encode(),
+    )

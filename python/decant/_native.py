@@ -251,6 +251,20 @@ class Outcome(Growing):
     )
 
 
+class Constraint(Growing):
+    _fields_ = (
+        ("size", c_size_t),
+        ("holds_text", c_bool),
+        ("needs_call", c_bool),
+        ("has_one_call", c_bool),
+        ("tools", c_char_p),
+    )
+
+
+class GrammarToken(ctypes.Structure):
+    _fields_ = (("text", c_void_p), ("length", c_size_t), ("ends_answer", c_bool))
+
+
 class AnswerOptions(Growing):
     _fields_ = (
         ("size", c_size_t),
@@ -260,6 +274,7 @@ class AnswerOptions(Growing):
         ("on_thoughts", OnText),
         ("on_text", OnText),
         ("on_tool_call", OnToolCall),
+        ("constraint", ctypes.POINTER(Constraint)),
     )
 
 

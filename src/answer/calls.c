@@ -1,5 +1,6 @@
 #include "answer/calls.h"
 
+#include "answer/constraint.h"
 #include "answer/literal.h"
 #include "answer/schema.h"
 
@@ -79,25 +80,37 @@ static Progress read_marker(CallReader *reader, AnswerCursor *cursor) {
     return next_step(reader);
 }
 
-/* The STEP_AGAIN of a STEP_REPEAT, or the other way round. */
-static const CallStep *other_end(const CallStep *step) {
-    assert(step->kind == STEP_REPEAT || step->kind == STEP_AGAIN);
-    int direction = step->kind == STEP_REPEAT ? 1 : -1;
-    int depth = 0;
-    for (;; step += direction) {
-        if (step->kind == STEP_REPEAT) depth++;
-        if (step->kind == STEP_AGAIN) depth--;
-        if (!depth) return step;
-    }
-}
-
 static Progress choose_repeat(CallReader *reader, const AnswerCursor *cursor) {
     const CallStep *first = reader->step + 1;
     assert(first->kind == STEP_MARKER);
     Match match = cursor_match(cursor, first->text);
     if (match == MATCH_MAYBE) return WAITING;
     if (match == MATCH_YES) return go_to(reader, first);
-    return go_to(reader, other_end(reader->step) + 1);
+    return go_to(reader, call_step_partner(reader->step) + 1);
+}
+
+/* ---- Strings ---- */
+
+static Progress read_in_string(CallReader *reader, AnswerCursor *cursor) {
+    bool has_escapes = strlen(reader->quote) == 1;
+    if (has_escapes && cursor->rest.data[0] == '\\') {
+        if (cursor->rest.length >= 2) return consume(reader, cursor, 2);
+        return cursor->is_last ? MALFORMED : WAITING;
+    }
+    Match match = cursor_match(cursor, reader->quote);
+    if (match == MATCH_MAYBE) return WAITING;
+    if (match == MATCH_NO) return consume(reader, cursor, 1);
+    consume(reader, cursor, strlen(reader->quote));
+    reader->quote = NULL;
+    return GOING_ON;
+}
+
+static Progress open_string(CallReader *reader, AnswerCursor *cursor, const char *quote) {
+    Match match = cursor_match(cursor, quote);
+    if (match == MATCH_MAYBE) return WAITING;
+    if (match == MATCH_NO) return MALFORMED;
+    reader->quote = quote;
+    return consume(reader, cursor, strlen(quote));
 }
 
 /* ---- Words and tagged values ---- */
@@ -136,6 +149,12 @@ static bool add_argument(CallReader *reader, Str value) {
     switch (reader->value_type) {
     case VALUE_BY_SCHEMA: schema_write_value(reader->tool, key, value, json); break;
     case VALUE_STRING: literal_write_string(value, json); break;
+    case VALUE_STRING_OR_NULL:
+        if (str_is(value, "null"))
+            text_append(json, value);
+        else
+            literal_write_string(value, json);
+        break;
     case VALUE_LITERAL:
         if (!literal_read(value, json)) return false;
     }
@@ -143,8 +162,22 @@ static bool add_argument(CallReader *reader, Str value) {
     return true;
 }
 
+static ValueType held_value_type(const CallReader *reader) {
+    const json_t *tool = schema_find_tool(reader->held_tools, text_str(&reader->name));
+    const json_t *parameters = json_object_get(tool, "parameters");
+    HeldArgument argument = held_argument(parameters, schema_of_argument(parameters, text_str(&reader->key)));
+    if (argument.kind == ARGUMENT_ANY) return VALUE_BY_SCHEMA;
+    if (argument.kind == ARGUMENT_JSON) return VALUE_LITERAL;
+    return argument.may_be_null ? VALUE_STRING_OR_NULL : VALUE_STRING;
+}
+
 static Progress read_until_marker(CallReader *reader, AnswerCursor *cursor) {
     const CallStep *step = reader->step;
+    /* A value that is held to JSON may have the marker inside a string. */
+    bool is_held_json = reader->held_tools && step->kind != STEP_KEY && reader->value_type == VALUE_LITERAL;
+    if (reader->quote) return read_in_string(reader, cursor);
+    if (is_held_json && cursor->rest.data[0] == '"') return open_string(reader, cursor, "\"");
+
     Match match = cursor_match(cursor, step->text);
     if (match == MATCH_MAYBE) return WAITING;
     if (match == MATCH_NO && step->kind == STEP_KEY && is_one_of(cursor->rest.data[0], "\n<")) return MALFORMED;
@@ -153,6 +186,7 @@ static Progress read_until_marker(CallReader *reader, AnswerCursor *cursor) {
     Str text = step->kind == STEP_LINES ? without_outer_line_breaks(step_text(reader)) : step_text(reader);
     if (step->kind == STEP_KEY) {
         assign(&reader->key, text);
+        if (reader->held_tools) reader->value_type = held_value_type(reader);
     } else {
         bool is_valid = add_argument(reader, text);
         if (!is_valid) return MALFORMED;
@@ -162,28 +196,6 @@ static Progress read_until_marker(CallReader *reader, AnswerCursor *cursor) {
 }
 
 /* ---- Brackets ---- */
-
-static Progress read_in_string(CallReader *reader, AnswerCursor *cursor) {
-    bool has_escapes = strlen(reader->quote) == 1;
-    if (has_escapes && cursor->rest.data[0] == '\\') {
-        if (cursor->rest.length >= 2) return consume(reader, cursor, 2);
-        return cursor->is_last ? MALFORMED : WAITING;
-    }
-    Match match = cursor_match(cursor, reader->quote);
-    if (match == MATCH_MAYBE) return WAITING;
-    if (match == MATCH_NO) return consume(reader, cursor, 1);
-    consume(reader, cursor, strlen(reader->quote));
-    reader->quote = NULL;
-    return GOING_ON;
-}
-
-static Progress open_string(CallReader *reader, AnswerCursor *cursor, const char *quote) {
-    Match match = cursor_match(cursor, quote);
-    if (match == MATCH_MAYBE) return WAITING;
-    if (match == MATCH_NO) return MALFORMED;
-    reader->quote = quote;
-    return consume(reader, cursor, strlen(quote));
-}
 
 static Progress close_brackets(CallReader *reader) {
     bool is_valid;
@@ -247,7 +259,7 @@ static bool skips_white(const CallReader *reader) {
 static Progress advance(CallReader *reader, AnswerCursor *cursor) {
     CallStepKind kind = reader->step->kind;
     if (kind == STEP_DONE) return hand_over_calls(reader);
-    if (kind == STEP_AGAIN) return go_to(reader, other_end(reader->step));
+    if (kind == STEP_AGAIN) return go_to(reader, call_step_partner(reader->step));
     if (!cursor->rest.length) return cursor->is_last ? MALFORMED : WAITING;
     if (is_white(cursor->rest.data[0]) && skips_white(reader)) {
         consume(reader, cursor, 1);

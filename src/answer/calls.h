@@ -7,11 +7,12 @@
 #include "answer/formats.h"
 #include "answer/message.h"
 
-typedef enum { VALUE_BY_SCHEMA, VALUE_STRING, VALUE_LITERAL } ValueType;
+typedef enum { VALUE_BY_SCHEMA, VALUE_STRING, VALUE_STRING_OR_NULL, VALUE_LITERAL } ValueType;
 
 typedef struct {
     const CallFormat *format;
     const json_t *tools;
+    const json_t *held_tools; /* those of a constraint, which decides how values are written; or NULL */
     AnswerMessage *message;
 
     const CallStep *step;

@@ -16,6 +16,8 @@
 #define IS_STRING {.kind = STEP_IS_STRING}
 #define ARGUMENTS {.kind = STEP_ARGUMENTS}
 #define CALLS {.kind = STEP_CALLS}
+#define ARGUMENTS_IN(how) {.kind = STEP_ARGUMENTS, .notation = NOTATION_##how}
+#define CALLS_IN(how) {.kind = STEP_CALLS, .notation = NOTATION_##how}
 #define DONE {.kind = STEP_DONE}
 #define STEPS(...) {__VA_ARGS__, {.kind = STEP_END}}
 
@@ -31,19 +33,20 @@ static const CallStep glm[] = STEPS(
     REPEAT(MARKER("<arg_key>"), KEY_UNTIL("</arg_key>"), MARKER("<arg_value>"), VALUE_UNTIL("</arg_value>")),
     MARKER("</tool_call>"), DONE);
 
-static const CallStep llama3[] = STEPS(REPEAT(MARKER("<|python_tag|>")), CALLS, DONE);
+static const CallStep llama3[] = STEPS(REPEAT(MARKER("<|python_tag|>")), CALLS_IN(JSON_PARAMETERS), DONE);
 
-static const CallStep mistral_list[] = STEPS(MARKER("[TOOL_CALLS]"), CALLS, DONE);
+static const CallStep mistral_list[] = STEPS(MARKER("[TOOL_CALLS]"), CALLS_IN(JSON_LIST), DONE);
 
 static const CallStep mistral_named[] = STEPS(
     MARKER("[TOOL_CALLS]"), NAME, REPEAT(MARKER("[CALL_ID]"), ID), MARKER("[ARGS]"), ARGUMENTS, DONE);
 
 static const CallStep gemma4[] = STEPS(
-    MARKER("<|tool_call>"), MARKER("call:"), NAME, ARGUMENTS, MARKER("<tool_call|>"), DONE);
+    MARKER("<|tool_call>"), MARKER("call:"), NAME, ARGUMENTS_IN(GEMMA), MARKER("<tool_call|>"), DONE);
 
 static const CallStep harmony[] = STEPS(ARGUMENTS, DONE);
 
-static const CallStep lfm2[] = STEPS(MARKER("<|tool_call_start|>"), CALLS, MARKER("<|tool_call_end|>"), DONE);
+static const CallStep lfm2[] = STEPS(
+    MARKER("<|tool_call_start|>"), CALLS_IN(PYTHON_LIST), MARKER("<|tool_call_end|>"), DONE);
 
 static const CallStep deepseek_r1[] = STEPS(
     MARKER("<｜tool▁calls▁begin｜>"),
@@ -121,6 +124,17 @@ const char *call_format_opening(const CallFormat *format) {
     return NULL;
 }
 
+const CallStep *call_step_partner(const CallStep *step) {
+    assert(step->kind == STEP_REPEAT || step->kind == STEP_AGAIN);
+    int direction = step->kind == STEP_REPEAT ? 1 : -1;
+    int depth = 0;
+    for (;; step += direction) {
+        if (step->kind == STEP_REPEAT) depth++;
+        if (step->kind == STEP_AGAIN) depth--;
+        if (!depth) return step;
+    }
+}
+
 /* ---- Thoughts ---- */
 
 const ThoughtMarkers thought_markers[THOUGHT_KINDS] = {
@@ -147,6 +161,24 @@ const ThoughtMarkers *thought_opened_by(Str prompt, Str template_source) {
         if (str_ends(prompt, markers->open) && thought_markers_apply(markers, template_source)) return markers;
     }
     return NULL;
+}
+
+static const ThoughtMarkers *thought_markers_of_model(Str template_source, const Tokenizer *tokenizer) {
+    for (size_t i = 0; i < THOUGHT_KINDS; i++)
+        if (str_holds(template_source, str_of(thought_markers[i].open))) return &thought_markers[i];
+    if (!tokenizer) return NULL;
+    for (size_t i = 0; i < THOUGHT_KINDS; i++) {
+        const ThoughtMarkers *markers = &thought_markers[i];
+        bool is_token = token_spelled(tokenizer_vocabulary(tokenizer), str_of(markers->close)) != MAP_ABSENT;
+        if (is_token && !markers->needs_mention) return markers;
+    }
+    return NULL;
+}
+
+const ThoughtMarkers *thought_possible_after(Str prompt, Str template_source, const Tokenizer *tokenizer) {
+    const ThoughtMarkers *markers = thought_markers_of_model(template_source, tokenizer);
+    if (markers && str_ends(without_white_edges(prompt), markers->close)) return NULL;
+    return markers;
 }
 
 /* ---- Markers that are control tokens ---- */

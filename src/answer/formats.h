@@ -22,10 +22,23 @@ typedef enum {
     STEP_DONE       /* what was read so far is certain to be a call */
 } CallStepKind;
 
+/* How a model writes STEP_ARGUMENTS or STEP_CALLS. The parser takes any; a grammar asks for the model's own. */
+typedef enum {
+    NOTATION_JSON,            /* for a call, {"name": "f", "arguments": {"n": 1}} */
+    NOTATION_JSON_PARAMETERS, /* {"name": "f", "parameters": {"n": 1}} */
+    NOTATION_JSON_LIST,       /* [{"name": "f", "arguments": {"n": 1}}] */
+    NOTATION_PYTHON_LIST,     /* [f(n=1)] */
+    NOTATION_GEMMA            /* {n:1} */
+} Notation;
+
 typedef struct {
     CallStepKind kind;
+    Notation notation;
     const char *text;
 } CallStep;
+
+/* The STEP_AGAIN of a STEP_REPEAT, or the other way round. */
+const CallStep *call_step_partner(const CallStep *step);
 
 typedef enum {
     CALLS_MARKED, /* a call opens with the first marker of the steps */
@@ -61,6 +74,10 @@ bool thought_markers_apply(const ThoughtMarkers *markers, Str template_source);
 
 /* The markers of the thought that the end of a prompt opens, or NULL. */
 const ThoughtMarkers *thought_opened_by(Str prompt, Str template_source);
+
+/* The markers of a thought that the model may open after a prompt: those that its template or its vocabulary has.
+ * NULL if there are none, or if the prompt ends by closing a thought. `tokenizer` may be NULL. */
+const ThoughtMarkers *thought_possible_after(Str prompt, Str template_source, const Tokenizer *tokenizer);
 
 /* Whether a token is a control token that is all or part of a marker of any format. */
 bool is_marker_token(const Token *token);

@@ -93,6 +93,8 @@ void message_add(AnswerMessage *message, PartKind kind, Str text) {
     }
 }
 
+void message_add_held_text(AnswerMessage *message, Str text) { text_append(&message->parts[PART_TEXT].text, text); }
+
 void message_add_marker(AnswerMessage *message) {
     message_flush(message);
     for (PartKind kind = 0; kind < PART_KINDS; kind++) {

@@ -29,6 +29,7 @@ void message_init(AnswerMessage *message, const json_t *history, Str seed, Error
 void message_free(AnswerMessage *message);
 
 void message_add(AnswerMessage *message, PartKind kind, Str text);
+void message_add_held_text(AnswerMessage *message, Str text); /* with all its white space */
 void message_add_marker(AnswerMessage *message);
 void message_add_call(AnswerMessage *message, const json_t *call); /* as literal_add_call makes it */
 

@@ -5,12 +5,23 @@
 /* Longer than any real header of Harmony's. */
 enum { MAX_HEADER_BYTES = 512 };
 
-void parser_init(AnswerParser *parser, const ParserSetup *setup, AnswerMessage *message) {
-    /* Harmony's channels are there with no tools too. */
+bool parser_has_channels(const ParserSetup *setup) {
     const CallFormat *format = setup->format ? setup->format : call_format_of(setup->template_source);
+    return format && format->style == CALLS_HARMONY;
+}
+
+static void follow_constraint(AnswerParser *parser, const ParserSetup *setup) {
+    const Constraint *constraint = setup->constraint;
+    if (!json_array_size(constraint->tools)) parser->format = NULL;
+    parser->calls.held_tools = constraint->tools;
+    parser->holds_text = constraint->holds_text;
+    if (constraint->holds_text && !setup->open_thought) parser->thought = setup->possible_thought;
+}
+
+void parser_init(AnswerParser *parser, const ParserSetup *setup, AnswerMessage *message) {
     *parser = (AnswerParser){.message = message,
                              .format = setup->format,
-                             .is_harmony = format && format->style == CALLS_HARMONY,
+                             .is_harmony = parser_has_channels(setup),
                              .state = setup->open_thought ? IN_THOUGHT : BEFORE_TEXT,
                              .thought = setup->open_thought,
                              .header.err = message->err,
@@ -18,6 +29,7 @@ void parser_init(AnswerParser *parser, const ParserSetup *setup, AnswerMessage *
     for (size_t i = 0; i < THOUGHT_KINDS; i++)
         parser->thinks_in[i] = thought_markers_apply(&thought_markers[i], setup->template_source);
     calls_init(&parser->calls, parser->format, setup->tools, message);
+    if (setup->constraint) follow_constraint(parser, setup);
     if (setup->open_thought) message_add_marker(message);
 }
 
@@ -77,6 +89,8 @@ static void end_header(AnswerParser *parser, bool has_message) {
         message_add(parser->message, PART_TEXT, text_str(&words));
     } else if (header.is_thought) {
         parser->state = IN_THOUGHT;
+    } else if (parser->holds_text) {
+        parser->state = IN_HELD_TEXT;
     }
     parser->header.count = 0;
     free(words.at);
@@ -141,7 +155,11 @@ static Match try_before_text(AnswerParser *parser, AnswerCursor *cursor) {
 /* A call in a thought is only a thought. */
 static Match try_in_thought(AnswerParser *parser, AnswerCursor *cursor) {
     if (!parser->thought) return try_harmony(parser, cursor);
-    return enter_if(cursor_skip(cursor, parser->thought->close), parser, BEFORE_TEXT);
+    Match match = enter_if(cursor_skip(cursor, parser->thought->close), parser, BEFORE_TEXT);
+    if (match != MATCH_YES) return match;
+    parser->thought = NULL;
+    parser->gap_left = THOUGHT_GAP;
+    return match;
 }
 
 static Match try_markers(AnswerParser *parser, AnswerCursor *cursor) {
@@ -160,8 +178,27 @@ static bool read_prose(AnswerParser *parser, AnswerCursor *cursor) {
     return true;
 }
 
+/* Takes just what the grammar allows before a held text: one thought, the gap after it, or calls in its place. */
+static bool read_before_held_text(AnswerParser *parser, AnswerCursor *cursor) {
+    if (parser->gap_left && cursor_skip(cursor, "\n") == MATCH_YES) {
+        parser->gap_left--;
+        return true;
+    }
+    Match match = MATCH_NO;
+    if (parser->thought) match = enter_if(cursor_skip(cursor, parser->thought->open), parser, IN_THOUGHT);
+    if (match == MATCH_NO) match = try_in_text(parser, cursor);
+    if (match == MATCH_NO) parser->state = IN_HELD_TEXT;
+    return match != MATCH_MAYBE;
+}
+
+static bool read_held_text(AnswerParser *parser, AnswerCursor *cursor) {
+    message_add_held_text(parser->message, cursor_take(cursor, cursor->rest.length));
+    return true;
+}
+
 static bool read_calls(AnswerParser *parser, AnswerCursor *cursor) {
     if (!calls_read(&parser->calls, cursor)) return false;
+    parser->holds_text = false; /* calls come in its place */
     if (parser->format->has_one_call && parser->calls.made_call) parser->format = NULL;
     parser->state = message_has_text(parser->message) ? IN_TEXT : BEFORE_TEXT;
     return true;
@@ -173,6 +210,9 @@ static bool advance(AnswerParser *parser, AnswerCursor *cursor) {
     if (parser->state == IN_CALLS) return read_calls(parser, cursor);
     if (!cursor->rest.length) return false;
     if (parser->state == IN_HEADER) return read_header(parser, cursor);
+    if (parser->state == IN_HELD_TEXT) return read_held_text(parser, cursor);
+    if (parser->state == BEFORE_TEXT && parser->holds_text && !parser->is_harmony)
+        return read_before_held_text(parser, cursor);
     return read_prose(parser, cursor);
 }
 

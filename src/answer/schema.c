@@ -14,8 +14,7 @@ const json_t *schema_find_tool(const json_t *tools, Str name) {
     return NULL;
 }
 
-/* Follows a reference such as "#/$defs/Unit". */
-static const json_t *resolve(const json_t *root, Str reference) {
+const json_t *schema_resolve(const json_t *root, Str reference) {
     if (!str_starts(reference, "#/")) return NULL;
     const json_t *schema = root;
     const char *path = reference.data + strlen("#");
@@ -65,15 +64,18 @@ static bool mentions_type(SchemaSearch *search, const json_t *schema) {
             if (mentions_type(search, item)) return true;
         }
     }
-    return mentions_type(search, resolve(search->root, json_text(json_object_get(schema, "$ref"))));
+    return mentions_type(search, schema_resolve(search->root, json_text(json_object_get(schema, "$ref"))));
+}
+
+const json_t *schema_of_argument(const json_t *parameters, Str key) {
+    const json_t *schema = json_object_getn(json_object_get(parameters, "properties"), key.data, key.length);
+    return schema ? schema : json_object_get(parameters, "additionalProperties");
 }
 
 static bool takes(const json_t *tool, Str key, const char *types) {
     const json_t *parameters = json_object_get(tool, "parameters");
-    const json_t *schema = json_object_getn(json_object_get(parameters, "properties"), key.data, key.length);
-    if (!schema) schema = json_object_get(parameters, "additionalProperties");
     SchemaSearch search = {.root = parameters, .types = types};
-    return mentions_type(&search, schema);
+    return mentions_type(&search, schema_of_argument(parameters, key));
 }
 
 static const char *types_of(const char *json) {

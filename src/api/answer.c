@@ -4,10 +4,13 @@
 #include "api/template.h"
 #include "base/options.h"
 
-static void start_parser(decant_answer *answer, const decant_template *chat_template, const char *conversation) {
+static void start_parser(decant_answer *answer, const decant_template *chat_template, const char *conversation,
+                         const decant_constraint *constraint) {
+    if (constraint && !constraint_import(&answer->constraint, constraint, &answer->err)) return;
     ParserSetup setup;
     json_t *variables = template_set_up_parser(chat_template, answer->tokenizer, conversation, &setup, &answer->err);
     if (!failed(&answer->err)) {
+        if (constraint) setup.constraint = &answer->constraint;
         answer->tools = json_incref(json_object_get(variables, "tools"));
         message_init(&answer->message, json_object_get(variables, "messages"), str_of(conversation), &answer->err);
         parser_init(&answer->parser, &setup, &answer->message);
@@ -25,7 +28,7 @@ decant_answer *decant_answer_create(const decant_template *chat_template, const 
     decant_answer *answer = heap_array(1, sizeof *answer, err);
     if (!answer) return NULL;
     answer->tokenizer = tokenizer;
-    start_parser(answer, chat_template, conversation);
+    start_parser(answer, chat_template, conversation, ours.constraint);
     answer->stream = stream_make(ours.stops, ours.stop_count, &answer->stops, &answer->err);
     answer->message.callbacks = ours;
     if (!failed(&answer->err)) return answer;
@@ -41,6 +44,7 @@ void decant_answer_destroy(decant_answer *answer) {
     stream_free(&answer->stream);
     arena_free(&answer->stops);
     json_decref(answer->tools);
+    json_decref(answer->constraint.tools);
     free(answer);
 }
 

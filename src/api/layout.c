@@ -10,7 +10,8 @@
 ASSERT_ENDS_WITH(decant_options, draft_model);
 ASSERT_ENDS_WITH(decant_batch, segment_count);
 ASSERT_ENDS_WITH(decant_segment, logit_rows);
-ASSERT_ENDS_WITH(decant_answer_options, on_tool_call);
+ASSERT_ENDS_WITH(decant_answer_options, constraint);
+ASSERT_ENDS_WITH(decant_constraint, tools);
 ASSERT_ENDS_WITH(decant_sampling, logit_bias_count);
 ASSERT_ENDS_WITH(decant_generation, top_logprobs);
 ASSERT_ENDS_WITH(decant_outcome, accepted_tokens);

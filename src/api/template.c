@@ -160,6 +160,7 @@ json_t *template_set_up_parser(const decant_template *t, const decant_tokenizer 
     json_t *variables = render(t, tokenizer, conversation, &prompt);
     *setup = parser_setup(choose(t, variables), variables);
     setup->open_thought = thought_opened_by(text_str(&prompt.text), setup->template_source);
+    setup->possible_thought = thought_possible_after(text_str(&prompt.text), setup->template_source, tokenizer);
     free(prompt.text.at);
     return variables;
 }

@@ -12,6 +12,7 @@ struct decant_answer {
     const Tokenizer *tokenizer;
     Arena stops;
     json_t *tools;
+    Constraint constraint;
     Stream stream;
     AnswerParser parser;
     AnswerMessage message;

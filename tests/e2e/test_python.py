@@ -37,6 +37,8 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
         native.Generation,
         native.Outcome,
         native.AnswerOptions,
+        native.Constraint,
+        native.GrammarToken,
     ):
         name = "decant" + re.sub("(?=[A-Z])", "_", struct.__name__).lower()
         for field, kind in struct._fields_:
