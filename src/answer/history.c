@@ -3,6 +3,9 @@
 #include "answer/harmony.h"
 #include "prompt/conversation.h"
 
+/* In a whole conversation. A call takes a hundred times the memory of its shortest text. */
+enum { MAX_UNPARTED_MIB = 2 };
+
 static bool is_unparted_answer(const json_t *message) {
     if (json_object_get(message, "tool_calls") || json_object_get(message, "reasoning_content")) return false;
     return has_role(message, "assistant");
@@ -76,11 +79,20 @@ bool history_part_answers(json_t *conversation, ParserSetup setup, const Tokeniz
     json_t *messages = json_object_get(conversation, "messages");
     ControlMarkers markers = control_markers(tokenizer, err);
     bool changed = false;
+    size_t bytes = 0;
     for (size_t place = 0; place < json_array_size(messages) && !failed(err); place++) {
         json_t *message = json_array_get(messages, place);
         Str content = json_text(json_object_get(message, "content"));
         if (!is_unparted_answer(message)) continue;
         if (!has_channels(content) && !holds_any(content, &markers)) continue;
+        bytes += content.length;
+        if (bytes > (size_t)MAX_UNPARTED_MIB << 20) {
+            fail(err, DECANT_BAD_INPUT,
+                 "the answers that hold markers have more than %d MiB; give their thoughts and calls as "
+                 "reasoning_content and tool_calls",
+                 MAX_UNPARTED_MIB);
+            break;
+        }
         json_t *parted = parse(content, place, setup, err);
         check_json(json_object_update_new(message, parted), err);
         match_results(messages, place, err);

@@ -3,8 +3,8 @@
 #include "answer/literal.h"
 #include "prompt/conversation.h"
 
-/* Schemas may refer to each other in circles. */
-enum { MAX_VISITS = 256 };
+/* Schemas may refer to each other in circles, and list any number of constants. */
+enum { MAX_VISITS = 256, MAX_ITEMS = 1024, MAX_REFERENCE_BYTES = 256 };
 
 const json_t *schema_find_tool(const json_t *tools, Str name) {
     for (size_t i = 0; i < json_array_size(tools); i++) {
@@ -30,7 +30,7 @@ const json_t *schema_resolve(const json_t *root, Str reference) {
 typedef struct {
     const json_t *root;
     const char *types; /* names of JSON Schema's types, parted by spaces */
-    int visits;
+    int visits, items; /* schemas so far, and items of their lists */
 } SchemaSearch;
 
 static const char *type_of_constant(const json_t *value) {
@@ -42,29 +42,34 @@ static const char *type_of_constant(const json_t *value) {
 
 static bool is_wanted(const SchemaSearch *search, Str type) { return type.length && str_is_among(type, search->types); }
 
+/* False once the search has seen too many. */
+static bool take_item(SchemaSearch *search) {
+    search->items++;
+    return search->items <= MAX_ITEMS;
+}
+
 /* Whether a schema names one of the types, or has a constant of one. */
 static bool mentions_type(SchemaSearch *search, const json_t *schema) {
     static const char *const choices[] = {"anyOf", "oneOf", "allOf"};
     if (!schema) return false;
     search->visits++;
     if (search->visits > MAX_VISITS) return false;
-    size_t i;
-    const json_t *item;
     const json_t *type = json_object_get(schema, "type");
     if (is_wanted(search, json_text(type))) return true;
-    json_array_foreach(type, i, item) {
-        if (is_wanted(search, json_text(item))) return true;
-    }
+    for (size_t i = 0; i < json_array_size(type) && take_item(search); i++)
+        if (is_wanted(search, json_text(json_array_get(type, i)))) return true;
     if (is_wanted(search, str_of(type_of_constant(json_object_get(schema, "const"))))) return true;
-    json_array_foreach(json_object_get(schema, "enum"), i, item) {
-        if (is_wanted(search, str_of(type_of_constant(item)))) return true;
-    }
+    const json_t *constants = json_object_get(schema, "enum");
+    for (size_t i = 0; i < json_array_size(constants) && take_item(search); i++)
+        if (is_wanted(search, str_of(type_of_constant(json_array_get(constants, i))))) return true;
     for (size_t choice = 0; choice < COUNT(choices); choice++) {
-        json_array_foreach(json_object_get(schema, choices[choice]), i, item) {
-            if (mentions_type(search, item)) return true;
-        }
+        const json_t *schemas = json_object_get(schema, choices[choice]);
+        for (size_t i = 0; i < json_array_size(schemas) && take_item(search); i++)
+            if (mentions_type(search, json_array_get(schemas, i))) return true;
     }
-    return mentions_type(search, schema_resolve(search->root, json_text(json_object_get(schema, "$ref"))));
+    Str reference = json_text(json_object_get(schema, "$ref"));
+    if (reference.length > MAX_REFERENCE_BYTES) return false;
+    return mentions_type(search, schema_resolve(search->root, reference));
 }
 
 const json_t *schema_of_argument(const json_t *parameters, Str key) {

@@ -74,8 +74,12 @@ static json_t *spelling_of(const Vocabulary *vocabulary, int32_t token, Error *e
 
 static json_t *read_variables(const char *conversation, const Tokenizer *tokenizer, Error *err) {
     json_error_t problem;
-    json_t *variables = json_read(str_of(conversation), &problem);
+    size_t values_left = MAX_CONVERSATION_VALUES;
+    json_t *variables = any_json_load_within(conversation, strlen(conversation), &values_left, &problem);
     check_json(!variables && !problem.text[0], err);
+    if (!variables && !values_left)
+        fail(err, DECANT_BAD_INPUT, "the conversation has more than %d values of JSON; shorten it",
+             MAX_CONVERSATION_VALUES);
     if (!json_is_object(variables)) {
         const char *colon = variables ? "" : ": ";
         const char *reason = variables ? "" : problem.text;

@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 typedef struct {
-    const char *const *stops; /* none is empty */
+    const Str *stops; /* none is empty */
     size_t stop_count;
     Text held, ready;
     bool stopped; /* a stop string came up; it and all after it were dropped */

@@ -86,10 +86,7 @@ static JinjaValue add_sequences(JinjaRun *r, JinjaValue a, JinjaValue b) {
         return sum;
     }
     if (a.kind == STRING) return concatenate(r, a, b);
-    List sum = {0};
-    list_extend(r, &sum, *a.list);
-    list_extend(r, &sum, *b.list);
-    return list_value(r, a.kind, sum);
+    return list_value(r, a.kind, list_sum(r, a.list, *b.list));
 }
 
 static JinjaValue repeat_string(JinjaRun *r, String s, int64_t times) {

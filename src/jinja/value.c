@@ -172,8 +172,23 @@ void list_extend(JinjaRun *r, List *list, List more) {
         list_push(r, list, more.at[i]);
 }
 
+/* The sum takes over the room after `first`, so `items = items + [more]` in a loop takes linear time. */
+List list_sum(JinjaRun *r, List *first, List second) {
+    first->is_shared = true;
+    List sum = *first;
+    first->capacity = first->count;
+    list_extend(r, &sum, second);
+    return sum;
+}
+
 void list_remove(JinjaRun *r, List *list, size_t index) {
     assert(index < list->count);
+    if (list->is_shared) {
+        List copy = {0};
+        list_extend(r, &copy, *list);
+        if (!running(r)) return;
+        *list = copy;
+    }
     run_spend(r, 2 * (list->count - index));
     list->count--;
     memmove(list->at + index, list->at + index + 1, (list->count - index) * sizeof *list->at);

@@ -28,6 +28,7 @@ typedef struct JinjaValue JinjaValue;
 typedef struct {
     JinjaValue *at;
     size_t count, capacity;
+    bool is_shared; /* another list has some of these items, in the same memory */
 } List;
 
 typedef struct {
@@ -104,6 +105,7 @@ static inline List list_view(JinjaValue *items, size_t count) {
 
 void list_push(JinjaRun *r, List *list, JinjaValue item);
 void list_extend(JinjaRun *r, List *list, List more);
+List list_sum(JinjaRun *r, List *first, List second); /* a new one. `first` keeps its items */
 void list_remove(JinjaRun *r, List *list, size_t index);
 size_t list_find(JinjaRun *r, List list, JinjaValue item); /* or NOT_FOUND */
 

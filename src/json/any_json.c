@@ -1,5 +1,6 @@
 #include "json/any_json.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,7 @@ const char *any_json_large_number(const json_t *value) {
 typedef struct {
     char *at, *end; /* in a terminated copy of the text */
     int depth;
+    size_t values_left;
     json_error_t *problem;
 } JsonCursor;
 
@@ -130,6 +132,8 @@ static json_t *load_container(JsonCursor *cursor, json_t *container, char close)
 
 static json_t *load_value(JsonCursor *cursor) {
     if (cursor->depth == MAX_DEPTH) return refuse(cursor, "it is nested too deep");
+    if (!cursor->values_left) return refuse(cursor, "it has too many values");
+    cursor->values_left--;
     if (take(cursor, '[')) return load_container(cursor, json_array(), ']');
     if (take(cursor, '{')) return load_container(cursor, json_object(), '}');
     return load_scalar(cursor);
@@ -144,7 +148,7 @@ static json_t *load_whole(JsonCursor *cursor) {
     return refuse(cursor, "there is more after the end of the value");
 }
 
-json_t *any_json_load(const char *text, size_t length, json_error_t *problem) {
+json_t *any_json_load_within(const char *text, size_t length, size_t *values_left, json_error_t *problem) {
     json_error_t unwanted;
     if (!problem) problem = &unwanted;
     *problem = (json_error_t){0};
@@ -154,14 +158,20 @@ json_t *any_json_load(const char *text, size_t length, json_error_t *problem) {
     memcpy(start, text, length);
     replace_lone_surrogates(start);
 
-    JsonCursor cursor = {.at = start, .end = start + length, .problem = problem};
+    JsonCursor cursor = {.at = start, .end = start + length, .values_left = *values_left, .problem = problem};
     json_t *value = load_whole(&cursor);
+    *values_left = cursor.values_left;
     problem->position = (int)(cursor.at - start);
     problem->line = 1;
     for (const char *at = start; at < cursor.at; at++)
         if (*at == '\n') problem->line++;
     free(copy);
     return value;
+}
+
+json_t *any_json_load(const char *text, size_t length, json_error_t *problem) {
+    size_t values_left = SIZE_MAX;
+    return any_json_load_within(text, length, &values_left, problem);
 }
 
 /* ---- Dumping ---- */

@@ -11,6 +11,9 @@
  * `problem`, which may be NULL. That text is empty if there was no memory. */
 json_t *any_json_load(const char *text, size_t length, json_error_t *problem);
 
+/* The same, but it counts `values_left` down, and fails for a value past that. Each may take over 200 bytes. */
+json_t *any_json_load_within(const char *text, size_t length, size_t *values_left, json_error_t *problem);
+
 /* One line, spaced as Python does it. Release it with free. NULL if there is no memory. */
 char *any_json_dump(const json_t *value);
 

@@ -203,9 +203,12 @@ static void normalize_message(json_t *message, Error *err) {
 }
 
 void conversation_normalize(json_t *conversation, Error *err) {
+    enum { MAX_TOOLS = 1024 }; /* the parser looks among them for each call */
     drop_if_empty(conversation, "tools");
     json_t *tools = json_object_get(conversation, "tools");
     if (tools && !json_is_array(tools)) fail(err, DECANT_BAD_INPUT, "the tools must be an array");
+    if (json_array_size(tools) > MAX_TOOLS)
+        fail(err, DECANT_BAD_INPUT, "there are %zu tools; give at most %d", json_array_size(tools), MAX_TOOLS);
     for (size_t i = 0; i < json_array_size(tools); i++)
         normalize_tool(json_array_get(tools, i), err);
 

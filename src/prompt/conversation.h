@@ -4,6 +4,9 @@
 
 #include "base/json.h"
 
+/* Of JSON: in a conversation, and again in all the arguments that it holds as text. */
+enum { MAX_CONVERSATION_VALUES = 500000 };
+
 /* Brings `messages` and `tools` to one form, in place. In it:
  * - A message has a role other than `developer`, has a content, and has no field that is null.
  * - A content is a text, an object or a list of parts.

@@ -18,6 +18,35 @@ static json_t *joined(const json_t *first, const json_t *second, Error *err) {
     return result;
 }
 
+/* ---- Rebuilding the messages. Taking each out or putting it in would move all that follow. ---- */
+
+/* Empties `messages`, and gives what it held. */
+static json_t *take_all(json_t *messages, Error *err) {
+    json_t *all = json_array();
+    if (messages) check_json(json_array_extend(all, messages), err);
+    json_array_clear(messages);
+    return all;
+}
+
+/* The texts of messages that are to join a later one. */
+typedef struct {
+    Text text;
+    bool has_any;
+} HeldTexts;
+
+static void hold(HeldTexts *held, const json_t *message) {
+    append_content(&held->text, json_object_get(message, "content"));
+    held->has_any = true;
+}
+
+static void put_held_before(HeldTexts *held, json_t *message) {
+    if (!held->has_any) return;
+    hold(held, message);
+    json_put(message, "content", text_json(text_str(&held->text), held->text.err), held->text.err);
+    held->text.count = 0;
+    held->has_any = false;
+}
+
 /* ---- One message ---- */
 
 static void fit_content(json_t *message, ContentForm form, Error *err) {
@@ -70,63 +99,84 @@ static void join_remarks_to_thoughts(json_t *messages, Error *err) {
     }
 }
 
-static void put_text_before(json_t *message, const json_t *earlier, Error *err) {
-    json_t *content = joined(json_object_get(earlier, "content"), json_object_get(message, "content"), err);
-    json_put(message, "content", content, err);
-}
-
 static void split_remarks(json_t *messages, Error *err) {
-    for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
-        json_t *message = json_array_get(messages, i);
-        if (!has_remark(message)) continue;
-        json_t *remark = json_pack("{ss sO}", "role", "assistant", "content", json_object_get(message, "content"));
-        check_json(json_array_insert_new(messages, i, remark), err);
-        json_put(message, "content", json_string(""), err);
+    json_t *all = take_all(messages, err);
+    for (size_t i = 0; i < json_array_size(all) && !failed(err); i++) {
+        json_t *message = json_array_get(all, i);
+        if (has_remark(message)) {
+            json_t *text = json_object_get(message, "content");
+            check_json(json_array_append_new(messages, json_pack("{ss sO}", "role", "assistant", "content", text)),
+                       err);
+            json_put(message, "content", json_string(""), err);
+        }
+        check_json(json_array_append(messages, message), err);
     }
+    json_decref(all);
 }
 
-/* Each text of the assistant's joins its next one in the same turn. */
-static void join_texts_of_turns(json_t *messages, Error *err) {
-    const size_t none = SIZE_MAX;
-    size_t earlier = none;
-    for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
-        json_t *message = json_array_get(messages, i);
-        if (has_role(message, "user")) earlier = none;
-        if (!has_role(message, "assistant") || json_object_get(message, "tool_calls")) continue;
-        if (earlier != none) {
-            put_text_before(message, json_array_get(messages, earlier), err);
-            json_array_remove(messages, earlier);
-            i--; /* this message has moved up */
-        }
-        earlier = i;
+static bool is_answer(const json_t *message) {
+    return has_role(message, "assistant") && !json_object_get(message, "tool_calls");
+}
+
+static bool has_later_answer_in_turn(const json_t *messages, size_t index) {
+    for (size_t i = index + 1; i < json_array_size(messages); i++) {
+        const json_t *message = json_array_get(messages, i);
+        if (has_role(message, "user")) return false;
+        if (is_answer(message)) return true;
     }
+    return false;
+}
+
+/* Each text of the assistant's joins its last one in the same turn. */
+static void join_texts_of_turns(json_t *messages, Error *err) {
+    json_t *all = take_all(messages, err);
+    HeldTexts held = {.text.err = err};
+    for (size_t i = 0; i < json_array_size(all) && !failed(err); i++) {
+        json_t *message = json_array_get(all, i);
+        if (is_answer(message) && has_later_answer_in_turn(all, i)) {
+            hold(&held, message);
+            continue;
+        }
+        if (is_answer(message)) put_held_before(&held, message);
+        check_json(json_array_append(messages, message), err);
+    }
+    free(held.text.at);
+    json_decref(all);
 }
 
 /* ---- All messages ---- */
 
-static void join_to_next(json_t *messages, size_t index, Error *err) {
-    assert(index + 1 < json_array_size(messages));
-    put_text_before(json_array_get(messages, index + 1), json_array_get(messages, index), err);
-    json_array_remove(messages, index);
+/* Each system message among the first `count` joins the next message. */
+static void join_system_messages(json_t *messages, size_t count, Error *err) {
+    json_t *all = take_all(messages, err);
+    HeldTexts held = {.text.err = err};
+    for (size_t i = 0; i < json_array_size(all) && !failed(err); i++) {
+        json_t *message = json_array_get(all, i);
+        if (i < count && has_role(message, "system")) {
+            hold(&held, message);
+            continue;
+        }
+        put_held_before(&held, message);
+        check_json(json_array_append(messages, message), err);
+    }
+    free(held.text.at);
+    json_decref(all);
 }
 
 static void join_first_system_messages(json_t *messages, Error *err) {
-    while (has_role(json_array_get(messages, 0), "system") && has_role(json_array_get(messages, 1), "system"))
-        join_to_next(messages, 0, err);
+    size_t count = 0;
+    while (has_role(json_array_get(messages, count), "system"))
+        count++;
+    if (count > 1) join_system_messages(messages, count - 1, err);
 }
 
 /* Each joins the next message. One that has none becomes the user's. */
 static void do_without_system(json_t *messages, Error *err) {
-    size_t i = 0;
-    while (i < json_array_size(messages) && !failed(err)) {
-        json_t *message = json_array_get(messages, i);
-        if (!has_role(message, "system"))
-            i++;
-        else if (i + 1 < json_array_size(messages))
-            join_to_next(messages, i, err);
-        else
-            json_put(message, "role", json_string("user"), err);
-    }
+    if (!json_array_size(messages)) return;
+    size_t last = json_array_size(messages) - 1;
+    json_t *message = json_array_get(messages, last);
+    if (has_role(message, "system")) json_put(message, "role", json_string("user"), err);
+    join_system_messages(messages, last, err);
 }
 
 void conversation_fit(json_t *conversation, const Traits *traits, Error *err) {

@@ -32,7 +32,7 @@ void fit_tools(json_t *tools, const Traits *traits, Error *err) {
 /* ---- Arguments ---- */
 
 /* Text that is no JSON object can only go to a template that prints it. */
-static void fit_arguments(json_t *function, ArgumentsForm form, Error *err) {
+static void fit_arguments(json_t *function, ArgumentsForm form, size_t *values_left, Error *err) {
     json_t *arguments = json_object_get(function, "arguments");
     if (!any_json_is_text(arguments)) {
         if (form == ARGUMENTS_TEXT) json_put(function, "arguments", json_as_text(arguments, err), err);
@@ -41,8 +41,12 @@ static void fit_arguments(json_t *function, ArgumentsForm form, Error *err) {
     if (form == ARGUMENTS_TEXT) return;
 
     json_error_t problem;
-    json_t *parsed = json_read(json_text(arguments), &problem);
+    Str text = json_text(arguments);
+    json_t *parsed = any_json_load_within(text.data, text.length, values_left, &problem);
     check_json(!parsed && !problem.text[0], err);
+    if (!parsed && !*values_left)
+        fail(err, DECANT_BAD_INPUT, "the arguments of the calls so far have more than %d values of JSON; shorten them",
+             MAX_CONVERSATION_VALUES);
     if (json_is_object(parsed))
         json_put(function, "arguments", json_incref(parsed), err);
     else if (form == ARGUMENTS_OBJECT)
@@ -52,6 +56,9 @@ static void fit_arguments(json_t *function, ArgumentsForm form, Error *err) {
 }
 
 /* ---- Ids ---- */
+
+/* Each result is looked for among all the calls of a message. */
+enum { MAX_PAIRED_CALLS = 1024 };
 
 /* The place among `calls` of the one that `result` answers: by its id, else by its name, else the first. */
 static size_t find_call(json_t *calls, const json_t *result) {
@@ -71,6 +78,8 @@ static void give_ids(json_t *messages, Error *err) {
     for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
         json_t *message = json_array_get(messages, i);
         json_t *calls = json_object_get(message, "tool_calls");
+        if (json_array_size(calls) > MAX_PAIRED_CALLS)
+            fail(err, DECANT_BAD_INPUT, "message %zu has more than %d tool calls", i + 1, MAX_PAIRED_CALLS);
         for (size_t j = 0; j < json_array_size(calls); j++) {
             call_count++;
             json_put_default(json_array_get(calls, j), "id", json_sprintf("call%05zu", call_count), err);
@@ -108,21 +117,22 @@ static void shorten_ids(json_t *message, Error *err) {
 
 /* ---- Calls ---- */
 
-static void fit_call(json_t *call, const Traits *traits, Error *err) {
+static void fit_call(json_t *call, const Traits *traits, size_t *values_left, Error *err) {
     if (traits->lacks_flat_calls) {
         wrap_function(call, err);
         normalize_call(call, err);
     }
-    fit_arguments(function_of(call), traits->arguments, err);
+    fit_arguments(function_of(call), traits->arguments, values_left, err);
 }
 
 void fit_calls(json_t *messages, const Traits *traits, Error *err) {
+    size_t values_left = MAX_CONVERSATION_VALUES;
     if (traits->wants_ids) give_ids(messages, err);
     for (size_t i = 0; i < json_array_size(messages) && !failed(err); i++) {
         json_t *message = json_array_get(messages, i);
         json_t *calls = json_object_get(message, "tool_calls");
         for (size_t j = 0; j < json_array_size(calls); j++)
-            fit_call(json_array_get(calls, j), traits, err);
+            fit_call(json_array_get(calls, j), traits, &values_left, err);
         if (traits->wants_short_ids) shorten_ids(message, err);
         error_wrap(err, "message %zu", i + 1);
     }

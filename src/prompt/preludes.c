@@ -29,7 +29,7 @@ static const char hermes[] = CALLS_IN_CONTENT(
 
 /* The first templates of Gemma 4 know no role for a tool. Calls, their results and the answer make one message. */
 static const char gemma4[] =
-    "{% set turn = namespace(messages=[], calls=[], results=[], thoughts='') %}"
+    "{% set turn = namespace(messages=[], last=[], calls=[], results=[], thoughts='') %}"
     "{% for message in messages %}"
     "{%   set is_result = message.role == 'tool' and turn.results | length < turn.calls | length %}"
     "{%   set is_answer = message.role == 'assistant' and turn.results and not message.tool_calls %}"
@@ -46,14 +46,11 @@ static const char gemma4[] =
     "{%   set merged = {'role': 'assistant', 'content': message.content if is_answer else '', "
     "                   'reasoning_content': turn.thoughts, 'tool_calls': turn.calls, 'tool_responses': turn.results} "
     "%}"
-    "{%   if is_result or is_answer %}"
-    "{%     set turn.messages = turn.messages[:-1] + [merged] %}"
-    "{%   else %}"
-    "{%     set turn.messages = turn.messages + [merged if is_call else message] %}"
-    "{%   endif %}"
+    "{%   if not is_result and not is_answer %}{% set turn.messages = turn.messages + turn.last %}{% endif %}"
+    "{%   set turn.last = [merged if is_result or is_answer or is_call else message] %}"
     "{%   if not is_result and not is_call %}{% set turn.calls = [] %}{% set turn.results = [] %}{% endif %}"
     "{% endfor %}"
-    "{% set messages = turn.messages %}";
+    "{% set messages = turn.messages + turn.last %}";
 
 /* Mistral's older templates put the system prompt before the last question, but only if no message follows that. */
 static const char mistral[] =

@@ -4,6 +4,12 @@
 
 #include "tokenizer/models.h"
 
+/* Either part may hold spaces too, so any of them may be the one between the two. */
+static void allow_merge(Tokenizer *tokenizer, Str pair) {
+    for (size_t i = 1; i + 1 < pair.length; i++)
+        if (pair.data[i] == ' ') allow_joint(tokenizer, pair.data[i - 1], pair.data[i + 1]);
+}
+
 static bool read_merges(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     if (strcmp(tokenizer->splitter.kind->names[0], "kimi-k2") != 0) meta_require(meta, "tokenizer.ggml.merges", err);
     const MetaEntry *merges = meta_array(meta, "tokenizer.ggml.merges", META_STRING, err);
@@ -12,6 +18,7 @@ static bool read_merges(Tokenizer *tokenizer, const Metadata *meta, Error *err) 
     Reader items = meta_items(merges, err);
     for (size_t rank = 0; rank < MIN(merges->count, INT32_MAX); rank++) {
         Str pair = meta_next(merges, &items).string;
+        allow_merge(tokenizer, pair);
         if (map_get(&tokenizer->ranks, pair) != MAP_ABSENT) continue;
         if (!map_put(&tokenizer->ranks, pair, (int32_t)rank, err)) return false;
     }
@@ -67,12 +74,13 @@ static void decode_bpe(const Tokenizer *tokenizer, Str spelling, Text *out) {
 
 /* ---- Encoding ---- */
 
-static double rank_of(const Tokenizer *tokenizer, Str left, Str right, Text *key) {
+/* A file has too few merges for a float to round their ranks. */
+static float rank_of(const Tokenizer *tokenizer, Str left, Str right, Text *key) {
     text_append(key, left);
     text_append(key, str_of(" "));
     text_append(key, right);
     int32_t rank = map_get(&tokenizer->ranks, text_str(key));
-    return rank == MAP_ABSENT ? (double)NAN : rank;
+    return rank == MAP_ABSENT ? NAN : (float)rank;
 }
 
 typedef struct {
@@ -116,8 +124,7 @@ static void encode_word(void *user, Str word) {
         if (push(e, token_spelled(&tokenizer->vocabulary, word))) return;
     }
     merge_word(&e->merger, word);
-    size_t at = 0;
-    for (Str part = take_merged(&e->merger, &at); part.length; part = take_merged(&e->merger, &at)) {
+    for (Str part = take_merged(&e->merger); part.length; part = take_merged(&e->merger)) {
         if (!push(e, token_spelled(&tokenizer->vocabulary, part))) push_stray(e, part);
     }
 }

@@ -3,16 +3,19 @@
 
 #include "tokenizer/models.h"
 
+/* It bounds time and memory, which are far larger for each character than for plain text. */
+enum { MAX_STRETCH_CHARACTERS = 1 << 21 };
+
 /* One that was merged into its left neighbour has `next` 0. The last is a sentinel. */
 typedef struct Symbol {
-    size_t previous, next; /* `previous` means nothing for the first symbol */
-    size_t offset;
+    uint32_t previous, next; /* `previous` means nothing for the first symbol */
+    uint32_t offset;
 } Symbol;
 
 /* Two neighbours that may be merged. */
 typedef struct Bigram {
-    double cost;
-    size_t left, end; /* the first symbol, and the one after the second */
+    float cost;
+    uint32_t left, end; /* the first symbol, and the one after the second */
 } Bigram;
 
 static bool comes_before(Bigram a, Bigram b) { return a.cost != b.cost ? a.cost < b.cost : a.left < b.left; }
@@ -49,37 +52,55 @@ static Bigram heap_pop(Merger *m) {
 
 static Str spelling_of(const Merger *m, size_t index) {
     const Symbol *symbol = &m->symbols.at[index];
-    return (Str){m->word.data + symbol->offset, m->symbols.at[symbol->next].offset - symbol->offset};
+    return (Str){m->stretch.data + symbol->offset, m->symbols.at[symbol->next].offset - symbol->offset};
 }
 
-static void offer_pair(Merger *m, size_t left) {
+static void offer_pair(Merger *m, uint32_t left) {
     size_t right = m->symbols.at[left].next;
     if (right == m->symbols.count - 1) return;
     m->scratch.count = 0;
-    double cost = m->cost(m->tokenizer, spelling_of(m, left), spelling_of(m, right), &m->scratch);
+    float cost = m->cost(m->tokenizer, spelling_of(m, left), spelling_of(m, right), &m->scratch);
     if (!isnan(cost)) heap_push(m, (Bigram){.cost = cost, .left = left, .end = m->symbols.at[right].next});
 }
 
-/* One for each character of the word, and the sentinel. */
-static void make_symbols(Merger *m) {
-    m->symbols.count = 0;
-    size_t offset = 0;
-    for (size_t i = 0;; i++) {
-        Symbol symbol = {.previous = i - 1, .next = i + 1, .offset = offset};
-        if (!vec_push(&m->symbols, symbol, m->err)) return;
-        if (offset == m->word.length) return;
-        offset += announced_length(str_from(m->word, offset));
-    }
+void allow_joint(Tokenizer *tokenizer, char left, char right) {
+    tokenizer->joints[(uint8_t)left][(uint8_t)right / 8] |= (uint8_t)(1 << (uint8_t)right % 8);
 }
 
-void merge_word(Merger *m, Str word) {
-    m->word = word;
-    m->scratch.err = m->err;
-    make_symbols(m);
+static bool may_join(const Tokenizer *tokenizer, char left, char right) {
+    return tokenizer->joints[(uint8_t)left][(uint8_t)right / 8] >> (uint8_t)right % 8 & 1;
+}
+
+static bool add_symbol(Merger *m, size_t offset) {
+    uint32_t index = (uint32_t)m->symbols.count;
+    if (index > MAX_STRETCH_CHARACTERS)
+        return fail(m->err, DECANT_BAD_INPUT,
+                    "the text has a word or a run of more than %d characters; shorten it, or break it into lines",
+                    MAX_STRETCH_CHARACTERS);
+    Symbol symbol = {.previous = index - 1, .next = index + 1, .offset = (uint32_t)offset};
+    return vec_push(&m->symbols, symbol, m->err);
+}
+
+/* A stretch ends where no merge can reach across. It gets a symbol for each character, and the sentinel. */
+static void take_stretch(Merger *m) {
+    Str rest = m->rest;
+    size_t length = 0;
+    m->symbols.count = 0;
+    m->next = 0;
+    do {
+        if (!add_symbol(m, length)) return;
+        length += announced_length(str_from(rest, length));
+    } while (length < rest.length && may_join(m->tokenizer, rest.data[length - 1], rest.data[length]));
+    add_symbol(m, length);
+    m->stretch = str_take(&m->rest, length);
+}
+
+static void merge_stretch(Merger *m) {
+    take_stretch(m);
     if (failed(m->err)) return;
 
     Symbol *symbols = m->symbols.at;
-    for (size_t i = 0; i + 1 < m->symbols.count; i++)
+    for (uint32_t i = 0; i + 1 < m->symbols.count; i++)
         offer_pair(m, i);
     while (m->heap.count) {
         Bigram pair = heap_pop(m);
@@ -93,10 +114,19 @@ void merge_word(Merger *m, Str word) {
     }
 }
 
-Str take_merged(const Merger *m, size_t *at) {
-    if (failed(m->err) || *at + 1 == m->symbols.count) return str_of("");
-    Str spelling = spelling_of(m, *at);
-    *at = m->symbols.at[*at].next;
+void merge_word(Merger *m, Str word) {
+    m->rest = word;
+    m->scratch.err = m->err;
+    m->symbols.count = 0;
+}
+
+static bool has_part(const Merger *m) { return !failed(m->err) && m->next + 1 < m->symbols.count; }
+
+Str take_merged(Merger *m) {
+    if (!has_part(m) && m->rest.length) merge_stretch(m);
+    if (!has_part(m)) return str_of("");
+    Str spelling = spelling_of(m, m->next);
+    m->next = m->symbols.at[m->next].next;
     return spelling;
 }
 

@@ -41,6 +41,8 @@ struct decant_tokenizer {
     int32_t first, last;  /* the tokens that frame a text, or MAP_ABSENT */
     char *pieces;         /* every token's bytes, end to end */
     size_t *piece_starts; /* one more than there are tokens */
+    Prefixes specials;    /* the vocabulary's. An id here is a place in that list */
+    bool starts_special[256];
 
     /* What the models keep */
     bool adds_space;  /* before each text */
@@ -48,7 +50,8 @@ struct decant_tokenizer {
     bool finds_bases; /* DNA: also where they have no tags */
     bool lowercases, strips_accents, composes, joins_spaces;
     Splitter splitter;
-    Map ranks; /* BPE: "left right" to its place in the list of merges */
+    Map ranks;                    /* BPE: "left right" to its place in the list of merges */
+    uint8_t joints[256][256 / 8]; /* BPE and SentencePiece: a bit for each two bytes that allow_joint was given */
     Prefixes prefixes;
     Str character_map; /* Unigram: SentencePiece's compiled normalizer */
 };
@@ -61,6 +64,19 @@ static inline Str piece_of(const Tokenizer *tokenizer, int32_t id) {
 
 /* Appends the token, or fails if the vocabulary has none for this role. */
 void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err);
+
+/* For a search whose memory grows with its text. Refuses one that is too long. */
+bool check_searched_length(size_t length, Error *err);
+
+/* ---- specials.c ---- */
+
+bool index_specials(Tokenizer *tokenizer, Error *err);
+
+/* The owner of white space that a special token strips. */
+extern const Token swallowed_space;
+
+/* Gives each byte of `text` the special token that covers it, if any. `owners` starts out zeroed. */
+void claim_specials(const Tokenizer *tokenizer, Str text, bool parse_control, const Token **owners, Error *err);
 
 /* ---- bpe.c ---- */
 
@@ -91,22 +107,26 @@ void push_bytes(const Vocabulary *vocabulary, Str bytes, Ids *ids, Error *err);
 
 /* ---- merge.c ---- */
 
+/* Says that a merge may join a part that ends in `left` to one that starts with `right`. */
+void allow_joint(Tokenizer *tokenizer, char left, char right);
+
 /* Joins a word's characters: always the two neighbours that cost least, and the leftmost among equals. */
 typedef struct {
     const Tokenizer *tokenizer;
     Error *err;
 
     /* Gives NAN for two that do not join. They lie next to each other. */
-    double (*cost)(const Tokenizer *tokenizer, Str left, Str right, Text *scratch);
+    float (*cost)(const Tokenizer *tokenizer, Str left, Str right, Text *scratch);
 
     Text scratch;
-    Str word;
+    Str stretch, rest; /* of the word: what has been merged, and what comes after that */
+    size_t next;       /* the symbol to hand out */
     VEC(struct Symbol) symbols;
     VEC(struct Bigram) heap;
 } Merger;
 
 void merge_word(Merger *merger, Str word);
-Str take_merged(const Merger *merger, size_t *at); /* the next part, from `*at` = 0 on; empty after the last */
+Str take_merged(Merger *merger); /* the word's next part; empty after the last */
 void merger_free(Merger *merger);
 
 #endif

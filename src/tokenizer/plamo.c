@@ -24,24 +24,26 @@ static bool read_plamo(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
 /* The Viterbi search's best path from a place in the text to its end. */
 typedef struct {
     double score;
-    size_t length; /* of its first token */
-    int32_t id;    /* MAP_ABSENT for a character that goes byte by byte */
+    uint32_t length; /* of its first token */
+    int32_t id;      /* MAP_ABSENT for a character that goes byte by byte */
 } PlamoPath;
 
 static void find_paths(const Tokenizer *tokenizer, Str text, PlamoPath *paths) {
     for (size_t at = text.length; at--;) {
         size_t step = announced_length(str_from(text, at));
-        paths[at] = (PlamoPath){.score = paths[at + step].score + UNKNOWN_SCORE, .length = step, .id = MAP_ABSENT};
+        paths[at] =
+            (PlamoPath){.score = paths[at + step].score + UNKNOWN_SCORE, .length = (uint32_t)step, .id = MAP_ABSENT};
         PrefixWalk walk = prefixes_of(&tokenizer->prefixes, str_from(text, at));
         for (const Prefix *p = next_prefix(&walk); p; p = next_prefix(&walk)) {
             double score = paths[at + p->text.length].score + plamo_score(&tokenizer->vocabulary.tokens[p->id]);
             if (score >= paths[at].score)
-                paths[at] = (PlamoPath){.score = score, .length = p->text.length, .id = p->id};
+                paths[at] = (PlamoPath){.score = score, .length = (uint32_t)p->text.length, .id = p->id};
         }
     }
 }
 
 static void encode_segment(const Tokenizer *tokenizer, Str text, Ids *ids, Error *err) {
+    if (!check_searched_length(text.length, err)) return;
     PlamoPath *paths = heap_array(text.length + 1, sizeof *paths, err);
     if (!paths) return;
     find_paths(tokenizer, text, paths);

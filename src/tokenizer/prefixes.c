@@ -13,12 +13,20 @@ void prefixes_sort(Prefixes *prefixes) {
     if (prefixes->count) qsort(prefixes->at, prefixes->count, sizeof *prefixes->at, in_order);
 }
 
-/* The first token whose next byte is at least `byte`. */
+static bool goes_on_from(const PrefixWalk *walk, const Prefix *token, int byte) {
+    return token->text.length > walk->matched && (uint8_t)token->text.data[walk->matched] >= byte;
+}
+
+/* The first token whose next byte is at least `byte`. In a run of one character that is at either end, or next to it.
+ */
 static const Prefix *first_from(const PrefixWalk *walk, int byte) {
     const Prefix *low = walk->begin, *high = walk->end;
+    if (low == high || !goes_on_from(walk, high - 1, byte)) return high;
+    if (goes_on_from(walk, low, byte)) return low;
+    if (goes_on_from(walk, low + 1, byte)) return low + 1;
     while (low < high) {
         const Prefix *middle = low + (high - low) / 2;
-        if (middle->text.length > walk->matched && (uint8_t)middle->text.data[walk->matched] >= byte)
+        if (goes_on_from(walk, middle, byte))
             high = middle;
         else
             low = middle + 1;

@@ -34,10 +34,15 @@ void push_bytes(const Vocabulary *vocabulary, Str bytes, Ids *ids, Error *err) {
 static bool read_sentencepiece(Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     tokenizer->adds_bos = true;
     tokenizer->adds_space = meta_bool(meta, "tokenizer.ggml.add_space_prefix", true, err);
+    for (int32_t id = 0; id < tokenizer->vocabulary.count; id++) {
+        Str text = tokenizer->vocabulary.tokens[id].text;
+        for (size_t i = 1; i < text.length; i++)
+            allow_joint(tokenizer, text.data[i - 1], text.data[i]);
+    }
     return !failed(err);
 }
 
-static double cost_of(const Tokenizer *tokenizer, Str left, Str right, Text *scratch) {
+static float cost_of(const Tokenizer *tokenizer, Str left, Str right, Text *scratch) {
     assert(left.data + left.length == right.data);
     int32_t id = token_spelled(&tokenizer->vocabulary, (Str){left.data, left.length + right.length});
     return id == MAP_ABSENT ? NAN : -tokenizer->vocabulary.tokens[id].score;
@@ -49,8 +54,7 @@ static void encode_sentencepiece(const Tokenizer *tokenizer, Str text, bool at_s
     append_with_word_marks(&marked, text);
     Merger merger = {.tokenizer = tokenizer, .err = err, .cost = cost_of};
     merge_word(&merger, text_str(&marked));
-    size_t at = 0;
-    for (Str part = take_merged(&merger, &at); part.length; part = take_merged(&merger, &at)) {
+    for (Str part = take_merged(&merger); part.length; part = take_merged(&merger)) {
         int32_t id = token_spelled(&tokenizer->vocabulary, part);
         if (id == MAP_ABSENT)
             push_bytes(&tokenizer->vocabulary, part, ids, err);

@@ -5,10 +5,10 @@
 
 #include "tokenizer/unicode.h"
 
-static bool fail_in_pcre2(int code, Error *err) {
+static bool fail_in_pcre2(int code, decant_status status, Error *err) {
     PCRE2_UCHAR reason[120];
     pcre2_get_error_message(code, reason, sizeof reason);
-    return fail(err, DECANT_FAILED, "cannot split the text into words: %s", (const char *)reason);
+    return fail(err, status, "cannot split the text into words: %s", (const char *)reason);
 }
 
 static pcre2_code *compile(const char *pattern, Error *err) {
@@ -20,7 +20,7 @@ static pcre2_code *compile(const char *pattern, Error *err) {
     if (code)
         pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* where this fails, PCRE2 interprets */
     else
-        fail_in_pcre2(reason, err);
+        fail_in_pcre2(reason, DECANT_FAILED, err);
     return code;
 }
 
@@ -64,7 +64,10 @@ static void set_text(SplitWalk *walk, Str text) {
 static TextSpan find(const SplitWalk *walk, const pcre2_code *code, TextSpan within, size_t at) {
     int found = pcre2_match(code, (PCRE2_SPTR)walk->copy.at + within.begin, within.end - within.begin,
                             at - within.begin, PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, walk->match, NULL);
-    if (found < 0 && found != PCRE2_ERROR_NOMATCH) fail_in_pcre2(found, walk->err);
+    if (found == PCRE2_ERROR_MATCHLIMIT || found == PCRE2_ERROR_JIT_STACKLIMIT)
+        fail_in_pcre2(found, DECANT_BAD_INPUT, walk->err); /* only a very long word gets that far */
+    else if (found < 0 && found != PCRE2_ERROR_NOMATCH)
+        fail_in_pcre2(found, DECANT_FAILED, walk->err);
     if (found < 0) return (TextSpan){within.end, within.end};
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(walk->match);
     return (TextSpan){within.begin + bounds[0], within.begin + bounds[1]};

@@ -1,6 +1,4 @@
-/* What all kinds of tokenizer share: special tokens, the tokens that frame a text, and each token's bytes. */
-#include <ctype.h>
-
+/* What all kinds of tokenizer share: the tokens that frame a text, and each token's bytes. */
 #include "tokenizer/models.h"
 
 /* ---- EncodeMode ---- */
@@ -88,6 +86,7 @@ static bool read_tokenizer(Tokenizer *tokenizer, const Metadata *meta, const cha
     Roles roles = tokenizer->model->roles;
     if (flags & NO_DEFAULT_BOS) roles.bos = MAP_ABSENT;
     if (!vocabulary_read(&tokenizer->vocabulary, meta, roles, err)) return false;
+    if (!index_specials(tokenizer, err)) return false;
     if (!decode_pieces(tokenizer, err)) return false;
     if (!tokenizer->model->read(tokenizer, meta, err)) return false;
     return read_frame(tokenizer, meta, flags, err);
@@ -107,6 +106,7 @@ void decant_tokenizer_destroy(decant_tokenizer *tokenizer) {
     splitter_free(&tokenizer->splitter);
     map_free(&tokenizer->ranks);
     free(tokenizer->prefixes.at);
+    free(tokenizer->specials.at);
     free(tokenizer->pieces);
     free(tokenizer->piece_starts);
     free(tokenizer);
@@ -131,70 +131,6 @@ size_t decant_tokenizer_truncate(const decant_tokenizer *tokenizer, int32_t *tok
     return limit;
 }
 
-/* ---- Special tokens ---- */
-
-static const Token swallowed; /* the owner of white space that a special token strips */
-
-static void claim(const Token *token, Str text, size_t at, const Token **owners) {
-    size_t end = at + token->text.length;
-    for (size_t i = at; i < end; i++)
-        owners[i] = token;
-    while (token->strips_before && at && !owners[at - 1] && isspace((uint8_t)text.data[at - 1])) {
-        at--;
-        owners[at] = &swallowed;
-    }
-    while (token->strips_after && end < text.length && !owners[end] && isspace((uint8_t)text.data[end])) {
-        owners[end] = &swallowed;
-        end++;
-    }
-}
-
-static const char *next_spelling(const Token *token, Str text, const char *from) {
-    return memmem(from, (size_t)(text.data + text.length - from), token->text.data, token->text.length);
-}
-
-/* Gives each byte of `text` the special token that covers it, if any. Longer tokens choose first, so a token that finds
- * both its ends free has nothing between them either. */
-static void claim_specials(const Vocabulary *vocabulary, Str text, bool parse_control, const Token **owners) {
-    for (size_t i = 0; i < vocabulary->specials.count; i++) {
-        const Token *token = vocabulary->specials.at[i];
-        if (!parse_control && token->kind != TOKEN_USER_DEFINED) continue;
-        const char *found = next_spelling(token, text, text.data);
-        while (found) {
-            size_t at = (size_t)(found - text.data);
-            if (!owners[at] && !owners[at + token->text.length - 1]) claim(token, text, at, owners);
-            found = next_spelling(token, text, found + 1);
-        }
-    }
-}
-
-/* Marks each byte of `text` at which a token starts that needs escaping. */
-static void mark_escaped_starts(const Vocabulary *vocabulary, Str text, bool *starts) {
-    for (size_t i = 0; i < vocabulary->specials.count; i++) {
-        const Token *token = vocabulary->specials.at[i];
-        if (!is_escaped_in_data(token)) continue;
-        const char *found = next_spelling(token, text, text.data);
-        while (found) {
-            starts[found - text.data] = true;
-            found = next_spelling(token, text, found + 1);
-        }
-    }
-}
-
-void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out) {
-    bool *starts = heap_array(text.length, sizeof *starts, out->err);
-    if (!starts) return;
-    mark_escaped_starts(&tokenizer->vocabulary, text, starts);
-    text_append(out, str_of(""));
-    for (size_t at = 0; at < text.length;) {
-        size_t length = announced_length(str_from(text, at));
-        text_append(out, (Str){text.data + at, length});
-        if (starts[at]) text_append_byte(out, (char)ESCAPE_BYTE);
-        at += length;
-    }
-    free(starts);
-}
-
 /* ---- Encoding ---- */
 
 void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err) {
@@ -202,6 +138,13 @@ void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err) {
         fail(err, DECANT_BAD_INPUT,
              "a part of the text is no token, and key tokenizer.ggml.unknown_token_id names none");
     (void)vec_push(ids, tokenizer->vocabulary.roles.unknown, err);
+}
+
+bool check_searched_length(size_t length, Error *err) {
+    enum { MAX_MIB = 16 };
+    if (length <= (size_t)MAX_MIB << 20) return true;
+    return fail(err, DECANT_BAD_INPUT, "the text has more than %d MiB once it is normalized; give it in parts",
+                MAX_MIB);
 }
 
 typedef enum { PLAIN, WITH_CONTROL, WITH_ESCAPES } EncodeMode;
@@ -273,14 +216,14 @@ static void encode_text(const Tokenizer *tokenizer, Str text, EncodeMode mode, I
     const Token **owners = heap_array(text.length, sizeof(const Token *), err);
     if (!owners) return;
     Encode *encode = mode == WITH_ESCAPES ? encode_escaped : tokenizer->model->encode;
-    claim_specials(vocabulary, text, mode != PLAIN, owners);
+    claim_specials(tokenizer, text, mode != PLAIN, owners, err);
     for (size_t at = 0; at < text.length && !failed(err);) {
         size_t start = at;
         while (at < text.length && !owners[at])
             at++;
         if (at > start) {
             encode(tokenizer, (Str){text.data + start, at - start}, start == 0, ids, err);
-        } else if (owners[at] == &swallowed) {
+        } else if (owners[at] == &swallowed_space) {
             at++;
         } else {
             (void)vec_push(ids, (int32_t)(owners[at] - vocabulary->tokens), err);
@@ -293,10 +236,12 @@ static void encode_text(const Tokenizer *tokenizer, Str text, EncodeMode mode, I
 void tokenizer_encode_chat(const Tokenizer *tokenizer, Str prompt, Ids *ids, Error *err) {
     if (tokenizer->first != MAP_ABSENT) (void)vec_push(ids, tokenizer->first, err);
     encode_text(tokenizer, prompt, WITH_ESCAPES, ids, err);
-    while (ids->count > 1 && ids->at[0] == tokenizer->vocabulary.roles.bos && ids->at[1] == ids->at[0]) {
-        ids->count--;
-        memmove(ids->at, ids->at + 1, ids->count * sizeof *ids->at);
-    }
+    size_t spare = 0; /* all but one of the BOS tokens at the start */
+    int32_t bos = tokenizer->vocabulary.roles.bos;
+    while (spare + 1 < ids->count && ids->at[spare] == bos && ids->at[spare + 1] == bos)
+        spare++;
+    ids->count -= spare;
+    if (spare) memmove(ids->at, ids->at + spare, ids->count * sizeof *ids->at);
 }
 
 int32_t *decant_tokenizer_encode(const decant_tokenizer *tokenizer, const char *text, size_t length, unsigned flags,

@@ -33,9 +33,23 @@ void text_append_characters(Text *out, Str text, bool lowercase) {
 
 static bool is_surrogate(Str text) { return text.data[0] == '\xed' && (uint8_t)text.data[1] >= 0xa0; }
 
+/* utf8proc sorts a run of marks in a time that grows with its square. */
+static void refuse_runs_of_marks(Str text, Error *err) {
+    enum { MAX_MARKS = 64 };
+    int marks = 0;
+    while (text.length && marks <= MAX_MARKS) {
+        utf8proc_category_t kind = utf8proc_category(take_character(&text));
+        bool is_mark = kind >= UTF8PROC_CATEGORY_MN && kind <= UTF8PROC_CATEGORY_ME;
+        marks = is_mark ? marks + 1 : 0;
+    }
+    if (marks > MAX_MARKS)
+        fail(err, DECANT_BAD_INPUT, "the text has more than %d combining marks in a row; remove some", MAX_MARKS);
+}
+
 /* utf8proc takes no surrogates, and nothing composes across one. */
 void text_append_composed(Text *out, Str text) {
     Text valid = {.err = out->err};
+    refuse_runs_of_marks(text, out->err);
     text_append_characters(&valid, text, false);
     for (Str rest = text_str(&valid); rest.length && !failed(out->err);) {
         size_t length = 0;

@@ -74,7 +74,7 @@ static Str take_normalized(const Tokenizer *tokenizer, Str *text) {
 static void normalize(const Tokenizer *tokenizer, Str text, Text *out) {
     bool in_word = false;
     bool owes_space = tokenizer->adds_space; /* to the first word */
-    while (text.length) {
+    while (text.length && check_searched_length(out->count, out->err)) {
         Str part = take_normalized(tokenizer, &text);
         for (const char *c = part.data; c < part.data + part.length; c++) {
             if (*c == ' ') {
@@ -102,12 +102,12 @@ static void compose_and_normalize(const Tokenizer *tokenizer, Str text, Text *ou
 /* The Viterbi search's best path to a place in the text. */
 typedef struct {
     double score;
-    size_t length; /* of its last token; 0 if there is no path yet */
-    int32_t id;    /* MAP_ABSENT for a character that no token has */
+    uint32_t length; /* of its last token; 0 if there is no path yet */
+    int32_t id;      /* MAP_ABSENT for a character that no token has */
 } UnigramPath;
 
 static void offer(UnigramPath *paths, size_t from, size_t length, int32_t id, double score) {
-    UnigramPath path = {.score = paths[from].score + score, .length = length, .id = id};
+    UnigramPath path = {.score = paths[from].score + score, .length = (uint32_t)length, .id = id};
     UnigramPath *best = &paths[from + length];
     if (!best->length || path.score > best->score) *best = path;
 }
@@ -156,7 +156,7 @@ static void encode_unigram(const Tokenizer *tokenizer, Str text, bool at_start, 
         compose_and_normalize(tokenizer, text, &normalized);
     else
         normalize(tokenizer, text, &normalized);
-    UnigramPath *paths = heap_array(normalized.count + 1, sizeof *paths, err);
+    UnigramPath *paths = failed(err) ? NULL : heap_array(normalized.count + 1, sizeof *paths, err);
     if (paths) {
         find_paths(tokenizer, text_str(&normalized), paths);
         push_path(tokenizer, paths, normalized.count, ids, err);

@@ -68,6 +68,11 @@ def test_statement(source):
     assert agree(source, VARIABLES) or len(source) < 50
 
 
+def test_a_sum_of_lists_changes_apart_from_its_parts():
+    sums = "{% set a = [1] + [2, 3] %}{% set b = a + [4] %}{% set c = a + [5] %}"
+    assert agree(sums + "{{ b.pop(0), a.append(6), a.pop(1), a, b, c }}", {})
+
+
 # Gemma 2 has no system role and no tools, and MiroThinker's answers need an assignment that Jinja2 refuses.
 NARROW = {"google-gemma-2-2b-it": {"turns"}, "MiroThinker": {"system"}}
 
