@@ -134,8 +134,8 @@ static void render_fitted(const ProbedTemplate *template, json_t *conversation, 
     Error loss = {0};
     Trace trace = {.jinja = template->jinja, .traits = &template->traits, .conversation = conversation, .loss = &loss};
     trace_words(&trace, err);
-    json_t *fitted = json_copy(conversation); /* so that `conversation` keeps its tools and calls, for the parser */
-    check_json(!fitted, err);
+    json_t *fitted =
+        object_copy(conversation, err); /* so that `conversation` keeps its tools and calls, for the parser */
     conversation_fit(fitted, &template->traits, err);
     JinjaJob job = {.variables = fitted, .data_names = "messages tools documents", .write = write_part, .user = prompt};
     if (!failed(err)) jinja_render(template->jinja, &job, err);

@@ -22,6 +22,19 @@ static inline void json_put_default(json_t *object, const char *key, json_t *val
         json_put(object, key, value, err);
 }
 
+/* A new object with the same members. Jansson's own copy leaves out those that it has no memory for. */
+static inline json_t *object_copy(json_t *object, Error *err) {
+    json_t *copy = json_object();
+    check_json(!copy, err);
+    const char *key;
+    size_t key_length;
+    json_t *value;
+    json_object_keylen_foreach(object, key, key_length, value) {
+        check_json(json_object_setn_nocheck(copy, key, key_length, value), err);
+    }
+    return copy;
+}
+
 /* With U+FFFD for what is not UTF-8. */
 static inline json_t *text_json(Str text, Error *err) {
     Text valid = {.err = err};

@@ -36,7 +36,7 @@ static void append_text_of(Text *out, const json_t *message) {
 
 /* A copy of `message`, or a new one if that is NULL, with `text` in place of its content and calls. Empties `text`. */
 static json_t *with_text(json_t *message, const char *role, Text *text) {
-    json_t *copy = message ? json_copy(message) : json_pack("{ss}", "role", role);
+    json_t *copy = message ? object_copy(message, text->err) : json_pack("{ss}", "role", role);
     json_put(copy, "content", text_json(text_str(text), text->err), text->err);
     json_object_del(copy, "tool_calls");
     text->count = 0;

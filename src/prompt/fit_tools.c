@@ -6,7 +6,7 @@
 /* Puts what a flat tool or call says of its function into a field of that name. */
 static void wrap_function(json_t *flat, Error *err) {
     if (function_of(flat) != flat || !json_object_get(flat, "name")) return;
-    json_t *function = json_copy(flat);
+    json_t *function = object_copy(flat, err);
     json_object_del(function, "type");
     json_put(flat, "function", function, err);
 }

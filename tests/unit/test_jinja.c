@@ -80,7 +80,7 @@ static void any_allocation_may_fail(void **state) {
     sweep_allocations(rewrite);
 }
 
-/* Between them, these two templates need each kind of fitting. */
+/* Between them, these templates need each kind of fitting. */
 static const char *const choosy[] = {
     "{% for m in messages if m.role != 'system' %}{% for part in m.content or [] %}{{ part.thinking }}{{ part.text }}"
     "{% endfor %}{% for call in m.tool_calls or [] if m.content is none %}{{ call.function.name + "
@@ -88,6 +88,7 @@ static const char *const choosy[] = {
     "{{ messages[0].content if messages[0].role == 'system' }}{% for m in messages if m.role != 'system' %}"
     "{{ m.thinking }}{{ '' + m.content }}{% for call in m.tool_calls or [] %}{{ call.function | tojson }}"
     "{{ raise_exception('') if call.id | length != 9 }}{% endfor %}{% endfor %}{{ tools }}",
+    "chatml",
 };
 
 static const char history[] =
