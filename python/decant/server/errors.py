@@ -12,6 +12,7 @@ from decant.server.wire import json_response
 
 HTTP_STATUSES = {"bad_input": 400, "bad_argument": 400, "unsupported": 400, "no_memory": 503}
 KINDS = {401: "authentication_error", 403: "permission_error", 500: "server_error", 503: "server_error"}
+ENDPOINTS = "chat/completions, completions, embeddings and models"
 MOST_MESSAGE_CHARACTERS = 2000  # since one may quote the request
 
 # OpenAI's fields that we lack, and what to do about them.
@@ -76,6 +77,8 @@ def api_error(error: Exception, private_paths: Sequence[str]) -> ApiError:
     """The library starts many a message with the model's path, which is no business of a client's."""
     if isinstance(error, ApiError):
         return error
+    if isinstance(error, HTTPException) and error.status_code == 404:
+        return ApiError(404, f"there is no such endpoint; a client's base URL ends in /v1, which has {ENDPOINTS}")
     if isinstance(error, HTTPException):
         return ApiError(error.status_code, error.detail, headers=error.headers)
     if isinstance(error, RequestValidationError):
