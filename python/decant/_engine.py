@@ -6,6 +6,7 @@ import operator
 from array import array
 from collections.abc import Mapping, Sequence
 from ctypes import c_int32
+from functools import cached_property
 from typing import Any, cast
 
 from decant import _native
@@ -15,7 +16,7 @@ from decant._native import DecantError, Handle, TooLongError, call, checked_toke
 from decant._opening import collect_notices, native_options, open_model
 from decant._scheduler import Scheduler
 from decant.options import Name, Options, Sampling, Settings
-from decant.tokens import Prompt, Tokenizer
+from decant.tokens import Prompt, Tokenizer, grammar_vocabulary
 
 DEFAULT_PARALLEL = 8
 RANDOM_SEED = 2**32 - 1
@@ -132,7 +133,7 @@ class Engine:
         """Answers to one prompt get seeds in a row."""
         chosen = cast(Sampling, {name: value for name, value in given.items() if name in Sampling.__optional_keys__})
         if given.get("ignore_eos"):
-            chosen["logit_bias"] = {**given.get("logit_bias", {}), **dict.fromkeys(self._end_tokens(), -math.inf)}
+            chosen["logit_bias"] = {**given.get("logit_bias", {}), **dict.fromkeys(self._end_tokens, -math.inf)}
         sampling = _native.Sampling()
         call("sampling_defaults", self._model, sampling)
         sampling.update(chosen, Sampling.__optional_keys__)
@@ -140,5 +141,6 @@ class Engine:
             sampling.seed = (sampling.seed + index) % RANDOM_SEED
         return sampling
 
+    @cached_property
     def _end_tokens(self) -> list[int]:
-        return []
+        return grammar_vocabulary(self.tokenizer.handle, self.vocabulary_size)[1]

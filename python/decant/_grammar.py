@@ -7,12 +7,13 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from ctypes import c_size_t, c_uint32, c_void_p
+from ctypes import c_uint32, c_void_p
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from decant import _native, _schema
-from decant._native import DecantError, call, checked, checked_text, utf8
+from decant._native import DecantError, checked_text, utf8
+from decant.tokens import grammar_vocabulary
 
 if TYPE_CHECKING:
     from llguidance import LLMatcher, LLParserLimits, LLTokenizer
@@ -43,14 +44,7 @@ class _Vocabulary:
     """The model's tokens, as many as it has logits."""
 
     def __init__(self, tokenizer: c_void_p, size: int) -> None:
-        count = c_size_t()
-        array = checked("grammar_vocabulary", tokenizer, ctypes.byref(count))
-        try:
-            tokens = ctypes.cast(array, ctypes.POINTER(_native.GrammarToken))[: min(count.value, size)]
-            pieces = [ctypes.string_at(token.text, token.length) for token in tokens]
-            ends = [id for id, token in enumerate(tokens) if token.ends_answer]
-        finally:
-            call("free", array)
+        pieces, ends = grammar_vocabulary(tokenizer, size)
         if not ends:
             raise DecantError("an answer cannot be held, as the model has no token that ends one", "unsupported")
         # llguidance allows no empty piece, and takes the byte FF, which is never UTF-8, for a mark of its own.

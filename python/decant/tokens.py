@@ -4,10 +4,21 @@ import ctypes
 import operator
 from array import array
 from collections.abc import Iterable
-from ctypes import c_size_t
+from ctypes import c_size_t, c_void_p
 from typing import Self, Unpack
 
-from decant._native import DecantError, Handle, address, call, checked_tokens, create, number, utf8
+from decant._native import (
+    DecantError,
+    GrammarToken,
+    Handle,
+    address,
+    call,
+    checked,
+    checked_tokens,
+    create,
+    number,
+    utf8,
+)
 from decant._native import Options as NativeOptions
 from decant._opening import collect_notices, native_options, open_model, warn
 from decant.options import Name, Options
@@ -90,3 +101,15 @@ def tokenize(
 ) -> list[int]:
     """What `decant tokenize` prints. For more than one text, keep a `Tokenizer`."""
     return Tokenizer(model, **options).encode(text, add_bos=add_bos, parse_special=parse_special)
+
+
+def grammar_vocabulary(tokenizer: c_void_p, size: int) -> tuple[list[bytes], list[int]]:
+    """Of the first `size` tokens: what each adds to an answer, and the ids of those that end one."""
+    count = c_size_t()
+    memory = checked("grammar_vocabulary", tokenizer, ctypes.byref(count))
+    try:
+        tokens = ctypes.cast(memory, ctypes.POINTER(GrammarToken))[: min(count.value, size)]
+        pieces = [ctypes.string_at(token.text, token.length) for token in tokens]
+        return pieces, [id for id, token in enumerate(tokens) if token.ends_answer]
+    finally:
+        call("free", memory)

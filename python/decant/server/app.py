@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from ctypes import c_bool
 from pathlib import Path
 from typing import Any, Unpack
@@ -189,7 +189,8 @@ def create_app(
     _try_defaults(engine, defaults or {})
     _try_template(engine)
     warn(engine.notices)
-    engine.grammars.prepare()
+    with suppress(DecantError):  # which a request that needs a grammar will get
+        engine.grammars.prepare()
     answerer = Answerer(engine, name, max_queue, metrics, private_paths)
     routers = [
         _text_routes(answerer, defaults or {}, system_prompt),
