@@ -365,7 +365,8 @@ def test_embeddings_are_the_commands(minilm):
         ({"input": "a", "dimensions": 385}, "dimensions: .* 384"),
         ({"input": ["a"] * 2049}, "input: .* 2048"),
         ({"input": []}, "input: must be"),
-        ({"input": [10**6]}, "token 1000000 is outside the vocabulary"),
+        ({"input": [[9906, 1917]]}, r"input: .* \[101, 102\].* send text"),
+        ({"input": [101, 10**6, 102]}, "token 1000000 is outside the vocabulary"),
     ],
 )
 def test_what_cannot_be_embedded(minilm, fields, message):

@@ -23,6 +23,7 @@ class EmbeddingEndpoint:
             message = "the API has one vector for a text, so the model needs a pooling; see the option pooling"
             raise DecantError(reword(message), "bad_argument")
         self.embedder = embedder
+        self._frame = embedder.tokenizer.encode("")
         self._name = name
         self._max_queue = max_queue
         self._metrics = metrics
@@ -58,8 +59,15 @@ class EmbeddingEndpoint:
     def _check(self, body: EmbeddingBody, texts: list[Any]) -> None:
         if len(texts) > limits.EMBEDDING_INPUTS:
             raise bad_request("input", f"has {len(texts)} texts, and the most is {limits.EMBEDDING_INPUTS}")
+        if not all(isinstance(text, str) or self._is_framed(text) for text in texts):
+            cause = f"this model's texts start or end with the tokens {self._frame}, so these ids seem to be another's"
+            raise bad_request("input", f"{cause}; send text, as LangChain does with check_embedding_ctx_length=False")
         if body.dimensions and body.dimensions > self.embedder.size:
             raise bad_request("dimensions", f"this model's vectors have only {self.embedder.size}")
+
+    def _is_framed(self, tokens: list[int]) -> bool:
+        """Some clients encode texts with OpenAI's vocabulary, which would give vectors of nonsense."""
+        return all(token in (tokens[0], tokens[-1]) for token in self._frame)
 
     def _embed(self, batch: Batch, body: EmbeddingBody) -> list[Any]:
         vectors = [normalized(vector[: body.dimensions]) for vector in self.embedder._run(batch)]
