@@ -73,6 +73,7 @@ static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokeniz
                 str_of(TEMPLATE_START " from the model's chat template, for OpenVINO GenAI and Model Server. #}"));
     if (!failed(problem)) minja_rewrite(&job, &chat->text, &chat->lack);
     chat->loss = loss_of(job.plain.jinja ? &job.plain : &job.with_tools, problem);
+    chat->asks_for_hermes = (job.with_tools.jinja ? job.with_tools : job.plain).traits.lacks_tools && !failed(problem);
     jinja_free(job.plain.jinja);
     jinja_free(job.with_tools.jinja);
     free(controls.at);

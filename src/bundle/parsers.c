@@ -1,5 +1,7 @@
 #include "bundle/parsers.h"
 
+#include "prompt/fit.h"
+
 /* A format is known by markers that its template holds. The first row whose markers are all there wins. */
 typedef struct {
     const char *markers[3];
@@ -47,7 +49,8 @@ static void write_option(const char *option, const ServerFormat *formats, size_t
     }
 }
 
-void write_parsers(Str template, Text *out) {
-    write_option("tool_parser", tool_formats, COUNT(tool_formats), template, out);
-    write_option("reasoning_parser", reasoning_formats, COUNT(reasoning_formats), template, out);
+void write_parsers(const ChatTemplate *chat, Text *out) {
+    Str calls = chat->asks_for_hermes ? str_of(hermes_after_tools) : chat->source;
+    write_option("tool_parser", tool_formats, COUNT(tool_formats), calls, out);
+    write_option("reasoning_parser", reasoning_formats, COUNT(reasoning_formats), chat->source, out);
 }

@@ -2,9 +2,9 @@
 #ifndef BUNDLE_PARSERS_H
 #define BUNDLE_PARSERS_H
 
-#include "base/text.h"
+#include "bundle/chat_template.h"
 
 /* Appends the options of the server's graph that name the parsers for a chat template, if it has any that fit. */
-void write_parsers(Str template, Text *out);
+void write_parsers(const ChatTemplate *chat, Text *out);
 
 #endif

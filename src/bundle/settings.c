@@ -196,7 +196,7 @@ void write_server_graph(const BundleInfo *info, Text *out) {
         text_format(out, "      enable_prefix_caching: %s\n", info->has_paged_states ? "false" : "true");
     else
         text_format(out, "      pipeline_type: LM\n");
-    write_parsers(info->chat->source, out);
+    write_parsers(info->chat, out);
     if (info->exact) text_format(out, "      plugin_config: '{\"INFERENCE_PRECISION_HINT\": \"f32\"}'\n");
     text_format(out, "    }\n  }\n}\n");
 }

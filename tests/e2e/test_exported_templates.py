@@ -265,7 +265,8 @@ def test_the_template_for_tools(tmp_path):
         ("LFM2-8B-A1B", "lfm2", None),
         ("GLM-4.6", None, "qwen3"),
         ("meetkai-functionary-medium-v3.1", None, None),
-        ("microsoft-Phi-3.5-mini-instruct", None, None),
+        ("microsoft-Phi-3.5-mini-instruct", "hermes3", None),
+        ("deepseek-ai-DeepSeek-R1-Distill-Qwen-32B", None, "qwen3"),
     ],
 )
 def test_model_servers_parsers(tmp_path, test_data, name, tools, reasoning):
