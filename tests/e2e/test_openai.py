@@ -107,8 +107,10 @@ def test_an_agent(smol):
     assert json.loads(call.function.arguments)["city"] == "Paris"
 
     messages += [choice.message, {"role": "tool", "tool_call_id": call.id, "content": "It is 23 degrees in Paris."}]
-    answer = smol.chat.completions.create(messages=messages, tool_choice="none", **fields)
-    assert "23" in answer.choices[0].message.content
+    schema = {"type": "object", "properties": {"degrees": {"type": "integer"}}, "required": ["degrees"]}
+    form = {"type": "json_schema", "json_schema": {"name": "report", "schema": schema}}
+    answer = smol.chat.completions.create(messages=messages, tool_choice="none", response_format=form, **fields)
+    assert json.loads(answer.choices[0].message.content)["degrees"] == 23
     assert answer.usage.prompt_tokens_details.cached_tokens > 50
 
 
