@@ -96,6 +96,13 @@ def answer_seeds() -> Iterator[bytes]:
     for (kind, sample), value, (prompt, thought) in itertools.product(cases["SAMPLES"].items(), values, thoughts):
         signs = cases["SIGNS"][kind].replace("\n", "")
         yield f"{signs}{prompt}\n{thought}{sample.replace('1', value)} @".encode()
+    properties = {
+        "s": {"anyOf": [{"type": "string", "minLength": 1}, {"enum": ["a", None]}]},
+        "n": {"$ref": "#/$defs/n"},
+    }
+    parameters = json.dumps({"properties": properties, "required": ["s"], "$defs": {"n": {"type": "integer"}}})
+    for signs in cases["SIGNS"].values():
+        yield "\n".join([signs.replace("\n", ""), parameters]).encode()
 
 
 def write(folder: Path, few: bool) -> None:

@@ -2,9 +2,10 @@
 
 import re
 
-from llguidance.gbnf_to_lark import gbnf_to_lark
+from llguidance.gbnf_to_lark import AlternativeNode, ASTNode, GrammarParser, RuleRefNode, resolve
 
 from decant._native import DecantError
+from decant._schema import MAX_OPTIONAL_PARTS
 
 MAX_RULES = 500  # the converter's time grows with the square of their count
 
@@ -19,11 +20,30 @@ def to_lark(gbnf: str) -> str:
     if WORD.findall(gbnf).count("::=") > MAX_RULES:
         raise DecantError(f"it has over {MAX_RULES} rules; make it smaller", "unsupported")
     try:
-        return gbnf_to_lark(WORD.sub(_respell, gbnf) + "\nroot ::= root-\n")
+        rules = GrammarParser().parse(WORD.sub(_respell, gbnf) + "\nroot ::= root-\n")
+        resolve(rules)
+        lengths: dict[str, int] = {}
+        longest = max(_length(rule, lengths) for rule in rules.values())
+        lark = "\n".join(map(str, rules.values()))
     except RecursionError:
-        raise DecantError("its brackets nest too deeply; make it smaller", "unsupported") from None
+        raise DecantError("its rules or brackets nest too deeply; make it smaller", "unsupported") from None
     except Exception as error:  # the converter has no kind of its own for most
         raise DecantError(re.sub(r"\b(root|start)-", r"\1", str(error))[:300], "bad_argument") from None
+    if longest > MAX_OPTIONAL_PARTS:
+        raise DecantError(f"a rule stands for over {MAX_OPTIONAL_PARTS} items in a row; use {{N}}", "unsupported")
+    return lark
+
+
+def _length(node: ASTNode, lengths: dict[str, int]) -> int:
+    """The most items in a row, once each terminal is put in for its name. `lengths` remembers those of rules."""
+    if isinstance(node, RuleRefNode) and node.target and node.is_terminal():
+        if node.name not in lengths:
+            lengths[node.name] = _length(node.target, lengths)
+        return lengths[node.name]
+    parts = [_length(child, lengths) for child in node.children()]
+    if not parts:
+        return 1
+    return max(parts) if isinstance(node, AlternativeNode) else sum(parts)
 
 
 def _respell(match: re.Match[str]) -> str:

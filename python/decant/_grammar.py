@@ -4,25 +4,30 @@ and llguidance makes each token's mask. That is imported on first use."""
 import ctypes
 import json
 import re
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import c_uint32, c_void_p
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from decant import _native, _schema
+from decant import _native, _schema, _trial
 from decant._native import DecantError, checked_text, utf8
 from decant.tokens import grammar_vocabulary
 
 if TYPE_CHECKING:
-    from llguidance import LLMatcher, LLParserLimits, LLTokenizer
+    from llguidance import LLMatcher, LLTokenizer
 
 Tool = dict[str, Any]  # OpenAI's function
 Grammar = dict[str, Any]  # an item of llguidance's list of grammars
 
 MAX_SOURCE_LENGTH = 64 * 1024  # of a regular expression or of GBNF
+MAX_TOOLS = 512
 MAX_DIGITS = 20
+REMEMBERED_TRIALS = 32
 TEXT_ALONE = '%llguidance {"no_forcing": true}\nstart: @text'
 NO_PARAMETERS = {"properties": {}}
 ANY_PARAMETERS = {"type": "object"}
@@ -77,7 +82,7 @@ def _llguidance_tokenizer(pieces: list[bytes], ends: list[int]) -> "LLTokenizer"
 class Matcher:
     """Follows one answer. Its decant_answer needs `constraint` as an option, to read it as the grammar has it."""
 
-    constraint: _native.Constraint | None
+    constraint: _native.Constraint
     _inner: "LLMatcher"
     _vocabulary: _Vocabulary
     _ends_numbers: bool
@@ -119,12 +124,6 @@ class Matcher:
 # ---- llguidance's refusals ----
 
 
-def _limits() -> "LLParserLimits":
-    from llguidance import LLParserLimits
-
-    return LLParserLimits(verbose_errors=False)
-
-
 def _reason(message: str) -> str:
     """Without the places and listings, which are of a text that the user never saw."""
     message = re.sub(r"(?m)^ *(\d+ \|.*|\^+|<non-verbose/>|while processing .*)$|(at )?\d+\(\d+\): ", "", message)
@@ -132,20 +131,46 @@ def _reason(message: str) -> str:
     return words if len(words) <= 300 else f"{words[:150]} ... {words[-150:]}"
 
 
-def _check_grammar(grammar: Grammar) -> None:
-    from llguidance import LLMatcher
-
-    reason = _reason(LLMatcher.validate_grammar(json.dumps({"grammars": [grammar]}), limits=_limits()))
+def _refusal(message: str) -> DecantError:
+    reason = _reason(message)
     if "oneOf constraints" in reason:
         way_out = "use anyOf, or require a property with another constant in each"
-        raise DecantError(
-            f"keyword 'oneOf' needs branches that differ in type or in a constant; {way_out}", "unsupported"
-        )
-    if "regex" in reason and "json_schema" in grammar:
-        reason = f"in a pattern or a bound, {reason}"
-    if reason:
-        is_lacking = re.search("supported|too (big|large|many)|limit|exceeded|fuel", reason)
-        raise DecantError(reason, "unsupported" if is_lacking else "bad_argument")
+        reason = f"keyword 'oneOf' is supported only if its branches differ in type or in a constant; {way_out}"
+    is_lacking = re.search("supported|too (big|large|many)|limit|exceeded|fuel|panic", reason, re.IGNORECASE)
+    return DecantError(reason, "unsupported" if is_lacking else "bad_argument")
+
+
+def _with_outline(outline: str, text: Grammar | None) -> str:
+    """As llguidance takes them."""
+    grammars = [{"lark_grammar": outline}]
+    if text:
+        grammars.append(text | {"name": "text"})
+    return json.dumps({"grammars": grammars})
+
+
+@lru_cache(maxsize=REMEMBERED_TRIALS)
+def _first_error(candidates: tuple[str, ...]) -> tuple[int, str] | None:
+    import llguidance
+
+    command = [sys.executable, "-I", "-S", _trial.__file__, *llguidance.__path__]
+    trial = subprocess.run(command, input=json.dumps(candidates), capture_output=True, text=True)
+    if trial.returncode < 0:
+        limits = f"{_trial.CPU_SECONDS} seconds and {_trial.MEMORY_BYTES >> 20} MB"
+        return len(candidates) - 1, f"too big to compile in {limits}; make it simpler"
+    if trial.returncode:
+        raise DecantError(f"cannot try the grammar with {sys.executable}: {trial.stderr[-300:]}")
+    error = json.loads(trial.stdout)
+    return (error[0], error[1]) if error else None
+
+
+def _try_out(parts: dict[str, Grammar], whole: str) -> None:
+    """The parts come first, by their names, so that a refusal can say which is at fault."""
+    error = _first_error((*(_with_outline(TEXT_ALONE, part) for part in parts.values()), whole))
+    if error:
+        index, message = error
+        subjects = [*parts, " and ".join(parts) if len(parts) <= 2 else "the tools"]
+        with _blaming(subjects[index]):
+            raise _refusal(message)
 
 
 @contextmanager
@@ -174,7 +199,9 @@ def _schema_grammar(schema: Mapping[str, Any]) -> Grammar:
 def _regex_grammar(regex: str) -> Grammar:
     from llguidance import regex_to_lark
 
-    return {"lark_grammar": f"start: /{regex_to_lark(_checked_source(regex), 'dw') or '()'}/"}
+    regex = _checked_source(regex)
+    _schema.check_pattern(regex)
+    return {"lark_grammar": f"start: /{regex_to_lark(regex, 'dw') or '()'}/"}
 
 
 def _gbnf_grammar(gbnf: str) -> Grammar:
@@ -183,27 +210,27 @@ def _gbnf_grammar(gbnf: str) -> Grammar:
     return {"lark_grammar": to_lark(_checked_source(gbnf))}
 
 
-def _text_grammar(constraint: Constraint) -> Grammar | None:
+def _text_grammar(constraint: Constraint) -> dict[str, Grammar]:
+    """Under its name in messages; or nothing."""
     kinds: dict[str, Any] = {"schema": _schema_grammar, "regex": _regex_grammar, "grammar": _gbnf_grammar}
     for kind, convert in kinds.items():
         source = getattr(constraint, kind)
         if source is not None:
             with _blaming(f"the {kind}"):
-                grammar: Grammar = convert(source)
-                _check_grammar(grammar)
-            return grammar | {"name": "text"}
-    return None
+                return {f"the {kind}": convert(source)}
+    return {}
 
 
 # ---- Tools ----
 
 
 def _tools_of(conversation: bytes | None) -> list[Tool]:
-    tools = json.loads(conversation or b"{}").get("tools") or []
-    functions = [tool.get("function", tool) if isinstance(tool, dict) else None for tool in tools]
-    if not all(isinstance(function, dict) for function in functions):
-        raise DecantError('each tool must be {"type": "function", "function": {"name": ...}}', "bad_argument")
-    return [function for function in functions if function]
+    """A template may take anything as its tools. What is no object cannot be called."""
+    tools = json.loads(conversation or b"{}").get("tools")
+    if not isinstance(tools, list):
+        return []
+    functions = [tool.get("function", tool) for tool in tools if isinstance(tool, dict)]
+    return [{"parameters": each.get("input_schema")} | each for each in functions if isinstance(each, dict)]
 
 
 def _chosen_tools(choice: str | Mapping[str, Any], tools: list[Tool]) -> list[Tool]:
@@ -221,12 +248,23 @@ def _chosen_tools(choice: str | Mapping[str, Any], tools: list[Tool]) -> list[To
     return chosen
 
 
-def _held(tool: Tool) -> Tool:
-    parameters = tool.get("parameters")
-    with _blaming(f"tool {tool.get('name')!r:.80}"):
-        schema = _schema.for_arguments(parameters or NO_PARAMETERS)
-        _check_grammar({"json_schema": schema})
-    return {"name": tool.get("name"), "parameters": schema}
+def _subject(tool: Tool) -> str:
+    return f"tool {tool.get('name')!r:.80}"
+
+
+def _with_held_schemas(tools: list[Tool]) -> list[Tool]:
+    if len(tools) > MAX_TOOLS:
+        raise DecantError(f"calls can be held to at most {MAX_TOOLS} tools; give fewer", "unsupported")
+    held = []
+    size = 0
+    for tool in tools:
+        with _blaming(_subject(tool)):
+            parameters = _schema.for_arguments(tool["parameters"] or NO_PARAMETERS)
+        held.append({"name": tool.get("name"), "parameters": parameters})
+        size += len(json.dumps(parameters))
+        if size > _schema.MAX_BYTES:
+            raise DecantError(f"the tools' schemas have over {_schema.MAX_BYTES} bytes; give fewer", "unsupported")
+    return held
 
 
 def _loosened(tools: list[Tool]) -> list[Tool]:
@@ -267,33 +305,39 @@ class Grammars:
         text = _text_grammar(constraint)
         if not text and not _calls_need_holding(constraint, tools):
             return None
-        if not template:
-            return self._matcher(TEXT_ALONE, text, None)
-
-        def held_to(tools: list[Tool]) -> Matcher:
-            native = _native_constraint(constraint, tools, holds_text=bool(text))
-            outline = checked_text("grammar_write", template, self._tokenizer, conversation, native)
-            return self._matcher(outline.decode(), text, native)
-
         try:
-            return held_to(chosen)
+            return self._matcher(constraint, text, chosen, template, conversation)
         except DecantError:
             if constraint.tool_choice != "auto" or all(tool.get("strict") for tool in chosen):
                 raise
-        return held_to(_loosened(chosen))
+        return self._matcher(constraint, text, _loosened(chosen), template, conversation)
 
-    def _matcher(self, outline: str, text: Grammar | None, constraint: _native.Constraint | None) -> Matcher:
-        from llguidance import LLMatcher
+    def _matcher(
+        self,
+        constraint: Constraint,
+        text: dict[str, Grammar],
+        tools: list[Tool],
+        template: c_void_p | None,
+        conversation: bytes | None,
+    ) -> Matcher:
+        from llguidance import LLMatcher, LLParserLimits
+
+        tools = _with_held_schemas(tools)
+        native = _native_constraint(constraint, tools, holds_text=bool(text))
+        outline = TEXT_ALONE
+        if template:
+            outline = checked_text("grammar_write", template, self._tokenizer, conversation, native).decode()
+        whole = _with_outline(outline, next(iter(text.values()), None))
+        parts = text | {_subject(tool): {"json_schema": tool["parameters"]} for tool in tools}
+        if parts:
+            _try_out(parts, whole)
 
         vocabulary = self._prepared()
-        grammars = [{"lark_grammar": outline}, text] if text else [{"lark_grammar": outline}]
-        inner = LLMatcher(vocabulary.tokenizer, json.dumps({"grammars": grammars}), log_level=0, limits=_limits())
-        inner.compute_bitmask()  # which shows a grammar that allows nothing
+        inner = LLMatcher(vocabulary.tokenizer, whole, log_level=0, limits=LLParserLimits(verbose_errors=False))
         if inner.is_error():
-            reason = _reason(inner.get_error())
-            raise DecantError(f"no answer can start under this grammar: {reason}; make it simpler", "unsupported")
-        is_json = not text or "json_schema" in text
-        return Matcher(constraint, _inner=inner, _vocabulary=vocabulary, _ends_numbers=is_json)
+            raise _refusal(inner.get_error())
+        is_json = constraint.regex is None and constraint.grammar is None
+        return Matcher(native, _inner=inner, _vocabulary=vocabulary, _ends_numbers=is_json)
 
 
 def _native_constraint(constraint: Constraint, tools: list[Tool], holds_text: bool) -> _native.Constraint:
@@ -302,5 +346,5 @@ def _native_constraint(constraint: Constraint, tools: list[Tool], holds_text: bo
         holds_text=holds_text,
         needs_call=names_a_tool or constraint.tool_choice == "required",
         has_one_call=names_a_tool or not constraint.parallel_tool_calls,
-        tools=json.dumps([_held(tool) for tool in tools]).encode(),
+        tools=json.dumps(tools).encode(),
     )

@@ -58,7 +58,7 @@ class Job:
             callbacks = _native.AnswerOptions(
                 user=id(self), on_thoughts=_on_thoughts, on_text=_on_text, on_tool_call=_on_tool_call
             )
-            if plan.matcher and plan.matcher.constraint:
+            if plan.matcher:
                 callbacks.constraint = ctypes.pointer(plan.matcher.constraint)
             self._answer = create("answer", plan.template, plan.tokenizer.handle, plan.conversation, callbacks)
 

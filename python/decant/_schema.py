@@ -2,8 +2,10 @@
 schema's meaning or narrows it. What cannot be kept is refused."""
 
 import json
+import math
 from collections.abc import Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
 from typing import Any
 from urllib.parse import unquote
 
@@ -17,6 +19,7 @@ MAX_PARTS = 5000
 # llguidance recurses through references and along an object's properties, and would overflow its stack.
 MAX_REFERENCE_DEPTH = 500
 MAX_PROPERTIES = 500
+MAX_OPTIONAL_PARTS = 4096  # in a row of them, each byte of an answer costs llguidance the square of their count
 MAX_COUNT = 100_000  # of characters, items or properties
 MAX_NUMBER = 2**53 - 1  # llguidance reads each number as a float
 FLOAT_DIGITS = 15
@@ -89,6 +92,11 @@ def for_arguments(schema: object) -> Schema:
     return rewriter.rewrite(top | {"type": "object"})
 
 
+def check_pattern(pattern: str) -> None:
+    if sum(map(pattern.count, "?*{(")) > MAX_OPTIONAL_PARTS:
+        raise _too_large(f"a pattern with over {MAX_OPTIONAL_PARTS} groups and repeats")
+
+
 def _plain_copy(schema: object) -> Any:
     try:
         text = json.dumps(schema, allow_nan=False, ensure_ascii=False).encode()
@@ -120,6 +128,8 @@ class _Rewriter:
         self._names: dict[tuple[str, bool], str] = {}  # in the new $defs, by reference and by whether it is closed
         self._pending: list[tuple[str, bool]] = []
         self._part_count = 0
+        self._bytes_read = 0
+        self._multiples: set[Fraction] = set()  # of combined schemas
         self._deepest_reference = 0
 
     def rewrite(self, top: Any) -> Schema:
@@ -164,12 +174,17 @@ class _Rewriter:
             self._pending.append((reference, closes))
         return f"#/$defs/{self._names[reference, closes]}"
 
-    def _part(self, given: Any, path: str, depth: int, closes: bool) -> Schema | bool:
+    def _count(self, given: Any, depth: int) -> None:
+        """A part is read with each that holds it, and again for each copy that a reference makes."""
         self._part_count += 1
-        if self._part_count > MAX_PARTS:
-            raise _too_large(f"over {MAX_PARTS} parts")
+        self._bytes_read += len(json.dumps(given))
         if depth > MAX_DEPTH:
             raise _too_large(f"over {MAX_DEPTH} levels")
+        if self._part_count > MAX_PARTS or self._bytes_read > MAX_BYTES * MAX_DEPTH:
+            raise _too_large("too many parts")
+
+    def _part(self, given: Any, path: str, depth: int, closes: bool) -> Schema | bool:
+        self._count(given, depth)
         if isinstance(given, bool):
             return given
         if not isinstance(given, dict):
@@ -180,18 +195,28 @@ class _Rewriter:
         schema = _keywords(given, path)
         closes = closes and not _is_combined(schema)
         if "oneOf" in schema:
-            schema["oneOf"] = [self._branch(each, given.get("discriminator"), path) for each in schema["oneOf"]]
+            schema["oneOf"] = (self._branch(each, given.get("discriminator"), path) for each in schema["oneOf"])
         if closes and "anyOf" in schema:
             schema["anyOf"] = [each for each in schema["anyOf"] if not _is_decimal_string(each)]
         _rewrite_object(schema, path, closes)
         self._rewrite_parts(schema, path, depth + 1, closes)
         if "$ref" in schema:
             schema["$ref"] = self._reference(schema["$ref"], path, depth, closes)
+        for pattern in (schema.get("pattern", ""), *schema.get("patternProperties", ())):
+            check_pattern(pattern)
         _rewrite_format(schema, path)
         _rewrite_constants(schema, path)
-        _rewrite_numbers(schema, path)
+        if "multipleOf" in schema and not closes:
+            self._note_multiple(schema["multipleOf"], path)
+        _rewrite_numbers(schema, path, is_alone=closes)
         _rewrite_counts(schema, path)
         return schema
+
+    def _note_multiple(self, multiple: int | float, path: str) -> None:
+        is_first = not self._multiples
+        self._multiples.add(Fraction(Decimal(repr(+multiple))))
+        if not is_first:
+            _check_multiples(self._multiples, path)
 
     def _rewrite_parts(self, schema: Schema, path: str, depth: int, closes: bool) -> None:
         for keyword, value in schema.items():
@@ -320,29 +345,43 @@ def _rewrite_constants(schema: Schema, path: str) -> None:
         schema["enum"] = [schema.pop("const")]
 
 
-def _rewrite_numbers(schema: Schema, path: str) -> None:
+def _rewrite_numbers(schema: Schema, path: str, is_alone: bool) -> None:
+    """A reader takes 0.99999999999999999 for 1, so an exclusive bound gets a limit on decimals, as a multipleOf. It
+    moves inward instead where that could meet another multipleOf; and where llguidance would let the bound itself
+    through, as it does a whole number at the end that is nearer to zero."""
     for keyword in BOUNDS:
         if keyword in schema:
             schema[keyword] = _exact_bound(schema[keyword], keyword, path)
     if schema.get("type") == "integer":
         return
-    # llguidance lets 0 into the range (0, 0.5], and likewise any whole number at the end that is nearer to zero.
-    if isinstance(above := schema.get("exclusiveMinimum"), int) and above >= 0:
-        least = schema.pop("exclusiveMinimum") + _step_at(above, FLOAT_DIGITS)
-        schema["minimum"] = max(least, schema.get("minimum", least))
-    if isinstance(below := schema.get("exclusiveMaximum"), int) and below <= 0:
-        most = schema.pop("exclusiveMaximum") - _step_at(below, FLOAT_DIGITS)
-        schema["maximum"] = min(most, schema.get("maximum", most))
-    # A reader takes 0.99999999999999999 for 1, so any other exclusive bound needs a limit on decimals.
-    exclusive = [abs(schema[keyword]) for keyword in ("exclusiveMinimum", "exclusiveMaximum") if keyword in schema]
-    if exclusive:
-        schema.setdefault("multipleOf", _step_at(max(exclusive), MAX_DECIMALS))
+    sizes = []
+    for exclusive, inclusive, inward in (("exclusiveMinimum", "minimum", 1), ("exclusiveMaximum", "maximum", -1)):
+        bound = schema.get(exclusive)
+        if bound is None:
+            continue
+        is_let_through = isinstance(bound, int) and bound * inward >= 0
+        if is_alone and not is_let_through:
+            sizes.append(abs(bound))
+            continue
+        del schema[exclusive]
+        moved = _exact_bound(bound + inward * _step_at(bound, FLOAT_DIGITS), inclusive, path)
+        tighter = max if inward > 0 else min
+        schema[inclusive] = tighter(moved, schema.get(inclusive, moved))
+    if sizes:
+        schema.setdefault("multipleOf", _step_at(max(sizes), MAX_DECIMALS))
 
 
 def _step_at(number: int | float, most_decimals: int) -> float:
-    """A power of ten that a float of that size can surely tell."""
-    decimals = FLOAT_DIGITS - len(str(abs(int(number))))
+    """A power of ten that a float of that size can surely tell, with a digit to spare."""
+    decimals = FLOAT_DIGITS - 1 - len(str(abs(int(number))))
     return float(f"1e-{max(0, min(decimals, most_decimals))}")
+
+
+def _check_multiples(multiples: set[Fraction], path: str) -> None:
+    """llguidance multiplies the digits of those that meet in 32 bits, and misses an overflow."""
+    scales = [scale for scale in (1, 10, 100, 1000, 10000) if all(each * scale % 1 == 0 for each in multiples)]
+    if not scales or math.lcm(*(int(each * scales[0]) for each in multiples)) >= 2**16:
+        raise _refused(path, "a 'multipleOf' of so many digits that may be combined with another", "give only one")
 
 
 def _exact_bound(bound: int | float, keyword: str, path: str) -> int | float:

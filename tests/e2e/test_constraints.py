@@ -57,15 +57,16 @@ JSON = '{"n": 1, "s": "8001"}'
 NATIVE = {
     "hermes": f'<tool_call>\n{{"name": "f", "arguments": {JSON}}}\n</tool_call>\n'
     '<tool_call>\n{"name": "g", "arguments": {}}\n</tool_call>',
-    "qwen": "<tool_call>\n<function=f>\n<parameter=s>\n8001\n</parameter>\n<parameter=n>\n1\n</parameter>\n</function>\n"
-    "</tool_call>\n<tool_call>\n<function=g>\n</function>\n</tool_call>",
+    "qwen": "<tool_call>\n<function=f>\n<parameter=s>\n8001\n</parameter>\n<parameter=n>\n1\n</parameter>\n"
+    "</function>\n</tool_call>\n<tool_call>\n<function=g>\n</function>\n</tool_call>",
     "llama": f'{{"name": "f", "parameters": {JSON}}}',
     "nemo": f'[TOOL_CALLS][{{"name": "f", "arguments": {JSON}}}, {{"name": "g", "arguments": {{}}}}]',
     "mistral": f"[TOOL_CALLS]f[CALL_ID]abcdefgh0[ARGS]{JSON}[TOOL_CALLS]g[ARGS]{{}}",
     "gemma": '<|tool_call>call:f{n:1,s:<|"|>8001<|"|>}<tool_call|><|tool_call>call:g{}<tool_call|>',
     "harmony": f"<|channel|>commentary to=functions.f <|constrain|>json<|message|>{JSON}",
-    "r1": f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>f\n```json\n{JSON}\n```<｜tool▁call▁end｜>\n"
-    "<｜tool▁call▁begin｜>function<｜tool▁sep｜>g\n```json\n{}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+    "r1": f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>f\n```json\n{JSON}\n```"
+    "<｜tool▁call▁end｜>\n<｜tool▁call▁begin｜>function<｜tool▁sep｜>g\n```json\n{}\n```"
+    "<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
     "v3.1": f"<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>f<｜tool▁sep｜>{JSON}<｜tool▁call▁end｜>"
     "<｜tool▁call▁begin｜>g<｜tool▁sep｜>{}<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
     "v3.2": f"<｜DSML｜function_calls>{DSML}</｜DSML｜function_calls>",
@@ -152,6 +153,7 @@ HONOURED = {
     "int32": {"type": "integer", "format": "int32", "minimum": 2**31 - 3},
     "above a whole number": {"type": "number", "exclusiveMinimum": 0, "maximum": 0.5},
     "below a whole number": {"type": "number", "minimum": -1.8, "exclusiveMaximum": -1},
+    "combined numbers": {"type": "number", "allOf": [{"minimum": 0, "exclusiveMaximum": 7.25}, {"multipleOf": 5}]},
     "huge bounds": {"type": "number", "minimum": -1e300, "maximum": 1e300},
     "old tuples": {"type": "array", "items": [{"const": 1}, {"enum": ["a"]}], "additionalItems": False, "minItems": 2},
     "names of a list": {"type": "object", "propertyNames": {"enum": ["a"]}, "additionalProperties": {"const": 1}},
@@ -395,6 +397,10 @@ def forced(parameters, name="f"):
 
 
 CHAIN = {"$ref": "#/$defs/0", "$defs": {str(i): {"$ref": f"#/$defs/{i + 1}"} for i in range(3000)} | {"3000": {}}}
+# llguidance copies what a reference with a sibling leads to.
+TWICE = [{"type": "object", "$ref": f"#/$defs/{i + 1}"} for i in range(40)]
+DOUBLING = TWICE[0] | {"$defs": {str(i): record(a=each, b=each) for i, each in enumerate(TWICE)} | {"40": {}}}
+DOUBLING_RULES = 'root ::= "x" r0\nr15 ::= "a"?\n' + "".join(f"r{i} ::= r{i + 1} r{i + 1}\n" for i in range(15))
 REFUSALS = [
     *(
         ({"schema": record(a={keyword: True})}, "unsupported", f"at #/properties/a, keyword '{keyword}'")
@@ -410,9 +416,15 @@ REFUSALS = [
     ({"schema": {"minProperties": 2}}, "unsupported", "'minProperties'"),
     ({"schema": {"propertyNames": {"maxLength": 1}}}, "unsupported", "keyword 'propertyNames'"),
     ({"schema": {"const": 2**53 + 1}}, "unsupported", "so many digits in 'const'"),
+    ({"schema": {"allOf": [{"multipleOf": 5}, {"multipleOf": 1e-9}]}}, "unsupported", "a 'multipleOf' of so many"),
     ({"schema": {"minimum": "1"}}, "bad_argument", "keyword 'minimum' cannot be \"1\""),
     ({"schema": {"maximum": float("nan")}}, "bad_argument", "the schema: it is not JSON"),
     ({"schema": {"type": "string", "minLength": 2, "maxLength": 1}}, "bad_argument", "minLength (2) is greater"),
+    ({"schema": {"$ref": "#"}}, "bad_argument", "the schema: no token fits"),
+    ({"schema": DOUBLING}, "unsupported", "the schema: too big to compile in 2 seconds and 256 MB"),
+    ({"regex": "x" + "a?" * 5000}, "unsupported", "over 4096 groups and repeats"),
+    ({"grammar": DOUBLING_RULES}, "unsupported", "over 4096 items in a row"),
+    (forced(record(a={"pattern": "(?=a)"})), "unsupported", "tool 'f': "),
     ({"schema": nested(40)}, "unsupported", "over 32 levels"),
     ({"schema": CHAIN}, "unsupported", "references ($ref)"),
     ({"schema": {"enum": list(range(60000))}}, "unsupported", "over 262144 bytes"),
@@ -428,6 +440,7 @@ REFUSALS = [
     ({"tools": TOOLS * 2, "tool_choice": "required"}, "bad_argument", "two tools are named 'f'"),
     ({"tools": [tool("f", {"not": {}}, strict=True)]}, "unsupported", "tool 'f': at #, keyword 'not'"),
     (forced({"type": "string"}), "bad_argument", "tool 'f': at #, keyword 'type'"),
+    ({"tools": [{"name": "f", "input_schema": {"if": {}}}], "tool_choice": "required"}, "unsupported", "keyword 'if'"),
     (forced(None, name="a b"), "bad_argument", "a tool cannot be named 'a b'"),
     (forced({"anyOf": [record(a={})]}), "unsupported", "tool 'f': this model's calls cannot be held to 'anyOf'"),
     (forced(record(**{"a>": {}})), "unsupported", "a parameter named 'a>'"),
@@ -445,13 +458,11 @@ def test_what_cannot_be_held_is_refused_by_name(module, chat_in, capfd, settings
 
 
 def test_a_dead_end_is_an_error_and_no_end(module, chat):
-    with pytest.raises(module.DecantError, match="no answer can start under this grammar: no token fits"):
-        list(chat.complete("a", schema={"$ref": "#"}))
     with pytest.raises(module.DecantError, match="the answer cannot go on under its grammar: no token fits"):
         list(chat.complete("a", grammar='root ::= "a" more\nmore ::= more "b"'))
 
 
 def test_a_call_cannot_be_forced_in_an_unknown_format(module, model):
-    with module.Chat(model().path, "<tool_calls>{{ tools }}{{ messages }}", threads=1) as chat:
-        with pytest.raises(module.DecantError, match="a call cannot be forced"):
-            list(chat.reply("a", tools=TOOLS, tool_choice="required", max_tokens=1))
+    chat = module.Chat(model().path, "<tool_calls>{{ tools }}{{ messages }}", threads=1)
+    with chat, pytest.raises(module.DecantError, match="a call cannot be forced"):
+        list(chat.reply("a", tools=TOOLS, tool_choice="required", max_tokens=1))

@@ -1,6 +1,8 @@
 /* The parser of answers. An input is a line that stands for both the template's source and the prompt, and then the
- * answer. The message must be the same however that is cut, must hold only valid calls, and must have lost nothing. */
-#include "answer/parser.h"
+ * answer. The message must be the same however that is cut, must hold only valid calls, and must have lost nothing.
+ * That holds under a constraint too. An answer that is JSON is also taken for a tool's parameters, to write a grammar.
+ */
+#include "answer/grammar.h"
 #include "generate/stream.h"
 #include "support.h"
 
@@ -89,6 +91,32 @@ static json_t *parse(const ParserSetup *setup, Str said, size_t step) {
     return json;
 }
 
+static void check_cuts(const ParserSetup *setup, Str said) {
+    json_t *whole = parse(setup, said, said.length + 1);
+    const size_t steps[] = {1, 2 + said.length % 13};
+    for (size_t i = 0; i < COUNT(steps); i++) {
+        json_t *cut = parse(setup, said, steps[i]);
+        insist(json_equal(cut, whole), "cutting the answer changed the message");
+        json_decref(cut);
+    }
+    json_decref(whole);
+}
+
+static void check_grammar(ParserSetup setup, Str parameters) {
+    Error err = {0};
+    Text list = {.err = &err};
+    Text lark = {.err = &err};
+    text_format(&list, "[{\"name\": \"f\", \"parameters\": %.*s}]", (int)parameters.length, parameters.data);
+    decant_constraint given = {.size = sizeof given, .needs_call = parameters.length % 2, .tools = list.at};
+    Constraint constraint = {0};
+    setup.constraint = &constraint;
+    if (constraint_import(&constraint, &given, &err)) grammar_write(&setup, &lark);
+    if (err.status != DECANT_BAD_ARGUMENT) check_refusal(&err);
+    json_decref(constraint.tools);
+    free(list.at);
+    free(lark.at);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Str input = {(const char *)data, size};
     const char *line_end = memchr(data, '\n', size);
@@ -101,14 +129,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                          .format = call_format_of(line),
                          .tools = parsed_tools};
 
-    json_t *whole = parse(&setup, said, size);
-    const size_t steps[] = {1, 2 + size % 13};
-    for (size_t i = 0; i < COUNT(steps); i++) {
-        json_t *cut = parse(&setup, said, steps[i]);
-        insist(json_equal(cut, whole), "cutting the answer changed the message");
-        json_decref(cut);
-    }
-    json_decref(whole);
+    check_cuts(&setup, said);
+
+    Constraint constraint = {.holds_text = size % 2, .tools = parsed_tools};
+    setup.constraint = &constraint;
+    setup.possible_thought = thought_possible_after(line, line, NULL);
+    check_cuts(&setup, said);
+    check_grammar(setup, said);
     json_decref(parsed_tools);
     return 0;
 }

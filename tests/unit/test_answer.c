@@ -59,7 +59,44 @@ static void any_allocation_may_fail(void **state) {
     }
 }
 
+/* ---- Grammars ---- */
+
+static const decant_constraint constraint = {
+    .size = sizeof constraint,
+    .holds_text = true,
+    .tools = "[{\"name\": \"f\", \"parameters\": {\"$defs\": {\"n\": {\"type\": \"integer\"}}, \"required\": [\"s\"], "
+             "\"properties\": {\"s\": {\"enum\": [\"1\", null]}, \"n\": {\"$ref\": \"#/$defs/n\"}}}}]"};
+
+static void sweep_grammar_allocations(const decant_template *chat) {
+    Error err;
+    char *expected = decant_grammar_write(chat, NULL, conversation, &constraint, &err);
+    assert_non_null(strstr(expected, "%json"));
+    bool hit = true;
+    for (long nth = 1; hit; nth++) {
+        fail_allocation(nth);
+        char *grammar = decant_grammar_write(chat, NULL, conversation, &constraint, &err);
+        hit = allocation_failed();
+        fail_allocation(0);
+        if (grammar)
+            assert_string_equal(grammar, expected);
+        else
+            assert_error(&err, DECANT_NO_MEMORY, "out of memory");
+        assert_true(hit || (grammar && nth > 20));
+        decant_free(grammar);
+    }
+    decant_free(expected);
+}
+
+static void any_allocation_of_a_grammar_may_fail(void **state) {
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        decant_template *chat = decant_template_create(NULL, cases[i].source, NULL);
+        sweep_grammar_allocations(chat);
+        decant_template_destroy(chat);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_allocation_may_fail)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_allocation_may_fail),
+                                       cmocka_unit_test(any_allocation_of_a_grammar_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
