@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/cgroups.h"
 #include "base/options.h"
 #include "source/page.h"
 
@@ -35,9 +36,16 @@ static size_t default_cache_limit(const CacheLayout *layout, size_t capacity, si
     return MAX(for_one_context, MIN(for_a_context_each, machine_bytes / 4));
 }
 
+/* A process that takes more than its container has is killed. */
+static size_t usable_memory(void) {
+    size_t physical = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t limit = cgroup_memory_limit("");
+    return limit ? MIN(limit, physical) : physical;
+}
+
 /* OpenVINO asks for untouched memory as large as each input, which the system refuses beyond what the machine has. */
 static size_t cache_limit_for(const CacheLayout *layout, size_t capacity, const decant_options *options) {
-    size_t machine_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t machine_bytes = usable_memory();
     size_t limit = options->cache_limit;
     if (!limit) limit = default_cache_limit(layout, capacity, parallel_count(options), machine_bytes);
     return MIN(limit, machine_bytes);

@@ -1,8 +1,8 @@
-/* Quotas of cgroups, on folders that are laid out as the kernel's are. */
+/* Limits of cgroups, on folders that are laid out as the kernel's are. */
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/cores.h"
+#include "base/cgroups.h"
 #include "support.h"
 
 typedef struct {
@@ -87,7 +87,23 @@ static void the_tightest_quota_counts(void **state) {
     }
 }
 
+static void the_tightest_limit_of_memory_counts(void **state) {
+    const File files[] = {
+        {.path = "proc/self/cgroup", .text = "4:cpu:/x\n3:memory:/a\n0::/a/b\n"},
+        {.path = "proc/self/mountinfo", .text = V2_MOUNT "42 30 0:37 / /mem rw - cgroup cgroup rw,memory\n"},
+        {.path = "cg/a/b/memory.max", .text = "max\n"},
+    };
+    for (size_t i = 0; i < COUNT(files); i++)
+        write_under("memory", files[i]);
+    assert_int_equal(cgroup_memory_limit("memory"), 0);
+    write_under("memory", (File){.path = "cg/a/memory.max", .text = "8589934592\n"});
+    assert_int_equal(cgroup_memory_limit("memory"), 8589934592);
+    write_under("memory", (File){.path = "mem/a/memory.limit_in_bytes", .text = "5000000000\n"});
+    assert_int_equal(cgroup_memory_limit("memory"), 5000000000);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_tightest_quota_counts)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_tightest_quota_counts),
+                                       cmocka_unit_test(the_tightest_limit_of_memory_counts)};
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
