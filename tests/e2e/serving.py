@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from support import DECANT
 
 CHAT, COMPLETIONS, EMBEDDINGS = "/v1/chat/completions", "/v1/completions", "/v1/embeddings"
-ENVIRONMENT = os.environ | {"DECANT_PYTHON": sys.executable}
+ENVIRONMENT = os.environ | {"DECANT_PYTHON": os.environ.get("DECANT_TEST_PYTHON", sys.executable)}
 PATIENCE = 120  # seconds, after which a test takes the server for hung
 
 

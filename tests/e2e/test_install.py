@@ -1,13 +1,16 @@
 """Decant as it is installed: by CMake, from a wheel, and from a git URL."""
 
+import json
 import os
 import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from mock_hub import MockHub
+from serving import served, user
 from support import ROOT, decant, search_paths
 
 from tools import cache, smollm2
@@ -22,7 +25,7 @@ target_link_libraries(chat PRIVATE decant::decant)
 """
 EXAMPLE = ROOT / "examples/chat.c"
 QUESTION = "What is the capital of France?"
-OLDEST_CLIENT = re.search(r"huggingface_hub>=([\d.]+)", (ROOT / "pyproject.toml").read_text())[1]
+OLDEST = dict(re.findall(r'"(\w+)>=([\d.]+)', (ROOT / "pyproject.toml").read_text()))  # of each dependency
 NO_TELEMETRY = {"CI": "true"}  # of OpenVINO's Python package
 OF_EVERY_SYSTEM = {"libc", "libm", "libdl", "libpthread", "librt", "libgcc_s", "libstdc++"}
 
@@ -77,6 +80,36 @@ def test_the_installed_command_uses_only_what_was_installed(prefix, libraries, t
         assert all(re.match(r"/|\$ORIGIN", entry) for entry in search_paths(file))
     assert (libraries / "libggml-decant.so").exists()
     assert (prefix / "share/decant/hub.py").exists()
+
+
+def check_serving(command, folder, environment):
+    properties = {"capital": {"enum": ["Rome", "Paris", "Bern"]}}
+    schema = {"type": "object", "properties": properties, "required": ["capital"], "additionalProperties": False}
+    with served(smollm2.model("Q8_0"), command=command, cwd=folder, env=environment) as server:
+        reply = server.client().chat.completions.create(
+            model="any",
+            messages=user(QUESTION),
+            response_format={"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}},
+            temperature=0,
+        )
+        assert str(ROOT / "build") not in Path(f"/proc/{server.process.pid}/maps").read_text()
+    assert json.loads(reply.choices[0].message.content) == {"capital": "Paris"}
+
+
+def test_the_installed_command_serves(prefix, tmp_path):
+    assert not (prefix / "share/decant/decant").is_symlink()  # as it is in the build tree
+    check_serving(prefix / "bin/decant", tmp_path, {"DECANT_PYTHON": sys.executable})
+
+
+def test_it_names_the_packages_that_python_lacks(prefix, talker, tmp_path):
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
+    command = [prefix / "bin/decant", "serve", talker]
+    done = subprocess.run(command, capture_output=True, text=True, env={"PATH": tmp_path / "bin"})
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    python, packages = re.search(r"`(\S+) -m pip install (.*)`", line).groups()
+    assert Path(python).parent == tmp_path / "bin"
+    assert set(packages.split()) == {"fastapi", "uvicorn", "httptools", "llguidance", "prometheus_client", "numpy"}
 
 
 @pytest.mark.parametrize("compiler", [["cc", "-xc", "-std=c11"], ["c++", "-xc++"]], ids=["C", "C++"])
@@ -171,10 +204,12 @@ def check_chatting_and_converting(folder, programs):
 
 
 @pytest.mark.slow
-def test_an_install_from_git_chats_and_converts(tmp_path):
+def test_an_install_from_git_chats_converts_and_serves(tmp_path):
     """The last commit, where the wheel has the files as they are."""
     commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
-    check_chatting_and_converting(tmp_path / "work", pip_install(tmp_path, f"git+{ROOT.as_uri()}@{commit}"))
+    programs = pip_install(tmp_path, f"git+{ROOT.as_uri()}@{commit}")
+    check_chatting_and_converting(tmp_path / "work", programs)
+    check_serving(programs / "decant", tmp_path / "work", {})
 
 
 @pytest.mark.slow
@@ -222,10 +257,20 @@ def test_the_wheel_installs_beside_optimum_intel(tmp_path, wheel):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("version", [OLDEST_CLIENT, "1.33.0"])
+@pytest.mark.parametrize("version", [OLDEST["huggingface_hub"], "1.33.0"])
 def test_downloads_work_with_an_older_client(tmp_path, version):
     """The oldest that the package admits, and the one that optimum-intel gets."""
     run(sys.executable, "-m", "pip", "install", "--target", tmp_path / "client", f"huggingface_hub=={version}")
     plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "xdist.plugin"}  # not the newer client's own
     tests = ROOT / "tests/e2e/test_download.py", "-m", "", "--basetemp", tmp_path / "run", "-p", "no:cacheprovider"
     run(sys.executable, "-m", "pytest", *tests, env=os.environ | plugins | {"PYTHONPATH": str(tmp_path / "client")})
+
+
+@pytest.mark.slow
+def test_the_server_works_with_the_oldest_packages(tmp_path):
+    """That the package admits. Only the server has them; the tests keep their own."""
+    pins = [f"{name}=={version}" for name, version in OLDEST.items() if name != "huggingface_hub"]
+    python = pip_install(tmp_path, "numpy", *pins) / "python"
+    files = ROOT / "tests/e2e/test_openai.py", ROOT / "tests/e2e/test_serving.py"
+    tests = *files, "--basetemp", tmp_path / "run", "-p", "no:cacheprovider"
+    run(sys.executable, "-m", "pytest", *tests, env=os.environ | {"DECANT_TEST_PYTHON": str(python)})

@@ -213,6 +213,7 @@ def test_no_prompt_is_logged_and_no_path_is_shown(server, model):
         ({"tools": [{"type": "custom", "custom": {"name": "f"}}]}, "tools[0].type"),
         ({"tools": [{"function": {"name": "f"}}] * 2}, "tools"),
         ({"tools": [{"function": {"name": str(name)}} for name in range(129)]}, "tools"),
+        ({"logit_bias": dict.fromkeys(range(4097), "wrong")}, "logit_bias"),
         ({"tool_choice": "required"}, "tool_choice"),
         ({"tool_choice": {"type": "function", "function": {"name": "f"}}}, "tool_choice"),
         ({"response_format": {"type": "json_schema"}}, "response_format"),

@@ -106,7 +106,7 @@ def _assemble(
     async def refuse(request: Request, error: Exception) -> Response:
         return api_error(error, private_paths).response()
 
-    middleware = [Middleware(RequestCounter, metrics), Middleware(Guard, access)]
+    middleware = [Middleware(RequestCounter, metrics=metrics), Middleware(Guard, access=access)]
     if access.origins:  # before the guard, since a browser's preflight request has no key
         cors = Middleware(CORSMiddleware, allow_origins=list(access.origins), allow_methods=["*"], allow_headers=["*"])
         middleware.insert(0, cors)

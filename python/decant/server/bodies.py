@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StrictInt,
@@ -48,6 +49,13 @@ def _refuse_zero(count: int) -> int:
     return count
 
 
+def _limit_biases(biases: Any) -> Any:
+    """Before each is checked, since each could give an error of its own."""
+    if isinstance(biases, dict) and len(biases) > limits.LOGIT_BIASES:
+        raise ValueError(f"has {len(biases)} entries, and the most is {limits.LOGIT_BIASES}")
+    return biases
+
+
 Many = Annotated[list[Item], Field(min_length=1, fail_fast=True)]
 TokenId = Annotated[int, Field(ge=0, lt=2**31)]
 TokenIds = Many[Annotated[StrictInt, Field(ge=0, lt=2**31)]]
@@ -63,6 +71,7 @@ Stops = Annotated[
 MaxTokens = Annotated[int, Field(ge=-1, lt=2**63), AfterValidator(_refuse_zero)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Penalty = Annotated[float, Field(ge=-2, le=2)]
+Biases = Annotated[dict[TokenId, Annotated[float, Field(ge=-100, le=100)]], BeforeValidator(_limit_biases)]
 TopCount = Annotated[int, Field(ge=0, le=limits.TOP_LOGPROBS)]
 Schema = Annotated[dict[str, Any], within(limits.SCHEMA_BYTES)]
 GrammarText = Annotated[str, Field(max_length=limits.SCHEMA_BYTES)]
@@ -168,13 +177,7 @@ class GenerationBody(ModelBody):
     top_p: Probability | None = None
     presence_penalty: Penalty | None = None
     frequency_penalty: Penalty | None = None
-    logit_bias: (
-        Annotated[
-            dict[TokenId, Annotated[float, Field(ge=-100, le=100)]],
-            Field(max_length=limits.LOGIT_BIASES, fail_fast=True),
-        ]
-        | None
-    ) = None
+    logit_bias: Biases | None = None
     response_format: ResponseFormat | None = None
 
     # As llama.cpp has them, and `regex`
