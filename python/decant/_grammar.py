@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from decant import _native, _schema, _trial
 from decant._native import DecantError, checked_text, utf8
+from decant._steering import TAIL_BYTES, Steering
 from decant.tokens import grammar_vocabulary
 
 if TYPE_CHECKING:
@@ -26,10 +27,9 @@ Grammar = dict[str, Any]  # an item of llguidance's list of grammars
 
 MAX_SOURCE_LENGTH = 64 * 1024  # of a regular expression or of GBNF
 MAX_TOOLS = 512
-MAX_DIGITS = 20
 REMEMBERED_TRIALS = 32
 TEXT_ALONE = '%llguidance {"no_forcing": true}\nstart: @text'
-NO_PARAMETERS = {"properties": {}}
+NO_PARAMETERS: _schema.Schema = {"properties": {}}
 ANY_PARAMETERS = {"type": "object"}
 
 
@@ -55,12 +55,7 @@ class _Vocabulary:
         # llguidance allows no empty piece, and takes the byte FF, which is never UTF-8, for a mark of its own.
         self.pieces = [b"" if b"\xff" in piece else piece for piece in pieces] + [b""] * (size - len(pieces))
         self.tokenizer = _llguidance_tokenizer(self.pieces, ends)
-        self.quote_mask = self._mask_of(b'"')
-        self.digit_mask = self._mask_of(b"[0-9].*")
-
-    def _mask_of(self, pattern: bytes) -> int:
-        matches = re.compile(pattern, re.DOTALL).fullmatch
-        return int("".join("1" if matches(piece) else "0" for piece in reversed(self.pieces)), 2)
+        self.steering = Steering(self.pieces)
 
 
 def _llguidance_tokenizer(pieces: list[bytes], ends: list[int]) -> "LLTokenizer":
@@ -85,8 +80,8 @@ class Matcher:
     constraint: _native.Constraint
     _inner: "LLMatcher"
     _vocabulary: _Vocabulary
-    _ends_numbers: bool
-    _digit_count: int = 0  # at the end of the answer so far
+    _is_json: bool
+    _tail: bytes = b""  # of the answer so far
 
     def copy(self) -> "Matcher":
         return replace(self, _inner=self._inner.deep_copy())
@@ -95,25 +90,18 @@ class Matcher:
         size = word_count * ctypes.sizeof(c_uint32)
         self._inner.unsafe_compute_mask_ptr(address, size)
         self._check()
-        if self._ends_numbers and self._digit_count >= MAX_DIGITS:
-            self._end_number(address, size)
+        rules = self._vocabulary.steering.rules_after(self._tail) if self._is_json else []
+        for rule in rules:
+            allowed = int.from_bytes(ctypes.string_at(address, size), "little")
+            rest = allowed & ~rule(allowed)
+            if rest:  # or else the schema asks for more
+                ctypes.memmove(address, rest.to_bytes(size, "little"), size)
         return True
 
     def accept(self, token: int) -> None:
         self._inner.consume_token(token)
         self._check()
-        piece = self._vocabulary.pieces[token]
-        start = piece.rstrip(b"0123456789")
-        if start:
-            self._digit_count = 0
-        self._digit_count += len(piece) - len(start)
-
-    def _end_number(self, address: int, size: int) -> None:
-        """A model can be caught in 0.333..., and no schema can limit digits. Where a quote may come, they are text."""
-        mask = int.from_bytes(ctypes.string_at(address, size), "little")
-        without_digits = mask & ~self._vocabulary.digit_mask
-        if without_digits and not mask & self._vocabulary.quote_mask:
-            ctypes.memmove(address, without_digits.to_bytes(size, "little"), size)
+        self._tail = (self._tail + self._vocabulary.pieces[token])[-TAIL_BYTES:]
 
     def _check(self) -> None:
         if self._inner.is_error():
@@ -337,7 +325,7 @@ class Grammars:
         if inner.is_error():
             raise _refusal(inner.get_error())
         is_json = constraint.regex is None and constraint.grammar is None
-        return Matcher(native, _inner=inner, _vocabulary=vocabulary, _ends_numbers=is_json)
+        return Matcher(native, _inner=inner, _vocabulary=vocabulary, _is_json=is_json)
 
 
 def _native_constraint(constraint: Constraint, tools: list[Tool], holds_text: bool) -> _native.Constraint:

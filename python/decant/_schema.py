@@ -25,13 +25,10 @@ MAX_NUMBER = 2**53 - 1  # llguidance reads each number as a float
 FLOAT_DIGITS = 15
 MAX_DECIMALS = 9  # of a multipleOf
 
-# One line. With \u escapes, a key could spell a property's name and evade that property's schema.
-LAYOUT = {
-    "whitespace_flexible": False,
-    "item_separator": ", ?",
-    "key_separator": ": ?",
-    "json_allowed_escapes": 'nrbtf\\"',
-}
+ONE_LINE = {"whitespace_flexible": False, "item_separator": ", ?", "key_separator": ": ?"}
+# Many models write é as \u00e9. But where keys are free, one could so spell a property's name and evade its schema.
+ALL_ESCAPES = {"json_allow_general_unicode_escapes": True}
+SHORT_ESCAPES = {"json_allowed_escapes": 'nrbtf\\"'}
 
 LEAST_COUNTS = ("minLength", "minItems", "minProperties")
 MOST_COUNTS = ("maxLength", "maxItems", "maxProperties")
@@ -129,6 +126,7 @@ class _Rewriter:
         self._pending: list[tuple[str, bool]] = []
         self._part_count = 0
         self._bytes_read = 0
+        self._mixes_keys = False  # an object has keys with schemas of their own, and others too
         self._multiples: set[Fraction] = set()  # of combined schemas
         self._deepest_reference = 0
 
@@ -146,7 +144,8 @@ class _Rewriter:
             definitions[self._names[reference, closes]] = self._part(target, reference, depth=0, closes=closes)
         if isinstance(rewritten, bool):
             rewritten = {"allOf": [rewritten]}
-        return rewritten | {"$defs": definitions, "x-guidance": LAYOUT}
+        escapes = SHORT_ESCAPES if self._mixes_keys else ALL_ESCAPES
+        return rewritten | {"$defs": definitions, "x-guidance": ONE_LINE | escapes}
 
     def without_reference(self, schema: Any, path: str) -> Any:
         """What a schema refers to, if it does nothing else."""
@@ -199,6 +198,8 @@ class _Rewriter:
         if closes and "anyOf" in schema:
             schema["anyOf"] = [each for each in schema["anyOf"] if not _is_decimal_string(each)]
         _rewrite_object(schema, path, closes)
+        if any(map(schema.get, (*WITH_NAMES, "required"))) and schema.get("additionalProperties") is not False:
+            self._mixes_keys = True
         self._rewrite_parts(schema, path, depth + 1, closes)
         if "$ref" in schema:
             schema["$ref"] = self._reference(schema["$ref"], path, depth, closes)

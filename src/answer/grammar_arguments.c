@@ -93,8 +93,13 @@ static void write_text(const PairWriter *writer) {
     text_format(writer->lark, " TEXT_%zu_%zu", writer->tool, writer->number);
 }
 
+/* Many templates print a boolean as Python does, so their models write it so. */
 static void write_json(const PairWriter *writer) {
-    lark_json_part(writer->lark, writer->parameters, writer->argument.schema);
+    const json_t *schema = writer->argument.schema;
+    if (json_object_size(schema) == 1 && str_is(json_text(json_object_get(schema, "type")), "boolean"))
+        text_format(writer->lark, " /[tT]rue|[fF]alse/");
+    else
+        lark_json_part(writer->lark, writer->parameters, schema);
 }
 
 /* Where a format tells strings from other values, this is the other kind. */

@@ -85,7 +85,7 @@ HELD_TEXT = ' \n<tool_call>{"name": "g", "arguments": {}}</tool_call><|end|></th
 WRONG_CALL = '<tool_call>{"name": "f", "arguments": {"n": "one"}}</tool_call>'
 STRING_ENDS = ["\n</parameter>", "</arg_value>", "</｜DSML｜parameter>", '<|"|>']
 WORDS = [*NATIVE.values(), THOUGHT, CHANNELS, FINAL, HELD_TEXT, WRONG_CALL, *STRING_ENDS]
-WORDS += ["Hello", "b</think>", "[1, 2]", "33333333", "0.", "9" * 19, "0000", '{"\\u0061": "x"}']
+WORDS += ["Hello", "b</think>", "[1, 2]", "33333333", "0.", "9" * 19, "0000", "1, ", ' "', '{"\\u0061": "x"}']
 
 
 @pytest.fixture(scope="module")
@@ -216,6 +216,7 @@ def test_an_escape_does_not_get_a_key_past_its_schema(chat, model):
     evasion = model().saying('{"\\u0061": "x"}')
     assert chat.complete("a", **evasion).result.text == '{"\\u0061": "x"}'
     assert "u0061" not in chat.complete("a", schema=schema, **evasion).result.text
+    assert chat.complete("a", schema={"type": "object"}, **evasion).result.text == '{"\\u0061": "x"}'
 
 
 def test_a_number_ends_inside_its_bounds_and_a_string_of_digits_goes_on(chat, model):
@@ -228,6 +229,30 @@ def test_a_number_ends_inside_its_bounds_and_a_string_of_digits_goes_on(chat, mo
     validate(answer(below_one, "9" * 19).text, below_one)
     assert 0 < float(answer({"type": "number", "exclusiveMinimum": 0}, "0000").text) < 1e-9
     assert answer({"type": "string", "pattern": "^3*$"}, "33333333").text == '"' + "33333333" * 29
+
+
+def test_a_list_or_a_string_that_repeats_itself_ends_where_it_may(chat, model):
+    def answer(word, **constraint):
+        ids = model().ids
+        biases = {ids[word]: 30, ids["<0x31>"]: 20, ids["<0x5D>"]: 10}
+        return chat.complete("a", **constraint, logit_bias=biases, temperature=0, max_tokens=600).result.text
+
+    ones = {"type": "array", "items": {"const": 1}}
+    assert json.loads(answer("1, ", schema=ones)) == [1] * 173
+    assert len(json.loads(answer("1, ", schema=ones | {"minItems": 250}))) >= 250
+    assert json.loads(answer("Hello", schema={"type": "string"})) == "Hello" * 104
+    assert answer("Hello", regex='[a-zA-Z"]*') == "Hello" * 600
+
+
+def test_a_space_alone_comes_only_where_a_number_may_follow(chat, model):
+    def value_of(schema):
+        ids = model().ids
+        biases = {ids["<0x20>"]: 30, ids[' "']: 20, ids["<0x22>"]: 10}
+        result = chat.complete("a", schema=record(a=schema), logit_bias=biases, temperature=0, logprobs=True).result
+        return result.logprobs[len('{"a":')].text
+
+    assert value_of({"const": 1}) == " "
+    assert value_of({"const": "b"}) == ' "'
 
 
 # ---- Regular expressions and grammars ----
@@ -309,6 +334,7 @@ def test_a_forced_call_may_be_written_as_the_model_is_used_to(chat_in, model, fo
 
 AWKWARD = record(
     anything={},
+    flag={"type": "boolean"},
     text={"type": "string", "minLength": 2},
     short={"type": ["string", "null"], "maxLength": 3},
     word={"enum": ["true", "None", "1", None]},
