@@ -4,12 +4,17 @@ structure: what the mask allows tells enough. Each set of tokens is an int, with
 import re
 from collections.abc import Callable, Sequence
 
-MAX_DIGITS = 20
-LOOP_BYTES = 512  # so many that repeat a cycle show that a model is caught
-MAX_CYCLE_BYTES = 128
-TAIL_BYTES = LOOP_BYTES + MAX_CYCLE_BYTES
+MAX_DIGITS = 20  # more than a float holds
+TAIL_BYTES = 64
+DECIMALS = re.compile(rb"(\d+)\.(\d+)\Z")
 
 Rule = Callable[[int], int]  # from the allowed tokens, to those to ban
+
+
+def _has_enough_decimals(tail: bytes) -> bool:
+    """A model can be caught in 0.333..., and to end that only rounds it. To end a whole number would change it."""
+    number = DECIMALS.search(tail)
+    return number is not None and len((number[1] + number[2]).lstrip(b"0")) >= MAX_DIGITS
 
 
 class Steering:
@@ -21,21 +26,15 @@ class Steering:
         self._quote = tokens(b'"')
         self._space = tokens(b" ")
         self._space_and_quote = tokens(b' "')
-        self._line_break = tokens(b"\n")
         self._from_digit = tokens(b"[0-9].*")
-        self._from_quote = tokens(b'".*')
-        self._with_comma = tokens(b".*,.*")
 
     def rules_after(self, tail: bytes) -> list[Rule]:
         """`tail` is the answer's last TAIL_BYTES. Most tokens need no rule."""
         rules: list[Rule] = []
-        if len(tail) >= MAX_DIGITS and tail[-MAX_DIGITS:].isdigit():
+        if _has_enough_decimals(tail):
             rules.append(self._end_number)
         if tail.endswith((b":", b",")):
             rules.append(self._open_string)
-        if tail.find(tail[-LOOP_BYTES:]) < len(tail) - LOOP_BYTES:
-            has_quotes = b'"' in tail[-LOOP_BYTES:].replace(b'\\"', b"")
-            rules.append(self._end_list if has_quotes else self._end_string_or_list)
         return rules
 
     def _end_number(self, allowed: int) -> int:
@@ -47,11 +46,3 @@ class Steering:
         as ends, and starts the string with a token such as `",`."""
         opens_string = allowed & self._quote and allowed & self._space_and_quote
         return self._space if opens_string and not allowed & self._from_digit else 0
-
-    def _end_list(self, allowed: int) -> int:
-        """Where a line break may come, the text is free, and no JSON."""
-        return 0 if allowed & self._line_break else self._with_comma
-
-    def _end_string_or_list(self, allowed: int) -> int:
-        is_in_string = allowed & self._quote and not allowed & self._line_break
-        return ~self._from_quote if is_in_string else self._end_list(allowed)

@@ -227,21 +227,16 @@ def test_a_number_ends_inside_its_bounds_and_a_string_of_digits_goes_on(chat, mo
     assert answer({"type": "number"}, "33333333").text == "0." + "3" * 24
     below_one = {"type": "number", "minimum": 0, "exclusiveMaximum": 1}
     validate(answer(below_one, "9" * 19).text, below_one)
-    assert 0 < float(answer({"type": "number", "exclusiveMinimum": 0}, "0000").text) < 1e-9
+    assert answer({"type": "integer"}, "33333333").text == "33333333" * 30
     assert answer({"type": "string", "pattern": "^3*$"}, "33333333").text == '"' + "33333333" * 29
 
 
-def test_a_list_or_a_string_that_repeats_itself_ends_where_it_may(chat, model):
-    def answer(word, **constraint):
-        ids = model().ids
-        biases = {ids[word]: 30, ids["<0x31>"]: 20, ids["<0x5D>"]: 10}
-        return chat.complete("a", **constraint, logit_bias=biases, temperature=0, max_tokens=600).result.text
-
+def test_an_answer_that_repeats_itself_is_not_cut(chat, model):
+    """It may be meant, and the caller could not tell a cut from an end."""
+    biases = {model().ids["1, "]: 30}
     ones = {"type": "array", "items": {"const": 1}}
-    assert json.loads(answer("1, ", schema=ones)) == [1] * 173
-    assert len(json.loads(answer("1, ", schema=ones | {"minItems": 250}))) >= 250
-    assert json.loads(answer("Hello", schema={"type": "string"})) == "Hello" * 104
-    assert answer("Hello", regex='[a-zA-Z"]*') == "Hello" * 600
+    result = chat.complete("a", schema=ones, logit_bias=biases, temperature=0, max_tokens=600).result
+    assert (result.text, result.stop) == ("[" + "1, " * 599, "max_tokens")
 
 
 def test_a_space_alone_comes_only_where_a_number_may_follow(chat, model):
