@@ -275,6 +275,15 @@ def test_a_large_body_is_refused_before_it_is_sent(server):
     assert content(server.ask(CHAT, json.dumps(HI).encode().ljust(8 * MIB))) == " one two"
 
 
+def test_the_memory_of_large_requests_is_given_back(model):
+    with served(model) as server:
+        server.ask(CHAT, HI | {"max_tokens": 1})
+        before = server.metric("process_resident_memory_bytes")
+        for size in 7, 6:
+            error_of(server.ask(CHAT, {"messages": user("a" * (size << 20))}), 400)
+        wait_until(lambda: server.metric("process_resident_memory_bytes") - before < 32 << 20)
+
+
 def test_a_prompt_that_does_not_fit_gets_both_lengths(model):
     with served(model, "-c", 32) as server:
         error = error_of(server.ask(COMPLETIONS, {"prompt": [5] * 33, "stream": True}), 400)

@@ -1,5 +1,6 @@
 """`decant serve`, from where the command has read its flags and become this Python process."""
 
+import ctypes
 import ipaddress
 import logging
 import signal
@@ -23,6 +24,11 @@ EXIT_STATUSES = {"bad_argument": 2, "unsupported": 3}  # and otherwise 1
 
 # The thread that steps the model needs the interpreter for a moment in each step, and would wait so long for it.
 SWITCH_SECONDS = 0.0005
+
+# Larger blocks go back to the system when they are freed. Left to itself, glibc raises this to the largest that it has
+# seen, and then each thread keeps the room of a large request for good.
+M_MMAP_THRESHOLD = -3  # of malloc.h
+LARGE_BLOCK_BYTES = 1 << 20
 
 
 def _say(text: object) -> None:
@@ -87,6 +93,7 @@ def _keywords(handover: dict[str, Any]) -> dict[str, Any]:
 
 
 def _serve(model: str, draft_model: str | None, handover: dict[str, Any]) -> None:
+    ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES)
     keywords = _keywords(handover)
     has_key = keywords["api_key"] is not None
     listener = _listen(handover["host"], handover["port"], is_protected=has_key or handover["no_api_key"])
