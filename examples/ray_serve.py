@@ -4,7 +4,7 @@
     python examples/ray_serve.py MODEL --replicas 2 --port 8080
 
 With --address it joins a cluster that is running. Each node then needs Decant, and MODEL at the same path, unless that
-is an `hf:` name, which each node downloads.
+is an `hf:` name, which each node downloads. That cluster's ports and usage statistics stay as its owner set them.
 """
 
 import argparse
@@ -35,8 +35,12 @@ def read_flags() -> argparse.Namespace:
 
     if flags.replicas < 1 or (flags.threads is not None and flags.threads < 1):
         parser.error("--replicas and --threads take 1 or more")
-    if not is_loopback(flags.host) and not flags.api_key and not flags.no_api_key:
-        parser.error(f"--host {flags.host} lets other machines use the model; give --api-key KEY, or --no-api-key")
+    if not flags.api_key and not flags.no_api_key:
+        way_out = "give --api-key KEY, or --no-api-key to let anyone"
+        if not is_loopback(flags.host):
+            parser.error(f"--host {flags.host} lets other machines use the model; {way_out}")
+        if flags.address:  # its proxy may be listening already, wherever its owner chose
+            parser.error(f"--address lets other machines use the model; {way_out}")
     flags.threads = flags.threads or max(len(os.sched_getaffinity(0)) // flags.replicas, 1)
     return flags
 

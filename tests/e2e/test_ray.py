@@ -27,9 +27,10 @@ PROMPT = "a-private-matter"
 LOOPBACK = {"0100007F", "00000000000000000000000001000000", "0000000000000000FFFF00000100007F"}
 
 
-def test_it_listens_elsewhere_only_with_a_key(site):
+@pytest.mark.parametrize("flag", ["--host=0.0.0.0", "--address=auto"])
+def test_other_machines_need_a_key(site, flag):
     """It gets no further than its flags, so this needs no Ray."""
-    command = [sys.executable, EXAMPLE, "model.gguf", "--host", "0.0.0.0"]
+    command = [sys.executable, EXAMPLE, "model.gguf", flag]
     done = subprocess.run(command, capture_output=True, text=True, env={"PYTHONPATH": site})
     assert done.returncode == 2
     assert "give --api-key KEY, or --no-api-key" in done.stderr
