@@ -161,8 +161,9 @@ class Answerer:
     async def _respond_whole(self, answers: Answers, head: Json, writer: Writer) -> Response:
         while not answers.are_done():
             await answers.take()
-        choices = [writer.whole(index, result) for index, result in sorted(answers.results.items())]
-        return wire.json_response({**head, "object": writer.whole_object, "choices": choices, "usage": answers.usage()})
+        fields = {**head, "object": writer.whole_object, "usage": answers.usage()}
+        choices = (writer.whole(index, result) for index, result in sorted(answers.results.items()))
+        return await wire.list_response(fields, "choices", choices)
 
     async def _respond_in_chunks(self, answers: Answers, head: Json, writer: Writer, wants_usage: bool) -> Response:
         """The status waits for the first step's events, so that a failure up to then still gets its own."""

@@ -54,7 +54,7 @@ class EmbeddingEndpoint:
         self._metrics.prompt_tokens.inc(tokens)
         data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(vectors)]
         usage = {"prompt_tokens": tokens, "total_tokens": tokens}
-        return wire.json_response({"object": "list", "model": self._name, "data": data, "usage": usage})
+        return await wire.list_response({"object": "list", "model": self._name, "usage": usage}, "data", data)
 
     def _check(self, body: EmbeddingBody, texts: list[Any]) -> None:
         if len(texts) > limits.EMBEDDING_INPUTS:
