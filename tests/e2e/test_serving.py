@@ -204,6 +204,7 @@ def test_no_prompt_is_logged_and_no_path_is_shown(server, model):
         ({"stop": ["a"] * 65}, "stop"),
         ({"top_logprobs": 2}, "top_logprobs"),
         ({"mirostat": 2}, "mirostat"),
+        ({"audio": None, "mirostat": 2, "typical_p": 0.5}, "mirostat"),
         ({"functions": [{"name": "f"}]}, "functions"),
         ({"verbosity": "low"}, "verbosity"),
         ({"web_search_options": {}}, "web_search_options"),
@@ -255,9 +256,12 @@ def nested(depth):
         (b'{"messages": [}', "line 1 column 15"),
         ('{"prompt": "é"}'.encode("latin-1"), "not JSON in UTF-8"),
         (nested(65), "more than 64"),
-        (nested(100_000), "more than 64"),
+        (nested(90_000), "more than 64"),
+        (HI | {"metadata": ["\\", [[]] * 100_000]}, "more than 100000 arrays, objects and keys"),
+        (HI | {"metadata": ['"', [0] * 500_000]}, "more than 500000 values"),
+        (HI | {"metadata": [""] * 700_000}, "more than 500000 values"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_body_that_is_no_request(server, body, words):
     assert words in error_of(server.ask(CHAT, body), 400)["message"]
@@ -265,7 +269,8 @@ def test_a_body_that_is_no_request(server, body, words):
 
 def test_a_body_as_people_send_it(server):
     text = json.dumps(HI, indent=1).replace("\n", "\r\n")
-    for body in text.encode("utf-8-sig"), text.encode("utf-16"), nested(64):
+    json_in_a_text = HI | {"metadata": '{"a": [0, "\\"]}' * 100_000}
+    for body in text.encode("utf-8-sig"), text.encode("utf-16"), nested(64), json_in_a_text:
         assert content(server.ask(CHAT, body, {"Content-Type": "application/x-www-form-urlencoded"})) == " one two"
 
 

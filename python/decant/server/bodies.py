@@ -84,10 +84,14 @@ class Body(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_nulls(cls, fields: Any) -> Any:
+    def _keep_one_unknown(cls, fields: Any) -> Any:
+        """Of those that are not null. Each would get an error of its own, and a refusal names only the first."""
         if not isinstance(fields, dict):
             return fields
-        return {name: value for name, value in fields.items() if value is not None or name in cls.model_fields}
+        names = {field.alias or name for name, field in cls.model_fields.items()}
+        unknown = [name for name, value in fields.items() if name not in names and value is not None]
+        names.update(unknown[:1])
+        return {name: value for name, value in fields.items() if name in names}
 
 
 class StreamOptions(Body):
@@ -139,7 +143,7 @@ class NamedTool(Body):
 
 class AllowedTools(Body):
     mode: Literal["auto", "required"]
-    tools: Many[NamedTool]
+    tools: Annotated[Many[NamedTool], Field(max_length=limits.TOOLS)]
 
 
 class AllowedToolsChoice(Body):

@@ -2,6 +2,8 @@
 
 BODY_BYTES = 8 << 20
 BODY_DEPTH = 64  # of arrays and objects within each other
+BODY_VALUES = 500_000  # as all other requests wait while a body is parsed and checked
+BODY_NODES = 100_000  # arrays, objects and keys, which take far longer than numbers and texts
 BODY_SECONDS = 60  # to send it
 UNREAD_SECONDS = 120  # that a client may take none of an answer, once the system's buffers are full
 SCHEMA_BYTES = 128 << 10  # of a schema's JSON, a regular expression or a grammar

@@ -26,6 +26,22 @@ def _too_deep() -> ApiError:
     return ApiError(400, f"the body nests more than {limits.BODY_DEPTH} arrays and objects deep")
 
 
+def _too_many(what: str, most: int) -> ApiError:
+    return ApiError(400, f"the body has more than {most} {what}")
+
+
+def _check_counts(text: str) -> None:
+    """By the punctuation between its strings, since to parse it would already take too long."""
+    without_escapes = text.replace("\\\\", "").replace('\\"', "")
+    if without_escapes.count('"') > 2 * (limits.BODY_VALUES + limits.BODY_NODES):
+        raise _too_many("values", limits.BODY_VALUES)
+    punctuation = "".join(without_escapes.split('"')[::2])
+    if punctuation.count(",") >= limits.BODY_VALUES:
+        raise _too_many("values", limits.BODY_VALUES)
+    if sum(map(punctuation.count, "[{:")) > limits.BODY_NODES:
+        raise _too_many("arrays, objects and keys", limits.BODY_NODES)
+
+
 def _check_depth(value: Any) -> None:
     level = [value]
     for _ in range(limits.BODY_DEPTH):
@@ -39,7 +55,9 @@ def _check_depth(value: Any) -> None:
 
 def _parse(body: bytes) -> Any:
     try:
-        value = json.loads(body)
+        text = body.decode(json.detect_encoding(body), "surrogatepass")
+        _check_counts(text)
+        value = json.loads(text)
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
