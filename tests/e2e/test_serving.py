@@ -204,6 +204,7 @@ def test_no_prompt_is_logged_and_no_path_is_shown(server, model):
         ({"stop": ["a"] * 65}, "stop"),
         ({"top_logprobs": 2}, "top_logprobs"),
         ({"mirostat": 2}, "mirostat"),
+        ({"cache_prompt": False}, "cache_prompt"),
         ({"audio": None, "mirostat": 2, "typical_p": 0.5}, "mirostat"),
         ({"functions": [{"name": "f"}]}, "functions"),
         ({"verbosity": "low"}, "verbosity"),

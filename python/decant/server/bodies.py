@@ -193,7 +193,7 @@ class GenerationBody(ModelBody):
     json_schema: Schema | None = None
     grammar: GrammarText | None = None
     regex: GrammarText | None = None
-    cache_prompt: bool | None = None  # which changes no answer
+    cache_prompt: Literal[True] | None = None  # we always do
 
 
 class ChatBody(GenerationBody):
