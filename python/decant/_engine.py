@@ -12,7 +12,7 @@ from typing import Any, cast
 from decant import _native
 from decant._grammar import Constraint, Grammars
 from decant._job import Job, Plan
-from decant._native import DecantError, Handle, TooLongError, call, checked_tokens, create, number, utf8
+from decant._native import DecantError, Handle, call, checked_tokens, create, number, too_long, utf8
 from decant._opening import collect_notices, native_options, open_model
 from decant._scheduler import Scheduler
 from decant.options import Name, Options, Sampling, Settings
@@ -61,7 +61,7 @@ def _conversation_json(messages: Conversation, given: Mapping[str, Any]) -> byte
         messages = [{"role": "user", "content": messages}]
     variables = {**given.get("variables", {}), "messages": list(messages)}
     if "tools" in given:
-        variables["tools"] = list(given["tools"])
+        variables["tools"] = given["tools"]
     return json.dumps(variables).encode()
 
 
@@ -112,7 +112,7 @@ class Engine:
         self, prompt: "array[int]", given: Mapping[str, Any], count: int, conversation: bytes | None, in_parts: bool
     ) -> list[Job]:
         if len(prompt) > self.context_length:
-            raise TooLongError(
+            raise too_long(
                 "the prompt", len(prompt), self.context_length, "shorten it, or see the option context_length"
             )
         template = self.template if conversation else None

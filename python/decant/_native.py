@@ -89,9 +89,12 @@ class DecantError(RuntimeError):
 
 
 class TooLongError(DecantError):
-    def __init__(self, what: str, length: int, context_length: int, way_out: str) -> None:
-        message = f"{what} has {length} tokens, which do not fit a context of {context_length}; {way_out}"
-        super().__init__(reword(message), "bad_input")
+    """A text does not fit the context."""
+
+
+def too_long(what: str, length: int, context_length: int, way_out: str) -> TooLongError:
+    message = f"{what} has {length} tokens, which do not fit a context of {context_length}; {way_out}"
+    return TooLongError(reword(message), "bad_input")
 
 
 class Error(ctypes.Structure):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ctypes import c_int, c_int32, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from decant._native import CHOICES, DecantError, TooLongError, address, call, checked, create, load_openvino, number
+from decant._native import CHOICES, DecantError, address, call, checked, create, load_openvino, number, too_long
 from decant._opening import collect_notices, native_options, open_model, warn
 from decant.options import Name, Options
 from decant.tokens import Prompt, Tokenizer
@@ -65,7 +65,7 @@ class Embedder:
                 self.tokenizer._truncate(tokens, self.context_length)
             if len(tokens) > self.context_length:
                 way_out = "split it, or have it cut with the option truncate"
-                raise TooLongError(f"the text at index {index}", len(tokens), self.context_length, way_out)
+                raise too_long(f"the text at index {index}", len(tokens), self.context_length, way_out)
             if not tokens:
                 raise DecantError(f"the text at index {index} has no tokens, and so no embedding", "bad_input")
             encoded.append(tokens)

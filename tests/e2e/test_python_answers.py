@@ -1,6 +1,7 @@
 """What the Python module gives beside a stream: results, batches, completions, tokens and embeddings."""
 
 import json
+import pickle
 import subprocess
 import sys
 
@@ -64,6 +65,22 @@ def test_a_full_context_is_a_reason_and_a_warning(scripted):
     assert (result.stop, result.finish_reason) == ("context_full", "length")
     with pytest.warns(UserWarning, match="is full"):
         assert "".join(scripted.stream("sing", temperature=0)) == result.text
+
+
+def test_a_refusal_can_go_to_another_process(module, scripted):
+    """A pool of multiprocessing's hangs on one that cannot."""
+    with pytest.raises(module.DecantError, match="do not fit") as refusal:
+        next(scripted.reply("count" * 99))
+    copy = pickle.loads(pickle.dumps(refusal.value))
+    assert (str(copy), copy.status) == (str(refusal.value), "bad_input")
+
+
+def test_tools_are_a_list(module, babbler):
+    tool = {"type": "function", "function": {"name": "f"}}
+    with pytest.raises(module.DecantError, match="tools must be an array"):
+        babbler.batch(["[1]"], tools=tool, max_tokens=1)
+    with pytest.raises(TypeError):  # as only the first conversation would get them
+        babbler.batch(["[1]", "[2]"], tools=iter([tool]), max_tokens=1)
 
 
 def test_an_answer_that_gives_way_says_so(module, tmp_path):
