@@ -1,5 +1,6 @@
 """Thousands of requests of every kind: each gets its own answer, and none leaves anything behind."""
 
+import os
 import re
 import statistics
 from collections import Counter
@@ -49,7 +50,7 @@ def check_nothing_is_left(server, sizes):
     assert statistics.median(after - before for before, after in pairwise(sizes)) < MOST_USUAL_GROWTH
     assert server.metric("decant_requests_total", status="500") == 0
     wait_until(lambda: server.metric("process_open_fds") < 20)
-    assert status_field(server, "Threads") < 20
+    assert status_field(server, "Threads") < 16 + 2 * os.cpu_count()  # NumPy and asyncio size their pools by that
 
 
 def endings(log):
