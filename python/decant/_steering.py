@@ -4,17 +4,20 @@ structure: what the mask allows tells enough. Each set of tokens is an int, with
 import re
 from collections.abc import Callable, Sequence
 
-MAX_DIGITS = 20  # more than a float holds
-TAIL_BYTES = 64
+# A model can be caught in a number, and no schema limits digits. llama.cpp's grammars allow 16 in a row.
+MAX_SIGNIFICANT_DIGITS = 20  # with decimals, which to end only rounds
+MAX_DIGITS = 100  # in any row, which is more than a number of 256 bits has
+TAIL_BYTES = 128
 DECIMALS = re.compile(rb"(\d+)\.(\d+)\Z")
 
 Rule = Callable[[int], int]  # from the allowed tokens, to those to ban
 
 
-def _has_enough_decimals(tail: bytes) -> bool:
-    """A model can be caught in 0.333..., and to end that only rounds it. To end a whole number would change it."""
+def _has_enough_digits(tail: bytes) -> bool:
+    if len(tail) >= MAX_DIGITS and tail[-MAX_DIGITS:].isdigit():
+        return True
     number = DECIMALS.search(tail)
-    return number is not None and len((number[1] + number[2]).lstrip(b"0")) >= MAX_DIGITS
+    return number is not None and len((number[1] + number[2]).lstrip(b"0")) >= MAX_SIGNIFICANT_DIGITS
 
 
 class Steering:
@@ -31,7 +34,7 @@ class Steering:
     def rules_after(self, tail: bytes) -> list[Rule]:
         """`tail` is the answer's last TAIL_BYTES. Most tokens need no rule."""
         rules: list[Rule] = []
-        if _has_enough_decimals(tail):
+        if _has_enough_digits(tail):
             rules.append(self._end_number)
         if tail.endswith((b":", b",")):
             rules.append(self._open_string)

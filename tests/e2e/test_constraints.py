@@ -227,7 +227,7 @@ def test_a_number_ends_inside_its_bounds_and_a_string_of_digits_goes_on(chat, mo
     assert answer({"type": "number"}, "33333333").text == "0." + "3" * 24
     below_one = {"type": "number", "minimum": 0, "exclusiveMaximum": 1}
     validate(answer(below_one, "9" * 19).text, below_one)
-    assert answer({"type": "integer"}, "33333333").text == "33333333" * 30
+    assert answer({"type": "integer"}, "33333333").text == "33333333" * 13
     assert answer({"type": "string", "pattern": "^3*$"}, "33333333").text == '"' + "33333333" * 29
 
 
