@@ -103,11 +103,18 @@ static bool has_answers(const Scheduler *scheduler, const Batch *batch) {
     return false;
 }
 
+/* When a prompt comes again, only its last token is run. That has the same logits if it first ran in a short step too,
+ * and so a seed repeats its answer. Beside other requests it would not in any case. */
+static Batch with_last_token_apart(Scheduler *scheduler, Batch batch) {
+    if (batch.count != 1 || !batch.segments[0].outputs || batch.segments[0].count <= EXACT_STEP_TOKENS) return batch;
+    return share_budget(scheduler, batch.segments[0].count - 1);
+}
+
 /* Where the answers alone use up the time, prompts may still double a step, or they would hardly move. A smaller budget
  * is shared in another way, perhaps among deeper tokens, so it is checked again. */
 static Batch plan_timely_batch(Scheduler *scheduler) {
     Batch batch = share_budget(scheduler, CHUNK_TOKENS);
-    if (!has_answers(scheduler, &batch)) return batch;
+    if (!has_answers(scheduler, &batch)) return with_last_token_apart(scheduler, batch);
     size_t least_budget = batch.count + MAX(batch.count, FEWEST_PROMPT_TOKENS);
     for (;;) {
         StepLoad load = step_load(scheduler_cache(scheduler), &batch);

@@ -45,6 +45,13 @@ def test_a_result_has_what_the_command_prints(babbler, babbler_file):
     assert babbler.reply("[1][2]", max_tokens=1).result.cached_tokens == result.prompt_tokens - 1
 
 
+def test_a_seed_repeats_an_answer_whose_prompt_is_then_cached(module, smol_q4):
+    with module.Chat(smol_q4, threads=1) as chat:
+        first, again = (chat.reply("Tell me a story.", seed=1, max_tokens=8, logprobs=True).result for _ in range(2))
+    assert (first.cached_tokens, again.cached_tokens) == (0, first.prompt_tokens - 1)
+    assert first.logprobs == again.logprobs
+
+
 @pytest.mark.parametrize(
     ("settings", "text", "stop", "reason"),
     [

@@ -158,7 +158,7 @@ static void a_stream_slows_a_prompt_only_a_little(void **state) {
     assert_true(start_world(MOCK_FULL, 64 * MIB, 8, &(Error){0}));
     set_costs(1);
     double alone = read_prompt(&world.clients[0], world.clients, 0, LONG_PROMPT);
-    assert_int_equal(world.mock.steps_run, divide_up(LONG_PROMPT, CHUNK_TOKENS));
+    assert_int_equal(world.mock.steps_run, divide_up(LONG_PROMPT, CHUNK_TOKENS) + 1); /* for its last token */
     start_stream(&world.clients[1]);
     assert_true(read_prompt(&world.clients[2], world.clients, 0, LONG_PROMPT) < 1.1 * alone);
     end_world();

@@ -274,7 +274,7 @@ static void drafts_that_are_right_fill_the_step(void **state) {
     assert_true(start_world(MOCK_FULL, MIB, 8, &(Error){0}));
     use_seer(0);
     assert_int_equal(answer_alone(50, 1 + 10 * EXACT_STEP_TOKENS)->accepted_tokens, 10 * MOST_DRAFTED);
-    assert_int_equal(world.mock.steps_run, 1 + 10);
+    assert_int_equal(world.mock.steps_run, 2 + 10);
     end_world();
 }
 
