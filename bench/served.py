@@ -21,7 +21,7 @@ from bench.streams import CLIENTS, EIGHT, LONG_PROMPT, ONE, Stream, reading_figu
 COMMAND, SCHEMA = "command_tps", "schema_tps"
 QUESTION = "List some books."
 NO_DRAFTS = "--spec-type", "none"  # they would guess a schema's keys, and nothing else of a random model's
-TURNS = 4  # in a round. They are short, since the ratios that matter are smaller than the machine's swings
+TURNS = 10  # in a round. They are short, since the ratios that matter are smaller than the machine's swings
 
 # A random model would hardly ever end a string without a bound. One with a bound also costs a mask more.
 BOOK = {
