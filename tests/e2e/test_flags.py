@@ -61,7 +61,7 @@ def test_flags_that_change_nothing_are_accepted_with_their_values(model):
         ("run m -ctk q5_1", "f16|q8_0|q4_0"),
         ("run m -i", "lacks llama.cpp's -i; `decant chat`"),
         ("bench m -ub 16", "`decant bench` lacks llama.cpp's -ub"),
-        ("embed m -n 5", "-n is a flag of run, bench and chat, not of embed"),
+        ("embed m -n 5", "-n is a flag of run, bench, chat and serve, not of embed"),
         ("run m hello", "unexpected argument 'hello'; a text goes after -p"),
         ("run m -m other", "the model is given twice"),
         ("run -m m -hf a/b", "the model is given twice"),
