@@ -63,7 +63,7 @@ class Job:
             self._answer = create("answer", plan.template, plan.tokenizer.handle, plan.conversation, callbacks)
 
     def cancel(self) -> None:
-        """It ends after the step that is running."""
+        """It ends within a moment, once the running step has."""
         self.is_cancelled = True
 
     def tell(self, events: list[Event]) -> None:

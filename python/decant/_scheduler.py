@@ -3,6 +3,7 @@ events to their listeners."""
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from ctypes import c_size_t
@@ -10,6 +11,10 @@ from functools import partial
 
 from decant._job import Event, Job
 from decant._native import DecantError, Handle, checked, number
+
+# Each step flushes the processor's caches, so to wake a listener takes most of a millisecond from the threads that
+# compute. Events of quick steps therefore go together, at a rate that still looks smooth.
+DELIVERY_SECONDS = 0.04
 
 Deliveries = list[tuple[Job, list[Event]]]
 
@@ -37,8 +42,8 @@ class Scheduler:
     def __init__(self, context: Handle, parallel: int) -> None:
         self.context = context
         self.parallel = parallel
-        self.cache_bytes = 0  # after the last step
-        # Runs what hands a step's events to their listeners. An event loop replaces it, and so is woken once a step.
+        self.cache_bytes = 0  # at the last delivery
+        # Runs what hands events to their listeners. An event loop replaces it, and so is woken once for all jobs.
         self.dispatch: Callable[[Callable[[], None]], object] = lambda deliver: deliver()
         self._process = os.getpid()
         self._lock = threading.Lock()  # over the next three
@@ -46,6 +51,7 @@ class Scheduler:
         self._thread: _StepThread | None = None
         self._is_closed = False
         self._running: list[Job] = []
+        self._next_delivery = 0.0
 
     @property
     def running_count(self) -> int:
@@ -92,7 +98,7 @@ class Scheduler:
             ended = self._take_cancelled()
             ended += self._admit()
             if self._running and not ended:
-                ended = self._step()
+                ended = self._step_until_delivery()
             self.cache_bytes = number("context_cache_used", c_size_t, self.context)
             self._send_events([*self._running, *ended])
 
@@ -125,8 +131,15 @@ class Scheduler:
                 self._waiting.popleft()
         return refused
 
+    def _step_until_delivery(self) -> list[Job]:
+        """Gives those that it finished, which are delivered at once. So is all before a new job's prompt is read."""
+        while True:
+            ended = self._step()
+            can_admit = self._waiting and len(self._running) < self.parallel
+            if ended or can_admit or time.monotonic() >= self._next_delivery:
+                return ended
+
     def _step(self) -> list[Job]:
-        """Gives those that it finished."""
         try:
             checked("context_step", self.context)
         except DecantError as error:
@@ -146,4 +159,5 @@ class Scheduler:
         for job, _ in deliveries:
             job.events = []
         if deliveries:
+            self._next_delivery = time.monotonic() + DELIVERY_SECONDS
             self.dispatch(partial(_deliver, deliveries))

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from decant._engine import Engine
 from decant._job import Event, Job
-from decant.answers import Part, Result
+from decant.answers import Logprob, Part, Result, Text, Thoughts, ToolCall
 from decant.server import wire
 from decant.server.bodies import GenerationBody
 from decant.server.errors import api_error, bad_request, queue_is_full
@@ -36,7 +36,20 @@ class Writer(Protocol):
     def whole(self, index: int, result: Result) -> Json: ...
 
     def chunks(self, index: int, parts: Sequence[Part], result: Result | None) -> list[Json]:
-        """For what one step gave, with the result if it was the last."""
+        """For some parts of an answer, with the result if they are the last."""
+
+
+def with_logprobs(parts: Sequence[Part]) -> Iterator[tuple[Text | Thoughts | ToolCall | None, list[Logprob]]]:
+    """Each part that is said, with the tokens that came before it. Tokens whose text is held back come with None."""
+    tokens: list[Logprob] = []
+    for part in parts:
+        if isinstance(part, Logprob):
+            tokens.append(part)
+        else:
+            yield part, tokens
+            tokens = []
+    if tokens:
+        yield None, tokens
 
 
 class Answers:
@@ -65,7 +78,7 @@ class Answers:
         return len(self.results) == len(self._jobs)
 
     async def take(self) -> tuple[int, list[Part], Result | None]:
-        """What one step gave one job. Raises its error."""
+        """One job's next parts. Raises its error."""
         index, events = await self._inbox.get()
         parts = [event for event in events if not isinstance(event, Result | Exception)]
         if isinstance(events[-1], Exception):
@@ -166,7 +179,7 @@ class Answerer:
         return await wire.list_response(fields, "choices", choices)
 
     async def _respond_in_chunks(self, answers: Answers, head: Json, writer: Writer, wants_usage: bool) -> Response:
-        """The status waits for the first step's events, so that a failure up to then still gets its own."""
+        """The status waits for the first events, so that a failure up to then still gets its own."""
         head = {**head, "object": writer.chunk_object}
         if wants_usage:
             head["usage"] = None

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 from starlette.responses import Response
@@ -13,7 +12,7 @@ from decant._engine import Engine
 from decant._job import Job
 from decant.answers import Logprob, Part, Result, Text, Thoughts, ToolCall
 from decant.options import Settings
-from decant.server.answering import Answerer, Json
+from decant.server.answering import Answerer, Json, with_logprobs
 from decant.server.bodies import AllowedToolsChoice, ChatBody, NamedTool
 from decant.server.errors import bad_request
 from decant.server.settings import settings_of
@@ -45,30 +44,25 @@ class ChatWriter:
         }
 
     def chunks(self, index: int, parts: Sequence[Part], result: Result | None) -> list[Json]:
-        deltas = self._deltas(index, parts)
-        tokens = [part for part in parts if isinstance(part, Logprob)]
-        if tokens and not deltas:
-            deltas = [{}]
-        chunks = [_chunk(index, delta) for delta in deltas]
-        if tokens:
-            chunks[0]["logprobs"] = self._logprobs(tokens)
+        chunks = []
         if index not in self._begun:
             self._begun.add(index)
-            chunks.insert(0, _chunk(index, {"role": "assistant", "content": ""}))
+            chunks.append(_chunk(index, {"role": "assistant", "content": ""}))
+        for part, tokens in with_logprobs(parts):
+            chunks.append(_chunk(index, self._delta(index, part), self._logprobs(tokens) if tokens else None))
         if result:
             chunks.append(_chunk(index, {}) | {"finish_reason": result.finish_reason})
         return chunks
 
-    def _deltas(self, index: int, parts: Sequence[Part]) -> list[Json]:
-        deltas: list[Json] = []
-        said = (part for part in parts if not isinstance(part, Logprob))
-        for kind, run in groupby(said, type):
-            if kind is ToolCall:
-                deltas += [{"tool_calls": [self._call(index, call)]} for call in run if isinstance(call, ToolCall)]
-            else:
-                text = "".join(part.text for part in run if isinstance(part, Text | Thoughts))
-                deltas.append({"content" if kind is Text else "reasoning_content": text})
-        return deltas
+    def _delta(self, index: int, part: Text | Thoughts | ToolCall | None) -> Json:
+        match part:
+            case Text(text):
+                return {"content": text}
+            case Thoughts(text):
+                return {"reasoning_content": text}
+            case ToolCall():
+                return {"tool_calls": [self._call(index, part)]}
+        return {}
 
     def _call(self, index: int, call: ToolCall) -> Json:
         position = self._call_counts[index]
@@ -82,8 +76,8 @@ class ChatWriter:
         return {"content": content, "refusal": None}
 
 
-def _chunk(index: int, delta: Json) -> Json:
-    return {"index": index, "delta": delta, "logprobs": None, "finish_reason": None}
+def _chunk(index: int, delta: Json, logprobs: Json | None = None) -> Json:
+    return {"index": index, "delta": delta, "logprobs": logprobs, "finish_reason": None}
 
 
 def _tool_settings(body: ChatBody) -> Settings:

@@ -10,7 +10,7 @@ from decant._job import Job
 from decant.answers import Logprob, Part, Result, Text
 from decant.options import Settings
 from decant.server import limits
-from decant.server.answering import Answerer, Json
+from decant.server.answering import Answerer, Json, with_logprobs
 from decant.server.bodies import CompletionBody, each_text
 from decant.server.errors import bad_request
 from decant.server.settings import settings_of
@@ -46,8 +46,13 @@ class CompletionWriter:
         return self._choice(index, result.text, result.logprobs, result)
 
     def chunks(self, index: int, parts: Sequence[Part], result: Result | None) -> list[Json]:
-        text = "".join(part.text for part in parts if isinstance(part, Text))
-        return [self._choice(index, text, [part for part in parts if isinstance(part, Logprob)], result)]
+        chunks = [
+            self._choice(index, part.text if isinstance(part, Text) else "", tokens, None)
+            for part, tokens in with_logprobs(parts)
+        ]
+        if result:
+            chunks.append(self._choice(index, "", [], result))
+        return chunks
 
     def _choice(self, index: int, text: str, tokens: Sequence[Logprob], result: Result | None) -> Json:
         return {
