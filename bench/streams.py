@@ -10,6 +10,7 @@ LONG_PROMPT = 4096
 # The keys of the figures
 ONE, EIGHT = "one_tps", "eight_tps"
 PAUSE, READING = "pause_s", "reading_tps"  # while the long prompt is read beside the other clients' streams
+TOGETHER_SECONDS = 0.003  # events that come within this of a first one were made before it was sent
 
 
 @dataclass
@@ -27,7 +28,8 @@ def total_rate(streams: Sequence[Stream]) -> float:
     rate = 0.0
     for stream in streams:
         times = [time for time in stream.times if start <= time <= end]
-        rate += stream.tokens_per_event * (len(times) - 1) / (times[-1] - times[0])
+        later = sum(time > times[0] + TOGETHER_SECONDS for time in times)
+        rate += stream.tokens_per_event * later / (times[-1] - times[0])
     return rate
 
 
