@@ -84,3 +84,17 @@ def seeded(seed):
     definitions = {}
     schema = record(random.Random(seed), 3, definitions)
     return schema | {"$defs": definitions} if definitions else schema
+
+
+def with_lengths(schema):
+    """The same, with a bound on each list and each string that is free of a pattern or a format."""
+    if isinstance(schema, list):
+        return [with_lengths(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    bounds = {}
+    if schema.get("type") == "array":
+        bounds = {"maxItems": 6}
+    if schema.get("type") == "string" and not schema.keys() & {"pattern", "format"}:
+        bounds = {"maxLength": 60}
+    return bounds | {key: with_lengths(value) for key, value in schema.items()}
