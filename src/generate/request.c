@@ -1,8 +1,8 @@
 #include "generate/request.h"
 
 #include "answer/formats.h"
+#include "base/clock.h"
 #include "generate/answer.h"
-#include "generate/clock.h"
 
 /* A template often rewrites the opening of an answer once that is history, as when it drops "<think>". So the
  * checkpoint of a turn lies this far before the end of its prompt. */

@@ -1,7 +1,7 @@
 /* One step of continuous batching. */
 #include "generate/scheduler.h"
 
-#include "generate/clock.h"
+#include "base/clock.h"
 
 static bool evict_for_runtime(void *scheduler) { return scheduler_evict(scheduler); }
 

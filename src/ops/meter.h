@@ -4,7 +4,8 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
-#include <time.h>
+
+#include "base/clock.h"
 
 /* It starts out zeroed, and is right whenever no phase runs. */
 typedef struct TeamMeter {
@@ -12,12 +13,6 @@ typedef struct TeamMeter {
     int64_t shared_nanoseconds;           /* in phases that any thread may join */
     _Atomic int64_t parallel_nanoseconds; /* of those, with two or more at work, and not waiting or looking for work */
 } TeamMeter;
-
-static inline int64_t monotonic_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 /* The second to come starts the clock, and the last but one to go stops it. */
 static inline void meter_enter(TeamMeter *meter) {
