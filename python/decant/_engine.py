@@ -12,7 +12,7 @@ from typing import Any, cast
 from decant import _native
 from decant._grammar import Constraint, Grammars
 from decant._job import Job, Plan
-from decant._native import DecantError, Handle, call, checked_tokens, create, number, too_long, utf8
+from decant._native import DecantError, Handle, call, checked_tokens, create, given_options, number, too_long, utf8
 from decant._opening import collect_notices, native_options, open_model
 from decant._scheduler import Scheduler
 from decant.options import Name, Options, Sampling, Settings
@@ -24,12 +24,6 @@ TEXT_CONSTRAINTS = ("schema", "regex", "grammar")
 CALL_CONSTRAINTS = ("tool_choice", "parallel_tool_calls")
 
 Conversation = str | Sequence[Mapping[str, Any]]  # a plain string is a user's message
-
-
-def _given(settings: Settings) -> dict[str, Any]:
-    for name in settings.keys() - Settings.__optional_keys__:
-        raise TypeError(f"unknown option '{name}'; there are {', '.join(sorted(Settings.__optional_keys__))}")
-    return {name: value for name, value in settings.items() if value is not None}
 
 
 def _count(given: Mapping[str, Any], name: str) -> int:
@@ -97,13 +91,13 @@ class Engine:
         self, messages: Conversation, settings: Settings, *, count: int = 1, in_parts: bool = True
     ) -> list[Job]:
         """So many answers to a conversation."""
-        given = _given(settings)
+        given = given_options(settings, Settings.__optional_keys__)
         conversation = _conversation_json(messages, given)
         return self._jobs(self.encode(conversation), given, count, conversation, in_parts)
 
     def completion_jobs(self, prompt: Prompt, settings: Settings, *, count: int = 1) -> list[Job]:
         """So many continuations of a text."""
-        given = _given(settings)
+        given = given_options(settings, Settings.__optional_keys__)
         for name in given.keys() & {"variables", "tools", *CALL_CONSTRAINTS}:
             raise TypeError(f"option '{name}' is for a conversation, and a completion uses no chat template")
         return self._jobs(self.tokenizer._tokens_of(prompt), given, count, conversation=None, in_parts=False)

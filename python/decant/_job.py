@@ -45,7 +45,6 @@ class Job:
         self.is_cancelled = False
         self.events: list[Event] = []  # that the listener has not had
         self.listener: Callable[[list[Event]], object] | None = None
-        self.prompt_length = len(plan.prompt)
         self._plan = plan
         self._sampling = sampling
         self._matcher = plan.matcher.copy() if plan.matcher else None
@@ -121,7 +120,7 @@ class Job:
             message=self._message(),
             stop=stop,
             seed=outcome.seed,
-            prompt_tokens=self.prompt_length,
+            prompt_tokens=len(self._plan.prompt),
             cached_tokens=outcome.reused_tokens,
             completion_tokens=outcome.made_tokens,
             prompt_seconds=outcome.read_seconds,

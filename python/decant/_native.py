@@ -101,6 +101,14 @@ class Error(ctypes.Structure):
     _fields_ = (("status", c_int), ("message", c_char * 1020))
 
 
+def given_options(options: Mapping[str, Any], allowed: frozenset[str]) -> dict[str, Any]:
+    """Those that are not None, which means the default."""
+    for name in options:
+        if name not in allowed:
+            raise TypeError(f"unknown option '{name}'; there are {', '.join(sorted(allowed))}")
+    return {name: value for name, value in options.items() if value is not None}
+
+
 class Growing(ctypes.Structure):
     """A struct that starts with its own size."""
 
@@ -108,11 +116,7 @@ class Growing(ctypes.Structure):
         super().__init__(size=ctypes.sizeof(self), **fields)
 
     def update(self, settings: Mapping[str, Any], allowed: frozenset[str]) -> None:
-        for name, value in settings.items():
-            if name not in allowed:
-                raise TypeError(f"unknown option '{name}'; there are {', '.join(sorted(allowed))}")
-            if value is None:
-                continue
+        for name, value in given_options(settings, allowed).items():
             if name in CHOICES:
                 if value not in CHOICES[name]:
                     raise ValueError(f"option '{name}' is one of {', '.join(CHOICES[name])}")

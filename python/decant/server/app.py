@@ -173,7 +173,8 @@ def create_app(
         origins={origin.lower().rstrip("/") for origin in allow_origins or ()},
     )
     path = resolve(model)
-    private_paths = [path] if draft_model is None else [path, resolve(draft_model)]
+    draft_path = None if draft_model is None else resolve(draft_model)
+    private_paths = [path] if draft_path is None else [path, draft_path]
     name = model_name(path, alias)
     max_queue = limits.QUEUE if max_queue is None else max_queue
     metrics = Metrics()
@@ -185,7 +186,7 @@ def create_app(
 
     if truncate:
         raise DecantError(reword("the option truncate is for embeddings; a prompt is never cut"), "bad_argument")
-    engine = Engine(path, template, draft_model, options)
+    engine = Engine(path, template, draft_path, options)
     _try_defaults(engine, defaults or {})
     _try_template(engine)
     warn(engine.notices)
