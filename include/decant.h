@@ -104,6 +104,13 @@ typedef enum decant_spec_type {
 
 typedef struct decant_ir decant_ir;
 typedef struct decant_model decant_model;
+typedef struct decant_image decant_image;
+
+/* A LoRA adapter. This pair never gains a field. */
+typedef struct decant_adapter {
+    const decant_model *file; /* its GGUF file, opened as a model is, which must outlive what is made with it */
+    float scale;              /* 1 for the adapter as it was trained, and 0 for none of it */
+} decant_adapter;
 
 /* How to convert or run. Start from DECANT_OPTIONS_INIT; zero always means the default, and so does a NULL pointer to
  * options. Later releases add fields at the end. Strings need to last only for the call. */
@@ -165,6 +172,12 @@ typedef struct decant_options {
     decant_spec_type spec_type;
     int32_t spec_draft_n_max;        /* the most tokens in a draft. Up to 15; by default that, or 7 with states */
     const decant_model *draft_model; /* a smaller one with the same vocabulary, which must outlive the context */
+
+    bool takes_images; /* a context's prompts may have images: see decant_images.h */
+
+    /* LoRA adapters, to run or convert the model with: see docs/adapters.md */
+    const decant_adapter *adapters;
+    size_t adapter_count;
 } decant_options;
 
 #define DECANT_OPTIONS_INIT \
@@ -511,6 +524,11 @@ typedef struct decant_generation {
      * before the mask and all stages. `top` has the likeliest tokens in order, and lasts only for the call. */
     void (*on_logprobs)(void *user, int32_t token, float logprob, const decant_logprob *top, size_t top_count);
     size_t top_logprobs; /* how many `top` should have; it has fewer only if fewer tokens are possible */
+
+    const decant_image *const *images; /* those that the prompt has, in its order */
+    size_t image_count;
+
+    const float *adapter_scales; /* one for each of the option adapters, in place of its own; or NULL */
 } decant_generation;
 
 #define DECANT_GENERATION_INIT \

@@ -22,6 +22,8 @@ LAYERS = [
     "answer",
     "source",
     "arch",
+    "image",
+    "vision",
     "ir",
     "translate",
     "passes",

@@ -170,6 +170,9 @@ class Options(Growing):
         ("spec_type", c_int),
         ("spec_draft_n_max", c_int32),
         ("draft_model", c_void_p),
+        ("takes_images", c_bool),
+        ("adapters", c_void_p),
+        ("adapter_count", c_size_t),
     )
 
     def use_draft_model(self, model: c_void_p) -> None:
@@ -240,6 +243,9 @@ class Generation(Growing):
         ("fill_mask", FillMask),
         ("on_logprobs", OnLogprobs),
         ("top_logprobs", c_size_t),
+        ("images", POINTER(c_void_p)),
+        ("image_count", c_size_t),
+        ("adapter_scales", POINTER(c_float)),
     )
 
 

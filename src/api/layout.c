@@ -7,11 +7,11 @@
     _Static_assert(offsetof(type, field) + sizeof(__typeof__(((type *)0)->field)) == sizeof(type), \
                    #type " must end with " #field ", and with no padding")
 
-ASSERT_ENDS_WITH(decant_options, draft_model);
+ASSERT_ENDS_WITH(decant_options, adapter_count);
 ASSERT_ENDS_WITH(decant_batch, segment_count);
 ASSERT_ENDS_WITH(decant_segment, logit_rows);
 ASSERT_ENDS_WITH(decant_answer_options, constraint);
 ASSERT_ENDS_WITH(decant_constraint, tools);
 ASSERT_ENDS_WITH(decant_sampling, logit_bias_count);
-ASSERT_ENDS_WITH(decant_generation, top_logprobs);
+ASSERT_ENDS_WITH(decant_generation, adapter_scales);
 ASSERT_ENDS_WITH(decant_outcome, accepted_tokens);
