@@ -243,9 +243,9 @@ class Generation(Growing):
         ("fill_mask", FillMask),
         ("on_logprobs", OnLogprobs),
         ("top_logprobs", c_size_t),
-        ("images", POINTER(c_void_p)),
+        ("images", ctypes.POINTER(c_void_p)),
         ("image_count", c_size_t),
-        ("adapter_scales", POINTER(c_float)),
+        ("adapter_scales", ctypes.POINTER(c_float)),
     )
 
 
