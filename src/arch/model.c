@@ -84,7 +84,7 @@ static void add_inputs(Builder *b, Purpose purpose) {
 static Tensor embed(Builder *b) {
     decant_graph *g = b->g;
     const Hparams *hp = &b->hp;
-    unsigned traits = b->arch->traits;
+    uint64_t traits = b->arch->traits;
     const char *table_stem = layer_omits(b, "token_embd") ? "output" : "token_embd";
     Tensor table = weight(b, table_stem, hp->width, hp->vocabulary_size, 1);
     Tensor x = named(b, sg_scale(g, sg_get_rows(g, table, b->ids), hp->embedding_scale), "embedding");

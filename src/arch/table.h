@@ -25,30 +25,31 @@ typedef enum {
     GATING_SQRT_SOFTPLUS
 } Gating;
 
+/* Bits of a 64-bit word. */
 typedef enum {
-    ENCODER = 1 << 0,            /* it has no head, and gives only embeddings */
-    LAYER_NORM = 1 << 1,         /* in place of RMS */
-    BARE_NORMS = 1 << 2,         /* norms have no weights */
-    NO_PRE_NORMS = 1 << 3,       /* blocks read the residual stream as it is */
-    NORMS_AFTER_SUMS = 1 << 4,   /* the residual stream itself is normed after each block, and not again at the end */
-    MISNAMED_LAST_NORM = 1 << 5, /* token_embd_norm is the last norm */
-    PARALLEL = 1 << 6,           /* attention and the FFN read the same stream */
-    ONE_BLOCK = 1 << 7,          /* a layer is recurrent, or attention, or an FFN */
-    TWO_MIXERS = 1 << 8,         /* every layer is recurrent and has attention too */
-    PRUNED = 1 << 9,             /* a layer may lack its attention or all of itself */
-    SCALED_EMBEDDING = 1 << 10,  /* by the root of the width */
-    NORMED_EMBEDDING = 1 << 11,  /* with no weights */
-    LATE_QK_NORM = 1 << 12,      /* after RoPE */
-    V_NORM = 1 << 13,            /* with no weights */
-    GATE_IN_Q = 1 << 14,         /* each head of Q is followed by a gate for that head's result */
-    ALIBI = 1 << 15,             /* with a largest bias of 8 */
-    RAW_WEIGHTS = 1 << 16,       /* the chosen experts' weights are not made to sum to 1 */
-    WEIGHT_FIRST = 1 << 17,      /* they scale an expert's input and not its result, and groups go by logits */
-    ALTUP = 1 << 18,             /* there are four residual streams */
-    OPTIONAL_EPSILON = 1 << 19,  /* a file may lack the norms' epsilon */
-    CLS_PROJECTION = 1 << 20,    /* cls.output is no classifier, but projects the embeddings */
-    BIDIRECTIONAL = 1 << 21,     /* tokens see those after them, whatever attention.causal says */
-    MTP = 1 << 22 /* a layer after the last, with attention and the same other blocks, can draft tokens */
+    ENCODER = 1ULL << 0,          /* it has no head, and gives only embeddings */
+    LAYER_NORM = 1ULL << 1,       /* in place of RMS */
+    BARE_NORMS = 1ULL << 2,       /* norms have no weights */
+    NO_PRE_NORMS = 1ULL << 3,     /* blocks read the residual stream as it is */
+    NORMS_AFTER_SUMS = 1ULL << 4, /* the residual stream itself is normed after each block, and not again at the end */
+    MISNAMED_LAST_NORM = 1ULL << 5, /* token_embd_norm is the last norm */
+    PARALLEL = 1ULL << 6,           /* attention and the FFN read the same stream */
+    ONE_BLOCK = 1ULL << 7,          /* a layer is recurrent, or attention, or an FFN */
+    TWO_MIXERS = 1ULL << 8,         /* every layer is recurrent and has attention too */
+    PRUNED = 1ULL << 9,             /* a layer may lack its attention or all of itself */
+    SCALED_EMBEDDING = 1ULL << 10,  /* by the root of the width */
+    NORMED_EMBEDDING = 1ULL << 11,  /* with no weights */
+    LATE_QK_NORM = 1ULL << 12,      /* after RoPE */
+    V_NORM = 1ULL << 13,            /* with no weights */
+    GATE_IN_Q = 1ULL << 14,         /* each head of Q is followed by a gate for that head's result */
+    ALIBI = 1ULL << 15,             /* with a largest bias of 8 */
+    RAW_WEIGHTS = 1ULL << 16,       /* the chosen experts' weights are not made to sum to 1 */
+    WEIGHT_FIRST = 1ULL << 17,      /* they scale an expert's input and not its result, and groups go by logits */
+    ALTUP = 1ULL << 18,             /* there are four residual streams */
+    OPTIONAL_EPSILON = 1ULL << 19,  /* a file may lack the norms' epsilon */
+    CLS_PROJECTION = 1ULL << 20,    /* cls.output is no classifier, but projects the embeddings */
+    BIDIRECTIONAL = 1ULL << 21,     /* tokens see those after them, whatever attention.causal says */
+    MTP = 1ULL << 22,               /* a layer after the last, with the same blocks and attention, can draft tokens */
 } Trait;
 
 /* llama.cpp acts on each of these keys only in some architectures, and so must we. */
@@ -102,7 +103,8 @@ typedef struct {
     const char *name;
     RopeKind rope;
     Activation activation;
-    unsigned traits, keys;
+    uint64_t traits;
+    unsigned keys;
     Sliding sliding;
     Gating gating;
     Mixer *recurrent;
