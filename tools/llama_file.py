@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -86,11 +86,18 @@ def start(path: Path, keys: Mapping[str, Any]) -> gguf.GGUFWriter:
     return writer
 
 
-def write(path: Path, keys: Mapping[str, Any], tensors: Mapping[str, Tensor], matrix_type: str | None = None) -> None:
-    """`matrix_type` names a type that the gguf package can make, such as Q8_0. By default matrices stay as they are."""
+def write(
+    path: Path,
+    keys: Mapping[str, Any],
+    tensors: Mapping[str, Tensor],
+    matrix_type: str | None = None,
+    keeps_type: Container[str] = (),
+) -> None:
+    """`matrix_type` names a type that the gguf package can make, such as Q8_0. By default matrices stay as they are,
+    as those in `keeps_type` always do."""
     writer = start(path, keys)
     for name, tensor in tensors.items():
-        if matrix_type and tensor.ndim == 2:
+        if matrix_type and tensor.ndim == 2 and name not in keeps_type:
             kind = gguf.GGMLQuantizationType[matrix_type]
             writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
         else:

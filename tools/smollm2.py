@@ -24,16 +24,17 @@ def download(repository: str, name: str) -> bytes:
 
 def tokenizer_keys(repository: str, config: dict[str, Any]) -> dict[str, Any]:
     tokenizer = json.loads(download(repository, "tokenizer.json"))
-    ids = tokenizer["model"]["vocab"]
+    ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     tokens = sorted(ids, key=ids.get)
     control = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     kinds = [gguf.TokenType.CONTROL if token in control else gguf.TokenType.NORMAL for token in tokens]
+    merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["model"]["merges"]]
     return {
         "tokenizer.ggml.model": "gpt2",
         "tokenizer.ggml.pre": "smollm",
         "tokenizer.ggml.tokens": tokens,
         "tokenizer.ggml.token_type": [int(kind) for kind in kinds],
-        "tokenizer.ggml.merges": tokenizer["model"]["merges"],
+        "tokenizer.ggml.merges": merges,
         "tokenizer.ggml.bos_token_id": config["bos_token_id"],
         "tokenizer.ggml.eos_token_id": config["eos_token_id"],
         "tokenizer.ggml.add_bos_token": False,
@@ -41,23 +42,38 @@ def tokenizer_keys(repository: str, config: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def read_tensors(repository: str, sizes: llama_file.Sizes) -> dict[str, llama_file.Tensor]:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, sizes.layers)
+def read_checkpoint(repository: str) -> dict[str, llama_file.Tensor]:
+    """As F32, under Transformers' names."""
     tensors = {}
-    for source, stored in sorted(safetensors.deserialize(download(repository, "model.safetensors"))):  # type: ignore[no-untyped-call]
-        name = names.get_name(source, try_suffixes=[".weight"])
-        if name is None or stored["dtype"] != "BF16":
-            raise ValueError(f"{repository} has an unexpected tensor: {source}")
-        tensor = (np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
-        if name.endswith(("attn_q.weight", "attn_k.weight")):
-            # Transformers rotates the two halves of a head together, and GGUF neighbouring rows.
-            tensor = tensor.reshape(-1, 2, sizes.head_size // 2, sizes.width).swapaxes(1, 2)
-        tensors[name] = tensor.reshape(stored["shape"])
+    for name, stored in sorted(safetensors.deserialize(download(repository, "model.safetensors"))):  # type: ignore[no-untyped-call]
+        if stored["dtype"] != "BF16":
+            raise ValueError(f"{repository} has a tensor that is not BF16: {name}")
+        bits = np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16
+        tensors[name] = bits.view(np.float32).reshape(stored["shape"])
     return tensors
 
 
-def write(path: Path, repository: str, matrix_type: str) -> None:
-    config = json.loads(download(repository, "config.json"))
+def gguf_name(names: gguf.TensorNameMap, source: str) -> str:
+    name = names.get_name(source, try_suffixes=[".weight", ".bias"])
+    if name is None:
+        raise ValueError(f"the checkpoint has an unexpected tensor: {source}")
+    return name
+
+
+def llama_tensors(checkpoint: dict[str, llama_file.Tensor], sizes: llama_file.Sizes) -> dict[str, llama_file.Tensor]:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, sizes.layers)
+    tensors = {gguf_name(names, source): tensor for source, tensor in checkpoint.items()}
+    for name, tensor in tensors.items():
+        if name.endswith(("attn_q.weight", "attn_k.weight")):
+            # Transformers rotates the two halves of a head together, and GGUF neighbouring rows.
+            halves = tensor.reshape(-1, 2, sizes.head_size // 2, sizes.width)
+            tensors[name] = halves.swapaxes(1, 2).reshape(tensor.shape)
+    return tensors
+
+
+def write_llama(
+    path: Path, repository: str, config: dict[str, Any], checkpoint: dict[str, llama_file.Tensor], matrix_type: str
+) -> None:
     sizes = llama_file.Sizes(
         layers=config["num_hidden_layers"],
         width=config["hidden_size"],
@@ -72,7 +88,12 @@ def write(path: Path, repository: str, matrix_type: str) -> None:
     keys["general.name"] = repository
     keys["llama.rope.freq_base"] = float(config["rope_theta"])
     keys["llama.attention.layer_norm_rms_epsilon"] = config["rms_norm_eps"]
-    llama_file.write(path, keys, read_tensors(repository, sizes), matrix_type)
+    llama_file.write(path, keys, llama_tensors(checkpoint, sizes), matrix_type)
+
+
+def write(path: Path, repository: str, matrix_type: str) -> None:
+    config = json.loads(download(repository, "config.json"))
+    write_llama(path, repository, config, read_checkpoint(repository), matrix_type)
 
 
 def model(matrix_type: str, size: str = "135M") -> Path:
