@@ -80,7 +80,8 @@ typedef enum decant_pooling {
     DECANT_POOLING_NONE,
     DECANT_POOLING_MEAN,
     DECANT_POOLING_CLS, /* the first token's */
-    DECANT_POOLING_LAST
+    DECANT_POOLING_LAST,
+    DECANT_POOLING_RANK /* a score from the model's classifier. It converts a reranker, and no embedder takes it */
 } decant_pooling;
 
 typedef enum decant_rope_scaling {
@@ -223,6 +224,9 @@ DECANT_API char *decant_model_describe(const decant_model *model, const decant_o
 /* Whether the model is one for embeddings and not for text: by its architecture, or as the file names a pooling. False
  * for a model that does not run. */
 DECANT_API bool decant_model_embeds(const decant_model *model);
+
+/* Whether it is a reranker, which is for neither of those. */
+DECANT_API bool decant_model_reranks(const decant_model *model);
 
 /* Writes openvino_model.xml and .bin into `folder`, which must be absent or empty unless `overwrite` is set. The genai
  * form comes with the tokenizer, the template and the settings that OpenVINO GenAI and Model Server read.
@@ -616,6 +620,28 @@ DECANT_API float *decant_embedder_embed(decant_embedder *embedder, const int32_t
 /* The same for `text_count` texts, which share their passes over the weights. Their vectors lie end to end. */
 DECANT_API float *decant_embedder_embed_batch(decant_embedder *embedder, const int32_t *const *texts,
                                               const size_t *counts, size_t text_count, decant_error *error);
+
+/* ---- Reranking ---- */
+
+/* A compiled model that scores how well a document answers a query. It takes the options that an embedder does. Any
+ * thread may encode, but only one at a time may score. */
+typedef struct decant_reranker decant_reranker;
+
+DECANT_API decant_reranker *decant_reranker_create(const decant_model *model, const decant_options *options,
+                                                   decant_error *error);
+DECANT_API void decant_reranker_destroy(decant_reranker *reranker);
+
+DECANT_API int32_t decant_reranker_capacity(const decant_reranker *reranker); /* the most tokens in a pair */
+
+/* The `*count` tokens of a pair, to be freed. In both texts the spelling of a control token is plain text. With
+ * `truncate`, a pair that is longer than the capacity is cut to it. */
+DECANT_API int32_t *decant_reranker_encode(const decant_reranker *reranker, const char *query, size_t query_length,
+                                           const char *document, size_t document_length, bool truncate, size_t *count,
+                                           decant_error *error);
+
+/* A score for each pair, to be freed; higher is better. It is llama.cpp's: a logit, or for Qwen3 a probability. */
+DECANT_API float *decant_reranker_score(decant_reranker *reranker, const int32_t *const *pairs, const size_t *counts,
+                                        size_t pair_count, decant_error *error);
 
 #ifdef __cplusplus
 }
