@@ -86,7 +86,12 @@ install_python() {
     [ ! -e "$stamp" ] || return 0
     echo "Installing Python packages ($2) into $1" >&2
     [ -x "$1/bin/pip" ] || python3 -m venv "$1"
-    CMAKE_ARGS=-DLLAVA_BUILD=OFF "$1/bin/pip" install -q -r "$here/requirements/$2.txt"
+    "$1/bin/pip" install -q -r "$here/requirements/$2.txt"
+    # pip takes any build of llama.cpp that is installed or in its cache, even one without the oracle for images.
+    for libraries in "$1"/lib/python*/site-packages/llama_cpp/lib; do
+        [ ! -d "$libraries" ] || [ -e "$libraries/libmtmd.so" ] ||
+            "$1/bin/pip" install -q --force-reinstall --no-deps --no-cache-dir -c "$here/requirements/oracle.txt" llama-cpp-python
+    done
     touch "$stamp"
 }
 
