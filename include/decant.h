@@ -529,7 +529,7 @@ typedef struct decant_generation {
     void (*on_logprobs)(void *user, int32_t token, float logprob, const decant_logprob *top, size_t top_count);
     size_t top_logprobs; /* how many `top` should have; it has fewer only if fewer tokens are possible */
 
-    const decant_image *const *images; /* those that the prompt has, in its order */
+    const decant_image *const *images; /* those that the prompt has, which must last as the tokenizer must */
     size_t image_count;
 
     const float *adapter_scales; /* one for each of the option adapters, in place of its own; or NULL */

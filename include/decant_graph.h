@@ -77,6 +77,10 @@ typedef struct decant_input_params {
     /* The graph reads and writes the caller's memory where it lies, so there is no "_out". Such an input may be
      * quantized, and be written if it is Q8_0 or Q4_0. Only a runner with packed weights can take one. */
     int32_t in_place;
+
+    /* Of a mask that reaches back: a token of an image also sees the rest of that image. The genai form then has the
+     * input token_type_ids, i64 [sequences, tokens], which is 1 for such a token and else 0. */
+    int32_t images_both_ways;
 } decant_input_params;
 
 /* Parameters travel with their size, so that later releases can add fields, for which zero keeps today's meaning.

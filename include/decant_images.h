@@ -36,6 +36,14 @@ DECANT_API void decant_image_destroy(decant_image *image);
  * belong to the image. */
 DECANT_API const float *decant_image_embeddings(const decant_image *image, size_t *rows, size_t *width);
 
+/* As decant_template_encode, for messages that have parts of the type "image", "image_url" or "input_image". What such
+ * a part holds is not read: `images` has one for each, in their order. An image's rows become negative tokens, so give
+ * the same images to the generation, on a context that was made with the option takes_images. */
+DECANT_API int32_t *decant_template_encode_images(const decant_template *chat_template,
+                                                  const decant_tokenizer *tokenizer, const char *conversation,
+                                                  const decant_image *const *images, size_t image_count, size_t *count,
+                                                  decant_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -46,10 +46,14 @@ bool decant_model_embeds(const decant_model *model) {
     return embeds;
 }
 
+bool model_check_length(const ModelFacts *facts, size_t past, size_t count, Error *err) {
+    if (count <= (size_t)facts->context_length - past) return true;
+    return fail(err, DECANT_BAD_INPUT, "%zu tokens do not fit a context of %d; shorten the input%s", past + count,
+                facts->context_length, facts->context_is_fixed ? "" : ", or raise the option context_length");
+}
+
 bool model_check_tokens(const ModelFacts *facts, size_t past, const int32_t *tokens, size_t count, Error *err) {
-    if (count > (size_t)facts->context_length - past)
-        return fail(err, DECANT_BAD_INPUT, "%zu tokens do not fit a context of %d; shorten the input%s", past + count,
-                    facts->context_length, facts->context_is_fixed ? "" : ", or raise the option context_length");
+    if (!model_check_length(facts, past, count, err)) return false;
     for (size_t i = 0; i < count; i++)
         if (tokens[i] < 0 || tokens[i] >= facts->vocabulary_size)
             return fail(err, DECANT_BAD_INPUT, "token %d is outside the vocabulary, which has ids from 0 to %d",

@@ -1,5 +1,6 @@
 /* Making answers: many at once as requests, or one from start to end. */
 #include "api/context.h"
+#include "base/encoded_image.h"
 #include "base/options.h"
 
 struct decant_request {
@@ -8,6 +9,28 @@ struct decant_request {
     Scheduler *scheduler; /* it is gone, perhaps, once the request is done */
 };
 
+static bool check_image(const ModelFacts *facts, const decant_image *image, Error *err) {
+    if (!facts->image_parts)
+        return fail(err, DECANT_BAD_ARGUMENT, "the prompt has an image; make the context with the option takes_images");
+    bool fits_rows = image->width == (size_t)facts->image_parts * (size_t)facts->width;
+    bool fits_masks = image->attention == IMAGE_CAUSAL || facts->sees_images_both_ways;
+    if (fits_rows && fits_masks) return true;
+    return fail(err, DECANT_BAD_INPUT, "an image comes from the projector of another model; use this model's own");
+}
+
+static bool check_prompt(const ModelFacts *facts, const decant_generation *job, const ImageSpans *spans, Error *err) {
+    for (size_t i = 0; i < job->image_count; i++) {
+        if (!check_image(facts, job->images[i], err)) return false;
+    }
+    if (!model_check_length(facts, 0, job->prompt_length, err)) return false;
+    size_t text = 0; /* where the next stretch of text begins */
+    for (const ImageSpan *span = spans->at; span < vec_end(spans); span++) {
+        if (!model_check_tokens(facts, text, job->prompt + text, span->first - text, err)) return false;
+        text = span->end;
+    }
+    return model_check_tokens(facts, text, job->prompt + text, job->prompt_length - text, err);
+}
+
 static bool start(decant_request *handle, const Instance *instance, const decant_tokenizer *tokenizer,
                   const decant_generation *generation) {
     Request *request = &handle->request;
@@ -15,7 +38,7 @@ static bool start(decant_request *handle, const Instance *instance, const decant
     if (!struct_import(&job, sizeof job, generation, generation->size, &request->err)) return false;
     if (!request_init(request, &job, tokenizer, &instance->model->file.meta, instance->runtime.setup.width))
         return false;
-    if (!model_check_tokens(&instance->facts, 0, job.prompt, job.prompt_length, &request->err)) return false;
+    if (!check_prompt(&instance->facts, &job, &request->images, &request->err)) return false;
     return scheduler_add(handle->scheduler, request, &request->err);
 }
 

@@ -53,6 +53,13 @@ decant_status decant_context_reset(decant_context *context, decant_error *error)
 
 /* ---- Feeding ---- */
 
+static bool holds_image(const Sequence *sequence) {
+    for (size_t i = 0; i < sequence->tokens.count; i++) {
+        if (is_image_token(sequence->tokens.at[i])) return true;
+    }
+    return false;
+}
+
 static bool check_segment(const decant_context *context, const Segment *segment, Error *err) {
     if (!check_sequence(context, segment->sequence, err)) return false;
     if (segment->outputs > segment->count || (segment->outputs && !segment->results))
@@ -69,6 +76,9 @@ static bool check_segment(const decant_context *context, const Segment *segment,
     const Sequence *sequence = runtime_sequence(&context->instance.runtime, segment->sequence);
     if (sequence->is_spoilt)
         return fail(err, DECANT_FAILED, "an earlier step failed half-way; reset the context, or rewind the sequence");
+    if (context->instance.facts.image_parts && holds_image(sequence)) /* later positions depend on its grid */
+        return fail(err, DECANT_UNSUPPORTED,
+                    "the sequence holds an image, so only a generation can continue it; or reset the context");
     return model_check_tokens(&context->instance.facts, sequence->tokens.count, segment->tokens, segment->count, err);
 }
 

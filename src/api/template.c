@@ -3,7 +3,10 @@
 
 #include "answer/history.h"
 #include "api/model.h"
+#include "base/encoded_image.h"
 #include "base/json.h"
+#include "decant_images.h"
+#include "prompt/images.h"
 #include "prompt/sources.h"
 #include "tokenizer/tokenizer.h"
 
@@ -98,6 +101,7 @@ static json_t *read_variables(const char *conversation, const Tokenizer *tokeniz
 typedef struct {
     Text text;
     const Tokenizer *guard; /* keeps the control tokens in data from being parsed; or NULL */
+    ImageMarks images;
 } Prompt;
 
 static void write_part(void *user, Str part, bool from_data) {
@@ -148,7 +152,9 @@ static json_t *render(const decant_template *t, const Tokenizer *tokenizer, cons
     Error *err = prompt->text.err;
     text_append(&prompt->text, str_of(""));
     json_t *variables = read_variables(conversation, tokenizer, err);
+    prompt->images = images_mark(variables, err);
     conversation_normalize(variables, err);
+    images_join(variables, &prompt->images, err);
     if (failed(err)) return variables;
     const ProbedTemplate *template = choose(t, variables);
     bool changed = history_part_answers(variables, parser_setup(template, variables), tokenizer, err);
@@ -169,12 +175,21 @@ json_t *template_set_up_parser(const decant_template *t, const decant_tokenizer 
     return variables;
 }
 
+static bool check_image_count(size_t in_messages, size_t given, Error *err) {
+    if (in_messages == given) return true;
+    if (!given)
+        return fail(err, DECANT_UNSUPPORTED,
+                    "a message has an image, which only decant_template_encode_images can put into a prompt");
+    return fail(err, DECANT_BAD_ARGUMENT, "the messages have %zu images, but %zu are given", in_messages, given);
+}
+
 char *decant_template_render(const decant_template *chat_template, const decant_tokenizer *tokenizer,
                              const char *conversation, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Prompt prompt = {.text.err = err};
     json_t *variables = render(chat_template, tokenizer, conversation, &prompt);
     json_decref(variables);
+    check_image_count(prompt.images.count, 0, err);
     if (!failed(err) && strlen(prompt.text.at) < prompt.text.count)
         fail(err, DECANT_BAD_INPUT, "the prompt holds a NUL character, so it has tokens but cannot be given as text");
     if (!failed(err)) return prompt.text.at;
@@ -182,18 +197,61 @@ char *decant_template_render(const decant_template *chat_template, const decant_
     return NULL;
 }
 
-int32_t *decant_template_encode(const decant_template *chat_template, const decant_tokenizer *tokenizer,
-                                const char *conversation, size_t *count, decant_error *error) {
+/* ---- Encoding ---- */
+
+static void encode_image(const Tokenizer *tokenizer, const decant_image *image, Ids *ids, Error *err) {
+    for (const ImageSlice *slice = image->slices; slice < image->slices + image->slice_count; slice++) {
+        tokenizer_encode_chat_part(tokenizer, str_of(slice->text_before), ids, err);
+        if (!vec_reserve(ids, slice->token_count, err)) return;
+        for (size_t i = 0; i < slice->token_count; i++)
+            ids->at[ids->count++] = image->token;
+    }
+    tokenizer_encode_chat_part(tokenizer, str_of(image->text_after), ids, err);
+}
+
+static bool has_token(const Ids *ids, int32_t token) {
+    for (size_t i = 0; i < ids->count; i++) {
+        if (ids->at[i] == token) return true;
+    }
+    return false;
+}
+
+static void encode_prompt(const Prompt *prompt, const decant_image *const *images, Ids *ids, Error *err) {
+    const Tokenizer *tokenizer = prompt->guard;
+    const ImageMarks *marks = &prompt->images;
+    Str rest = text_str(&prompt->text);
+    size_t number;
+    tokenizer_encode_chat(tokenizer, images_take_text(marks, &rest, &number), ids, err);
+    while (number < marks->count && !failed(err)) {
+        encode_image(tokenizer, images[number], ids, err);
+        tokenizer_encode_chat_part(tokenizer, images_take_text(marks, &rest, &number), ids, err);
+    }
+    bool has_all = !rest.length;
+    for (size_t i = 0; i < marks->count && has_all; i++)
+        has_all = has_token(ids, images[i]->token);
+    if (!has_all)
+        fail(err, DECANT_BAD_INPUT, "the chat template would lose an image; put the images into a user's message");
+}
+
+int32_t *decant_template_encode_images(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                       const char *conversation, const decant_image *const *images, size_t image_count,
+                                       size_t *count, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Prompt prompt = {.text.err = err, .guard = tokenizer};
     Ids ids = {0};
     json_t *variables = render(chat_template, tokenizer, conversation, &prompt);
     json_decref(variables);
+    check_image_count(prompt.images.count, image_count, err);
     if (!failed(err)) (void)vec_reserve(&ids, 1, err); /* an empty prompt must not give NULL */
-    if (!failed(err)) tokenizer_encode_chat(tokenizer, text_str(&prompt.text), &ids, err);
+    if (!failed(err)) encode_prompt(&prompt, images, &ids, err);
     free(prompt.text.at);
     *count = failed(err) ? 0 : ids.count;
     if (!failed(err)) return ids.at;
     free(ids.at);
     return NULL;
+}
+
+int32_t *decant_template_encode(const decant_template *chat_template, const decant_tokenizer *tokenizer,
+                                const char *conversation, size_t *count, decant_error *error) {
+    return decant_template_encode_images(chat_template, tokenizer, conversation, NULL, 0, count, error);
 }

@@ -2,6 +2,8 @@
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
+#include <stdio.h>
+
 #include "decant_graph.h"
 #include "gguf/file.h"
 
@@ -21,6 +23,23 @@ typedef enum {
 #define OTHER_HIDDEN_OUTPUT "other_hidden" /* and their hidden states */
 #define HIDDEN_INPUT "previous_hidden"     /* the MTP layer: for each token, that of the token before it */
 
+/* What a graph of logits has besides, with the option takes_images. Each input has a row for each token. An image's
+ * row comes in parts as wide as the model: the first stands in for an embedding, and under DeepStack part N + 1 is
+ * added to the result of layer N. */
+#define IS_TEXT_INPUT "is_text"               /* f32: 1, or 0 for an image's row */
+#define ROPE_POSITIONS_INPUT "rope_positions" /* i32 [tokens, sequences, 4], in a model with M-RoPE */
+
+typedef struct {
+    char text[32];
+} InputName;
+
+/* f32: that part of an image's row, or zeroes for text. */
+static inline InputName image_part_input(size_t number) {
+    InputName name;
+    snprintf(name.text, sizeof name.text, "image_part.%zu", number);
+    return name;
+}
+
 typedef struct {
     const char *architecture;
     int32_t vocabulary_size, context_length;
@@ -32,6 +51,8 @@ typedef struct {
     int32_t width;            /* of a hidden state */
     double stretched_context; /* what the options' RoPE scale makes of the original context; 0 if they give none */
     bool has_rope, has_yarn;
+    int32_t image_parts; /* of an image's row; 0 if the graph takes no images */
+    bool sees_images_both_ways;
 } ModelFacts;
 
 const char *arch_name(size_t index); /* NULL past the last */

@@ -8,6 +8,7 @@
 
 /* Text has the same first three positions, and 0 as its fourth. */
 static Tensor four_positions(Builder *b) {
+    if (exists(b->rope_positions)) return b->rope_positions;
     decant_graph *g = b->g;
     Tensor three = sg_repeat(g, b->positions, b->rows, 3, 1, 1);
     Tensor zeroes = sg_cast(g, sg_arange(g, b->rows, 0), DECANT_TYPE_I32);

@@ -39,6 +39,7 @@ struct Builder {
     Tensor masks[ATTENTION_SPANS];
     KeysAndValues shared[ATTENTION_SPANS]; /* for the layers that compute none */
     Tensor layer_inputs;
+    Tensor rope_positions; /* [rows, 4], where images make M-RoPE's differ */
 
     Layer layer;         /* with index -1 outside the layers */
     bool trims;          /* no later block mixes tokens, so only the output rows matter */
@@ -149,6 +150,13 @@ Tensor two_branch_ffn(Builder *b, Tensor x);
 Tensor altup_spread(Builder *b, Tensor x);
 Tensor altup_layer(Builder *b, Tensor streams);
 Tensor altup_merge(Builder *b, Tensor streams);
+
+/* ---- images.c. All but the first change nothing in a graph that takes no images. ---- */
+
+void add_image_inputs(Builder *b);
+bool mask_sees_images_both_ways(const Builder *b, int64_t window);
+Tensor with_image_rows(Builder *b, Tensor embedding);
+Tensor with_deepstack(Builder *b, Tensor x); /* for the result of a layer */
 
 /* ---- layer.c ---- */
 

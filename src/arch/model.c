@@ -46,6 +46,7 @@ static decant_pooling choose_pooling(Builder *b, Purpose purpose, decant_pooling
 
 static Tensor add_mask(Builder *b, const char *name, int64_t window) {
     decant_input_params params = {.role = DECANT_ROLE_MASK, .window = (int32_t)window, .distances = b->hp.alibi > 0};
+    params.images_both_ways = mask_sees_images_both_ways(b, window);
     if (!b->hp.causal)
         params.reach = DECANT_REACH_BOTH_WAYS;
     else if (window && b->hp.chunked)
@@ -68,6 +69,8 @@ static void add_inputs(Builder *b, Purpose purpose) {
     b->ids = sg_reshape(g, sg_input(g, "tokens", DECANT_ROLE_TOKENS, DECANT_TYPE_I32, per_token), b->rows, 1, 1, 1);
     b->positions = sg_input(g, "positions", DECANT_ROLE_POSITIONS, DECANT_TYPE_I32, per_token);
     b->positions = sg_reshape(g, b->positions, b->rows, 1, 1, 1);
+    bool is_for_context = purpose == FOR_LOGITS || purpose == FOR_HIDDEN_STATES;
+    if (is_for_context && b->loader->options->takes_images) add_image_inputs(b);
     b->masks[FULL_ATTENTION] = add_mask(b, "mask", 0);
     if (b->hp.window) b->masks[SLIDING_ATTENTION] = add_mask(b, "window_mask", b->hp.window);
     if (b->arch->recurrent && purpose == FOR_EXPORT)
@@ -88,6 +91,7 @@ static Tensor embed(Builder *b) {
     const char *table_stem = layer_omits(b, "token_embd") ? "output" : "token_embd";
     Tensor table = weight(b, table_stem, hp->width, hp->vocabulary_size, 1);
     Tensor x = named(b, sg_scale(g, sg_get_rows(g, table, b->ids), hp->embedding_scale), "embedding");
+    x = with_image_rows(b, x);
     if (layer_has(b, "token_types")) { /* every token is of the first */
         Part first = {.first = 0, .count = 1, .total = stored_length(b, "token_types", 1)};
         x = sg_add(g, x, load_rows(b->loader, name_of("token_types.weight"), hp->width, first));
@@ -112,7 +116,7 @@ static Tensor run_layers(Builder *b, Tensor x) {
             x = altup_layer(b, x);
         else
             x = build_layer(b, x);
-        x = named(b, x, "layer");
+        x = named(b, with_deepstack(b, x), "layer");
     }
     b->layer.index = -1;
     b->trims = true;

@@ -93,6 +93,8 @@ typedef struct {
     bool rope_only_here; /* the other layers do not rotate */
 } Sliding;
 
+typedef enum { IN_NO_LAYERS, IN_ALL_LAYERS, IN_SLIDING_LAYERS } WhichLayers;
+
 /* A block that mixes tokens. It takes and gives [width, rows]. */
 typedef decant_value Mixer(Builder *b, decant_value x);
 
@@ -106,6 +108,7 @@ typedef struct {
     uint64_t traits;
     unsigned keys;
     Sliding sliding;
+    WhichLayers both_ways_in_images; /* where a token of an image sees the rest of it, if its projector wants that */
     Gating gating;
     Mixer *recurrent;
     Quirk *quirk;

@@ -2,6 +2,7 @@
 #ifndef CACHE_BATCH_H
 #define CACHE_BATCH_H
 
+#include "cache/image_spans.h"
 #include "cache/layout.h"
 
 typedef int32_t SequenceId;
@@ -15,6 +16,9 @@ typedef struct {
     size_t undoable; /* the last so many may be rewound, until the sequence's next step */
     size_t outputs;  /* the last so many have their results written */
     float *results;
+
+    /* Those of the whole sequence, or NULL. A span that sees both ways runs to its end, in a segment of its own. */
+    const ImageSpans *images;
 } Segment;
 
 /* A batch is ragged: the tokens of its segments lie end to end. No sequence comes twice. */
@@ -56,6 +60,9 @@ typedef struct {
 #define BLOCK_BEGINS_INPUT "block_indices_begins"
 #define SLOTS_INPUT "la.block_indices"
 #define SLOT_BEGINS_INPUT "la.block_indices_begins"
+
+/* For each token: 1 if it is of an image that sees both ways, and else 0. The name is GenAI's. */
+#define TOKEN_TYPES_INPUT "token_type_ids"
 
 static inline const char *blocks_input(size_t group) {
     static const char *const names[MOST_GROUPS] = {"block_indices", "block_indices.1", "block_indices.2",

@@ -80,10 +80,10 @@ static size_t rewind_mirror(const ModelDrafter *drafter, SequenceId mirror, cons
     return runtime_rewind(drafter->runtime, mirror, shared);
 }
 
-/* Its vocabulary may lack the padding at the end of the target's. */
+/* Its vocabulary may lack the padding at the end of the target's, and it reads no images. */
 static bool knows_tokens(const ModelDrafter *drafter, const int32_t *tokens, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if ((size_t)tokens[i] >= drafter->runtime->setup.width) return false;
+        if (is_image_token(tokens[i]) || (size_t)tokens[i] >= drafter->runtime->setup.width) return false;
     }
     return true;
 }

@@ -55,7 +55,7 @@ static void fill_draft(Draft *draft) {
     memcpy(tail.tokens, draft->past + draft->past_count - tail.count, tail.count * sizeof *tail.tokens);
     while (draft_wants_token(draft)) {
         Match match = longest_match(draft, &tail);
-        if (!match.length) return;
+        if (!match.length || is_image_token(draft->past[match.next])) return;
         draft_add(draft, draft->past[match.next], confidence_in(draft, match));
         tail.tokens[tail.count++] = draft->past[match.next];
     }

@@ -20,10 +20,26 @@ size_t scheduler_checkpoint_length(const Scheduler *scheduler, const Request *re
 
 /* ---- Sharing a budget of tokens ---- */
 
-/* A segment ends at the next checkpoint, if that comes before the request's last token. */
+/* The rest of the image that the request has come to, if its tokens see both ways and so cannot be parted; or 0. */
+static size_t indivisible_tokens(const Scheduler *scheduler, const Request *request) {
+    size_t length = cache_length(scheduler_cache(scheduler), request->sequence);
+    const ImageSpan *image = image_span_at(&request->images, length);
+    return image && image->sees_both_ways ? image->end - length : 0;
+}
+
+static size_t shortest_segment(const Scheduler *scheduler, const Request *request) {
+    return MAX(indivisible_tokens(scheduler, request), 1);
+}
+
+/* A segment ends at the next such image or checkpoint, if that comes before the request's last token. */
 static size_t longest_segment(const Scheduler *scheduler, const Request *request) {
+    size_t indivisible = indivisible_tokens(scheduler, request);
+    if (indivisible) return indivisible;
     size_t length = cache_length(scheduler_cache(scheduler), request->sequence);
     size_t end = request->tokens.count;
+    for (const ImageSpan *image = request->images.at; image < vec_end(&request->images); image++) {
+        if (image->sees_both_ways && image->first > length) end = MIN(end, image->first);
+    }
     for (CheckpointKind kind = 0; kind < CHECKPOINT_KINDS; kind++) {
         size_t checkpoint = scheduler_checkpoint_length(scheduler, request, kind);
         if (checkpoint > length) end = MIN(end, checkpoint);
@@ -37,7 +53,8 @@ static Segment segment_of(const Scheduler *scheduler, Request *request, size_t c
                      .tokens = request->tokens.at + length,
                      .count = count,
                      .outputs = length + count == request->tokens.count ? 1 : 0,
-                     .results = request->logits};
+                     .results = request->logits,
+                     .images = &request->images};
 }
 
 static size_t tokens_wanted(const Scheduler *scheduler, size_t member) {
@@ -72,18 +89,20 @@ static size_t reader_nearest_its_end(const Scheduler *scheduler, size_t count) {
     return nearest;
 }
 
-/* Each running request has one token, so that none stalls. The oldest prompt gets half of the rest, so that it cannot
- * starve. What remains goes to the shortest, which then need not wait for a long one. */
+/* Each running request has its shortest segment, even beyond the budget, so that none stalls. The oldest prompt gets
+ * half of the rest, so that it cannot starve. What remains goes to the shortest, which then need not wait for a long
+ * one. */
 static Batch share_budget(Scheduler *scheduler, size_t budget) {
     size_t count = 0;
+    size_t spare = budget;
     for (size_t i = 0; i < scheduler->requests.count; i++) {
         Request *request = scheduler->requests.at[i];
         if (request->sequence == NO_SEQUENCE) continue;
         scheduler->members[count] = request;
-        scheduler->segments[count] = segment_of(scheduler, request, 1);
+        scheduler->segments[count] = segment_of(scheduler, request, shortest_segment(scheduler, request));
+        spare -= MIN(spare, scheduler->segments[count].count);
         count++;
     }
-    size_t spare = budget - count;
     size_t oldest = oldest_reader(scheduler, count);
     if (oldest < count) spare -= lengthen_segment(scheduler, oldest, spare / 2);
     while (spare) {
@@ -115,7 +134,9 @@ static Batch with_last_token_apart(Scheduler *scheduler, Batch batch) {
 static Batch plan_timely_batch(Scheduler *scheduler) {
     Batch batch = share_budget(scheduler, CHUNK_TOKENS);
     if (!has_answers(scheduler, &batch)) return with_last_token_apart(scheduler, batch);
-    size_t least_budget = batch.count + MAX(batch.count, FEWEST_PROMPT_TOKENS);
+    size_t least_budget = MAX(batch.count, FEWEST_PROMPT_TOKENS);
+    for (size_t i = 0; i < batch.count; i++)
+        least_budget += shortest_segment(scheduler, scheduler->members[i]);
     for (;;) {
         StepLoad load = step_load(scheduler_cache(scheduler), &batch);
         size_t budget = MAX(pace_tokens(&scheduler->pace, load.depth), least_budget);

@@ -5,7 +5,7 @@
 #include "generate/answer.h"
 
 /* A template often rewrites the opening of an answer once that is history, as when it drops "<think>". So the
- * checkpoint of a turn lies this far before the end of its prompt. */
+ * checkpoint of a turn lies this far before the end of its prompt, or after an image that is there. */
 enum { TURN_MARGIN = 16 };
 
 /* ---- Making one ---- */
@@ -35,11 +35,13 @@ bool request_init(Request *request, const decant_generation *job, const Tokenize
     request->tokenizer = tokenizer;
     request->sequence = NO_SEQUENCE;
     if (!check_job(job, err) || !prepare_picking(request, meta, width)) return false;
+    if (!find_image_spans(job, &request->images, err)) return false;
     request->stream = stream_make(job->stops, job->stop_count, &request->stops, err);
     if (failed(err) || !vec_reserve(&request->tokens, job->prompt_length, err)) return false;
     memcpy(request->tokens.at, job->prompt, job->prompt_length * sizeof *job->prompt);
     request->tokens.count = job->prompt_length;
     request->job.prompt = NULL;
+    request->job.images = NULL;
     request->job.stops = NULL;
     request->job.sampling = NULL;
     return true;
@@ -51,6 +53,7 @@ void request_free(Request *request) {
     logprobs_free(&request->logprobs);
     arena_free(&request->stops);
     free(request->tokens.at);
+    free(request->images.at);
     free(request->mask);
     free(request->logits);
 }
@@ -66,7 +69,9 @@ bool request_is_cancelled(const Request *request) {
 }
 
 size_t request_turn_length(const Request *request) {
-    return request->job.prompt_length - MIN(request->job.prompt_length, TURN_MARGIN);
+    size_t length = request->job.prompt_length - MIN(request->job.prompt_length, TURN_MARGIN);
+    const ImageSpan *image = image_span_at(&request->images, length);
+    return image ? image->end : length;
 }
 
 /* ---- Each token ---- */

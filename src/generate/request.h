@@ -3,6 +3,7 @@
 #define GENERATE_REQUEST_H
 
 #include "generate/draft.h"
+#include "generate/images.h"
 #include "generate/logprobs.h"
 #include "generate/sampler.h"
 #include "generate/stream.h"
@@ -14,9 +15,10 @@ typedef struct {
     bool is_done;
     decant_outcome outcome;
 
-    decant_generation job; /* without its prompt, its stops and its sampling, which are copied */
+    decant_generation job; /* without its prompt, its images, its stops and its sampling, which are copied */
     const Tokenizer *tokenizer;
     VEC(int32_t) tokens; /* the prompt, and then the answer */
+    ImageSpans images;
     Arena stops;
     Sampler sampler;
     Stream stream;

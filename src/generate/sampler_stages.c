@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "cache/image_spans.h"
+
 /* ---- The caller's mask ---- */
 
 static bool has_mask(const Sampler *sampler, const SamplerInput *input) { return input->mask != NULL; }
@@ -59,11 +61,13 @@ static void apply_penalties(Sampler *sampler, const SamplerInput *input, float *
     size_t first = input->token_count - window;
 
     for (size_t i = first; i < input->token_count; i++) {
+        if (is_image_token(input->tokens[i])) continue;
         assert((size_t)input->tokens[i] < sampler->width);
         sampler->occurrences[input->tokens[i]]++;
     }
     for (size_t i = first; i < input->token_count; i++) {
         int32_t token = input->tokens[i];
+        if (is_image_token(token)) continue;
         if (!sampler->occurrences[token]) continue; /* it came up earlier, and is done */
         logits[token] = penalized(settings, logits[token], sampler->occurrences[token]);
         sampler->occurrences[token] = 0;

@@ -78,7 +78,8 @@ static size_t place_drafts(Scheduler *scheduler, const Batch *batch, size_t long
                                            .count = 1 + count,
                                            .undoable = count,
                                            .outputs = 1 + count,
-                                           .results = scheduler->draft_logits + row * scheduler->runtime->setup.width};
+                                           .results = scheduler->draft_logits + row * scheduler->runtime->setup.width,
+                                           .images = &request->images};
         row += 1 + count;
     }
     return added;

@@ -4,6 +4,7 @@
  * SDPAToPagedAttention later feeds all tokens as [tokens, 1] and deletes attention_mask and beam_idx. So the batch and
  * token counts come from input_ids, which is why that input goes first, and whatever reads attention_mask has a form
  * that the pass knows and removes. */
+#include "cache/batch.h"
 #include "passes/passes.h"
 #include "passes/sampled_rows.h"
 
@@ -37,9 +38,37 @@ static Value in_window(Ir *g, Value keys, Value queries, int32_t window, Value c
     return ir_emit(g, IR_BROADCAST, ir_type(g, seen), NULL, INPUTS(seen, ir_sizes(g, SHAPE(1, 1, 1, 1))));
 }
 
+/* For each cell, how many up to it are not padding. */
+static Value running_counts(Ir *g, Value attention_mask) {
+    return ir_emit(g, IR_CUM_SUM, ir_type(g, attention_mask), NULL, INPUTS(attention_mask, ir_i64(g, 1)));
+}
+
+/* An input that is made by its first reader. */
+static Value token_types(Ir *g, const GenaiInputs *in) {
+    Value types = ir_find(g, &g->parameters, TOKEN_TYPES_INPUT);
+    if (types.node) return types;
+    TensorType per_token = {I64, SHAPE(in->sequences, in->tokens)};
+    return ir_parameter(g, TOKEN_TYPES_INPUT, per_token, (decant_input_params){0});
+}
+
+/* Whether a key and a query are of one image, which is a run of new tokens of type 1. The count of the other tokens
+ * before it tells it from the next. */
+static Value in_same_image(Ir *g, const GenaiInputs *in) {
+    Value types = token_types(g, in);
+    Value is_image = ir_binary(g, IR_EQUAL, types, ir_i64(g, 1));
+    Value images = running_counts(g, ir_sub(g, ir_i64(g, 1), types));
+    Value of_keys = ir_convert(g, ir_select(g, is_image, images, ir_i64(g, -1)), F32);
+    of_keys = ir_pad(g, of_keys, 1, size_subtract(&g->sizes, in->cells, in->tokens), 0, -1);
+    of_keys = ir_reshape(g, of_keys, SHAPE(in->sequences, 1, 1, in->cells));
+    Value of_queries = ir_convert(g, ir_select(g, is_image, images, ir_i64(g, -2)), F32);
+    of_queries = ir_reshape(g, of_queries, SHAPE(in->sequences, 1, in->tokens, 1));
+    return ir_binary(g, IR_EQUAL, of_keys, of_queries);
+}
+
 static Value keys_seen(Ir *g, const GenaiInputs *in, decant_input_params mask, Value keys, Value queries) {
     Value is_token = ir_reshape(g, ir_convert(g, in->attention_mask, BOOLEAN), SHAPE(in->sequences, 1, 1, in->cells));
     Value causal = ir_binary(g, IR_LESS_EQUAL, keys, queries);
+    if (mask.images_both_ways) causal = ir_select(g, causal, causal, in_same_image(g, in));
     Value back = ir_sub(g, queries, keys);
     if (mask.reach == DECANT_REACH_BOTH_WAYS) {
         Value half = ir_i64(g, mask.window / 2);
@@ -71,11 +100,6 @@ static MaskPlaces cell_numbers(Ir *g, const GenaiInputs *in) {
     Size past = size_subtract(&g->sizes, in->cells, in->tokens);
     return (MaskPlaces){.keys = ir_reshape(g, ir_range(g, 0, in->cells), SHAPE(1, 1, 1, in->cells)),
                         .queries = ir_reshape(g, ir_range(g, past, in->cells), SHAPE(1, 1, in->tokens, 1))};
-}
-
-/* For each cell, how many up to it are not padding. */
-static Value running_counts(Ir *g, Value attention_mask) {
-    return ir_emit(g, IR_CUM_SUM, ir_type(g, attention_mask), NULL, INPUTS(attention_mask, ir_i64(g, 1)));
 }
 
 /* For distances, since GenAI's NPU pipeline has padding between the cached tokens and the new ones. */

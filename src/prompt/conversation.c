@@ -123,7 +123,8 @@ static void add_part(json_t *parts, Text *thoughts, json_t *part, Error *err) {
     else if (any_json_is_text(thinking))
         append_line(thoughts, json_text(thinking));
     else if (type.length && !str_is(type, "text"))
-        fail(err, DECANT_UNSUPPORTED, "a part of type '%.*s' is not supported; only text is", STR_ARGS(type));
+        fail(err, DECANT_UNSUPPORTED, "a part of type '%.*s' is not supported; only text and images are",
+             STR_ARGS(type));
     else
         fail(err, DECANT_BAD_INPUT, "a part of a content needs the form {\"type\": \"text\", \"text\": ...}");
 }
@@ -193,7 +194,7 @@ static void normalize_message(json_t *message, Error *err) {
     if (any_json_is_text(reasoning)) json_put_default(message, "reasoning_content", json_incref(reasoning), err);
     drop_if_empty(message, "reasoning_content");
     if (json_array_size(json_object_get(message, "images")))
-        fail(err, DECANT_UNSUPPORTED, "its images are not supported; only text is");
+        fail(err, DECANT_UNSUPPORTED, "give its images as parts of its content, of the type image_url");
     normalize_content(message, err);
 
     json_t *calls = json_object_get(message, "tool_calls");

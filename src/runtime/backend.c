@@ -107,6 +107,7 @@ bool backend_init(Backend *backend, decant_graph *graph, size_t capacity, const 
     bool openvino_pages = attention == DECANT_ATTENTION_PAGED;
     if (!compiled_compile(&backend->compiled, options, openvino_pages, err)) return false;
     if (openvino_pages && !read_openvino_layout(&backend->compiled, &backend->layout, err)) return false;
+    image_inputs_init(&backend->images, &backend->compiled);
     backend->layout.is_opaque = attention == DECANT_ATTENTION_SDPA;
     if (!create_cache(backend, capacity, options, err)) return false;
 
@@ -123,11 +124,13 @@ void backend_free(Backend *backend) {
     cache_destroy(backend->cache);
     cache_layout_free(&backend->layout);
     hidden_states_free(&backend->hidden);
+    image_inputs_free(&backend->images);
 }
 
 const float *backend_step(void *model, const Batch *batch, const BlockTables *tables, size_t floats, Error *err) {
     Backend *backend = model;
     if (!hidden_states_bind(&backend->hidden, &backend->compiled, batch, err)) return NULL;
+    if (!image_inputs_bind(&backend->images, &backend->compiled, batch, tables, err)) return NULL;
     if (!backend->executor->class->run(backend->executor, batch, tables, err)) return NULL;
     if (!hidden_states_write(&backend->hidden, &backend->compiled, backend->cache, batch, err)) return NULL;
     return compiled_main_output(&backend->compiled, floats, err);

@@ -4,6 +4,7 @@
 
 #include "runtime/executor.h"
 #include "runtime/hidden_states.h"
+#include "runtime/image_inputs.h"
 #include "runtime/runtime.h"
 
 /* It starts out zeroed, must not move, and always needs freeing. */
@@ -13,6 +14,7 @@ typedef struct {
     Cache *cache;
     Executor *executor;
     HiddenStates hidden;
+    ImageInputs images;
 } Backend;
 
 /* It borrows the graph, and may page it. By default the cache has room for `capacity` tokens. */

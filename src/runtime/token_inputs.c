@@ -12,6 +12,7 @@ void token_inputs_init(TokenInputs *inputs, const Compiled *compiled, const deca
     inputs->tokens.input = compiled_input(compiled, "input_ids");
     inputs->positions.input = compiled_input(compiled, "position_ids");
     inputs->output_rows.input = input_with_role(compiled, graph, DECANT_ROLE_OUTPUT_ROWS);
+    inputs->token_types.input = compiled_input(compiled, TOKEN_TYPES_INPUT);
     if (inputs->tokens.input) return;
     inputs->tokens.input = input_with_role(compiled, graph, DECANT_ROLE_TOKENS);
     inputs->positions.input = input_with_role(compiled, graph, DECANT_ROLE_POSITIONS);
@@ -19,6 +20,7 @@ void token_inputs_init(TokenInputs *inputs, const Compiled *compiled, const deca
 
 void token_inputs_free(TokenInputs *inputs) {
     free(inputs->tokens.bytes.at);
+    free(inputs->token_types.bytes.at);
     free(inputs->positions.bytes.at);
     free(inputs->output_rows.bytes.at);
 }
@@ -48,6 +50,7 @@ bool token_inputs_bind(TokenInputs *inputs, const Compiled *compiled, const Batc
                        Error *err) {
     size_t count = (size_t)tables->token_begins.at[batch->count];
     start_list(&inputs->tokens, count, err);
+    start_list(&inputs->token_types, count, err);
     start_list(&inputs->positions, count, err);
     start_list(&inputs->output_rows, count, err);
     if (failed(err)) return false;
@@ -55,14 +58,19 @@ bool token_inputs_bind(TokenInputs *inputs, const Compiled *compiled, const Batc
     for (size_t i = 0; i < batch->count; i++) {
         const Segment *segment = &batch->segments[i];
         for (size_t t = 0; t < segment->count; t++) {
-            append(&inputs->tokens, (size_t)segment->tokens[t]);
-            append(&inputs->positions, (size_t)tables->past_lengths.at[i] + t);
+            size_t cell = (size_t)tables->past_lengths.at[i] + t;
+            const ImageSpan *image = image_span_at(segment->images, cell);
+            append(&inputs->tokens,
+                   image ? 0 : (size_t)segment->tokens[t]); /* Gemma 4's layers read that token's rows */
+            append(&inputs->token_types, image && image->sees_both_ways);
+            append(&inputs->positions, cell);
         }
         size_t end = (size_t)tables->token_begins.at[i + 1];
         for (size_t row = end - rows_computed(segment); row < end; row++)
             append(&inputs->output_rows, row);
     }
     if (!bind_list(&inputs->tokens, compiled, err)) return false;
+    if (!bind_list(&inputs->token_types, compiled, err)) return false;
     if (!bind_list(&inputs->positions, compiled, err)) return false;
     return bind_list(&inputs->output_rows, compiled, err);
 }

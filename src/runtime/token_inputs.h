@@ -12,7 +12,7 @@ typedef struct {
 
 /* It starts out zeroed, and always needs freeing. */
 typedef struct {
-    IntegerInput tokens, positions, output_rows;
+    IntegerInput tokens, token_types, positions, output_rows;
 } TokenInputs;
 
 void token_inputs_init(TokenInputs *inputs, const Compiled *compiled, const decant_graph *graph);

@@ -16,6 +16,7 @@ static void dump_input(const decant_input_params *input, Text *text) {
                                         "cache_rows", "output_rows", "state",     "presence"};
     text_format(text, " role=%s", roles[input->role]);
     if (input->role == DECANT_ROLE_MASK) text_format(text, " %s", mask_text(input).text);
+    if (input->images_both_ways) text_format(text, " images_both_ways");
     if (input->in_place) text_format(text, " in_place");
 }
 

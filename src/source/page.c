@@ -50,6 +50,7 @@ static bool replace(Pager *p, SourceNode *node, PagedNode paged, const SourceNod
     paged.op.has_port[PAGED_PAST_LENGTHS] = paged.store && paged.op.kind == PAGED_ATTENTION;
     paged.op.has_port[PAGED_ENTRIES] = paged.store != NULL;
     paged.op.has_port[PAGED_ENTRY_BEGINS] = paged.store != NULL;
+    paged.op.has_port[PAGED_TOKEN_TYPES] = paged.op.kind == PAGED_ATTENTION && paged.op.attention.rule.images_both_ways;
     node->op = OP_PAGED;
     node->paged = arena_copy(&p->source->arena, &paged, sizeof paged, p->err);
     return node->paged != NULL;
@@ -157,13 +158,15 @@ static bool page_attention(Pager *p, SourceNode *node) {
     bool has_rule = mask->op == OP_INPUT && mask->input.role == DECANT_ROLE_MASK && !node->inputs[FLASH_CELLS];
     if (!has_rule || !operands[ATTEND_Q] || !operands[ATTEND_K] || !operands[ATTEND_V]) return refuse(p, node);
 
-    PagedAttention op = {
-        .heads = (size_t)q->shape[2],
-        .keys = describe_rows(k),
-        .values = describe_rows(v),
-        .rule = {.reach = mask->input.reach, .window = (size_t)mask->input.window, .distances = mask->input.distances},
-        .params = node->params.attention,
-        .exact = p->types.exact};
+    PagedAttention op = {.heads = (size_t)q->shape[2],
+                         .keys = describe_rows(k),
+                         .values = describe_rows(v),
+                         .rule = {.reach = mask->input.reach,
+                                  .window = (size_t)mask->input.window,
+                                  .distances = mask->input.distances,
+                                  .images_both_ways = mask->input.images_both_ways},
+                         .params = node->params.attention,
+                         .exact = p->types.exact};
     PagedNode paged = {.op = {.kind = PAGED_ATTENTION,
                               .width = op.heads * op.values.size,
                               .first_width = op.heads * op.keys.size,

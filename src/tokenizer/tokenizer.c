@@ -233,9 +233,13 @@ static void encode_text(const Tokenizer *tokenizer, Str text, EncodeMode mode, I
     free(owners);
 }
 
+void tokenizer_encode_chat_part(const Tokenizer *tokenizer, Str part, Ids *ids, Error *err) {
+    encode_text(tokenizer, part, WITH_ESCAPES, ids, err);
+}
+
 void tokenizer_encode_chat(const Tokenizer *tokenizer, Str prompt, Ids *ids, Error *err) {
     if (tokenizer->first != MAP_ABSENT) (void)vec_push(ids, tokenizer->first, err);
-    encode_text(tokenizer, prompt, WITH_ESCAPES, ids, err);
+    tokenizer_encode_chat_part(tokenizer, prompt, ids, err);
     size_t spare = 0; /* all but one of the BOS tokens at the start */
     int32_t bos = tokenizer->vocabulary.roles.bos;
     while (spare + 1 < ids->count && ids->at[spare] == bos && ids->at[spare + 1] == bos)

@@ -29,4 +29,7 @@ enum { ESCAPE_BYTE = 0xff };
  * template gave none. */
 void tokenizer_encode_chat(const Tokenizer *tokenizer, Str prompt, Ids *ids, Error *err);
 
+/* The same for a later part of the prompt, which gets no BOS. */
+void tokenizer_encode_chat_part(const Tokenizer *tokenizer, Str part, Ids *ids, Error *err);
+
 #endif

@@ -73,6 +73,7 @@ static Value attend(Ir *g, const decant_attention_params *p, Value q, Value k, V
 /* Paged attention is causal, and keeps no more of a mask than a window that goes straight into the op. */
 static const char *what_paging_loses(const SourceNode *mask) {
     if (mask->input.reach == DECANT_REACH_CHUNK) return "paged attention has no chunks";
+    if (mask->input.images_both_ways) return "paged attention is causal within an image too";
     if (mask->input.distances) return "paging would drop the distances in a mask";
     bool has_cache = mask->shape[0] != mask->shape[1];
     if (mask->input.reach == DECANT_REACH_BOTH_WAYS && has_cache) return "paged attention is always causal";

@@ -19,6 +19,7 @@ static Value port_value(Ir *g, const PagedNode *paged, size_t port, const Value 
     case PAGED_PAST_LENGTHS: return shared_input(g, PAST_LENGTHS_INPUT, I32);
     case PAGED_ENTRIES: return shared_input(g, attends ? blocks_input(paged->group) : SLOTS_INPUT, I32);
     case PAGED_ENTRY_BEGINS: return shared_input(g, attends ? BLOCK_BEGINS_INPUT : SLOT_BEGINS_INPUT, I32);
+    case PAGED_TOKEN_TYPES: return shared_input(g, TOKEN_TYPES_INPUT, I32);
     default: return ir_unreshaped(g, in[port]);
     }
 }

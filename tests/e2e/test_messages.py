@@ -287,7 +287,7 @@ LOST = {
         "a tool call of message 2",
     ),
     "no content": (PLAIN, {"messages": [{"role": "user", "text": "Q"}]}, "message 1: it has no field named content"),
-    "images": (PLAIN, {"messages": [ASK | {"images": ["aGk="]}]}, "message 1: its images are not supported"),
+    "images": (PLAIN, {"messages": [ASK | {"images": ["aGk="]}]}, "message 1: give its images as parts"),
     "role": (KNOWN_ROLES, {"messages": [ASK, say("User", "Q")]}, "message 2, whose role is 'User'"),
     "result": (KNOWN_ROLES, {"messages": [ASK, call({}), RESULT]}, "message 3, whose role is 'tool'"),
     "late system": (FIRST_SYSTEM_ONLY, {"messages": [BRIEF, ASK, BRIEF, ASK]}, "message 3, whose role is 'system'"),
@@ -295,7 +295,7 @@ LOST = {
     "call": ("{{ tools | tojson if tools }}" + SKIPS_SYSTEM, {"messages": [ASK, call({})]}, "a tool call of message 2"),
     "second call": (FIRST_CALL_ONLY, {"messages": [ASK, call({}, count=2)]}, "a tool call of message 2"),
     "broken arguments": (PLAIN, {"messages": [ASK, call('{"a":')]}, "message 2: the arguments of the call of 'f'"),
-    "image": (PARTS_ONLY, {"messages": [say("user", [IMAGE])]}, "message 1: a part of type 'image_url'"),
+    "image": (PARTS_ONLY, {"messages": [say("user", [IMAGE])]}, "a message has an image"),
 }
 
 

@@ -22,6 +22,7 @@ typedef struct {
 
     /* In place of `mask`, where the queries are those of the last cells; or NULL. */
     const MaskRule *rule;
+    bool sees_ahead; /* under a rule, each query also sees all later cells */
 
     /* For one stream in a cache of blocks: the block of each BLOCK_TOKENS cells, or -1 where no query sees them. The
      * last stride of `k` and `v` then leads from block to block. Or NULL. Quantized rows lie end to end in a block,

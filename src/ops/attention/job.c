@@ -189,6 +189,7 @@ MaskRow mask_row(const AttentionJob *job, size_t token, size_t head, size_t stre
     if (job->a->rule) {
         row.position = job->columns - job->tokens + token;
         row.visible = visible_cells(*job->a->rule, row.position, job->columns);
+        if (job->a->sees_ahead) row.visible.end = job->columns;
     }
     return row;
 }

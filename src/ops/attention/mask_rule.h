@@ -12,6 +12,7 @@ typedef struct {
     decant_reach reach;
     size_t window;
     bool distances;
+    bool images_both_ways;
 } MaskRule;
 
 typedef struct {

@@ -117,6 +117,7 @@ static Attention attention_of(const PagedCall *call, size_t segment) {
                    .params = op->params,
                    .out = call->out + first * call->op->width,
                    .rule = &op->rule,
+                   .sees_ahead = call->token_types && call->token_types[first],
                    .key_rotation = op->keys.rotation,
                    .value_rotation = op->values.rotation,
                    .allows_integers = !op->exact};

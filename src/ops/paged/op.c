@@ -18,6 +18,7 @@ bool paged_op_run(const PagedOp *op, const Kernels *kernels, const Team *team, c
                       .past_lengths = ports[PAGED_PAST_LENGTHS].data,
                       .entries = ports[PAGED_ENTRIES].data,
                       .entry_begins = ports[PAGED_ENTRY_BEGINS].data,
+                      .token_types = ports[PAGED_TOKEN_TYPES].data,
                       .out = out};
     for (size_t i = 0; i < PAGED_OPERANDS; i++)
         call.operands[i] = ports[i].data;

@@ -23,6 +23,7 @@ enum {
     PAGED_PAST_LENGTHS,
     PAGED_ENTRIES, /* the blocks, or the slots */
     PAGED_ENTRY_BEGINS,
+    PAGED_TOKEN_TYPES, /* 1 for a token of an image that sees both ways. A segment has only such tokens, or none */
     PAGED_PORTS
 };
 _Static_assert((int)PAGED_PORTS <= (int)MOST_PAGED_INPUTS, "a chain has room for all ports");
@@ -72,7 +73,7 @@ typedef struct {
     const float *operands[PAGED_OPERANDS];
     char *store, *value_store;
     size_t segment_count;
-    const int32_t *token_begins, *past_lengths, *entries, *entry_begins;
+    const int32_t *token_begins, *past_lengths, *entries, *entry_begins, *token_types;
     float *out;
 } PagedCall;
 
