@@ -47,6 +47,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET spng>=0.7 libjpeg libwebpdemux libwebp)
 
 # Decant's own ops, which both libraries need. Only a kernel file named for an instruction set gets its flags.
 file(GLOB_RECURSE packed_sources CONFIGURE_DEPENDS src/base/*.c src/kernels/*.c src/ops/*.c)
@@ -84,7 +85,8 @@ file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/(base|kernels|ops)/[^/]*$")
 add_library(decant_objects OBJECT ${library_sources})
 target_include_directories(decant_objects PUBLIC bridge ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(decant_objects PUBLIC decant_packed PkgConfig::PCRE2 PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+target_link_libraries(decant_objects PUBLIC decant_packed PkgConfig::PCRE2 PkgConfig::JANSSON PkgConfig::CODECS
+                                            ${CMAKE_DL_LIBS})
 
 add_executable(kernel_harness EXCLUDE_FROM_ALL tests/kernels/harness.c)
 target_link_libraries(kernel_harness PRIVATE decant_packed)
@@ -131,6 +133,9 @@ if(DECANT_BRIDGE)
   set_target_properties(decant_spy PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON) # as libdecant
   target_link_libraries(decant_spy PRIVATE decant_objects)
   target_link_options(decant_spy PRIVATE LINKER:--no-undefined,--wrap=draft_wants_token,--wrap=draft_add_likeliest)
+
+  add_executable(slicer EXCLUDE_FROM_ALL tests/e2e/slicer.c)
+  target_link_libraries(slicer PRIVATE decant_objects)
 
   # The tests compile these for themselves. They are here for the linter, which finds llama.cpp's headers by itself.
   file(GLOB test_programs CONFIGURE_DEPENDS tests/e2e/programs/*.c)

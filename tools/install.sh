@@ -25,6 +25,9 @@ install_system() {
         want libutf8proc-dev pkg-config libutf8proc
         want libjansson-dev pkg-config jansson
         want libedit-dev pkg-config libedit
+        want libspng-dev pkg-config spng
+        want libjpeg-dev pkg-config libjpeg
+        want libwebp-dev pkg-config libwebpdemux
         ;;
     test)
         want libcmocka-dev pkg-config cmocka

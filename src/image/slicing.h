@@ -6,11 +6,14 @@
 #include "gguf/metadata.h"
 #include "image/resize.h"
 
+enum { MOST_TILES = 1024 }; /* of one picture */
+
 typedef enum {
     LAYOUT_SQUARE,         /* one slice of `tile_side` */
     LAYOUT_BY_AREA,        /* one slice, of about the picture's own size, within the limits on pixels */
     LAYOUT_BY_EDGE,        /* one slice, shrunk to `longest_edge` */
     LAYOUT_TILES_BY_EDGE,  /* scaled to `longest_edge` and stretched to whole tiles; then an overview of one tile */
+    LAYOUT_TILES_BY_SIZE,  /* the grid of tiles that is nearest in size; then an overview of one tile */
     LAYOUT_TILES_BY_ASPECT /* if large, the grid of tiles that is nearest in shape; then a slice as by area */
 } SliceLayout;
 
