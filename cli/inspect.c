@@ -81,15 +81,18 @@ static void print_memory(const json_t *memory) {
 }
 
 /* A problem of the template comes after all others. */
-static const char *verdict_on(const json_t *problems) {
+static const char *verdict_on(const json_t *problems, const json_t *metadata) {
+    bool is_projector = json_is_true(json_object_get(metadata, "clip.has_vision_encoder"));
+    if (is_projector && !json_array_size(problems))
+        return "Nothing stops this projector from running. Give it to its model with --mmproj.";
     if (!json_array_size(problems)) return "Nothing stops this model from running.";
     if (strcmp(string_at(json_array_get(problems, 0), "part"), "template") == 0)
         return "Problems, which stop a conversation but not `run --raw`";
     return "Problems";
 }
 
-static void print_problems(const json_t *problems) {
-    printf("\n%s\n", verdict_on(problems));
+static void print_problems(const json_t *problems, const json_t *metadata) {
+    printf("\n%s\n", verdict_on(problems, metadata));
     for (size_t i = 0; i < json_array_size(problems); i++) {
         printf("  %s: ", string_at(json_array_get(problems, i), "kind"));
         print_safely(reword(string_at(json_array_get(problems, i), "message")).text, SIZE_MAX, 0);
@@ -115,7 +118,7 @@ static int print_report(const char *description) {
     print_tensors(json_object_get(root, "tensors"));
     print_memory(json_object_get(root, "memory"));
     print_warnings(json_object_get(root, "warnings"));
-    print_problems(json_object_get(root, "problems"));
+    print_problems(json_object_get(root, "problems"), json_object_get(root, "metadata"));
     json_decref(root);
     return EXIT_DONE;
 }

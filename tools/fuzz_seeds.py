@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import gguf
-from tools import fixtures, llama_file, recipes
+from tools import fixtures, llama_file, ollama_vision, projectors, recipes
 from tools.recipes import Keys
 
 # One of each kind of block.
@@ -78,6 +78,19 @@ def model_seeds(scratch: Path, architectures: list[str]) -> Iterator[bytes]:
         yield header(scratch) + b"\0"
 
 
+def projector_seeds(scratch: Path) -> Iterator[bytes]:
+    options = np.random.default_rng(0)
+    small = {"block_count": 1}
+    for family, full in itertools.product(projectors.FAMILIES, (True, False)):
+        projectors.write_projector(scratch, family, full, small, "Q8_0" if full else None)
+        yield header(scratch) + bytes([options.integers(256)])
+    for family in ollama_vision.FAMILIES:
+        keys = projectors.keys_of(family, True, small)
+        tensors = projectors.tensors_of(family, keys, True)
+        llama_file.write(scratch, *ollama_vision.bundled(family, keys, tensors))
+        yield header(scratch) + bytes([options.integers(256)])
+
+
 def template_seeds(published: bool) -> Iterator[bytes]:
     """The cases of the tests. Each sets the variables that it uses, so that their values change with it."""
     cases = runpy.run_path(str(Path(__file__).parent.parent / "tests/e2e/jinja_cases.py"))
@@ -109,6 +122,7 @@ def write(folder: Path, few: bool) -> None:
     scratch = folder / "scratch.gguf"
     seeds = {
         "model": model_seeds(scratch, FEW if few else list(recipes.LEAN)),
+        "projector": projector_seeds(scratch),
         "tokenizer": tokenizer_seeds(scratch),
         "template": template_seeds(published=not few),
         "answer": answer_seeds(),

@@ -92,7 +92,7 @@ FAMILIES = {
     "pixtral": Family(
         "pixtral",
         "mistral3",
-        ["[IMG_END]"],
+        ["[IMG_BREAK]", "[IMG_END]"],
         lean={"patch_size": 14},
         full=SILU | {"spatial_merge_size": 2, "preproc_image_size": 168},
     ),
@@ -202,7 +202,7 @@ def shapes_of(family: str, keys: Keys, full: bool) -> Shapes:
     shapes = stem_shapes(kind, keys, full) | head_shapes(kind, keys, full)
     for layer in range(keys["block_count"]):
         shapes |= {f"v.blk.{layer}.{name}": shape for name, shape in layer_shapes(kind, keys, full).items()}
-    for layer in FAMILIES[family].deepstack:
+    for layer in (layer for layer in FAMILIES[family].deepstack if layer < keys["block_count"]):
         joined, stem = 4 * keys["embedding_length"], f"v.deepstack.{layer}"
         shapes |= norm(f"{stem}.norm", joined, full) | linear(f"{stem}.fc1", joined, joined, full)
         shapes |= linear(f"{stem}.fc2", joined, keys["projection_dim"], full)

@@ -7,8 +7,10 @@
 #include "arch/arch.h"
 #include "base/json.h"
 #include "base/options.h"
+#include "gguf/ollama_vision.h"
 #include "runtime/footprint.h"
 #include "tokenizer/warnings.h"
+#include "vision/encoder.h"
 
 enum { SHOWN_ITEMS = 8, MOST_PROBLEMS = 100, SHOWN_BYTES = 64, ROOM_FOR_STRINGS = 8 << 20 };
 
@@ -150,12 +152,34 @@ static size_t try_mtp_layer(const decant_model *model, const Options *options, F
     return footprint.cache_bytes + footprint.activation_bytes;
 }
 
+static void try_projector(const ModelFile *file, Findings *found) {
+    ProblemSink sink = {.add = add_problem, .user = found};
+    found->part = "projector";
+    decant_graph_destroy(encoder_build(file, &(Encoder){0}, &sink, &(Error){0}));
+}
+
+/* A fault here is only a warning, as the model still runs on text. */
+static void try_bundled_encoder(const ModelFile *blob, const Options *options) {
+    ModelFile file = {0};
+    Encoder encoder;
+    Error problem = {0};
+    if (unbundle_encoder(&file, blob, &problem)) decant_graph_destroy(encoder_build(&file, &encoder, NULL, &problem));
+    if (!failed(&problem)) encoder_check_model(&encoder, &blob->meta, &problem);
+    if (failed(&problem)) notify(options, "the model cannot read images with its own encoder: %s", problem.message);
+    file_close(&file);
+}
+
 /* Tries what running would: the graph, the cache, the tokenizer and the template. */
 static MemoryNeeds examine(const decant_model *model, Options options, Findings *found) {
     options.user = found;
     options.notice = add_warning;
     ModelFacts facts = {0};
     MemoryNeeds needs = {0};
+    if (is_projector_file(&model->file.meta)) {
+        try_projector(&model->file, found);
+        return needs;
+    }
+    if (has_bundled_encoder(&model->file)) try_bundled_encoder(&model->file, &options);
     ProblemSink sink = {.add = add_problem, .user = found};
     found->part = "model";
     bool has_mtp = drafting_purpose(&options) == FOR_HIDDEN_STATES;

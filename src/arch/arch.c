@@ -12,8 +12,8 @@ static void refuse_companions(const Metadata *meta, Error *err) {
              "result");
     if (str_is(type, "mmproj") || str_is(meta_string(meta, "general.architecture", "", err), "clip"))
         fail(err, DECANT_UNSUPPORTED,
-             "this is a vision projector (mmproj), and no language model; name the model's own file, which runs on "
-             "text");
+             "this is a vision projector (mmproj), and no language model; name the model's own file, and this one as "
+             "its projector");
     if (str_is(type, "imatrix"))
         fail(err, DECANT_UNSUPPORTED,
              "this is an importance matrix for quantizing, and no model; name the model's own file");
@@ -50,12 +50,5 @@ decant_graph *arch_build(const ModelFile *file, Purpose purpose, const decant_op
     loader.arch = find_arch(loader.meta, &loader.err);
     fail_as(&loader.err, &file->unsupported);
     if (!failed(&loader.err)) build(&loader, purpose, facts);
-    loader_free(&loader);
-
-    if (sink && failed(&loader.err)) sink->add(sink->user, &loader.err);
-    fail_as(err, &loader.first_tensor);
-    fail_as(err, &loader.err);
-    if (!failed(err)) return loader.graph;
-    decant_graph_destroy(loader.graph);
-    return NULL;
+    return loader_finish(&loader, err);
 }

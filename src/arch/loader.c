@@ -103,10 +103,17 @@ bool loader_start(Loader *loader, Purpose purpose) {
     return !failed(&loader->err);
 }
 
-void loader_free(Loader *loader) {
+decant_graph *loader_finish(Loader *loader, Error *err) {
     free(loader->used);
     map_free(&loader->kinds);
     map_free(&loader->needed);
+
+    if (loader->sink && failed(&loader->err)) loader->sink->add(loader->sink->user, &loader->err);
+    fail_as(err, &loader->first_tensor);
+    fail_as(err, &loader->err);
+    if (!failed(err)) return loader->graph;
+    decant_graph_destroy(loader->graph);
+    return NULL;
 }
 
 bool has_kind(const Loader *loader, const char *kind) { return map_get(&loader->kinds, str_of(kind)) != MAP_ABSENT; }
@@ -207,10 +214,14 @@ decant_value load_tensor(Loader *loader, Name name, int64_t width, int64_t heigh
     return load(loader, name, shape, shape, 0);
 }
 
-decant_value load_rows(Loader *loader, Name name, int64_t width, Part rows) {
+decant_value load_flattened(Loader *loader, Name name, const int64_t stored[4], int64_t width, Part rows) {
     int64_t first = 0;
     __builtin_mul_overflow(width, rows.first, &first); /* no tensor fits a shape so large */
-    return load(loader, name, (int64_t[]){width, rows.total, 1, 1}, (int64_t[]){width, rows.count, 1, 1}, first);
+    return load(loader, name, stored, (int64_t[]){width, rows.count, 1, 1}, first);
+}
+
+decant_value load_rows(Loader *loader, Name name, int64_t width, Part rows) {
+    return load_flattened(loader, name, (int64_t[]){width, rows.total, 1, 1}, width, rows);
 }
 
 decant_value load_elements(Loader *loader, Name name, Part elements) {

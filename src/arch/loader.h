@@ -30,7 +30,9 @@ struct Loader {
 };
 
 bool loader_start(Loader *loader, Purpose purpose);
-void loader_free(Loader *loader);
+
+/* Frees the loader, and gives its graph; or NULL, with the first fault in `err`. */
+decant_graph *loader_finish(Loader *loader, Error *err);
 
 /* ---- Keys. Each takes what follows the architecture's name. ---- */
 
@@ -79,6 +81,9 @@ typedef struct {
 decant_value load_tensor(Loader *loader, Name name, int64_t width, int64_t height, int64_t depth);
 decant_value load_rows(Loader *loader, Name name, int64_t width, Part rows);
 decant_value load_elements(Loader *loader, Name name, Part elements);
+
+/* Some rows of a tensor of that shape, which is read as a matrix. */
+decant_value load_flattened(Loader *loader, Name name, const int64_t stored[4], int64_t width, Part rows);
 
 /* Lets the file have tensors whose names start so, though nothing reads them. */
 void allow_tensors(Loader *loader, Name prefix);

@@ -194,3 +194,13 @@ Str meta_string(const Metadata *meta, const char *key, const char *fallback, Err
 const MetaEntry *meta_array(const Metadata *meta, const char *key, MetaKind kind, Error *err) {
     return find_as(meta, key, kind, true, err);
 }
+
+int64_t meta_index_of(const Metadata *meta, const char *key, Str string, Error *err) {
+    const MetaEntry *entry = meta_array(meta, key, META_STRING, err);
+    if (!entry) return -1;
+    Reader items = meta_items(entry, err);
+    for (size_t i = 0; i < entry->count; i++) {
+        if (str_equal(meta_next(entry, &items).string, string)) return (int64_t)i;
+    }
+    return -1;
+}

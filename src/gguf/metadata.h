@@ -70,6 +70,7 @@ float meta_real(const Metadata *meta, const char *key, float fallback, Error *er
 bool meta_bool(const Metadata *meta, const char *key, bool fallback, Error *err);
 Str meta_string(const Metadata *meta, const char *key, const char *fallback, Error *err);
 const MetaEntry *meta_array(const Metadata *meta, const char *key, MetaKind kind, Error *err);
+int64_t meta_index_of(const Metadata *meta, const char *key, Str string, Error *err); /* in an array; or -1 */
 
 /* For a key that holds either one value or an array with one for each layer. An integer may stand for a bool. */
 int64_t meta_layer_integer(const Metadata *meta, const char *key, size_t layer, Range range, int64_t fallback,

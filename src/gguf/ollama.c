@@ -127,6 +127,7 @@ static const DialectRule qwen3next[] = {RENAME_TENSOR("ssm_dt", "ssm_dt.bias"), 
 static const DialectRule qwen3vl[] = {
     ROPE_SECTIONS,
     CALL(fill_qwen3vl_sections),
+    CALL(count_deepstack_layers),
     FILL_STRING("tokenizer.ggml.pre", "qwen2"),
     END};
 

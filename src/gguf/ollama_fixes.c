@@ -152,6 +152,13 @@ void fill_qwen3vl_sections(ModelFile *file, const char *architecture, Error *err
     fill_sections(file, architecture, (int32_t[]){24, 20, 20, 0}, err);
 }
 
+void count_deepstack_layers(ModelFile *file, const char *architecture, Error *err) {
+    const MetaEntry *layers =
+        meta_find(&file->meta, dialect_key(file, architecture, "vision.deepstack_visual_indexes", err));
+    if (!layers) return;
+    set_integer(file, dialect_key(file, architecture, "n_deepstack_layers", err), (int64_t)layers->count, err);
+}
+
 /* The key may have the width from before the model's own rounding. */
 void measure_dense_ffn(ModelFile *file, const char *architecture, Error *err) {
     const FileTensor *gate = file_tensor(file, "blk.0.ffn_gate.weight");

@@ -13,7 +13,7 @@ typedef void Fix(ModelFile *file, const char *architecture, Error *err);
 Fix fix_gemma_tokenizer, drop_tokens_without_rows, name_end_tokens, decode_character_map;
 
 /* Of the model */
-Fix fix_gemma3_sizes, pad_rope_sections, fill_qwen25vl_sections, fill_qwen3vl_sections, measure_dense_ffn,
-    measure_latent_experts, refuse_interleaved_experts;
+Fix fix_gemma3_sizes, pad_rope_sections, fill_qwen25vl_sections, fill_qwen3vl_sections, count_deepstack_layers,
+    measure_dense_ffn, measure_latent_experts, refuse_interleaved_experts;
 
 #endif

@@ -139,8 +139,12 @@ bool runtime_step(Runtime *runtime, const Batch *batch, Error *err) {
 }
 
 bool fail_not_finite(const Runtime *runtime, const char *results, Error *err) {
+    return fail_values_not_finite(runtime->setup.uses_f16, results, err);
+}
+
+bool fail_values_not_finite(bool uses_f16, const char *results, Error *err) {
     const char *cause = "the weights are probably damaged";
-    if (runtime->setup.uses_f16)
+    if (uses_f16)
         cause = "a value may have overflowed f16, so try the option exact. If that fails too, the weights are damaged";
     return fail(err, DECANT_BAD_INPUT,
                 "%s are not finite (infinite, or not numbers): %s; download or make the file again", results, cause);

@@ -75,5 +75,6 @@ bool runtime_step(Runtime *runtime, const Batch *batch, Error *err);
 
 /* Records that `results` are not finite, with the likely cause and the way out. */
 bool fail_not_finite(const Runtime *runtime, const char *results, Error *err);
+bool fail_values_not_finite(bool uses_f16, const char *results, Error *err);
 
 #endif

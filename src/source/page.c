@@ -146,32 +146,45 @@ static bool find_stores(Pager *p, const SourceNode *node, PagedNode *paged, cons
     return true;
 }
 
-static bool page_attention(Pager *p, SourceNode *node) {
+/* Fills in the operands too. One of Q, K and V that has an unknown form stays NULL. */
+static PagedNode describe_attention(const Pager *p, const SourceNode *node, MaskRule rule,
+                                    const SourceNode *operands[]) {
     const SourceNode *q = input_of(p, node, FLASH_Q);
     const SourceNode *k = input_of(p, node, FLASH_K);
     const SourceNode *v = input_of(p, node, FLASH_V);
-    const SourceNode *mask = input_of(p, node, FLASH_MASK);
-    const SourceNode *operands[PAGED_OPERANDS] = {[ATTEND_Q] = unswapped(p, q, 1, 2),
-                                                  [ATTEND_K] = new_rows(p, k),
-                                                  [ATTEND_V] = new_rows(p, v),
-                                                  [ATTEND_SINKS] = input_of(p, node, FLASH_SINKS)};
-    bool has_rule = mask->op == OP_INPUT && mask->input.role == DECANT_ROLE_MASK && !node->inputs[FLASH_CELLS];
-    if (!has_rule || !operands[ATTEND_Q] || !operands[ATTEND_K] || !operands[ATTEND_V]) return refuse(p, node);
-
+    operands[ATTEND_Q] = unswapped(p, q, 1, 2);
+    operands[ATTEND_K] = new_rows(p, k);
+    operands[ATTEND_V] = new_rows(p, v);
+    operands[ATTEND_SINKS] = input_of(p, node, FLASH_SINKS);
     PagedAttention op = {.heads = (size_t)q->shape[2],
                          .keys = describe_rows(k),
                          .values = describe_rows(v),
-                         .rule = {.reach = mask->input.reach,
-                                  .window = (size_t)mask->input.window,
-                                  .distances = mask->input.distances,
-                                  .images_both_ways = mask->input.images_both_ways},
+                         .rule = rule,
                          .params = node->params.attention,
                          .exact = p->types.exact};
-    PagedNode paged = {.op = {.kind = PAGED_ATTENTION,
+    return (PagedNode){.op = {.kind = PAGED_ATTENTION,
                               .width = op.heads * op.values.size,
                               .first_width = op.heads * op.keys.size,
                               .attention = op}};
-    if (is_cached(p, k) && !find_stores(p, node, &paged, operands)) return false;
+}
+
+static bool has_heads(const SourceNode *const operands[]) {
+    return operands[ATTEND_Q] && operands[ATTEND_K] && operands[ATTEND_V];
+}
+
+static bool page_attention(Pager *p, SourceNode *node) {
+    const SourceNode *mask = input_of(p, node, FLASH_MASK);
+    bool has_rule = mask->op == OP_INPUT && mask->input.role == DECANT_ROLE_MASK && !node->inputs[FLASH_CELLS];
+    if (!has_rule) return refuse(p, node);
+
+    MaskRule rule = {.reach = mask->input.reach,
+                     .window = (size_t)mask->input.window,
+                     .distances = mask->input.distances,
+                     .images_both_ways = mask->input.images_both_ways};
+    const SourceNode *operands[PAGED_OPERANDS] = {0};
+    PagedNode paged = describe_attention(p, node, rule, operands);
+    if (!has_heads(operands)) return refuse(p, node);
+    if (is_cached(p, input_of(p, node, FLASH_K)) && !find_stores(p, node, &paged, operands)) return false;
     return replace(p, node, paged, operands);
 }
 
@@ -271,6 +284,27 @@ bool source_page(Source *source, CacheTypes types, CacheLayout *layout, Error *e
     for (SourceNode *node = source->nodes.at; node < vec_end(&source->nodes); node++) {
         if (!page_node(&pager, node)) return false;
         if (source_is_written_cache(node)) node->newest = node->root; /* so that no write to it is needed */
+    }
+    fail_as(err, &source->err);
+    return !failed(err);
+}
+
+/* ---- Encoders of images ---- */
+
+static bool page_segmented_attention(Pager *p, SourceNode *node) {
+    const SourceNode *operands[PAGED_OPERANDS] = {0};
+    PagedNode paged = describe_attention(p, node, (MaskRule){.reach = DECANT_REACH_BOTH_WAYS}, operands);
+    if (!has_heads(operands)) return refuse(p, node);
+    if (node->inputs[FLASH_MASK])
+        paged.segments =
+            arena_format(&p->source->arena, p->err, "%s" SEGMENTS_SUFFIX, input_of(p, node, FLASH_MASK)->name);
+    return replace(p, node, paged, operands);
+}
+
+bool source_page_encoder(Source *source, bool exact, Error *err) {
+    Pager pager = {.source = source, .types.exact = exact, .err = err};
+    for (SourceNode *node = source->nodes.at; node < vec_end(&source->nodes) && !failed(err); node++) {
+        if (node->op == OP_FLASH_ATTN_EXT) page_segmented_attention(&pager, node);
     }
     fail_as(err, &source->err);
     return !failed(err);

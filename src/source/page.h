@@ -10,6 +10,7 @@
 typedef struct PagedNode {
     PagedOp op;
     const char *store, *value_store; /* the names of those inputs, or NULL */
+    const char *segments;            /* that of its own table of segments, or NULL */
     size_t group;                    /* of an attention's stores */
 } PagedNode;
 
@@ -22,5 +23,10 @@ typedef struct {
  * borrows their names. The graph's masks, caches and states are then unread. It goes by roles and by the forms that
  * llama.cpp gives those layers, and refuses any other. */
 bool source_page(Source *source, CacheTypes types, CacheLayout *layout, Error *err);
+
+/* The same for an encoder of images, which keeps nothing. A token sees its whole segment. Where an attention has a
+ * mask, that mask's blocks are its segments, and their table is an input with this after the mask's name. */
+#define SEGMENTS_SUFFIX ".begins"
+bool source_page_encoder(Source *source, bool exact, Error *err);
 
 #endif

@@ -15,7 +15,7 @@ static Value port_value(Ir *g, const PagedNode *paged, size_t port, const Value 
     switch (port) {
     case PAGED_STORE: return shared_input(g, paged->store, U8);
     case PAGED_VALUE_STORE: return shared_input(g, paged->value_store, U8);
-    case PAGED_TOKEN_BEGINS: return shared_input(g, TOKEN_BEGINS_INPUT, I32);
+    case PAGED_TOKEN_BEGINS: return shared_input(g, paged->segments ? paged->segments : TOKEN_BEGINS_INPUT, I32);
     case PAGED_PAST_LENGTHS: return shared_input(g, PAST_LENGTHS_INPUT, I32);
     case PAGED_ENTRIES: return shared_input(g, attends ? blocks_input(paged->group) : SLOTS_INPUT, I32);
     case PAGED_ENTRY_BEGINS: return shared_input(g, attends ? BLOCK_BEGINS_INPUT : SLOT_BEGINS_INPUT, I32);

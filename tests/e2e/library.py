@@ -10,7 +10,7 @@ from support import ROOT
 
 BAD_INPUT, BAD_ARGUMENT, UNSUPPORTED = 1, 2, 3
 
-api = Library(ROOT / "build/lib/libdecant.so", [ROOT / "include/decant.h"], "decant_")
+api = Library(ROOT / "build/lib/libdecant.so", [ROOT / "include/decant.h", ROOT / "include/decant_images.h"], "decant_")
 
 
 class Error(ctypes.Structure):

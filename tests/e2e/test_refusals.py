@@ -68,7 +68,6 @@ UNUSABLE = {
     "rotated weights": (with_keys({"prism.hadamard.version": 1}), 3, "key prism.hadamard.version"),
     "rope scaling": (with_keys({"llama.rope.scaling.type": "novel"}), 3, "llama.rope.scaling.type is 'novel'"),
     "adapter": (with_keys({"general.type": "adapter", "adapter.type": "lora"}), 3, "a LoRA adapter"),
-    "projector": (with_keys({"general.architecture": "clip"}), 3, "a vision projector"),
 }
 
 
