@@ -76,7 +76,7 @@ test-unit: configure-checked
 
 E2E_BUILDS ?= plugin checked
 test-e2e: $(E2E_BUILDS)
-	@cmake --build build -j $(JOBS) --target examples decant_spy
+	@cmake --build build -j $(JOBS) --target examples decant_spy slicer
 	@tools/install.sh openvino "$(OLD_OPENVINO)"
 	@tools/install.sh python "$(VENV)" test
 	$(PYTHON) -m pytest -n $(JOBS) $(PYTEST_ARGS)
@@ -121,6 +121,7 @@ test-neon:
 tests.gguf := model refusals limits files ollama overrides
 tests.tokenizer := tokenizer warnings large_requests
 tests.arch := architectures mtp missing_tensors missing_keys rope llama published sizes
+tests.pictures := pictures
 tests.graph := graph size graphs ops fusion
 tests.export := export forms folder genai pipeline precision paging npu
 tests.kernels := threads cgroups instruction_sets kernels program random_programs attention paged_attention recurrent weights

@@ -12,7 +12,7 @@ from pathlib import Path
 from tools import fuzz_seeds
 
 BUILD = Path(__file__).parent.parent / "build/fuzz"
-SHORT_RUNS = {"model": 400, "projector": 400, "tokenizer": 5000, "template": 4000, "answer": 3000}
+SHORT_RUNS = {"model": 400, "projector": 400, "tokenizer": 5000, "template": 4000, "answer": 3000, "image": 2000}
 
 
 def run(name: str, corpus: Path, flags: list[str]) -> bool:

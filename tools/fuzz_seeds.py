@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import gguf
-from tools import fixtures, llama_file, ollama_vision, projectors, recipes
+from tools import fixtures, llama_file, ollama_vision, pictures, projectors, recipes
 from tools.recipes import Keys
 
 # One of each kind of block.
@@ -118,6 +118,12 @@ def answer_seeds() -> Iterator[bytes]:
         yield "\n".join([signs.replace("\n", ""), parameters]).encode()
 
 
+def image_seeds() -> Iterator[bytes]:
+    yield from pictures.of_every_kind(27, 19).values()
+    for kind in "PNG", "JPEG", "WEBP":
+        yield pictures.saved(pictures.drawn(5, 40), kind, orientation=6)
+
+
 def write(folder: Path, few: bool) -> None:
     scratch = folder / "scratch.gguf"
     seeds = {
@@ -126,6 +132,7 @@ def write(folder: Path, few: bool) -> None:
         "tokenizer": tokenizer_seeds(scratch),
         "template": template_seeds(published=not few),
         "answer": answer_seeds(),
+        "image": image_seeds(),
     }
     for fuzzer, inputs in seeds.items():
         (folder / fuzzer).mkdir(parents=True, exist_ok=True)

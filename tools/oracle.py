@@ -30,8 +30,8 @@ _ERROR = 4
 _threads = 1 if "PYTEST_XDIST_WORKER" in os.environ else 2
 _errors: list[str] = []
 _listeners: list[list[str]] = []
-_callback = llama_cpp.llama_log_callback(_log)
-llama_cpp.llama_log_set(_callback, ctypes.c_void_p())
+log_callback = llama_cpp.llama_log_callback(_log)
+llama_cpp.llama_log_set(log_callback, ctypes.c_void_p())
 llama_cpp.llama_backend_init()
 
 
