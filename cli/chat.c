@@ -2,6 +2,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <wordexp.h>
 
 #include "console.h"
 #include "talk.h"
@@ -76,7 +78,7 @@ static int say(Chat *chat, const Input *message) {
     const json_t *call = open_call(chat);
     if (call) return give_result(chat, call, message);
     chat->is_over = chat->speaker.args->single_turn;
-    int status = conversation_add(&chat->conversation, "user", message);
+    int status = conversation_add_message(&chat->conversation, message);
     if (status) return status;
     return answer_last(chat);
 }
@@ -97,16 +99,30 @@ static int leave(Chat *chat) {
     return EXIT_DONE;
 }
 
+/* A terminal quotes the path of a file that is dropped on it, as a shell would need it. */
+static int attach_image(Chat *chat, const char *typed) {
+    wordexp_t words;
+    bool is_plain = access(typed, F_OK) == 0;
+    if (is_plain || wordexp(typed, &words, WRDE_NOCMD) != 0)
+        return speaker_show(&chat->speaker, typed, &chat->conversation);
+    const char *path = words.we_wordc == 1 ? words.we_wordv[0] : typed;
+    int status = speaker_show(&chat->speaker, path, &chat->conversation);
+    wordfree(&words);
+    return status;
+}
+
 static int print_help(Chat *chat);
 
 static const struct {
     const char *name, *help;
     int (*obey)(Chat *chat);
+    int (*obey_with_file)(Chat *chat, const char *path); /* in its place */
 } commands[] = {
-    {"/regen", "answer the last message again", answer_again},
-    {"/clear", "start again", start_again},
-    {"/exit", "leave, as Ctrl-D does", leave},
-    {"/help", "print this", print_help},
+    {.name = "/image", .help = "add the file that follows to the next message", .obey_with_file = attach_image},
+    {.name = "/regen", .help = "answer the last message again", .obey = answer_again},
+    {.name = "/clear", .help = "start again", .obey = start_again},
+    {.name = "/exit", .help = "leave, as Ctrl-D does", .obey = leave},
+    {.name = "/help", .help = "print this", .obey = print_help},
 };
 
 static int print_help(Chat *chat) {
@@ -126,15 +142,26 @@ static size_t command_length(const char *text) {
     return length > 1 && is_whole_word ? length : 0;
 }
 
+/* In place. */
+static char *trimmed(char *text) {
+    while (isspace((unsigned char)*text))
+        text++;
+    for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]); end--)
+        end[-1] = '\0';
+    return text;
+}
+
 /* A command that is wrong is no failure: nothing was sent, and the conversation goes on. */
 static int obey_command(Chat *chat, char *line, size_t length) {
-    bool has_more = !is_blank(&(Input){.text = line + length});
+    const char *rest = trimmed(line + length);
     line[length] = '\0';
     Nearest nearest = {.typed = line};
     for (size_t i = 0; i < COUNT(commands); i++) {
         nearest_consider(&nearest, commands[i].name);
         if (strcmp(line, commands[i].name) != 0) continue;
-        if (has_more) return complain(EXIT_DONE, "%s takes nothing after it", line);
+        if (commands[i].obey_with_file && !*rest) return complain(EXIT_DONE, "%s takes a file after it", line);
+        if (commands[i].obey_with_file) return commands[i].obey_with_file(chat, rest);
+        if (*rest) return complain(EXIT_DONE, "%s takes nothing after it", line);
         return commands[i].obey(chat);
     }
     if (nearest.name[0]) return complain(EXIT_DONE, "unknown command %s; did you mean %s?", line, nearest.name);
@@ -178,6 +205,7 @@ int command_chat(const decant_model *model, const Arguments *args) {
     int status = first_message_read(&first, args);
     if (!status) status = speaker_open(&chat.speaker, model, args);
     if (!status) status = conversation_open(&chat.conversation, model, &args->chat);
+    if (!status) status = speaker_show_flagged(&chat.speaker, &chat.conversation);
     if (!status) status = console_open(&chat.console);
     chat.opening = length_of(&chat);
     if (!status) status = converse(&chat, &first);

@@ -68,9 +68,9 @@ typedef struct {
     bool no_api_key;
     Texts hosts, origins;
     struct { /* named as the keywords of Python's create_app */
-        const char *alias, *api_key;
+        const char *alias, *api_key, *mmproj;
         int32_t max_queue;
-        bool embeddings, truncate;
+        bool no_mmproj, embeddings, truncate;
     } app;
 } ServeFlags;
 
@@ -79,7 +79,7 @@ typedef struct {
     char *made_operand;  /* the same, where -hf gave it; always needs freeing */
     HubFlags hub;
     decant_options options;
-    const char *prompt, *prompt_file, *output, *ids, *draft_model;
+    const char *prompt, *prompt_file, *output, *ids, *draft_model, *mmproj;
     bool file_is_first;        /* -f came before -p */
     bool names_standard_input; /* as some flag's file */
     bool escape, single_turn;
@@ -89,7 +89,7 @@ typedef struct {
     ServeFlags serve;
     decant_sampling sampling; /* the model's defaults fill in what is not given */
     LogitBiases logit_biases;
-    Texts stops, overrides;
+    Texts images, stops, overrides;
     bool verbose_prompt, no_timings;
     bool help, json, raw, no_bos, no_parse_special;
 } Arguments;
@@ -151,6 +151,10 @@ char *hub_name(const HubFlags *flags);
 
 /* `name` is a path, or hf:OWNER/REPO[:QUANT]. Returns the exit status so far. */
 int open_model(const char *name, const HubFlags *flags, const decant_options *options, decant_model **model);
+
+/* The file of --mmproj, or else the projector in an hf: model's repository. It stays NULL if the model's own file has
+ * the projector. */
+int open_mmproj(const decant_model *model, const Arguments *args, decant_model **mmproj);
 
 /* ---- usage_lines.c ---- */
 

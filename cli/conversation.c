@@ -59,6 +59,22 @@ static int load_variable(Conversation *conversation, const char *name, const cha
     return complain(EXIT_FAILED, "%s: the %s must be a JSON array of objects", path, name);
 }
 
+static bool is_image(const json_t *part) {
+    const char *type = json_string_value(json_object_get(part, "type"));
+    return type && strstr(type, "image");
+}
+
+size_t conversation_image_parts(const Conversation *conversation) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(conversation->messages); i++) {
+        const json_t *content = json_object_get(json_array_get(conversation->messages, i), "content");
+        count += is_image(content);
+        for (size_t j = 0; j < json_array_size(content); j++)
+            count += is_image(json_array_get(content, j));
+    }
+    return count;
+}
+
 static int read_variables(Conversation *conversation, const ChatFlags *flags) {
     const char *variables = flags->variables ? flags->variables : "{}";
     conversation->variables = any_json_load(variables, strlen(variables), NULL);
@@ -75,11 +91,15 @@ static int read_variables(Conversation *conversation, const ChatFlags *flags) {
     if (!status && flags->reasoning)
         status = set_variable(conversation, "enable_thinking", json_boolean(flags->reasoning == REASONING_ON));
     conversation->messages = json_object_get(conversation->variables, "messages");
+    if (!status && conversation_image_parts(conversation))
+        return complain(EXIT_UNSUPPORTED, "%s: a message has an image, which this file cannot give; use --image",
+                        flags->messages_file);
     return status;
 }
 
-static int insert(Conversation *conversation, size_t at, const char *role, const Input *content) {
-    json_t *message = json_pack("{s:s, s:s%}", "role", role, "content", content->text, content->length);
+/* Takes over `content`. */
+static int insert(Conversation *conversation, size_t at, const char *role, json_t *content) {
+    json_t *message = json_pack("{s:s, s:o}", "role", role, "content", content);
     if (json_array_insert_new(conversation->messages, at, message)) return out_of_memory();
     return EXIT_DONE;
 }
@@ -90,7 +110,7 @@ static int add_system_prompt(Conversation *conversation, const ChatFlags *flags)
     Input input = {0};
     int status = input_read(&input, flags->system, flags->system_file);
     if (!status && flags->system_file) status = refuse_blank(&input, flags->system_file);
-    if (!status) status = insert(conversation, 0, "system", &input);
+    if (!status) status = insert(conversation, 0, "system", json_stringn(input.text, input.length));
     free(input.text);
     return status;
 }
@@ -111,19 +131,52 @@ int conversation_open(Conversation *conversation, const decant_model *model, con
     return EXIT_DONE;
 }
 
+static void cut_images(Conversation *conversation, size_t count) {
+    while (conversation->image_count > count)
+        decant_image_destroy(conversation->images[--conversation->image_count]);
+}
+
 void conversation_close(Conversation *conversation) {
+    cut_images(conversation, 0);
+    free(conversation->images);
     decant_template_destroy(conversation->template);
     free(conversation->template_source);
     json_decref(conversation->variables);
 }
 
-int conversation_add(Conversation *conversation, const char *role, const Input *content) {
-    return insert(conversation, json_array_size(conversation->messages), role, content);
+int conversation_attach(Conversation *conversation, decant_image *image) {
+    decant_image **images = reallocarray(conversation->images, conversation->image_count + 1, sizeof(decant_image *));
+    if (!images) {
+        decant_image_destroy(image);
+        return out_of_memory();
+    }
+    conversation->images = images;
+    images[conversation->image_count++] = image;
+    return EXIT_DONE;
+}
+
+/* The images come first, as most models were trained. NULL for lack of memory. */
+static json_t *content_of(const Input *text, size_t image_count) {
+    json_t *words = json_stringn(text->text, text->length);
+    if (!image_count) return words;
+    json_t *parts = json_pack("[{s:s, s:o}]", "type", "text", "text", words);
+    for (size_t i = 0; i < image_count; i++) {
+        if (json_array_insert_new(parts, 0, json_pack("{s:s}", "type", "image")) == 0) continue;
+        json_decref(parts);
+        return NULL;
+    }
+    return parts;
+}
+
+int conversation_add_message(Conversation *conversation, const Input *text) {
+    size_t waiting = conversation->image_count - conversation_image_parts(conversation);
+    return insert(conversation, json_array_size(conversation->messages), "user", content_of(text, waiting));
 }
 
 void conversation_cut(Conversation *conversation, size_t length) {
     while (json_array_size(conversation->messages) > length)
         json_array_remove(conversation->messages, length);
+    cut_images(conversation, conversation_image_parts(conversation));
 }
 
 static void print_prompt(const Conversation *conversation, const decant_tokenizer *tokenizer, const char *json) {
@@ -141,8 +194,11 @@ int conversation_encode(const Conversation *conversation, const decant_tokenizer
     char *json = any_json_dump(conversation->variables);
     if (!json) return out_of_memory();
     decant_error error;
-    prompt->ids = decant_template_encode(conversation->template, tokenizer, json, &prompt->count, &error);
-    if (prompt->ids && verbose) print_prompt(conversation, tokenizer, json);
+    size_t image_count = conversation_image_parts(conversation);
+    prompt->ids = decant_template_encode_images(conversation->template, tokenizer, json,
+                                                (const decant_image *const *)conversation->images, image_count,
+                                                &prompt->count, &error);
+    if (prompt->ids && verbose && !image_count) print_prompt(conversation, tokenizer, json);
     free(json);
     if (!prompt->ids) return report(&error);
     return EXIT_DONE;

@@ -9,11 +9,12 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "decant_images.h"
 
 static bool is_remote(const char *name) { return !strncmp(name, "hf:", strlen("hf:")); }
 
 /* Gives 0 or an errno. The child writes the model's path to `output`, and its own messages to standard error. */
-static int start_download(char *python, const char *name, int output, pid_t *child) {
+static int start_download(char *python, const char *kind, const char *name, int output, pid_t *child) {
     ScriptPath script;
     int failure = find_script("hub.py", &script);
     if (failure) return failure;
@@ -21,8 +22,8 @@ static int start_download(char *python, const char *name, int output, pid_t *chi
     posix_spawn_file_actions_init(&actions);
     failure = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     if (!failure)
-        failure =
-            posix_spawnp(child, python, &actions, NULL, (char *[]){python, script.text, (char *)name, NULL}, environ);
+        failure = posix_spawnp(child, python, &actions, NULL,
+                               (char *[]){python, script.text, (char *)kind, (char *)name, NULL}, environ);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
@@ -39,13 +40,14 @@ static size_t read_path(int fd, char path[PATH_MAX]) {
     return length;
 }
 
-static int download(const char *name, char path[PATH_MAX]) {
+/* `kind` is "model" or "projector". */
+static int download(const char *kind, const char *name, char path[PATH_MAX]) {
     char *python = python_program();
     enum { READING_END, WRITING_END };
     int ends[2];
     pid_t child = 0;
     if (pipe2(ends, O_CLOEXEC)) return complain(EXIT_FAILED, "%s: cannot make a pipe: %s", name, strerror(errno));
-    int failure = start_download(python, name, ends[WRITING_END], &child);
+    int failure = start_download(python, kind, name, ends[WRITING_END], &child);
     close(ends[WRITING_END]);
     size_t length = read_path(ends[READING_END], path);
     close(ends[READING_END]);
@@ -83,12 +85,13 @@ int pass_hub_flags_on(const HubFlags *flags) {
     return status;
 }
 
-int open_model(const char *name, const HubFlags *flags, const decant_options *options, decant_model **model) {
+static int open_file(const char *kind, const char *name, const HubFlags *flags, const decant_options *options,
+                     decant_model **model) {
     int status = pass_hub_flags_on(flags);
     if (status) return status;
     char path[PATH_MAX];
     if (is_remote(name)) {
-        status = download(name, path);
+        status = download(kind, name, path);
         if (status) return status;
         name = path;
     }
@@ -96,4 +99,16 @@ int open_model(const char *name, const HubFlags *flags, const decant_options *op
     *model = decant_model_open_with(name, options, &error);
     if (!*model) return report(&error);
     return EXIT_DONE;
+}
+
+int open_model(const char *name, const HubFlags *flags, const decant_options *options, decant_model **model) {
+    return open_file("model", name, flags, options, model);
+}
+
+int open_mmproj(const decant_model *model, const Arguments *args, decant_model **mmproj) {
+    if (args->mmproj) return open_file("projector", args->mmproj, &args->hub, NULL, mmproj);
+    if (decant_model_has_projector(model)) return EXIT_DONE;
+    if (is_remote(args->operand)) return open_file("projector", args->operand, &args->hub, NULL, mmproj);
+    return complain(EXIT_FAILED, "%s: an image needs the model's projector; give that file with --mmproj",
+                    args->operand);
 }

@@ -35,7 +35,9 @@ static const IdleFlag idle_flags[] = {
     {.commands = TALKING, .spellings = "-co --color", .values = ON_OR_OFF, .may_lack_value = true},
 
     /* What Decant does anyway */
-    {.commands = ANSWERING, .spellings = "--jinja -cnv --conversation --no-context-shift --no-mmproj --no-mmproj-auto"},
+    {.commands = ANSWERING, .spellings = "--jinja -cnv --conversation --no-context-shift --mmproj-auto"},
+    {.commands = ANSWERING, .spellings = "--mmproj-offload --no-mmproj-offload"},
+    {.commands = TALKING, .spellings = "--no-mmproj --no-mmproj-auto"},
     {.commands = ANSWERING, .spellings = "--spec-default"},
     {.commands = ANSWERING, .spellings = "-ngld --gpu-layers-draft --spec-draft-ngl", .values = ANY_NUMBER " auto all"},
     {.commands = SERVE, .spellings = "-cb --cont-batching -kvu --kv-unified --cache-prompt --metrics --no-webui"},
@@ -57,8 +59,9 @@ static const struct {
     {"-mli --multiline-input", "in `decant chat`, a line that ends in \\ goes on"},
     {"--reasoning-budget?(-message)", "--reasoning off asks for no thoughts"},
     {"--lora?(-scaled)", "merge the adapter into the model with llama-export-lora"},
-    {"-mm -mmu --mmproj* --no-mmproj* --image* --audio", "Decant takes only text"},
-    {"-mu --model-url -dr --docker-repo", "download the file, or name it as hf:OWNER/REPO"},
+    {"--audio --video", "Decant takes text and images"},
+    {"--image-@(min|max)-tokens", "an image gets the tokens that its projector asks for; shrink the file for fewer"},
+    {"-mu -mmu --mmproj-url --model-url -dr --docker-repo", "download the file, or name it as hf:OWNER/REPO"},
     {"-hfd -hfrd --hf-repo-draft --spec-draft-hf", "give the draft model as -md hf:OWNER/REPO"},
     {"--draft-@(min|n-min|p-min) --spec-draft-@(n|p)-min", "a draft's length adapts by itself"},
     {"--api-key-file", "put the key in the variable DECANT_API_KEY"},

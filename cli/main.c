@@ -154,6 +154,7 @@ static int run_command(const Command *command, char **words) {
     if (!status) status = carry_out(command, &args);
     free(args.made_operand);
     free(args.logit_biases.at);
+    free(args.images.at);
     free(args.stops.at);
     free(args.overrides.at);
     free(args.serve.hosts.at);

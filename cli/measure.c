@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static double seconds_since_boot(void) {
+double seconds_since_boot(void) {
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;

@@ -31,4 +31,6 @@ bool measure(const Subject *subject, const Workload *workload, Figures *figures)
 
 void print_figures_json(const Workload *workload, int32_t threads, const Figures *figures);
 
+double seconds_since_boot(void);
+
 #endif

@@ -43,11 +43,12 @@ static int print_completion(const Reply *reply, const char *model_name) {
     return EXIT_DONE;
 }
 
-static int answer_message(const Speaker *speaker, const decant_model *model, const Input *input) {
+static int answer_message(Speaker *speaker, const decant_model *model, const Input *input) {
     Conversation conversation = {0};
     Reply reply = {0};
     int status = conversation_open(&conversation, model, &speaker->args->chat);
-    if (!status && input->text) status = conversation_add(&conversation, "user", input);
+    if (!status) status = speaker_show_flagged(speaker, &conversation);
+    if (!status && input->text) status = conversation_add_message(&conversation, input);
     if (!status && !json_array_size(conversation.messages))
         status = complain(EXIT_FAILED, "%s: there is no message to answer; add one, or give it with -p",
                           speaker->args->chat.messages_file);
@@ -58,10 +59,10 @@ static int answer_message(const Speaker *speaker, const decant_model *model, con
     return status;
 }
 
-/* With --messages there need be none. */
+/* With --messages there need be none, unless it is to go with an image. */
 static int read_text(Input *input, const Arguments *args) {
     if (args->prompt || args->prompt_file) return first_message_read(input, args);
-    if (args->chat.messages_file) return EXIT_DONE;
+    if (args->chat.messages_file && !args->images.count) return EXIT_DONE;
     bool is_taken = args->names_standard_input || isatty(STDIN_FILENO);
     if (!is_taken) {
         int status = input_read(input, NULL, "-");
@@ -80,6 +81,8 @@ int command_run(const decant_model *model, const Arguments *args) {
     if (args->raw && needs_template(&args->chat))
         return complain(EXIT_USAGE,
                         "--raw uses no chat template, so it takes no system prompt, messages, tools or variables");
+    if (args->raw && args->images.count)
+        return complain(EXIT_USAGE, "an image is part of a message, and --raw makes none; give only one of them");
     if (args->raw && args->json)
         return complain(EXIT_USAGE, "--json prints a chat's message, and --raw makes none; give only one of them");
     Input input = {0};

@@ -20,27 +20,60 @@ static decant_sampling sampling_of(const decant_model *model, const Arguments *a
     return s;
 }
 
+static int create_context(Speaker *speaker, bool takes_images) {
+    decant_options options = speaker->args->options;
+    options.draft_model = speaker->draft_model;
+    options.takes_images = takes_images;
+    if (speaker->context) options.notice = NULL; /* the first has given them */
+    decant_error error;
+    decant_context *context = decant_context_create(speaker->model, &options, &error);
+    if (!context) return report(&error);
+    decant_context_destroy(speaker->context);
+    speaker->context = context;
+    speaker->takes_images = takes_images;
+    return EXIT_DONE;
+}
+
 /* The context comes first: an unsupported architecture matters more than its tokenizer. */
 int speaker_open(Speaker *speaker, const decant_model *model, const Arguments *args) {
     decant_error error;
+    speaker->model = model;
     speaker->args = args;
     speaker->sampling = sampling_of(model, args);
     if (args->draft_model) {
         int status = open_model(args->draft_model, &args->hub, NULL, &speaker->draft_model);
         if (status) return status;
     }
-    decant_options options = args->options;
-    options.draft_model = speaker->draft_model;
-    speaker->context = decant_context_create(model, &options, &error);
-    if (speaker->context) speaker->tokenizer = decant_tokenizer_create(model, &args->options, &error);
+    int status = create_context(speaker, args->mmproj || args->images.count);
+    if (status) return status;
+    speaker->tokenizer = decant_tokenizer_create(model, &args->options, &error);
     if (!speaker->tokenizer) return report(&error);
-    return EXIT_DONE;
+    return viewer_open(&speaker->viewer, model, args);
 }
 
 void speaker_close(Speaker *speaker) {
+    viewer_close(&speaker->viewer);
     decant_tokenizer_destroy(speaker->tokenizer);
     decant_context_destroy(speaker->context);
     decant_model_close(speaker->draft_model);
+}
+
+/* A chat that began with text alone gets a new context, which reads the earlier turns again. */
+int speaker_show(Speaker *speaker, const char *path, Conversation *conversation) {
+    decant_image *image = NULL;
+    int status = viewer_load(&speaker->viewer, path, &image);
+    if (!status && !speaker->takes_images) status = create_context(speaker, true);
+    if (!status) return conversation_attach(conversation, image);
+    decant_image_destroy(image);
+    return status;
+}
+
+int speaker_show_flagged(Speaker *speaker, Conversation *conversation) {
+    const Texts *paths = &speaker->args->images;
+    int status = EXIT_DONE;
+    for (size_t i = 0; i < paths->count && !status; i++)
+        status = speaker_show(speaker, paths->at[i], conversation);
+    return status;
 }
 
 static double rate(size_t tokens, double seconds) { return seconds > 0 ? (double)tokens / seconds : 0; }
@@ -110,7 +143,8 @@ int speaker_answer(const Speaker *speaker, const Conversation *conversation, Rep
     Tokens prompt = {0};
     Printer printer = {0};
     decant_answer_options options = printer_options(&printer);
-    decant_generation generation = {0};
+    decant_generation generation = {.images = (const decant_image *const *)conversation->images,
+                                    .image_count = conversation_image_parts(conversation)};
     int status = conversation_encode(conversation, speaker->tokenizer, speaker->args->verbose_prompt, &prompt);
     if (!status)
         status = conversation_await(conversation, speaker->tokenizer, streams ? &options : NULL, &generation.answer);

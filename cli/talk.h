@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "cli.h"
+#include "decant_images.h"
 
 /* ---- conversation.c: the messages so far, and the template that makes a prompt of them ---- */
 
@@ -15,6 +16,10 @@ typedef struct {
     char *template_source; /* NULL for the model's own */
     json_t *variables;
     json_t *messages; /* one of the variables */
+
+    /* One for each of the messages' parts that is an image, and then those that wait for the user's next message */
+    decant_image **images;
+    size_t image_count;
 } Conversation;
 
 int conversation_open(Conversation *conversation, const decant_model *model, const ChatFlags *flags);
@@ -23,10 +28,14 @@ void conversation_close(Conversation *conversation);
 /* The first step of opening, which needs no model. */
 int conversation_read_flags(Conversation *conversation, const ChatFlags *flags);
 
-int conversation_add(Conversation *conversation, const char *role, const Input *content);
-void conversation_cut(Conversation *conversation, size_t length);
+/* Takes over an image for the user's next message. */
+int conversation_attach(Conversation *conversation, decant_image *image);
+int conversation_add_message(Conversation *conversation, const Input *text); /* of the user's */
+void conversation_cut(Conversation *conversation, size_t length);            /* images that wait go too */
 
-/* `verbose` also prints the prompt's text. */
+size_t conversation_image_parts(const Conversation *conversation);
+
+/* `verbose` also prints the text of a prompt that has no images. */
 int conversation_encode(const Conversation *conversation, const decant_tokenizer *tokenizer, bool verbose,
                         Tokens *prompt);
 
@@ -37,11 +46,27 @@ int conversation_await(const Conversation *conversation, const decant_tokenizer 
 /* The text of -p and -f, if there is either. */
 int first_message_read(Input *input, const Arguments *args);
 
+/* ---- viewer.c: image files, and the projector that encodes them ---- */
+
+typedef struct {
+    const decant_model *model;
+    const Arguments *args;
+    decant_model *mmproj;        /* or NULL */
+    decant_projector *projector; /* without --mmproj, NULL up to the first image */
+} Viewer;
+
+int viewer_open(Viewer *viewer, const decant_model *model, const Arguments *args);
+void viewer_close(Viewer *viewer);
+int viewer_load(Viewer *viewer, const char *path, decant_image **image);
+
 /* ---- speaker.c: a running model that prints its answers ---- */
 
 typedef struct {
+    const decant_model *model;
     const Arguments *args;
     decant_model *draft_model; /* or NULL */
+    Viewer viewer;
+    bool takes_images; /* its context does */
     decant_context *context;
     decant_tokenizer *tokenizer;
     decant_sampling sampling;
@@ -50,6 +75,10 @@ typedef struct {
 
 int speaker_open(Speaker *speaker, const decant_model *model, const Arguments *args);
 void speaker_close(Speaker *speaker);
+
+/* Each attaches images to the conversation: one file, or those of --image. */
+int speaker_show(Speaker *speaker, const char *path, Conversation *conversation);
+int speaker_show_flagged(Speaker *speaker, Conversation *conversation);
 
 /* Streams what follows a raw prompt to standard output. */
 int speaker_continue(const Speaker *speaker, const Tokens *prompt);

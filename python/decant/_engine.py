@@ -5,16 +5,30 @@ import math
 import operator
 from array import array
 from collections.abc import Mapping, Sequence
-from ctypes import c_int32
+from ctypes import c_int32, c_size_t
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from decant import _native
 from decant._grammar import Constraint, Grammars
+from decant._images import Message, Projector, take_images
 from decant._job import Job, Plan
-from decant._native import DecantError, Handle, call, checked_tokens, create, given_options, number, too_long, utf8
+from decant._native import (
+    DecantError,
+    Handle,
+    call,
+    checked_tokens,
+    create,
+    given_options,
+    handle_array,
+    number,
+    reword,
+    too_long,
+    utf8,
+)
 from decant._opening import collect_notices, native_options, open_model
 from decant._scheduler import Scheduler
+from decant.hub import projector_beside
 from decant.options import Name, Options, Sampling, Settings
 from decant.tokens import Prompt, Tokenizer, grammar_vocabulary
 
@@ -23,7 +37,7 @@ RANDOM_SEED = 2**32 - 1
 TEXT_CONSTRAINTS = ("schema", "regex", "grammar")
 CALL_CONSTRAINTS = ("tool_choice", "parallel_tool_calls")
 
-Conversation = str | Sequence[Mapping[str, Any]]  # a plain string is a user's message
+Conversation = str | Sequence[Message]  # a plain string is a user's message
 
 
 def _count(given: Mapping[str, Any], name: str) -> int:
@@ -50,10 +64,8 @@ def _constraint(given: Mapping[str, Any]) -> Constraint:
     return Constraint(**{name: given[name] for name in (*TEXT_CONSTRAINTS, *CALL_CONSTRAINTS) if name in given})
 
 
-def _conversation_json(messages: Conversation, given: Mapping[str, Any]) -> bytes:
-    if isinstance(messages, str):
-        messages = [{"role": "user", "content": messages}]
-    variables = {**given.get("variables", {}), "messages": list(messages)}
+def _conversation_json(messages: list[Message], given: Mapping[str, Any]) -> bytes:
+    variables = {**given.get("variables", {}), "messages": messages}
     if "tools" in given:
         variables["tools"] = given["tools"]
     return json.dumps(variables).encode()
@@ -62,7 +74,15 @@ def _conversation_json(messages: Conversation, given: Mapping[str, Any]) -> byte
 class Engine:
     """Any thread may make jobs. `scheduler` runs them."""
 
-    def __init__(self, model: Name, template: str | None, draft_model: Name | None, options: Options) -> None:
+    def __init__(
+        self,
+        model: Name,
+        template: str | None,
+        draft_model: Name | None,
+        mmproj: Name | Literal[False] | None,
+        options: Options,
+    ) -> None:
+        """With `mmproj` false, it takes no images even if the model has a projector."""
         native = native_options(options)
         self.notices = collect_notices(native)
         self._model = open_model(model, native)
@@ -71,6 +91,10 @@ class Engine:
         self.tokenizer = Tokenizer._of(self._model, native)
         self._template = None if template is None else create("template", self._model, utf8(template))
         _native.load_openvino()
+        self.projector = None
+        if mmproj is not False:
+            self.projector = Projector.find(self._model, mmproj or projector_beside(model), native)
+        native.takes_images = self.projector is not None
         context = create("context", self._model, native)
         self.scheduler = Scheduler(context, native.parallel or DEFAULT_PARALLEL)
         self.context_length = number("context_capacity", c_int32, context)
@@ -84,26 +108,45 @@ class Engine:
             self._template = create("template", self._model, None)
         return self._template
 
-    def encode(self, conversation: bytes) -> "array[int]":
-        return checked_tokens("template_encode", self.template, self.tokenizer.handle, conversation)
+    def encode(self, conversation: bytes, images: Sequence[Handle] = ()) -> "array[int]":
+        arguments = self.template, self.tokenizer.handle, conversation, handle_array(images), c_size_t(len(images))
+        return checked_tokens("template_encode_images", *arguments)
 
     def chat_jobs(
         self, messages: Conversation, settings: Settings, *, count: int = 1, in_parts: bool = True
     ) -> list[Job]:
         """So many answers to a conversation."""
         given = given_options(settings, Settings.__optional_keys__)
-        conversation = _conversation_json(messages, given)
-        return self._jobs(self.encode(conversation), given, count, conversation, in_parts)
+        if isinstance(messages, str):
+            messages = [{"role": "user", "content": messages}]
+        bare_messages, image_parts = take_images(messages)
+        conversation = _conversation_json(bare_messages, given)
+        images = self._encode_images(image_parts)
+        return self._jobs(self.encode(conversation, images), images, given, count, conversation, in_parts)
 
     def completion_jobs(self, prompt: Prompt, settings: Settings, *, count: int = 1) -> list[Job]:
         """So many continuations of a text."""
         given = given_options(settings, Settings.__optional_keys__)
         for name in given.keys() & {"variables", "tools", *CALL_CONSTRAINTS}:
             raise TypeError(f"option '{name}' is for a conversation, and a completion uses no chat template")
-        return self._jobs(self.tokenizer._tokens_of(prompt), given, count, conversation=None, in_parts=False)
+        return self._jobs(self.tokenizer._tokens_of(prompt), [], given, count, conversation=None, in_parts=False)
+
+    def _encode_images(self, parts: list[Mapping[str, Any]]) -> list[Handle]:
+        if not parts:
+            return []
+        if not self.projector:
+            way_out = "name the model's own with the option mmproj, or give only text"
+            raise DecantError(reword(f"a message has an image, and there is no projector; {way_out}"), "unsupported")
+        return self.projector.encode(parts, self.context_length)
 
     def _jobs(
-        self, prompt: "array[int]", given: Mapping[str, Any], count: int, conversation: bytes | None, in_parts: bool
+        self,
+        prompt: "array[int]",
+        images: list[Handle],
+        given: Mapping[str, Any],
+        count: int,
+        conversation: bytes | None,
+        in_parts: bool,
     ) -> list[Job]:
         if len(prompt) > self.context_length:
             raise too_long(
@@ -114,6 +157,7 @@ class Engine:
         plan = Plan(
             tokenizer=self.tokenizer,
             prompt=prompt,
+            images=images,
             max_tokens=_count(given, "max_tokens"),
             stops=_stops(given),
             top_logprobs=_count(given, "top_logprobs") if wants_logprobs else None,

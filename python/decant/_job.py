@@ -11,7 +11,7 @@ from typing import Any
 
 from decant import _native
 from decant._grammar import Matcher
-from decant._native import Handle, address, checked, checked_text, create, number
+from decant._native import Handle, address, checked, checked_text, create, handle_array, number
 from decant.answers import Logprob, Message, Part, Result, Stop, Text, Thoughts, ToolCall
 from decant.tokens import Tokenizer
 
@@ -30,6 +30,7 @@ class Plan:
 
     tokenizer: Tokenizer
     prompt: "array[int]"
+    images: list[Handle]
     max_tokens: int
     stops: list[bytes]
     top_logprobs: int | None  # None for no log-probabilities at all
@@ -77,6 +78,8 @@ class Job:
         generation = _native.Generation(
             prompt=address(plan.prompt),
             prompt_length=len(plan.prompt),
+            images=handle_array(plan.images),
+            image_count=len(plan.images),
             max_tokens=plan.max_tokens,
             sampling=ctypes.pointer(self._sampling),
             stops=(ctypes.c_char_p * len(plan.stops))(*plan.stops),

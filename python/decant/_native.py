@@ -361,6 +361,10 @@ def address(tokens: "array[int]") -> c_void_p:
     return c_void_p(tokens.buffer_info()[0])
 
 
+def handle_array(handles: Sequence[c_void_p]) -> "ctypes.Array[c_void_p]":
+    return (c_void_p * len(handles))(*(handle.value for handle in handles))
+
+
 def utf8(text: str) -> bytes:
     """Half of a surrogate pair becomes U+FFFD, as it does in the library's JSON."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()

@@ -26,11 +26,18 @@ class Chat:
     time: starting another ends an unfinished one."""
 
     def __init__(
-        self, model: Name, template: str | None = None, *, draft_model: Name | None = None, **options: Unpack[Options]
+        self,
+        model: Name,
+        template: str | None = None,
+        *,
+        draft_model: Name | None = None,
+        mmproj: Name | None = None,
+        **options: Unpack[Options],
     ) -> None:
-        """`template` is Jinja source, in place of the model's own. `draft_model` is a small one that drafts for it."""
+        """`template` is Jinja source, in place of the model's own. `draft_model` is a small one that drafts for it.
+        `mmproj` is its projector, for images."""
         self._jobs: list[Job] = []
-        self._engine: Engine | None = Engine(model, template, draft_model, options)
+        self._engine: Engine | None = Engine(model, template, draft_model, mmproj, options)
         self.context_length = self._engine.context_length
         warn(self._engine.notices)
 

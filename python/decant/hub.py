@@ -25,6 +25,8 @@ SHORT_WAIT, LONG_WAIT = 1.0, 30.0
 GGUF_NAME = re.compile(r"(?P<stem>.+?)(-\d{5}-of-(?P<count>\d{5}))?\.gguf")
 # Projectors and importance matrices. A model that was quantized with such a matrix may say so beside its type.
 NO_MODEL = re.compile(r"(?i)mmproj|projector[^/]*$|(^|/)imatrix[^/]*$|(^|/)(?![^/]*q\d_)[^/]*imatrix[^/]*$")
+PROJECTOR = re.compile(r"(?i)(mmproj|projector)[^/]*\.gguf$")
+PROJECTOR_TYPES = ("Q8_0", "F16", "BF16", "F32")  # by preference
 # Drafts for speculative decoding. In capitals, MTP is also in the names of whole models that have such layers.
 DRAFT = re.compile(r"(mtp|(?i:eagle3|dflash|dspark))-[^/]*$")
 DOUBTFUL = re.compile(r"(?i)(^|[-._/])(mtp|eagle3?|dflash|dspark|draft|imatrix)($|[-._/])")
@@ -70,13 +72,17 @@ def _main_stems(models: Models) -> list[str]:
     return [stem for stem in stems if not DOUBTFUL.search(stem)] or stems
 
 
+def _having_word(names: Iterable[str], word: str) -> list[str]:
+    return [name for name in names if re.search(rf"(?i)(^|[-._/]){re.escape(word)}($|[-./])", name)]
+
+
 def _choose(models: Models, quant: str | None) -> list[str]:
     if quant and _stem(quant) in models:
         return models[_stem(quant)]
     choices = _main_stems(models)
     stems: list[str] = []
     for word in [_stem(quant)] if quant else DEFAULT_QUANTS:
-        stems = stems or [stem for stem in choices if re.search(rf"(?i)(^|[-._/]){re.escape(word)}($|[-./])", stem)]
+        stems = stems or _having_word(choices, word)
     if not stems and not quant:
         stems = choices
     if len(stems) == 1:
@@ -90,6 +96,29 @@ def _choose(models: Models, quant: str | None) -> list[str]:
     else:
         problem = "the repository has no GGUF model but drafts"
     raise HubError(f"{problem}; end the name with a colon and one of {', '.join(stems or choices or models)}")
+
+
+def _words(name: str) -> set[str]:
+    return set(re.split(r"[-/]", _stem(name).lower())) - {word.lower() for word in PROJECTOR_TYPES}
+
+
+def _choose_projector(files: list[str], named: str | None, model: str) -> str:
+    """The one that is named, or else the best type of those whose names are most like the model's."""
+    for file in files:
+        if named and _stem(named) == _stem(file):
+            return file
+    if not files:
+        raise HubError("the repository has no projector (mmproj), so its model takes no images")
+    likeness = {file: len(_words(file) & _words(model)) for file in files}
+    alike = [file for file in files if likeness[file] == max(likeness.values())]
+    fitting: list[str] = []
+    for word in PROJECTOR_TYPES:
+        fitting = fitting or _having_word(alike, word)
+    fitting = fitting or alike
+    is_misnamed = named and PROJECTOR.search(f"{_stem(named)}.gguf")
+    if len(fitting) == 1 and not is_misnamed:
+        return fitting[0]
+    raise HubError(f"give the projector as hf:OWNER/REPO:FILE, where FILE is one of {', '.join(files)}")
 
 
 # ---- What this machine holds ----
@@ -107,8 +136,11 @@ class _Cache:
         self.listing, self.choices = self._read_record()
         self.models: Models = {}
         self.snapshots: dict[str, Path] = {}  # the folder of each model
+        self.projectors: dict[str, Path] = {}
         for snapshot in self._snapshots_by_age(Path(constants.HF_HUB_CACHE, name)):
-            found = _models(str(file.relative_to(snapshot)) for file in snapshot.rglob("*.gguf") if file.exists())
+            files = [str(file.relative_to(snapshot)) for file in snapshot.rglob("*.gguf") if file.exists()]
+            self.projectors |= {file: snapshot / file for file in filter(PROJECTOR.search, files)}
+            found = _models(files)
             self.models |= found
             self.snapshots |= dict.fromkeys(found, snapshot)
 
@@ -143,6 +175,9 @@ class _Cache:
         except HubError:
             return None
         return stem if stem in self.models else None
+
+    def known_projectors(self) -> list[str]:
+        return sorted({*filter(PROJECTOR.search, self.listing), *self.projectors})
 
     def path(self, stem: str) -> str:
         return str(self.snapshots[stem] / self.models[stem][0])
@@ -223,13 +258,8 @@ def _choose_by_listing(cache: _Cache, quant: str | None, stand_in: str | None, n
     return stem
 
 
-def _fetch(repository: str, quant: str | None, notice: Notice) -> str:
-    try:
-        from huggingface_hub import list_repo_files
-    except ImportError:
-        raise HubError(
-            f"{sys.executable} lacks the package huggingface_hub; install it, or set DECANT_PYTHON to another Python"
-        ) from None
+def _fetch_model(repository: str, quant: str | None, notice: Notice) -> str:
+    from huggingface_hub import list_repo_files
 
     cache, deadline = _Cache(repository), time.monotonic() + SHORT_WAIT
     earlier = cache.choices.get(quant or "")
@@ -259,26 +289,77 @@ def _fetch(repository: str, quant: str | None, notice: Notice) -> str:
     return path
 
 
-def resolve(name: str | os.PathLike[str], notice: Notice = warnings.warn) -> str:
-    """The path of a model. An hf: one is first downloaded, with all its shards, unless the cache has it."""
-    if not isinstance(name, str) or not name.startswith("hf:"):
+def _fetch_projector(repository: str, named: str | None, notice: Notice) -> str:
+    from huggingface_hub import list_repo_files
+
+    cache = _Cache(repository)
+    if not cache.known_projectors():
+        try:
+            cache.listing = _ask(lambda: list_repo_files(repository), time.monotonic() + LONG_WAIT)
+        except Exception as error:
+            raise _unreachable(error, cache) from error
+    file = _choose_projector(cache.known_projectors(), named, cache.choices.get(named or "", ""))
+    if file in cache.projectors:
+        return str(cache.projectors[file])
+    try:
+        return _download(repository, [file])
+    except Exception as error:
+        raise _unreachable(error, cache) from error
+
+
+# ---- Names ----
+
+
+def is_remote(name: str | os.PathLike[str]) -> bool:
+    return isinstance(name, str) and name.startswith("hf:")
+
+
+def _split(name: str | os.PathLike[str]) -> tuple[str, str | None]:
+    """The repository, and what follows it."""
+    parts = re.fullmatch(r"hf:([\w.-]+/[\w.-]+)(?::(.+))?", str(name))
+    if not parts:
+        raise HubError("write it as hf:OWNER/REPO or hf:OWNER/REPO:QUANT")
+    return parts[1], parts[2]
+
+
+def _resolve(name: str | os.PathLike[str], fetch: Callable[[str, str | None, Notice], str], notice: Notice) -> str:
+    if not is_remote(name):
         return os.path.expanduser(name)
 
     def about(text: object) -> str:
         return "".join(character if character.isprintable() else "?" for character in f"{name}: {text}")
 
     try:
-        parts = re.fullmatch(r"hf:([\w.-]+/[\w.-]+)(?::(.+))?", name)
-        if not parts:
-            raise HubError("write it as hf:OWNER/REPO or hf:OWNER/REPO:QUANT")
-        return _fetch(parts[1], parts[2], lambda text: notice(about(text)))
+        return fetch(*_split(name), lambda text: notice(about(text)))
+    except ImportError:
+        way_out = "install it, or set DECANT_PYTHON to another Python"
+        raise HubError(about(f"{sys.executable} lacks the package huggingface_hub; {way_out}")) from None
     except HubError as error:
         raise type(error)(about(error)) from error.__cause__
 
 
+def resolve(name: str | os.PathLike[str], notice: Notice = warnings.warn) -> str:
+    """The path of a model. An hf: one is first downloaded, with all its shards, unless the cache has it."""
+    return _resolve(name, _fetch_model, notice)
+
+
+def resolve_projector(name: str | os.PathLike[str], notice: Notice = warnings.warn) -> str:
+    """The same for a projector. An hf: name may be its model's."""
+    return _resolve(name, _fetch_projector, notice)
+
+
+def projector_beside(model: str | os.PathLike[str]) -> str | None:
+    """For a model that has been resolved: the name of the projector in its repository, if there is one."""
+    if not is_remote(model):
+        return None
+    repository, _ = _split(model)
+    return str(model) if _Cache(repository).known_projectors() else None
+
+
 if __name__ == "__main__":
     try:
-        resolved = resolve(sys.argv[1], lambda text: print(f"decant: {text}", file=sys.stderr))
+        resolver = {"model": resolve, "projector": resolve_projector}[sys.argv[1]]
+        resolved = resolver(sys.argv[2], lambda text: print(f"decant: {text}", file=sys.stderr))
         sys.stdout.buffer.write(os.fsencode(resolved))
     except HubError as failure:
         sys.exit(f"decant: {failure}")

@@ -182,7 +182,7 @@ BAD_FOR_TEXT = [
     (CHAT, b'{"messages": "\xff"}', 400, "not JSON"),
     (CHAT, b"[]", 400, "JSON object"),
     (CHAT, {"messages": []}, 400, "messages"),
-    (CHAT, {"messages": user([{"type": "image_url", "image_url": {"url": "data:,"}}])}, 400, "image_url"),
+    (CHAT, {"messages": user([{"type": "image_url", "image_url": {"url": "data:,"}}])}, 400, "no projector"),
     (CHAT, HI | {"temperature": "warm"}, 400, "temperature"),
     (CHAT, HI | {"best_of": 2}, 400, "best_of"),
     (CHAT, HI | {"tool_choice": "required"}, 400, "tools"),

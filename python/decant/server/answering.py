@@ -132,20 +132,29 @@ class Answerer:
         self._capacity = engine.scheduler.parallel + max_queue
         self._preparing = 0  # answers
         self._threads = ThreadPoolExecutor(PREPARING_THREADS, "decant-prepare")
+        self._image_threads = ThreadPoolExecutor(PREPARING_THREADS, "decant-images")  # may all wait for the encoder
         metrics.running.set_function(lambda: engine.scheduler.running_count)
         metrics.waiting.set_function(lambda: engine.scheduler.waiting_count + self._preparing)
         metrics.cache_bytes.set_function(lambda: engine.scheduler.cache_bytes)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+        self._image_threads.shutdown(cancel_futures=True)
         self.engine.scheduler.close()
 
     async def respond(
-        self, body: GenerationBody, prompt_count: int, make_jobs: Callable[[], list[Job]], writer: Writer
+        self,
+        body: GenerationBody,
+        prompt_count: int,
+        make_jobs: Callable[[], list[Job]],
+        writer: Writer,
+        *,
+        with_images: bool = False,
     ) -> Response:
         """`make_jobs` gives `n` of them for each prompt."""
         count_per_prompt = body.n or 1
-        jobs = await self._prepare(make_jobs, prompt_count * count_per_prompt)
+        threads = self._image_threads if with_images else self._threads
+        jobs = await self._prepare(threads, make_jobs, prompt_count * count_per_prompt)
         answers = Answers(jobs, count_per_prompt, self._metrics)
         head = {"id": writer.id_prefix + secrets.token_hex(12), "created": int(time.time()), "model": self._name}
         try:
@@ -159,7 +168,7 @@ class Answerer:
             answers.cancel()
             raise
 
-    async def _prepare(self, make_jobs: Callable[[], list[Job]], count: int) -> list[Job]:
+    async def _prepare(self, threads: ThreadPoolExecutor, make_jobs: Callable[[], list[Job]], count: int) -> list[Job]:
         scheduler = self.engine.scheduler
         if count > self._capacity:
             raise bad_request("n", f"that makes {count} answers, and this server holds {self._capacity} at most")
@@ -167,7 +176,7 @@ class Answerer:
             raise queue_is_full()
         self._preparing += count
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, make_jobs)
+            return await asyncio.get_running_loop().run_in_executor(threads, make_jobs)
         finally:
             self._preparing -= count
 

@@ -22,7 +22,7 @@ from decant._engine import Engine
 from decant._native import DecantError, number, reword
 from decant._opening import native_options, open_model, warn
 from decant.embeddings import Embedder
-from decant.hub import resolve
+from decant.hub import projector_beside, resolve
 from decant.options import Name, Options, Settings
 from decant.server import limits
 from decant.server.answering import Answerer
@@ -119,6 +119,7 @@ def _assemble(
         middleware=middleware,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, DecantError, Exception], refuse),
     )
+    app.state.body_bytes = limits.BODY_BYTES
     for router in routers:
         app.include_router(router)
     return app
@@ -159,6 +160,8 @@ def create_app(
     truncate: bool | None = None,
     template: str | None = None,
     draft_model: Name | None = None,
+    mmproj: Name | None = None,
+    no_mmproj: bool | None = None,
     system_prompt: str | None = None,
     defaults: Settings | None = None,
     **options: Unpack[Options],
@@ -186,7 +189,8 @@ def create_app(
 
     if truncate:
         raise DecantError(reword("the option truncate is for embeddings; a prompt is never cut"), "bad_argument")
-    engine = Engine(path, template, draft_path, options)
+    mmproj = mmproj or projector_beside(model)
+    engine = Engine(path, template, draft_path, False if no_mmproj else mmproj, options)
     _try_defaults(engine, defaults or {})
     _try_template(engine)
     warn(engine.notices)
@@ -197,4 +201,7 @@ def create_app(
         _text_routes(answerer, defaults or {}, system_prompt),
         _status_routes(name, engine.context_length, metrics),
     ]
-    return _assemble(routers, access, metrics, private_paths, answerer.close)
+    app = _assemble(routers, access, metrics, private_paths, answerer.close)
+    if engine.projector:
+        app.state.body_bytes = limits.BODY_BYTES_WITH_IMAGES
+    return app

@@ -9,6 +9,7 @@ from typing import Any
 from starlette.responses import Response
 
 from decant._engine import Engine
+from decant._images import has_images
 from decant._job import Job
 from decant.answers import Logprob, Part, Result, Text, Thoughts, ToolCall
 from decant.options import Settings
@@ -132,7 +133,8 @@ class ChatEndpoint:
         if body.top_logprobs and not body.logprobs:
             raise bad_request("top_logprobs", "needs `logprobs` to be true")
         writer = ChatWriter(wants_logprobs=bool(body.logprobs))
-        return await self.answerer.respond(body, 1, lambda: self._jobs(body), writer)
+        with_images = has_images(self._messages(body))
+        return await self.answerer.respond(body, 1, lambda: self._jobs(body), writer, with_images=with_images)
 
     def _jobs(self, body: ChatBody) -> list[Job]:
         settings = settings_of(body, body.max_completion_tokens or body.max_tokens, self.defaults)

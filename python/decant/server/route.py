@@ -18,8 +18,8 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 CLIENT_LEFT = 499  # nginx's status for that. Only the metrics see it
 
 
-def _too_large() -> ApiError:
-    return ApiError(413, f"the body is larger than {limits.BODY_BYTES} bytes", code="request_too_large")
+def _too_large(most: int) -> ApiError:
+    return ApiError(413, f"the body is larger than {most} bytes", code="request_too_large")
 
 
 def _too_deep() -> ApiError:
@@ -77,15 +77,16 @@ class JsonRequest(Request):
         self._content = b""
 
     async def read(self) -> None:
-        if int(self.headers.get("content-length", 0)) > limits.BODY_BYTES:
-            raise _too_large()
+        most = self.app.state.body_bytes
+        if int(self.headers.get("content-length", 0)) > most:
+            raise _too_large(most)
         content = bytearray()
         try:
             async with asyncio.timeout(limits.BODY_SECONDS):
                 async for chunk in self.stream():
                     content += chunk
-                    if len(content) > limits.BODY_BYTES:
-                        raise _too_large()
+                    if len(content) > most:
+                        raise _too_large(most)
         except TimeoutError:
             raise ApiError(408, f"the body did not arrive within {limits.BODY_SECONDS} seconds") from None
         self._content = bytes(content)
