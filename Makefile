@@ -9,7 +9,7 @@ PYTHON := "$(VENV)/bin/python"
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 WHEEL_DIR ?= build/wheel
-PROMPT ?= Why is the sky blue?
+PROMPT ?= $(if $(IMAGE),Describe the image.,Why is the sky blue?)
 MAKEFLAGS += --no-print-directory
 # OpenVINO's Python package sends usage data unless this is set.
 export CI ?= true
@@ -33,7 +33,11 @@ all plugin bridges:
 
 demo: all
 ifdef MODEL
-	build/bin/decant run "$(MODEL)" -n 256 -p "$(PROMPT)"
+	build/bin/decant run "$(MODEL)" $(if $(IMAGE),--image "$(IMAGE)") -n 256 -p "$(PROMPT)"
+else ifdef IMAGE
+	@tools/install.sh python "$(VENV)" models
+	model=$$($(PYTHON) -m tools.smolvlm model Q8_0) && mmproj=$$($(PYTHON) -m tools.smolvlm mmproj Q8_0) && \
+	    build/bin/decant run "$$model" --mmproj "$$mmproj" --image "$(IMAGE)" --temp 0 -n 256 -p "$(PROMPT)"
 else
 	@tools/install.sh python "$(VENV)" models
 	model=$$($(PYTHON) -m tools.smollm2 Q8_0) && build/bin/decant run "$$model" -n 256 -p "$(PROMPT)"
