@@ -67,8 +67,9 @@ static Value in_same_image(Ir *g, const GenaiInputs *in) {
 
 static Value keys_seen(Ir *g, const GenaiInputs *in, decant_input_params mask, Value keys, Value queries) {
     Value is_token = ir_reshape(g, ir_convert(g, in->attention_mask, BOOLEAN), SHAPE(in->sequences, 1, 1, in->cells));
-    Value causal = ir_binary(g, IR_LESS_EQUAL, keys, queries);
-    if (mask.images_both_ways) causal = ir_select(g, causal, causal, in_same_image(g, in));
+    Value last_seen = queries;
+    if (mask.images_both_ways) last_seen = ir_select(g, in_same_image(g, in), keys, queries);
+    Value causal = ir_binary(g, IR_LESS_EQUAL, keys, last_seen);
     Value back = ir_sub(g, queries, keys);
     if (mask.reach == DECANT_REACH_BOTH_WAYS) {
         Value half = ir_i64(g, mask.window / 2);

@@ -15,7 +15,8 @@ from tools.pictures import drawn, saved
 HUB = runpy.run_path(ROOT / "python/decant/hub.py")
 WIDE, TALL = saved(drawn(210, 90)), saved(drawn(40, 150))
 LETTERS = dict.fromkeys(range(ord("a") - ord("!"), ord("z") - ord("!")), 30)  # so that an answer is printable
-FLAGS = ["--temp", 0, "-n", 12, "--no-show-timings", *(f"--logit-bias={id}+{bias}" for id, bias in LETTERS.items())]
+PENALTY = 10  # so that it has each letter once, in an order that any change to the prompt shows in
+FLAGS = ["--temp", 0, "-n", 12, "--presence-penalty", PENALTY, "--no-show-timings", *(f"--logit-bias={id}+{bias}" for id, bias in LETTERS.items())]
 
 
 def user(text, *images):
@@ -41,7 +42,8 @@ def pair(folder):
 @pytest.fixture(scope="module")
 def answer(module, pair):
     with module.Chat(pair.model, mmproj=pair.mmproj) as chat:
-        yield lambda *messages: chat.reply(messages, temperature=0, max_tokens=12, logit_bias=LETTERS).result().text
+        settings = {"temperature": 0, "max_tokens": 12, "logit_bias": LETTERS, "presence_penalty": PENALTY}
+        yield lambda *messages: chat.reply(messages, **settings).result.text
 
 
 @pytest.fixture
@@ -80,7 +82,7 @@ def test_the_command_refuses_by_name(folder, pair):
     assert "absent.png: cannot open the image" in refusal(*seeing, "--image", folder / "absent.png", status=1)
     assert "cannot read the image" in refusal(*seeing, "--image", folder, status=1)
     assert "cut.png: " in refusal(*seeing, "--image", folder / "cut.png", status=1)
-    assert "MiB" in refusal(*seeing, "--image", "/dev/zero", status=3)
+    assert "MiB" in refusal(*seeing, "--image", "/dev/zero", status=1)
     assert "--raw" in refusal(*seeing, "--image", folder / "wide.png", "--raw", status=2)
     assert "use --image" in refusal(*seeing, "--messages", folder / "messages.json", status=3)
     assert "text and images" in refusal(*seeing, "--audio", "a.wav", status=2)

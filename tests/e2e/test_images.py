@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from support import log_softmax, mean_kl, nmse, slow_except
+from support import log_softmax, nmse, slow_except
 
-from tools import mtmd_oracle, oracle, projectors, smolvlm
+from tools import mtmd_oracle, projectors, smolvlm
 from tools.mtmd_oracle import MARKER
 from tools.pictures import drawn, saved
 
@@ -31,13 +31,12 @@ def files(tmp_path_factory):
 
     @cache
     def write(family, full=True):
-        model = projectors.write_model(folder / f"{family}-{full}.gguf", family, full, MODEL_KEYS.get(family))
+        model = projectors.write_model(folder / f"{family}-{full}.gguf", family, full)
         return model, projectors.write_projector(folder / f"mmproj-{family}-{full}.gguf", family, full)
 
     return write
 
 
-MODEL_KEYS = {}
 
 
 def centred(rows):
@@ -51,7 +50,7 @@ def logprobs_of(result):
 
 
 def ask(chat, messages, **settings):
-    return chat.reply(messages, **GREEDY | {"top_logprobs": 1 << 20, "ignore_eos": True} | settings).result()
+    return chat.reply(messages, **GREEDY | {"top_logprobs": 1 << 20, "ignore_eos": True} | settings).result
 
 
 def in_llama_cpp(model, mmproj, text, images):
@@ -221,7 +220,7 @@ def assert_same_answer(module, mmproj, name):
     model, question = smolvlm.model("F32"), "Describe what you see."
     prompt = f"<|im_start|>User: {MARKER * len(images)}{question}<end_of_utterance>\nAssistant:"
     with module.Chat(model, mmproj=mmproj, exact=True) as chat:
-        result = chat.reply([user(*images, question)], temperature=0, max_tokens=24, logprobs=True).result()
+        result = chat.reply([user(*images, question)], temperature=0, max_tokens=24, logprobs=True).result
     with mtmd_oracle.load(model, mmproj) as projector:
         answer = projector.answer(prompt, images, len(result.logprobs), add_special=False)
     assert result.prompt_tokens == token_count(answer)
