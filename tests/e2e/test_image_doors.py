@@ -16,7 +16,16 @@ HUB = runpy.run_path(ROOT / "python/decant/hub.py")
 WIDE, TALL = saved(drawn(210, 90)), saved(drawn(40, 150))
 LETTERS = dict.fromkeys(range(ord("a") - ord("!"), ord("z") - ord("!")), 30)  # so that an answer is printable
 PENALTY = 10  # so that it has each letter once, in an order that any change to the prompt shows in
-FLAGS = ["--temp", 0, "-n", 12, "--presence-penalty", PENALTY, "--no-show-timings", *(f"--logit-bias={id}+{bias}" for id, bias in LETTERS.items())]
+FLAGS = [
+    "--temp",
+    0,
+    "-n",
+    12,
+    "--presence-penalty",
+    PENALTY,
+    "--no-show-timings",
+    *(f"--logit-bias={id}+{bias}" for id, bias in LETTERS.items()),
+]
 
 
 def user(text, *images):

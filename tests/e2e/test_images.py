@@ -37,8 +37,6 @@ def files(tmp_path_factory):
     return write
 
 
-
-
 def centred(rows):
     """Logits, as far as log-probabilities tell them."""
     rows = np.array(rows, np.float64)
@@ -174,7 +172,10 @@ def test_every_form_of_a_part_gives_one_image(module, files, tmp_path):
         {"type": "image", "image": url},
         {"type": "image_url", "image_url": {"url": url, "detail": "auto"}},
         {"type": "image_url", "image_url": "data:;base64," + base64.encodebytes(WIDE).decode()},
-        {"type": "input_image", "image_url": "DATA:image/jpeg;base64," + base64.urlsafe_b64encode(WIDE).decode().rstrip("=")},
+        {
+            "type": "input_image",
+            "image_url": "DATA:image/jpeg;base64," + base64.urlsafe_b64encode(WIDE).decode().rstrip("="),
+        },
     ]
     with module.Chat(model, mmproj=mmproj) as chat:
         first = ask(chat, [user(WIDE)])
