@@ -22,11 +22,14 @@ Shapes = dict[str, tuple[int, ...]]
 # Tensors that llama.cpp may be able to do without.
 OPTIONAL = re.compile(
     r"(?<!ssm_conv1d)\.(bias|\w*scales?)$|^(output|position_embd|token_types)\.|^(rope_|cls|dense_)"
-    r"|\.(attn_[qk]_norm|attn_norm_2|attn_sinks|layer_output_scale|ffn_norm|ffn_latent_\w+|ssm_norm)\b"
+    r"|\.(attn_[qk]_norm|attn_norm_2|attn_sinks|layer_output_scale|ffn_norm|ffn_latent_\w+|ssm_norm|exp_probs_b)\b"
     r"|\.nextn\.(embed_tokens|shared_head)"
 )
 # Tensors that make a model another variant, if they are there at all.
 OTHER_VARIANTS = {"mistral3": r"ada_", "qwen35": r"indexer", "qwen35moe": r"indexer", "rwkv6qwen2": r"time_mix_first"}
+# llama.cpp takes both kinds of FFN in each layer of these, and a real file has one. Every fourth layer is dense.
+OTHER_FFN = r"^blk\.[048]\.(ffn_gate_inp|exp_probs_b|\w+_(exps|shexp))|^blk\.[^048]\.ffn_(gate|up|down)\."
+OTHER_VARIANTS |= {"hy_v3": OTHER_FFN, "step35": OTHER_FFN, "mimo2": OTHER_FFN + r"|^blk\.[02]\.attn_sinks"}
 
 
 def kind_of(name: str) -> str:
@@ -62,6 +65,9 @@ def all_shapes(path: Path, keys: Keys) -> Shapes:
     """Every tensor that llama.cpp would take, as NumPy orders its axes. `path` is scratch space."""
     llama_file.write(path, keys, {})
     unwanted = OTHER_VARIANTS.get(keys["general.architecture"], "$^")
+    if keys.get("nanbeige.num_loops"):  # it would take scales for the layers of later loops, which no file has
+        stored = "|".join(map(str, range(keys["nanbeige.block_count"])))
+        unwanted = rf"^blk\.(?!({stored})\.)"
     return {name: shape for name, shape in oracle.tensor_shapes(path).items() if not re.search(unwanted, name)}
 
 
@@ -110,6 +116,9 @@ def write_with_mtp(path: Path, architecture: str, full: bool, changes: Keys | No
     """With an MTP layer after the model's own. The full one has its own embeddings, last norm and head."""
     keys = keys_of(architecture, full)
     more = {"block_count": keys[f"{architecture}.block_count"] + 1, "nextn_predict_layers": 1}
+    for key, value in keys.items():  # in lists for each layer, it is like the last
+        if isinstance(value, list) and "sections" not in key:
+            more[key.removeprefix(f"{architecture}.")] = [*value, value[-1]]
     if recurrent := keys.get(f"{architecture}.attention.recurrent_layers"):
         more["attention.recurrent_layers"] = [*recurrent, False]
     return write(path, architecture, full, more | (changes or {}))

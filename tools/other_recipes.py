@@ -1,6 +1,6 @@
 """The keys of a tiny model of each architecture that only llama.cpp builds, for the tests of the plug-in."""
 
-from tools.recipes import BERT, ENCODER, EXPERTS, MAMBA2, NEEDED, NO_GQA, SECTIONS, Keys
+from tools.recipes import BERT, ENCODER, EXPERTS, MAMBA2, NEEDED, NO_GQA, SECTIONS, WINDOWS, Keys
 
 # An architecture ignores those that it has no use for.
 COMMON: Keys = NEEDED | {
@@ -18,8 +18,6 @@ COMMON: Keys = NEEDED | {
     "activation.situ_linear_beta": 25.0,
 }
 MOE = EXPERTS | {"expert_gating_func": 2, "expert_weights_scale": 1.7, "expert_weights_norm": True}
-WINDOWS: Keys = {"attention.sliding_window_pattern": [False, True, False, True]}
-ROTATED: Keys = {"attention.rope_pattern": [False, True, False, True]}
 LATENT = MOE | {
     "attention.head_count_kv": 1,
     "attention.q_lora_rank": 32,
@@ -90,16 +88,13 @@ T5: Keys = NO_GQA | {"attention.relative_buckets_count": 8}
 # Left out are the drafters dflash, eagle3 and gemma4-assistant, which run only beside their target; clef and
 # vllm-decision2, whose heads llama.cpp sizes from a real file; and clip and gptj, which it cannot run.
 OTHERS: dict[str, Keys] = {
-    "afmoe": MOE,
     "arctic": MOE,
     "arwkv7": RWKV7 | {"token_shift_count": 1},
     "bailingmoe3": KDA,
     "beam": MOE | WINDOWS | {"expert_group_count": 4, "expert_group_used_count": 2},
-    "bitnet": {},
     "chameleon": {"vocab_size": 8200},
     "clover_moe": MOE | DELTA_NET,
     "cogvlm": NO_GQA,
-    "cohere2moe": MOE | WINDOWS,
     "deepseek32": LATENT,
     "deepseek4": DEEPSEEK4 | {"attention.indexer.key_length": 128},
     "deepseek41": DEEPSEEK4
@@ -108,9 +103,6 @@ OTHERS: dict[str, Keys] = {
         "attention.kv_source_layers": [1, 2],
         "attention.indexer.source_layers": [1, 2, 3],
     },
-    "domynedge": WINDOWS
-    | ROTATED
-    | {"attention.key_length_swa": 8, "attention.value_length_swa": 8, "rope.dimension_count_swa": 8},
     "dots3note": LATENT
     | WINDOWS
     | {
@@ -122,11 +114,9 @@ OTHERS: dict[str, Keys] = {
         "attention.indexer.types": [1, 0, 1, 0],
     },
     "dream": {},
-    "flint": MOE | WINDOWS | ROTATED,
     "gemma-embedding2": ENCODER | WINDOWS | {"embedding_length_per_layer_input": 16},
     "glm-dsa": LATENT,
     "glm5-next": KDA | POOLED | {"attention.key_length": 32, "rope.dimension_count": 0},
-    "granite_swa": WINDOWS,
     "graniteswitch": {
         "adapters.count": 2,
         "adapters.lora_rank": 4,
@@ -136,19 +126,15 @@ OTHERS: dict[str, Keys] = {
     "grok": MOE,
     "grovemoe": MOE | {"expert_group_scale": 0.5, "experts_per_group": 2},
     "hrm_text": NO_GQA | {"block_count": 6, "hrm.layers_per_stack": 1, "hrm.h_cycles": 2, "hrm.l_cycles": 2},
-    "hy_v3": MOE,
     "hy_v4": LATENT | {"hyper_connection.magnitude": 2.0, "attention.indexer.types": [1, 0, 1, 0]},
     "inkling2": INKLING,
     "inkling2_loop": INKLING
     | {"loop.start": 1, "loop.end": 2, "loop.count": 2, "loop.gate_rank": 8, "loop.varying": False},
     "jina-bert-v2": BERT,
-    "k2-horizon": MOE | {"attention.value_expert_count": 4, "attention.value_expert_used_count": 2},
     "kimi-k3": KIMI_K3,
     "kimi-k31": KIMI_K3,
     "kimi-linear": KDA,
     "kokoro": {},
-    "kolibri1": MOE | WINDOWS,
-    "laguna": MOE,
     "lfm3": MOE
     | {
         "attention.head_count_kv": [2, 0, 2, 0],
@@ -166,8 +152,6 @@ OTHERS: dict[str, Keys] = {
     },
     "llada": {},
     "llada-moe": MOE,
-    "maion-coder": MOE | WINDOWS | {"interleave_moe_layer_step": 2, "moe_latent_size": 32},
-    "maple": MOE | WINDOWS | {"swiglu_clamp_exp": 7.0},
     "metis16": MOE
     | MAMBA2
     | {
@@ -180,7 +164,6 @@ OTHERS: dict[str, Keys] = {
         "ssm.norm_epsilon": 1e-3,
         "moe_latent_size": 32,
     },
-    "mimo2": MOE | WINDOWS,
     "minimax-01": MOE | {"full_attention_interval": 2},
     "minimax-m3": MOE | POOLED | {"attention.indexer.head_count": 2, "attention.indexer.top_k": 2},
     "mistral-large4": LATENT
@@ -192,11 +175,8 @@ OTHERS: dict[str, Keys] = {
     "modern-bert": BERT,
     "moshi": {},
     "muse-spark": MOE | WINDOWS | {"final_logit_softcapping": 30.0, "post_norm_epsilon": 1e-3, "moe_latent_size": 32},
-    "nanbeige": {},
     "neo-bert": BERT,
-    "paddleocr": SECTIONS,
     "plamo2": MAMBA2 | {"attention.head_count_kv": [0, 2, 0, 2], "ssm.group_count": 0},
-    "plm": NO_GQA | {"attention.kv_lora_rank": 32, "attention.key_length": 24, "rope.dimension_count": 8},
     "pockettts": {},
     "qwen3tts": SECTIONS | {"vocab_size": 3072},
     "qwen4exp": MOE | DELTA_NET | POOLED | {"hyper_connection.low_rank": 8, "attention.compress_ratios": [4] * 4},
@@ -206,12 +186,8 @@ OTHERS: dict[str, Keys] = {
     "rwkv6qwen2": RWKV | {"token_shift_count": 1},
     "rwkv7": RWKV7,
     "sensenova_u1": SECTIONS | {"rope.freq_base_spatial": 100.0},
-    "smallthinker": MOE,
-    "spark2_5": WINDOWS,
-    "step35": MOE | WINDOWS,
     "t5": T5,
     "t5encoder": T5 | ENCODER,
-    "talkie": {},
     "tiny-voca": {},
     "wavtokenizer-dec": ENCODER
     | {

@@ -67,6 +67,10 @@ PARTIAL_ROPE: Keys = {"rope.dimension_count": 8}
 SECTIONS: Keys = {"rope.dimension_sections": [3, 2, 2, 1]}
 NO_EPSILON: Keys = {"attention.layer_norm_rms_epsilon": None, "attention.layer_norm_epsilon": None}
 LOGIT_SCALE: Keys = {"logit_scale": 0.8}
+WINDOWS: Keys = {"attention.sliding_window_pattern": [False, True, False, True]}
+ROTATED: Keys = {"attention.rope_pattern": [True, True, False, False]}
+UNEVEN_HEADS = WIDE_HEADS | {"attention.head_count": [4, 6, 4, 6]}
+YARN_BETAS: Keys = {"rope.scaling.yarn_beta_slow": 0.2}
 ENCODER: Keys = {"attention.causal": False, "pooling_type": 1}
 BERT = ENCODER | NO_GQA | {"tokenizer.ggml.token_type_count": 2}
 
@@ -97,6 +101,7 @@ GEMMA4 = WIDE_HEADS | {
 
 # What each architecture adds to the needed keys, or with None removes.
 LEAN: dict[str, Keys] = {
+    "afmoe": DENSE_FIRST | WIDE_HEADS,
     "apertus": {
         "xielu.alpha_n": [0.3, -0.5, 0.8, 0.1],
         "xielu.alpha_p": [0.2, 0.9, -0.4, 0.6],
@@ -108,10 +113,14 @@ LEAN: dict[str, Keys] = {
     "bailingmoe": EXPERTS,
     "bailingmoe2": GATED | PARTIAL_ROPE,
     "bert": BERT,
+    "bitnet": {},
     "bloom": NO_GQA,
     "chatglm": PARTIAL_ROPE,
     "codeshell": {},
     "cohere2": LOGIT_SCALE,
+    "cohere2moe": DENSE_FIRST
+    | LOGIT_SCALE
+    | {"block_count": 5, "attention.layer_norm_rms_epsilon": None, "expert_shared_count": None},
     "command-r": {},
     "dbrx": EXPERTS | {"attention.clamp_kqv": 1.2},
     "deci": {
@@ -123,6 +132,10 @@ LEAN: dict[str, Keys] = {
     "deepseek": DENSE_FIRST,
     "deepseek2": DENSE_FIRST | LATENT,
     "deepseek2-ocr": DENSE_FIRST | NO_GQA,
+    "domynedge": WINDOWS
+    | ROTATED
+    | WIDE_HEADS
+    | {"attention.key_length_swa": 16, "attention.value_length_swa": 16, "rope.dimension_count_swa": 8},
     "dots1": GATED | NO_GQA,
     "ernie4_5": WIDE_HEADS,
     "ernie4_5-moe": DENSE_FIRST | {"interleave_moe_layer_step": 1},
@@ -132,6 +145,7 @@ LEAN: dict[str, Keys] = {
     "exaone4": {},
     "falcon": {},
     "falcon-h1": MAMBA2,
+    "flint": GATED | WINDOWS | ROTATED | {"expert_weights_norm": False},
     "gemma": WIDE_HEADS,
     "gemma-embedding": ENCODER | {"block_count": 6},
     "gemma2": WIDE_HEADS,
@@ -144,25 +158,33 @@ LEAN: dict[str, Keys] = {
     "gpt2": NO_GQA,
     "gptneox": NO_GQA | PARTIAL_ROPE | {"use_parallel_residual": False},
     "granite": LOGIT_SCALE,
+    "granite_swa": WINDOWS | LOGIT_SCALE,
     "granitehybrid": MAMBA2 | HYBRID | {"rope.scaling.finetuned": False},
     "granitemoe": EXPERTS | LOGIT_SCALE | {"expert_shared_feed_forward_length": None},
     "hunyuan-dense": {},
     "hunyuan-moe": EXPERTS,
     "hunyuan_vl": {},
+    "hy_v3": EXPERTS | WIDE_HEADS,
     "internlm2": {},
     "jais": NO_GQA,
     "jais2": NO_GQA,
     "jamba": MAMBA | HYBRID,
     "jina-bert-v3": BERT,
+    "k2-horizon": PARTIAL_ROPE,
+    "kolibri1": EXPERTS | WINDOWS | {"expert_gating_func": 2, "expert_weights_norm": False},
+    "laguna": DENSE_FIRST | UNEVEN_HEADS | PARTIAL_ROPE | {"rope.dimension_count_swa": 16},
     "lfm2": HYBRID | {"shortconv.l_cache": 3, "attention.sliding_window": None},
     "lfm2moe": HYBRID | GATED | {"shortconv.l_cache": 3},
     "llama": WIDE_HEADS,
     "llama-embed": {"pooling_type": 3},
     "llama4": EXPERTS | {"interleave_moe_layer_step": 2, "expert_used_count": 1},
     "maincoder": {},
+    "maion-coder": EXPERTS | WINDOWS | {"interleave_moe_layer_step": 2, "moe_latent_size": 32},
     "mamba": MAMBA | NO_ATTENTION,
     "mamba2": MAMBA2 | NO_ATTENTION,
+    "maple": EXPERTS | WINDOWS | PARTIAL_ROPE | {"swiglu_clamp_exp": [0.5, 1.0, 0.0, 0.7]},
     "mellum": EXPERTS,
+    "mimo2": EXPERTS | WINDOWS | PARTIAL_ROPE | {"attention.head_count_kv": [1, 2, 1, 2], "attention.key_length": 24},
     "minicpm": {},
     "minicpm3": LATENT,
     "minimax-m2": EXPERTS | PARTIAL_ROPE | {"expert_gating_func": 4},
@@ -170,6 +192,7 @@ LEAN: dict[str, Keys] = {
     "mistral4": EXPERTS | LATENT,
     "mpt": NO_GQA,
     "muse-glimmer": LOGIT_SCALE,
+    "nanbeige": WIDE_HEADS,
     "nemotron": PARTIAL_ROPE,
     "nemotron_h": NEMOTRON_H,
     "nemotron_h_moe": NEMOTRON_H | EXPERTS,
@@ -184,12 +207,14 @@ LEAN: dict[str, Keys] = {
         "feed_forward_length": [32, 64, 96, 128],
     },
     "orion": {},
+    "paddleocr": SECTIONS,
     "pangu-embedded": {},
     "phi2": PARTIAL_ROPE,
     "phi3": PARTIAL_ROPE,
     "phimoe": EXPERTS,
     "plamo": {},
     "plamo3": {"block_count": 8},
+    "plm": LATENT | {"attention.q_lora_rank": None},
     "qwen": NO_GQA,
     "qwen2": {},
     "qwen2moe": EXPERTS,
@@ -203,15 +228,20 @@ LEAN: dict[str, Keys] = {
     "qwen3vlmoe": SECTIONS | EXPERTS,
     "refact": {},
     "seed_oss": WIDE_HEADS,
+    "smallthinker": EXPERTS | {"block_count": 5, "expert_gating_func": 1},
     "smollm3": {},
+    "spark2_5": WINDOWS | PARTIAL_ROPE | {"rope.dimension_count_swa": 16},
     "stablelm": PARTIAL_ROPE,
     "starcoder": {},
     "starcoder2": {},
+    "step35": EXPERTS | WINDOWS | UNEVEN_HEADS,
+    "talkie": LOGIT_SCALE,
     "xverse": {},
 }
 
 # What a full model changes besides.
 FULL: dict[str, Keys] = {
+    "cohere2moe": {"attention.layer_norm_rms_epsilon": 1e-3, "expert_shared_count": 1},
     "deepseek2": FOLDED_LATENT,
     "deepseek2-ocr": {"rope.freq_base": None},
     "gemma3n": {"block_count": 22, "attention.sliding_window_pattern": None},
@@ -219,18 +249,26 @@ FULL: dict[str, Keys] = {
     "glm4": SECTIONS | {"rope.dimension_count": None},
     "glm4moe": SECTIONS | {"rope.dimension_count": None},
     "gptneox": {"use_parallel_residual": True},
+    "granite_swa": EXPERTS | ROTATED,
     "granitehybrid": EXPERTS | {"rope.scaling.finetuned": True},
     "granitemoe": EXPERTS,
     "hunyuan_vl": SECTIONS,
     "jamba": EXPERTS,
+    "k2-horizon": DENSE_FIRST
+    | YARN_BETAS
+    | {"attention.group_norm_groups": 4, "attention.value_expert_count": 4, "attention.value_expert_used_count": 2},
+    "laguna": YARN_BETAS,
     "lfm2": {"attention.sliding_window": 5},
     "llama": EXPERTS | {"expert_shared_feed_forward_length": None},
     "llama-embed": ENCODER,
     "mamba": {"ssm.dt_b_c_rms": True},
+    "mimo2": {"attention.value_scale": 0.7},
     "mistral4": FOLDED_LATENT,
+    "nanbeige": {"num_loops": 2},
     "nemotron_h_moe": {"moe_latent_size": 32},
     "qwen35": {"full_attention_interval": 2},
     "qwen35moe": {"attention.recurrent_layers": [True, False, True, True]},
+    "step35": {"swiglu_clamp_exp": [0.0, 0.5, 0.0, 0.8], "swiglu_clamp_shexp": [0.9, 0.0, 0.6, 0.4]},
 }
 
 

@@ -25,11 +25,20 @@ Tensor activate(Builder *b, Tensor gate, Tensor up) {
     switch (b->arch->activation) {
     case SWIGLU: return sg_swiglu(b->g, gate, up);
     case GEGLU: return sg_binary(b->g, "GEGLU", gate, up);
+    case REGLU: return sg_mul(b->g, sg_unary(b->g, "RELU", gate), up);
     case SWIGLU_OAI: return decant_graph_op(b->g, "SWIGLU_OAI", (Tensor[]){gate, up}, 2, &oai, sizeof oai);
     case GELU: return sg_unary(b->g, "GELU", gate);
     case RELU_SQUARED: return sg_unary(b->g, "SQR", sg_unary(b->g, "RELU", gate));
     default: return xielu(b, gate);
     }
+}
+
+Tensor activate_within(Builder *b, Tensor gate, Tensor up, float limit) {
+    decant_graph *g = b->g;
+    if (limit == 0) return activate(b, gate, up);
+    up = sg_clamp(g, up, -limit, limit);
+    if (b->hp.limits_before_silu) return sg_swiglu(g, sg_clamp(g, gate, -INFINITY, limit), up);
+    return sg_mul(g, sg_clamp(g, sg_unary(g, "SILU", gate), -INFINITY, limit), up);
 }
 
 Tensor gaussian_top_k(Builder *b, Tensor gate) {

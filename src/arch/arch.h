@@ -17,7 +17,8 @@ typedef enum {
     FOR_MTP            /* the MTP layer alone: logits and a hidden state, as the model might give after that token */
 } Purpose;
 
-/* What the last two kinds of graph have besides. A hidden state is what the head reads, as f32 [width, rows]. */
+/* What the last two kinds of graph have besides. A hidden state is what the head reads, as f32 [width, rows];
+ * or for an MTP layer that wants the stream itself, that without the last norm's weight. */
 #define HIDDEN_OUTPUT "hidden"             /* both: of the output rows */
 #define OTHER_ROWS_INPUT "other_rows"      /* the model: i32, the tokens that are not among those, */
 #define OTHER_HIDDEN_OUTPUT "other_hidden" /* and their hidden states */

@@ -42,7 +42,7 @@ static Tensor through_cache(Builder *b, const char *kind, Tensor x) {
     int64_t heads = sg_length(g, x, 1);
     int64_t width = decant_graph_product(g, size, heads);
     if (b->cache_type) {
-        Tensor cache = sg_input(g, name_of("cache_%s.%" PRId64, kind, b->layer.index).text, DECANT_ROLE_CACHE,
+        Tensor cache = sg_input(g, name_of("cache_%s.%" PRId64, kind, layer_number(b)).text, DECANT_ROLE_CACHE,
                                 (decant_type)b->cache_type->id, (decant_size[]){width, b->cells, b->sequences, 1});
         sg_set_rows(g, cache, sg_reshape(g, x, width, b->tokens, b->sequences, 1), b->cache_rows);
         x = cache;
@@ -119,6 +119,8 @@ static Tensor project(Builder *b, Tensor x, Projection which) {
     }
     if (has_fused_qkv(b))
         x = project_fused(b, x, which, part);
+    else if (which == V && has_value_experts(b))
+        x = expert_values(b, x, part.count);
     else if (!layer->shares_kv)
         x = linear(b, stems[which], x, part.count);
     else /* a layer that shares its keys and values does not add the bias */
@@ -134,12 +136,22 @@ static Tensor norm_heads(Builder *b, const char *stem, Tensor x) {
     int64_t heads = sg_length(g, x, 1);
     int64_t width = decant_graph_product(g, size, heads);
     if (b->hp.bare_qk_norm && b->layer.rotates) return sg_rms_norm(g, x, b->hp.norm_epsilon);
+    if (b->arch->traits & BARE_QK_NORMS && !layer_uses(b, stem)) return sg_rms_norm(g, x, b->hp.norm_epsilon);
     if (b->hp.skips_qk_norms || !layer_uses(b, stem)) return x;
+    if (b->arch->traits & BARE_NORMS) { /* the weight is then one gain for each head */
+        x = norm(b, stem, x);
+        return sg_mul(g, x, weight(b, stem, 1, heads, 1));
+    }
     if (stored_length(b, stem, 0) != width) {
         int64_t groups = stored_length(b, stem, 1) > 1 ? heads : 1;
         return norm_groups(b, stem, x, groups, b->hp.norm_epsilon);
     }
-    return sg_reshape(g, norm(b, stem, sg_reshape(g, x, width, b->rows, 1, 1)), size, heads, b->rows, 1);
+    x = sg_reshape(g, x, width, b->rows, 1, 1);
+    if (b->arch->traits & FLAT_QK_NORMS)
+        x = norm_slices(b, stem, x, heads);
+    else
+        x = norm(b, stem, x);
+    return sg_reshape(g, x, size, heads, b->rows, 1);
 }
 
 static Tensor norm_and_rotate(Builder *b, const char *norm_stem, Tensor x) {
@@ -175,19 +187,47 @@ static KeysAndValues keys_and_values(Builder *b, Tensor x) {
     return kv;
 }
 
+/* ---- A gate on the results. It has one value for each of their elements, or for each head. ---- */
+
+static Tensor project_gate(Builder *b, Tensor x, int64_t width) {
+    bool is_for_heads = stored_length(b, "attn_gate", 1) == b->layer.heads;
+    return linear(b, "attn_gate", x, is_for_heads ? b->layer.heads : width);
+}
+
+static Tensor gate_factors(Builder *b, Tensor gate) {
+    decant_graph *g = b->g;
+    float sharpness = b->hp.gate_sharpness;
+    if (sharpness == 0) return sg_unary(g, "SIGMOID", gate);
+    return sg_scale(g, sg_unary(g, "SOFTPLUS", sg_scale(g, gate, sharpness)), 1 / sharpness);
+}
+
+static Tensor with_gate(Builder *b, Tensor results, Tensor gate) {
+    decant_graph *g = b->g;
+    int64_t width = sg_length(g, results, 0);
+    int64_t heads = b->layer.heads;
+    Tensor factors = gate_factors(b, gate);
+    if (sg_length(g, gate, 0) == width) return sg_mul(g, results, factors);
+    factors = sg_reshape(g, factors, 1, heads, b->rows, 1);
+    results = sg_reshape(g, results, b->layer.head.value_size, heads, b->rows, 1);
+    return sg_reshape(g, sg_mul(g, results, factors), width, b->rows, 1, 1);
+}
+
+/* ---- The whole block ---- */
+
 Tensor mix_attention(Builder *b, Tensor x) {
     decant_graph *g = b->g;
     int64_t size = b->layer.head.key_size;
     int64_t width = b->layer.head.value_size * b->layer.heads;
     Tensor q = project(b, x, Q);
     Tensor gate = {0};
-    if (!b->arch->recurrent && layer_uses(b, "attn_gate")) gate = linear(b, "attn_gate", x, width);
+    if (!b->arch->recurrent && layer_uses(b, "attn_gate")) gate = project_gate(b, x, width);
     KeysAndValues kv = keys_and_values(b, x);
     if (b->arch->traits & GATE_IN_Q) {
         gate = sg_reshape(g, sg_slice(g, q, 0, size, size), width, b->rows, 1, 1);
         q = sg_slice(g, q, 0, 0, size);
     }
     Tensor heads = attend(b, norm_and_rotate(b, "attn_q_norm", q), kv);
-    if (exists(gate)) heads = sg_mul(g, heads, sg_unary(g, "SIGMOID", gate));
-    return mixer_output(b, "attn_output", heads);
+    if (exists(gate)) heads = with_gate(b, heads, gate);
+    if (layer_uses(b, "attn_sub_norm")) heads = norm(b, "attn_sub_norm", heads);
+    return mixer_output(b, "attn_output", sg_scale(g, heads, b->hp.value_scale));
 }

@@ -40,7 +40,7 @@ Tensor weight(Builder *b, const char *stem, int64_t width, int64_t height, int64
 
 Tensor named(const Builder *b, Tensor x, const char *stem) {
     if (b->layer.index < 0) return decant_graph_name(b->g, x, stem);
-    return decant_graph_name(b->g, x, name_of("%s-%" PRId64, stem, b->layer.index).text);
+    return decant_graph_name(b->g, x, name_of("%s-%" PRId64, stem, layer_number(b)).text);
 }
 
 Tensor with_bias(Builder *b, const char *stem, Tensor x, Part elements) {
@@ -74,15 +74,33 @@ Tensor linear_each(Builder *b, const char *stem, Tensor x, int64_t out) {
     return named(b, sg_mul_mat_id(g, matrices, x, ids), stem);
 }
 
-Tensor norm_groups(Builder *b, const char *stem, Tensor x, int64_t groups, float epsilon) {
+static Tensor bare_norm(Builder *b, Tensor x, float epsilon) {
+    return sg_norm(b->g, b->hp.has_layer_norms ? "NORM" : "RMS_NORM", x, epsilon);
+}
+
+static Tensor with_gains(Builder *b, const char *stem, Tensor x, int64_t groups) {
     int64_t length = sg_length(b->g, x, 0);
-    x = sg_norm(b->g, b->arch->traits & LAYER_NORM ? "NORM" : "RMS_NORM", x, epsilon);
     if (b->arch->traits & BARE_NORMS) return named(b, x, stem);
     x = sg_mul(b->g, x, weight(b, stem, length, groups, 1));
     return named(b, with_bias(b, stem, x, whole(length)), stem);
 }
 
-Tensor norm(Builder *b, const char *stem, Tensor x) { return norm_groups(b, stem, x, 1, b->hp.norm_epsilon); }
+Tensor norm_groups(Builder *b, const char *stem, Tensor x, int64_t groups, float epsilon) {
+    return with_gains(b, stem, bare_norm(b, x, epsilon), groups);
+}
+
+Tensor norm_slices(Builder *b, const char *stem, Tensor x, int64_t slices) {
+    decant_graph *g = b->g;
+    int64_t width = sg_length(g, x, 0);
+    decant_size rows = sg_length(g, x, 1);
+    x = bare_norm(b, sg_reshape(g, x, width / slices, slices, rows, 1), b->hp.norm_epsilon);
+    return with_gains(b, stem, sg_reshape(g, x, width, rows, 1, 1), 1);
+}
+
+Tensor norm(Builder *b, const char *stem, Tensor x) {
+    if (b->hp.norm_slices > 1) return norm_slices(b, stem, x, b->hp.norm_slices);
+    return norm_groups(b, stem, x, 1, b->hp.norm_epsilon);
+}
 
 Tensor wanted_rows(Builder *b, Tensor x) {
     bool has_all = sg_length(b->g, x, 1) == b->rows;

@@ -21,8 +21,8 @@ typedef enum { FULL_ATTENTION, SLIDING_ATTENTION, ATTENTION_SPANS } AttentionSpa
 
 /* A layer, where it leaves the rows behind that are not wanted. */
 typedef struct {
-    Tensor stream, mixed;
-    const char *stem; /* of the product that `mixed` goes to */
+    Tensor stream, normed, mixed; /* the second only where blocks are parallel */
+    const char *stem;             /* of the product that `mixed` goes to */
 } Untrimmed;
 
 struct Builder {
@@ -38,9 +38,11 @@ struct Builder {
     Tensor ids, positions, presence, cache_rows, output_rows;
     Tensor masks[ATTENTION_SPANS];
     KeysAndValues shared[ATTENTION_SPANS]; /* for the layers that compute none */
-    Tensor layer_inputs;
-    Tensor rope_positions; /* [rows, 4], where images make M-RoPE's differ */
+    Tensor rope_positions;                 /* [rows, 4], where images make M-RoPE's differ */
+    Tensor embedding, layer_inputs;
+    Tensor last_stream; /* of the output rows, before the last norm */
 
+    int64_t loop;        /* of those through the layers */
     Layer layer;         /* with index -1 outside the layers */
     bool trims;          /* no later block mixes tokens, so only the output rows matter */
     Untrimmed untrimmed; /* of the latest layer */
@@ -62,6 +64,9 @@ int64_t inner_width(const Builder *b, const char *up_stem, const char *down_stem
 Tensor weight(Builder *b, const char *stem, int64_t width, int64_t height, int64_t depth);
 Tensor named(const Builder *b, Tensor x, const char *stem);
 
+/* This layer's place among those that run, where the model loops through them. */
+static inline int64_t layer_number(const Builder *b) { return b->loop * b->hp.layers + b->layer.index; }
+
 /* A product, with the scale and the bias that the file may have for it. */
 Tensor linear(Builder *b, const char *stem, Tensor x, int64_t out);
 Tensor linear_part(Builder *b, const char *stem, Tensor x, Part rows);
@@ -82,6 +87,9 @@ Tensor linear_each(Builder *b, const char *stem, Tensor x, int64_t out);
 Tensor norm(Builder *b, const char *stem, Tensor x);
 Tensor norm_groups(Builder *b, const char *stem, Tensor x, int64_t groups, float epsilon);
 
+/* Norms equal slices of each row of [width, rows] by themselves, and then applies one weight of that width. */
+Tensor norm_slices(Builder *b, const char *stem, Tensor x, int64_t slices);
+
 /* The rows that still matter. */
 Tensor wanted_rows(Builder *b, Tensor x);
 
@@ -93,6 +101,9 @@ Tensor mixer_output(Builder *b, const char *stem, Tensor x);
 static inline bool is_gated(const Builder *b) { return b->arch->activation <= SWIGLU_OAI; }
 Tensor activate(Builder *b, Tensor gate, Tensor up); /* `up` is none if it follows in `gate`, or there is no gate */
 
+/* The same with `up` given, and with both factors of SwiGLU held within a limit, unless that is 0. */
+Tensor activate_within(Builder *b, Tensor gate, Tensor up, float limit);
+
 /* What lies above the 95th percentile of a normal distribution with the row's mean and deviation. */
 Tensor gaussian_top_k(Builder *b, Tensor gate);
 
@@ -100,6 +111,10 @@ Tensor gaussian_top_k(Builder *b, Tensor gate);
 
 /* The weighted sum of the experts that the router picks for `routed`. */
 Tensor expert_ffn(Builder *b, Tensor x, Tensor routed);
+
+/* Attention's values, as the weighted sum of some experts of one matrix each. */
+bool has_value_experts(const Builder *b);
+Tensor expert_values(Builder *b, Tensor x, int64_t out);
 
 /* ---- ffn.c ---- */
 
@@ -162,7 +177,7 @@ Tensor with_deepstack(Builder *b, Tensor x); /* for the result of a layer */
 
 Tensor build_layer(Builder *b, Tensor x);
 
-/* The latest layer from its mixer's last product on, for the rows that are wanted now. Its blocks must be serial. */
+/* The latest layer from its mixer's last product on, for the rows that are wanted now. */
 Tensor finish_layer_again(Builder *b);
 
 /* ---- mtp.c ---- */

@@ -40,17 +40,36 @@ static Tensor in_best_groups(decant_graph *g, const Routing *routing, const Expe
     return sg_reshape(g, ranking, choice->experts, choice->rows, 1, 1);
 }
 
+/* None if the layer has none. Some files give it no suffix. */
+static Tensor selection_bias(Builder *b, const char *stem, int64_t experts) {
+    Name name = tensor_name(b, stem, has_kind(b->loader, stem) ? "" : ".bias");
+    if (!uses_tensor(b->loader, name)) return (Tensor){0};
+    return load_tensor(b->loader, name, experts, 1, 1);
+}
+
 /* What the experts are chosen by. A bias counts only here. With none, the logits have the scores' order and no ties
  * from rounding. */
 static Tensor selection_scores(Builder *b, const ExpertChoice *choice, Tensor logits, Tensor scores) {
     const Routing *routing = &b->hp.routing;
-    bool biased = uses_tensor(b->loader, tensor_name(b, "exp_probs_b", ".bias"));
+    Tensor bias = selection_bias(b, "exp_probs_b", choice->experts);
+    if (b->arch->traits & BIASED_LOGITS) return sg_add(b->g, logits, bias);
     bool grouped = routing->groups > 1;
-    bool on_logits = !biased && (!grouped || b->arch->traits & WEIGHT_FIRST);
-    Tensor ranking = logits;
-    if (!on_logits) ranking = with_bias(b, "exp_probs_b", scores, whole(choice->experts));
+    bool on_logits = !exists(bias) && (!grouped || b->arch->traits & WEIGHT_FIRST);
+    Tensor ranking = on_logits ? logits : scores;
+    if (exists(bias)) ranking = sg_add(b->g, scores, bias);
     if (grouped) ranking = in_best_groups(b->g, routing, choice, ranking);
     return ranking;
+}
+
+static Tensor weights_of_chosen(decant_graph *g, const Routing *routing, const ExpertChoice *choice, Tensor scores) {
+    Tensor weights = pick(g, scores, choice->ids);
+    if (routing->gating == GATING_OF_CHOSEN) weights = gating_scores(g, GATING_SOFTMAX, weights);
+    if (routing->normalizes) {
+        const float least_normal_f16 = 0x1p-14F;
+        Tensor sum = sg_clamp(g, sg_unary(g, "SUM_ROWS", weights), least_normal_f16, INFINITY);
+        weights = sg_binary(g, "DIV", weights, sum);
+    }
+    return sg_reshape(g, sg_scale(g, weights, routing->scale), 1, choice->used, choice->rows, 1);
 }
 
 static ExpertChoice route(Builder *b, Tensor x) {
@@ -67,15 +86,25 @@ static ExpertChoice route(Builder *b, Tensor x) {
 
     Tensor ranking = selection_scores(b, &choice, logits, scores);
     choice.ids = named(b, sg_top_k(g, ranking, choice.used), "ids");
+    choice.weights = weights_of_chosen(g, routing, &choice, scores);
+    return choice;
+}
 
-    Tensor weights = pick(g, scores, choice.ids);
-    if (routing->gating == GATING_OF_CHOSEN) weights = gating_scores(g, GATING_SOFTMAX, weights);
-    if (routing->normalizes) {
-        const float least_normal_f16 = 0x1p-14F;
-        Tensor sum = sg_clamp(g, sg_unary(g, "SUM_ROWS", weights), least_normal_f16, INFINITY);
-        weights = sg_binary(g, "DIV", weights, sum);
-    }
-    choice.weights = sg_reshape(g, sg_scale(g, weights, routing->scale), 1, choice.used, choice.rows, 1);
+/* As above, with a router and counts of their own, and no groups. */
+static ExpertChoice route_values(Builder *b, Tensor x) {
+    decant_graph *g = b->g;
+    Loader *loader = b->loader;
+    ExpertChoice choice = {.experts = key_length(loader, "attention.value_expert_count"), .rows = sg_length(g, x, 1)};
+    choice.used = meta_integer(loader->meta, required_key(loader, "attention.value_expert_used_count"),
+                               (Range){1, choice.experts}, 1, &loader->err);
+    Tensor logits = scaled_product(b, "attn_v_gate", x, whole(choice.experts));
+    Tensor scores = gating_scores(g, b->hp.routing.gating, logits);
+
+    Tensor bias = selection_bias(b, "attn_v_gate", choice.experts);
+    Tensor ranking = logits;
+    if (exists(bias)) ranking = sg_add(g, scores, bias);
+    choice.ids = named(b, sg_top_k(g, ranking, choice.used), "value_ids");
+    choice.weights = weights_of_chosen(g, &b->hp.routing, &choice, scores);
     return choice;
 }
 
@@ -119,7 +148,12 @@ static Tensor expert_activations(Builder *b, const ExpertChoice *choice, Tensor 
         return sg_unary(b->g, "SILU", expert_linear(b, "ffn_up_exps", choice, x, inner));
     Tensor gate = expert_linear(b, "ffn_gate_exps", choice, x, inner);
     Tensor up = expert_linear(b, "ffn_up_exps", choice, x, inner);
-    return activate(b, gate, up);
+    return activate_within(b, gate, up, b->layer.expert_limit);
+}
+
+/* From [width, used, rows] to [width, rows]. */
+static Tensor weighted_sum(decant_graph *g, const ExpertChoice *choice, Tensor each) {
+    return sg_reshape(g, sg_binary(g, "OUT_PROD", each, choice->weights), sg_length(g, each, 0), choice->rows, 1, 1);
 }
 
 Tensor expert_ffn(Builder *b, Tensor x, Tensor routed) {
@@ -133,5 +167,14 @@ Tensor expert_ffn(Builder *b, Tensor x, Tensor routed) {
     }
     Tensor activations = expert_activations(b, &choice, x);
     Tensor each = expert_linear(b, "ffn_down_exps", &choice, activations, width);
-    return sg_reshape(g, sg_binary(g, "OUT_PROD", each, choice.weights), width, choice.rows, 1, 1);
+    return weighted_sum(g, &choice, each);
+}
+
+bool has_value_experts(const Builder *b) { return layer_has(b, "attn_v_gate") || layer_has(b, "attn_v_exps"); }
+
+Tensor expert_values(Builder *b, Tensor x, int64_t out) {
+    decant_graph *g = b->g;
+    ExpertChoice choice = route_values(b, x);
+    x = sg_reshape(g, x, sg_length(g, x, 0), 1, choice.rows, 1);
+    return weighted_sum(g, &choice, sg_unary(g, "SILU", expert_linear(b, "attn_v_exps", &choice, x, out)));
 }

@@ -23,14 +23,21 @@ Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner) {
         up = linear(b, up_stem.text, x, inner);
     }
     if (b->layer.index < b->hp.sparse_layers) gate = gaussian_top_k(b, gate);
-    x = activate(b, gate, up);
+    x = activate_within(b, gate, up, b->layer.dense_limit);
+    if (layer_uses(b, "ffn_sub_norm")) x = norm(b, "ffn_sub_norm", x);
     if (layer_has(b, "ffn.act.scales")) x = sg_binary(b->g, "DIV", x, weight(b, "ffn.act.scales", inner, 1, 1));
     return linear(b, name_of("ffn_down%s", suffix).text, x, b->hp.width);
 }
 
+/* An up matrix that is there alone holds the gate too. */
+static int64_t shared_width(const Builder *b) {
+    int64_t width = inner_width(b, "ffn_up_shexp", "ffn_down_shexp");
+    bool up_is_alone = !layer_has(b, "ffn_down_shexp") && !layer_has(b, "ffn_gate_shexp");
+    return is_gated(b) && up_is_alone ? MAX(width / 2, 1) : width;
+}
+
 static Tensor shared_expert(Builder *b, Tensor x) {
-    int64_t inner = inner_width(b, "ffn_up_shexp", "ffn_down_shexp");
-    Tensor y = dense_ffn(b, "_shexp", x, inner);
+    Tensor y = dense_ffn(b, "_shexp", x, shared_width(b));
     if (!layer_uses(b, "ffn_gate_inp_shexp")) return y;
     return sg_mul(b->g, y, sg_unary(b->g, "SIGMOID", linear(b, "ffn_gate_inp_shexp", x, 1)));
 }
@@ -49,8 +56,10 @@ Tensor feed_forward(Builder *b, Tensor x) {
     if (!has_experts(b)) return dense_ffn(b, "", x, b->layer.ffn_width);
     Tensor shared = {0};
     if (layer_uses(b, "ffn_up_shexp")) shared = shared_expert(b, x);
-    Tensor y = expert_ffn(b, narrowed(b, x), x);
+    Tensor routed = x;
+    if (b->arch->traits & EARLY_ROUTER) routed = wanted_rows(b, b->untrimmed.stream);
+    Tensor y = expert_ffn(b, narrowed(b, x), routed);
     if (layer_uses(b, "ffn_latent_up")) y = linear(b, "ffn_latent_up", y, b->hp.width);
-    if (exists(shared)) y = sg_add(b->g, y, shared);
-    return y;
+    if (!exists(shared)) return y;
+    return sg_scale(b->g, sg_add(b->g, y, shared), b->arch->traits & AVERAGED_EXPERTS ? 0.5F : 1);
 }

@@ -86,8 +86,13 @@ static void read_window(Loader *loader, Hparams *hp) {
         hp->window = key_count(loader, "attention.sliding_window", sliding->length);
     if (!hp->window && sliding->length) refuse_key(loader, "a window of no tokens");
     const MetaEntry *pattern = meta_find(loader->meta, arch_key(loader, "attention.sliding_window_pattern"));
-    if (!pattern || !pattern->is_array)
+    if (pattern && pattern->is_array) return;
+    if (sliding->period != LISTED_LAYERS) {
         hp->window_period = key_count(loader, "attention.sliding_window_pattern", sliding->period);
+        return;
+    }
+    required_key(loader, "attention.sliding_window_pattern");
+    fail(&loader->err, DECANT_BAD_INPUT, "key %s must list the layers that slide", loader->key);
 }
 
 /* One of Gating; or 0 if the file names none. */
@@ -123,6 +128,8 @@ static Routing read_routing(Loader *loader, int64_t width) {
     }
     if (reads(loader, KEY_SHARED_EXPERT) && key_count(loader, "expert_shared_feed_forward_length", 0))
         need_kinds(loader, SHARED_EXPERT);
+    if (reads(loader, KEY_SHARED_COUNT) && key_count(loader, "expert_shared_count", 0))
+        need_kinds(loader, SHARED_EXPERT);
     read_expert_groups(loader, &routing);
     return routing;
 }
@@ -142,7 +149,8 @@ Hparams read_hparams(Loader *loader) {
         fail(&loader->err, DECANT_UNSUPPORTED,
              "key prism.hadamard.version says that the weights are rotated, which is not supported; use another file "
              "of the model");
-    Hparams hp = {.layers = loader->layers, .owning_layers = loader->layers, .ffn_divisor = 1};
+    Hparams hp = {
+        .layers = loader->layers, .owning_layers = loader->layers, .ffn_divisor = 1, .loops = 1, .value_scale = 1};
     hp.width = key_length(loader, "embedding_length");
     hp.vocabulary_size = read_vocabulary_size(loader);
     hp.trained_context = meta_integer(meta, required_key(loader, "context_length"), token_counts, 1, &loader->err);
@@ -151,6 +159,7 @@ Hparams read_hparams(Loader *loader) {
     if (loader->arch->required_key) required_key(loader, loader->arch->required_key);
     hp.causal = key_flag(loader, "attention.causal", true) && !(loader->arch->traits & BIDIRECTIONAL);
     hp.parallel = loader->arch->traits & PARALLEL;
+    hp.has_layer_norms = loader->arch->traits & LAYER_NORM;
     hp.norm_epsilon = read_epsilon(loader);
     hp.post_norm_epsilon = hp.norm_epsilon;
     read_scales(loader, &hp);
@@ -166,6 +175,12 @@ Hparams read_hparams(Loader *loader) {
 /* ---- One layer ---- */
 
 static bool ends_period(int64_t index, int64_t period) { return period && (index + 1) % period == 0; }
+
+/* Whether the layer is the odd one of its period, which sees all tokens or has no RoPE. */
+static bool stands_out(const Arch *arch, int64_t index, int64_t period) {
+    if (arch->sliding.full_first) return period && index % period == 0;
+    return ends_period(index, period);
+}
 
 static bool is_mtp_layer(const Hparams *hp, int64_t index) { return index == hp->layers; }
 
@@ -190,7 +205,9 @@ static bool attends(const Arch *arch, const Layer *layer) {
 static bool slides(Loader *loader, const Hparams *hp, int64_t index) {
     const MetaEntry *pattern = meta_find(loader->meta, arch_key(loader, "attention.sliding_window_pattern"));
     if (!hp->window) return false;
-    if (!pattern || !pattern->is_array) return !ends_period(index, hp->window_period) && !is_mtp_layer(hp, index);
+    if (!pattern || !pattern->is_array)
+        return !stands_out(loader->arch, index, hp->window_period) && !is_mtp_layer(hp, index);
+    if (is_mtp_layer(hp, index) && pattern->count == (size_t)hp->layers) return false;
     return meta_layer_bool(loader->meta, loader->key, (size_t)index, false, &loader->err);
 }
 
@@ -207,10 +224,21 @@ static void require_heads(Loader *loader, Layer *layer) {
              arch_key(loader, "attention.head_count_kv"), layer->kv_heads, layer->heads);
 }
 
-static bool rotates(const Arch *arch, const Hparams *hp, const Layer *layer) {
-    if (!layer->head.rope.dims || ends_period(layer->index, hp->rope_gap)) return false;
+static bool rotates(Loader *loader, const Hparams *hp, const Layer *layer) {
+    const Arch *arch = loader->arch;
+    if (!layer->head.rope.dims || stands_out(arch, layer->index, hp->rope_gap)) return false;
+    if (reads(loader, KEY_ROPE_PATTERN))
+        return meta_layer_bool(loader->meta, arch_key(loader, "attention.rope_pattern"), (size_t)layer->index, true,
+                               &loader->err);
+    if (layer->index < hp->rotating_layers || is_mtp_layer(hp, layer->index)) return true;
     if (hp->window && arch->sliding.rope_only_here) return layer->slides;
     return true;
+}
+
+static float read_swiglu_limit(Loader *loader, const char *suffix, int64_t index) {
+    if (!reads(loader, KEY_SWIGLU_LIMITS)) return 0;
+    float limit = meta_layer_real(loader->meta, arch_key(loader, suffix), (size_t)index, &loader->err);
+    return limit > 1e-6F ? limit : 0;
 }
 
 Layer read_layer(Loader *loader, const Hparams *hp, int64_t index) {
@@ -228,6 +256,8 @@ Layer read_layer(Loader *loader, const Hparams *hp, int64_t index) {
     layer.attends = attends(arch, &layer);
     if (layer.attends) require_heads(loader, &layer);
     layer.head = layer.slides ? hp->sliding : hp->full;
-    layer.rotates = rotates(arch, hp, &layer);
+    layer.rotates = rotates(loader, hp, &layer);
+    layer.dense_limit = read_swiglu_limit(loader, "swiglu_clamp_shexp", index);
+    layer.expert_limit = read_swiglu_limit(loader, "swiglu_clamp_exp", index);
     return layer;
 }

@@ -29,25 +29,33 @@ struct Hparams {
     int64_t layers, width, vocabulary_size, trained_context, context_length;
     int64_t original_context; /* before the file's scaling of RoPE. The options do not change this one */
     bool causal, parallel;
+    int64_t loops;        /* through all layers, each with caches of its own */
+    bool norms_each_loop; /* with the last norm */
+    bool has_layer_norms; /* in place of RMS */
+    int64_t norm_slices;  /* of the stream, each of which is normed by itself */
     float norm_epsilon, post_norm_epsilon;
     float embedding_scale, residual_scale, logit_scale, logit_cap;
 
     Heads full, sliding; /* for the layers that see every token, and for the others */
     int64_t window;
-    int64_t window_period; /* every so many layers, one is full. Here 0 means that none is */
-    bool chunked;          /* windows lie end to end, and do not slide */
-    int64_t rope_gap;      /* every so many layers, one has no RoPE */
-    int64_t owning_layers; /* the layers from here on read an earlier one's keys and values */
-    bool keeps_unread_kv;  /* those layers still have the weights for their own */
-    bool folds_latent;     /* the cache of latent attention holds the latent vector, and not whole heads */
-    float attention_scale; /* or 0 for the inverse root of the key size */
+    int64_t window_period;   /* every so many layers, one is full. Here 0 means that none is */
+    bool chunked;            /* windows lie end to end, and do not slide */
+    int64_t rope_gap;        /* every so many layers, one has no RoPE */
+    int64_t rotating_layers; /* so many first layers have RoPE even where only sliding ones should */
+    int64_t owning_layers;   /* the layers from here on read an earlier one's keys and values */
+    bool keeps_unread_kv;    /* those layers still have the weights for their own */
+    bool folds_latent;       /* the cache of latent attention holds the latent vector, and not whole heads */
+    float attention_scale;   /* or 0 for the inverse root of the key size */
     float attention_cap, qkv_clamp, alibi;
     bool bare_qk_norm;   /* with no weights, in the layers that have RoPE */
     bool skips_qk_norms; /* though the file has weights for them */
+    float value_scale;
+    float gate_sharpness; /* attention's gate is softplus(sharpness * x) / sharpness; or with 0, a sigmoid */
     Temperature temperature;
 
-    int64_t ffn_divisor;   /* of feed_forward_length */
-    int64_t sparse_layers; /* so many first layers keep only their largest gates */
+    int64_t ffn_divisor;     /* of feed_forward_length */
+    int64_t sparse_layers;   /* so many first layers keep only their largest gates */
+    bool limits_before_silu; /* a layer's limit of SwiGLU is for the gate itself, and not for its SiLU */
     int64_t layer_input_width;
     Routing routing;
 };
@@ -57,6 +65,7 @@ typedef struct {
     bool recurrent, attends, slides, rotates;
     bool shares_kv; /* it reads an earlier layer's keys and values */
     Heads head;
+    float dense_limit, expert_limit; /* of the two factors of SwiGLU; 0 for none */
 } Layer;
 
 /* After an error in loader->err, what must be positive still is. */

@@ -62,23 +62,27 @@ static Tensor add_block(Builder *b, Tensor x, Tensor block, PostNorms norms) {
 static const PostNorms after_mixer = {.of_block = "post_attention_norm", .of_sum = "attn_output_norm"};
 static const PostNorms after_ffn = {.of_block = "post_ffw_norm", .of_sum = "layer_output_norm"};
 
-/* Either block may have a norm of its own. The bias of one that has no weight does not count. */
-static Tensor parallel_blocks(Builder *b, Tensor x) {
-    allow_tensors(b->loader, tensor_name(b, "attn_norm_2", ".bias"));
-    allow_tensors(b->loader, tensor_name(b, "ffn_norm", ".bias"));
-    Tensor normed = norm(b, "attn_norm", x);
-    Tensor mixer_input = normed;
-    if (layer_uses(b, "attn_norm_2")) mixer_input = norm(b, "attn_norm_2", x);
-    Tensor mixed = mix(b, mixer_input);
+static bool has_parallel_blocks(const Builder *b) { return b->hp.parallel || layer_omits(b, "ffn_norm"); }
 
+static Tensor finish_parallel_blocks(Builder *b, Tensor x, Tensor mixed) {
     x = wanted_rows(b, x);
     Tensor ffn_input;
     if (layer_uses(b, "ffn_norm"))
         ffn_input = norm(b, "ffn_norm", x);
     else
-        ffn_input = wanted_rows(b, normed);
+        ffn_input = wanted_rows(b, b->untrimmed.normed);
     Tensor fed = feed_forward(b, ffn_input);
     return sg_add(b->g, sg_add(b->g, fed, x), mixed);
+}
+
+/* Either block may have a norm of its own. The bias of one that has no weight does not count. */
+static Tensor parallel_blocks(Builder *b, Tensor x) {
+    allow_tensors(b->loader, tensor_name(b, "attn_norm_2", ".bias"));
+    allow_tensors(b->loader, tensor_name(b, "ffn_norm", ".bias"));
+    b->untrimmed.normed = norm(b, "attn_norm", x);
+    Tensor mixer_input = b->untrimmed.normed;
+    if (layer_uses(b, "attn_norm_2")) mixer_input = norm(b, "attn_norm_2", x);
+    return finish_parallel_blocks(b, x, mix(b, mixer_input));
 }
 
 static Tensor ffn_block(Builder *b, Tensor x) {
@@ -94,7 +98,6 @@ static Tensor finish_serial_blocks(Builder *b, Tensor x, Tensor mixed) {
 }
 
 static Tensor serial_blocks(Builder *b, Tensor x) {
-    b->untrimmed.stream = x;
     Tensor mixed = {0};
     if (has_mixer(b)) mixed = mix(b, pre_norm(b, "attn_norm", x));
     return finish_serial_blocks(b, x, mixed);
@@ -102,6 +105,7 @@ static Tensor serial_blocks(Builder *b, Tensor x) {
 
 Tensor finish_layer_again(Builder *b) {
     Tensor mixed = mixer_output(b, b->untrimmed.stem, b->untrimmed.mixed);
+    if (has_parallel_blocks(b)) return finish_parallel_blocks(b, b->untrimmed.stream, mixed);
     return finish_serial_blocks(b, b->untrimmed.stream, mixed);
 }
 
@@ -114,17 +118,24 @@ static void skip_layer(Builder *b) {
     require_weight(b, "attn_output");
 }
 
+static Tensor add_embedding(Builder *b, Tensor x) {
+    Tensor embedding = wanted_rows(b, b->embedding);
+    return sg_add(b->g, sg_mul(b->g, embedding, weight(b, "layer_output_scale", 1, 1, 1)), x);
+}
+
 Tensor build_layer(Builder *b, Tensor x) {
     if (b->arch->traits & PRUNED && !b->layer.ffn_width) {
         skip_layer(b);
         return x;
     }
     if (b->arch->traits & PRUNED && !b->layer.attends) allow_tensors(b->loader, tensor_name(b, "attn_output", ".bias"));
-    if (b->hp.parallel || layer_omits(b, "ffn_norm"))
+    b->untrimmed.stream = x;
+    if (has_parallel_blocks(b))
         x = parallel_blocks(b, x);
     else
         x = serial_blocks(b, x);
     if (exists(b->layer_inputs)) x = sg_add(b->g, layer_input(b, x), x);
+    if (b->arch->traits & EMBEDDING_SKIP) return add_embedding(b, x);
     if (layer_has(b, "layer_output_scale")) x = sg_mul(b->g, x, weight(b, "layer_output_scale", 1, 1, 1));
     return x;
 }

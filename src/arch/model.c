@@ -105,13 +105,12 @@ static Tensor embed(Builder *b) {
     return x;
 }
 
-static Tensor run_layers(Builder *b, Tensor x) {
+static Tensor run_each_layer(Builder *b, Tensor x) {
     bool altup = b->arch->traits & ALTUP;
-    if (b->hp.layer_input_width) b->layer_inputs = embed_layer_inputs(b, x);
-    if (altup) x = altup_spread(b, x);
+    bool is_last_loop = b->loop == b->hp.loops - 1;
     for (int64_t i = 0; i < b->hp.layers && !failed(&b->loader->err); i++) {
         b->layer = read_layer(b->loader, &b->hp, i);
-        b->trims = i == b->hp.layers - 1 && !altup;
+        b->trims = is_last_loop && i == b->hp.layers - 1 && !altup;
         if (altup)
             x = altup_layer(b, x);
         else
@@ -119,11 +118,25 @@ static Tensor run_layers(Builder *b, Tensor x) {
         x = named(b, with_deepstack(b, x), "layer");
     }
     b->layer.index = -1;
+    return x;
+}
+
+static Tensor run_layers(Builder *b, Tensor x) {
+    bool altup = b->arch->traits & ALTUP;
+    b->embedding = x;
+    if (b->hp.layer_input_width) b->layer_inputs = embed_layer_inputs(b, x);
+    if (altup) x = altup_spread(b, x);
+    for (b->loop = 0; b->loop < b->hp.loops; b->loop++) {
+        if (b->loop && b->hp.norms_each_loop) x = norm(b, "output_norm", x);
+        x = run_each_layer(b, x);
+    }
+    b->loop = 0;
     b->trims = true;
     if (altup)
         x = altup_merge(b, x);
     else
         x = wanted_rows(b, x);
+    b->last_stream = x;
     if (b->arch->traits & NORMS_AFTER_SUMS) return x;
     return norm(b, b->arch->traits & MISNAMED_LAST_NORM ? "token_embd_norm" : "output_norm", x);
 }

@@ -11,16 +11,24 @@ void quirks_of_baichuan(Loader *loader, Hparams *hp) {
 
 void quirks_of_bailingmoe(Loader *loader, Hparams *hp) { hp->attention_scale = 1 / sqrtf((float)hp->full.rope.dims); }
 
+/* The epsilon that the file has tells the kind of its norms. */
+void quirks_of_cohere2moe(Loader *loader, Hparams *hp) {
+    float rms_epsilon = key_real(loader, "attention.layer_norm_rms_epsilon", 0);
+    hp->has_layer_norms = rms_epsilon == 0;
+    if (hp->has_layer_norms)
+        required_key(loader, "attention.layer_norm_epsilon");
+    else
+        hp->norm_epsilon = rms_epsilon;
+    required_key(loader, "leading_dense_block_count");
+    hp->rotating_layers = key_count(loader, "leading_dense_block_count", 0);
+}
+
 void quirks_of_command_r(Loader *loader, Hparams *hp) {
     if (hp->layers >= 64) need_kinds(loader, QK_NORMS);
 }
 
 void quirks_of_exaone4(Loader *loader, Hparams *hp) {
     if (hp->layers != 64) hp->window = 0;
-}
-
-void quirks_of_glm4moe(Loader *loader, Hparams *hp) {
-    if (key_count(loader, "expert_shared_count", 0)) need_kinds(loader, SHARED_EXPERT);
 }
 
 void quirks_of_gptneox(Loader *loader, Hparams *hp) {
@@ -41,6 +49,13 @@ void quirks_of_granite(Loader *loader, Hparams *hp) {
 
 void quirks_of_jais(Loader *loader, Hparams *hp) { hp->attention_scale = 1 / (float)hp->full.key_size; }
 
+void quirks_of_k2_horizon(Loader *loader, Hparams *hp) {
+    hp->gate_sharpness = (float)M_LN2;
+    hp->norm_slices = MAX(key_count(loader, "attention.group_norm_groups", 1), 1);
+    if (hp->width % hp->norm_slices)
+        fail(&loader->err, DECANT_BAD_INPUT, "key %s does not divide the model's width", loader->key);
+}
+
 void quirks_of_lfm2(Loader *loader, Hparams *hp) {
     hp->window = key_count(loader, "attention.sliding_window", 0);
     if (key_count(loader, "decision.block_count", 0)) refuse_key(loader, "a decision head");
@@ -52,6 +67,11 @@ void quirks_of_llama4(Loader *loader, Hparams *hp) {
     hp->rope_gap = 4;
     hp->temperature = (Temperature){.scale = 0.1F, .offset = 1, .length = 8192, .spares_rotated = true};
     hp->bare_qk_norm = hp->routing.experts != 128;
+}
+
+void quirks_of_mimo2(Loader *loader, Hparams *hp) {
+    float scale = key_real(loader, "attention.value_scale", 0);
+    if (scale != 0) hp->value_scale = scale;
 }
 
 /* The norm of K counts only together with that of Q. */
@@ -67,17 +87,39 @@ void quirks_of_mpt(Loader *loader, Hparams *hp) {
     }
 }
 
+void quirks_of_nanbeige(Loader *loader, Hparams *hp) {
+    Range loops = {1, MAX_LAYERS / hp->layers};
+    hp->loops = meta_integer(loader->meta, arch_key(loader, "num_loops"), loops, 1, &loader->err);
+    hp->norms_each_loop = !key_flag(loader, "skip_loop_final_norm", false);
+}
+
 void quirks_of_nemotron_h(Loader *loader, Hparams *hp) {
     int64_t latent_width = key_count(loader, "moe_latent_size", 0);
     if (!latent_width || latent_width == hp->width) return;
     hp->routing.latent_width = latent_width;
-    need_kinds(loader, "ffn_latent_down.weight ffn_latent_up.weight ");
+    need_kinds(loader, LATENT_EXPERTS);
 }
 
+/* The key only says whether there are windows. With them, every fourth layer of a longer model lacks RoPE. */
+void quirks_of_smallthinker(Loader *loader, Hparams *hp) {
+    if (!hp->window) return;
+    hp->window = 4096;
+    if (hp->layers != 4) hp->rope_gap = 4;
+}
+
+void quirks_of_afmoe(Loader *loader, Hparams *hp) { hp->rope_gap = 4; }
+void quirks_of_domynedge(Loader *loader, Hparams *hp) { required_key(loader, "rope.dimension_count_swa"); }
+void quirks_of_flint(Loader *loader, Hparams *hp) { required_key(loader, "expert_weights_norm"); }
+void quirks_of_laguna(Loader *loader, Hparams *hp) { hp->gate_sharpness = 1; }
+void quirks_of_maion_coder(Loader *loader, Hparams *hp) {
+    hp->routing.latent_width = key_length(loader, "moe_latent_size");
+}
+void quirks_of_maple(Loader *loader, Hparams *hp) { hp->limits_before_silu = true; }
 void quirks_of_muse_glimmer(Loader *loader, Hparams *hp) { hp->post_norm_epsilon = 1e-8F; }
 void quirks_of_olmo2(Loader *loader, Hparams *hp) { hp->sliding.rope.base = hp->full.rope.base; }
 void quirks_of_qwen(Loader *loader, Hparams *hp) { hp->ffn_divisor = 2; }
 void quirks_of_smollm3(Loader *loader, Hparams *hp) { hp->rope_gap = 4; }
+void quirks_of_step35(Loader *loader, Hparams *hp) { hp->full.rope.dims /= 2; }
 
 /* ---- DeepSeek and Mistral, which move YaRN's growth from the vectors to the scores ---- */
 

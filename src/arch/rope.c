@@ -108,8 +108,11 @@ static decant_rope_params sliding_rope(Loader *loader, const Hparams *hp, const 
     SlidingRope kind = loader->arch->sliding.rope;
     if (rope.dims) rope.dims = read_sliding_dims(loader, hp);
     if (kind == SLIDING_SAME) return rope;
+    rope.base = trained->base;
+    rope.frequency_scale = trained->frequency_scale;
+    if (kind == SLIDING_TRAINED) return rope;
     rope.base = key_real(loader, "rope.freq_base_swa", kind == SLIDING_OWN_BASE ? 10000 : trained->base);
-    rope.frequency_scale = kind == SLIDING_SCALED ? trained->frequency_scale : 1;
+    if (kind != SLIDING_SCALED) rope.frequency_scale = 1;
     if (kind == SLIDING_PLAIN) rope.magnitude = 1;
     return rope;
 }

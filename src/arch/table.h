@@ -13,8 +13,8 @@ typedef struct Builder Builder;
 
 typedef enum { ROPE_NEOX, ROPE_NORMAL, ROPE_NONE, ROPE_MROPE, ROPE_IMROPE } RopeKind;
 
-/* The first three have a gate. */
-typedef enum { SWIGLU, GEGLU, SWIGLU_OAI, GELU, RELU_SQUARED, XIELU } Activation;
+/* Those up to SWIGLU_OAI have a gate. */
+typedef enum { SWIGLU, GEGLU, REGLU, SWIGLU_OAI, GELU, RELU_SQUARED, XIELU } Activation;
 
 /* Above zero these are the values of the key expert_gating_func. */
 typedef enum {
@@ -50,6 +50,13 @@ typedef enum {
     CLS_PROJECTION = 1ULL << 20,    /* cls.output is no classifier, but projects the embeddings */
     BIDIRECTIONAL = 1ULL << 21,     /* tokens see those after them, whatever attention.causal says */
     MTP = 1ULL << 22,               /* a layer after the last, with the same blocks and attention, can draft tokens */
+    UNNORMED_HIDDEN = 1ULL << 23,   /* that layer reads the residual stream from before the last norm */
+    BARE_QK_NORMS = 1ULL << 24,     /* Q and K are normed even where they have no weights for it */
+    FLAT_QK_NORMS = 1ULL << 25,     /* weights as long as all heads still mean a norm for each head */
+    EARLY_ROUTER = 1ULL << 26,      /* experts are chosen by the layer's input, before attention */
+    BIASED_LOGITS = 1ULL << 27,     /* they are chosen by their logits plus the bias, and not by their scores plus it */
+    AVERAGED_EXPERTS = 1ULL << 28,  /* the shared expert and the routed ones give their mean, and not their sum */
+    EMBEDDING_SKIP = 1ULL << 29,    /* each layer adds the embedding again, times its layer_output_scale */
 } Trait;
 
 /* llama.cpp acts on each of these keys only in some architectures, and so must we. */
@@ -71,24 +78,29 @@ typedef enum {
     KEY_FOLDED_LATENT = 1 << 14, /* attention.key_length_mla tells that the cache holds the latent vector */
     KEY_ROPE_ALPHA = 1 << 15,
     KEY_YARN_BETAS = 1 << 16,
+    KEY_SHARED_COUNT = 1 << 17, /* the count of shared experts tells whether there is one */
+    KEY_ROPE_PATTERN = 1 << 18, /* a list tells the layers that have RoPE */
+    KEY_SWIGLU_LIMITS = 1 << 19,
     KEYS_OF_WEIGHTS = KEY_EXPERT_NORM | KEY_EXPERT_SCALE,
     KEYS_OF_ROUTING = KEY_GATING | KEYS_OF_WEIGHTS
 } OptionalKey;
 
-/* The RoPE of the layers that slide. All but the first take their base from rope.freq_base_swa, if it exists. */
+/* The RoPE of the layers that slide. All but the first two take their base from rope.freq_base_swa, if it exists. */
 typedef enum {
     SLIDING_SAME,     /* that of the other layers */
+    SLIDING_TRAINED,  /* the same, but with the file's base and scale whatever the options say */
     SLIDING_SCALED,   /* the same but for the base */
     SLIDING_UNSCALED, /* and without the scaling factor */
     SLIDING_OWN_BASE, /* and with a base of 10000 by default */
     SLIDING_PLAIN     /* as unscaled, and with a magnitude of 1 */
 } SlidingRope;
 
-enum { WINDOW_FROM_KEY = -1 };
+enum { WINDOW_FROM_KEY = -1, LISTED_LAYERS = -1 };
 
 typedef struct {
-    int period; /* every so many layers one sees all tokens; 0 for an architecture that has no windows */
-    int length; /* where the key is absent; 0 for no window */
+    int period;      /* every so many layers one sees all tokens; or LISTED_LAYERS; or 0 where there are no windows */
+    bool full_first; /* that layer starts its period, and does not end it */
+    int length;      /* where the key is absent; 0 for no window */
     SlidingRope rope;
     bool rope_only_here; /* the other layers do not rotate */
 } Sliding;
@@ -124,15 +136,19 @@ typedef struct {
 /* Lists that keys may call for as well. */
 #define QK_NORMS "attn_q_norm.weight attn_k_norm.weight "
 #define SHARED_EXPERT "ffn_up_shexp.weight " /* it brings the expert's other matrices with it */
+#define LATENT_EXPERTS "ffn_latent_down.weight ffn_latent_up.weight "
 
 const Arch *arch_at(size_t index); /* NULL past the last */
 
 Mixer mix_short_convolution, mix_mamba, mix_mamba2, mix_delta_net;
 
 Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_command_r, quirks_of_deepseek2, quirks_of_deepseek2_ocr,
-    quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4, quirks_of_glm4moe,
-    quirks_of_gptneox, quirks_of_granite, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4, quirks_of_minicpm,
-    quirks_of_minicpm3, quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt, quirks_of_muse_glimmer,
-    quirks_of_nemotron_h, quirks_of_olmo2, quirks_of_qwen, quirks_of_smollm3;
+    quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4, quirks_of_gptneox,
+    quirks_of_granite, quirks_of_jais, quirks_of_lfm2, quirks_of_llama4, quirks_of_minicpm, quirks_of_minicpm3,
+    quirks_of_mistral3, quirks_of_mistral4, quirks_of_mpt, quirks_of_muse_glimmer, quirks_of_nemotron_h,
+    quirks_of_olmo2, quirks_of_qwen, quirks_of_smollm3;
+Quirk quirks_of_afmoe, quirks_of_cohere2moe, quirks_of_domynedge, quirks_of_flint, quirks_of_k2_horizon,
+    quirks_of_laguna, quirks_of_maion_coder, quirks_of_maple, quirks_of_mimo2, quirks_of_nanbeige,
+    quirks_of_smallthinker, quirks_of_step35;
 
 #endif

@@ -23,7 +23,7 @@ def encodes(name):
 
 def bound(name):
     """ggml takes GELU from a table of f16."""
-    takes_gelu = re.search("gemma|bert|bloom|codeshell|falcon$|gpt2|gptneox|mpt|phi2|starcoder", name)
+    takes_gelu = re.search("gemma|bert|bloom|codeshell|falcon$|gpt2|gptneox|mpt|phi2|spark2_5|starcoder", name)
     return 1e-5 if takes_gelu else 1e-9
 
 
@@ -127,6 +127,10 @@ VARIANTS = {
     "deepseek2 with plain YaRN": ("deepseek2", {"rope.scaling.type": "yarn", "rope.scaling.factor": 4.0}),
     "granite with layers for images": ("granite", {"deepstack_mapping": [0, -1, 1, 2], "embedding_scale": 5.0}),
     "granite with no RoPE": ("granite", {"rope.scaling.finetuned": False}),
+    "laguna with no window": ("laguna", NO_WINDOW),
+    "nanbeige with no norm between loops": ("nanbeige", {"num_loops": 3, "skip_loop_final_norm": True}),
+    "smallthinker with no window": ("smallthinker", NO_WINDOW),
+    "smallthinker with one period": ("smallthinker", {"block_count": 4}),
     "softmax over the chosen": ("dots1", {"expert_gating_func": 3}),
     "one group of Mamba heads": ("falcon-h1", {"ssm.group_count": 1}),
     "as many key heads as value heads": ("qwen35", {"ssm.group_count": 6}),
@@ -182,6 +186,14 @@ def without(pattern):
     return lambda shapes: {name: shape for name, shape in shapes.items() if not re.search(pattern, name)}
 
 
+def wide_gates(shapes):
+    return shapes | {name: (24 * shape[0], shape[1]) for name, shape in shapes.items() if "attn_gate.weight" in name}
+
+
+def flat_norms(shapes):
+    return shapes | {name: (shape[0] * shape[1],) for name, shape in shapes.items() if re.search("attn_._norm", name)}
+
+
 def split_experts(shapes):
     halves = {
         name.replace("gate_up", part): (shape[0], shape[1] // 2, shape[2])
@@ -197,6 +209,8 @@ LAYOUTS = {
     "split experts": ("qwen35moe", split_experts),
     "gemma4 with no V": ("gemma4", without(r"blk\.[13]\.attn_v\.|blk\.[45]\.attn_[kv]")),
     "a table that is only the head": ("codeshell", without("token_embd")),
+    "laguna with a gate for each element": ("laguna", wide_gates),
+    "k2-horizon with the norms of all heads in one row": ("k2-horizon", flat_norms),
     "long and short factors": ("phi3", without("^$")),
 }
 
@@ -229,6 +243,14 @@ def test_qwen2vl_uses_the_epsilon_of_its_file(tmp_path):
 def test_llama4_past_its_first_chunk(tmp_path):
     model, ids = fixtures.write(tmp_path / "model.gguf", "llama4", False, {"context_length": 8448}), random_ids(8230)
     assert nmse(logits(model, ids, "--exact")[8180:], oracle.logits(model, ids)[8180:]) <= 1e-5
+
+
+@pytest.mark.slow
+def test_smallthinker_past_its_window(tmp_path):
+    """That is 4096 tokens long, whatever the key says."""
+    model = fixtures.write(tmp_path / "model.gguf", "smallthinker", False, {"context_length": 4352})
+    ids = random_ids(4300)
+    assert nmse(logits(model, ids, "--exact")[4090:], oracle.logits(model, ids)[4090:]) <= 1e-5
 
 
 @pytest.mark.parametrize("name", ["qwen35moe", "nemotron_h", "jamba", "lfm2"])

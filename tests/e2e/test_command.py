@@ -59,7 +59,7 @@ def test_every_type_has_ggmls_name_and_size(tmp_path):
 
 
 def test_list():
-    assert decant("list", "architectures").stdout.startswith("apertus\narcee\n")
+    assert decant("list", "architectures").stdout.startswith("afmoe\napertus\n")
     assert "MUL_MAT" in decant("list", "ops").stdout.split()
     assert "cannot list 'novel'" in refusal("list", "novel", status=2)
 

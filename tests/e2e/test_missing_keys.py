@@ -86,6 +86,7 @@ def test_a_model_without_each_key(tmp_path, fixture, name, size):
 RARE = {
     "attention.causal": False,
     "attention.key_length_swa": 8,
+    "attention.rope_pattern": [True, False],
     "attention.shared_kv_layers": 1,
     "attention.sliding_window_pattern": [False, True],
     "deepstack_mapping": [0, -1],

@@ -29,6 +29,8 @@ FAMILIES = [
 ]
 # These only say how llama.cpp may round. There is one for each matrix, so they count as one kind.
 ROUNDING = r"\.(input|k|v)_scale$"
+# llama.cpp loads these without any matrix of an FFN, and computes something else in its place. We must refuse that.
+UNCHECKED_FFNS = {"hy_v3", "mimo2", "step35"}
 MISSING = re.compile(r"tensor (\S+) is missing; download or make the GGUF file again$")
 
 
@@ -38,6 +40,7 @@ class Model:
     def __init__(self, name, path):
         self.keys, self.tensors = keys_and_tensors(path)
         self.bound = bound(name)
+        self.unchecked = self.matching(r"ffn_(gate|up|down)\w*\.weight") if name in UNCHECKED_FFNS else frozenset()
         self.theirs = partial(expected, name, ids=IDS)
         self.ours = partial(ours, name)
         self.command = "embed" if encodes(name) else "logits"
@@ -96,7 +99,7 @@ def check(model, path, dropped):
         reference = oracle.isolated(partial(model.theirs, path))
     except ValueError:
         reference = None
-    if reference is None:
+    if reference is None or dropped & model.unchecked:
         assert dropped, "llama.cpp refuses the whole model"
         check_refusal(model, path, dropped)
     else:
