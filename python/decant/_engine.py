@@ -92,7 +92,7 @@ class Engine:
         self._template = None if template is None else create("template", self._model, utf8(template))
         _native.load_openvino()
         self.projector = None
-        if mmproj is not False:
+        if mmproj or (mmproj is None and options.get("attention") != "paged"):  # which Gemma's images would rule out
             self.projector = Projector.find(self._model, mmproj or projector_beside(model), native)
         native.takes_images = self.projector is not None
         context = create("context", self._model, native)

@@ -74,7 +74,7 @@ bool picture_decode(Picture *picture, const void *bytes, size_t size, Error *err
     *picture = (Picture){0};
     if (!size) return fail(err, DECANT_BAD_INPUT, "the image is empty");
     if (size > DECANT_MOST_IMAGE_BYTES)
-        return fail(err, DECANT_BAD_INPUT, "the image has %zu bytes, past the limit of %d MiB; shrink it", size,
+        return fail(err, DECANT_BAD_INPUT, "the image's file is past the limit of %d MiB; shrink it",
                     DECANT_MOST_IMAGE_BYTES >> 20);
     Str file = {bytes, size};
     PictureReader *read = reader_of(file);

@@ -161,7 +161,7 @@ def test_input_that_is_empty_or_read_gets_no_notice(model):
 def test_only_messages_reach_the_model(model):
     lines = ["/help", "/claer", "/novel a", "/clear all", "/usr/bin is", "//novel", "/exit", "late"]
     errors = decant("chat", model, "-n", 0, "--verbose-prompt", input="\n".join(lines)).stderr
-    assert re.findall(r"(?m)^(/[a-z]+)  ", errors) == ["/regen", "/clear", "/exit", "/help"]
+    assert re.findall(r"(?m)^(/[a-z]+)  ", errors) == ["/image", "/regen", "/clear", "/exit", "/help"]
     assert "unknown command /claer; did you mean /clear?" in errors
     assert "unknown command /novel; /help lists them" in errors
     assert set(re.findall(r"user:([^<\n]*)", errors)) == {"/usr/bin is", "/novel"}

@@ -8,9 +8,10 @@ import checked
 import mtp_models
 import numpy as np
 import pytest
-from support import decant, nmse, random_ids
+from support import decant, nmse, random_ids, slow_except
 
-from tools import fixtures, fuzz_seeds, oracle, random_model
+from tools import fixtures, fuzz_seeds, oracle, projectors, random_model
+from tools.pictures import drawn, saved
 from tools.published_sizes import experts, sizes
 
 KINDS = {"dense": "llama", "windowed": "gemma3", "experts": "qwen3moe", "DeltaNet": "qwen35", "Mamba-2": "falcon-h1"}
@@ -143,3 +144,20 @@ def test_the_plugin_in_llama_cpp(tmp_path, monkeypatch, llama_host, model_of, ki
     stats = json.loads((tmp_path / "stats.json").read_text())
     assert stats["nodes_openvino"] > 0
     assert stats["nodes_fallback"] == 0
+
+
+@pytest.mark.parametrize("family", slow_except(projectors.FAMILIES, quick=["qwen3vl", "gemma4"]))
+def test_an_image_and_its_misuses(tmp_path, family):
+    (tmp_path / "image.png").write_bytes(saved(drawn(150, 90)))
+    files = *projectors.write(tmp_path, family, True), tmp_path / "image.png"
+    lines = checked.run(checked.compile_program("images", tmp_path), *files).decode().splitlines()
+    causes = [
+        "done",
+        "only a generation can continue it",
+        "outside the vocabulary",
+        "none of the generation's images",
+        "only a part of an image",
+        "the option takes_images",
+        "have 1 images, but 2 are given",
+    ]
+    assert all(cause in line for cause, line in zip(causes, lines, strict=True)), lines
