@@ -124,7 +124,7 @@ test-neon:
 # `make test-PART` runs one part's tests: the files test_NAME of tests/unit and tests/e2e, for each NAME in its row.
 tests.gguf := model refusals limits files ollama overrides
 tests.tokenizer := tokenizer warnings large_requests
-tests.arch := architectures mtp missing_tensors missing_keys rope llama published sizes
+tests.arch := adapters architectures mtp missing_tensors missing_keys rope llama published sizes
 tests.pictures := pictures images image_doors
 tests.graph := graph size graphs ops fusion
 tests.export := export forms folder genai pipeline precision paging npu

@@ -37,6 +37,17 @@ typedef struct {
     size_t count;
 } LogitBiases;
 
+typedef struct {
+    const char *name; /* a path, or one on the hub */
+    float scale;
+} NamedAdapter;
+
+/* Those of --lora and --lora-scaled, in their order. `at` always needs freeing. */
+typedef struct {
+    NamedAdapter *at;
+    size_t count;
+} AdapterFlags;
+
 /* What holds no number until a flag gives it one. For a float that is NAN. */
 enum { NOT_GIVEN = INT32_MIN };
 
@@ -90,6 +101,7 @@ typedef struct {
     decant_sampling sampling; /* the model's defaults fill in what is not given */
     LogitBiases logit_biases;
     Texts images, stops, overrides;
+    AdapterFlags lora;
     bool verbose_prompt, no_timings;
     bool help, json, raw, no_bos, no_parse_special;
 } Arguments;
@@ -155,6 +167,16 @@ int open_model(const char *name, const HubFlags *flags, const decant_options *op
 /* The file of --mmproj, or else the projector in an hf: model's repository. It stays NULL if the model's own file has
  * the projector. */
 int open_mmproj(const decant_model *model, const Arguments *args, decant_model **mmproj);
+
+/* ---- adapters.c. Each that gives a number returns the exit status so far. ---- */
+
+/* The first takes FILE,FILE. The second takes FILE:SCALE,FILE:SCALE; or one FILE, and its scale from the next word. */
+int add_adapters(AdapterFlags *flags, const char *list);
+int add_scaled_adapters(AdapterFlags *flags, const char *list, char ***next_words);
+
+/* Puts them into the options, where they need closing even after a failure. */
+int open_adapters(const AdapterFlags *flags, const HubFlags *hub, decant_options *options);
+void close_adapters(const decant_options *options);
 
 /* ---- usage_lines.c ---- */
 

@@ -31,6 +31,8 @@ typedef enum {
     REAL,
     YARN_REAL,
     CHOICE,
+    ADAPTERS,
+    SCALED_ADAPTERS,
     LOGIT_BIAS
 } FlagKind;
 

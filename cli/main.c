@@ -110,7 +110,14 @@ static int open_with_overrides(const Arguments *args, decant_model **model) {
     return status;
 }
 
-static int carry_out(const Command *command, const Arguments *args) {
+static int handle_model(const Command *command, const decant_model *model, const Arguments *args) {
+    bool has_noticed = notice_ignored_input(command->id, args);
+    int status = command->handler(model, args);
+    if (!status && !has_noticed) notice_ignored_input(command->id, args); /* the pipe's writer may be slow */
+    return status;
+}
+
+static int carry_out(const Command *command, Arguments *args) {
     if (args->help) {
         printf("Usage: decant %s %s\n%s.\n\n", command->name, command->usage, command->summary);
         print_flags(command->id);
@@ -122,10 +129,9 @@ static int carry_out(const Command *command, const Arguments *args) {
 
     decant_model *model = NULL;
     int status = open_with_overrides(args, &model);
-    if (status) return status;
-    bool has_noticed = notice_ignored_input(command->id, args);
-    status = command->handler(model, args);
-    if (!status && !has_noticed) notice_ignored_input(command->id, args); /* the pipe's writer may be slow */
+    if (!status) status = open_adapters(&args->lora, &args->hub, &args->options);
+    if (!status) status = handle_model(command, model, args);
+    close_adapters(&args->options);
     decant_model_close(model);
     return status;
 }
@@ -155,6 +161,7 @@ static int run_command(const Command *command, char **words) {
     free(args.made_operand);
     free(args.logit_biases.at);
     free(args.images.at);
+    free(args.lora.at);
     free(args.stops.at);
     free(args.overrides.at);
     free(args.serve.hosts.at);

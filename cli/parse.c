@@ -113,7 +113,8 @@ static int store_choice(const Flag *flag, const char *text, void *field) {
     return EXIT_DONE;
 }
 
-static int store(const Flag *flag, const char *text, Arguments *args) {
+/* `next_words` are those after `text`, of which it may take more. */
+static int store(const Flag *flag, const char *text, char ***next_words, Arguments *args) {
     void *field = (char *)args + flag->offset;
     switch (flag->kind) {
     case SWITCH: *(bool *)field = true; return EXIT_DONE;
@@ -123,6 +124,8 @@ static int store(const Flag *flag, const char *text, Arguments *args) {
     case CAPITALS: store_in_capitals(text, field); return EXIT_DONE;
     case TEXTS: return add_text(text, field);
     case LOGIT_BIAS: return add_logit_bias(text, field);
+    case ADAPTERS: return add_adapters(field, text);
+    case SCALED_ADAPTERS: return add_scaled_adapters(field, text, next_words);
     case SEED: return store_seed(text, field);
     case REAL: return store_real(flag, text, field);
     case YARN_REAL: return store_yarn_real(flag, text, field);
@@ -185,7 +188,7 @@ typedef struct {
 static int take_own_flag(FlagParser *parser, const Flag *flag, const char *spelling, const char *value) {
     if (!flag->value) {
         if (value) return complain(EXIT_USAGE, "%s takes no value", spelling);
-        return store(flag, "", parser->args);
+        return store(flag, "", &parser->rest, parser->args);
     }
     if (!value && !*parser->rest) return complain(EXIT_USAGE, "%s needs a value", spelling);
     if (!value) value = *parser->rest++;
@@ -194,7 +197,7 @@ static int take_own_flag(FlagParser *parser, const Flag *flag, const char *spell
             return complain(EXIT_USAGE, "%s names standard input, as an earlier flag does; give one a file", spelling);
         parser->args->names_standard_input = true;
     }
-    return store(flag, value, parser->args);
+    return store(flag, value, &parser->rest, parser->args);
 }
 
 static int skip_idle_flag(FlagParser *parser, const IdleFlag *flag, const char *spelling, const char *value) {

@@ -93,6 +93,18 @@ static json_t *biases_json(const LogitBiases *biases) {
     return pairs;
 }
 
+/* Pairs of a name and a scale. */
+static json_t *adapters_json(const AdapterFlags *adapters) {
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < adapters->count; i++) {
+        json_t *pair = json_pack("[s, f]", adapters->at[i].name, (double)adapters->at[i].scale);
+        if (json_array_append_new(pairs, pair) == 0) continue;
+        json_decref(pairs);
+        return NULL;
+    }
+    return pairs;
+}
+
 static void put_defaults(Handover *handover, const Arguments *args) {
     put_fields(handover, handover->defaults, "sampling.", args);
     put(handover, handover->defaults, "stop", texts_json(&args->stops));
@@ -105,6 +117,8 @@ static void put_model(Handover *handover, const Arguments *args) {
     put(handover, handover->root, "overrides", texts_json(&args->overrides));
     put(handover, handover->keywords, "cache_limit", json_integer((json_int_t)args->serve.cache_mib * MIB));
     put_text(handover, handover->flags, "cache_limit", "--cache-limit");
+    put(handover, handover->root, "lora", adapters_json(&args->lora));
+    put_text(handover, handover->flags, "lora", "--lora");
     put_text(handover, handover->flags, "draft_model", "-md");
     put_text(handover, handover->flags, "template", "--chat-template-file");
 }

@@ -11,6 +11,7 @@ static const struct {
 } phrases[] = {
     {"use an embedder", "use `decant embed`"},
     {"the option draft_model", "-md"},
+    {"the option adapters", "--lora"},
     {"a context takes token ids", "`decant logits` takes token ids"},
 };
 

@@ -137,6 +137,17 @@ def new_context(model: Any, params: Any) -> Iterator[Any]:
         llama_cpp.llama_free(context)
 
 
+def use_adapters(context: Any, adapters: Sequence[tuple[Path, float]]) -> None:
+    """LoRA adapters with their scales. They are freed with the model."""
+    model = llama_cpp.llama_get_model(context)
+    loaded = [llama_cpp.llama_adapter_lora_init(model, bytes(path)) for path, _ in adapters]
+    if not all(loaded):
+        raise failure("load an adapter")
+    pointers = (llama_cpp.llama_adapter_lora_p_ctypes * len(loaded))(*loaded)
+    scales = (ctypes.c_float * len(loaded))(*(scale for _, scale in adapters))
+    llama_cpp.llama_set_adapters_lora(context, pointers, len(loaded), scales)
+
+
 def _run(context: Any, ids: Sequence[int]) -> None:
     tokens = (ctypes.c_int32 * len(ids))(*ids)  # the batch only points at these
     batch = llama_cpp.llama_batch_get_one(tokens, len(ids))
@@ -157,6 +168,7 @@ def logits(
     prefill: int = 0,
     flash: bool = False,
     device: int = 0,
+    adapters: Sequence[tuple[Path, float]] = (),
     **fields: float,
 ) -> NDArray[np.float32]:
     """A row for each id, with an f32 cache: from one batch, or from one of `prefill` ids and then one by one.
@@ -165,6 +177,8 @@ def logits(
     batches = [ids[:prefill], *([token] for token in ids[prefill:])] if prefill else [ids]
     params = context_params(ids, context_length, flash, **fields)
     with load(path, device=device) as model, new_context(model, params) as context:
+        if adapters:
+            use_adapters(context, adapters)
         width = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
         return np.concatenate([decode(context, batch, width) for batch in batches])
 

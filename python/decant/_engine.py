@@ -88,6 +88,7 @@ class Engine:
         self._model = open_model(model, native)
         if draft_model is not None:
             native.use_draft_model(open_model(draft_model, _native.Options()))
+        self.adapter_count: int = native.adapter_count
         self.tokenizer = Tokenizer._of(self._model, native)
         self._template = None if template is None else create("template", self._model, utf8(template))
         _native.load_openvino()
@@ -164,8 +165,17 @@ class Engine:
             matcher=self.grammars.compile(_constraint(given), template, conversation),
             template=template if in_parts else None,
             conversation=conversation,
+            adapter_scales=self._adapter_scales(given),
         )
         return [Job(plan, self._sampling(given, index)) for index in range(count)]
+
+    def _adapter_scales(self, given: Mapping[str, Any]) -> "array[float] | None":
+        if "lora_scales" not in given:
+            return None
+        scales = array("f", given["lora_scales"])
+        if len(scales) != self.adapter_count:
+            raise ValueError(f"option 'lora_scales' needs one for each adapter, and there are {self.adapter_count}")
+        return scales
 
     def _sampling(self, given: Mapping[str, Any], index: int) -> _native.Sampling:
         """Answers to one prompt get seeds in a row."""

@@ -37,6 +37,7 @@ class Plan:
     matcher: Matcher | None
     template: Handle | None  # with the conversation, to part the answer; or None to leave it as it is said
     conversation: bytes | None
+    adapter_scales: "array[float] | None"  # None for the model's own
 
 
 class Job:
@@ -96,6 +97,8 @@ class Job:
         if plan.top_logprobs is not None:
             generation.on_logprobs = _on_logprobs
             generation.top_logprobs = plan.top_logprobs
+        if plan.adapter_scales:
+            generation.adapter_scales = (ctypes.c_float * len(plan.adapter_scales))(*plan.adapter_scales)
         self._request = Handle("context_submit", "request_destroy", context, plan.tokenizer.handle, generation)
 
     def is_done(self) -> bool:

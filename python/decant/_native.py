@@ -70,6 +70,7 @@ def reword(message: str) -> str:
     """A message of the library's, with the way out as a user of the module, or of the command, takes it."""
     if "there is no chat template" in message:
         message += "; give one with the option template"
+    message = message.replace("the option adapters", "the option lora")
     if command:
         flags = command.flags
         message = re.sub(r"the option (\w+)( set to)?", lambda option: flags.get(option[1], option[0]), message)
@@ -129,6 +130,10 @@ class Growing(ctypes.Structure):
                 raise ValueError(f"option '{name}' cannot be {value}")
 
 
+class Adapter(ctypes.Structure):
+    _fields_ = (("file", c_void_p), ("scale", c_float))
+
+
 class Options(Growing):
     _fields_ = (
         ("size", c_size_t),
@@ -171,7 +176,7 @@ class Options(Growing):
         ("spec_draft_n_max", c_int32),
         ("draft_model", c_void_p),
         ("takes_images", c_bool),
-        ("adapters", c_void_p),
+        ("adapters", ctypes.POINTER(Adapter)),
         ("adapter_count", c_size_t),
     )
 
@@ -179,6 +184,12 @@ class Options(Growing):
         """It then lasts as long as these options, and so as any handle that is made with them."""
         self._draft_model = model
         self.draft_model = model.value
+
+    def use_adapters(self, adapters: Sequence[tuple[c_void_p, float]]) -> None:
+        """Likewise."""
+        self._adapters = adapters
+        self.adapters = (Adapter * len(adapters))(*(Adapter(file.value, scale) for file, scale in adapters))
+        self.adapter_count = len(adapters)
 
 
 class LogitBias(ctypes.Structure):

@@ -4,11 +4,12 @@ import json
 import os
 import warnings
 from collections.abc import Sequence
+from numbers import Real
 
 from decant import _native
 from decant._native import Handle, reword
 from decant.hub import resolve
-from decant.options import Name, Options, Overrides
+from decant.options import Adapters, Name, Options, Overrides
 
 
 def override_text(overrides: Overrides | None) -> str:
@@ -26,11 +27,22 @@ def override_text(overrides: Overrides | None) -> str:
     return ",".join(items)
 
 
+def scaled_adapters(lora: Adapters | None) -> list[tuple[Name, float]]:
+    items = [lora] if isinstance(lora, str | os.PathLike) else lora or []
+    pairs = [(item, 1.0) if isinstance(item, str | os.PathLike) else item for item in items]
+    is_pair = (isinstance(pair, Sequence) and len(pair) == 2 and isinstance(pair[1], Real) for pair in pairs)
+    if not isinstance(items, Sequence) or not all(is_pair):
+        raise TypeError("option 'lora' is a file, or a list of files and of pairs such as (file, 0.5)")
+    return [(name, float(scale)) for name, scale in pairs]
+
+
 def native_options(options: Options) -> _native.Options:
     native = _native.Options()
     override_kv = override_text(options.get("override_kv"))
     threads = None if options.get("threads") == -1 else options.get("threads")  # as llama.cpp spells the default
-    native.update({**options, "override_kv": override_kv, "threads": threads}, Options.__optional_keys__)
+    native.update({**options, "override_kv": override_kv, "threads": threads, "lora": None}, Options.__optional_keys__)
+    adapters = scaled_adapters(options.get("lora"))
+    native.use_adapters([(open_model(name, _native.Options()), scale) for name, scale in adapters])
     if native.device:
         native.device = native.device.upper()
     return native

@@ -8,6 +8,7 @@ Name = str | os.PathLike[str]
 Form = Literal["stateless", "stateful", "genai"]
 Weights = Literal["packed", "portable"]
 Pooling = Literal["none", "mean", "cls", "last"]
+Adapters = Name | Sequence[Name | tuple[Name, float]]  # each alone, or with a scale in place of 1
 Overrides = str | Mapping[str, bool | int | float | str]
 
 
@@ -49,6 +50,7 @@ class Options(Rope, total=False):
     override_kv: Overrides | None
     parallel: int | None
     cache_limit: int | None
+    lora: Adapters | None
 
 
 class Sampling(TypedDict, total=False):
@@ -74,6 +76,7 @@ class Settings(Sampling, total=False):
     ignore_eos: bool | None  # bans the tokens that end an answer
     logprobs: bool | None
     top_logprobs: int | None  # how many of the likeliest tokens to give beside each
+    lora_scales: Sequence[float] | None  # one for each of the model's adapters, in place of its own
 
     # What the text is held to: one at most
     schema: Mapping[str, Any] | None

@@ -11,6 +11,13 @@ static bool uses_f16(const decant_graph *graph, const Options *options) {
     return has_cache || !runs_on_cpu(options);
 }
 
+static void take_adapters(Instance *instance, const Options *options) {
+    Backend *backend = &instance->backend;
+    adapter_inputs_init(&backend->adapters, &backend->compiled, &instance->runtime, options->adapter_count);
+    for (size_t i = 0; i < options->adapter_count; i++)
+        instance->adapter_scales.of[i] = options->adapters[i].scale;
+}
+
 bool instance_init(Instance *instance, const decant_model *model, Purpose purpose, const Options *options, Error *err) {
     const ModelFacts *facts = &instance->facts;
     instance->model = model;
@@ -28,6 +35,7 @@ bool instance_init(Instance *instance, const decant_model *model, Purpose purpos
                           .gives_logits = gives_logits,
                           .uses_f16 = uses_f16(instance->graph, options)};
     if (!runtime_init(&instance->runtime, setup, err)) return false;
+    take_adapters(instance, options);
     warn_of_options(facts, options);
     return true;
 }

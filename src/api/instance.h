@@ -12,6 +12,7 @@ typedef struct {
     decant_graph *graph;
     Backend backend;
     Runtime runtime;
+    AdapterScales adapter_scales; /* the options' own */
 } Instance;
 
 bool instance_init(Instance *instance, const decant_model *model, Purpose purpose, const decant_options *options,

@@ -1,13 +1,9 @@
-/* The inside of a decant_model. */
+/* What the functions on a model share. */
 #ifndef API_MODEL_H
 #define API_MODEL_H
 
 #include "arch/arch.h"
-
-struct decant_model {
-    ModelFile file;
-    char path[]; /* as the caller gave it, for messages */
-};
+#include "gguf/model.h"
 
 /* Puts the model's path before any error that is about the model, and returns the status. */
 decant_status model_blame(const decant_model *model, Error *err);

@@ -1,4 +1,6 @@
 /* Making answers: many at once as requests, or one from start to end. */
+#include <math.h>
+
 #include "api/context.h"
 #include "base/encoded_image.h"
 #include "base/options.h"
@@ -31,6 +33,17 @@ static bool check_prompt(const ModelFacts *facts, const decant_generation *job, 
     return model_check_tokens(facts, text, job->prompt + text, job->prompt_length - text, err);
 }
 
+static bool take_adapter_scales(Request *request, const Instance *instance, const float *scales) {
+    request->adapter_scales = instance->adapter_scales;
+    if (!scales) return true;
+    for (size_t i = 0; i < instance->backend.adapters.count; i++) {
+        if (!isfinite(scales[i]))
+            return fail(&request->err, DECANT_BAD_ARGUMENT, "the scale of adapter %zu must be a finite number", i);
+        request->adapter_scales.of[i] = scales[i];
+    }
+    return true;
+}
+
 static bool start(decant_request *handle, const Instance *instance, const decant_tokenizer *tokenizer,
                   const decant_generation *generation) {
     Request *request = &handle->request;
@@ -39,6 +52,7 @@ static bool start(decant_request *handle, const Instance *instance, const decant
     if (!request_init(request, &job, tokenizer, &instance->model->file.meta, instance->runtime.setup.width))
         return false;
     if (!check_prompt(&instance->facts, &job, &request->images, &request->err)) return false;
+    if (!take_adapter_scales(request, instance, job.adapter_scales)) return false;
     return scheduler_add(handle->scheduler, request, &request->err);
 }
 

@@ -96,7 +96,12 @@ static bool check_segments(const decant_context *context, const Segment *segment
 
 static void feed(decant_context *context, const Segment *segments, size_t count, Error *err) {
     if (!context_check_idle(context, err) || !check_segments(context, segments, count, err)) return;
-    runtime_feed(&context->instance.runtime, segments, count, err);
+    Instance *instance = &context->instance;
+    for (const Segment *segment = segments; segment < segments + count; segment++) {
+        if (runtime_sequence(&instance->runtime, segment->sequence)->tokens.count) continue;
+        runtime_set_adapter_scales(&instance->runtime, segment->sequence, &instance->adapter_scales);
+    }
+    runtime_feed(&instance->runtime, segments, count, err);
 }
 
 decant_status decant_context_feed(decant_context *context, const int32_t *tokens, size_t count, float *logits,

@@ -8,8 +8,8 @@ static void refuse_companions(const Metadata *meta, Error *err) {
     Str type = meta_string(meta, "general.type", "model", err);
     if (str_is(type, "adapter") || meta_find(meta, "adapter.type"))
         fail(err, DECANT_UNSUPPORTED,
-             "this is a LoRA adapter, and no model; merge it into its model with `llama-export-lora`, and use the "
-             "result");
+             "this is a LoRA adapter, and no model; name the model that it was trained on, and this file with the "
+             "option adapters");
     if (str_is(type, "mmproj") || str_is(meta_string(meta, "general.architecture", "", err), "clip"))
         fail(err, DECANT_UNSUPPORTED,
              "this is a vision projector (mmproj), and no language model; name the model's own file, and this one as "

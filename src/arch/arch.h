@@ -41,6 +41,15 @@ static inline InputName image_part_input(size_t number) {
     return name;
 }
 
+enum { MOST_ADAPTERS = 64 };
+
+/* What a graph for a context has for each adapter. f32: its scale for each token. */
+static inline InputName adapter_scales_input(size_t number) {
+    InputName name;
+    snprintf(name.text, sizeof name.text, "lora_scale.%zu", number);
+    return name;
+}
+
 typedef struct {
     const char *architecture;
     int32_t vocabulary_size, context_length;

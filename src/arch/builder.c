@@ -51,11 +51,12 @@ Tensor with_bias(Builder *b, const char *stem, Tensor x, Part elements) {
 
 Tensor scaled_product(Builder *b, const char *stem, Tensor x, Part rows) {
     Tensor matrix = load_rows(b->loader, weight_name(b, stem), sg_length(b->g, x, 0), rows);
+    Tensor delta = product_delta(b, weight_name(b, stem), x, rows);
     Tensor y = named(b, sg_mul_mat(b->g, matrix, x), stem);
     Name scale = tensor_name(b, stem, ".scale");
     const FileTensor *stored = find_tensor(b->loader, scale);
-    if (!stored || stored->shape[0] != 1) return y;
-    return sg_mul(b->g, y, load_tensor(b->loader, scale, 1, 1, 1));
+    if (stored && stored->shape[0] == 1) y = sg_mul(b->g, y, load_tensor(b->loader, scale, 1, 1, 1));
+    return with_delta(b, y, delta);
 }
 
 Tensor linear_part(Builder *b, const char *stem, Tensor x, Part rows) {
@@ -71,7 +72,8 @@ Tensor linear_each(Builder *b, const char *stem, Tensor x, int64_t out) {
     Tensor ids = sg_cast(g, sg_arange(g, count, 1), DECANT_TYPE_I32);
     ids = sg_repeat(g, ids, count, sg_length(g, x, 2), 1, 1);
     Tensor matrices = weight(b, stem, sg_length(g, x, 0), out, count);
-    return named(b, sg_mul_mat_id(g, matrices, x, ids), stem);
+    Tensor delta = experts_delta(b, weight_name(b, stem), x, ids, out);
+    return with_delta(b, named(b, sg_mul_mat_id(g, matrices, x, ids), stem), delta);
 }
 
 static Tensor bare_norm(Builder *b, Tensor x, float epsilon) {

@@ -25,12 +25,26 @@ typedef struct {
     const char *stem;             /* of the product that `mixed` goes to */
 } Untrimmed;
 
+/* An adapter's input of scales, and what the latest product made of it. */
+typedef struct {
+    Tensor input;
+    Tensor value; /* for each row of that product, its token's scale times `factor` */
+    float factor;
+} AdapterRowScales;
+
+typedef struct {
+    size_t count;
+    bool scales_vary; /* from token to token */
+    AdapterRowScales scales[MOST_ADAPTERS];
+} Adapters;
+
 struct Builder {
     Loader *loader;
     const Arch *arch;
     decant_graph *g;
     Hparams hp;
     ModelFacts facts;
+    Adapters adapters;
     const Type *cache_type; /* NULL for a graph that keeps nothing from one call to the next */
 
     decant_size sequences, tokens, cells; /* tokens and cells of one sequence */
@@ -47,6 +61,19 @@ struct Builder {
     bool trims;          /* no later block mixes tokens, so only the output rows matter */
     Untrimmed untrimmed; /* of the latest layer */
 };
+
+/* ---- adapters.c ---- */
+
+/* Before the first product, and after the last. */
+void start_adapters(Builder *b, Purpose purpose);
+void refuse_unapplied_adapters(Builder *b);
+
+/* What all adapters add to a product with that weight, or to the tokens' embeddings; or none. Make it before the
+ * product itself, since a model's last product counts as its head. */
+Tensor product_delta(Builder *b, Name matrix, Tensor x, Part rows);
+Tensor experts_delta(Builder *b, Name matrices, Tensor x, Tensor ids, int64_t out);
+Tensor embedding_delta(Builder *b, Tensor ids);
+Tensor with_delta(Builder *b, Tensor y, Tensor delta);
 
 /* ---- builder.c. A stem such as "attn_q" stands for this layer's tensors of that name. ---- */
 

@@ -114,6 +114,7 @@ static ExpertChoice route_values(Builder *b, Tensor x) {
 static Tensor expert_linear(Builder *b, const char *stem, const ExpertChoice *choice, Tensor x, int64_t out) {
     decant_graph *g = b->g;
     Tensor matrices = weight(b, stem, sg_length(g, x, 0), out, choice->experts);
+    Tensor delta = experts_delta(b, tensor_name(b, stem, ".weight"), x, choice->ids, out);
     Tensor y = named(b, sg_mul_mat_id(g, matrices, x, choice->ids), stem);
     Name scale = tensor_name(b, stem, ".scale");
     Name bias = tensor_name(b, stem, ".bias");
@@ -122,6 +123,7 @@ static Tensor expert_linear(Builder *b, const char *stem, const ExpertChoice *ch
         Tensor ids = sg_reshape(g, choice->ids, decant_graph_product(g, choice->used, choice->rows), 1, 1, 1);
         y = sg_mul(g, y, sg_reshape(g, sg_get_rows(g, scales, ids), 1, choice->used, choice->rows, 1));
     }
+    y = with_delta(b, y, delta);
     if (!uses_tensor(b->loader, bias)) return y;
     Tensor biases = load_tensor(b->loader, bias, out, choice->experts, 1);
     return decant_graph_op(g, "ADD_ID", (Tensor[]){y, biases, choice->ids}, 3, NULL, 0);

@@ -90,7 +90,9 @@ static Tensor embed(Builder *b) {
     uint64_t traits = b->arch->traits;
     const char *table_stem = layer_omits(b, "token_embd") ? "output" : "token_embd";
     Tensor table = weight(b, table_stem, hp->width, hp->vocabulary_size, 1);
-    Tensor x = named(b, sg_scale(g, sg_get_rows(g, table, b->ids), hp->embedding_scale), "embedding");
+    Tensor delta = embedding_delta(b, b->ids);
+    Tensor x = with_delta(b, sg_get_rows(g, table, b->ids), delta);
+    x = named(b, sg_scale(g, x, hp->embedding_scale), "embedding");
     x = with_image_rows(b, x);
     if (layer_has(b, "token_types")) { /* every token is of the first */
         Part first = {.first = 0, .count = 1, .total = stored_length(b, "token_types", 1)};
@@ -212,12 +214,14 @@ void build_model(Loader *loader, Purpose purpose, ModelFacts *facts) {
     b.facts.pooling = choose_pooling(&b, purpose, options->pooling);
     if (gives_logits(&b)) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
     if (involves_mtp(purpose)) check_mtp(loader, purpose);
+    start_adapters(&b, purpose);
     if (failed(&loader->err)) return;
     add_inputs(&b, purpose);
     if (purpose == FOR_MTP)
         build_mtp(&b);
     else
         build_own_layers(&b, purpose);
+    refuse_unapplied_adapters(&b);
     allow_tensors(loader, name_of("rope_factors_")); /* those for the other length of context */
     allow_tensors(loader, name_of("cls.output."));   /* logits do not read them, nor embeddings a bias alone */
     if (!b.hp.full.rope.dims) allow_tensors(loader, name_of("rope_freqs."));

@@ -86,6 +86,7 @@ static PrefixMatch match_prefix(const Scheduler *scheduler, const Request *reque
     for (SequenceId id = 0; (size_t)id < candidates; id++) {
         const Sequence *sequence = &runtime->sequences.at[id];
         if (sequence->owner == OWNER_NONE) continue;
+        if (!same_adapter_scales(&sequence->adapter_scales, &request->adapter_scales)) continue;
         size_t shared = shared_length(request, sequence->tokens.at, sequence->tokens.count);
         size_t reachable = runtime_reachable(runtime, id, shared);
         best.shared = MAX(best.shared, shared);
@@ -103,6 +104,7 @@ static bool find_leader(Scheduler *scheduler, const Request *request, size_t rea
     for (size_t i = 0; i < scheduler->requests.count; i++) {
         Request *leader = scheduler->requests.at[i];
         if (leader->sequence == NO_SEQUENCE) continue;
+        if (!same_adapter_scales(&leader->adapter_scales, &request->adapter_scales)) continue;
         size_t read = cache_length(scheduler_cache(scheduler), leader->sequence);
         size_t shared = shared_length(request, leader->tokens.at, leader->tokens.count);
         if (shared < WORTH_SHARING || shared <= MAX(read + 1, reachable)) continue;
@@ -179,6 +181,7 @@ static Admission admit(Scheduler *scheduler, Request *request, bool is_alone) {
         return BLOCKED;
     }
     request->sequence = sequence;
+    runtime_set_adapter_scales(scheduler->runtime, sequence, &request->adapter_scales);
     note_fork(scheduler, match.source, match.reachable);
     request->branch = match.shared >= match.reachable + WORTH_SHARING ? match.shared : 0;
     request_begin(request, match.reachable);

@@ -7,6 +7,7 @@
 #include "generate/logprobs.h"
 #include "generate/sampler.h"
 #include "generate/stream.h"
+#include "runtime/adapter_scales.h"
 #include "tokenizer/tokenizer.h"
 
 /* It starts out zeroed, must not move, and always needs freeing. */
@@ -19,6 +20,7 @@ typedef struct {
     const Tokenizer *tokenizer;
     VEC(int32_t) tokens; /* the prompt, and then the answer */
     ImageSpans images;
+    AdapterScales adapter_scales;
     Arena stops;
     Sampler sampler;
     Stream stream;

@@ -16,7 +16,10 @@ static const char *what_it_is(Str bytes) {
     if (bytes.length < 4 && !memcmp(bytes.data, "GGUF", bytes.length)) return "cut off; download it again";
     for (size_t i = 0; i < COUNT(by_start); i++)
         if (str_starts(bytes, by_start[i].start)) return by_start[i].description;
-    if (bytes.length > 8 && !memcmp(bytes.data + 4, "\0\0\0\0{", 5))
+    bool is_safetensors = bytes.length > 8 && !memcmp(bytes.data + 4, "\0\0\0\0{", 5);
+    if (is_safetensors && str_holds((Str){bytes.data, MIN(bytes.length, 4096)}, str_of(".lora_")))
+        return "a LoRA adapter in safetensors; convert it with llama.cpp's convert_lora_to_gguf.py";
+    if (is_safetensors)
         return "a safetensors file; convert it with llama.cpp's convert_hf_to_gguf.py, or download a GGUF file of the "
                "model";
 

@@ -125,12 +125,14 @@ void backend_free(Backend *backend) {
     cache_layout_free(&backend->layout);
     hidden_states_free(&backend->hidden);
     image_inputs_free(&backend->images);
+    adapter_inputs_free(&backend->adapters);
 }
 
 const float *backend_step(void *model, const Batch *batch, const BlockTables *tables, size_t floats, Error *err) {
     Backend *backend = model;
     if (!hidden_states_bind(&backend->hidden, &backend->compiled, batch, err)) return NULL;
     if (!image_inputs_bind(&backend->images, &backend->compiled, batch, tables, err)) return NULL;
+    if (!adapter_inputs_bind(&backend->adapters, &backend->compiled, batch, err)) return NULL;
     if (!backend->executor->class->run(backend->executor, batch, tables, err)) return NULL;
     if (!hidden_states_write(&backend->hidden, &backend->compiled, backend->cache, batch, err)) return NULL;
     return compiled_main_output(&backend->compiled, floats, err);

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_BACKEND_H
 #define RUNTIME_BACKEND_H
 
+#include "runtime/adapter_inputs.h"
 #include "runtime/executor.h"
 #include "runtime/hidden_states.h"
 #include "runtime/image_inputs.h"
@@ -15,6 +16,7 @@ typedef struct {
     Executor *executor;
     HiddenStates hidden;
     ImageInputs images;
+    AdapterInputs adapters;
 } Backend;
 
 /* It borrows the graph, and may page it. By default the cache has room for `capacity` tokens. */

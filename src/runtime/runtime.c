@@ -37,6 +37,7 @@ SequenceId runtime_fork(Runtime *runtime, SequenceId id, size_t length, Sequence
     }
     length = runtime_reachable(runtime, id, length);
     Sequence fork = {.owner = owner, .sound_length = length};
+    fork.adapter_scales = runtime_sequence(runtime, id)->adapter_scales;
     SequenceId fork_id = NO_SEQUENCE;
     (void)vec_reserve(&runtime->sequences, 1, err);
     (void)vec_reserve(&fork.tokens, length, err);
@@ -61,6 +62,14 @@ void runtime_release(Runtime *runtime, SequenceId id) {
     cache_release(runtime->setup.cache, id);
     free(sequence->tokens.at);
     *sequence = (Sequence){.owner = OWNER_NONE};
+    if (runtime->observer.released) runtime->observer.released(runtime->observer.user, id);
+}
+
+void runtime_set_adapter_scales(Runtime *runtime, SequenceId id, const AdapterScales *scales) {
+    Sequence *sequence = runtime_sequence(runtime, id);
+    if (same_adapter_scales(&sequence->adapter_scales, scales)) return;
+    assert(!sequence->tokens.count);
+    sequence->adapter_scales = *scales;
     if (runtime->observer.released) runtime->observer.released(runtime->observer.user, id);
 }
 

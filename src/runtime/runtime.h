@@ -3,6 +3,7 @@
 #define RUNTIME_RUNTIME_H
 
 #include "cache/cache.h"
+#include "runtime/adapter_scales.h"
 
 typedef enum { OWNER_NONE, OWNER_CALLER, OWNER_SCHEDULER } SequenceOwner;
 
@@ -15,6 +16,8 @@ typedef struct {
     size_t sound_length;
     bool has_sound_logits; /* from its last step */
     bool is_spoilt;        /* a step failed half-way, so none of it can be trusted */
+
+    AdapterScales adapter_scales; /* of all its tokens, so they may change only while it has none */
 } Sequence;
 
 /* Runs a batch whose places have been reserved. Gives rows_computed() rows for each segment, which last until the next
@@ -32,7 +35,8 @@ typedef struct {
 } RuntimeSetup;
 
 /* What keeps something of its own for each sequence, as a drafter may. It is told of each fork and release, whoever
- * asked for it, once that is made. It cannot fail, and must not change this runtime. Either function may be NULL. */
+ * asked for it, once that is made. A sequence that gets other adapter scales counts as released. The observer cannot
+ * fail, and must not change this runtime. Either function may be NULL. */
 typedef struct {
     void *user;
     void (*forked)(void *user, SequenceId source, SequenceId fork, size_t length);
@@ -65,6 +69,9 @@ size_t runtime_reachable(const Runtime *runtime, SequenceId id, size_t length);
 size_t runtime_rewind(Runtime *runtime, SequenceId id, size_t length);
 SequenceId runtime_fork(Runtime *runtime, SequenceId id, size_t length, SequenceOwner owner, Error *err);
 void runtime_release(Runtime *runtime, SequenceId id);
+
+/* For a sequence that is empty, or has those already. */
+void runtime_set_adapter_scales(Runtime *runtime, SequenceId id, const AdapterScales *scales);
 
 /* Evicts until the batch fits, and gives whether it does. */
 bool runtime_make_room(Runtime *runtime, const Batch *batch);

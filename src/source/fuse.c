@@ -147,6 +147,7 @@ static bool is_further_step(const Candidate *c) {
     case OP_ADD:
     case OP_MUL:
     case OP_DIV: return row_stretch(c->f->sizes, input_of(c, 1), node, c->tokens).width != 0;
+    case OP_REPEAT: return width_of(c, input_of(c, 0)) == 1;
     case OP_SOFT_MAX: return is_plain_softmax(node);
     case OP_SUM_ROWS: return width_of(c, input_of(c, 0)) != 0;
     case OP_GET_ROWS: return picks_by_top_k(c);

@@ -56,6 +56,10 @@ static uint32_t vector_step(WeightOpBuilder *w, Value x, Size width) {
     return add_step(w, (Step){.kind = STEP_VECTOR, .input.width = (uint32_t)width}, x);
 }
 
+static uint32_t spread_step(WeightOpBuilder *w, uint32_t x, Size times) {
+    return compute(w, (Step){.kind = STEP_SPREAD, .in = {x}, .spread.times = (uint32_t)times});
+}
+
 /* The second input of an arithmetic op, as rows or a vector that can be repeated along the first. */
 static uint32_t operand_step(WeightOpBuilder *w, const SourceNode *n, Size width) {
     const SourceNode *operand = source_input(w->t->source, n, 1);
@@ -65,7 +69,7 @@ static uint32_t operand_step(WeightOpBuilder *w, const SourceNode *n, Size width
     RowStretch stretch = row_stretch(&w->g->sizes, operand, n, w->tokens);
     uint32_t y = stretch.per_token ? rows_step(w, n, 1, stretch.width) : vector_step(w, value, stretch.width);
     if (stretch.times == 1) return y;
-    return compute(w, (Step){.kind = STEP_SPREAD, .in = {y}, .spread.times = (uint32_t)stretch.times});
+    return spread_step(w, y, stretch.times);
 }
 
 /* All of input `index`. */
@@ -268,6 +272,7 @@ static uint32_t step_for(WeightOpBuilder *w, const SourceNode *n) {
     case OP_SQR: return compute_binary(w, STEP_MUL, x, x);
     case OP_ADD_ID: return add_row_step(w, n, x);
     case OP_CLAMP: return clamp_step(w, n, x);
+    case OP_REPEAT: return spread_step(w, x, width);
     case OP_ROPE: return rope_step(w, n, x);
 
     case OP_GELU: return compute_unary(w, STEP_GELU, x);

@@ -30,7 +30,7 @@ def c_ids(ids):
 class Request:
     """A greedy answer that never ends by itself, with the log-probability of each of its tokens."""
 
-    def __init__(self, context, prompt, max_tokens, cancel_after=None):
+    def __init__(self, context, prompt, max_tokens, cancel_after=None, adapter_scales=None):
         self.prompt, self.tokens, self.logprobs = list(prompt), [], []
         self.job = Generation(
             c_ids(prompt),
@@ -40,6 +40,8 @@ class Request:
         )
         sampling = Sampling(size=ctypes.sizeof(Sampling), repeat_penalty=1, top_p=1)
         self.job.max_tokens, self.job.sampling = max_tokens, ctypes.addressof(sampling)
+        if adapter_scales:
+            self.job.adapter_scales = (c_float * len(adapter_scales))(*adapter_scales)
         self.handle = checked(api.context_submit, context.handle, context.tokenizer(), byref(self.job))
         context.requests.append(self.handle)
 
@@ -116,7 +118,7 @@ class Context:
 
 def options_of(module, **options):
     """As the Python package lays them out."""
-    settings = module._native.Options(threads=2)
+    settings = module._opening.native_options({"threads": 2, "lora": options.pop("lora", None)})
     settings.update(options, frozenset(options))
     return settings
 

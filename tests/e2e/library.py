@@ -58,6 +58,9 @@ class Generation(ctypes.Structure):
         ("fill_mask", CFUNCTYPE(c_bool, c_void_p, POINTER(c_uint32), c_size_t)),
         ("on_logprobs", CFUNCTYPE(None, c_void_p, c_int32, c_float, POINTER(TokenValue), c_size_t)),
         ("top_logprobs", c_size_t),
+        ("images", c_void_p),
+        ("image_count", c_size_t),
+        ("adapter_scales", POINTER(c_float)),
     )
 
     def __init__(self, prompt, **callbacks):

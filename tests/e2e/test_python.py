@@ -56,7 +56,7 @@ def test_the_structs_and_enums_are_the_headers(tmp_path, module):
         facts += [f"{prefix}_{word} == {number}".upper() for number, word in enumerate(words, 1)]
     source = '#include "decant.h"\n' + "".join(f'_Static_assert({fact}, "{fact}");\n' for fact in facts)
     subprocess.run(["cc", "-fsyntax-only", f"-I{ROOT}/include", "-xc", "-"], input=source, text=True, check=True)
-    assert module.Options.__optional_keys__ <= dict(native.Options._fields_).keys()
+    assert module.Options.__optional_keys__ - {"lora"} <= dict(native.Options._fields_).keys()
     assert module.Sampling.__optional_keys__ - {"logit_bias"} <= dict(native.Sampling._fields_).keys()
 
 

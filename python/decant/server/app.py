@@ -20,11 +20,12 @@ from starlette.responses import Response
 
 from decant._engine import Engine
 from decant._native import DecantError, number, reword
-from decant._opening import native_options, open_model, warn
+from decant._opening import native_options, open_model, scaled_adapters, warn
 from decant.embeddings import Embedder
 from decant.hub import projector_beside, resolve
 from decant.options import Name, Options, Settings
 from decant.server import limits
+from decant.server.adapters import adapter_routes
 from decant.server.answering import Answerer
 from decant.server.chat import ChatEndpoint
 from decant.server.completions import CompletionEndpoint
@@ -178,6 +179,8 @@ def create_app(
     path = resolve(model)
     draft_path = None if draft_model is None else resolve(draft_model)
     private_paths = [path] if draft_path is None else [path, draft_path]
+    adapters = [(resolve(file), scale) for file, scale in scaled_adapters(options.get("lora"))]
+    options["lora"] = adapters
     name = model_name(path, alias)
     max_queue = limits.QUEUE if max_queue is None else max_queue
     metrics = Metrics()
@@ -185,6 +188,7 @@ def create_app(
     if embeddings or _embeds(path, options):
         endpoint = EmbeddingEndpoint(Embedder(path, **options), name, max_queue, metrics, truncate=bool(truncate))
         routers = [_embedding_routes(endpoint), _status_routes(name, endpoint.embedder.context_length, metrics)]
+        routers.append(adapter_routes(adapters))
         return _assemble(routers, access, metrics, private_paths, endpoint.close)
 
     if truncate:
@@ -200,6 +204,7 @@ def create_app(
     routers = [
         _text_routes(answerer, defaults or {}, system_prompt),
         _status_routes(name, engine.context_length, metrics),
+        adapter_routes(adapters),
     ]
     app = _assemble(routers, access, metrics, private_paths, answerer.close)
     if engine.projector:

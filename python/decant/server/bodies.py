@@ -165,6 +165,12 @@ class ChatMessage(BaseModel):
     role: str
 
 
+class AdapterScale(Body):
+    id: Annotated[int, Field(ge=0)]
+    scale: Annotated[float, Field(ge=-1000, le=1000)]
+    path: str | None = None  # as in an item of GET /lora-adapters, which a client may send back
+
+
 class ModelBody(Body):
     model: str | None = None  # there is only one
     user: str | None = None
@@ -193,6 +199,7 @@ class GenerationBody(ModelBody):
     json_schema: Schema | None = None
     grammar: GrammarText | None = None
     regex: GrammarText | None = None
+    lora: Annotated[list[AdapterScale], Field(max_length=limits.ADAPTERS, fail_fast=True)] | None = None
     cache_prompt: Literal[True] | None = None  # we always do
 
 

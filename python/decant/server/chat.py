@@ -137,7 +137,7 @@ class ChatEndpoint:
         return await self.answerer.respond(body, 1, lambda: self._jobs(body), writer, with_images=with_images)
 
     def _jobs(self, body: ChatBody) -> list[Job]:
-        settings = settings_of(body, body.max_completion_tokens or body.max_tokens, self.defaults)
+        settings = settings_of(body, body.max_completion_tokens or body.max_tokens, self.defaults, self.answerer.engine)
         settings.update(_tool_settings(body))
         settings.update({"logprobs": body.logprobs, "top_logprobs": body.top_logprobs})
         settings["variables"] = self._variables(body)

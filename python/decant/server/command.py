@@ -100,6 +100,7 @@ def _serve(model: str, draft_model: str | None, handover: dict[str, Any]) -> Non
     keywords["allow_hosts"] += _own_names(handover["host"], listener, has_key)
     path = resolve(model, _say)
     keywords["mmproj"] = keywords["mmproj"] or projector_beside(model)
+    keywords["lora"] = [(resolve(name, _say), scale) for name, scale in handover["lora"]]
     app = create_app(path, draft_model=draft_model and resolve(draft_model, _say), **keywords)
 
     config = uvicorn.Config(app, ws="none", log_config=None, access_log=False, proxy_headers=False, server_header=False)

@@ -107,7 +107,7 @@ class CompletionEndpoint:
     def _jobs(self, body: CompletionBody, prompts: Sequence[Prompt], writer: CompletionWriter) -> list[Job]:
         engine = self.answerer.engine
         is_limit_given = "max_tokens" in body.model_fields_set or self.defaults.get("max_tokens")
-        settings = settings_of(body, body.max_tokens if is_limit_given else DEFAULT_MAX_TOKENS, self.defaults)
+        settings = settings_of(body, body.max_tokens if is_limit_given else DEFAULT_MAX_TOKENS, self.defaults, engine)
         settings.update({"variables": None, "logprobs": body.logprobs is not None, "top_logprobs": body.logprobs})
         jobs: list[Job] = []
         for prompt in prompts:

@@ -13,6 +13,7 @@ TOOL_BYTES = 512 << 10  # of all tools' JSON
 STOPS = 64
 STOP_CHARACTERS = 256
 LOGIT_BIASES = 4096
+ADAPTERS = 64  # in one request's list, and as many as a model can have
 TOP_LOGPROBS = 20
 CHOICES = 128  # prompts times n
 EMBEDDING_INPUTS = 2048

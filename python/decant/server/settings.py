@@ -2,8 +2,9 @@
 
 from typing import Any, cast
 
-from decant._engine import RANDOM_SEED, TEXT_CONSTRAINTS
+from decant._engine import RANDOM_SEED, TEXT_CONSTRAINTS, Engine
 from decant.options import Settings
+from decant.server.adapters import scales_of
 from decant.server.bodies import GenerationBody, ResponseFormat
 from decant.server.errors import bad_request
 
@@ -48,7 +49,7 @@ def _max_tokens(asked: int | None, most: int | None) -> int | None:
     return min(limits, default=None)
 
 
-def settings_of(body: GenerationBody, max_tokens: int | None, defaults: Settings) -> Settings:
+def settings_of(body: GenerationBody, max_tokens: int | None, defaults: Settings, engine: Engine) -> Settings:
     settings: dict[str, Any] = {
         **defaults,
         **body.model_dump(include=SAME_NAMES, exclude_none=True),
@@ -57,6 +58,8 @@ def settings_of(body: GenerationBody, max_tokens: int | None, defaults: Settings
     settings["max_tokens"] = _max_tokens(max_tokens, defaults.get("max_tokens"))
     if body.logit_bias:
         settings["logit_bias"] = {**(defaults.get("logit_bias") or {}), **body.logit_bias}
+    if body.lora:
+        settings["lora_scales"] = scales_of(body.lora, engine.adapter_count)
     if body.stop:
         stops = [body.stop] if isinstance(body.stop, str) else body.stop
         settings["stop"] = [text for text in stops if text]
