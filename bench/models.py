@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools import llama3_vocabulary, random_model, random_vocabulary, smollm2
+import gguf
+from tools import fixtures, llama3_vocabulary, llama_file, random_model, random_vocabulary, smollm2
 from tools.cache import cached_model
 from tools.published_sizes import MODELS as SHAPES
 
@@ -29,6 +30,21 @@ def with_real_vocabulary() -> Path:
         random_model.write(path, architecture, sizes, "Q4_K_M", tied=True, vocabulary=llama3_vocabulary.keys)
 
     return cached_model("llama-3.2-1b-random-real-vocabulary-Q4_K_M", make)
+
+
+def adapter(rank: int = 16) -> Path:
+    """For Llama-3.2-1B: in F16, on all seven matrices of each layer."""
+
+    def make(path: Path) -> None:
+        shapes = {}
+        for tensor in gguf.GGUFReader(random("Llama-3.2-1B", "Q4_K_M", tied=True)).tensors:
+            if tensor.name.startswith("blk.") and len(tensor.shape) == 2:
+                width, height = map(int, tensor.shape)
+                shapes |= {f"{tensor.name}.lora_a": (rank, width), f"{tensor.name}.lora_b": (height, rank)}
+        matrices = {name: (fixtures.random_tensor(name, shape) / 4).astype("f2") for name, shape in shapes.items()}
+        llama_file.write(path, {"general.type": "adapter", "adapter.type": "lora"}, matrices)
+
+    return cached_model(f"llama-3.2-1b-random-adapter-{rank}", make)
 
 
 MODELS: dict[str, Callable[[], Path]] = {

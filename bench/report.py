@@ -88,6 +88,16 @@ def cache_gain(runs: Runs) -> str:
     return f"Decant's q8_0 cache has {prefill} times the prefill of its f16 one, and {decode} times the decode.\n"
 
 
+def adapter_cost(name: str, runs: Runs) -> str:
+    """The two took turns, so each round has a ratio of its own."""
+    plain, adapted = (each.get("", []) for each in runs.values())
+    rows = [[name, "tok/s without", "tok/s with", "with / without"]]
+    for label, test in ("prefill", PREFILL), ("decode", DECODE):
+        ratios = [b / a for a, b in zip(values(plain, test), values(adapted, test), strict=False)]
+        rows.append([label, spread(values(plain, test)), spread(values(adapted, test)), spread(ratios, 2)])
+    return markdown(rows)
+
+
 def embeddings(name: str, row: dict[str, Any]) -> str:
     runs = row["runs"]
     rows = [[name, f"texts of {TEXT_LENGTH} tokens a second", "Decant / it", "best settings"]]

@@ -13,7 +13,7 @@ from statistics import median
 from typing import Any, TypeVar
 
 from bench import forks, report, runners, served, serving
-from bench.models import MODELS, with_real_vocabulary
+from bench.models import MODELS, adapter, with_real_vocabulary
 from bench.rounds import take_turns
 from bench.runners import Q8_0_CACHE, Figures, Runner, Trial
 from tools import published
@@ -161,6 +161,15 @@ def at_depth(name: str, plan: Plan) -> Result:
     return figures, report.speeds(name, figures, plan.limits) + report.cache_gain(runs)
 
 
+def with_adapter(name: str, plan: Plan) -> Result:
+    adapted = partial(runners.run_decant, more_flags=["--lora", in_page_cache(adapter)])
+    candidates: dict[str, Runner] = {"Decant": runners.decant, "Decant --lora": lambda _: {"": adapted}}
+    with trial_of(MODELS[HEADLINE], plan) as trial:
+        runs, failures = take_turns(candidates, trial, plan.rounds)
+    figures = {"runs": runs, "failures": failures}
+    return figures, report.adapter_cost(name, runs) + report.notes(figures)
+
+
 def step_costs(name: str, plan: Plan) -> Result:
     """Its rounds are short, so there are more."""
     rounds = runners.printed_lines("steps", in_page_cache(MODELS[HEADLINE]), plan.threads, 3 * plan.rounds)
@@ -222,6 +231,7 @@ def matrix(depth: int) -> list[Row]:
     return [
         Row(HEADLINE, partial(with_every_runner, MODELS[HEADLINE]), quick=True),
         Row("Steps", step_costs, quick=True),
+        Row("Adapter of rank 16", with_adapter, quick=True),
         Row("Serving", serve),
         Row("Serial share", serial_shares, quick=True),
         Row("Drafts", drafts, quick=True),

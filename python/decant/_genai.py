@@ -25,6 +25,7 @@ class Export:
     is_packed: bool
     embeds: bool
     is_recurrent: bool
+    takes_adapters: bool  # GenAI's own
     obstacle_to_paging: str
 
     @classmethod
@@ -46,6 +47,7 @@ class Export:
             is_packed=b'version="decant"' in model,
             embeds=b'names="last_hidden_state"' in model,
             is_recurrent=is_recurrent,
+            takes_adapters=b".self_attn.q_proj/MatMul" in model,
             obstacle_to_paging=obstacle,
         )
 
@@ -76,10 +78,10 @@ def cpu_settings(threads: int) -> dict[str, Any]:
 
 
 def refuse_wrong_answers(export: Export, properties: dict[str, Any]) -> None:
-    if "adapters" in properties:
+    if "adapters" in properties and not export.takes_adapters:
         raise DecantError(
-            "GenAI's LoRA adapters would not act on this model; merge the adapter into the GGUF file with "
-            "llama-export-lora",
+            "GenAI's LoRA adapters would not act on this model, as they need portable weights and an architecture "
+            "that docs/adapters.md lists; convert the adapter to GGUF, and give it with the keyword lora",
             "unsupported",
         )
     scheduler = properties.get("scheduler_config")
@@ -110,7 +112,7 @@ def attention_settings(export: Export, device: str, properties: dict[str, Any]) 
         return {}
     scheduler = import_genai().SchedulerConfig()
     scheduler.max_num_batched_tokens = STEP_TOKENS
-    scheduler.enable_prefix_caching = not export.is_recurrent
+    scheduler.enable_prefix_caching = not export.is_recurrent and "adapters" not in properties  # whose scales may change
     return {"scheduler_config": scheduler}
 
 

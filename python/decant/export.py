@@ -119,7 +119,8 @@ def pipeline(model: Name, device: str | None = None, **properties: Any) -> Any:
     if properties.pop("CACHE_DIR", ""):  # each call would add a copy of the model, and none would be found again
         warn(["CACHE_DIR is left out, as it serves only a folder; convert the model once, and name that folder"])
     options["device"] = device
-    is_packed = options.get("weights", "packed" if device == "CPU" else "portable") == "packed"
+    prefers_packed = device == "CPU" and "adapters" not in properties  # GenAI's own act only on its MatMuls
+    is_packed = options.get("weights", "packed" if prefers_packed else "portable") == "packed"
     if is_packed:
         options.setdefault("attention", "paged")  # where the model allows it, this is safe with our scheduler
     with tempfile.TemporaryDirectory(prefix="decant-") as folder:

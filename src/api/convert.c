@@ -3,6 +3,7 @@
 #include "api/warnings.h"
 #include "base/options.h"
 #include "bundle/bundle.h"
+#include "bundle/layer_names.h"
 #include "bundle/settings.h"
 #include "passes/pipeline.h"
 #include "serialize/export.h"
@@ -35,13 +36,14 @@ decant_status decant_graph_convert(const decant_graph *graph, const char *folder
 
 typedef enum { COPY_WEIGHTS, LINK_WEIGHTS } WeightHome;
 
-static void convert(const ModelFile *file, const decant_graph *graph, const ModelFacts *facts, const char *folder,
+static void convert(const ModelFile *file, decant_graph *graph, const ModelFacts *facts, const char *folder,
                     const Options *options, WeightHome home, Error *err) {
     Target target = export_target(options, DECANT_FORM_GENAI);
     target.is_from_file = true;
     target.is_folder_for_genai = target.form == DECANT_FORM_GENAI && !facts->embedding_size;
     target.architecture = facts->architecture;
     target.pooling = facts->pooling;
+    if (target.is_folder_for_genai && !target.packed) name_layers_for_adapters(graph, facts->architecture, err);
     Text keys = {.err = err};
     if (home == COPY_WEIGHTS) write_tokenizer_keys(&file->meta, options->pretokenizer, &keys);
     target.tokenizer_keys = text_str(&keys);

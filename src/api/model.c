@@ -1,6 +1,7 @@
 /* What the library can list, and what the functions on a model share. */
 #include "api/model.h"
 
+#include "arch/adapter_file.h"
 #include "arch/arch.h"
 #include "base/cores.h"
 #include "base/options.h"
@@ -66,7 +67,9 @@ decant_tokenizer *decant_tokenizer_create(const decant_model *model, const decan
     Error *err = ERROR_BEGIN(error);
     Options settings;
     if (!options_import(&settings, options, err)) return NULL;
-    decant_tokenizer *tokenizer = tokenizer_create(&model->file.meta, settings.pretokenizer, err);
+    decant_tokenizer *tokenizer = NULL;
+    if (check_is_no_adapter(&model->file.meta, err))
+        tokenizer = tokenizer_create(&model->file.meta, settings.pretokenizer, err);
     if (tokenizer) warn_of_tokenizer(tokenizer, &model->file.meta, &settings);
     model_blame(model, err);
     return tokenizer;

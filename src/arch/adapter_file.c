@@ -22,6 +22,14 @@ Name adapted_name(const FileTensor *tensor) {
 
 /* ---- Keys ---- */
 
+bool check_is_no_adapter(const Metadata *meta, Error *err) {
+    Str type = meta_string(meta, "general.type", "model", &(Error){0});
+    if (!str_is(type, "adapter") && !meta_find(meta, "adapter.type")) return true;
+    return fail(err, DECANT_UNSUPPORTED,
+                "this is a LoRA adapter, and no model; name the model that it was trained on, and this file with the "
+                "option adapters");
+}
+
 static bool check_kind(const Metadata *meta, Error *err) {
     Str type = meta_string(meta, "general.type", "model", err);
     if (!str_is(type, "adapter"))

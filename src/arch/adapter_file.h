@@ -15,6 +15,9 @@ typedef struct {
     float factor; /* of the user's scale: the file's alpha over the rank */
 } LoraPair;
 
+/* For a file that was given as the model. */
+bool check_is_no_adapter(const Metadata *meta, Error *err);
+
 /* Whether the file is a LoRA adapter whose tensors all come in pairs that fit the model's. */
 bool adapter_check(const ModelFile *adapter, const ModelFile *model, Error *err);
 

@@ -1,4 +1,5 @@
 /* Finding a file's architecture, and running the builder on it. */
+#include "arch/adapter_file.h"
 #include "arch/builder.h"
 
 const char *arch_name(size_t index) { return arch_at(index) ? arch_at(index)->name : NULL; }
@@ -6,10 +7,7 @@ const char *arch_name(size_t index) { return arch_at(index) ? arch_at(index)->na
 /* GGUF files that go with a model. */
 static void refuse_companions(const Metadata *meta, Error *err) {
     Str type = meta_string(meta, "general.type", "model", err);
-    if (str_is(type, "adapter") || meta_find(meta, "adapter.type"))
-        fail(err, DECANT_UNSUPPORTED,
-             "this is a LoRA adapter, and no model; name the model that it was trained on, and this file with the "
-             "option adapters");
+    check_is_no_adapter(meta, err);
     if (str_is(type, "mmproj") || str_is(meta_string(meta, "general.architecture", "", err), "clip"))
         fail(err, DECANT_UNSUPPORTED,
              "this is a vision projector (mmproj), and no language model; name the model's own file, and this one as "

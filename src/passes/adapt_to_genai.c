@@ -220,8 +220,10 @@ static bool has_values(Ir *g, Value x, Size count) { return x.node && ir_count(g
 static Value head_of_rank_3(Ir *g, Value y, Shape shape) {
     Value x = input_of(g, y, IR_MAT_MUL, 0);
     Value weights = input_of(g, y, IR_MAT_MUL, 1);
-    if (x.node && ir_shape(g, weights).rank == 2)
+    if (x.node && ir_shape(g, weights).rank == 2) {
+        g->origin = ir_node(g, ir_unreshaped(g, y))->origin; /* by which GenAI's adapters find the head */
         return ir_mat_mul(g, ir_reshape(g, x, shape_with(shape, 2, ir_dim(g, x, -1))), weights, TRANSPOSE_B);
+    }
 
     Value biased = input_of(g, y, IR_ADD, 0);
     Value bias = input_of(g, y, IR_ADD, 1);

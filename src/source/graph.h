@@ -43,6 +43,7 @@ typedef struct {
     };
     Size parts[2][AXES]; /* the shapes of the ports after 0, which lie one after the other in it */
     uint32_t part_count;
+    uint32_t interleaved_head; /* 0; or, of a portable matrix, the size of a head for interleaved_row */
 
     bool is_view;
     Layout layout;
@@ -64,6 +65,13 @@ typedef struct decant_graph {
     VEC(SourceOutput) outputs;
     Map weight_names; /* to a node of each name */
 } Source;
+
+/* Where a row lies in a matrix that stores the two halves of each head in turns: 0, half, 1, half + 1, and so on. */
+static inline size_t interleaved_row(size_t row, size_t head_size) {
+    size_t half = head_size / 2;
+    size_t place = row % head_size;
+    return row - place + place % half * 2 + place / half;
+}
 
 const char *source_op_name(SourceOp op);
 

@@ -79,10 +79,15 @@ static void to_whole_zero_point(CodeGroup group, int top) {
 
 /* ---- One row of a blob ---- */
 
+static const uint8_t *source_at(const Blob *blob, size_t row, size_t column) {
+    if (blob->interleaved_head) row = interleaved_row(row, blob->interleaved_head);
+    return matrix_at(&blob->source, row, column);
+}
+
 static void unpack_span(const Kernels *kernels, const Blob *blob, size_t row, size_t at, size_t length,
                         Unpacked *span) {
     const Type *type = blob->source.type;
-    kernels->unpack[type->id](matrix_at(&blob->source, row, at), length, span);
+    kernels->unpack[type->id](source_at(blob, row, at), length, span);
     if (!type->has_min) return;
     for (size_t g = 0; g < length / type->group; g++) {
         CodeGroup group = {.codes = span->codes + g * type->group,
@@ -167,13 +172,22 @@ static void make_bf16_row(const Kernels *kernels, const Blob *blob, size_t row, 
     for (size_t at = 0; at < blob->source.width; at += SPAN) {
         float values[SPAN];
         size_t length = MIN(blob->source.width - at, SPAN);
-        expand_weights(kernels, blob->source.type, matrix_at(&blob->source, row, at), length, values);
+        expand_weights(kernels, blob->source.type, source_at(blob, row, at), length, values);
         for (size_t i = 0; i < length; i++)
             bytes = mempcpy(bytes, (const char *)&values[i] + 2, 2);
     }
 }
 
+static void copy_row(const Kernels *kernels, const Blob *blob, size_t row, void *bytes) {
+    memcpy(bytes, source_at(blob, row, 0), type_bytes(blob->source.type, blob->source.width));
+}
+
 /* ---- The graph ---- */
+
+/* What all blobs of a weight start from. */
+static Blob blob_of(const Translation *t, const SourceNode *weight) {
+    return (Blob){.source = matrix_of(t, weight), .interleaved_head = weight->interleaved_head};
+}
 
 /* `rows` with one more axis. */
 static Shape extended(Shape rows, Size length) {
@@ -182,8 +196,10 @@ static Shape extended(Shape rows, Size length) {
     return rows;
 }
 
-static Value derived_constant(Ir *g, Matrix matrix, MinsForm mins, BlobPart part, TensorType type) {
-    return ir_blob(g, type, (Blob){.source = matrix, .make = make_row, .recipe = recipe_of(mins, part)});
+static Value derived_constant(Ir *g, Blob blob, MinsForm mins, BlobPart part, TensorType type) {
+    blob.make = make_row;
+    blob.recipe = recipe_of(mins, part);
+    return ir_blob(g, type, blob);
 }
 
 /* GenAI's NPU pipeline unpacks signed nibbles itself, and throws unless their last axis is a multiple of this. */
@@ -198,12 +214,13 @@ static bool can_transpose(const Translation *t, Matrix matrix) {
 }
 
 /* As [width, height], with each group along the middle axis of its codes. Any mins are apart. */
-static Value transposed(Ir *g, Matrix matrix) {
+static Value transposed(Ir *g, Blob blob) {
+    Matrix matrix = blob.source;
     Size height = (Size)matrix.height;
     Size group = matrix.type->stored_group;
     Size groups = (Size)matrix.width / group;
-    Blob blob = {
-        .source = matrix, .row_count = matrix.width / matrix.type->block_weights, .recipe = recipe_of(APART, CODES)};
+    blob.row_count = matrix.width / matrix.type->block_weights;
+    blob.recipe = recipe_of(APART, CODES);
     blob.make = make_transposed_codes;
     Value codes = ir_blob(g, (TensorType){.element = I4, .shape = SHAPE(groups, group, height)}, blob);
     blob.make = make_transposed_scales;
@@ -219,39 +236,45 @@ static Element element_of_codes(Ir *g, const Translation *t, const Type *type, b
     return I8;
 }
 
-static Value decompressed(Ir *g, const Translation *t, Matrix matrix, Shape rows, MinsForm mins) {
+static Value decompressed(Ir *g, const Translation *t, Blob blob, Shape rows, MinsForm mins) {
+    Matrix matrix = blob.source;
     const Type *type = matrix.type;
     bool has_zero_points = type->has_min && mins != APART;
     Element element = element_of_codes(g, t, type, has_zero_points);
     Shape groups = extended(rows, (Size)matrix.width / type->stored_group);
     Shape factors = extended(groups, 1);
-    Value codes = derived_constant(g, matrix, mins, CODES, (TensorType){element, extended(groups, type->stored_group)});
+    Value codes = derived_constant(g, blob, mins, CODES, (TensorType){element, extended(groups, type->stored_group)});
     Value x = ir_convert(g, codes, F32);
     if (has_zero_points) {
         Element stored = mins == ROUNDED ? U8 : F32;
-        Value zero_points = derived_constant(g, matrix, mins, OFFSETS, (TensorType){stored, factors});
+        Value zero_points = derived_constant(g, blob, mins, OFFSETS, (TensorType){stored, factors});
         x = ir_sub(g, x, ir_convert(g, zero_points, F32));
     }
-    Value scales = derived_constant(g, matrix, mins, SCALES, (TensorType){F32, factors});
+    Value scales = derived_constant(g, blob, mins, SCALES, (TensorType){F32, factors});
     x = ir_mul(g, x, scales);
     return ir_reshape(g, x, extended(rows, (Size)matrix.width));
 }
 
-static Value unquantized(Ir *g, Matrix matrix, Shape shape) {
-    if (matrix.type->id == TYPE_F8_E4M3)
-        return ir_blob(g, (TensorType){.element = BF16, .shape = shape},
-                       (Blob){.source = matrix, .make = make_bf16_row});
-    TensorType type = {.element = element_of(g, matrix.type), .shape = shape};
-    return ir_blob(g, type, (Blob){.bytes = matrix.data, .source = matrix});
+static Value unquantized(Ir *g, Blob blob, Shape shape) {
+    if (blob.source.type->id == TYPE_F8_E4M3) {
+        blob.make = make_bf16_row;
+        return ir_blob(g, (TensorType){.element = BF16, .shape = shape}, blob);
+    }
+    if (blob.interleaved_head)
+        blob.make = copy_row;
+    else
+        blob.bytes = blob.source.data;
+    return ir_blob(g, (TensorType){.element = element_of(g, blob.source.type), .shape = shape}, blob);
 }
 
 Value portable_weight(Ir *g, const Translation *t, const SourceNode *weight, int rank) {
     assert(rank == 2 || rank == 3);
-    Matrix matrix = matrix_of(t, weight);
+    Blob blob = blob_of(t, weight);
+    Matrix matrix = blob.source;
     const Type *type = matrix.type;
     Shape rows = rank == 2 ? SHAPE((Size)matrix.height) : SHAPE(weight->shape[2], weight->shape[1]);
-    if (type->bits) return decompressed(g, t, matrix, rows, t->aims.whole_zero_points ? ROUNDED : AS_ZERO_POINTS);
-    Value plain = unquantized(g, matrix, extended(rows, (Size)matrix.width));
+    if (type->bits) return decompressed(g, t, blob, rows, t->aims.whole_zero_points ? ROUNDED : AS_ZERO_POINTS);
+    Value plain = unquantized(g, blob, extended(rows, (Size)matrix.width));
     if (!type->is_weight) return plain;
     return ir_convert(g, plain, F32);
 }
@@ -261,9 +284,9 @@ bool is_transposed_for_npu(const Translation *t, const SourceNode *weight) {
 }
 
 Value product_without_mins(Ir *g, const Translation *t, const SourceNode *weight, Value x) {
-    Matrix matrix = matrix_of(t, weight);
-    if (can_transpose(t, matrix)) return ir_mat_mul(g, x, transposed(g, matrix), TRANSPOSE_NEITHER);
-    return ir_mat_mul(g, x, decompressed(g, t, matrix, SHAPE((Size)matrix.height), APART), TRANSPOSE_B);
+    Blob blob = blob_of(t, weight);
+    if (can_transpose(t, blob.source)) return ir_mat_mul(g, x, transposed(g, blob), TRANSPOSE_NEITHER);
+    return ir_mat_mul(g, x, decompressed(g, t, blob, SHAPE((Size)blob.source.height), APART), TRANSPOSE_B);
 }
 
 /* A zero point with a fraction keeps OpenVINO from multiplying in int8. But a group's min meets only the sum of that
@@ -276,7 +299,8 @@ Value product_with_mins_apart(Ir *g, const Translation *t, const SourceNode *wei
     Size rows = ir_count(g, shape_with(ir_shape(g, x), AXES - 1, 1));
     x = ir_reshape(g, x, SHAPE(rows, (Size)matrix.width));
     Value sums = ir_reduce(g, IR_REDUCE_SUM, ir_reshape(g, x, SHAPE(rows, groups, group)), -1);
-    Value mins = derived_constant(g, matrix, APART, OFFSETS, (TensorType){F32, SHAPE(height, groups)});
+    Value mins = derived_constant(g, blob_of(t, weight), APART, OFFSETS, (TensorType){F32, SHAPE(height, groups)});
     Value products = product_without_mins(g, t, weight, x);
+    g->origin = weight->name; /* GenAI would add an adapter to each MatMul of the product's name */
     return ir_sub(g, products, ir_mat_mul(g, ir_reshape(g, sums, SHAPE(rows, groups)), mins, TRANSPOSE_B));
 }

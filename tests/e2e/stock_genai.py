@@ -2,6 +2,7 @@
 
 `call(function, arguments...)` runs a function of this file there. Arguments and results are JSON."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -40,6 +41,17 @@ def greedy_tokens(folder, backends, prompts, count, settings):
         outputs = [pipeline.generate(each, max_new_tokens=count, ignore_eos=True) for each in inputs]
         results[backend] = [tokens for output in outputs for tokens in output.tokens]
     return results
+
+
+def with_adapter(folders, backends, adapter, alpha, prompt, count):
+    """For each folder and backend: the greedy tokens, and the sum of their log-probabilities."""
+    outcomes = []
+    for folder, backend in itertools.product(folders, backends):
+        config = genai.AdapterConfig(genai.Adapter(adapter), alpha)
+        pipeline = genai.LLMPipeline(folder, "CPU", **PLAIN, ATTENTION_BACKEND=backend, adapters=config)
+        output = pipeline.generate(ov.Tensor(np.array([prompt])), max_new_tokens=count, ignore_eos=True, logprobs=1)
+        outcomes.append({"tokens": output.tokens[0], "score": output.scores[0]})
+    return outcomes
 
 
 def chat_tokens(folder, message, count, settings):

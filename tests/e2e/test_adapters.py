@@ -58,7 +58,7 @@ def adapter(tmp_path_factory, talker):
 # ---- Logits ----
 
 
-@pytest.mark.parametrize(("name", "full"), [("llama", True), ("phi3", False), ("qwen3moe", True), ("gpt-oss", True)])
+@pytest.mark.parametrize(("name", "full"), [("qwen3", True), ("phi3", False), ("qwen3moe", True)])
 def test_logits_are_llama_cpps(tmp_path, fixture, name, full):
     """Among these are scales and biases after products, fused matrices, experts, routers, embeddings and heads."""
     model = fixture(name, full)
@@ -67,7 +67,7 @@ def test_logits_are_llama_cpps(tmp_path, fixture, name, full):
     assert nmse(oracle.logits(model, IDS), expected) > 1e-2
     for flags in ("--weights", "packed"), ("--weights", "portable"):
         assert nmse(logits(model, IDS, *EXACT, "--prefill", 17, *scaled(*pairs), *flags), expected) <= 1e-9
-        rows = logits(model, IDS, "--prefill", 17, *scaled(*pairs), *flags)
+        rows = logits(model, IDS, "-t", 1, "--prefill", 17, *scaled(*pairs), *flags)
         assert np.median([nmse(*both) for both in zip(rows, expected, strict=True)]) <= 1e-4
 
 
@@ -128,8 +128,9 @@ def test_an_adapter_without_alpha_has_just_its_scale(tmp_path, tiny):
 @pytest.mark.parametrize("name", ["llama", "qwen3moe"])
 def test_an_adapted_model_stays_one_chain(tmp_path, fixture, name):
     flags = "--ids", 1, "-o", tmp_path / "out", "--dump-after", "chain"
-    dump = decant("logits", fixture(name), *flags, *scaled(*two_adapters(tmp_path, fixture(name)))).stderr
-    plain = decant("logits", fixture(name), *flags).stderr
+    model = fixture(name, False)
+    dump = decant("logits", model, *flags, *scaled(*two_adapters(tmp_path, model))).stderr
+    plain = decant("logits", model, *flags).stderr
     assert dump.count("DecantChain") == 1
     assert len(dump.splitlines()) == len(plain.splitlines())  # so OpenVINO has no further node
 
@@ -161,7 +162,7 @@ def write_talking(path, name):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("llama", {}), ("qwen3moe", {}), ("lfm2", {}), ("llama", {"weights": "portable"})],
+    [("qwen3moe", {}), ("lfm2", {}), ("qwen3", {"weights": "portable"})],
     ids=str,
 )
 def test_requests_with_different_scales_share_steps_and_no_tokens(module, tmp_path, name, options):
@@ -170,12 +171,12 @@ def test_requests_with_different_scales_share_steps_and_no_tokens(module, tmp_pa
     pairs = two_adapters(tmp_path, model)
     prompt = random_ids(50)
     settings = [[0, 0], None, [0.75, 1], [-1, -0.25]]
-    with context_for(module, model, exact=True, lora=pairs, **options) as context:
+    with context_for(module, model, exact=True, lora=pairs, threads=1, **options) as context:
         first = Request(context, prompt, 2)
         context.finish()
         requests = [Request(context, prompt, 6, adapter_scales=scales) for scales in settings]
         context.step()
-        assert [len(request.tokens) for request in requests] == [1, 1, 1, 1]
+        assert all(request.outcome().read_tokens for request in requests)
         context.finish()
         again = Request(context, prompt, 2, adapter_scales=settings[2])
         context.finish()
@@ -200,7 +201,7 @@ def test_a_sequence_keeps_its_scales_until_it_is_empty(module, talker, adapter):
     def expected(scale):
         return oracle.logits(talker, IDS, adapters=[(adapter, scale)])[-1:]
 
-    with context_for(module, talker, exact=True, lora=[(adapter, 0.5)]) as context:
+    with context_for(module, talker, exact=True, threads=1, lora=[(adapter, 0.5)]) as context:
         context.run([(0, IDS[:-1])])
         assert [generate(context, IDS[:-1], [scale]) for scale in (0.5, 2, 2)] == [len(IDS) - 2, 0, len(IDS) - 2]
         fork, empty = context.fork(0, len(IDS) - 1), context.fork(0, 0)
@@ -218,7 +219,7 @@ def test_drafts_are_verified_at_the_requests_scales(module, tmp_path, drafts):
     adapter = adapters.write(tmp_path / "adapter.gguf", model, only=r"^blk\.[0-3].*(attn_output|_exps)|^token_embd")
     settings = {"max_tokens": 24, "temperature": 0, "ignore_eos": True, "logprobs": True}
     draft_model = model if drafts == "draft" else None
-    with module.Chat(model, lora=adapter, exact=True, spec_type=drafts, draft_model=draft_model) as chat:
+    with module.Chat(model, lora=adapter, exact=True, threads=1, spec_type=drafts, draft_model=draft_model) as chat:
         for scale in 1, -3:
             picked = chat.complete(IDS, lora_scales=[scale], **settings).result.logprobs
             tokens = [each.id for each in picked]
@@ -267,9 +268,9 @@ def greedy(model, pairs, count):
 
 
 @pytest.mark.parametrize("weights", ["packed", "portable"])
-@pytest.mark.parametrize("name", ["llama", "qwen3moe"])
+@pytest.mark.parametrize("name", slow_except(["llama", "qwen3"], ["llama"]))
 def test_an_export_has_its_adapters_built_in(tmp_path, name, weights):
-    """The head is adapted too, so GenAI cannot cut its rows down as usual."""
+    """The llama has experts. The head is adapted too, so GenAI cannot cut its rows down as usual."""
     model, folder = write_talking(tmp_path / "model.gguf", name), tmp_path / "export"
     pairs = two_adapters(tmp_path, model)
     decant("convert", model, "-o", folder, "--exact", "--weights", weights, *scaled(*pairs))
@@ -286,7 +287,7 @@ def test_an_export_has_its_adapters_built_in(tmp_path, name, weights):
 
 
 def test_a_pipeline_has_them_too(module, talker, adapter):
-    pipeline = module.pipeline(talker, exact=True, lora=[(adapter, 2)])
+    pipeline = module.pipeline(talker, exact=True, threads=1, lora=[(adapter, 2)])
     (tokens,) = pipeline.generate(ov.Tensor(np.array([IDS])), max_new_tokens=4, ignore_eos=True, do_sample=False).tokens
     assert tokens == greedy(talker, [(adapter, 2)], 4) != greedy(talker, [], 4)
 

@@ -204,7 +204,7 @@ def test_refusals(module, tiny, tmp_path):
     with pytest.raises(module.DecantError, match=r"packed weights run only on the CPU"):
         module.pipeline(tiny, "GPU", weights="packed")
     with pytest.raises(module.DecantError, match=r"adapters would not act"):
-        module.pipeline(tiny, adapters=genai.AdapterConfig())
+        module.pipeline(tiny, weights="packed", adapters=genai.AdapterConfig())
     with pytest.raises(module.DecantError, match=r"holds no export"):
         module.pipeline(tmp_path)
     with pytest.raises(TypeError, match=r"converted already, so it takes no exact"):

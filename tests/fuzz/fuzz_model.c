@@ -1,5 +1,5 @@
 /* A GGUF file, through to conversion. An input needs only the header, as zeroes stand in for the weights. Its last byte
- * chooses the options. */
+ * chooses the options. It is tried as a model, and as an adapter for one with fused matrices and experts. */
 #include <jansson.h>
 
 #include "support.h"
@@ -19,6 +19,16 @@ static void describe(const decant_model *model, decant_spec_type spec_type) {
     decant_free(text);
 }
 
+static void convert_as_adapter(const decant_model *file, decant_options options) {
+    Error err;
+    decant_model *model = decant_model_open(ADAPTED_MODEL, &err);
+    insist(model, err.message);
+    options.adapters = &(decant_adapter){.file = file, .scale = 1};
+    options.adapter_count = 1;
+    convert_and_discard(model, options);
+    decant_model_close(model);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t choices = size ? data[size - 1] : 0;
     decant_model *model =
@@ -35,6 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options.zero_point = choices & INTEGER_ZERO_POINT ? DECANT_ZERO_POINT_INTEGER : DECANT_ZERO_POINT_EXACT;
     options.pooling = choices & POOLED ? DECANT_POOLING_MEAN : DECANT_POOLING_DEFAULT;
     convert_and_discard(model, options);
+    convert_as_adapter(model, options);
     decant_model_close(model);
     return 0;
 }
