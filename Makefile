@@ -125,7 +125,7 @@ test-neon:
 tests.gguf := model refusals limits files ollama overrides
 tests.tokenizer := tokenizer warnings large_requests
 tests.arch := adapters architectures mtp missing_tensors missing_keys rope llama published sizes
-tests.pictures := pictures images image_doors
+tests.pictures := pictures projectors images image_doors
 tests.graph := graph size graphs ops fusion
 tests.export := genai_adapters export forms folder genai pipeline precision paging npu
 tests.kernels := threads cgroups instruction_sets kernels program random_programs attention paged_attention recurrent weights

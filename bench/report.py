@@ -108,6 +108,16 @@ def embeddings(name: str, row: dict[str, Any]) -> str:
     return markdown(rows) + notes(row)
 
 
+def images(name: str, runs: dict[str, list[Figures]]) -> str:
+    rows = [[name, "s to its embeddings", "Decant / it", "s to the first token", "Decant / it"]]
+    for runner, rounds in runs.items():
+        rows.append([runner])
+        for key in "encoded_s", "answered_s":
+            seconds, ours = values(rounds, key), values(runs.get("Decant", []), key)
+            rows[-1] += [spread(seconds, 3), ratio(statistics.median(ours or [0]), statistics.median(seconds))]
+    return markdown(rows)
+
+
 def step_costs(name: str, rounds: list[Figures]) -> str:
     rows = [[f"{name}, by their tokens", "ms", "/ a step of 1"]]
     for shape in rounds[0]:

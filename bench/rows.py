@@ -16,7 +16,7 @@ from bench import forks, report, runners, served, serving
 from bench.models import MODELS, adapter, with_real_vocabulary
 from bench.rounds import take_turns
 from bench.runners import Q8_0_CACHE, Figures, Runner, Trial
-from tools import published
+from tools import pictures, published, smolvlm
 
 HEADLINE, DENSE_7B, EXPERTS = "Llama-3.2-1B Q4_K_M", "Qwen2.5-7B Q4_K_M", "OLMoE-1B-7B Q4_K_M"
 QUICK_MODELS = HEADLINE, "Llama-3.2-1B F16", "Llama-3.2-1B BF16", "SmolLM2-135M Q8_0"
@@ -140,6 +140,23 @@ def embeddings(texts: int, name: str, plan: Plan) -> Result:
     return figures, report.embeddings(name, figures)
 
 
+def image(matrix_type: str, name: str, plan: Plan) -> Result:
+    """The model and its projector are of one type. The image becomes a tile and an overview."""
+    runs: dict[str, list[Figures]] = {}
+    with trial_of(partial(smolvlm.model, matrix_type), plan) as trial:
+        photo = trial.scratch / "photo.jpg"
+        photo.write_bytes(pictures.saved(pictures.drawn(1024, 768), "JPEG"))
+        mmproj = in_page_cache(partial(smolvlm.mmproj, matrix_type, smolvlm.ONE_TILE))
+        work = trial.model, mmproj, photo, plan.threads
+        peer = Path(sys.executable), "-m", "bench.mtmd_peer", *work
+        commands = {"Decant": ("images", *work), "llama.cpp -fa 1": (*peer, 1), "llama.cpp -fa 0": (*peer, 0)}
+        for index in range(plan.rounds):
+            print(f"round {index + 1} of {plan.rounds}", file=sys.stderr)
+            for runner, command in plan.chosen(commands).items():
+                runs.setdefault(runner, []).append(runners.printed(*command))
+    return {"images": runs}, report.images(name, runs)
+
+
 def peers_at_depth(plan: Plan) -> dict[str, Runner]:
     peers = llama_runners(repacks=True)
     peers["llama.cpp" + Q8_0_CACHE] = partial(runners.llama_cpp, flags="--q8_0-cache")
@@ -239,5 +256,7 @@ def matrix(depth: int) -> list[Row]:
         *(Row(name, with_llama_cpp, quick=name in QUICK_MODELS) for name in MODELS if name != HEADLINE),
         Row("MiniLM, 8 texts at a time", partial(embeddings, 8), quick=True),
         Row("MiniLM, one text at a time", partial(embeddings, 1)),
+        Row("SmolVLM Q8_0, an image", partial(image, "Q8_0"), quick=True),
+        Row("SmolVLM F16, an image", partial(image, "F16")),
         Row(f"After {depth} tokens", at_depth, quick=True),
     ]

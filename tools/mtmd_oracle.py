@@ -99,7 +99,7 @@ class Projector:
             mtmd.mtmd_bitmap_free(bitmap)
 
     @contextmanager
-    def _cut(self, prompt: str, images: Sequence[bytes], add_special: bool) -> Iterator[list[Any]]:
+    def cut(self, prompt: str, images: Sequence[bytes], add_special: bool) -> Iterator[list[Any]]:
         with ExitStack() as stack:
             bitmaps = (ctypes.c_void_p * len(images))(*(stack.enter_context(self._bitmap(each)) for each in images))
             chunks = mtmd.mtmd_input_chunks_init()
@@ -126,7 +126,7 @@ class Projector:
         self, prompt: str, images: Sequence[bytes], add_special: bool = False, encode: bool = True
     ) -> list[Chunk]:
         """Without `encode` this is quick, and the embeddings have no width."""
-        with self._cut(prompt, images, add_special) as chunks:
+        with self.cut(prompt, images, add_special) as chunks:
             return [self._read(chunk, encode) for chunk in chunks]
 
     def embeddings(self, image: bytes) -> NDArray[np.float32]:
@@ -158,7 +158,7 @@ class Projector:
     ) -> Answer:
         """Runs the model on a prompt that ends in text, with an f32 cache and each chunk in one batch, and picks
         `count` tokens. `fields` are those of llama_context_params."""
-        with self._cut(prompt, images, add_special) as chunks:
+        with self.cut(prompt, images, add_special) as chunks:
             answer = Answer([self._read(chunk) for chunk in chunks])
             length = sum(map(mtmd.mtmd_input_chunk_get_n_tokens, chunks)) + count
             params = oracle.context_params(range(length), length, False, **{"n_ubatch": length} | fields)
