@@ -4,12 +4,14 @@
 #include "gguf/override.h"
 #include "prompt/sources.h"
 #include "tokenizer/tokenizer.h"
+#include "vision/encoder.h"
 
 /* Does all that reads keys, and keeps no result. The call that needs one will tell of any failure. */
 static void read_every_key(const decant_model *model) {
     const Options defaults = DECANT_OPTIONS_INIT;
     decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &defaults, &(ModelFacts){0}, NULL, &(Error){0});
     decant_graph_destroy(graph);
+    decant_graph_destroy(encoder_build(&model->file, &(Encoder){0}, NULL, &(Error){0}));
     Tokenizer *tokenizer = tokenizer_create(&model->file.meta, NULL, &(Error){0});
     decant_tokenizer_destroy(tokenizer);
     decant_sampling_defaults(model, &(decant_sampling){.size = sizeof(decant_sampling)});

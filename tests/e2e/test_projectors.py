@@ -287,6 +287,12 @@ def test_a_model_and_its_projector_are_not_taken_for_each_other(module, tmp_path
     assert "Nothing stops this projector from running" in decant("inspect", mmproj).stdout
 
 
+def test_a_key_that_an_override_adds_to_a_projector_is_checked(tmp_path):
+    mmproj = changed(tmp_path / "mmproj.gguf", "qwen35", full=False)
+    assert not decant("inspect", mmproj, "--override-kv", "clip.vision.image_max_pixels=int:9000").stderr
+    assert "changes nothing" in decant("inspect", mmproj, "--override-kv", "clip.vision.max_pixels=int:9000").stderr
+
+
 def test_embeddings_that_are_not_finite_are_an_error(module, tmp_path, model_of):
     damaged = {"v.blk.1.ln2.weight": np.full(96, np.inf, np.float32)}
     mmproj = changed(tmp_path / "mmproj.gguf", "idefics3", tensors=damaged)
