@@ -22,7 +22,8 @@ typedef enum {
     EMBED = 128,
     CHAT = 256,
     SERVE = 512,
-    PERPLEXITY = 1024
+    PERPLEXITY = 1024,
+    RERANK = 2048
 } CommandId;
 
 /* The values of a flag that may come several times. `at` always needs freeing. */
@@ -64,7 +65,7 @@ typedef enum { FORMAT_TEXT = 1, FORMAT_JSONL } InputFormat;
 typedef struct {
     InputFormat format;
     const char *separator, *field;
-    int32_t normalize;
+    int32_t normalize, top_n;
     bool truncate;
 } EmbedFlags;
 
@@ -81,7 +82,7 @@ typedef struct {
     struct { /* named as the keywords of Python's create_app */
         const char *alias, *api_key, *mmproj;
         int32_t max_queue;
-        bool no_mmproj, embeddings, truncate;
+        bool no_mmproj, embeddings, rerank, truncate;
     } app;
 } ServeFlags;
 
@@ -109,7 +110,7 @@ typedef struct {
 /* Each returns the exit status. `model` is NULL for `list` and `serve`. */
 typedef int Handler(const decant_model *model, const Arguments *args);
 Handler command_inspect, command_convert, command_run, command_tokenize, command_logits, command_bench, command_list,
-    command_embed, command_perplexity, command_chat, command_serve;
+    command_embed, command_rerank, command_perplexity, command_chat, command_serve;
 
 const char *command_name(unsigned command); /* or NULL */
 

@@ -1,5 +1,4 @@
 /* The embed command. */
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -50,13 +49,6 @@ static const float *print_embedding(const EmbedJob *job, const float *rows, size
 static size_t capacity_of(const EmbedJob *job) { return (size_t)decant_embedder_capacity(job->embedder); }
 
 /* `item` is NULL for --ids. */
-static int report_at(const EmbedItem *item, const char *remark, const decant_error *error) {
-    if (!item) return report(error);
-    char place[PATH_MAX + 64];
-    snprintf(place, sizeof place, "%s: line %zu%s", item->source, item->line, remark);
-    return report_about(place, error);
-}
-
 static int embed_tokens(const EmbedJob *job, const Tokens *tokens, const EmbedItem *item) {
     decant_error error;
     float *rows = decant_embedder_embed(job->embedder, tokens->ids, tokens->count, &error);

@@ -12,6 +12,13 @@ void items_free(EmbedItems *items) {
     free(items->at);
 }
 
+int report_at(const EmbedItem *item, const char *remark, const decant_error *error) {
+    if (!item) return report(error);
+    char place[PATH_MAX + 64];
+    snprintf(place, sizeof place, "%s: line %zu%s", item->source, item->line, remark);
+    return report_about(place, error);
+}
+
 /* ---- Cutting ---- */
 
 static int set_content(EmbedItem *item, const char *text, size_t length) {
@@ -128,14 +135,14 @@ static bool looks_like_json_lines(const EmbedItems *items, size_t first) {
 static int refuse_json(const EmbedItems *items, size_t first, const Input *input, const char *source) {
     if (looks_like_json_lines(items, first))
         return complain(EXIT_FAILED,
-                        "%s: this looks like JSON Lines; give --input-format jsonl to embed the texts in it, or "
-                        "--input-format text to embed its lines as they are",
+                        "%s: this looks like JSON Lines; give --input-format jsonl to take the texts in it, or "
+                        "--input-format text to take its lines as they are",
                         source);
     json_type type = type_of(input);
     if (type != JSON_ARRAY && type != JSON_OBJECT) return EXIT_DONE;
     return complain(EXIT_FAILED,
                     "%s: this is one JSON value; make JSON Lines of it, as with `jq -c '.[]'`, or give --input-format "
-                    "text to embed its lines as they are",
+                    "text to take its lines as they are",
                     source);
 }
 
@@ -181,7 +188,7 @@ static int add_file(EmbedItems *items, const char *path, const Arguments *args) 
     Input input = {0};
     int status = input_read_file(&input, path);
     if (!status && !input.length) {
-        complain(EXIT_DONE, "%s is empty, so it has nothing to embed", input_name(path));
+        complain(EXIT_DONE, "%s is empty, so it has no texts", input_name(path));
     } else if (!status) {
         input_unify_line_ends(&input);
         if (args->embed.separator && !ends_with(&input, args->embed.separator)) input_drop_last_line_end(&input);
@@ -213,4 +220,13 @@ int items_read(EmbedItems *items, const Arguments *args) {
     if (!status) status = add_prompt(items, args);
     if (!status && !args->file_is_first) status = add_file(items, path, args);
     return status;
+}
+
+int items_read_file(EmbedItems *items, const Arguments *args) {
+    int status = check_flags(&args->embed);
+    if (status) return status;
+    if (args->prompt_file) return add_file(items, args->prompt_file, args);
+    if (isatty(STDIN_FILENO))
+        return complain(EXIT_USAGE, "there are no documents; give them with -f, or on standard input");
+    return add_file(items, "-", args);
 }

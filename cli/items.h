@@ -1,4 +1,4 @@
-/* The texts that `embed` is given: lines, what a separator parts, or the records of JSON Lines. */
+/* The texts that `embed` and `rerank` are given: lines, what a separator parts, or the records of JSON Lines. */
 #ifndef CLI_ITEMS_H
 #define CLI_ITEMS_H
 
@@ -18,6 +18,10 @@ typedef struct {
 
 /* Those of -p and -f in the order given, or else those of standard input. Returns the exit status so far. */
 int items_read(EmbedItems *items, const Arguments *args);
+int items_read_file(EmbedItems *items, const Arguments *args); /* the same without -p */
 void items_free(EmbedItems *items);
+
+/* Reports an error with the item's place, and then the remark, before it. `item` may be NULL. */
+int report_at(const EmbedItem *item, const char *remark, const decant_error *error);
 
 #endif

@@ -45,6 +45,7 @@ static const IdleFlag idle_flags[] = {
     {.commands = RUN, .spellings = "-st --single-turn"},
     {.commands = CHAT, .spellings = "-i --interactive"},
     {.commands = EMBED, .spellings = "--embedding --embeddings"},
+    {.commands = RERANK, .spellings = "--rerank --reranking"},
     {.commands = TOKENIZE, .spellings = "--ids"},
     {.commands = ANSWERING, .spellings = "--reasoning-budget", .values = "-1"},
     {.commands = ANSWERING, .spellings = "--dry-multiplier --xtc-probability --mirostat", .values = ZERO},
@@ -94,7 +95,7 @@ static const char other_flags[] =
     "--no-jinja --reasoning-format --?(no-)skip-chat-parsing --in-prefix?(-bos) --in-suffix -gan -gaw --grp-attn-[nw] "
     "--cls-separator --hellaswag* --winogrande* --multiple-choice* --kl-divergence* --save-all-logits --ppl-* "
     "--webui* --path --api-prefix -to --timeout --threads-http --cache-reuse --?(no-)slots --slot-* -sps --props "
-    "--rerank?(ing) --models-* -nocb --no-cont-batching "
+    "--models-* -nocb --no-cont-batching "
     "-pg -oe --output-err --delay --progress -embd";
 
 /* The patterns are the shell's extended ones. */

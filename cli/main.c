@@ -25,6 +25,8 @@ static const Command commands[] = {
      command_serve},
     {EMBED, "embed", "MODEL [-p TEXT] [-f FILE] [--ids 1,2,3]",
      "Print each line's embedding as a JSON array, by default of standard input", command_embed},
+    {RERANK, "rerank", "MODEL -p QUERY [-f FILE]",
+     "Score each line as an answer to the query, by default of standard input", command_rerank},
     {TOKENIZE, "tokenize", "MODEL -p TEXT | -f FILE", "Print a text's token ids as a JSON array", command_tokenize},
     {LOGITS, "logits", "MODEL --ids 1,2,3 -o FILE", "Write each token's logits as raw f32", command_logits},
     {PERPLEXITY, "perplexity", "MODEL -f FILE", "Print the perplexity of a text, as llama.cpp computes it",
@@ -74,12 +76,14 @@ static bool gives_text(const Arguments *args) { return args->prompt || args->pro
 static bool is_complete(CommandId command, const Arguments *args) {
     if (!args->operand) return false;
     if ((command & (CONVERT | LOGITS)) && !args->output) return false;
+    if (command == RERANK) return args->prompt;
     if (args->ids) return !gives_text(args);
     return gives_text(args) || !(command & (TOKENIZE | LOGITS | PERPLEXITY));
 }
 
 /* `chat` always reads it, and the commands that take no text could not be expected to. */
 static bool ignores_standard_input(CommandId command, const Arguments *args) {
+    if (command == RERANK) return args->prompt_file && !args->names_standard_input;
     if (!(command & (RUN | EMBED | TOKENIZE | PERPLEXITY)) || args->names_standard_input) return false;
     return gives_text(args) || args->ids || args->chat.messages_file;
 }

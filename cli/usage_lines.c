@@ -36,6 +36,17 @@ static bool config_has(const char *folder, const char *key) {
     return is_there;
 }
 
+typedef enum { GENERATOR, EMBEDDER, RERANKER } ExportKind;
+
+static ExportKind kind_of_export(const char *folder) {
+    json_t *config = json_load_file(path_in(folder, "config.json").text, 0, NULL);
+    const char *pooling = json_string_value(json_object_get(config, "pooling"));
+    ExportKind kind = GENERATOR;
+    if (pooling) kind = strcmp(pooling, "RANK") == 0 ? RERANKER : EMBEDDER;
+    json_decref(config);
+    return kind;
+}
+
 static void print_python_string(const char *text) {
     putchar('"');
     for (; *text; text++) {
@@ -95,34 +106,40 @@ static void print_generator(const char *folder, const char *device, bool is_pack
         PRINT_PYTHON("pipeline = genai.LLMPipeline(@, @)", folder, device);
 }
 
-static void print_embedder(const char *folder, const char *device) {
+static void print_encoder(const char *folder, const char *device, ExportKind kind) {
     puts("import openvino_genai as genai");
-    PRINT_PYTHON("pipeline = genai.TextEmbeddingPipeline(@, @)", folder, device);
+    if (kind == RERANKER)
+        PRINT_PYTHON("pipeline = genai.TextRerankPipeline(@, @)", folder, device);
+    else
+        PRINT_PYTHON("pipeline = genai.TextEmbeddingPipeline(@, @)", folder, device);
 }
 
-/* GenAI's pipeline for embeddings takes no extensions, and paged states need a scheduler of their own. */
-static void print_loading(const char *folder, const char *device, bool is_packed, bool embeds) {
-    if ((embeds && is_packed) || config_has(folder, "prefix_caching")) {
+/* Only GenAI's pipelines for text take extensions, and paged states need a scheduler of their own. */
+static void print_loading(const char *folder, const char *device, bool is_packed, ExportKind kind) {
+    if ((kind != GENERATOR && is_packed) || config_has(folder, "prefix_caching")) {
         puts("import decant");
         PRINT_PYTHON("pipeline = decant.pipeline(@, @)", folder, device);
-    } else if (embeds) {
-        print_embedder(folder, device);
-    } else {
+    } else if (kind == GENERATOR) {
         print_generator(folder, device, is_packed);
+    } else {
+        print_encoder(folder, device, kind);
     }
 }
 
+static bool has_file(const char *folder, const char *name) { return access(path_in(folder, name).text, F_OK) == 0; }
+
 static void print_for_genai(const char *folder, const char *device, bool is_packed) {
-    bool takes_text = access(path_in(folder, "openvino_tokenizer.xml").text, F_OK) == 0;
+    static const char *const calls[] = {
+        [GENERATOR] = "print(pipeline.generate(\"Why is the sky blue?\", max_new_tokens=100))",
+        [EMBEDDER] = "print(pipeline.embed_query(\"Why is the sky blue?\"))",
+        [RERANKER] =
+            "print(pipeline.rerank(\"Why is the sky blue?\", [\"Cats purr.\", \"Air scatters blue light.\"]))"};
     puts("# To use it in OpenVINO GenAI, from Python:");
-    bool embeds = config_has(folder, "pooling");
-    print_loading(folder, device, is_packed, embeds);
-    if (!takes_text) return;
-    if (embeds)
-        puts("print(pipeline.embed_query(\"Why is the sky blue?\"))");
-    else
-        puts("print(pipeline.generate(\"Why is the sky blue?\", max_new_tokens=100))");
-    if (is_packed) return;
+    ExportKind kind = kind_of_export(folder);
+    print_loading(folder, device, is_packed, kind);
+    if (!has_file(folder, "openvino_tokenizer.xml")) return;
+    puts(calls[kind]);
+    if (is_packed || !has_file(folder, "graph.pbtxt")) return;
     fputs("\n# To serve it, from a shell:\novms --rest_port 8000 --model_name model --model_path ", stdout);
     print_shell_word(folder);
     putchar('\n');

@@ -10,6 +10,7 @@ static const struct {
     const char *theirs, *ours;
 } phrases[] = {
     {"use an embedder", "use `decant embed`"},
+    {"use a reranker", "use `decant rerank`"},
     {"the option draft_model", "-md"},
     {"the option adapters", "--lora"},
     {"a context takes token ids", "`decant logits` takes token ids"},

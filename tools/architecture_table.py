@@ -9,7 +9,7 @@ from tools import fixtures
 
 ROOT = Path(__file__).parents[1]
 DECANT, PAGE = ROOT / "build/bin/decant", ROOT / "docs/models.md"
-REAL_WEIGHTS = {"llama": "SmolLM2-135M-Instruct", "gpt2": "GPT-2", "bert": "all-MiniLM-L6-v2"}
+REAL_WEIGHTS = {"llama": "SmolLM2-135M-Instruct", "gpt2": "GPT-2", "bert": "all-MiniLM-L6-v2, ms-marco-MiniLM-L6-v2"}
 
 
 def row(architecture: str, export: Path) -> str:

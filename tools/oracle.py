@@ -196,6 +196,32 @@ def embeddings(path: Path, ids: Sequence[int], pooling: str = "UNSPECIFIED", **f
         return np.array(np.ctypeslib.as_array(llama_cpp.llama_get_embeddings_seq(context, 0), (width,)))
 
 
+def pair_tokens(model: Any, query: str, document: str) -> list[int]:
+    """Those that llama-server gives a reranker."""
+    if template := llama_cpp.llama_model_chat_template(model, b"rerank"):
+        return tokenize(model, template.decode().format(query=query, document=document).encode(), add_special=False)
+    vocabulary = llama_cpp.llama_model_get_vocab(model)
+    bos, eos, sep = (getattr(llama_cpp, f"llama_vocab_{role}")(vocabulary) for role in ("bos", "eos", "sep"))
+    opening = [bos] if llama_cpp.llama_vocab_get_add_bos(vocabulary) else []
+    closing = [sep if eos < 0 else eos] if llama_cpp.llama_vocab_get_add_eos(vocabulary) else []
+    middle = [*closing, sep] if llama_cpp.llama_vocab_get_add_sep(vocabulary) else closing
+    first, second = (tokenize(model, text.encode(), False, False) for text in (query, document))
+    return [*opening, *first, *middle, *second, *closing]
+
+
+def score(model: Any, ids: Sequence[int]) -> float:
+    """A reranker's, for a pair's tokens."""
+    params = context_params(ids, embeddings=True, pooling_type=llama_cpp.LLAMA_POOLING_TYPE_RANK, n_ubatch=len(ids))
+    with new_context(model, params) as context:
+        _run(context, ids)
+        return float(llama_cpp.llama_get_embeddings_seq(context, 0)[0])
+
+
+def scores(path: Path, query: str, documents: Sequence[str]) -> NDArray[np.float32]:
+    with load(path) as model:
+        return np.array([score(model, pair_tokens(model, query, document)) for document in documents], np.float32)
+
+
 def _answer_in_child(compute: Callable[[], NDArray[np.float32]], parent: Connection) -> None:
     global _threads
     _threads = 1  # OpenMP's threads do not survive a fork

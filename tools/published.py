@@ -1,4 +1,5 @@
-"""GPT-2 (OpenAI, MIT licence) and all-MiniLM-L6-v2 (Sentence Transformers, Apache-2.0) as F32 GGUF files."""
+"""As F32 GGUF files: GPT-2 (OpenAI, MIT licence), and all-MiniLM-L6-v2 and the reranker ms-marco-MiniLM-L6-v2 (Sentence
+Transformers, Apache-2.0)."""
 
 import json
 from pathlib import Path
@@ -20,7 +21,10 @@ def read_tensors(repository: str, architecture: gguf.MODEL_ARCH, layers: int) ->
     """Leaves out what has no name in GGUF, which is buffers and unused heads."""
     names = gguf.get_tensor_name_map(architecture, layers)
     stored = load_file(hf_hub_download(repository, "model.safetensors"))
-    found = {names.get_name(source, try_suffixes=[".weight", ".bias"]): tensor for source, tensor in stored.items()}
+    found = {
+        names.get_name(source.removeprefix("bert."), try_suffixes=[".weight", ".bias"]): tensor
+        for source, tensor in stored.items()
+    }
     return {name: tensor for name, tensor in found.items() if name}
 
 
@@ -52,15 +56,13 @@ def write_gpt2(path: Path) -> None:
     llama_file.write(path, keys, {name: t.T if name.startswith("blk.") else t for name, t in tensors.items()})
 
 
-def write_minilm(path: Path) -> None:
-    repository = "sentence-transformers/all-MiniLM-L6-v2"
+def bert_keys(repository: str) -> dict[str, Any]:
     config, ids = read_json(repository, "config.json"), read_json(repository, "tokenizer.json")["model"]["vocab"]
     words = sorted(ids, key=ids.get)
     control = [word.startswith("[") and word.endswith("]") for word in words]
     names = ("num_hidden_layers", "hidden_size", "num_attention_heads", "max_position_embeddings", "layer_norm_eps")
-    keys = common_keys("bert", *(config[name] for name in names)) | {
+    return common_keys("bert", *(config[name] for name in names)) | {
         "bert.attention.causal": False,
-        "bert.pooling_type": int(gguf.PoolingType.MEAN),
         "tokenizer.ggml.model": "bert",
         "tokenizer.ggml.token_type_count": config["type_vocab_size"],
         "tokenizer.ggml.tokens": [
@@ -69,8 +71,29 @@ def write_minilm(path: Path) -> None:
         ],
         "tokenizer.ggml.token_type": [int(gguf.TokenType.CONTROL if c else gguf.TokenType.NORMAL) for c in control],
     }
-    tensors = read_tensors(repository, gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
+
+
+def write_minilm(path: Path) -> None:
+    repository = "sentence-transformers/all-MiniLM-L6-v2"
+    keys = bert_keys(repository) | {"bert.pooling_type": int(gguf.PoolingType.MEAN)}
+    tensors = read_tensors(repository, gguf.MODEL_ARCH.BERT, keys["bert.block_count"])
     llama_file.write(path, keys, {name: tensor for name, tensor in tensors.items() if not name.startswith("cls.")})
+
+
+def write_ms_marco(path: Path) -> None:
+    """As llama.cpp's converter does it, which names no pooling and leaves out the pooler."""
+    repository = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    keys = bert_keys(repository) | {
+        "bert.classifier.output_labels": list(read_json(repository, "config.json")["id2label"].values()),
+        "tokenizer.ggml.bos_token_id": 101,
+        "tokenizer.ggml.eos_token_id": 102,
+        "tokenizer.ggml.seperator_token_id": 102,
+        "tokenizer.ggml.add_bos_token": True,
+        "tokenizer.ggml.add_eos_token": True,
+        "tokenizer.ggml.add_sep_token": False,
+    }
+    tensors = read_tensors(repository, gguf.MODEL_ARCH.BERT, keys["bert.block_count"])
+    llama_file.write(path, keys, {name.replace("cls.", "cls.output."): tensor for name, tensor in tensors.items()})
 
 
 def gpt2() -> Path:
@@ -79,3 +102,7 @@ def gpt2() -> Path:
 
 def minilm() -> Path:
     return cached_model("all-MiniLM-L6-v2-F32", write_minilm)
+
+
+def ms_marco() -> Path:
+    return cached_model("ms-marco-MiniLM-L6-v2-F32", write_ms_marco)

@@ -10,6 +10,7 @@ from decant.embeddings import Embedder, embed
 from decant.export import convert, extension_path, inspect, pipeline, plugin_path, read_model
 from decant.hub import HubError, resolve
 from decant.options import Options, Rope, Sampling, Settings
+from decant.reranking import Reranker, rerank
 from decant.tokens import Tokenizer, tokenize
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Options",
     "Part",
     "Reply",
+    "Reranker",
     "Result",
     "Rope",
     "Sampling",
@@ -37,6 +39,7 @@ __all__ = [
     "pipeline",
     "plugin_path",
     "read_model",
+    "rerank",
     "resolve",
     "tokenize",
 ]

@@ -24,6 +24,7 @@ class Export:
     folder: Path
     is_packed: bool
     embeds: bool
+    reranks: bool
     is_recurrent: bool
     takes_adapters: bool  # GenAI's own
     obstacle_to_paging: str
@@ -46,6 +47,7 @@ class Export:
             folder=folder,
             is_packed=b'version="decant"' in model,
             embeds=b'names="last_hidden_state"' in model,
+            reranks=b'names="logits"' in model and b'names="beam_idx"' not in model,
             is_recurrent=is_recurrent,
             takes_adapters=b".self_attn.q_proj/MatMul" in model,
             obstacle_to_paging=obstacle,
@@ -125,16 +127,28 @@ def load_generator(export: Export, device: str, extensions: list[Any], propertie
     return genai.LLMPipeline(export.folder, device, **(settings | properties))
 
 
-def load_embedder(export: Export, device: str, extensions: list[Any], properties: dict[str, Any]) -> Any:
-    genai = import_genai()
-    # This pipeline takes no extensions. But all share one Core, and a generator adds them to it before it fails.
+def encoder_properties(
+    export: Export, device: str, extensions: list[Any], properties: dict[str, Any]
+) -> dict[str, Any]:
+    """The pipelines for embeddings and reranking have only SDPA, and take no extensions. But all share one Core, and a
+    generator adds them to it before it fails."""
     if extensions:
         with contextlib.suppress(RuntimeError):
-            genai.LLMPipeline(export.folder / "nothing", device, extensions=extensions)
+            import_genai().LLMPipeline(export.folder / "nothing", device, extensions=extensions)
+    return {name: value for name, value in properties.items() if name != "ATTENTION_BACKEND"}
+
+
+def load_embedder(export: Export, device: str, extensions: list[Any], properties: dict[str, Any]) -> Any:
+    genai = import_genai()
     # A model that pools by itself gives its vector for every token. For the others, GenAI would take the first token's.
     settings = {"pooling_type": genai.TextEmbeddingPipeline.PoolingType.MEAN}
-    others = {name: value for name, value in properties.items() if name != "ATTENTION_BACKEND"}  # it has only SDPA
+    others = encoder_properties(export, device, extensions, properties)
     return genai.TextEmbeddingPipeline(export.folder, device, **(settings | others))
+
+
+def load_reranker(export: Export, device: str, extensions: list[Any], properties: dict[str, Any]) -> Any:
+    others = encoder_properties(export, device, extensions, properties)
+    return import_genai().TextRerankPipeline(export.folder, device, **others)
 
 
 def load(folder: Path, device: str, extension: Path, properties: dict[str, Any]) -> Any:
@@ -148,5 +162,7 @@ def load(folder: Path, device: str, extension: Path, properties: dict[str, Any])
     extensions = list(others.pop("extensions", []))
     if export.is_packed:
         extensions.append(str(extension))
+    if export.reranks:
+        return load_reranker(export, device, extensions, others)
     load_kind = load_embedder if export.embeds else load_generator
     return load_kind(export, device, extensions, others)

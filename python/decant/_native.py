@@ -38,7 +38,7 @@ CHOICES = {
     "cache_type_v": ("f16", "q8_0", "q4_0"),
     "form": ("stateless", "stateful", "genai"),
     "zero_point": ("exact", "integer"),
-    "pooling": ("none", "mean", "cls", "last"),
+    "pooling": ("none", "mean", "cls", "last", "rank"),
     "rope_scaling": ("none", "linear", "yarn"),
     "spec_type": ("none", "ngram", "draft", "mtp"),
 }
@@ -78,6 +78,7 @@ def reword(message: str) -> str:
         message = re.sub(r"the option (\w+) set to (\w+)", r'\1="\2"', message)
         message = re.sub(r"the option (\w+)", r"the keyword \1", message)
     message = re.sub(r"decant_list\(DECANT_LIST_(\w+)\)", lambda kind: f"`decant list {kind[1].lower()}`", message)
+    message = message.replace("use a reranker", "use decant.Reranker")
     return message.replace("use an embedder", "use decant.Embedder")
 
 

@@ -96,8 +96,8 @@ _PIPELINE_OPTIONS -= _CHAT_OPTIONS
 
 
 def pipeline(model: Name, device: str | None = None, **properties: Any) -> Any:
-    """Stock GenAI's LLMPipeline, or for a model that makes embeddings its TextEmbeddingPipeline. On the CPU it runs
-    Decant's kernels on the mapped file. `model` may also be a folder that `convert` wrote.
+    """Stock GenAI's LLMPipeline, or as the model needs its TextEmbeddingPipeline or TextRerankPipeline. On the CPU
+    it runs Decant's kernels on the mapped file. `model` may also be a folder that `convert` wrote.
 
     A keyword is one of `Options`, or else a property for GenAI, which replaces Decant's choice of it."""
     _genai.check_installed()

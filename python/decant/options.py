@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 Name = str | os.PathLike[str]
 Form = Literal["stateless", "stateful", "genai"]
 Weights = Literal["packed", "portable"]
-Pooling = Literal["none", "mean", "cls", "last"]
+Pooling = Literal["none", "mean", "cls", "last", "rank"]
 Adapters = Name | Sequence[Name | tuple[Name, float]]  # each alone, or with a scale in place of 1
 Overrides = str | Mapping[str, bool | int | float | str]
 

@@ -27,6 +27,7 @@ Conversion *conversion_create(const decant_model *model, const decant_options *o
     conversion->graph = arch_build(&model->file, FOR_EXPORT, &settings, &facts, NULL, err);
     target.architecture = facts.architecture;
     target.pooling = facts.pooling;
+    target.reranks = facts.reranks;
     if (conversion->graph && serialized_model_make(&conversion->serialized, conversion->graph, &target, err)) {
         warn_of_options(&facts, &settings);
         return conversion;

@@ -43,6 +43,7 @@ static void convert(const ModelFile *file, decant_graph *graph, const ModelFacts
     target.is_folder_for_genai = target.form == DECANT_FORM_GENAI && !facts->embedding_size;
     target.architecture = facts->architecture;
     target.pooling = facts->pooling;
+    target.reranks = facts->reranks;
     if (target.is_folder_for_genai && !target.packed) name_layers_for_adapters(graph, facts->architecture, err);
     Text keys = {.err = err};
     if (home == COPY_WEIGHTS) write_tokenizer_keys(&file->meta, options->pretokenizer, &keys);
@@ -58,7 +59,7 @@ static void convert(const ModelFile *file, decant_graph *graph, const ModelFacts
         else
             export_alone(ir, folder, options);
     }
-    if (!failed(err) && home == COPY_WEIGHTS) tell_of_paging(ir, options);
+    if (!failed(err) && home == COPY_WEIGHTS && !facts->reranks) tell_of_paging(ir, options);
     if (!failed(err)) warn_of_options(facts, options);
     ir_destroy(ir);
     free(keys.at);

@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "gguf/ollama_vision.h"
 #include "runtime/footprint.h"
+#include "tokenizer/pairs.h"
 #include "tokenizer/warnings.h"
 #include "vision/encoder.h"
 
@@ -112,14 +113,23 @@ static void try_template(const decant_model *model, const Tokenizer *tokenizer, 
     add_problem(found, &problem);
 }
 
-static void try_text(const decant_model *model, const Options *options, bool generates, Findings *found) {
+static void try_pairs(const decant_model *model, const Tokenizer *tokenizer, Findings *found) {
+    Error problem = {0};
+    PairFormat format;
+    pair_format_init(&format, tokenizer, &model->file.meta, &problem);
+    pair_format_free(&format);
+    add_problem(found, &problem);
+}
+
+static void try_text(const decant_model *model, const Options *options, const ModelFacts *facts, Findings *found) {
     Error problem = {0};
     Tokenizer *tokenizer = tokenizer_create(&model->file.meta, options->pretokenizer, &problem);
     found->part = "tokenizer";
     add_problem(found, &problem);
     if (!tokenizer) return;
     warn_of_tokenizer(tokenizer, &model->file.meta, options);
-    if (generates) try_template(model, tokenizer, found);
+    if (facts->reranks) try_pairs(model, tokenizer, found);
+    if (facts->vocabulary_size && !facts->pooling) try_template(model, tokenizer, found);
     decant_tokenizer_destroy(tokenizer);
 }
 
@@ -191,7 +201,7 @@ static MemoryNeeds examine(const decant_model *model, Options options, Findings 
         warn_of_options(&facts, &options);
     }
     decant_graph_destroy(graph);
-    try_text(model, &options, facts.vocabulary_size && !facts.pooling, found);
+    try_text(model, &options, &facts, found);
     return needs;
 }
 

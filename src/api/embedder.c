@@ -1,4 +1,6 @@
 /* Embeddings of whole texts. A token may see those after it, so no text is ever cut across steps. */
+#include "api/embedder.h"
+
 #include "api/instance.h"
 #include "base/options.h"
 #include "kernels/finite.h"
@@ -19,17 +21,22 @@ static bool make_segments(decant_embedder *embedder, const Options *options, Err
     return !failed(err);
 }
 
+decant_embedder *embedder_create(const decant_model *model, const Options *options, Error *err) {
+    decant_embedder *embedder = heap_array(1, sizeof *embedder, err);
+    if (!embedder) return NULL;
+    if (instance_init(&embedder->instance, model, FOR_EMBEDDINGS, options, err)) make_segments(embedder, options, err);
+    if (!failed(err)) return embedder;
+    model_blame(model, err);
+    decant_embedder_destroy(embedder);
+    return NULL;
+}
+
 decant_embedder *decant_embedder_create(const decant_model *model, const decant_options *options, decant_error *error) {
     Error *err = ERROR_BEGIN(error);
     Options settings;
     if (!options_import(&settings, options, err)) return NULL;
-    decant_embedder *embedder = heap_array(1, sizeof *embedder, err);
-    if (!embedder) return NULL;
-    if (instance_init(&embedder->instance, model, FOR_EMBEDDINGS, &settings, err))
-        make_segments(embedder, &settings, err);
-    if (!failed(err)) return embedder;
-    model_blame(model, err);
-    decant_embedder_destroy(embedder);
+    if (settings.pooling != DECANT_POOLING_RANK) return embedder_create(model, &settings, err);
+    fail(err, DECANT_BAD_ARGUMENT, "the option pooling set to rank gives scores, and no embeddings; use a reranker");
     return NULL;
 }
 
@@ -39,6 +46,8 @@ void decant_embedder_destroy(decant_embedder *embedder) {
     free(embedder->segments);
     free(embedder);
 }
+
+const ModelFacts *embedder_facts(const decant_embedder *embedder) { return &embedder->instance.facts; }
 
 int32_t decant_embedder_size(const decant_embedder *embedder) { return embedder->instance.facts.embedding_size; }
 int32_t decant_embedder_capacity(const decant_embedder *embedder) { return embedder->instance.facts.context_length; }
@@ -114,7 +123,8 @@ static void take_vectors(const decant_embedder *embedder, const Segment *segment
     const Runtime *runtime = &embedder->instance.runtime;
     size_t floats = vector_count(embedder, segment->count) * runtime->setup.width;
     pool(decant_embedder_pooling(embedder), segment->results, segment->count, runtime->setup.width, texts->out);
-    if (!all_finite(texts->out, floats)) fail_not_finite(runtime, "the embeddings", err);
+    const char *results = embedder->instance.facts.reranks ? "the scores" : "the embeddings";
+    if (!all_finite(texts->out, floats)) fail_not_finite(runtime, results, err);
     blame_text(texts, texts->next, err);
     texts->next++;
     texts->out += floats;

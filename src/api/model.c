@@ -38,14 +38,22 @@ decant_status model_blame(const decant_model *model, Error *err) {
     return err->status;
 }
 
-bool decant_model_embeds(const decant_model *model) {
+/* All zero for a model that does not run. */
+static ModelFacts default_facts(const decant_model *model) {
     const Options defaults = DECANT_OPTIONS_INIT;
     ModelFacts facts = {0};
     decant_graph *graph = arch_build(&model->file, FOR_EXPORT, &defaults, &facts, NULL, &(Error){0});
-    bool embeds = graph && facts.pooling != DECANT_POOLING_DEFAULT;
+    if (!graph) return (ModelFacts){0};
     decant_graph_destroy(graph);
-    return embeds;
+    return facts;
 }
+
+bool decant_model_embeds(const decant_model *model) {
+    ModelFacts facts = default_facts(model);
+    return facts.pooling != DECANT_POOLING_DEFAULT && !facts.reranks;
+}
+
+bool decant_model_reranks(const decant_model *model) { return default_facts(model).reranks; }
 
 bool model_check_length(const ModelFacts *facts, size_t past, size_t count, Error *err) {
     if (count <= (size_t)facts->context_length - past) return true;

@@ -3,7 +3,7 @@
 #include "base/options.h"
 #include "gguf/override.h"
 #include "prompt/sources.h"
-#include "tokenizer/tokenizer.h"
+#include "tokenizer/pairs.h"
 #include "vision/encoder.h"
 
 /* Does all that reads keys, and keeps no result. The call that needs one will tell of any failure. */
@@ -13,6 +13,9 @@ static void read_every_key(const decant_model *model) {
     decant_graph_destroy(graph);
     decant_graph_destroy(encoder_build(&model->file, &(Encoder){0}, NULL, &(Error){0}));
     Tokenizer *tokenizer = tokenizer_create(&model->file.meta, NULL, &(Error){0});
+    PairFormat pairs = {0};
+    if (tokenizer) pair_format_init(&pairs, tokenizer, &model->file.meta, &(Error){0});
+    pair_format_free(&pairs);
     decant_tokenizer_destroy(tokenizer);
     decant_sampling_defaults(model, &(decant_sampling){.size = sizeof(decant_sampling)});
     template_sources(&model->file.meta, &(Error){0});

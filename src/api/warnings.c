@@ -27,6 +27,9 @@ static bool sets_rope(const Options *options) {
 
 void warn_of_options(const ModelFacts *facts, const Options *options) {
     warn_of_context(facts, options);
+    if (facts->lacks_pooler)
+        notify(options, "the file has no pooler (tensor cls.weight), which llama.cpp's converter leaves out of BERT; "
+                        "its scores are llama.cpp's, but may rank poorly, so prefer another reranker");
     if (!facts->has_rope && sets_rope(options))
         notify(options, "this model has no RoPE, so the settings of RoPE and YaRN change nothing");
     else if (facts->has_yarn && options->yarn_attn_factor > 0)

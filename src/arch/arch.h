@@ -7,7 +7,7 @@
 #include "decant_graph.h"
 #include "gguf/file.h"
 
-/* What the graph gives for each token. */
+/* What the graph gives for each token. Under the pooling "rank", its embedding is one of "scores": a single logit. */
 typedef enum {
     FOR_LOGITS,     /* "logits", from a graph with caches, for one sequence */
     FOR_EMBEDDINGS, /* "embeddings", from a graph that takes whole texts and keeps nothing */
@@ -53,9 +53,12 @@ static inline InputName adapter_scales_input(size_t number) {
 typedef struct {
     const char *architecture;
     int32_t vocabulary_size, context_length;
-    bool context_is_fixed;  /* as the model has an embedding for each position, and no more */
-    int32_t embedding_size; /* 0 if the graph gives logits */
-    decant_pooling pooling; /* of embeddings; never the default */
+    bool context_is_fixed;         /* as the model has an embedding for each position, and no more */
+    int32_t embedding_size;        /* 0 if the graph gives logits */
+    decant_pooling pooling;        /* of embeddings; never the default */
+    bool reranks;                  /* the embedding that the pooling picks is a pair's logit */
+    bool scores_are_probabilities; /* llama.cpp gives that logit's sigmoid */
+    bool lacks_pooler;             /* an encoder's classifier reads a token's vector directly */
     int32_t trained_context;
     int32_t stored_layers;    /* with any for MTP */
     int32_t width;            /* of a hidden state */

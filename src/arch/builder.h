@@ -207,6 +207,17 @@ Tensor build_layer(Builder *b, Tensor x);
 /* The latest layer from its mixer's last product on, for the rows that are wanted now. */
 Tensor finish_layer_again(Builder *b);
 
+/* ---- classifier.c ---- */
+
+bool has_classifier(const Builder *b);
+void require_classifier(Builder *b);
+
+/* Whether the file is a reranker's though it names no pooling, as most published ones do not. */
+bool looks_like_reranker(const Builder *b);
+
+/* The graph's output, from the result of the last norm. */
+void add_scores(Builder *b, Tensor x);
+
 /* ---- mtp.c ---- */
 
 /* Refuses a file that cannot serve one of the two purposes that involve an MTP layer. */

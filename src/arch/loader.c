@@ -75,8 +75,9 @@ static const char *kind_of(const Name *name) {
     return kind.data;
 }
 
-/* Some scales only say how llama.cpp may round activations and caches, and a classifier only serves reranking. */
+/* Some scales only say how llama.cpp may round activations and caches. */
 static bool is_ignored(const Arch *arch, Str kind) {
+    if (arch->classifier && str_starts(kind, "cls.")) return false;
     if (arch->traits & CLS_PROJECTION && str_is_among(kind, "cls.output.weight cls.output.bias")) return false;
     return str_is_among(kind, arch->ignores) || str_ends(kind, ".input_scale") ||
            str_is_among(kind, "attn_k.k_scale attn_v.v_scale") || str_starts(kind, "cls.");

@@ -5,21 +5,23 @@
 
 /* ---- What the graph is for ---- */
 
-static decant_pooling read_pooling(Loader *loader) {
+static decant_pooling read_pooling(Builder *b) {
     static const decant_pooling poolings[] = {DECANT_POOLING_NONE, DECANT_POOLING_MEAN, DECANT_POOLING_CLS,
-                                              DECANT_POOLING_LAST};
-    int64_t number = key_count(loader, "pooling_type", 0);
+                                              DECANT_POOLING_LAST, DECANT_POOLING_RANK};
+    int64_t number = key_count(b->loader, "pooling_type", -1);
+    if (number < 0) return looks_like_reranker(b) ? DECANT_POOLING_RANK : DECANT_POOLING_NONE;
     if (number < (int64_t)COUNT(poolings)) return poolings[number];
-    fail(&loader->err, DECANT_UNSUPPORTED,
-         "key %s asks for reranking, or a pooling that is not supported; choose one with the option pooling",
-         loader->key);
+    fail(&b->loader->err, DECANT_UNSUPPORTED,
+         "key %s asks for a pooling that is not supported; choose one with the option pooling", b->loader->key);
     return DECANT_POOLING_NONE;
 }
 
 static bool generates(const Builder *b) { return b->hp.causal && !(b->arch->traits & ENCODER); }
 
 static void check_generates(Builder *b) {
-    if (b->arch->traits & ENCODER)
+    if (has_classifier(b) && read_pooling(b) == DECANT_POOLING_RANK)
+        fail(&b->loader->err, DECANT_UNSUPPORTED, "this model scores documents, and makes no text; use a reranker");
+    else if (b->arch->traits & ENCODER)
         fail(&b->loader->err, DECANT_UNSUPPORTED, "architecture '%s' makes embeddings and no text; use an embedder",
              b->arch->name);
     else if (!b->hp.causal)
@@ -37,9 +39,19 @@ static decant_pooling choose_pooling(Builder *b, Purpose purpose, decant_pooling
         return DECANT_POOLING_DEFAULT;
     }
     if (asked) return asked;
-    decant_pooling pooling = read_pooling(b->loader);
+    decant_pooling pooling = read_pooling(b);
+    if (purpose == FOR_EMBEDDINGS && pooling == DECANT_POOLING_RANK)
+        fail(&b->loader->err, DECANT_UNSUPPORTED,
+             "this model scores documents; use a reranker, or get its vectors anyway with the option pooling");
     bool exports_logits = purpose == FOR_EXPORT && generates(b) && pooling == DECANT_POOLING_NONE;
     return exports_logits ? DECANT_POOLING_DEFAULT : pooling;
+}
+
+/* A pair's score is that of a token which has seen all of it. */
+static void prepare_to_rerank(Builder *b) {
+    require_classifier(b);
+    b->facts.reranks = true;
+    b->facts.pooling = b->hp.causal ? DECANT_POOLING_LAST : DECANT_POOLING_CLS;
 }
 
 /* ---- Inputs. Those that no layer reads do not reach the model. ---- */
@@ -166,7 +178,8 @@ static void skip_head(Builder *b) {
 /* llama.cpp projects after pooling, which comes to the same. */
 static void add_embeddings(Builder *b, Tensor x) {
     static const char *const projections[] = {"dense_2", "dense_3"};
-    if (layer_has(b, "cls.output")) x = linear(b, "cls.output", x, stored_length(b, "cls.output", 1));
+    bool projects = b->arch->traits & CLS_PROJECTION && layer_has(b, "cls.output");
+    if (projects) x = linear(b, "cls.output", x, stored_length(b, "cls.output", 1));
     for (size_t i = 0; i < COUNT(projections); i++) {
         const char *stem = projections[i];
         if (layer_has(b, stem))
@@ -176,7 +189,6 @@ static void add_embeddings(Builder *b, Tensor x) {
     }
     decant_graph_output_as(b->g, "embeddings", x, DECANT_OUTPUT_HIDDEN);
     b->facts.embedding_size = (int32_t)sg_length(b->g, x, 0);
-    skip_head(b);
 }
 
 static bool gives_logits(const Builder *b) { return b->facts.pooling == DECANT_POOLING_DEFAULT; }
@@ -185,8 +197,11 @@ static void build_own_layers(Builder *b, Purpose purpose) {
     Tensor x = run_layers(b, embed(b));
     if (gives_logits(b))
         add_logits(b, x);
+    else if (b->facts.reranks)
+        add_scores(b, x);
     else
         add_embeddings(b, x);
+    if (!gives_logits(b)) skip_head(b);
     if (purpose == FOR_HIDDEN_STATES && !failed(&b->loader->err)) add_hidden_states(b, x);
 }
 
@@ -212,6 +227,7 @@ void build_model(Loader *loader, Purpose purpose, ModelFacts *facts) {
         .loader = loader, .arch = loader->arch, .g = loader->graph, .hp = read_hparams(loader), .layer.index = -1};
     b.facts = facts_of_keys(loader, &b.hp);
     b.facts.pooling = choose_pooling(&b, purpose, options->pooling);
+    if (b.facts.pooling == DECANT_POOLING_RANK) prepare_to_rerank(&b);
     if (gives_logits(&b)) b.cache_type = type_of(options->exact ? TYPE_F32 : TYPE_F16);
     if (involves_mtp(purpose)) check_mtp(loader, purpose);
     start_adapters(&b, purpose);
@@ -223,7 +239,7 @@ void build_model(Loader *loader, Purpose purpose, ModelFacts *facts) {
         build_own_layers(&b, purpose);
     refuse_unapplied_adapters(&b);
     allow_tensors(loader, name_of("rope_factors_")); /* those for the other length of context */
-    allow_tensors(loader, name_of("cls.output."));   /* logits do not read them, nor embeddings a bias alone */
+    if (!b.facts.reranks) allow_tensors(loader, name_of("cls."));
     if (!b.hp.full.rope.dims) allow_tensors(loader, name_of("rope_freqs."));
     *facts = b.facts;
 }

@@ -107,6 +107,14 @@ typedef struct {
 
 typedef enum { IN_NO_LAYERS, IN_ALL_LAYERS, IN_SLIDING_LAYERS } WhichLayers;
 
+/* What a reranker of the architecture has after its last layer. Keys may change an encoder's row and activation. */
+typedef enum {
+    NO_CLASSIFIER,
+    CLASSIFIER_OF_FIRST, /* reads the first token, and has tanh */
+    CLASSIFIER_OF_MEAN,  /* reads the mean of all tokens, and has GELU */
+    CLASSIFIER_YES_OR_NO /* the two rows of a decoder's head for those words */
+} Classifier;
+
 /* A block that mixes tokens. It takes and gives [width, rows]. */
 typedef decant_value Mixer(Builder *b, decant_value x);
 
@@ -122,6 +130,7 @@ typedef struct {
     Sliding sliding;
     WhichLayers both_ways_in_images; /* where a token of an image sees the rest of it, if its projector wants that */
     Gating gating;
+    Classifier classifier;
     Mixer *recurrent;
     Quirk *quirk;
     const char *required_key; /* one that is optional elsewhere, but whose default would be wrong here */

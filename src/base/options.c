@@ -21,7 +21,7 @@ static const char *wrong_option(const Options *options) {
     if ((unsigned)options->weights > DECANT_WEIGHTS_PORTABLE) return "weights";
     if ((unsigned)options->attention > DECANT_ATTENTION_PACKED) return "attention";
     if ((unsigned)options->form > DECANT_FORM_GENAI) return "form";
-    if ((unsigned)options->pooling > DECANT_POOLING_LAST) return "pooling";
+    if ((unsigned)options->pooling > DECANT_POOLING_RANK) return "pooling";
     if ((unsigned)options->zero_point > DECANT_ZERO_POINT_INTEGER) return "zero_point";
     if (options->context_length < 0) return "context_length";
     if (options->threads < 0) return "threads";

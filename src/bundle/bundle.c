@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "bundle/cutters.h"
+#include "bundle/pair_graph.h"
 #include "bundle/settings.h"
 #include "bundle/suppress.h"
 #include "bundle/text_graphs.h"
@@ -62,6 +63,8 @@ static void give_notices(const BundleInfo *info, const decant_options *options) 
     if (lacks_an_end(info))
         notify(options, "no token ends an answer, and GenAI needs one, so generation_config.json names "
                         "the last token; ignore_eos turns that off");
+    if (info->tokenizer && info->facts->reranks && tokenizer_finds_controls(info->tokenizer, &(Error){0}))
+        notify(options, "with this vocabulary, GenAI may take a control token that a document spells for that token");
     give_notices_of_template(info->chat, options);
 }
 
@@ -97,14 +100,19 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
         suppress_tokens(model, &tokenizer->vocabulary);
         export_chat_template(&chat, meta, tokenizer, err);
     }
+    PairFormat pairs = {0};
     if (encoder && decoder) {
-        build_encoder(encoder, tokenizer, meta, facts, chat.marks_controls);
+        if (!facts->reranks)
+            build_encoder(encoder, tokenizer, meta, facts, chat.marks_controls);
+        else if (pair_format_init(&pairs, tokenizer, meta, err))
+            build_pair_encoder(encoder, tokenizer, meta, &pairs, facts->context_length);
         build_decoder(decoder, tokenizer);
     }
     BundleInfo info = {.meta = meta,
                        .facts = facts,
                        .tokenizer = tokenizer,
                        .chat = &chat,
+                       .pairs = &pairs,
                        .is_pageable = !model->not_pageable && !names_an_npu(options),
                        .has_paged_states = model->has_paged_states && !facts->embedding_size,
                        .exact = options->exact && !names_an_npu(options), /* an NPU has no f32 */
@@ -112,6 +120,7 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
     if (!failed(err)) write_files(&info, model, encoder, decoder, folder, options);
     if (!failed(err)) give_notices(&info, options);
     free(chat.text.at);
+    pair_format_free(&pairs);
     ir_destroy(encoder);
     ir_destroy(decoder);
     decant_tokenizer_destroy(tokenizer);

@@ -38,7 +38,15 @@ static void set_ids(json_t *object, const Vocabulary *vocabulary, Error *err) {
     set_id(object, "pad_token_id", padding_token(vocabulary), err);
 }
 
+/* Model Server reads these, and frames a pair as BOS, query, EOS, SEP, document, EOS. */
+static void set_pair_ids(json_t *config, const PairFormat *pairs, Error *err) {
+    if (pairs->has_template || !pairs->middle.count) return;
+    set_id(config, "eos_token_id", pairs->middle.at[0], err);
+    set_id(config, "sep_token_id", pairs->middle.at[pairs->middle.count - 1], err);
+}
+
 static const char *pooling_name(const ModelFacts *facts) {
+    if (facts->reranks) return "RANK";
     switch (facts->pooling) {
     case DECANT_POOLING_CLS: return "CLS";
     case DECANT_POOLING_LAST: return "LAST";
@@ -56,12 +64,13 @@ void write_config(const BundleInfo *info, Text *out) {
     json_put(config, "vocab_size", json_integer(info->facts->vocabulary_size), err);
     json_put(config, "max_position_embeddings", json_integer(info->facts->context_length), err);
     if (info->facts->embedding_size) {
-        json_put(config, "hidden_size", json_integer(info->facts->embedding_size), err);
+        if (!info->facts->reranks) json_put(config, "hidden_size", json_integer(info->facts->embedding_size), err);
         const char *pooling = info->facts->pooling == DECANT_POOLING_NONE ? "NONE" : pooling_name(info->facts);
         json_put(config, "pooling", json_string(pooling), err);
     }
     if (info->has_paged_states) json_put(config, "prefix_caching", json_false(), err);
     if (info->tokenizer) set_ids(config, &info->tokenizer->vocabulary, err);
+    set_pair_ids(config, info->pairs, err);
     dump_file(config, out);
 }
 
@@ -175,6 +184,22 @@ static const char embedder_graph[] = "input_stream: \"REQUEST_PAYLOAD:input\"\n"
                                      "  node_options {\n"
                                      "    [type.googleapis.com/mediapipe.EmbeddingsCalculatorOVOptions] {\n";
 
+static const char reranker_graph[] = "input_stream: \"REQUEST_PAYLOAD:input\"\n"
+                                     "output_stream: \"RESPONSE_PAYLOAD:output\"\n"
+                                     "node {\n"
+                                     "  name: \"RerankExecutor\"\n"
+                                     "  calculator: \"RerankCalculatorOV\"\n"
+                                     "  input_side_packet: \"RERANK_NODE_RESOURCES:rerank_servable\"\n"
+                                     "  input_stream: \"REQUEST_PAYLOAD:input\"\n"
+                                     "  output_stream: \"RESPONSE_PAYLOAD:output\"\n"
+                                     "  node_options {\n"
+                                     "    [type.googleapis.com/mediapipe.RerankCalculatorOVOptions] {\n";
+
+static const char *graph_opening(const ModelFacts *facts) {
+    if (facts->reranks) return reranker_graph;
+    return facts->embedding_size ? embedder_graph : generator_graph;
+}
+
 /* With no device named, the server takes a GPU if it finds one. A name may be a list, as in "AUTO:GPU.1,-CPU". */
 static void write_device(const BundleInfo *info, Text *out) {
     static const char allowed[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.,:()-";
@@ -186,16 +211,22 @@ static void write_device(const BundleInfo *info, Text *out) {
 }
 
 /* The server does not fall back from paged attention by itself. */
-void write_server_graph(const BundleInfo *info, Text *out) {
-    if (!info->tokenizer) return;
-    text_format(out, "%s      models_path: \"./\"\n", info->facts->embedding_size ? embedder_graph : generator_graph);
-    write_device(info, out);
-    if (info->facts->embedding_size)
-        text_format(out, "      pooling: %s\n      normalize_embeddings: true\n", pooling_name(info->facts));
-    else if (info->is_pageable)
+static void write_paging(const BundleInfo *info, Text *out) {
+    if (info->is_pageable)
         text_format(out, "      enable_prefix_caching: %s\n", info->has_paged_states ? "false" : "true");
     else
         text_format(out, "      pipeline_type: LM\n");
+}
+
+/* The server would join a pair without a reranker's template, and give scores that mean nothing. */
+void write_server_graph(const BundleInfo *info, Text *out) {
+    if (!info->tokenizer || info->pairs->has_template) return;
+    text_format(out, "%s      models_path: \"./\"\n", graph_opening(info->facts));
+    write_device(info, out);
+    if (!info->facts->embedding_size)
+        write_paging(info, out);
+    else if (!info->facts->reranks)
+        text_format(out, "      pooling: %s\n      normalize_embeddings: true\n", pooling_name(info->facts));
     write_parsers(info->chat, out);
     if (info->exact) text_format(out, "      plugin_config: '{\"INFERENCE_PRECISION_HINT\": \"f32\"}'\n");
     text_format(out, "    }\n  }\n}\n");

@@ -4,6 +4,7 @@
 
 #include "arch/arch.h"
 #include "bundle/chat_template.h"
+#include "tokenizer/pairs.h"
 
 /* What the files are written from. */
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
     const ModelFacts *facts;
     const Tokenizer *tokenizer; /* NULL if the file has no vocabulary */
     const ChatTemplate *chat;
-    bool is_pageable; /* GenAI can run it with paged attention */
+    const PairFormat *pairs; /* a reranker's; else zeroed */
+    bool is_pageable;        /* GenAI can run it with paged attention */
     bool exact;
     bool has_paged_states;
     const char *device; /* NULL for the CPU */

@@ -24,6 +24,15 @@ Value length_of(Ir *g, Value vector) {
     return ir_reshape(g, shape, SCALAR);
 }
 
+Value places_in(Ir *g, Value vector) {
+    return vector_op(g, IR_RANGE, I32, "output_type=\"i32\"",
+                     INPUTS(i32_scalar(g, 0), length_of(g, vector), i32_scalar(g, 1)));
+}
+
+Value appended(Ir *g, Value vector, Value more) {
+    return vector_op(g, IR_CONCAT, ir_element(g, vector), "axis=\"0\"", INPUTS(vector, more));
+}
+
 Value sliced(Ir *g, Value vector, int64_t start, int64_t stop, int64_t step) {
     return vector_op(g, IR_SLICE, ir_element(g, vector), NULL,
                      INPUTS(vector, ir_i64s(g, 1, &start), ir_i64s(g, 1, &stop), ir_i64s(g, 1, &step)));
@@ -38,11 +47,33 @@ Value string_op(Ir *g, IrOp op, const char *outputs, const char *attributes, uin
     return ir_add_node(g, node);
 }
 
+Value string_input(Ir *g, const char *name) {
+    return ir_parameter(g, name, (TensorType){STRING, SHAPE(any_length(g))}, (decant_input_params){0});
+}
+
+Ragged unpacked(Ir *g, Value strings) {
+    return ragged_at(string_op(g, IR_UNPACK_STRINGS, "iiu", NULL, INPUTS(strings)), 0);
+}
+
 Ragged reversed(Ir *g, Ragged lists) {
     Value total = length_of(g, lists.items);
     return (Ragged){.begins = ir_sub(g, total, lists.ends),
                     .ends = ir_sub(g, total, lists.begins),
                     .items = sliced(g, lists.items, -1, INT32_MIN, -1)};
+}
+
+Ragged combined(Ir *g, size_t count, const Ragged *segments) {
+    Value *inputs = arena_array(&g->arena, 3 * count + 1, sizeof *inputs, g->err);
+    int32_t *segment_ids = ir_scratch(g, (Size)count); /* all 0 */
+    if (failed(g->err)) return (Ragged){0};
+    uint32_t input_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        inputs[input_count++] = segments[i].begins;
+        inputs[input_count++] = segments[i].ends;
+        inputs[input_count++] = segments[i].items;
+    }
+    inputs[input_count++] = i32_vector(g, count, segment_ids);
+    return ragged_at(string_op(g, IR_COMBINE_SEGMENTS, "iiiiii", NULL, input_count, inputs), 0);
 }
 
 /* ---- Tables ---- */

@@ -29,6 +29,8 @@ Value i32_scalar(Ir *g, int32_t value);
 Value i32_vector(Ir *g, size_t count, const int32_t *values);
 Value byte_vector(Ir *g, Str bytes);
 Value length_of(Ir *g, Value vector); /* an i32 scalar */
+Value places_in(Ir *g, Value vector); /* 0, 1, 2, ... */
+Value appended(Ir *g, Value vector, Value more);
 Value sliced(Ir *g, Value vector, int64_t start, int64_t stop, int64_t step);
 
 /* A node that gives a vector for each letter of `outputs`: i for i32, u for u8. */
@@ -42,7 +44,12 @@ static inline Ragged ragged_at(Value op, uint32_t port) {
 /* The outputs of an op that gives pieces. The text takes three. */
 enum { PORT_ROW_BEGINS, PORT_ROW_ENDS, PORT_TEXT, PORT_SKIPS = PORT_TEXT + 3 };
 
+Value string_input(Ir *g, const char *name);
+Ragged unpacked(Ir *g, Value strings);
 Ragged reversed(Ir *g, Ragged lists); /* the items of each list */
+
+/* Joins the lists of several segments, row by row. One with scalar bounds serves every row. */
+Ragged combined(Ir *g, size_t count, const Ragged *segments);
 
 /* ---- Tables ---- */
 

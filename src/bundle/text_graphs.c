@@ -38,30 +38,22 @@ static Ragged valid_utf8(Ir *g, Ragged text) {
 
 static Value plus_one(Ir *g, Value x) { return ir_add(g, x, i32_scalar(g, 1)); }
 
-static Value places_in(Ir *g, Value vector) {
-    return vector_op(g, IR_RANGE, I32, "output_type=\"i32\"",
-                     INPUTS(i32_scalar(g, 0), length_of(g, vector), i32_scalar(g, 1)));
-}
-
 static Value is_token(Ir *g, Value ids) { return ir_binary(g, IR_GREATER, ids, i32_scalar(g, NO_TOKEN)); }
 
 /* ---- Texts ---- */
 
-static Value appended(Ir *g, Value vector, Value last) {
-    return vector_op(g, IR_CONCAT, ir_element(g, vector), "axis=\"0\"", INPUTS(vector, last));
+Ragged with_spare_text(Ir *g, Ragged texts) {
+    Value end = ir_reshape(g, length_of(g, texts.items), SHAPE(1));
+    texts.begins = appended(g, texts.begins, end);
+    texts.ends = appended(g, texts.ends, plus_one(g, end));
+    texts.items = appended(g, texts.items, byte_vector(g, str_of("a")));
+    return texts;
 }
 
-/* The batch gets one more text, of one letter. So no op meets an empty batch of pieces, which some get wrong, and each
- * real text ends where another begins. */
-static Pieces read_texts(Ir *g) {
-    Value strings =
-        ir_parameter(g, "string_input", (TensorType){STRING, SHAPE(any_length(g))}, (decant_input_params){0});
-    Ragged text = ragged_at(string_op(g, IR_UNPACK_STRINGS, "iiu", NULL, INPUTS(strings)), 0);
-    Value end = ir_reshape(g, length_of(g, text.items), SHAPE(1));
-    text.begins = appended(g, text.begins, end);
-    text.ends = appended(g, text.ends, plus_one(g, end));
-    text.items = appended(g, text.items, byte_vector(g, str_of("a")));
-    text = valid_utf8(g, text);
+/* With the spare text no op meets an empty batch of pieces, which some get wrong, and each real text ends where another
+ * begins. */
+static Pieces pieces_of_texts(Ir *g, Ragged texts) {
+    Ragged text = valid_utf8(g, with_spare_text(g, texts));
     Value rows = places_in(g, text.begins);
     Pieces pieces = {.row_begins = rows, .row_ends = plus_one(g, rows), .text = text};
     pieces.skips = ir_convert(g, ir_binary(g, IR_GREATER, text.begins, text.ends), U8); /* all 0 */
@@ -144,23 +136,6 @@ static void drop_marks(Ir *g, const Tokenizer *tokenizer, Pieces *pieces) {
 
 /* ---- Tokens ---- */
 
-enum { MAX_SEGMENTS = 3 };
-
-/* Joins the lists of several segments, row by row. */
-static Ragged combined(Ir *g, size_t count, const Ragged *segments) {
-    assert(count <= MAX_SEGMENTS);
-    Value inputs[3 * MAX_SEGMENTS + 1];
-    uint32_t input_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        inputs[input_count++] = segments[i].begins;
-        inputs[input_count++] = segments[i].ends;
-        inputs[input_count++] = segments[i].items;
-    }
-    const int32_t segment_ids[MAX_SEGMENTS] = {0};
-    inputs[input_count++] = i32_vector(g, count, segment_ids);
-    return ragged_at(string_op(g, IR_COMBINE_SEGMENTS, "iiiiii", NULL, input_count, inputs), 0);
-}
-
 /* If there are strays, each part gets room for the tokens of the longest. */
 static Ragged tokens_of_parts(Cutting *c, Ragged parts) {
     Ir *g = c->g;
@@ -208,23 +183,26 @@ static Ragged one_token(Ir *g, int32_t id) {
     return (Ragged){.begins = i32_scalar(g, 0), .ends = i32_scalar(g, 1), .items = i32_vector(g, 1, &id)};
 }
 
-/* GenAI knows the text by its Truncate, and takes any other segment for a token that it may leave out. It also replaces
- * the limit for all that read it, which is why that constant comes last, and has a name. */
-static Ragged framed(Ir *g, const Tokenizer *tokenizer, Ragged text, int32_t limit) {
-    bool has_first = tokenizer->first != MAP_ABSENT;
-    bool has_last = tokenizer->last != MAP_ABSENT;
-    if (has_first) limit--;
-    if (has_last) limit--;
-    limit = MAX(limit, 0);
+/* GenAI replaces the limit for all that read it, which is why that constant comes last, and has a name. */
+Value truncation_limit(Ir *g, int32_t limit) {
     IrNode constant = {.op = IR_CONST,
                        .outputs = &(TensorType){I32, SCALAR},
                        .output_count = 1,
                        .name = "limit",
                        .blob = {.size = sizeof limit, .bytes = arena_copy(&g->arena, &limit, sizeof limit, g->err)}};
+    return ir_add_node(g, constant);
+}
+
+/* GenAI knows the text by its Truncate, and takes any other segment for a token that it may leave out. */
+static Ragged framed(Ir *g, const Tokenizer *tokenizer, Ragged text, int32_t limit) {
+    bool has_first = tokenizer->first != MAP_ABSENT;
+    bool has_last = tokenizer->last != MAP_ABSENT;
+    if (has_first) limit--;
+    if (has_last) limit--;
     Value op = string_op(g, IR_TRUNCATE, "iii", NULL,
-                         INPUTS(RAGGED(text), ir_add_node(g, constant), byte_vector(g, str_of("right")),
+                         INPUTS(RAGGED(text), truncation_limit(g, MAX(limit, 0)), byte_vector(g, str_of("right")),
                                 byte_vector(g, str_of("longest_first"))));
-    Ragged segments[MAX_SEGMENTS];
+    Ragged segments[3];
     size_t count = 0;
     if (has_first) segments[count++] = one_token(g, tokenizer->first);
     segments[count++] = ragged_at(op, 0);
@@ -232,7 +210,8 @@ static Ragged framed(Ir *g, const Tokenizer *tokenizer, Ragged text, int32_t lim
     return combined(g, count, segments);
 }
 
-static void add_results(Ir *g, Ragged tokens, Value padding, bool pads_right) {
+void add_token_results(Ir *g, const Vocabulary *vocabulary, Ragged tokens, bool pads_right) {
+    Value padding = i32_scalar(g, padding_token(vocabulary));
     Shape shape = SHAPE(any_length(g), any_length(g));
     Value width = ir_reduce(g, IR_REDUCE_MAX, ir_sub(g, tokens.ends, tokens.begins), 0);
     IrNode node = {.op = IR_RAGGED_TO_DENSE,
@@ -245,28 +224,46 @@ static void add_results(Ir *g, Ragged tokens, Value padding, bool pads_right) {
     Value dense = ir_add_node(g, node);
     ir_result(g, "input_ids", ir_convert(g, dense, I64));
     ir_result(g, "attention_mask", ir_convert(g, ir_port(dense, 1), I64));
+    add_notes(g, vocabulary);
 }
 
-void build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts, bool drops_marks) {
-    const Vocabulary *vocabulary = &tokenizer->vocabulary;
+/* The same vocabulary, in which only ordinary words are special. Its list of those needs freeing. */
+static Vocabulary without_controls(const Vocabulary *vocabulary, Error *err) {
+    Vocabulary plain = *vocabulary;
+    memset(&plain.specials, 0, sizeof plain.specials);
+    for (size_t i = 0; i < vocabulary->specials.count; i++) {
+        const Token *token = vocabulary->specials.at[i];
+        if (!is_escaped_in_data(token)) (void)vec_push(&plain.specials, token, err);
+    }
+    return plain;
+}
+
+Ragged encoded_texts(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, Ragged texts, ControlTokens controls) {
+    Vocabulary plain = without_controls(&tokenizer->vocabulary, g->err);
     Cutting c = {.g = g, .tokenizer = tokenizer, .meta = meta};
     TokenTable specials = {0};
-    Pieces pieces = read_texts(g);
-    find_specials(g, vocabulary, &specials, &pieces);
-    if (drops_marks) drop_marks(g, tokenizer, &pieces);
+    Pieces pieces = pieces_of_texts(g, texts);
+    find_specials(g, controls == CONTROLS_STAY_TEXT ? &plain : &tokenizer->vocabulary, &specials, &pieces);
+    if (controls == CONTROLS_FOUND_UNLESS_MARKED) drop_marks(g, tokenizer, &pieces);
     cutter_for(tokenizer)->split(&c, &pieces);
     Ragged by_piece = tokens_of_pieces(&c, &specials, pieces);
     Ragged tokens = tokens_of_texts(g, by_piece, pieces.row_begins);
-
-    /* A prompt is never cut short. A text to embed is, if GenAI asks for that. */
-    Value padding = i32_scalar(g, padding_token(vocabulary));
-    bool embeds = facts->embedding_size;
-    int32_t limit = embeds ? facts->context_length : 1 << 30;
-    add_results(g, framed(g, tokenizer, tokens, limit), padding, embeds);
-    add_notes(g, vocabulary);
     table_free(&specials);
     table_free(&c.words);
     table_free(&c.parts);
+    free(plain.specials.at);
+    return tokens;
+}
+
+void build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts, bool drops_marks) {
+    ControlTokens controls = drops_marks ? CONTROLS_FOUND_UNLESS_MARKED : CONTROLS_FOUND;
+    Ragged texts = unpacked(g, string_input(g, "string_input"));
+    Ragged tokens = encoded_texts(g, tokenizer, meta, texts, controls);
+
+    /* A prompt is never cut short. A text to embed is, if GenAI asks for that. */
+    bool embeds = facts->embedding_size;
+    int32_t limit = embeds ? facts->context_length : 1 << 30;
+    add_token_results(g, &tokenizer->vocabulary, framed(g, tokenizer, tokens, limit), embeds);
 }
 
 /* ---- Decoding ---- */

@@ -14,6 +14,7 @@ typedef struct {
     bool exported;            /* so the genai form must suit GenAI itself */
     bool is_folder_for_genai; /* which may load it with any settings */
     decant_pooling pooling;   /* inside a model of the genai form; by default there is none */
+    bool reranks;             /* what that pooling gives is a pair's logit */
     const char *architecture; /* for messages; NULL for a graph that no file made */
     Str tokenizer_keys;       /* for rt_info, unless it is empty */
     bool tasks;               /* if it is packed, the model may have task ops, and then needs a task table */

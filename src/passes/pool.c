@@ -1,7 +1,8 @@
 /* Pools an encoder's vectors, and gives the result for every token.
  *
  * GenAI reads no pooling from a folder. It takes the first row, the last one or their mean, as its caller says, and by
- * default the first. When all rows hold the model's own vector, each of these is right, wherever the padding is. */
+ * default the first. When all rows hold the model's own vector, each of these is right, wherever the padding is.
+ * A reranker gives only that one row, as logits of shape [pairs, 1], of which GenAI takes the sigmoid. */
 #include "passes/passes.h"
 
 /* Which tokens count. `mask` is 1 for a token and 0 for padding, as [sequences, tokens, 1], and so is the result. */
@@ -38,6 +39,11 @@ void pass_pool(Ir *g, const Target *target) {
     Value rows = ir_node(g, result)->inputs[0];
     Value mask = ir_unsqueeze(g, ir_find(g, &g->parameters, "attention_mask"), 2);
     Value vector = mean_of_rows(g, rows, pooled_tokens(g, mask, target->pooling));
-    Value copies = ir_broadcast(g, vector, ir_shape(g, rows));
-    g->nodes.at[result.node].inputs[0] = copies;
+    Value output;
+    if (target->reranks)
+        output = ir_squeeze(g, vector, 1);
+    else
+        output = ir_broadcast(g, vector, ir_shape(g, rows));
+    g->nodes.at[result.node].inputs[0] = output;
+    if (target->reranks) g->nodes.at[result.node].name = "logits";
 }

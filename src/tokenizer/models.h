@@ -62,6 +62,9 @@ static inline Str piece_of(const Tokenizer *tokenizer, int32_t id) {
     return (Str){tokenizer->pieces + starts[0], starts[1] - starts[0]};
 }
 
+/* Gives the id, and fails if it is MAP_ABSENT. `role` is as the keys spell it. */
+int32_t required_token(int32_t id, const char *role, Error *err);
+
 /* Appends the token, or fails if the vocabulary has none for this role. */
 void push_unknown(const Tokenizer *tokenizer, Ids *ids, Error *err);
 

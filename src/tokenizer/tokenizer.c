@@ -55,8 +55,7 @@ static bool decode_pieces(Tokenizer *tokenizer, Error *err) {
     return !failed(err);
 }
 
-/* `role` is as the keys spell it. */
-static int32_t required_token(int32_t id, const char *role, Error *err) {
+int32_t required_token(int32_t id, const char *role, Error *err) {
     if (id == MAP_ABSENT) fail(err, DECANT_BAD_INPUT, "key tokenizer.ggml.%s_token_id names no token", role);
     return id;
 }
@@ -231,6 +230,17 @@ static void encode_text(const Tokenizer *tokenizer, Str text, EncodeMode mode, I
         }
     }
     free(owners);
+}
+
+void tokenizer_encode_trusted(const Tokenizer *tokenizer, Str text, Ids *ids, Error *err) {
+    encode_text(tokenizer, text, WITH_CONTROL, ids, err);
+}
+
+void tokenizer_encode_data(const Tokenizer *tokenizer, Str text, Ids *ids, Error *err) {
+    Text escaped = {.err = err};
+    tokenizer_escape(tokenizer, text, &escaped);
+    if (!failed(err)) encode_text(tokenizer, text_str(&escaped), WITH_ESCAPES, ids, err);
+    free(escaped.at);
 }
 
 void tokenizer_encode_chat_part(const Tokenizer *tokenizer, Str part, Ids *ids, Error *err) {

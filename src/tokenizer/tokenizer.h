@@ -25,6 +25,10 @@ bool tokenizer_finds_controls(const Tokenizer *tokenizer, Error *err);
 void tokenizer_escape(const Tokenizer *tokenizer, Str text, Text *out);
 enum { ESCAPE_BYTE = 0xff };
 
+/* Each appends a text's tokens, with no BOS or EOS. In data, the spelling of a control token stays text. */
+void tokenizer_encode_trusted(const Tokenizer *tokenizer, Str text, Ids *ids, Error *err);
+void tokenizer_encode_data(const Tokenizer *tokenizer, Str text, Ids *ids, Error *err);
+
 /* Appends the tokens of a chat's prompt, in which text may be escaped. It gets a BOS if the model wants one, and the
  * template gave none. */
 void tokenizer_encode_chat(const Tokenizer *tokenizer, Str prompt, Ids *ids, Error *err);

@@ -70,6 +70,20 @@ def answer(folder, question, settings):
     return genai.LLMPipeline(folder, "CPU", **settings).generate(question)
 
 
+def rerank_scores(folder, queries, documents):
+    """For each query, each document's score."""
+    pipeline = genai.TextRerankPipeline(folder, "CPU", **PLAIN, top_n=len(documents))
+    return [[score for _, score in sorted(pipeline.rerank(query, documents))] for query in queries]
+
+
+def bare_tokens(folder, texts):
+    """What Model Server gets of a reranker's tokenizer."""
+    encoded = genai.Tokenizer(folder).encode(texts)
+    return [
+        ids[mask == 1].tolist() for ids, mask in zip(encoded.input_ids.data, encoded.attention_mask.data, strict=True)
+    ]
+
+
 def backend_settings(backend):
     """Two of the backends are continuous batching, with prompts read in parts. "server" also remembers them."""
     if backend not in ("batching", "server"):

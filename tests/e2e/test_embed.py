@@ -72,7 +72,7 @@ def test_more_texts_than_one_batch_keep_their_order(model, expected):
 
 def test_no_lines_give_a_notice(model):
     done = decant("embed", model, input="")
-    assert (done.stdout, done.stderr) == ("", "decant: standard input is empty, so it has nothing to embed\n")
+    assert (done.stdout, done.stderr) == ("", "decant: standard input is empty, so it has no texts\n")
 
 
 def test_a_separator_lets_a_text_have_lines(model, expected):

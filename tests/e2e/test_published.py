@@ -77,5 +77,5 @@ def test_the_file_names_the_pooling(tmp_path, fixture):
     model, ids = fixture("nomic-bert", False), random_ids(9)
     assert nmse(embed(model, ids, "--exact"), unit(oracle.embeddings(model, ids))) <= 1e-9
     assert np.abs(embed(model, ids, "--embd-normalize", 1)).sum() == pytest.approx(1)
-    ranker = fixtures.write(tmp_path / "model.gguf", "bert", False, {"pooling_type": 4})
-    assert "key bert.pooling_type asks for reranking" in refusal("embed", ranker, "--ids", 1, status=3)
+    unknown = fixtures.write(tmp_path / "model.gguf", "bert", False, {"pooling_type": 5})
+    assert "key bert.pooling_type asks for a pooling that is not" in refusal("embed", unknown, "--ids", 1, status=3)

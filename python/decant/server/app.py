@@ -24,6 +24,7 @@ from decant._opening import native_options, open_model, scaled_adapters, warn
 from decant.embeddings import Embedder
 from decant.hub import projector_beside, resolve
 from decant.options import Name, Options, Settings
+from decant.reranking import Reranker
 from decant.server import limits
 from decant.server.adapters import adapter_routes
 from decant.server.answering import Answerer
@@ -33,6 +34,7 @@ from decant.server.embeddings import EmbeddingEndpoint
 from decant.server.errors import ApiError, api_error
 from decant.server.guard import Access, Guard
 from decant.server.metrics import Metrics, RequestCounter
+from decant.server.rerank import RERANK_PATHS, RerankEndpoint
 from decant.server.route import JsonRoute
 
 
@@ -43,6 +45,8 @@ def _text_routes(answerer: Answerer, defaults: Settings, system_prompt: str | No
     )
     routes.add_api_route("/v1/completions", CompletionEndpoint(answerer, defaults).respond, methods=["POST"])
     _refuse(routes, "/v1/embeddings", "this server makes text; serve a model for embeddings, or see --embeddings")
+    for path in RERANK_PATHS:
+        _refuse(routes, path, "this server makes text; serve a reranker")
     return routes
 
 
@@ -51,6 +55,17 @@ def _embedding_routes(endpoint: EmbeddingEndpoint) -> APIRouter:
     routes.add_api_route("/v1/embeddings", endpoint.respond, methods=["POST"])
     for path in "/v1/chat/completions", "/v1/completions":
         _refuse(routes, path, "this server makes embeddings; serve a model that makes text")
+    for path in RERANK_PATHS:
+        _refuse(routes, path, "this server makes embeddings; serve a reranker, or see --rerank")
+    return routes
+
+
+def _rerank_routes(endpoint: RerankEndpoint) -> APIRouter:
+    routes = APIRouter(route_class=JsonRoute)
+    for path in RERANK_PATHS:
+        routes.add_api_route(path, endpoint.respond, methods=["POST"], include_in_schema=path == RERANK_PATHS[0])
+    for path in "/v1/chat/completions", "/v1/completions", "/v1/embeddings":
+        _refuse(routes, path, "this server has a reranker; use /v1/rerank, or serve another model")
     return routes
 
 
@@ -134,6 +149,12 @@ def _embeds(path: str, options: Options) -> bool:
     return bool(options.get("pooling") or number("model_embeds", c_bool, open_model(path, native_options(options))))
 
 
+def _reranks(path: str, options: Options) -> bool:
+    if pooling := options.get("pooling"):
+        return pooling == "rank"
+    return bool(number("model_reranks", c_bool, open_model(path, native_options(options))))
+
+
 def _try_defaults(engine: Engine, defaults: Settings) -> None:
     """So that a wrong one stops the server from starting, and not every request."""
     (job,) = engine.completion_jobs([0], {**defaults, "variables": None})
@@ -158,6 +179,7 @@ def create_app(
     allow_origins: Iterable[str] | None = None,
     max_queue: int | None = None,
     embeddings: bool | None = None,
+    rerank: bool | None = None,
     truncate: bool | None = None,
     template: str | None = None,
     draft_model: Name | None = None,
@@ -185,6 +207,11 @@ def create_app(
     max_queue = limits.QUEUE if max_queue is None else max_queue
     metrics = Metrics()
 
+    if rerank or _reranks(path, options):
+        scorer = RerankEndpoint(Reranker(path, **options), name, max_queue, metrics, truncate=bool(truncate))
+        routers = [_rerank_routes(scorer), _status_routes(name, scorer.reranker.context_length, metrics)]
+        return _assemble(routers, access, metrics, private_paths, scorer.close)
+
     if embeddings or _embeds(path, options):
         endpoint = EmbeddingEndpoint(Embedder(path, **options), name, max_queue, metrics, truncate=bool(truncate))
         routers = [_embedding_routes(endpoint), _status_routes(name, endpoint.embedder.context_length, metrics)]
@@ -192,7 +219,8 @@ def create_app(
         return _assemble(routers, access, metrics, private_paths, endpoint.close)
 
     if truncate:
-        raise DecantError(reword("the option truncate is for embeddings; a prompt is never cut"), "bad_argument")
+        message = "the option truncate is for embeddings and reranking; a prompt is never cut"
+        raise DecantError(reword(message), "bad_argument")
     mmproj = mmproj or projector_beside(model)
     engine = Engine(path, template, draft_path, False if no_mmproj else mmproj, options)
     _try_defaults(engine, defaults or {})

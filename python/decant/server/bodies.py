@@ -241,6 +241,26 @@ class EmbeddingBody(ModelBody):
     dimensions: Annotated[int, Field(ge=1)] | None = None
 
 
+class Passage(Body):
+    text: str
+
+
+TextOrPassage = Annotated[str | Passage, either('a text, or {"text": TEXT}')]
+Documents = Annotated[Many[TextOrPassage], Field(max_length=limits.EMBEDDING_INPUTS)]
+
+
+class RerankBody(ModelBody):
+    query: TextOrPassage
+    documents: Documents | None = None
+    top_n: Annotated[int, Field(ge=0)] | None = None
+    return_documents: bool | None = None
+
+    # Those of Text Embeddings Inference.
+    texts: Documents | None = None
+    return_text: bool | None = None
+    truncate: bool | None = None
+
+
 def each_text(texts: str | list[str] | list[int] | list[list[int]]) -> list[Any]:
     if isinstance(texts, str) or isinstance(texts[0], int):
         return [texts]

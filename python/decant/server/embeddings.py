@@ -1,23 +1,21 @@
 """/v1/embeddings"""
 
-import asyncio
 import base64
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from starlette.responses import Response
 
 from decant._native import DecantError, reword
-from decant.embeddings import Batch, Embedder, in_batches, normalized
+from decant.embeddings import Batch, Embedder, normalized
 from decant.server import limits, wire
 from decant.server.bodies import EmbeddingBody, each_text
-from decant.server.errors import bad_request, queue_is_full
+from decant.server.errors import bad_request
 from decant.server.metrics import Metrics
+from decant.server.turns import Turns
 
 
 class EmbeddingEndpoint:
-    """Requests take turns batch by batch, so a long one holds up no other, and ends soon after its client leaves."""
-
     def __init__(self, embedder: Embedder, name: str, max_queue: int, metrics: Metrics, *, truncate: bool) -> None:
         if embedder.pooling == "none":
             message = "the API has one vector for a text, so the model needs a pooling; see the option pooling"
@@ -25,35 +23,19 @@ class EmbeddingEndpoint:
         self.embedder = embedder
         self._frame = embedder.tokenizer.encode("")
         self._name = name
-        self._max_queue = max_queue
-        self._metrics = metrics
         self._truncate = truncate
-        self._count = 0  # of requests, the running one included
-        self._thread = ThreadPoolExecutor(1, "decant-embed")
-        metrics.running.set_function(lambda: min(self._count, 1))
-        metrics.waiting.set_function(lambda: max(self._count - 1, 0))
+        self._turns = Turns(max_queue, metrics)
 
     def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
+        self._turns.close()
         self.embedder.close()
 
     async def respond(self, body: EmbeddingBody) -> Response:
         texts = each_text(body.input)
         self._check(body, texts)
-        if self._count > self._max_queue:
-            raise queue_is_full()
-        self._count += 1
-        try:
-            encoded = await asyncio.to_thread(self.embedder._encode, texts, truncate=self._truncate)
-            vectors = []
-            for batch in in_batches(encoded):
-                vectors += await asyncio.get_running_loop().run_in_executor(self._thread, self._embed, batch, body)
-        finally:
-            self._count -= 1
-        tokens = sum(map(len, encoded))
-        self._metrics.prompt_tokens.inc(tokens)
+        encode = partial(self.embedder._encode, texts, truncate=self._truncate)
+        vectors, usage = await self._turns.take(encode, partial(self._embed, body=body))
         data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(vectors)]
-        usage = {"prompt_tokens": tokens, "total_tokens": tokens}
         return await wire.list_response({"object": "list", "model": self._name, "usage": usage}, "data", data)
 
     def _check(self, body: EmbeddingBody, texts: list[Any]) -> None:

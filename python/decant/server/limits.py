@@ -16,5 +16,6 @@ LOGIT_BIASES = 4096
 ADAPTERS = 64  # in one request's list, and as many as a model can have
 TOP_LOGPROBS = 20
 CHOICES = 128  # prompts times n
-EMBEDDING_INPUTS = 2048
+EMBEDDING_INPUTS = 2048  # or documents to rerank
+QUERY_CHARACTERS = 8 << 20  # of a query to rerank by, times its documents
 QUEUE = 128  # answers that wait for their turn, by default
