@@ -187,7 +187,7 @@ def test_every_form_of_a_part_gives_one_image(module, files, tmp_path):
 def test_what_cannot_be_seen_is_refused(module, files, tmp_path):
     model, mmproj = files("pixtral")
     (tmp_path / "wide.png").write_bytes(WIDE)
-    with module.Chat(model) as chat, pytest.raises(module.DecantError, match="no projector.*the keyword mmproj"):
+    with module.Chat(model) as chat, pytest.raises(module.DecantError, match=r"no projector.*the keyword mmproj"):
         ask(chat, [user(WIDE)])
     with module.Chat(model, mmproj=mmproj, context_length=64) as chat:
         for parts, cause in [
