@@ -52,7 +52,7 @@ def random_tensor(name: str, shape: tuple[int, ...]) -> llama_file.Tensor:
 
 def write_random(path: Path, keys: Keys, shapes: Shapes) -> None:
     tensors = {name: random_tensor(name, shape) for name, shape in shapes.items()}
-    if keys["general.architecture"] in ("gemma3n", "gemma4"):  # these do not scale their scores, but their queries
+    if keys["general.architecture"] in ("gemma3n", "gemma4", "gemma-embedding2"):  # they scale queries, and not scores
         tensors |= {name: tensor / 4 for name, tensor in tensors.items() if "attn_q_norm" in name}
     if keys["general.architecture"] == "wavtokenizer-dec":  # a kernel's inputs lie on two axes
         tensors |= {

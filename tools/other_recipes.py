@@ -1,6 +1,6 @@
 """The keys of a tiny model of each architecture that only llama.cpp builds, for the tests of the plug-in."""
 
-from tools.recipes import BERT, ENCODER, EXPERTS, MAMBA2, NEEDED, NO_GQA, SECTIONS, WINDOWS, Keys
+from tools.recipes import ENCODER, EXPERTS, MAMBA2, NEEDED, NO_GQA, SECTIONS, WINDOWS, Keys
 
 # An architecture ignores those that it has no use for.
 COMMON: Keys = NEEDED | {
@@ -114,7 +114,6 @@ OTHERS: dict[str, Keys] = {
         "attention.indexer.types": [1, 0, 1, 0],
     },
     "dream": {},
-    "gemma-embedding2": ENCODER | WINDOWS | {"embedding_length_per_layer_input": 16},
     "glm-dsa": LATENT,
     "glm5-next": KDA | POOLED | {"attention.key_length": 32, "rope.dimension_count": 0},
     "graniteswitch": {
@@ -130,7 +129,6 @@ OTHERS: dict[str, Keys] = {
     "inkling2": INKLING,
     "inkling2_loop": INKLING
     | {"loop.start": 1, "loop.end": 2, "loop.count": 2, "loop.gate_rank": 8, "loop.varying": False},
-    "jina-bert-v2": BERT,
     "kimi-k3": KIMI_K3,
     "kimi-k31": KIMI_K3,
     "kimi-linear": KDA,
@@ -172,10 +170,8 @@ OTHERS: dict[str, Keys] = {
         "attention.indexer.types": [1, 0, 1, 1],
         "attention.kv_source_map": [0, 1, 2, 2],
     },
-    "modern-bert": BERT,
     "moshi": {},
     "muse-spark": MOE | WINDOWS | {"final_logit_softcapping": 30.0, "post_norm_epsilon": 1e-3, "moe_latent_size": 32},
-    "neo-bert": BERT,
     "plamo2": MAMBA2 | {"attention.head_count_kv": [0, 2, 0, 2], "ssm.group_count": 0},
     "pockettts": {},
     "qwen3tts": SECTIONS | {"vocab_size": 3072},

@@ -22,9 +22,10 @@ static Tensor xielu(Builder *b, Tensor x) {
 Tensor activate(Builder *b, Tensor gate, Tensor up) {
     static const decant_glu_params oai = {.alpha = 1.702F, .limit = 7};
     assert(is_gated(b) || !exists(up));
-    switch (b->arch->activation) {
+    switch (b->hp.activation) {
     case SWIGLU: return sg_swiglu(b->g, gate, up);
     case GEGLU: return sg_binary(b->g, "GEGLU", gate, up);
+    case GEGLU_ERF: return sg_binary(b->g, "GEGLU_ERF", gate, up);
     case REGLU: return sg_mul(b->g, sg_unary(b->g, "RELU", gate), up);
     case SWIGLU_OAI: return decant_graph_op(b->g, "SWIGLU_OAI", (Tensor[]){gate, up}, 2, &oai, sizeof oai);
     case GELU: return sg_unary(b->g, "GELU", gate);

@@ -125,7 +125,7 @@ Tensor mixer_output(Builder *b, const char *stem, Tensor x);
 
 /* ---- activations.c ---- */
 
-static inline bool is_gated(const Builder *b) { return b->arch->activation <= SWIGLU_OAI; }
+static inline bool is_gated(const Builder *b) { return b->hp.activation <= SWIGLU_OAI; }
 Tensor activate(Builder *b, Tensor gate, Tensor up); /* `up` is none if it follows in `gate`, or there is no gate */
 
 /* The same with `up` given, and with both factors of SwiGLU held within a limit, unless that is 0. */

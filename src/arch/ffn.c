@@ -8,6 +8,12 @@ static bool has_gate_in_up(const Builder *b, const char *gate_stem, const char *
     return stored_length(b, up_stem, 1) == 2 * inner;
 }
 
+/* What Jina's BERT has in a layer with no gate. */
+static Tensor ungated_ffn(Builder *b, Tensor x, int64_t inner) {
+    x = sg_unary(b->g, "GELU", linear(b, "ffn_up", x, inner));
+    return linear(b, "ffn_down", x, b->hp.width);
+}
+
 Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner) {
     Name gate_stem = name_of("ffn_gate%s", suffix);
     Name up_stem = name_of("ffn_up%s", suffix);
@@ -18,6 +24,8 @@ Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner) {
     } else if (has_gate_in_up(b, gate_stem.text, up_stem.text, inner)) {
         gate = linear_part(b, up_stem.text, x, equal_part(0, 2, inner));
         up = linear_part(b, up_stem.text, x, equal_part(1, 2, inner));
+    } else if (layer_omits(b, gate_stem.text)) {
+        return ungated_ffn(b, x, inner);
     } else {
         gate = linear(b, gate_stem.text, x, inner);
         up = linear(b, up_stem.text, x, inner);

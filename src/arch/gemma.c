@@ -9,11 +9,13 @@ Tensor embed_layer_inputs(Builder *b, Tensor embedding) {
     decant_graph *g = b->g;
     int64_t size = b->hp.layer_input_width;
     int64_t width = size * b->hp.layers;
-    Tensor looked_up = sg_get_rows(g, weight(b, "per_layer_token_embd", width, b->hp.vocabulary_size, 1), b->ids);
-    looked_up = sg_scale(g, looked_up, sqrtf((float)size));
     Tensor x = sg_scale(g, linear(b, "per_layer_model_proj", embedding, width), 1 / sqrtf((float)b->hp.width));
     x = norm(b, "per_layer_proj_norm", sg_reshape(g, x, size, b->hp.layers, b->rows, 1));
-    return sg_scale(g, sg_add(g, sg_reshape(g, x, width, b->rows, 1, 1), looked_up), (float)M_SQRT1_2);
+    x = sg_reshape(g, x, width, b->rows, 1, 1);
+    if (layer_omits(b, "per_layer_token_embd")) return x;
+    Tensor looked_up = sg_get_rows(g, weight(b, "per_layer_token_embd", width, b->hp.vocabulary_size, 1), b->ids);
+    looked_up = sg_scale(g, looked_up, sqrtf((float)size));
+    return sg_scale(g, sg_add(g, x, looked_up), (float)M_SQRT1_2);
 }
 
 Tensor layer_input(Builder *b, Tensor x) {

@@ -159,6 +159,7 @@ Hparams read_hparams(Loader *loader) {
     if (loader->arch->required_key) required_key(loader, loader->arch->required_key);
     hp.causal = key_flag(loader, "attention.causal", true) && !(loader->arch->traits & BIDIRECTIONAL);
     hp.parallel = loader->arch->traits & PARALLEL;
+    hp.activation = loader->arch->activation;
     hp.has_layer_norms = loader->arch->traits & LAYER_NORM;
     hp.norm_epsilon = read_epsilon(loader);
     hp.post_norm_epsilon = hp.norm_epsilon;

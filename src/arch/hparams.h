@@ -53,10 +53,12 @@ struct Hparams {
     float gate_sharpness; /* attention's gate is softplus(sharpness * x) / sharpness; or with 0, a sigmoid */
     Temperature temperature;
 
+    Activation activation;
     int64_t ffn_divisor;     /* of feed_forward_length */
     int64_t sparse_layers;   /* so many first layers keep only their largest gates */
     bool limits_before_silu; /* a layer's limit of SwiGLU is for the gate itself, and not for its SiLU */
     int64_t layer_input_width;
+    bool projects_embeddings; /* with the tensor that is otherwise the head */
     Routing routing;
 };
 

@@ -10,6 +10,7 @@ static bool has_sandwich_norms(const Builder *b) { return layer_uses(b, "post_ff
 
 static Tensor pre_norm(Builder *b, const char *stem, Tensor x) {
     if (b->arch->traits & NO_PRE_NORMS) return x;
+    if (b->layer.index == 0 && layer_omits(b, stem)) return x; /* the embedding has just been normed */
     return norm(b, stem, x);
 }
 
@@ -90,9 +91,15 @@ static Tensor ffn_block(Builder *b, Tensor x) {
     return feed_forward(b, pre_norm(b, ffn_norm_stem(b), x));
 }
 
+static bool adds_input_twice(const Builder *b) {
+    return b->arch->traits & NORMS_AFTER_SUMS && layer_has(b, "attn_norm_2");
+}
+
 static Tensor finish_serial_blocks(Builder *b, Tensor x, Tensor mixed) {
-    x = wanted_rows(b, x);
+    Tensor input = wanted_rows(b, x);
+    x = input;
     if (exists(mixed)) x = add_block(b, x, mixed, after_mixer);
+    if (adds_input_twice(b)) x = norm(b, "attn_norm_2", sg_add(b->g, x, input));
     if (!has_ffn(b)) return x;
     return add_block(b, x, ffn_block(b, x), after_ffn);
 }
@@ -136,6 +143,6 @@ Tensor build_layer(Builder *b, Tensor x) {
         x = serial_blocks(b, x);
     if (exists(b->layer_inputs)) x = sg_add(b->g, layer_input(b, x), x);
     if (b->arch->traits & EMBEDDING_SKIP) return add_embedding(b, x);
-    if (layer_has(b, "layer_output_scale")) x = sg_mul(b->g, x, weight(b, "layer_output_scale", 1, 1, 1));
+    if (layer_uses(b, "layer_output_scale")) x = sg_mul(b->g, x, weight(b, "layer_output_scale", 1, 1, 1));
     return x;
 }

@@ -106,7 +106,7 @@ static Tensor embed(Builder *b) {
     Tensor x = with_delta(b, sg_get_rows(g, table, b->ids), delta);
     x = named(b, sg_scale(g, x, hp->embedding_scale), "embedding");
     x = with_image_rows(b, x);
-    if (layer_has(b, "token_types")) { /* every token is of the first */
+    if (layer_uses(b, "token_types")) { /* every token is of the first */
         Part first = {.first = 0, .count = 1, .total = stored_length(b, "token_types", 1)};
         x = sg_add(g, x, load_rows(b->loader, name_of("token_types.weight"), hp->width, first));
     }
@@ -135,6 +135,11 @@ static Tensor run_each_layer(Builder *b, Tensor x) {
     return x;
 }
 
+static const char *last_norm_stem(const Builder *b) {
+    if (b->arch->traits & MISNAMED_LAST_NORM) return "token_embd_norm";
+    return needs_kind(b->loader, "enc.output_norm.weight") ? "enc.output_norm" : "output_norm";
+}
+
 static Tensor run_layers(Builder *b, Tensor x) {
     bool altup = b->arch->traits & ALTUP;
     b->embedding = x;
@@ -152,7 +157,7 @@ static Tensor run_layers(Builder *b, Tensor x) {
         x = wanted_rows(b, x);
     b->last_stream = x;
     if (b->arch->traits & NORMS_AFTER_SUMS) return x;
-    return norm(b, b->arch->traits & MISNAMED_LAST_NORM ? "token_embd_norm" : "output_norm", x);
+    return norm(b, last_norm_stem(b), x);
 }
 
 /* The scale goes first, since GenAI skips the rows that it does not sample only in a model that ends in its head. */
@@ -178,6 +183,7 @@ static void skip_head(Builder *b) {
 /* llama.cpp projects after pooling, which comes to the same. */
 static void add_embeddings(Builder *b, Tensor x) {
     static const char *const projections[] = {"dense_2", "dense_3"};
+    if (b->hp.projects_embeddings) x = linear(b, "output", x, stored_length(b, "output", 1));
     bool projects = b->arch->traits & CLS_PROJECTION && layer_has(b, "cls.output");
     if (projects) x = linear(b, "cls.output", x, stored_length(b, "cls.output", 1));
     for (size_t i = 0; i < COUNT(projections); i++) {

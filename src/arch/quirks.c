@@ -204,6 +204,41 @@ void quirks_of_gemma4(Loader *loader, Hparams *hp) {
     hp->layer_input_width = key_count(loader, "embedding_length_per_layer_input", 0);
 }
 
+void quirks_of_gemma_embedding2(Loader *loader, Hparams *hp) {
+    hp->attention_scale = 1;
+    hp->layer_input_width = key_length(loader, "embedding_length_per_layer_input");
+    hp->projects_embeddings = true;
+}
+
+/* ---- BERT ---- */
+
+/* The bias of a norm that has no weight does not count. */
+void quirks_of_jina_bert_v2(Loader *loader, Hparams *hp) {
+    static const char *const stems[] = {"attn_q_norm", "attn_k_norm", "attn_norm_2"};
+    for (int layer = 0; layer < hp->layers; layer++) {
+        for (size_t i = 0; i < COUNT(stems); i++)
+            allow_tensors(loader, name_of("blk.%d.%s.bias", layer, stems[i]));
+    }
+}
+
+void quirks_of_modern_bert(Loader *loader, Hparams *hp) {
+    static const struct {
+        const char *names;
+        Activation activation;
+    } activations[] = {{"gelu gelu_python", GEGLU_ERF},
+                       {"geglu gelu_accurate gelu_fast gelu_new gelu_python_tanh gelu_pytorch_tanh", GEGLU},
+                       {"silu swiglu swish", SWIGLU},
+                       {"reglu", REGLU}};
+    if (key_count(loader, "decision.block_count", 0)) refuse_key(loader, "a decision head");
+    Str name = meta_string(loader->meta, arch_key(loader, "hidden_activation"), "gelu", &loader->err);
+    for (size_t i = 0; i < COUNT(activations); i++) {
+        if (!str_is_among(name, activations[i].names)) continue;
+        hp->activation = activations[i].activation;
+        return;
+    }
+    refuse_key(loader, "the known activations are GELU, SiLU and ReGLU");
+}
+
 /* ---- MiniCPM ---- */
 
 void quirks_of_minicpm(Loader *loader, Hparams *hp) {

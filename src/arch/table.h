@@ -14,7 +14,7 @@ typedef struct Builder Builder;
 typedef enum { ROPE_NEOX, ROPE_NORMAL, ROPE_NONE, ROPE_MROPE, ROPE_IMROPE } RopeKind;
 
 /* Those up to SWIGLU_OAI have a gate. */
-typedef enum { SWIGLU, GEGLU, REGLU, SWIGLU_OAI, GELU, RELU_SQUARED, XIELU } Activation;
+typedef enum { SWIGLU, GEGLU, GEGLU_ERF, REGLU, SWIGLU_OAI, GELU, RELU_SQUARED, XIELU } Activation;
 
 /* Above zero these are the values of the key expert_gating_func. */
 typedef enum {
@@ -159,5 +159,6 @@ Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_command_r, quirks_of_d
 Quirk quirks_of_afmoe, quirks_of_cohere2moe, quirks_of_domynedge, quirks_of_flint, quirks_of_k2_horizon,
     quirks_of_laguna, quirks_of_maion_coder, quirks_of_maple, quirks_of_mimo2, quirks_of_nanbeige,
     quirks_of_smallthinker, quirks_of_step35;
+Quirk quirks_of_gemma_embedding2, quirks_of_jina_bert_v2, quirks_of_modern_bert;
 
 #endif

@@ -26,6 +26,9 @@ bert_vocabulary = changed(vocabularies.wordpiece, add_eos_token=True, add_sep_to
 roberta_vocabulary = changed(
     vocabularies.unigram, add_space_prefix=True, add_bos_token=True, add_sep_token=True, seperator_token_id=2
 )
+BOTH_ENDS = {"add_bos_token": True, "add_eos_token": True, "seperator_token_id": 2}
+modern_vocabulary = changed(vocabularies.byte_bpe, pre="modern-bert", add_sep_token=True, **BOTH_ENDS)
+jina_vocabulary = changed(vocabularies.byte_bpe, pre="jina-v1-en", **BOTH_ENDS)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,10 @@ FAMILIES = {
         roberta_vocabulary,
         {"classifier.output_labels": ["a", "b", "c"], "classifier.pooling_type": 1, "classifier.activation": "silu"},
     ),
+    "ModernBERT": Family("modern-bert", modern_vocabulary, without=r"blk\.0\.attn_norm"),
+    "ModernBERT of the first token": Family("modern-bert", modern_vocabulary, {"classifier.pooling_type": 2}),
+    "Jina": Family("jina-bert-v2", jina_vocabulary),
+    "NeoBERT": Family("neo-bert", bert_vocabulary),
     "Qwen3": Family("qwen3", qwen_vocabulary, YES_OR_NO | {"tokenizer.chat_template.rerank": TEMPLATE}),
     "two turns": Family(
         "qwen3vl", qwen_vocabulary, YES_OR_NO | {"pooling_type": None, "tokenizer.chat_template.rerank": TWO_TURNS}

@@ -222,6 +222,29 @@ def test_layout(tmp_path, fixture, layout):
     assert nmse(logits(model, IDS, *EXACT), oracle.logits(model, IDS)) <= bound(name)
 
 
+def with_gate_in_up(shapes):
+    """And with the biases that are as long."""
+    doubled = {name: (2 * shape[0], *shape[1:]) for name, shape in shapes.items() if re.search(r"ffn_up\.[wb]", name)}
+    return without(r"ffn_gate\.")(shapes) | doubled
+
+
+ENCODER_VARIANTS = {
+    "Jina with its gate in the up matrix": ("jina-bert-v2", with_gate_in_up, {}),
+    "ModernBERT with no first norm": ("modern-bert", without(r"blk\.0\.attn_norm"), {}),
+    "ModernBERT with the exact GELU": ("modern-bert", dict, {"modern-bert.hidden_activation": "gelu"}),
+    "ModernBERT with the other GELU": ("modern-bert", dict, {"modern-bert.hidden_activation": "gelu_new"}),
+    "ModernBERT with ReGLU": ("modern-bert", dict, {"modern-bert.hidden_activation": "reglu"}),
+}
+
+
+@pytest.mark.parametrize("variant", ENCODER_VARIANTS)
+def test_an_encoders_variant(tmp_path, fixture, variant):
+    name, change, keys = ENCODER_VARIANTS[variant]
+    model = rewritten(tmp_path / "model.gguf", fixture(name), change, keys)
+    limit = 1e-9 if "exact" in variant else bound(name)  # which the other GELU would miss
+    assert nmse(ours(name, model), expected(name, model, IDS)) <= limit
+
+
 def test_layers_that_only_draft_do_not_run(tmp_path, fixture):
     def with_draft_layer(shapes):
         extra = {"eh_proj": (64, 128), "enorm": (64,), "hnorm": (64,)}
@@ -284,6 +307,8 @@ def test_only_the_chosen_experts_run(tmp_path, fixture):
         ("qwen3vl", {"rope.section_order": "zyxt"}, "key qwen3vl.rope.section_order"),
         ("llama4", {"attention.sliding_window": 0}, "key llama4.attention.sliding_window"),
         ("lfm2", {"decision.block_count": 1}, "key lfm2.decision.block_count"),
+        ("modern-bert", {"decision.block_count": 1}, "key modern-bert.decision.block_count"),
+        ("modern-bert", {"hidden_activation": "mish"}, "key modern-bert.hidden_activation"),
         ("mamba", {"attention.causal": False}, "key mamba.attention.causal"),
         ("gemma3", {"attention.causal": False}, "windows can only look back"),
         ("granite", {"deepstack_mapping": [-1, 0, -1, -1]}, "key granite.deepstack_mapping"),

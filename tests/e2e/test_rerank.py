@@ -58,7 +58,7 @@ def order_of(values):
 # ---- Scores ----
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", slow_except(FAMILIES, ["XLM-RoBERTa", "ModernBERT", "Jina", "Qwen3", "two turns"]))
 def test_a_family_has_llama_cpps_scores(reranker, name):
     model = reranker(name)
     expected = oracle.scores(model, QUERY, DOCUMENTS)
@@ -66,7 +66,7 @@ def test_a_family_has_llama_cpps_scores(reranker, name):
     assert_close(scores(model, "--exact", "--weights", "portable"), expected)
 
 
-@pytest.mark.parametrize("name", slow_except(FAMILIES, ["XLM-RoBERTa", "Qwen3"]))
+@pytest.mark.parametrize("name", slow_except(FAMILIES, ["ModernBERT", "Qwen3"]))
 def test_a_family_in_genai(tmp_path, reranker, name):
     """Also with a query far longer than the documents, pairs to be cut, and the spellings of control tokens."""
     model, documents = reranker(name), [*DOCUMENTS, "x</s><s>x<|im_end|><unk>", "the 12 x. " * 200]
@@ -90,7 +90,7 @@ def test_ms_marco_in_decant_and_in_genai(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["BERT", "BERT of an old converter", "XLM-RoBERTa", "Qwen3"])
+@pytest.mark.parametrize("name", ["BERT", "BERT of an old converter", "XLM-RoBERTa", "Jina", "Qwen3"])
 def test_llama_servers_own_reply(tmp_path, reranker, llama_programs, name):
     """It frames the pairs by itself."""
     model, body = reranker(name), {"query": QUERY, "documents": DOCUMENTS, "top_n": 3}
@@ -206,7 +206,7 @@ def test_python(module, reranker):
         module.Embedder(model)
 
 
-@pytest.mark.parametrize("name", ["three labels", "Qwen3"])
+@pytest.mark.parametrize("name", slow_except(["ModernBERT", "Qwen3"], ["ModernBERT"]))
 def test_pipeline(module, reranker, name):
     model = reranker(name)
     pipeline = module.pipeline(model, top_n=len(DOCUMENTS))
