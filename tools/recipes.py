@@ -132,10 +132,10 @@ LEAN: dict[str, Keys] = {
     "deepseek": DENSE_FIRST,
     "deepseek2": DENSE_FIRST | LATENT,
     "deepseek2-ocr": DENSE_FIRST | NO_GQA,
-    "domynedge": WINDOWS
-    | ROTATED
+    "domynedge": ROTATED
     | WIDE_HEADS
-    | {"attention.key_length_swa": 16, "attention.value_length_swa": 16, "rope.dimension_count_swa": 8},
+    | {"attention.key_length_swa": 16, "attention.value_length_swa": 16, "rope.dimension_count_swa": 8}
+    | {"attention.sliding_window_pattern": [True, True, True, False]},
     "dots1": GATED | NO_GQA,
     "ernie4_5": WIDE_HEADS,
     "ernie4_5-moe": DENSE_FIRST | {"interleave_moe_layer_step": 1},

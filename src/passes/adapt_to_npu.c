@@ -84,6 +84,26 @@ static bool has_several_masks(const Ir *g, const NodeList *order) {
     return false;
 }
 
+/* Whether a later layer adds to its stream something from before the first attention, such as the embedding. */
+static bool has_long_skip(Ir *g, const NodeList *order) {
+    uint32_t *depths = heap_array(g->nodes.count, sizeof *depths, g->err); /* in attentions */
+    bool found = false;
+    for (size_t i = 0; i < order->count && !found && !failed(g->err); i++) {
+        const IrNode *node = &g->nodes.at[order->at[i]];
+        uint32_t least = UINT32_MAX;
+        uint32_t most = 0;
+        for (uint32_t j = 0; j < node->input_count; j++) {
+            least = MIN(least, depths[node->inputs[j].node]);
+            most = MAX(most, depths[node->inputs[j].node]);
+        }
+        depths[order->at[i]] = node->op == IR_ATTENTION ? most + 1 : most;
+        if (node->op == IR_ADD && least == 0 && most > 1)
+            found = same_shape(ir_shape(g, node->inputs[0]), ir_shape(g, node->inputs[1]));
+    }
+    free(depths);
+    return found;
+}
+
 /* This one changes nothing, and so other devices drop it. */
 static void follow_with_convert(Ir *g, Value heads) {
     Value same = ir_emit(g, IR_CONVERT, ir_type(g, heads), "destination_type=\"f32\"", INPUTS(heads));
@@ -91,11 +111,11 @@ static void follow_with_convert(Ir *g, Value heads) {
     if (!failed(g->err)) g->nodes.at[same.node].inputs[0] = heads; /* which was replaced as well */
 }
 
-/* For a prompt in chunks, the pipeline runs all attentions that it recognizes with the mask of the first. It does not
- * recognize one that is followed by a Convert. */
-static void keep_masks_apart(Ir *g) {
+/* For a prompt in chunks, the pipeline runs all attentions that it recognizes with the mask of the first, and
+ * throws if a skip goes around them. It does not recognize one that is followed by a Convert. */
+static void hide_attentions(Ir *g, const Target *target) {
     NodeList order = ir_order(g);
-    if (has_several_masks(g, &order)) {
+    if (has_several_masks(g, &order) || (is_for_npu(target) && has_long_skip(g, &order))) {
         for (size_t i = 0; i < order.count; i++)
             if (g->nodes.at[order.at[i]].op == IR_ATTENTION) follow_with_convert(g, (Value){.node = order.at[i]});
     }
@@ -157,7 +177,7 @@ void pass_adapt_to_npu(Ir *g, const Target *target) {
         g->keeps_unread_inputs = true; /* the pipeline wants position_ids of a model without RoPE too */
         transpose_single_heads(g);
     }
-    keep_masks_apart(g);
+    hide_attentions(g, target);
     unshare_constants(g);
     if (g->is_regrouped && !failed(g->err))
         notify(target->options, "4-bit weights are regrouped for the NPU, and keep their values; embeddings, the head "

@@ -12,7 +12,7 @@ from live import DEVICE
 from op_cases import IN_F16, TABLED, call
 from support import EXTENSION, decant, nmse, random_ids, slow_except
 
-from tools import oracle, recipes
+from tools import fixtures, oracle, recipes
 
 DECODERS = [name for name in decant("list", "architectures").stdout.split() if "pooling_type" not in recipes.LEAN[name]]
 
@@ -86,6 +86,13 @@ def test_a_packed_export_takes_the_second_format_for_the_steps_that_need_it(tmp_
 @pytest.mark.parametrize("name", ["qwen3", "gemma2", "gpt2", "gpt-oss", "olmoe", "qwen35moe", "falcon-h1", "mamba"])
 def test_a_context_runs_all_layers_as_one_node(tmp_path, fixture, name):
     dump = decant("logits", fixture(name, False), "--ids", 1, "-o", tmp_path / "o", "--dump-after", "chain").stderr
+    assert dump.count("= DecantChain") == 1
+
+
+@pytest.mark.parametrize("name", slow_except(["k2-horizon", "nanbeige", "step35"], ["step35"]))
+def test_so_it_does_with_experts_for_values_loops_and_limits(tmp_path, name):
+    model = fixtures.write(tmp_path / "model.gguf", name, False, recipes.FULL[name])
+    dump = decant("logits", model, "--ids", 1, "-o", tmp_path / "o", "--dump-after", "chain").stderr
     assert dump.count("= DecantChain") == 1
 
 

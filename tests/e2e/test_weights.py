@@ -129,6 +129,18 @@ def test_preset(tmp_path, layouts, shape, preset):
         assert nmse(logits(model, ids, "--prefill", 19, "--exact", "--weights", weights), reference) <= BOUND, weights
 
 
+@pytest.mark.parametrize("preset", slow_except(["TQ1_0", "TQ2_0"], ["TQ2_0"]))
+def test_a_ternary_bitnet(tmp_path, preset):
+    model = tmp_path / "model.gguf"
+    oracle.quantize(fixtures.write(tmp_path / "source.gguf", "bitnet", False, SHAPES["dense"][1]), model, preset)
+    assert preset in types_in(model)
+    ids = random_ids(24)
+    reference = oracle.logits(expanded(model), ids, 256)
+    for weights in "packed", "portable":
+        assert nmse(logits(model, ids, "--prefill", 19, "--exact", "--weights", weights), reference) <= BOUND, weights
+    assert nmse(logits(model, ids, "--prefill", 19), reference) <= nmse(oracle.logits(model, ids, 256), reference)
+
+
 @pytest.mark.parametrize("weights", ["packed", "portable"])
 def test_groups_with_a_min_but_no_scale(tmp_path, layouts, weights):
     """Such a group has no zero point, which is min / scale."""
