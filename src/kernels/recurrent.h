@@ -18,6 +18,8 @@ typedef struct {
 typedef struct {
     const float *q, *k, *next_k;
     float decay;
+    const float *decays; /* one for each column, in place of `decay`; or NULL */
+    const float *b;      /* beside `decays`, or NULL. to[row] gains b times what recalled[row] was */
     float changes[STRIP_ROWS];
     float out[STRIP_ROWS], recalled[STRIP_ROWS];
 } DeltaStep;
@@ -32,10 +34,22 @@ typedef struct {
     float *out;
 } SelectiveScanStep;
 
+/* On all `size` rows of a head's square state: to[row] = decays[row] * from[row] + k[row] * v. `out` is the sum of
+ * scale * q[row] * to[row]; or with a bonus, of scale * q[row] * (from[row] + bonus[row] * k[row] * v). */
+typedef struct {
+    size_t size;
+    const float *from;
+    const float *q, *k, *v, *decays;
+    const float *bonus; /* or NULL */
+    float scale;
+    float *to, *out;
+} LinearAttentionStep;
+
 typedef struct {
     void (*recall)(const StateStrip *strip, const float *k, float *recalled); /* recalled[row] = from[row] . k */
     void (*delta_step)(const StateStrip *strip, DeltaStep *step);
     void (*scan_step)(const StateStrip *strip, const SelectiveScanStep *step);
+    void (*linear_attention_step)(const LinearAttentionStep *step);
 } RecurrentKernels;
 
 #endif

@@ -29,7 +29,7 @@ INLINE void store_sums(const Floats sums[PASS_ROWS], Patch patch, float *out) {
     memcpy(out + patch.first_row, &totals, patch.rows * sizeof *out);
 }
 
-/* ---- Gated DeltaNet ---- */
+/* ---- The delta rule, of Gated DeltaNet and RWKV-7 ---- */
 
 INLINE void recall_patch(const StateStrip *strip, Patch patch, const float *k, Floats sums[PASS_ROWS]) {
     Floats keys = load_columns(k, patch);
@@ -57,47 +57,68 @@ static void recall(const StateStrip *strip, const float *k, float *recalled) {
         recall_pass(*strip, row, 1, k, recalled);
 }
 
+/* Each is compiled by itself. */
+typedef enum { ONE_DECAY, COLUMN_DECAYS, COLUMN_DECAYS_AND_B } DeltaForm;
+
 /* What a pass keeps in registers. */
 typedef struct {
-    const float *q, *k, *next_k;
-    Floats decay, changes[PASS_ROWS];
+    const float *q, *k, *next_k, *decays, *b;
+    Floats decay, changes[PASS_ROWS], recalled_before[PASS_ROWS];
     Floats out[PASS_ROWS], recalled[PASS_ROWS];
 } DeltaPass;
 
-INLINE void delta_patch(const StateStrip *strip, Patch patch, DeltaPass *pass) {
+INLINE void delta_patch(const StateStrip *strip, Patch patch, DeltaForm form, DeltaPass *pass) {
     Floats q = load_columns(pass->q, patch);
     Floats k = load_columns(pass->k, patch);
     Floats next_k = load_columns(pass->next_k, patch);
+    Floats decay = form == ONE_DECAY ? pass->decay : load_columns(pass->decays, patch);
+    Floats b = form == COLUMN_DECAYS_AND_B ? load_columns(pass->b, patch) : splat(0);
     UNROLLED
     for (size_t r = 0; r < patch.rows; r++) {
-        Floats state = multiply_add(pass->changes[r], k, pass->decay * load_state(strip, patch, r));
+        Floats state = multiply_add(pass->changes[r], k, decay * load_state(strip, patch, r));
+        if (form == COLUMN_DECAYS_AND_B) state = multiply_add(pass->recalled_before[r], b, state);
         store_state(strip, patch, r, state);
         pass->out[r] = multiply_add(state, q, pass->out[r]);
         pass->recalled[r] = multiply_add(state, next_k, pass->recalled[r]);
     }
 }
 
-INLINE void delta_pass(StateStrip strip, size_t first_row, size_t rows, DeltaStep *step) {
-    DeltaPass pass = {.q = step->q, .k = step->k, .next_k = step->next_k, .decay = splat(step->decay)};
+INLINE void delta_pass(StateStrip strip, size_t first_row, size_t rows, DeltaForm form, DeltaStep *step) {
+    DeltaPass pass = {.q = step->q,
+                      .k = step->k,
+                      .next_k = step->next_k,
+                      .decays = step->decays,
+                      .b = step->b,
+                      .decay = splat(step->decay)};
     UNROLLED
     for (size_t r = 0; r < rows; r++) {
         pass.changes[r] = splat(step->changes[first_row + r]);
+        pass.recalled_before[r] = splat(step->recalled[first_row + r]);
     }
     Patch patch = {.first_row = first_row, .rows = rows, .count = LANES};
     for (; patch.column + LANES <= strip.size; patch.column += LANES)
-        delta_patch(&strip, patch, &pass);
+        delta_patch(&strip, patch, form, &pass);
     patch.count = strip.size % LANES;
-    if (patch.count) delta_patch(&strip, patch, &pass);
+    if (patch.count) delta_patch(&strip, patch, form, &pass);
     store_sums(pass.out, patch, step->out);
     store_sums(pass.recalled, patch, step->recalled);
 }
 
-static void delta_step(const StateStrip *strip, DeltaStep *step) {
+INLINE void delta_strip(const StateStrip *strip, DeltaForm form, DeltaStep *step) {
     size_t row = 0;
     for (; row + PASS_ROWS <= strip->rows; row += PASS_ROWS)
-        delta_pass(*strip, row, PASS_ROWS, step);
+        delta_pass(*strip, row, PASS_ROWS, form, step);
     for (; row < strip->rows; row++)
-        delta_pass(*strip, row, 1, step);
+        delta_pass(*strip, row, 1, form, step);
+}
+
+static void delta_step(const StateStrip *strip, DeltaStep *step) {
+    if (step->b)
+        delta_strip(strip, COLUMN_DECAYS_AND_B, step);
+    else if (step->decays)
+        delta_strip(strip, COLUMN_DECAYS, step);
+    else
+        delta_strip(strip, ONE_DECAY, step);
 }
 
 /* ---- Mamba's selective scan ---- */
@@ -168,6 +189,49 @@ static void scan_step(const StateStrip *strip, const SelectiveScanStep *step) {
         scan_strip(strip, step, false);
 }
 
-static const RecurrentKernels recurrent_loops = {.recall = recall, .delta_step = delta_step, .scan_step = scan_step};
+/* ---- Linear attention. Its sums run down the columns, so one vector of those goes through all rows. ---- */
+
+INLINE void linear_attention_patch(const LinearAttentionStep *step, Patch patch, bool has_bonus, Floats v,
+                                   Floats sums[PASS_ROWS]) {
+    StateStrip state = {.size = step->size, .from = step->from, .to = step->to};
+    UNROLLED
+    for (size_t r = 0; r < patch.rows; r++) {
+        size_t row = patch.first_row + r;
+        Floats kv = step->k[row] * v;
+        Floats before = load_state(&state, patch, r);
+        Floats after = multiply_add(splat(step->decays[row]), before, kv);
+        Floats seen = has_bonus ? multiply_add(splat(step->bonus[row]), kv, before) : after;
+        sums[r] = multiply_add(splat(step->q[row]), seen, sums[r]);
+        store_state(&state, patch, r, after);
+    }
+}
+
+INLINE void linear_attention_columns(const LinearAttentionStep *step, size_t column, size_t count, bool has_bonus) {
+    Floats sums[PASS_ROWS] = {0};
+    Patch patch = {.rows = PASS_ROWS, .column = column, .count = count};
+    Floats v = load_columns(step->v, patch);
+    for (; patch.first_row + PASS_ROWS <= step->size; patch.first_row += PASS_ROWS)
+        linear_attention_patch(step, patch, has_bonus, v, sums);
+    for (patch.rows = 1; patch.first_row < step->size; patch.first_row++)
+        linear_attention_patch(step, patch, has_bonus, v, sums);
+    store_lanes(step->out + column, count, (sums[0] + sums[1] + sums[2] + sums[3]) * step->scale);
+}
+
+INLINE void linear_attention_head(LinearAttentionStep step, bool has_bonus) {
+    size_t column = 0;
+    for (; column + LANES <= step.size; column += LANES)
+        linear_attention_columns(&step, column, LANES, has_bonus);
+    if (column < step.size) linear_attention_columns(&step, column, step.size % LANES, has_bonus);
+}
+
+static void linear_attention_step(const LinearAttentionStep *step) {
+    if (step->bonus)
+        linear_attention_head(*step, true);
+    else
+        linear_attention_head(*step, false);
+}
+
+static const RecurrentKernels recurrent_loops = {
+    .recall = recall, .delta_step = delta_step, .scan_step = scan_step, .linear_attention_step = linear_attention_step};
 
 #endif

@@ -90,6 +90,7 @@ INLINE Floats tanh_lanes(Floats x, Floats y, Constants unused) {
 INLINE Floats silu_lanes(Floats x, Floats y, Constants unused) { return times_sigmoid(x, x); }
 INLINE Floats sigmoid_lanes(Floats x, Floats y, Constants unused) { return times_sigmoid(splat(1), x); }
 INLINE Floats softplus_lanes(Floats x, Floats y, Constants unused) { return softplus_floats(x); }
+INLINE Floats exp_lanes(Floats x, Floats y, Constants unused) { return exp_floats(x); }
 INLINE Floats relu_lanes(Floats x, Floats y, Constants unused) { return larger(splat(0), x); }
 
 static void gelu(const float *x, size_t count, float *out) { map(gelu_lanes, x, (Constants){0}, count, out); }
@@ -98,11 +99,13 @@ static void silu(const float *x, size_t count, float *out) { map(silu_lanes, x, 
 static void sigmoid(const float *x, size_t count, float *out) { map(sigmoid_lanes, x, (Constants){0}, count, out); }
 static void softplus(const float *x, size_t count, float *out) { map(softplus_lanes, x, (Constants){0}, count, out); }
 static void tanh_row(const float *x, size_t count, float *out) { map(tanh_lanes, x, (Constants){0}, count, out); }
+static void exp_row(const float *x, size_t count, float *out) { map(exp_lanes, x, (Constants){0}, count, out); }
 static void relu(const float *x, size_t count, float *out) { map(relu_lanes, x, (Constants){0}, count, out); }
 
 /* ---- Arithmetic ---- */
 
 INLINE Floats add_lanes(Floats x, Floats y, Constants unused) { return x + y; }
+INLINE Floats sub_lanes(Floats x, Floats y, Constants unused) { return x - y; }
 INLINE Floats mul_lanes(Floats x, Floats y, Constants unused) { return x * y; }
 INLINE Floats div_lanes(Floats x, Floats y, Constants unused) { return x / y; }
 INLINE Floats plus_first(Floats x, Floats y, Constants constants) { return x + constants.first; }
@@ -111,6 +114,10 @@ INLINE Floats over_first(Floats x, Floats y, Constants constants) { return x / c
 
 static void add_row(const float *x, const float *y, size_t count, float *out) {
     map_pairs(add_lanes, x, y, (Constants){0}, count, out);
+}
+
+static void sub_row(const float *x, const float *y, size_t count, float *out) {
+    map_pairs(sub_lanes, x, y, (Constants){0}, count, out);
 }
 
 static void mul_row(const float *x, const float *y, size_t count, float *out) {
@@ -124,6 +131,8 @@ static void div_row(const float *x, const float *y, size_t count, float *out) {
 static void add_number(const float *x, float y, size_t count, float *out) {
     map(plus_first, x, (Constants){.first = y}, count, out);
 }
+
+static void sub_number(const float *x, float y, size_t count, float *out) { add_number(x, -y, count, out); }
 
 static void mul_number(const float *x, float y, size_t count, float *out) {
     map(times_first, x, (Constants){.first = y}, count, out);
@@ -240,14 +249,21 @@ static const RowKernels row_loops = {
                  [FUNCTION_SIGMOID] = sigmoid,
                  [FUNCTION_SOFTPLUS] = softplus,
                  [FUNCTION_TANH] = tanh_row,
+                 [FUNCTION_EXP] = exp_row,
                  [FUNCTION_RELU] = relu},
     .softmax = softmax,
     .rms_norm = rms_norm,
     .layer_norm = layer_norm,
     .rope_neighbours = rope_neighbours,
     .rope_halves = rope_halves,
-    .with_row = {[ARITHMETIC_ADD] = add_row, [ARITHMETIC_MUL] = mul_row, [ARITHMETIC_DIV] = div_row},
-    .with_number = {[ARITHMETIC_ADD] = add_number, [ARITHMETIC_MUL] = mul_number, [ARITHMETIC_DIV] = div_number},
+    .with_row = {[ARITHMETIC_ADD] = add_row,
+                 [ARITHMETIC_SUB] = sub_row,
+                 [ARITHMETIC_MUL] = mul_row,
+                 [ARITHMETIC_DIV] = div_row},
+    .with_number = {[ARITHMETIC_ADD] = add_number,
+                    [ARITHMETIC_SUB] = sub_number,
+                    [ARITHMETIC_MUL] = mul_number,
+                    [ARITHMETIC_DIV] = div_number},
     .swiglu = swiglu,
     .swiglu_oai = swiglu_oai,
     .weighted_sum = weighted_sum,

@@ -13,10 +13,11 @@ typedef enum {
     FUNCTION_SOFTPLUS,
     FUNCTION_TANH,
     FUNCTION_RELU,
+    FUNCTION_EXP, /* zero below -60 */
     FUNCTION_COUNT
 } RowFunction;
 
-typedef enum { ARITHMETIC_ADD, ARITHMETIC_MUL, ARITHMETIC_DIV, ARITHMETIC_COUNT } RowArithmetic;
+typedef enum { ARITHMETIC_ADD, ARITHMETIC_SUB, ARITHMETIC_MUL, ARITHMETIC_DIV, ARITHMETIC_COUNT } RowArithmetic;
 
 /* The cosines and sines by which the first pairs of a head turn. */
 typedef struct {

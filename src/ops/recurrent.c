@@ -30,9 +30,28 @@ static inline __attribute__((always_inline)) void prefetch(const float *x, size_
 
 typedef struct {
     DeltaNet net; /* with all its strides */
-    const RecurrentKernels *kernels;
+    const Kernels *kernels;
     size_t strips_per_head;
 } DeltaNetJob;
+
+/* One token's, where each key has its own decay. */
+typedef struct {
+    float decays[MOST_HEAD_DECAYS];
+    float decayed_k[MOST_HEAD_DECAYS];
+} KeyDecays;
+
+/* The key by which token t recalls values from the state before its decay. With one decay for the head, that is just
+ * `k`, and what it recalls has yet to decay. */
+static const float *recalling_key(const DeltaNetJob *job, size_t head, size_t t, const float *k, KeyDecays *room) {
+    const DeltaNet *net = &job->net;
+    const RowKernels *rows = &job->kernels->rows;
+    k += t * net->k_stride;
+    if (!net->decay_for_each_key) return k;
+    rows->function[FUNCTION_EXP](net->log_decays + (t * net->heads + head) * net->key_size, net->key_size,
+                                 room->decays);
+    rows->with_row[ARITHMETIC_MUL](k, room->decays, net->key_size, room->decayed_k);
+    return room->decayed_k;
+}
 
 static void run_delta_strip(const DeltaNetJob *job, size_t head, size_t first_row) {
     const DeltaNet *net = &job->net;
@@ -46,8 +65,9 @@ static void run_delta_strip(const DeltaNetJob *job, size_t head, size_t first_ro
     const float *k = net->k + head % net->key_heads * net->key_size;
     float scale = 1 / sqrtf((float)net->value_size);
 
-    DeltaStep step;
-    job->kernels->recall(&strip, k, step.recalled);
+    KeyDecays by_turns[2];
+    DeltaStep step = {.decay = 1};
+    job->kernels->recurrent.recall(&strip, recalling_key(job, head, 0, k, &by_turns[0]), step.recalled);
     for (size_t t = 0; t < net->tokens; t++) {
         size_t ahead = MIN(t + TOKENS_AHEAD, net->tokens - 1);
         prefetch(q + ahead * net->q_stride, net->key_size);
@@ -57,14 +77,18 @@ static void run_delta_strip(const DeltaNetJob *job, size_t head, size_t first_ro
 
         step.q = q + t * net->q_stride;
         step.k = k + t * net->k_stride;
-        step.next_k = k + MIN(t + 1, net->tokens - 1) * net->k_stride;
-        step.decay = expf(net->log_decays[t * net->heads + head]);
+        step.next_k = step.k;
+        if (t + 1 < net->tokens) step.next_k = recalling_key(job, head, t + 1, k, &by_turns[(t + 1) % 2]);
+        if (net->decay_for_each_key)
+            step.decays = by_turns[t % 2].decays;
+        else
+            step.decay = expf(net->log_decays[t * net->heads + head]);
         float rate = net->rates[t * net->heads + head];
         const float *v = net->v + t * net->v_stride + row;
         for (size_t i = 0; i < rows; i++)
             step.changes[i] = (v[i] - step.decay * step.recalled[i]) * rate;
 
-        job->kernels->delta_step(&strip, &step);
+        job->kernels->recurrent.delta_step(&strip, &step);
         strip.from = strip.to;
 
         float *out = net->out + t * net->heads * net->value_size + row;
@@ -81,17 +105,128 @@ static void run_delta_strips(const void *context, size_t begin, size_t end) {
 
 void delta_net_run(const DeltaNet *net, const Kernels *kernels, const Team *team) {
     assert(net->key_heads > 0);
+    assert(!net->decay_for_each_key || net->key_size <= MOST_HEAD_DECAYS);
     if (!net->tokens) {
         keep_state(net->state, net->next_state, net->heads * net->value_size * net->key_size);
         return;
     }
-    DeltaNetJob job = {
-        .net = *net, .kernels = &kernels->recurrent, .strips_per_head = divide_up(net->value_size, STRIP_ROWS)};
+    DeltaNetJob job = {.net = *net, .kernels = kernels, .strips_per_head = divide_up(net->value_size, STRIP_ROWS)};
     job.net.q_stride = stride_or(net->q_stride, net->key_heads * net->key_size);
     job.net.k_stride = stride_or(net->k_stride, net->key_heads * net->key_size);
     job.net.v_stride = stride_or(net->v_stride, net->heads * net->value_size);
     parallel_for(team, net->heads * job.strips_per_head, strips_for_a_thread(net->tokens, net->key_size),
                  run_delta_strips, &job);
+}
+
+/* ---- RWKV-7 ---- */
+
+typedef struct {
+    const Wkv7 *wkv;
+    const RecurrentKernels *kernels;
+    size_t strips_per_head;
+} Wkv7Job;
+
+static void prefetch_wkv7(const Wkv7 *wkv, size_t head_at, size_t first_row, size_t rows) {
+    prefetch(wkv->r + head_at, wkv->size);
+    prefetch(wkv->decays + head_at, wkv->size);
+    prefetch(wkv->k + head_at, wkv->size);
+    prefetch(wkv->a + head_at, wkv->size);
+    prefetch(wkv->b + head_at, wkv->size);
+    prefetch(wkv->v + head_at + first_row, rows);
+    prefetch(wkv->out + head_at + first_row, rows);
+}
+
+static void run_wkv7_strip(const Wkv7Job *job, size_t head, size_t first_row) {
+    const Wkv7 *wkv = job->wkv;
+    size_t rows = MIN(wkv->size - first_row, STRIP_ROWS);
+    size_t width = wkv->heads * wkv->size;
+    size_t first_at = head * wkv->size;
+    size_t last_at = first_at + (wkv->tokens - 1) * width;
+    size_t state_at = (first_at + first_row) * wkv->size;
+    StateStrip strip = {
+        .rows = rows, .size = wkv->size, .from = wkv->state + state_at, .to = wkv->next_state + state_at};
+
+    DeltaStep step = {0};
+    job->kernels->recall(&strip, wkv->a + first_at, step.recalled);
+    for (size_t at = first_at; at <= last_at; at += width) {
+        prefetch_wkv7(wkv, MIN(at + TOKENS_AHEAD * width, last_at), first_row, rows);
+        step.q = wkv->r + at;
+        step.k = wkv->k + at;
+        step.next_k = wkv->a + MIN(at + width, last_at);
+        step.decays = wkv->decays + at;
+        step.b = wkv->b + at;
+        memcpy(step.changes, wkv->v + at + first_row, rows * sizeof(float));
+        job->kernels->delta_step(&strip, &step);
+        strip.from = strip.to;
+        memcpy(wkv->out + at + first_row, step.out, rows * sizeof(float));
+    }
+}
+
+static void run_wkv7_strips(const void *context, size_t begin, size_t end) {
+    const Wkv7Job *job = context;
+    for (size_t i = begin; i < end; i++)
+        run_wkv7_strip(job, i / job->strips_per_head, i % job->strips_per_head * STRIP_ROWS);
+}
+
+void wkv7_run(const Wkv7 *wkv, const Kernels *kernels, const Team *team) {
+    if (!wkv->tokens) {
+        keep_state(wkv->state, wkv->next_state, wkv->heads * wkv->size * wkv->size);
+        return;
+    }
+    Wkv7Job job = {.wkv = wkv, .kernels = &kernels->recurrent, .strips_per_head = divide_up(wkv->size, STRIP_ROWS)};
+    parallel_for(team, wkv->heads * job.strips_per_head, strips_for_a_thread(wkv->tokens, wkv->size), run_wkv7_strips,
+                 &job);
+}
+
+/* ---- Linear attention. A result sums over the rows, so a thread takes whole heads. ---- */
+
+typedef struct {
+    const LinearAttention *attention;
+    const RecurrentKernels *kernels;
+} LinearAttentionJob;
+
+static void run_linear_attention_head(const LinearAttentionJob *job, size_t head) {
+    const LinearAttention *a = job->attention;
+    size_t width = a->heads * a->size;
+    size_t first_at = head * a->size;
+    size_t last_at = first_at + (a->tokens - 1) * width;
+    LinearAttentionStep step = {.size = a->size,
+                                .from = a->state + first_at * a->size,
+                                .to = a->next_state + first_at * a->size,
+                                .bonus = a->bonus ? a->bonus + first_at : NULL,
+                                .scale = a->scale};
+    for (size_t at = first_at; at <= last_at; at += width) {
+        size_t ahead = MIN(at + TOKENS_AHEAD * width, last_at);
+        prefetch(a->q + ahead, a->size);
+        prefetch(a->k + ahead, a->size);
+        prefetch(a->v + ahead, a->size);
+        prefetch(a->decays + ahead, a->size);
+        prefetch(a->out + ahead, a->size);
+
+        step.q = a->q + at;
+        step.k = a->k + at;
+        step.v = a->v + at;
+        step.decays = a->decays + at;
+        step.out = a->out + at;
+        job->kernels->linear_attention_step(&step);
+        step.from = step.to;
+    }
+}
+
+static void run_linear_attention_heads(const void *context, size_t begin, size_t end) {
+    for (size_t head = begin; head < end; head++)
+        run_linear_attention_head(context, head);
+}
+
+void linear_attention_run(const LinearAttention *attention, const Kernels *kernels, const Team *team) {
+    size_t head_floats = attention->size * attention->size;
+    if (!attention->tokens) {
+        keep_state(attention->state, attention->next_state, attention->heads * head_floats);
+        return;
+    }
+    LinearAttentionJob job = {.attention = attention, .kernels = &kernels->recurrent};
+    size_t heads_for_a_thread = divide_up(THREAD_FLOATS, MAX(attention->tokens * head_floats, 1));
+    parallel_for(team, attention->heads, heads_for_a_thread, run_linear_attention_heads, &job);
 }
 
 /* ---- Selective scan. A strip may span heads, but not groups. ---- */

@@ -12,11 +12,14 @@
 
 struct Kernels;
 
-/* ggml's GATED_DELTA_NET with one gate for each head. Value head h reads key head h % key_heads. */
+enum { MOST_HEAD_DECAYS = 512 };
+
+/* ggml's GATED_DELTA_NET. Value head h reads key head h % key_heads. */
 typedef struct {
     size_t tokens, heads, key_heads, key_size, value_size;
-    const float *q, *k;              /* [tokens, key_heads, key_size] */
-    const float *v;                  /* [tokens, heads, value_size], as is `out` */
+    bool decay_for_each_key; /* then `log_decays` has key_size values for each head, and at most MOST_HEAD_DECAYS */
+    const float *q, *k;      /* [tokens, key_heads, key_size] */
+    const float *v;          /* [tokens, heads, value_size], as is `out` */
     const float *log_decays, *rates; /* [tokens, heads] */
     const float *state;              /* [heads, value_size, key_size] */
     float *next_state, *out;
@@ -24,6 +27,28 @@ typedef struct {
 } DeltaNet;
 
 void delta_net_run(const DeltaNet *net, const struct Kernels *kernels, const Team *team);
+
+/* ggml's RWKV_WKV7. */
+typedef struct {
+    size_t tokens, heads, size;
+    const float *r, *decays, *k, *v, *a, *b; /* [tokens, heads, size], as is `out` */
+    const float *state;                      /* [heads, size of v, size of k] */
+    float *next_state, *out;
+} Wkv7;
+
+void wkv7_run(const Wkv7 *wkv, const struct Kernels *kernels, const Team *team);
+
+/* ggml's GATED_LINEAR_ATTN; or with a bonus, its RWKV_WKV6. */
+typedef struct {
+    size_t tokens, heads, size;
+    float scale;                     /* of the results */
+    const float *q, *k, *v, *decays; /* [tokens, heads, size], as is `out` */
+    const float *bonus;              /* [heads, size], or NULL */
+    const float *state;              /* [heads, size of k, size of v] */
+    float *next_state, *out;
+} LinearAttention;
+
+void linear_attention_run(const LinearAttention *attention, const struct Kernels *kernels, const Team *team);
 
 /* ggml's SSM_SCAN. Mamba has a head_size of 1 and a decay for each state, and Mamba-2 one decay for each head. The
  * groups divide the heads, and neighbours share one. */

@@ -169,7 +169,7 @@ static void run_sequence(const TaskRun *run, StretchRunner *run_stretch, const S
     float *snapshots = run->memory->outputs[RECURRENCE_STATES];
 
     Stretch stretch = {.sequence = sequence, .state = floats_at(states, 0, 0, first_state)};
-    for (size_t snapshot = run->params.snapshots; snapshot--;) {
+    for (size_t snapshot = run->params.recurrence.snapshots; snapshot--;) {
         size_t end = tokens - MIN(snapshot, tokens);
         stretch.tokens = end - stretch.first_token;
         stretch.next_state = snapshots + (snapshot * x->shape[3] + sequence) * state_floats;
@@ -240,6 +240,7 @@ static void run_delta_stretch(const TaskRun *run, const Stretch *stretch) {
                     .key_heads = k->shape[1],
                     .key_size = k->shape[0],
                     .value_size = v->shape[0],
+                    .decay_for_each_key = run->operands[DELTA_NET_GATES].shape[0] > 1,
                     .q = floats_at(q, 0, token, key_sequence),
                     .k = floats_at(k, 0, token, key_sequence),
                     .v = floats_at(v, 0, token, sequence),
@@ -257,10 +258,72 @@ static void run_delta_stretch(const TaskRun *run, const Stretch *stretch) {
 bool run_delta_net_task(TaskRun *run) {
     static const size_t dense_axes[OPERANDS] = {[DELTA_NET_Q] = 2,     [DELTA_NET_K] = 2,     [DELTA_NET_V] = 2,
                                                 [DELTA_NET_GATES] = 3, [DELTA_NET_BETAS] = 3, [DELTA_NET_STATES] = 3};
-    assert(run->operands[DELTA_NET_GATES].shape[0] == 1);
     if (!prepare_operands(run, dense_axes)) return false;
     const Strided *v = &run->operands[DELTA_NET_V];
     for (size_t sequence = 0; sequence < v->shape[3]; sequence++)
         run_sequence(run, run_delta_stretch, v, sequence, &run->operands[DELTA_NET_STATES], sequence);
     return true;
+}
+
+/* ---- RWKV and linear attention. The tokens of all sequences share one axis. ---- */
+
+/* Of an operand with no gaps. */
+static const float *stretch_of(const TaskRun *run, size_t operand, const Stretch *stretch) {
+    const float *outputs = run->memory->outputs[RECURRENCE_Y];
+    return floats_at(&run->operands[operand], 0, 0, 0) + (stretch->out - outputs);
+}
+
+/* The first operand has heads of the common size, and the states have the sequences on axis 1. */
+static bool run_joined_sequences(TaskRun *run, StretchRunner *run_stretch, size_t states_operand) {
+    static const size_t dense_axes[OPERANDS] = {4, 4, 4, 4, 4, 4, 4};
+    if (!prepare_operands(run, dense_axes)) return false;
+    const Strided *given = &run->operands[states_operand];
+    size_t size = run->operands[0].shape[0];
+    size_t heads = run->operands[0].shape[1];
+    size_t sequences = given->shape[1];
+    size_t tokens = run->operands[0].shape[2] / MAX(sequences, 1);
+    Strided outputs = {.shape = {size, heads, tokens, sequences}};
+    Strided states = dense_floats((float *)given->data, (size_t[]){size, size, heads, sequences});
+    for (size_t sequence = 0; sequence < sequences; sequence++)
+        run_sequence(run, run_stretch, &outputs, sequence, &states, sequence);
+    return true;
+}
+
+static void run_wkv7_stretch(const TaskRun *run, const Stretch *stretch) {
+    Wkv7 wkv = {.tokens = stretch->tokens,
+                .heads = run->operands[RWKV_K].shape[1],
+                .size = run->operands[RWKV_K].shape[0],
+                .r = stretch_of(run, RWKV_R, stretch),
+                .decays = stretch_of(run, RWKV_DECAYS, stretch),
+                .k = stretch_of(run, RWKV_K, stretch),
+                .v = stretch_of(run, RWKV_V, stretch),
+                .a = stretch_of(run, RWKV_A, stretch),
+                .b = stretch_of(run, RWKV_B, stretch),
+                .state = stretch->state,
+                .next_state = stretch->next_state,
+                .out = stretch->out};
+    wkv7_run(&wkv, run->kernels, run->team);
+}
+
+bool run_wkv7_task(TaskRun *run) { return run_joined_sequences(run, run_wkv7_stretch, RWKV_STATES); }
+
+static void run_linear_attention_stretch(const TaskRun *run, const Stretch *stretch) {
+    const Strided *bonus = &run->operands[GATED_BONUS];
+    LinearAttention attention = {.tokens = stretch->tokens,
+                                 .heads = run->operands[GATED_K].shape[1],
+                                 .size = run->operands[GATED_K].shape[0],
+                                 .scale = run->params.recurrence.scale,
+                                 .q = stretch_of(run, GATED_Q, stretch),
+                                 .k = stretch_of(run, GATED_K, stretch),
+                                 .v = stretch_of(run, GATED_V, stretch),
+                                 .decays = stretch_of(run, GATED_DECAYS, stretch),
+                                 .bonus = bonus->type ? floats_at(bonus, 0, 0, 0) : NULL,
+                                 .state = stretch->state,
+                                 .next_state = stretch->next_state,
+                                 .out = stretch->out};
+    linear_attention_run(&attention, run->kernels, run->team);
+}
+
+bool run_linear_attention_task(TaskRun *run) {
+    return run_joined_sequences(run, run_linear_attention_stretch, GATED_STATES);
 }

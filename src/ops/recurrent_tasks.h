@@ -9,5 +9,7 @@ bool run_convolution_task(TaskRun *run);
 bool run_window_task(TaskRun *run);
 bool run_selective_scan_task(TaskRun *run);
 bool run_delta_net_task(TaskRun *run);
+bool run_wkv7_task(TaskRun *run);
+bool run_linear_attention_task(TaskRun *run);
 
 #endif

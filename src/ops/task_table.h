@@ -15,7 +15,9 @@ typedef enum {
     TASK_CONVOLUTION,
     TASK_WINDOW, /* some neighbouring tokens of a convolution's input, which become its next state */
     TASK_SELECTIVE_SCAN,
-    TASK_DELTA_NET
+    TASK_DELTA_NET,
+    TASK_WKV7,
+    TASK_LINEAR_ATTENTION
 } TaskKind;
 
 /* The operands of a load, a store and a clear. The ids may be left out, and only a store has elements. */
@@ -25,17 +27,23 @@ enum { COPY_VIEW, COPY_IDS, COPY_ELEMENTS };
  * two parts, each [tokens, channels, sequences] in ggml's order. Without the first, the second has it all. */
 enum { CONVOLUTION_PAST, CONVOLUTION_X, CONVOLUTION_FILTERS, CONVOLUTION_BIASES };
 
-/* These follow the inputs of FLASH_ATTN_EXT, SSM_SCAN and GATED_DELTA_NET. */
+/* These follow the inputs of FLASH_ATTN_EXT, SSM_SCAN, GATED_DELTA_NET, RWKV_WKV7 and GATED_LINEAR_ATTN. With the
+ * bonus, the last is RWKV_WKV6. */
 enum { ATTENTION_Q, ATTENTION_K, ATTENTION_V, ATTENTION_MASK, ATTENTION_SINKS, ATTENTION_CELLS };
 enum { SSM_STATES, SSM_X, SSM_DT, SSM_A, SSM_B, SSM_C, SSM_IDS };
 enum { DELTA_NET_Q, DELTA_NET_K, DELTA_NET_V, DELTA_NET_GATES, DELTA_NET_BETAS, DELTA_NET_STATES };
+enum { RWKV_R, RWKV_DECAYS, RWKV_K, RWKV_V, RWKV_A, RWKV_B, RWKV_STATES };
+enum { GATED_K, GATED_V, GATED_Q, GATED_DECAYS, GATED_STATES, GATED_BONUS };
 
-/* The outputs of the last two. The states are [snapshots, sequences] of them, the newest snapshot first. */
+/* The outputs of those with states. The states are [snapshots, sequences] of them, the newest snapshot first. */
 enum { RECURRENCE_Y, RECURRENCE_STATES };
 
 typedef union {
     decant_attention_params attention;
-    size_t snapshots;
+    struct {
+        size_t snapshots;
+        float scale; /* of linear attention */
+    } recurrence;
     bool ends_in_silu; /* of a convolution */
     struct {
         size_t tokens, later_tokens; /* those in it, and those of the input that come after it */

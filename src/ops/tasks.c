@@ -44,6 +44,8 @@ static bool (*const runners[])(TaskRun *run) = {
     [TASK_WINDOW] = run_window_task,
     [TASK_SELECTIVE_SCAN] = run_selective_scan_task,
     [TASK_DELTA_NET] = run_delta_net_task,
+    [TASK_WKV7] = run_wkv7_task,
+    [TASK_LINEAR_ATTENTION] = run_linear_attention_task,
 };
 
 bool task_run(TaskTable *table, size_t number, const Team *team, const TaskMemory *memory) {

@@ -103,15 +103,24 @@ static void mark_moves(Ir *g, Value x) {
     if (!stops_marks(ir_node(g, x)->op)) g->nodes.at[x.node].precise = true;
 }
 
-static bool is_next_state(const Ir *g, Value x) {
+static Value unmoved(const Ir *g, Value x) {
     while (only_moves(ir_node(g, x)->op))
         x = ir_node(g, x)->inputs[0];
+    return x;
+}
+
+static bool is_next_state(const Ir *g, Value x) {
+    x = unmoved(g, x);
     return ir_node(g, x)->op == IR_SCAN && x.port == SCANNED_STATE;
 }
 
 static void mark_scan(Ir *g, IrNode *scan) {
     scan->precise = true;
     mark_moves(g, scan->inputs[SCAN_STATE_INPUT]);
+    for (uint32_t i = 0; i < scan->input_count; i++) {
+        bool is_decay = ir_node(g, unmoved(g, scan->inputs[i]))->op == IR_EXP; /* a slow one would round to 1 */
+        if (is_decay) mark_moves(g, scan->inputs[i]);
+    }
     NodeList body = ir_sources(g, SCAN_RESULT_COUNT, scan->body->results);
     for (size_t i = 0; i < body.count; i++)
         if (is_float(g, (Value){.node = body.at[i]})) g->nodes.at[body.at[i]].precise = true;

@@ -140,11 +140,13 @@ static bool is_further_step(const Candidate *c) {
     case OP_SIGMOID:
     case OP_SOFTPLUS:
     case OP_TANH:
+    case OP_EXP:
     case OP_RELU:
     case OP_SQR:
     case OP_CLAMP: return true;
     case OP_CONT: return is_from_group(c, 0);
     case OP_ADD:
+    case OP_SUB:
     case OP_MUL:
     case OP_DIV: return row_stretch(c->f->sizes, input_of(c, 1), node, c->tokens).width != 0;
     case OP_REPEAT: return width_of(c, input_of(c, 0)) == 1;

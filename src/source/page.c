@@ -224,11 +224,16 @@ static void keep_only_outputs(Pager *p, SourceNode *node) {
     node->layout = dense_layout(&p->source->sizes, node->type, node->shape);
 }
 
-/* The inputs of SSM_SCAN are the state and then our operands, in their order. */
+/* For an op whose inputs from `first` on are our operands, in their order. */
+static void take_operands(const Pager *p, const SourceNode *node, size_t first, size_t count,
+                          const SourceNode *operands[PAGED_OPERANDS]) {
+    for (size_t i = 0; i < PAGED_OPERANDS; i++)
+        operands[i] = i < count ? input_of(p, node, first + i) : NULL;
+}
+
 static bool page_selective_scan(Pager *p, SourceNode *node) {
     const SourceNode *operands[PAGED_OPERANDS];
-    for (size_t i = 0; i < PAGED_OPERANDS; i++)
-        operands[i] = input_of(p, node, 1 + i);
+    take_operands(p, node, SSM_SCAN_X, SCAN_C + 1, operands);
     SelectiveScan sizes = {.heads = (size_t)operands[SCAN_X]->shape[1],
                            .head_size = (size_t)operands[SCAN_X]->shape[0],
                            .groups = (size_t)operands[SCAN_B]->shape[1],
@@ -243,21 +248,53 @@ static bool page_selective_scan(Pager *p, SourceNode *node) {
     return replace_recurrence(p, node, op, operands);
 }
 
-/* The inputs of GATED_DELTA_NET are our operands, in their order, and then the state. */
 static bool page_delta_net(Pager *p, SourceNode *node) {
     const SourceNode *operands[PAGED_OPERANDS];
-    for (size_t i = 0; i < PAGED_OPERANDS; i++)
-        operands[i] = input_of(p, node, i);
-    if (operands[DELTA_LOG_DECAYS]->shape[0] != 1) return refuse(p, node);
+    take_operands(p, node, GATED_DELTA_Q, DELTA_RATES + 1, operands);
+    if (operands[DELTA_LOG_DECAYS]->shape[0] > MOST_HEAD_DECAYS) return refuse(p, node);
     DeltaNet sizes = {.heads = (size_t)operands[DELTA_V]->shape[1],
                       .key_heads = (size_t)operands[DELTA_K]->shape[1],
                       .key_size = (size_t)operands[DELTA_K]->shape[0],
-                      .value_size = (size_t)operands[DELTA_V]->shape[0]};
+                      .value_size = (size_t)operands[DELTA_V]->shape[0],
+                      .decay_for_each_key = operands[DELTA_LOG_DECAYS]->shape[0] > 1};
     PagedOp op = {.kind = PAGED_DELTA_NET,
                   .width = sizes.heads * sizes.value_size,
                   .first_width = sizes.key_heads * sizes.key_size,
                   .state_floats = sizes.heads * sizes.value_size * sizes.key_size,
                   .delta_net = sizes};
+    keep_only_outputs(p, node);
+    return replace_recurrence(p, node, op, operands);
+}
+
+/* All operands of these two have heads of one size. */
+static PagedOp with_square_states(PagedKind kind, size_t heads, size_t size) {
+    return (PagedOp){
+        .kind = kind, .width = heads * size, .first_width = heads * size, .state_floats = heads * size * size};
+}
+
+static bool page_wkv7(Pager *p, SourceNode *node) {
+    const SourceNode *operands[PAGED_OPERANDS];
+    take_operands(p, node, WKV7_R, WKV_B + 1, operands);
+    Wkv7 sizes = {.heads = (size_t)operands[WKV_K]->shape[1], .size = (size_t)operands[WKV_K]->shape[0]};
+    PagedOp op = with_square_states(PAGED_WKV7, sizes.heads, sizes.size);
+    op.wkv7 = sizes;
+    keep_only_outputs(p, node);
+    return replace_recurrence(p, node, op, operands);
+}
+
+static bool page_linear_attention(Pager *p, SourceNode *node) {
+    const SourceNode *operands[PAGED_OPERANDS];
+    take_operands(p, node, GLA_K, LINEAR_DECAYS + 1, operands);
+    LinearAttention sizes = {.heads = (size_t)operands[LINEAR_K]->shape[1],
+                             .size = (size_t)operands[LINEAR_K]->shape[0],
+                             .scale = node->params.recurrence.scale};
+    if (node->op == OP_RWKV_WKV6) {
+        operands[LINEAR_DECAYS] = input_of(p, node, WKV6_DECAY);
+        operands[LINEAR_BONUS] = input_of(p, node, WKV6_BONUS);
+        sizes.scale = 1;
+    }
+    PagedOp op = with_square_states(PAGED_LINEAR_ATTENTION, sizes.heads, sizes.size);
+    op.linear_attention = sizes;
     keep_only_outputs(p, node);
     return replace_recurrence(p, node, op, operands);
 }
@@ -269,6 +306,9 @@ static bool page_node(Pager *p, SourceNode *node) {
     case OP_FLASH_ATTN_EXT: return page_attention(p, node);
     case OP_SSM_SCAN: return page_selective_scan(p, node);
     case OP_GATED_DELTA_NET: return page_delta_net(p, node);
+    case OP_RWKV_WKV7: return page_wkv7(p, node);
+    case OP_RWKV_WKV6:
+    case OP_GATED_LINEAR_ATTN: return page_linear_attention(p, node);
     case OP_DUP: {
         const SourceNode *copied = &p->source->nodes.at[input_of(p, node, 0)->root];
         if (copied->op != OP_SSM_CONV) return true;

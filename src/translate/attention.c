@@ -167,7 +167,7 @@ Value translate_attention(Ir *g, const Translation *t, const SourceNode *n, cons
     const SourceNode *given = source_input(t->source, n, FLASH_MASK);
     bool is_made = t->aims.makes_masks && given->op == OP_INPUT && given->input.role == DECANT_ROLE_MASK;
     const char *obstacle = obstacle_to_paging(t->source, n);
-    if (!obstacle) obstacle = t->aims.obstacle_to_paging;
+    if (!obstacle && !g->not_pageable) obstacle = t->aims.obstacle_to_paging;
     if (obstacle) g->not_pageable = obstacle;
     if (mask.node && (!is_made || obstacle)) {
         Value sees_any = is_visible(g, ir_reduce(g, IR_REDUCE_MAX, bias, -1));

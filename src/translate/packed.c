@@ -266,6 +266,7 @@ static uint32_t step_for(WeightOpBuilder *w, const SourceNode *n) {
     if (n->is_view) return view_step(w, n, x);
     switch (n->op) {
     case OP_ADD: return compute_binary(w, STEP_ADD, x, operand_step(w, n, width));
+    case OP_SUB: return compute_binary(w, STEP_SUB, x, operand_step(w, n, width));
     case OP_MUL: return compute_binary(w, STEP_MUL, x, operand_step(w, n, width));
     case OP_DIV: return compute_binary(w, STEP_DIV, x, operand_step(w, n, width));
     case OP_SCALE: return compute_binary(w, STEP_MUL, x, vector_step(w, ir_f32(w->g, n->params.scale.scale), 1));
@@ -281,6 +282,7 @@ static uint32_t step_for(WeightOpBuilder *w, const SourceNode *n) {
     case OP_SIGMOID: return compute_unary(w, STEP_SIGMOID, x);
     case OP_SOFTPLUS: return compute_unary(w, STEP_SOFTPLUS, x);
     case OP_TANH: return compute_unary(w, STEP_TANH, x);
+    case OP_EXP: return compute_unary(w, STEP_EXP, x);
     case OP_RELU: return compute_unary(w, STEP_RELU, x);
     case OP_SWIGLU:
     case OP_SWIGLU_OAI:

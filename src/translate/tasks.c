@@ -2,6 +2,7 @@
  *
  * OpenVINO sees none of that memory, so it would run these ops in any order. Each therefore also takes the outputs of
  * the tasks that it must come after. Tasks are made in the order of the source graph. */
+#include "ops/recurrent.h"
 #include "translate/translator.h"
 
 /* ---- Which nodes are tasks ---- */
@@ -45,8 +46,12 @@ bool is_task(const Translation *t, const SourceNode *n) {
     case OP_SILU: return t->aims.tasks && find_convolution(t->source, n).convolution;
     case OP_FLASH_ATTN_EXT:
     case OP_SSM_CONV:
-    case OP_SSM_SCAN: return t->aims.tasks;
-    case OP_GATED_DELTA_NET: return t->aims.tasks && source_input(t->source, n, GATED_DELTA_GATE)->shape[0] == 1;
+    case OP_SSM_SCAN:
+    case OP_RWKV_WKV6:
+    case OP_RWKV_WKV7:
+    case OP_GATED_LINEAR_ATTN: return t->aims.tasks;
+    case OP_GATED_DELTA_NET:
+        return t->aims.tasks && source_input(t->source, n, GATED_DELTA_GATE)->shape[0] <= MOST_HEAD_DECAYS;
     case OP_GET_ROWS: return source_is_in_place(t->source, source_input(t->source, n, LOOKUP_TABLE));
     default: return source_target(n) && source_is_in_place(t->source, n);
     }
@@ -263,11 +268,24 @@ static Value read_window(Ir *g, const Translation *t, const SourceNode *view, si
     return finish_as(&b, view, 2);
 }
 
+/* RWKV_WKV6 is linear attention with a bonus, and has its inputs in another order. */
+static void take_wkv6_inputs(TaskBuilder *b, const SourceNode *n) {
+    static const size_t inputs[] = {
+        [GATED_K] = WKV6_K,          [GATED_V] = WKV6_V,          [GATED_Q] = WKV6_R,
+        [GATED_DECAYS] = WKV6_DECAY, [GATED_STATES] = WKV6_STATE, [GATED_BONUS] = WKV6_BONUS};
+    for (size_t i = 0; i < COUNT(inputs); i++)
+        b->task.operands[i] = by_strides(b, source_input(b->t->source, n, inputs[i]));
+}
+
 /* The node is its outputs and then its states. A view of either takes just that output of the op. */
 static Value recur(Ir *g, const Translation *t, const SourceNode *n, TaskKind kind) {
     TaskBuilder b = start_task(g, t, kind);
-    b.task.params.snapshots = (size_t)n->params.recurrence.snapshots;
-    take_inputs(&b, n);
+    b.task.params.recurrence.snapshots = (size_t)n->params.recurrence.snapshots;
+    b.task.params.recurrence.scale = n->op == OP_GATED_LINEAR_ATTN ? n->params.recurrence.scale : 1;
+    if (n->op == OP_RWKV_WKV6)
+        take_wkv6_inputs(&b, n);
+    else
+        take_inputs(&b, n);
     const Size *y = n->parts[PART_OF_OUTPUTS];
     Size state_floats = size_product(&g->sizes, n->parts[PART_OF_STATES], AXES - 1);
     add_output(&b, F32, y, 2);
@@ -336,6 +354,9 @@ Value translate_task(Ir *g, const Translation *t, const SourceNode *n) {
     case OP_SSM_CONV: return convolve(g, t, n);
     case OP_SSM_SCAN: return recur(g, t, n, TASK_SELECTIVE_SCAN);
     case OP_GATED_DELTA_NET: return recur(g, t, n, TASK_DELTA_NET);
+    case OP_RWKV_WKV7: return recur(g, t, n, TASK_WKV7);
+    case OP_RWKV_WKV6:
+    case OP_GATED_LINEAR_ATTN: return recur(g, t, n, TASK_LINEAR_ATTENTION);
     case OP_GET_ROWS: return load_rows(g, t, n);
     default: return store(g, t, n);
     }

@@ -461,6 +461,7 @@ case(
     {"key_heads": 2, "key_sequences": 1},
     {"key_heads": 3, "size": 53, "fused": True},
     {"gates": 8},
+    {"gates": 53, "size": 53, "key_heads": 3, "snapshots": 3},
     {"tokens": 1},
     {"snapshots": 3},
     {"snapshots": 3, "tokens": 3, "fused": True},

@@ -117,8 +117,13 @@ static void run_swiglu_oai(const Kernels *k, const Trial *t, Output *out) {
     k->rows.swiglu_oai(t->x, last_row(t), t->count, 1.702F, 7, out->floats);
 }
 static void run_functions(const Kernels *k, const Trial *t, Output *out) {
-    for (size_t i = 0; i < FUNCTION_COUNT; i++)
+    for (size_t i = 0; i < FUNCTION_EXP; i++)
         k->rows.function[i](last_row(t), t->count, out->floats + i * t->count);
+}
+/* By itself, as its largest results would hide the errors of the others. */
+static void run_exp(const Kernels *k, const Trial *t, Output *out) {
+    plain.rows.with_number[ARITHMETIC_MUL](last_row(t), 0.25F, t->count, out->floats);
+    k->rows.function[FUNCTION_EXP](out->floats, t->count, out->floats);
 }
 static void run_norms(const Kernels *k, const Trial *t, Output *out) {
     k->rows.rms_norm(last_row(t), t->count, 1e-5F, out->floats);
@@ -201,6 +206,7 @@ static const Case cases[] = {
     {"swiglu", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu},
     {"swiglu_oai", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_swiglu_oai},
     {"functions", ANY_TYPE, (size_t)3 * SPAN / FUNCTION_COUNT, FUNCTION_COUNT, 1e-6, run_functions},
+    {"exp", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_exp},
     {"norms", ANY_TYPE, SPAN, 3, 1e-5, run_norms},
     {"rope", ANY_TYPE, SPAN, 2, 0, run_rope},
     {"mix", ANY_TYPE, SPAN, TOKENS, 1e-5, run_weighted_sum},

@@ -48,13 +48,15 @@ static void check_delta_net(const Kernels *kernels, const Team *team) {
     whole.heads = whole.key_heads * (1 + below(3));
     whole.key_size = 1 + below(70);
     whole.value_size = 1 + below(70);
+    whole.decay_for_each_key = below(2);
+    size_t decays = whole.heads * (whole.decay_for_each_key ? whole.key_size : 1);
     size_t keys = whole.key_heads * whole.key_size;
     size_t values = whole.heads * whole.value_size;
     size_t states = values * whole.key_size;
     whole.q = random_floats(whole.tokens * keys, -1, 1);
     whole.k = random_floats(whole.tokens * keys, -0.2F, 0.2F);
     whole.v = random_floats(whole.tokens * values, -1, 1);
-    whole.log_decays = random_floats(whole.tokens * whole.heads, -1, 0);
+    whole.log_decays = random_floats(whole.tokens * decays, -1, 0);
     whole.rates = random_floats(whole.tokens * whole.heads, 0, 1);
     whole.state = random_floats(states, -1, 1);
     whole.next_state = random_floats(states, -1, 1);
@@ -72,13 +74,90 @@ static void check_delta_net(const Kernels *kernels, const Team *team) {
     back.q += front.tokens * keys;
     back.k += front.tokens * keys;
     back.v += front.tokens * values;
-    back.log_decays += front.tokens * whole.heads;
+    back.log_decays += front.tokens * decays;
     back.rates += front.tokens * whole.heads;
     back.out += front.tokens * values;
     back.state = front.next_state;
     delta_net_run(&back, kernels, team);
 
     assert_close(front.out, whole.out, whole.tokens * values);
+    assert_close(back.next_state, whole.next_state, states);
+}
+
+static void check_wkv7(const Kernels *kernels, const Team *team) {
+    Wkv7 whole = {.tokens = below(12)};
+    whole.heads = 1 + below(3);
+    whole.size = 1 + below(70);
+    size_t width = whole.heads * whole.size;
+    size_t states = width * whole.size;
+    whole.r = random_floats(whole.tokens * width, -1, 1);
+    whole.decays = random_floats(whole.tokens * width, 0.5F, 1);
+    whole.k = random_floats(whole.tokens * width, -1, 1);
+    whole.v = random_floats(whole.tokens * width, -1, 1);
+    whole.a = random_floats(whole.tokens * width, -0.2F, 0.2F);
+    whole.b = random_floats(whole.tokens * width, -0.2F, 0.2F);
+    whole.state = random_floats(states, -1, 1);
+    whole.next_state = random_floats(states, -1, 1);
+    whole.out = random_floats(whole.tokens * width, -1, 1);
+    wkv7_run(&whole, &plain, &alone);
+
+    Wkv7 front = whole;
+    front.tokens = below(whole.tokens + 1);
+    front.next_state = random_floats(states, -1, 1);
+    front.out = random_floats(whole.tokens * width, -1, 1);
+    wkv7_run(&front, kernels, team);
+
+    Wkv7 back = front;
+    size_t done = front.tokens * width;
+    back.tokens = whole.tokens - front.tokens;
+    back.r += done;
+    back.decays += done;
+    back.k += done;
+    back.v += done;
+    back.a += done;
+    back.b += done;
+    back.out += done;
+    back.state = front.next_state;
+    wkv7_run(&back, kernels, team);
+
+    assert_close(front.out, whole.out, whole.tokens * width);
+    assert_close(back.next_state, whole.next_state, states);
+}
+
+static void check_linear_attention(const Kernels *kernels, const Team *team) {
+    LinearAttention whole = {.tokens = below(12), .scale = 0.7F};
+    whole.heads = 1 + below(3);
+    whole.size = 1 + below(70);
+    size_t width = whole.heads * whole.size;
+    size_t states = width * whole.size;
+    whole.q = random_floats(whole.tokens * width, -1, 1);
+    whole.k = random_floats(whole.tokens * width, -1, 1);
+    whole.v = random_floats(whole.tokens * width, -1, 1);
+    whole.decays = random_floats(whole.tokens * width, 0, 1);
+    if (below(2)) whole.bonus = random_floats(width, -1, 1);
+    whole.state = random_floats(states, -1, 1);
+    whole.next_state = random_floats(states, -1, 1);
+    whole.out = random_floats(whole.tokens * width, -1, 1);
+    linear_attention_run(&whole, &plain, &alone);
+
+    LinearAttention front = whole;
+    front.tokens = below(whole.tokens + 1);
+    front.next_state = random_floats(states, -1, 1);
+    front.out = random_floats(whole.tokens * width, -1, 1);
+    linear_attention_run(&front, kernels, team);
+
+    LinearAttention back = front;
+    size_t done = front.tokens * width;
+    back.tokens = whole.tokens - front.tokens;
+    back.q += done;
+    back.k += done;
+    back.v += done;
+    back.decays += done;
+    back.out += done;
+    back.state = front.next_state;
+    linear_attention_run(&back, kernels, team);
+
+    assert_close(front.out, whole.out, whole.tokens * width);
     assert_close(back.next_state, whole.next_state, states);
 }
 
@@ -166,13 +245,15 @@ static void in_each_instruction_set(void (*check)(const Kernels *kernels, const 
 }
 
 static void delta_nets_agree(void **state) { in_each_instruction_set(check_delta_net); }
+static void wkv7s_agree(void **state) { in_each_instruction_set(check_wkv7); }
+static void linear_attentions_agree(void **state) { in_each_instruction_set(check_linear_attention); }
 static void selective_scans_agree(void **state) { in_each_instruction_set(check_selective_scan); }
 static void convolutions_agree(void **state) { in_each_instruction_set(check_convolution); }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(delta_nets_agree),
-        cmocka_unit_test(selective_scans_agree),
+        cmocka_unit_test(delta_nets_agree),        cmocka_unit_test(wkv7s_agree),
+        cmocka_unit_test(linear_attentions_agree), cmocka_unit_test(selective_scans_agree),
         cmocka_unit_test(convolutions_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

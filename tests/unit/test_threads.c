@@ -216,6 +216,37 @@ static size_t delta_net(const Kernels *kernels, const Team *team, float *out) {
     return states + net.tokens * net.heads * net.value_size;
 }
 
+static size_t wkv7(const Kernels *kernels, const Team *team, float *out) {
+    Wkv7 wkv = {.tokens = 4, .heads = 8, .size = 55};
+    size_t states = wkv.heads * wkv.size * wkv.size;
+    wkv.r = noise;
+    wkv.decays = noise + 1;
+    wkv.k = noise + 2;
+    wkv.v = noise + 3;
+    wkv.a = noise + 4;
+    wkv.b = noise + 5;
+    wkv.state = memcpy(out, noise, states * sizeof *out);
+    wkv.next_state = out;
+    wkv.out = out + states;
+    wkv7_run(&wkv, kernels, team);
+    return states + wkv.tokens * wkv.heads * wkv.size;
+}
+
+static size_t linear_attention(const Kernels *kernels, const Team *team, float *out) {
+    LinearAttention layer = {.tokens = 6, .heads = 9, .size = 55, .scale = 1};
+    size_t states = layer.heads * layer.size * layer.size;
+    layer.q = noise;
+    layer.k = noise + 1;
+    layer.v = noise + 2;
+    layer.decays = noise + 3;
+    layer.bonus = noise + 4;
+    layer.state = memcpy(out, noise, states * sizeof *out);
+    layer.next_state = out;
+    layer.out = out + states;
+    linear_attention_run(&layer, kernels, team);
+    return states + layer.tokens * layer.heads * layer.size;
+}
+
 static size_t selective_scan(const Kernels *kernels, const Team *team, float *out) {
     SelectiveScan scan = {.tokens = 4, .heads = 10, .head_size = 45, .groups = 2, .state_size = 70};
     size_t states = scan.heads * scan.head_size * scan.state_size;
@@ -432,6 +463,8 @@ int main(void) {
         OP_TEST(products_of_many_tokens),
         OP_TEST(experts),
         OP_TEST(delta_net),
+        OP_TEST(wkv7),
+        OP_TEST(linear_attention),
         OP_TEST(selective_scan),
         OP_TEST(convolution),
         OP_TEST(store_and_load),

@@ -6,17 +6,26 @@
 #include "ops/paged/paged.h"
 #include "ops/recurrent.h"
 
-typedef enum { PAGED_ATTENTION, PAGED_CONVOLUTION, PAGED_SELECTIVE_SCAN, PAGED_DELTA_NET } PagedKind;
+typedef enum {
+    PAGED_ATTENTION,
+    PAGED_CONVOLUTION,
+    PAGED_SELECTIVE_SCAN,
+    PAGED_DELTA_NET,
+    PAGED_WKV7,
+    PAGED_LINEAR_ATTENTION
+} PagedKind;
 
 /* The operands of each kind. All are f32, and all but the weights have a row for each token. */
 enum { ATTEND_Q, ATTEND_K, ATTEND_V, ATTEND_SINKS, ATTEND_AFTER /* only makes the op wait for another */ };
 enum { CONVOLVE_X, CONVOLVE_FILTERS };
 enum { SCAN_X, SCAN_DT, SCAN_A, SCAN_B, SCAN_C };
 enum { DELTA_Q, DELTA_K, DELTA_V, DELTA_LOG_DECAYS, DELTA_RATES };
+enum { WKV_R, WKV_DECAYS, WKV_K, WKV_V, WKV_A, WKV_B };
+enum { LINEAR_K, LINEAR_V, LINEAR_Q, LINEAR_DECAYS, LINEAR_BONUS /* may be left out */ };
 
 /* An op's inputs are those of these ports that it has, in this order. */
 enum {
-    PAGED_OPERANDS = 5,
+    PAGED_OPERANDS = 6,
     PAGED_STORE = PAGED_OPERANDS, /* the keys, or the states */
     PAGED_VALUE_STORE,
     PAGED_TOKEN_BEGINS,
@@ -62,6 +71,8 @@ struct PagedOp {
         Convolution convolution;
         SelectiveScan scan;
         DeltaNet delta_net;
+        Wkv7 wkv7;
+        LinearAttention linear_attention;
     };
 };
 

@@ -13,7 +13,7 @@
 
 typedef struct PagedOp PagedOp;
 
-enum { MOST_PAGED_INPUTS = 12 };
+enum { MOST_PAGED_INPUTS = 13 };
 
 /* How many elements the first input has for each token. */
 size_t paged_op_first_width(const PagedOp *op);

@@ -48,7 +48,7 @@ static void apply_delta_rule(const PagedCall *call, const TokenRun *run) {
     net.q = rows_of(call, DELTA_Q, run, net.key_heads * net.key_size);
     net.k = rows_of(call, DELTA_K, run, net.key_heads * net.key_size);
     net.v = rows_of(call, DELTA_V, run, net.heads * net.value_size);
-    net.log_decays = rows_of(call, DELTA_LOG_DECAYS, run, net.heads);
+    net.log_decays = rows_of(call, DELTA_LOG_DECAYS, run, net.heads * (net.decay_for_each_key ? net.key_size : 1));
     net.rates = rows_of(call, DELTA_RATES, run, net.heads);
     net.state = run->state;
     net.next_state = run->next_state;
@@ -56,11 +56,44 @@ static void apply_delta_rule(const PagedCall *call, const TokenRun *run) {
     delta_net_run(&net, call->kernels, call->team);
 }
 
+static void apply_wkv7(const PagedCall *call, const TokenRun *run) {
+    Wkv7 wkv = call->op->wkv7;
+    size_t width = call->op->width;
+    wkv.tokens = run->count;
+    wkv.r = rows_of(call, WKV_R, run, width);
+    wkv.decays = rows_of(call, WKV_DECAYS, run, width);
+    wkv.k = rows_of(call, WKV_K, run, width);
+    wkv.v = rows_of(call, WKV_V, run, width);
+    wkv.a = rows_of(call, WKV_A, run, width);
+    wkv.b = rows_of(call, WKV_B, run, width);
+    wkv.state = run->state;
+    wkv.next_state = run->next_state;
+    wkv.out = results_of(call, run);
+    wkv7_run(&wkv, call->kernels, call->team);
+}
+
+static void attend_linearly(const PagedCall *call, const TokenRun *run) {
+    LinearAttention attention = call->op->linear_attention;
+    size_t width = call->op->width;
+    attention.tokens = run->count;
+    attention.q = rows_of(call, LINEAR_Q, run, width);
+    attention.k = rows_of(call, LINEAR_K, run, width);
+    attention.v = rows_of(call, LINEAR_V, run, width);
+    attention.decays = rows_of(call, LINEAR_DECAYS, run, width);
+    attention.bonus = call->operands[LINEAR_BONUS];
+    attention.state = run->state;
+    attention.next_state = run->next_state;
+    attention.out = results_of(call, run);
+    linear_attention_run(&attention, call->kernels, call->team);
+}
+
 static void run_tokens(const PagedCall *call, const TokenRun *run) {
     switch (call->op->kind) {
     case PAGED_CONVOLUTION: convolve(call, run); break;
     case PAGED_SELECTIVE_SCAN: scan_selectively(call, run); break;
     case PAGED_DELTA_NET: apply_delta_rule(call, run); break;
+    case PAGED_WKV7: apply_wkv7(call, run); break;
+    case PAGED_LINEAR_ATTENTION: attend_linearly(call, run); break;
     case PAGED_ATTENTION: assert(false);
     }
 }

@@ -169,6 +169,7 @@ static size_t result_width(const Program *program, const Step *step) {
     case STEP_PRODUCT: return product_width(program, step);
     case STEP_EXPERTS: return experts_width(program, step);
     case STEP_ADD:
+    case STEP_SUB:
     case STEP_MUL:
     case STEP_DIV: return divides(y_width, x_width) ? x_width : 0;
     case STEP_ADD_ROW:

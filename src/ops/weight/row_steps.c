@@ -4,7 +4,7 @@
 
 #include "ops/weight/run.h"
 
-_Static_assert(STEP_RELU - STEP_GELU == FUNCTION_RELU - FUNCTION_GELU, "the functions come in one order");
+_Static_assert(STEP_EXP - STEP_GELU == FUNCTION_EXP - FUNCTION_GELU, "the functions come in one order");
 
 /* One step for one token. `out` may be `x` where steps.def says so. */
 typedef struct {
@@ -167,6 +167,7 @@ static void run_step(const ProgramBatch *batch, const RowCall *call, size_t toke
     case STEP_SIN: wave(batch, call, token, sinf); break;
     case STEP_ADD_ROW: add_row(batch, call, token); break;
     case STEP_ADD: compute(call, ARITHMETIC_ADD); break;
+    case STEP_SUB: compute(call, ARITHMETIC_SUB); break;
     case STEP_MUL: compute(call, ARITHMETIC_MUL); break;
     case STEP_DIV: compute(call, ARITHMETIC_DIV); break;
     case STEP_CLAMP: clamp(call); break;
@@ -225,6 +226,7 @@ static bool goes_by_columns(const Program *program, size_t index, size_t width) 
     if (place->in_frame && (!x->in_frame || x->at != place->at)) return false;
     switch (step->kind) {
     case STEP_ADD:
+    case STEP_SUB:
     case STEP_MUL:
     case STEP_SWIGLU:
     case STEP_SWIGLU_OAI: return program->places[step->in[OPERAND_Y]].width == width;

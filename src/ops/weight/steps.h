@@ -17,7 +17,7 @@ static inline bool step_is_input(StepKind kind) { return kind <= STEP_WEIGHT; }
 
 static inline bool step_is_product(StepKind kind) { return kind == STEP_PRODUCT || kind == STEP_EXPERTS; }
 
-static inline bool step_is_function(StepKind kind) { return kind >= STEP_GELU && kind <= STEP_RELU; }
+static inline bool step_is_function(StepKind kind) { return kind >= STEP_GELU && kind <= STEP_EXP; }
 
 /* The places of a step's operands, as steps.def has them. */
 enum { OPERAND_X, OPERAND_Y, MAX_OPERANDS = 3 }; /* of any step that has no weight */
