@@ -31,6 +31,13 @@ OTHER_VARIANTS = {"mistral3": r"ada_", "qwen35": r"indexer", "qwen35moe": r"inde
 OTHER_FFN = r"^blk\.[048]\.(ffn_gate_inp|exp_probs_b|\w+_(exps|shexp))|^blk\.[^048]\.ffn_(gate|up|down)\."
 OTHER_VARIANTS |= {"hy_v3": OTHER_FFN, "step35": OTHER_FFN, "mimo2": OTHER_FFN + r"|^blk\.[02]\.attn_sinks"}
 
+# llama.cpp loads the scales of these matrices, and forgets to apply them.
+FORGOTTEN_SCALES = r"(^output|attn_\w+|ssm_\w+|eh_proj)\.scale$"
+OTHER_VARIANTS |= {"bailingmoe3": FORGOTTEN_SCALES, "kimi-linear": FORGOTTEN_SCALES}
+OTHER_VARIANTS["kimi-k3"] = FORGOTTEN_SCALES + r"|ffn_(gate|up|down)(_shexp)?\.scale$"
+# It loads fused matrices for these, and crashes on them.
+NEVER_FUSED = {"bailingmoe3", "kimi-k3"}
+
 
 def kind_of(name: str) -> str:
     return re.sub(r"^blk\.\d+\.", "", name)
@@ -45,7 +52,11 @@ def random_tensor(name: str, shape: tuple[int, ...]) -> llama_file.Tensor:
         return 1 + np.abs(noise)
     if name.endswith(".bias"):
         return noise / 5
-    if re.search(r"norm|scale|ssm_d$", name):
+    if "_lerp_" in name:  # shares of the token before
+        return 0.5 + noise / 5
+    if re.search(r"time_mix_(w0|decay)\.", name):  # states that last some tokens
+        return noise - 2
+    if re.search(r"norm|scale|ssm_d$|time_mix_(ln|k_k|k_a)\.", name):
         return 1 + noise / 5
     return noise if "sinks" in name else noise / np.float32(shape[-1] ** 0.5)
 
@@ -106,7 +117,7 @@ def write(path: Path, architecture: str, full: bool, changes: Keys | None = None
     shapes = all_shapes(path, keys)
     if not full:
         shapes = needed_shapes(path, keys, shapes)
-        if not complaint(path, keys, with_fused_qkv(shapes)):
+        if architecture not in NEVER_FUSED and not complaint(path, keys, with_fused_qkv(shapes)):
             shapes = with_fused_qkv(shapes)
     write_random(path, keys, shapes)
     return path

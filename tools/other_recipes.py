@@ -75,22 +75,12 @@ INKLING = MOE | {
     "vocab_size_unpadded": 203,
     "final_logit_softcapping": 30.0,
 }
-RWKV: Keys = {
-    "embedding_length": 128,
-    "attention.head_count": 2,
-    "wkv.head_size": 64,
-    "time_mix_extra_dim": 8,
-    "time_decay_extra_dim": 8,
-}
-RWKV7 = RWKV | {f"attention.{kind}_lora_rank": 8 for kind in ("decay", "iclr", "value_residual_mix", "gate")}
 T5: Keys = NO_GQA | {"attention.relative_buckets_count": 8}
 
 # Left out are the drafters dflash, eagle3 and gemma4-assistant, which run only beside their target; clef and
 # vllm-decision2, whose heads llama.cpp sizes from a real file; and clip and gptj, which it cannot run.
 OTHERS: dict[str, Keys] = {
     "arctic": MOE,
-    "arwkv7": RWKV7 | {"token_shift_count": 1},
-    "bailingmoe3": KDA,
     "beam": MOE | WINDOWS | {"expert_group_count": 4, "expert_group_used_count": 2},
     "chameleon": {"vocab_size": 8200},
     "clover_moe": MOE | DELTA_NET,
@@ -129,16 +119,8 @@ OTHERS: dict[str, Keys] = {
     "inkling2": INKLING,
     "inkling2_loop": INKLING
     | {"loop.start": 1, "loop.end": 2, "loop.count": 2, "loop.gate_rank": 8, "loop.varying": False},
-    "kimi-k3": KIMI_K3,
     "kimi-k31": KIMI_K3,
-    "kimi-linear": KDA,
     "kokoro": {},
-    "lfm3": MOE
-    | {
-        "attention.head_count_kv": [2, 0, 2, 0],
-        "attention.sliding_window_pattern": [False, False, True, False],
-        "shortconv.l_cache": 3,
-    },
     "limite": WINDOWS
     | {
         "attention.scale": 0.2,
@@ -162,7 +144,6 @@ OTHERS: dict[str, Keys] = {
         "ssm.norm_epsilon": 1e-3,
         "moe_latent_size": 32,
     },
-    "minimax-01": MOE | {"full_attention_interval": 2},
     "minimax-m3": MOE | POOLED | {"attention.indexer.head_count": 2, "attention.indexer.top_k": 2},
     "mistral-large4": LATENT
     | {
@@ -172,15 +153,11 @@ OTHERS: dict[str, Keys] = {
     },
     "moshi": {},
     "muse-spark": MOE | WINDOWS | {"final_logit_softcapping": 30.0, "post_norm_epsilon": 1e-3, "moe_latent_size": 32},
-    "plamo2": MAMBA2 | {"attention.head_count_kv": [0, 2, 0, 2], "ssm.group_count": 0},
     "pockettts": {},
     "qwen3tts": SECTIONS | {"vocab_size": 3072},
     "qwen4exp": MOE | DELTA_NET | POOLED | {"hyper_connection.low_rank": 8, "attention.compress_ratios": [4] * 4},
     "ricursive": MOE | WINDOWS | {"embedding_scale": 4.0, "swiglu_clamp": 2.0},
     "rnd1": MOE,
-    "rwkv6": RWKV,
-    "rwkv6qwen2": RWKV | {"token_shift_count": 1},
-    "rwkv7": RWKV7,
     "sensenova_u1": SECTIONS | {"rope.freq_base_spatial": 100.0},
     "t5": T5,
     "t5encoder": T5 | ENCODER,

@@ -90,6 +90,30 @@ FOLDED_LATENT = LATENT | {
     "attention.key_length_mla": 24,
     "attention.value_length_mla": 16,
 }
+DELTA_ATTENTION = (
+    GATED
+    | FOLDED_LATENT
+    | {
+        "attention.head_count_kv": [0, 1, 0, 0],
+        "attention.q_lora_rank": None,
+        "ssm.conv_kernel": 4,
+        "kda.head_dim": 20,
+    }
+)
+DECAY_BOUND: Keys = {"kda.gate_lower_bound": -1.5}
+RWKV: Keys = {  # ggml's kernels want heads of 64
+    "embedding_length": 128,
+    "wkv.head_size": 64,
+    "attention.head_count": 0,
+    "attention.head_count_kv": None,
+}
+RWKV6 = RWKV | {"time_mix_extra_dim": 8, "time_decay_extra_dim": 12}
+RWKV7 = RWKV | {
+    "attention.decay_lora_rank": 8,
+    "attention.iclr_lora_rank": 12,
+    "attention.value_residual_mix_lora_rank": 6,
+    "attention.gate_lora_rank": 16,
+}
 GEMMA4 = WIDE_HEADS | {
     "block_count": 6,
     "attention.key_length_swa": 16,
@@ -109,9 +133,11 @@ LEAN: dict[str, Keys] = {
         "xielu.eps": [-1e-6] * 4,
     },
     "arcee": {},
+    "arwkv7": RWKV7 | {"token_shift_count": 1},
     "baichuan": {"block_count": 32},
     "bailingmoe": EXPERTS,
     "bailingmoe2": GATED | PARTIAL_ROPE,
+    "bailingmoe3": DELTA_ATTENTION | DECAY_BOUND,
     "bert": BERT,
     "bitnet": {},
     "bloom": NO_GQA,
@@ -173,10 +199,20 @@ LEAN: dict[str, Keys] = {
     "jina-bert-v2": BERT,
     "jina-bert-v3": BERT,
     "k2-horizon": PARTIAL_ROPE,
+    "kimi-k3": DELTA_ATTENTION
+    | {"attn_res.block_size": 3, "activation.situ_beta": 1.5, "activation.situ_linear_beta": 0.0},
+    "kimi-linear": DELTA_ATTENTION,
     "kolibri1": EXPERTS | WINDOWS | {"expert_gating_func": 2, "expert_weights_norm": False},
     "laguna": DENSE_FIRST | UNEVEN_HEADS | PARTIAL_ROPE | {"rope.dimension_count_swa": 16},
     "lfm2": HYBRID | {"shortconv.l_cache": 3, "attention.sliding_window": None},
     "lfm2moe": HYBRID | GATED | {"shortconv.l_cache": 3},
+    "lfm3": WIDE_HEADS
+    | {
+        "attention.head_count_kv": [0, 2, 2, 0],
+        "attention.sliding_window_pattern": [False, False, True, False],
+        "rope.freq_base_swa": 70.0,
+        "shortconv.l_cache": 3,
+    },
     "llama": WIDE_HEADS,
     "llama-embed": {"pooling_type": 3},
     "llama4": EXPERTS | {"interleave_moe_layer_step": 2, "expert_used_count": 1},
@@ -189,6 +225,7 @@ LEAN: dict[str, Keys] = {
     "mimo2": EXPERTS | WINDOWS | PARTIAL_ROPE | {"attention.head_count_kv": [1, 2, 1, 2], "attention.key_length": 24},
     "minicpm": {},
     "minicpm3": LATENT,
+    "minimax-01": EXPERTS | WIDE_HEADS | PARTIAL_ROPE | {"block_count": 8, "residual_scale": 1.3},
     "minimax-m2": EXPERTS | PARTIAL_ROPE | {"expert_gating_func": 4},
     "mistral3": {},
     "mistral4": EXPERTS | LATENT,
@@ -217,6 +254,7 @@ LEAN: dict[str, Keys] = {
     "phi3": PARTIAL_ROPE,
     "phimoe": EXPERTS,
     "plamo": {},
+    "plamo2": MAMBA | HYBRID | WIDE_HEADS | {"ssm.group_count": 0},
     "plamo3": {"block_count": 8},
     "plm": LATENT | {"attention.q_lora_rank": None},
     "qwen": NO_GQA,
@@ -231,6 +269,9 @@ LEAN: dict[str, Keys] = {
     "qwen3vl": SECTIONS,
     "qwen3vlmoe": SECTIONS | EXPERTS,
     "refact": {},
+    "rwkv6": RWKV6,
+    "rwkv6qwen2": RWKV6 | {"token_shift_count": 1},
+    "rwkv7": RWKV7,
     "seed_oss": WIDE_HEADS,
     "smallthinker": EXPERTS | {"block_count": 5, "expert_gating_func": 1},
     "smollm3": {},
@@ -245,6 +286,12 @@ LEAN: dict[str, Keys] = {
 
 # What a full model changes besides.
 FULL: dict[str, Keys] = {
+    "bailingmoe3": {
+        "attention.q_lora_rank": 32,
+        "rope.dimension_sections": [2, 1, 1, 0],
+        "swiglu_clamp_exp": [0.0, 0.5, 0.0, 0.8],
+        "swiglu_clamp_shexp": [0.9, 0.0, 0.6, 0.4],
+    },
     "cohere2moe": {"attention.layer_norm_rms_epsilon": 1e-3, "expert_shared_count": 1},
     "deepseek2": FOLDED_LATENT,
     "deepseek2-ocr": {"rope.freq_base": None},
@@ -262,18 +309,29 @@ FULL: dict[str, Keys] = {
     "k2-horizon": DENSE_FIRST
     | YARN_BETAS
     | {"attention.group_norm_groups": 4, "attention.value_expert_count": 4, "attention.value_expert_used_count": 2},
+    "kimi-k3": DECAY_BOUND
+    | {
+        "attention.q_lora_rank": 32,
+        "attn_res.block_size": 2,
+        "expert_latent_length": 32,
+        "activation.situ_linear_beta": 2.5,
+    },
     "laguna": YARN_BETAS,
     "lfm2": {"attention.sliding_window": 5},
     "llama": EXPERTS | {"expert_shared_feed_forward_length": None},
     "llama-embed": ENCODER,
     "mamba": {"ssm.dt_b_c_rms": True},
     "mimo2": {"attention.value_scale": 0.7},
+    "minimax-01": {"block_count": 4, "full_attention_interval": 3},
     "mistral4": FOLDED_LATENT,
     "modern-bert": {"hidden_activation": "silu", "attention.sliding_window_pattern": 2},
     "nanbeige": {"num_loops": 2},
     "nemotron_h_moe": {"moe_latent_size": 32},
+    "plamo2": {"attention.value_length": 16},
     "qwen35": {"full_attention_interval": 2},
     "qwen35moe": {"attention.recurrent_layers": [True, False, True, True]},
+    "rwkv6": {"rescale_every_n_layers": 2},
+    "rwkv6qwen2": {"embedding_length": 256, "attention.head_count_kv": 2, "rescale_every_n_layers": 2},
     "step35": {"swiglu_clamp_exp": [0.0, 0.5, 0.0, 0.8], "swiglu_clamp_shexp": [0.9, 0.0, 0.6, 0.4]},
 }
 

@@ -19,6 +19,28 @@ static Tensor xielu(Builder *b, Tensor x) {
     return decant_graph_op(b->g, "XIELU", &x, 1, &params, sizeof params);
 }
 
+static Tensor soft_capped(Builder *b, Tensor x, float cap) {
+    return sg_scale(b->g, sg_unary(b->g, "TANH", sg_scale(b->g, x, 1 / cap)), cap);
+}
+
+static float situ_cap(Builder *b, const char *suffix) {
+    return meta_real(b->loader->meta, required_key(b->loader, suffix), 1, &b->loader->err);
+}
+
+/* SwiGLU with both of its linear factors capped. */
+static Tensor situ(Builder *b, Tensor gate, Tensor up) {
+    decant_graph *g = b->g;
+    if (!exists(up)) {
+        int64_t inner = sg_length(g, gate, 0) / 2;
+        up = sg_slice(g, gate, 0, inner, inner);
+        gate = sg_slice(g, gate, 0, 0, inner);
+    }
+    float up_cap = situ_cap(b, "activation.situ_linear_beta");
+    if (up_cap > 0) up = soft_capped(b, up, up_cap);
+    Tensor capped = soft_capped(b, gate, situ_cap(b, "activation.situ_beta"));
+    return sg_mul(g, sg_mul(g, capped, sg_unary(g, "SIGMOID", gate)), up);
+}
+
 Tensor activate(Builder *b, Tensor gate, Tensor up) {
     static const decant_glu_params oai = {.alpha = 1.702F, .limit = 7};
     assert(is_gated(b) || !exists(up));
@@ -27,6 +49,7 @@ Tensor activate(Builder *b, Tensor gate, Tensor up) {
     case GEGLU: return sg_binary(b->g, "GEGLU", gate, up);
     case GEGLU_ERF: return sg_binary(b->g, "GEGLU_ERF", gate, up);
     case REGLU: return sg_mul(b->g, sg_unary(b->g, "RELU", gate), up);
+    case SITU: return situ(b, gate, up);
     case SWIGLU_OAI: return decant_graph_op(b->g, "SWIGLU_OAI", (Tensor[]){gate, up}, 2, &oai, sizeof oai);
     case GELU: return sg_unary(b->g, "GELU", gate);
     case RELU_SQUARED: return sg_unary(b->g, "SQR", sg_unary(b->g, "RELU", gate));

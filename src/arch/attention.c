@@ -78,7 +78,7 @@ typedef enum { Q, K, V } Projection;
 static const char *const stems[] = {[Q] = "attn_q", [K] = "attn_k", [V] = "attn_v"};
 
 /* Where all three split matrices are absent, the one that is missing is the fused one. */
-static bool has_fused_qkv(const Builder *b) {
+bool has_fused_qkv(const Builder *b) {
     bool has_split = layer_has(b, stems[Q]) || layer_has(b, stems[K]) || layer_has(b, stems[V]);
     return layer_uses(b, "attn_qkv") || !has_split;
 }
@@ -189,7 +189,7 @@ static KeysAndValues keys_and_values(Builder *b, Tensor x) {
 
 /* ---- A gate on the results. It has one value for each of their elements, or for each head. ---- */
 
-static Tensor project_gate(Builder *b, Tensor x, int64_t width) {
+Tensor project_gate(Builder *b, Tensor x, int64_t width) {
     bool is_for_heads = stored_length(b, "attn_gate", 1) == b->layer.heads;
     return linear(b, "attn_gate", x, is_for_heads ? b->layer.heads : width);
 }
@@ -201,7 +201,7 @@ static Tensor gate_factors(Builder *b, Tensor gate) {
     return sg_scale(g, sg_unary(g, "SOFTPLUS", sg_scale(g, gate, sharpness)), 1 / sharpness);
 }
 
-static Tensor with_gate(Builder *b, Tensor results, Tensor gate) {
+Tensor with_gate(Builder *b, Tensor results, Tensor gate) {
     decant_graph *g = b->g;
     int64_t width = sg_length(g, results, 0);
     int64_t heads = b->layer.heads;
@@ -220,7 +220,7 @@ Tensor mix_attention(Builder *b, Tensor x) {
     int64_t width = b->layer.head.value_size * b->layer.heads;
     Tensor q = project(b, x, Q);
     Tensor gate = {0};
-    if (!b->arch->recurrent && layer_uses(b, "attn_gate")) gate = project_gate(b, x, width);
+    if (layer_uses(b, "attn_gate")) gate = project_gate(b, x, width);
     KeysAndValues kv = keys_and_values(b, x);
     if (b->arch->traits & GATE_IN_Q) {
         gate = sg_reshape(g, sg_slice(g, q, 0, size, size), width, b->rows, 1, 1);

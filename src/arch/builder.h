@@ -54,7 +54,9 @@ struct Builder {
     KeysAndValues shared[ATTENTION_SPANS]; /* for the layers that compute none */
     Tensor rope_positions;                 /* [rows, 4], where images make M-RoPE's differ */
     Tensor embedding, layer_inputs;
-    Tensor last_stream; /* of the output rows, before the last norm */
+    Tensor first_values; /* those of RWKV-7's first layer */
+    Tensor stages;       /* the stream's earlier ones, as [width, stages, rows] */
+    Tensor last_stream;  /* of the output rows, before the last norm */
 
     int64_t loop;        /* of those through the layers */
     Layer layer;         /* with index -1 outside the layers */
@@ -153,6 +155,8 @@ Tensor dense_ffn(Builder *b, const char *suffix, Tensor x, int64_t inner);
 
 Mixer mix_attention;
 
+bool has_fused_qkv(const Builder *b);
+
 /* For a layer that does not read all of the matrices of Q, K and V, but must have them. */
 void require_projections(Builder *b);
 
@@ -160,11 +164,15 @@ void require_projections(Builder *b);
 Tensor rotate(Builder *b, Tensor x, int64_t offset);
 Tensor attend(Builder *b, Tensor q, KeysAndValues kv);
 
+/* The gate that the layer has for those results, and their product with it. */
+Tensor project_gate(Builder *b, Tensor x, int64_t width);
+Tensor with_gate(Builder *b, Tensor results, Tensor gate);
+
 /* ---- latent.c ---- */
 
 Mixer mix_latent_attention;
 
-/* ---- recurrent.c, for mamba.c and delta_net.c. table.h declares the mixers of all three. ---- */
+/* ---- recurrent.c, for the files of the recurrent mixers. table.h declares those mixers. ---- */
 
 /* What this layer keeps for each sequence, as [n0, n1, n2, sequences]. Store after every read. */
 Tensor read_state(Builder *b, const char *kind, int64_t n0, int64_t n1, int64_t n2);
@@ -175,12 +183,37 @@ Tensor without_padding(Builder *b, Tensor x);
 
 /* Each channel's sum over the last `length` tokens, weighted by its own kernel. */
 Tensor convolve(Builder *b, const char *stem, Tensor x, int64_t length);
+Tensor convolve_with(Builder *b, const char *state_kind, Tensor x, Tensor filters); /* of [length, channels] */
+
+/* Divides each innermost row by the root of `epsilon` plus its sum of squares. */
+Tensor unit_length(Builder *b, Tensor x, float epsilon);
 
 /* [size * heads, rows] as [size, heads, tokens, sequences] */
 Tensor by_sequence(Builder *b, Tensor x, int64_t size, int64_t heads);
 
 /* Runs a recurrence, stores its state, and gives its outputs as [size, heads, rows]. */
 Tensor recur(Builder *b, const char *op, const Tensor *inputs, size_t count, Tensor state);
+
+/* The same for an op that takes [size, heads, rows]. Its last input is the state, which this fills in. */
+Tensor recur_by_rows(Builder *b, const char *op, Tensor *inputs, size_t count, const decant_recurrence_params *params);
+
+/* Linear attention, plain or as RWKV-6 has it. Heads and results are [size, heads, rows]. */
+typedef struct {
+    Tensor q, k, v, decays;
+} LinearHeads;
+
+Tensor attend_linearly(Builder *b, LinearHeads heads, float scale);
+Tensor attend_with_bonus(Builder *b, LinearHeads heads, Tensor bonus);
+
+/* ---- rwkv.c ---- */
+
+/* RWKV's FFN, which reads all rows and gives those that are wanted. */
+Tensor channel_mix(Builder *b, Tensor x);
+
+/* ---- kimi.c ---- */
+
+void end_stage(Builder *b, Tensor x);
+Tensor mix_stages(Builder *b, const char *query_stem, Tensor x); /* `x` is the latest */
 
 /* ---- gemma.c ---- */
 

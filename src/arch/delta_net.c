@@ -1,7 +1,5 @@
 /* Gated DeltaNet. There are fewer key heads than value heads, and files lay them out in one of two ways. Those with
  * ssm_ba keep each key head's value heads together; the others go round the key heads, as ggml's op does. */
-#include <math.h>
-
 #include "arch/builder.h"
 #include "source/operands.h"
 
@@ -66,7 +64,7 @@ static Tensor l2_normed_heads(Builder *b, const DeltaNetSizes *s, Tensor qkv, in
     decant_graph *g = b->g;
     int64_t width = s->size * s->key_heads;
     Tensor x = sg_reshape(g, sg_slice(g, qkv, 0, first, width), s->size, 1, s->key_heads, b->rows);
-    x = sg_scale(g, sg_rms_norm(g, x, b->hp.norm_epsilon / (float)s->size), 1 / sqrtf((float)s->size));
+    x = unit_length(b, x, b->hp.norm_epsilon);
     if (!s->grouped) return by_sequence(b, x, s->size, s->key_heads);
     x = sg_repeat(g, x, s->size, s->value_heads / s->key_heads, s->key_heads, b->rows);
     return by_sequence(b, x, s->size, s->value_heads);

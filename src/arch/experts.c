@@ -24,9 +24,7 @@ static Tensor gating_scores(decant_graph *g, Gating gating, Tensor logits) {
     case GATING_SIGMOID: return sg_unary(g, "SIGMOID", logits);
     case GATING_OF_CHOSEN: return logits;
     case GATING_SQRT_SOFTPLUS: return sg_unary(g, "SQRT", sg_unary(g, "SOFTPLUS", logits));
-    default:
-        return decant_graph_op(g, "SOFT_MAX", &logits, 1, &(decant_attention_params){.scale = 1},
-                               sizeof(decant_attention_params));
+    default: return sg_soft_max(g, logits);
     }
 }
 

@@ -52,8 +52,17 @@ static Tensor shared_expert(Builder *b, Tensor x) {
 
 /* The experts' input, which may be narrower than the stream. */
 static Tensor narrowed(Builder *b, Tensor x) {
-    if (!layer_uses(b, "ffn_latent_down")) return x;
-    return linear(b, "ffn_latent_down", x, b->hp.routing.latent_width);
+    const char *stem = layer_uses(b, "ffn_routed_down") ? "ffn_routed_down" : "ffn_latent_down";
+    if (!layer_uses(b, stem)) return x;
+    return linear(b, stem, x, b->hp.routing.latent_width);
+}
+
+/* Their result, back in the stream's width. */
+static Tensor widened(Builder *b, Tensor y) {
+    const char *stem = layer_uses(b, "ffn_routed_up") ? "ffn_routed_up" : "ffn_latent_up";
+    if (layer_has(b, "ffn_routed_norm")) y = norm(b, "ffn_routed_norm", y);
+    if (!layer_uses(b, stem)) return y;
+    return linear(b, stem, y, b->hp.width);
 }
 
 bool has_experts(const Builder *b) {
@@ -66,8 +75,7 @@ Tensor feed_forward(Builder *b, Tensor x) {
     if (layer_uses(b, "ffn_up_shexp")) shared = shared_expert(b, x);
     Tensor routed = x;
     if (b->arch->traits & EARLY_ROUTER) routed = wanted_rows(b, b->untrimmed.stream);
-    Tensor y = expert_ffn(b, narrowed(b, x), routed);
-    if (layer_uses(b, "ffn_latent_up")) y = linear(b, "ffn_latent_up", y, b->hp.width);
+    Tensor y = widened(b, expert_ffn(b, narrowed(b, x), routed));
     if (!exists(shared)) return y;
     return sg_scale(b->g, sg_add(b->g, y, shared), b->arch->traits & AVERAGED_EXPERTS ? 0.5F : 1);
 }

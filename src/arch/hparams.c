@@ -149,8 +149,12 @@ Hparams read_hparams(Loader *loader) {
         fail(&loader->err, DECANT_UNSUPPORTED,
              "key prism.hadamard.version says that the weights are rotated, which is not supported; use another file "
              "of the model");
-    Hparams hp = {
-        .layers = loader->layers, .owning_layers = loader->layers, .ffn_divisor = 1, .loops = 1, .value_scale = 1};
+    Hparams hp = {.layers = loader->layers,
+                  .owning_layers = loader->layers,
+                  .attention_period = 4,
+                  .ffn_divisor = 1,
+                  .loops = 1,
+                  .value_scale = 1};
     hp.width = key_length(loader, "embedding_length");
     hp.vocabulary_size = read_vocabulary_size(loader);
     hp.trained_context = meta_integer(meta, required_key(loader, "context_length"), token_counts, 1, &loader->err);
@@ -190,9 +194,9 @@ static bool is_ffn_alone(const Arch *arch, const Layer *layer) { return arch->tr
 static bool is_recurrent(Loader *loader, const Hparams *hp, const Layer *layer) {
     const Arch *arch = loader->arch;
     if (!arch->recurrent || is_mtp_layer(hp, layer->index)) return false;
-    if (arch->traits & TWO_MIXERS) return true;
+    if (arch->traits & (TWO_MIXERS | NO_ATTENTION)) return true;
     if (!reads(loader, KEY_RECURRENT)) return !layer->kv_heads && !is_ffn_alone(arch, layer);
-    bool by_interval = !ends_period(layer->index, key_count(loader, "full_attention_interval", 4));
+    bool by_interval = !ends_period(layer->index, key_count(loader, "full_attention_interval", hp->attention_period));
     return meta_layer_bool(loader->meta, arch_key(loader, "attention.recurrent_layers"), (size_t)layer->index,
                            by_interval, &loader->err);
 }

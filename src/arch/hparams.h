@@ -24,6 +24,12 @@ typedef struct {
     bool spares_rotated; /* in layers with RoPE they are not */
 } Temperature;
 
+/* With one, delta attention's log decay is least_log * sigmoid(sign_of_rates * ssm_a * gate). */
+typedef struct {
+    bool exists;
+    float least_log, sign_of_rates;
+} DecayBound;
+
 /* A scale of 1, a cap or a clamp of 0, and a period of 0 do nothing. */
 struct Hparams {
     int64_t layers, width, vocabulary_size, trained_context, context_length;
@@ -52,6 +58,11 @@ struct Hparams {
     float value_scale;
     float gate_sharpness; /* attention's gate is softplus(sharpness * x) / sharpness; or with 0, a sigmoid */
     Temperature temperature;
+
+    int64_t attention_period; /* where no key says: every so many layers, one is not recurrent */
+    int64_t halving_period;   /* every so many layers, the stream is halved */
+    int64_t stage_layers;     /* the stream starts anew after so many, and blocks read a mix of its stages */
+    DecayBound decay_bound;
 
     Activation activation;
     int64_t ffn_divisor;     /* of feed_forward_length */

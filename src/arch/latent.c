@@ -40,11 +40,17 @@ static Tensor attend_folded(Builder *b, Tensor q, Tensor latent, Tensor rotated,
     return sg_reshape(g, linear_each(b, "attn_v_b", results, size), size * heads, b->rows, 1, 1);
 }
 
+/* Keys share such a part even in a model that rotates nothing. */
+static int64_t rope_part(Builder *b) {
+    if (b->arch->rope == ROPE_NONE) return key_length(b->loader, "rope.dimension_count");
+    return b->layer.head.rope.dims;
+}
+
 Tensor mix_latent_attention(Builder *b, Tensor x) {
     int64_t rank = key_length(b->loader, "attention.kv_lora_rank");
-    int64_t rope_size = b->layer.head.rope.dims;
+    int64_t rope_size = rope_part(b);
     int64_t nope_size = b->layer.head.key_size - rope_size;
-    if (!rope_size || !nope_size) {
+    if (!rope_size || nope_size <= 0) {
         arch_key(b->loader, "rope.dimension_count");
         refuse_key(b->loader, "latent attention rotates a part of each head");
         return x;
@@ -60,5 +66,6 @@ Tensor mix_latent_attention(Builder *b, Tensor x) {
         heads = attend_folded(b, q, latent, rotated, nope_size);
     else
         heads = attend_unfolded(b, q, latent, rotated, nope_size);
+    if (layer_uses(b, "attn_gate")) heads = with_gate(b, heads, project_gate(b, x, sg_length(b->g, heads, 0)));
     return mixer_output(b, "attn_output", heads);
 }

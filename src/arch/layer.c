@@ -116,6 +116,40 @@ Tensor finish_layer_again(Builder *b) {
     return finish_serial_blocks(b, b->untrimmed.stream, mixed);
 }
 
+/* RWKV's FFN mixes tokens too, so no rows are left behind before it. */
+static Tensor rwkv_blocks(Builder *b, Tensor x) {
+    decant_graph *g = b->g;
+    bool trims = b->trims;
+    b->trims = false;
+    x = sg_add(g, mix(b, norm(b, "attn_norm", x)), x);
+    b->trims = trims;
+    Tensor fed = channel_mix(b, norm(b, "attn_norm_2", x));
+    x = sg_add(g, fed, wanted_rows(b, x));
+    int64_t period = b->hp.halving_period;
+    if (period && (b->layer.index + 1) % period == 0) x = sg_scale(g, x, 0.5F);
+    return x;
+}
+
+static Tensor blocks_on_normed_residuals(Builder *b, Tensor x) {
+    decant_graph *g = b->g;
+    x = norm(b, "attn_norm", x);
+    Tensor mixed = mix(b, x);
+    x = norm(b, "ffn_norm", sg_add(g, mixed, sg_scale(g, wanted_rows(b, x), b->hp.residual_scale)));
+    Tensor fed = feed_forward(b, x);
+    return sg_add(g, fed, sg_scale(g, x, b->hp.residual_scale));
+}
+
+static Tensor blocks_on_stages(Builder *b, Tensor x) {
+    Tensor mixed = mix(b, norm(b, "attn_norm", mix_stages(b, "attn_res_score", x)));
+    if (b->layer.index % b->hp.stage_layers == 0) {
+        end_stage(b, x);
+        x = mixed;
+    } else {
+        x = sg_add(b->g, x, mixed);
+    }
+    return sg_add(b->g, x, feed_forward(b, norm(b, "ffn_norm", mix_stages(b, "ffn_res_score", x))));
+}
+
 /* A pruned layer with no FFN does not run at all, but keeps the weights of its attention. */
 static void skip_layer(Builder *b) {
     allow_tensors(b->loader, tensor_name(b, "", ""));
@@ -139,6 +173,12 @@ Tensor build_layer(Builder *b, Tensor x) {
     b->untrimmed.stream = x;
     if (has_parallel_blocks(b))
         x = parallel_blocks(b, x);
+    else if (needs_kind(b->loader, "channel_mix_key.weight"))
+        x = rwkv_blocks(b, x);
+    else if (b->arch->traits & NORMED_RESIDUALS)
+        x = blocks_on_normed_residuals(b, x);
+    else if (b->hp.stage_layers)
+        x = blocks_on_stages(b, x);
     else
         x = serial_blocks(b, x);
     if (exists(b->layer_inputs)) x = sg_add(b->g, layer_input(b, x), x);

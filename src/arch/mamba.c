@@ -89,3 +89,27 @@ Tensor mix_mamba2(Builder *b, Tensor x) {
     }
     return mixer_output(b, "ssm_out", y);
 }
+
+/* PLaMo 2 has the heads of Mamba-2 and the selectors of Mamba. In ssm_in, each head's gate comes before its input. */
+Tensor mix_plamo_mamba(Builder *b, Tensor x) {
+    decant_graph *g = b->g;
+    MambaSizes s = {.inner = key_length(b->loader, "ssm.inner_size"), .groups = 1};
+    s.heads = key_length(b->loader, "ssm.time_step_rank");
+    s.states = key_length(b->loader, "ssm.state_size");
+    int64_t size = MAX(s.inner / s.heads, 1);
+    int64_t rank = MAX(b->hp.width / 16, 64);
+    int64_t total = 2 * s.states + rank;
+
+    Tensor both = sg_reshape(g, linear(b, "ssm_in", x, 2 * s.inner), 2 * size, s.heads, b->rows, 1);
+    Tensor z = sg_reshape(g, sg_slice(g, both, 0, 0, size), s.inner, b->rows, 1, 1);
+    MambaOperands m;
+    m.x = convolved(b, sg_reshape(g, sg_slice(g, both, 0, size, size), s.inner, b->rows, 1, 1));
+    m.b = selector(b, "ssm_b_norm", m.x, (Part){.first = 0, .count = s.states, .total = total});
+    m.c = selector(b, "ssm_c_norm", m.x, (Part){.first = s.states, .count = s.states, .total = total});
+    m.dt = selector(b, "ssm_dt_norm", m.x, (Part){.first = 2 * s.states, .count = rank, .total = total});
+    m.dt = linear(b, "ssm_dt", m.dt, s.heads);
+    m.a = sg_reshape(g, weight(b, "ssm_a", s.heads, 1, 1), 1, s.heads, 1, 1);
+    m.d = sg_reshape(g, weight(b, "ssm_d", s.heads, 1, 1), 1, s.heads, 1, 1);
+    Tensor y = sg_swiglu(g, z, scan(b, &s, &m));
+    return mixer_output(b, "ssm_out", y);
+}

@@ -124,7 +124,7 @@ static Tensor run_each_layer(Builder *b, Tensor x) {
     bool is_last_loop = b->loop == b->hp.loops - 1;
     for (int64_t i = 0; i < b->hp.layers && !failed(&b->loader->err); i++) {
         b->layer = read_layer(b->loader, &b->hp, i);
-        b->trims = is_last_loop && i == b->hp.layers - 1 && !altup;
+        b->trims = is_last_loop && i == b->hp.layers - 1 && !altup && !b->hp.stage_layers;
         if (altup)
             x = altup_layer(b, x);
         else
@@ -150,6 +150,7 @@ static Tensor run_layers(Builder *b, Tensor x) {
         x = run_each_layer(b, x);
     }
     b->loop = 0;
+    if (b->hp.stage_layers) x = mix_stages(b, "output_res_score", x);
     b->trims = true;
     if (altup)
         x = altup_merge(b, x);

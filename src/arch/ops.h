@@ -57,6 +57,11 @@ static inline Tensor sg_rms_norm(decant_graph *g, Tensor x, float epsilon) {
     return sg_norm(g, "RMS_NORM", x, epsilon);
 }
 
+static inline Tensor sg_soft_max(decant_graph *g, Tensor x) {
+    return decant_graph_op(g, "SOFT_MAX", &x, 1, &(decant_attention_params){.scale = 1},
+                           sizeof(decant_attention_params));
+}
+
 static inline Tensor sg_top_k(decant_graph *g, Tensor x, decant_size k) {
     return decant_graph_op(g, "TOP_K", &x, 1, &(decant_top_k_params){k}, sizeof(decant_top_k_params));
 }

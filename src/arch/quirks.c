@@ -170,6 +170,44 @@ void quirks_of_mistral3(Loader *loader, Hparams *hp) {
     read_temperature(loader, hp, hp->original_context);
 }
 
+/* ---- Recurrent models ---- */
+
+static DecayBound read_decay_bound(Loader *loader, float sign_of_rates) {
+    const char *key = arch_key(loader, "kda.gate_lower_bound");
+    return (DecayBound){.exists = meta_find(loader->meta, key) != NULL,
+                        .least_log = meta_layer_real(loader->meta, key, 0, &loader->err),
+                        .sign_of_rates = sign_of_rates};
+}
+
+void quirks_of_bailingmoe3(Loader *loader, Hparams *hp) {
+    hp->decay_bound = read_decay_bound(loader, 1);
+    if (!key_flag(loader, "kda.safe_gate", true)) refuse_key(loader, "decays with no lower bound");
+}
+
+void quirks_of_kimi_k3(Loader *loader, Hparams *hp) {
+    hp->decay_bound = read_decay_bound(loader, -1);
+    hp->stage_layers = key_count(loader, "attn_res.block_size", 0);
+    int64_t latent_width = key_count(loader, "expert_latent_length", 0);
+    if (!latent_width) return;
+    hp->routing.latent_width = latent_width;
+    need_kinds(loader, "ffn_routed_down.weight ffn_routed_up.weight ");
+}
+
+void quirks_of_lfm3(Loader *loader, Hparams *hp) {
+    if (has_kind(loader, "post_attention_norm.weight")) need_kinds(loader, "post_ffw_norm.weight ");
+}
+
+void quirks_of_minimax_01(Loader *loader, Hparams *hp) {
+    hp->attention_period = 8;
+    hp->residual_scale = key_real(loader, "residual_scale", 1);
+}
+
+void quirks_of_plamo2(Loader *loader, Hparams *hp) { hp->attention_scale = 1 / sqrtf((float)hp->full.value_size); }
+
+void quirks_of_rwkv6(Loader *loader, Hparams *hp) {
+    hp->halving_period = key_count(loader, "rescale_every_n_layers", 0);
+}
+
 /* ---- Gemma ---- */
 
 /* The 27B scales its scores by a head size that it does not have. */

@@ -20,6 +20,11 @@
 #define MAMBA "ssm_a ssm_d ssm_conv1d.bias ssm_dt.bias "
 #define MAMBA2 MAMBA "ssm_norm.weight "
 #define DELTA_NET "ssm_a "
+#define DELTA_ATTENTION DELTA_NET LATENT_ATTENTION SELECTION_BIAS
+#define QKV_BIASES "attn_q.bias attn_k.bias attn_v.bias attn_qkv.bias "
+#define PLAIN_RWKV                         \
+    UNTIED_HEAD EMBEDDING_NORM NORM_BIASES \
+        "attn_norm_2.bias time_mix_ln.weight time_mix_ln.bias channel_mix_key.weight "
 
 #define EXPERT_GATE "ffn_gate_exps.weight "
 #define EXPERT_BIASES "ffn_gate_exps.bias ffn_up_exps.bias ffn_down_exps.bias "
@@ -28,6 +33,7 @@
 
 enum {
     BERT = ENCODER | BIDIRECTIONAL | LAYER_NORM | NO_PRE_NORMS | NORMS_AFTER_SUMS,
+    RWKV = NO_ATTENTION | OPTIONAL_EPSILON,
     KEYS_OF_GRANITE = KEY_SCALES | KEY_ATTENTION_SCALE | KEY_SHARED_EXPERT
 };
 
@@ -39,11 +45,16 @@ static const Arch archs[] = {
     {.name = "apertus", .activation = XIELU,
         .needs = UNTIED_HEAD QK_NORMS, .ignores = "attn_q_norm.bias attn_k_norm.bias "},
     {.name = "arcee", .rope = ROPE_NORMAL, .activation = RELU_SQUARED},
+    {.name = "arwkv7", .rope = ROPE_NONE, .traits = RWKV, .recurrent = mix_rwkv7, .needs = UNTIED_HEAD},
     {.name = "baichuan", .rope = ROPE_NORMAL, .quirk = quirks_of_baichuan, .needs = UNTIED_HEAD},
     {.name = "bailingmoe", .rope = ROPE_NORMAL, .traits = RAW_WEIGHTS, .keys = KEYS_OF_WEIGHTS,
         .quirk = quirks_of_bailingmoe, .needs = UNTIED_HEAD SHARED_EXPERT},
     {.name = "bailingmoe2", .traits = RAW_WEIGHTS, .keys = KEYS_OF_ROUTING, .gating = GATING_FROM_KEY,
         .needs = UNTIED_HEAD FUSED_QKV QK_NORMS SHARED_EXPERT},
+    {.name = "bailingmoe3", .rope = ROPE_NORMAL, .traits = RAW_WEIGHTS | MTP,
+        .keys = KEYS_OF_ROUTING | KEY_FOLDED_LATENT | KEY_SECTIONS | KEY_SWIGLU_LIMITS, .gating = GATING_FROM_KEY,
+        .recurrent = mix_delta_attention, .quirk = quirks_of_bailingmoe3, .required_key = "kda.gate_lower_bound",
+        .needs = DELTA_ATTENTION SHARED_EXPERT ATTENTION_GATE, .ignores = QKV_BIASES},
     {.name = "bert", .rope = ROPE_NONE, .activation = GELU, .traits = BERT, .classifier = CLASSIFIER_OF_FIRST,
         .needs = POSITIONS BERT_NORMS},
     {.name = "bitnet", .needs = "attn_sub_norm.weight ffn_sub_norm.weight "},
@@ -147,6 +158,13 @@ static const Arch archs[] = {
     {.name = "k2-horizon", .traits = RAW_WEIGHTS | FLAT_QK_NORMS,
         .keys = KEYS_OF_ROUTING | KEY_SHARED_COUNT | KEY_YARN_BETAS, .gating = GATING_SIGMOID,
         .quirk = quirks_of_k2_horizon},
+    {.name = "kimi-k3", .rope = ROPE_NONE, .activation = SITU, .traits = RAW_WEIGHTS,
+        .keys = KEYS_OF_ROUTING | KEY_FOLDED_LATENT | KEY_SHARED_COUNT, .gating = GATING_FROM_KEY,
+        .recurrent = mix_delta_attention, .quirk = quirks_of_kimi_k3, .required_key = "attn_res.block_size",
+        .needs = UNTIED_HEAD DELTA_ATTENTION "ssm_f_b.weight ssm_g.weight ", .ignores = QKV_BIASES},
+    {.name = "kimi-linear", .rope = ROPE_NONE, .keys = KEY_GATING | KEY_EXPERT_SCALE | KEY_FOLDED_LATENT,
+        .gating = GATING_FROM_KEY, .recurrent = mix_delta_attention,
+        .needs = UNTIED_HEAD DELTA_ATTENTION SHARED_EXPERT "ssm_f_b.weight ssm_g_b.weight ", .ignores = QKV_BIASES},
     {.name = "kolibri1", .traits = BIASED_LOGITS, .keys = KEY_GATING | KEY_EXPERT_NORM, .gating = GATING_FROM_KEY,
         .sliding = {.period = LISTED_LAYERS, .length = WINDOW_FROM_KEY, .rope = SLIDING_TRAINED,
                     .rope_only_here = true},
@@ -158,6 +176,9 @@ static const Arch archs[] = {
         .needs = QK_NORMS},
     {.name = "lfm2moe", .traits = MISNAMED_LAST_NORM, .keys = KEY_GATING, .gating = GATING_FROM_KEY,
         .recurrent = mix_short_convolution, .needs = QK_NORMS SELECTION_BIAS},
+    {.name = "lfm3", .sliding = {.period = LISTED_LAYERS, .length = WINDOW_FROM_KEY, .rope = SLIDING_OWN_BASE},
+        .recurrent = mix_short_convolution, .quirk = quirks_of_lfm3, .required_key = "rope.freq_base_swa",
+        .needs = QK_NORMS ATTENTION_GATE "rope_freqs.weight "},
     {.name = "llama", .rope = ROPE_NORMAL, .may_lack = EXPERT_GATE},
     {.name = "llama-embed", .rope = ROPE_NORMAL, .traits = ENCODER, .may_lack = EXPERT_GATE},
     {.name = "llama4", .rope = ROPE_NORMAL, .traits = LATE_QK_NORM | RAW_WEIGHTS | WEIGHT_FIRST,
@@ -178,9 +199,11 @@ static const Arch archs[] = {
     {.name = "mimo2", .traits = MTP | UNNORMED_HIDDEN, .gating = GATING_SIGMOID,
         .sliding = {.period = LISTED_LAYERS, .length = WINDOW_FROM_KEY, .rope = SLIDING_OWN_BASE},
         .quirk = quirks_of_mimo2, .needs = UNTIED_HEAD,
-        .ignores = "attn_q.bias attn_k.bias attn_v.bias attn_qkv.bias "},
+        .ignores = QKV_BIASES},
     {.name = "minicpm", .rope = ROPE_NORMAL, .quirk = quirks_of_minicpm, .may_lack = EXPERT_GATE},
     {.name = "minicpm3", .quirk = quirks_of_minicpm3, .needs = LATENT_ATTENTION},
+    {.name = "minimax-01", .traits = NORMED_RESIDUALS, .keys = KEY_RECURRENT, .recurrent = mix_lightning_attention,
+        .quirk = quirks_of_minimax_01, .required_key = "residual_scale", .may_lack = EXPERT_GATE},
     {.name = "minimax-m2", .keys = KEY_GATING, .gating = GATING_FROM_KEY, .needs = UNTIED_HEAD QK_NORMS SELECTION_BIAS},
     {.name = "mistral3", .rope = ROPE_NORMAL, .keys = KEY_YARN_BETAS, .quirk = quirks_of_mistral3,
         .may_lack = EXPERT_GATE},
@@ -220,6 +243,9 @@ static const Arch archs[] = {
     {.name = "phi3"},
     {.name = "phimoe", .needs = UNTIED_HEAD NORM_BIASES "output.bias attn_output.bias "},
     {.name = "plamo", .traits = PARALLEL, .needs = UNTIED_HEAD},
+    {.name = "plamo2", .recurrent = mix_plamo_mamba, .quirk = quirks_of_plamo2,
+        .needs = FUSED_QKV QK_NORMS "post_attention_norm post_ffw_norm "
+                 "ssm_a ssm_d ssm_dt.bias ssm_dt_norm ssm_b_norm ssm_c_norm "},
     {.name = "plamo3", .sliding = {.period = 8, .rope = SLIDING_OWN_BASE},
         .needs = FUSED_QKV QK_NORMS "post_attention_norm post_ffw_norm "},
     {.name = "plm", .rope = ROPE_NORMAL, .activation = RELU_SQUARED, .needs = LATENT_ATTENTION,
@@ -240,6 +266,12 @@ static const Arch archs[] = {
     {.name = "qwen3vlmoe", .rope = ROPE_IMROPE, .needs = QK_NORMS},
     {.name = "refact", .rope = ROPE_NONE, .traits = ALIBI, .may_lack = EXPERT_GATE,
         .ignores = "attn_output.bias ffn_gate.bias ffn_up.bias ffn_down.bias " ROPE_FACTORS},
+    {.name = "rwkv6", .rope = ROPE_NONE, .activation = RELU_SQUARED, .traits = RWKV | LAYER_NORM,
+        .recurrent = mix_rwkv6, .quirk = quirks_of_rwkv6,
+        .needs = PLAIN_RWKV "time_mix_first.weight channel_mix_receptance.weight "},
+    {.name = "rwkv6qwen2", .rope = ROPE_NONE, .traits = RWKV, .recurrent = mix_rwkv6, .needs = UNTIED_HEAD},
+    {.name = "rwkv7", .rope = ROPE_NONE, .activation = RELU_SQUARED, .traits = RWKV | LAYER_NORM,
+        .recurrent = mix_rwkv7, .needs = PLAIN_RWKV},
     {.name = "seed_oss", .needs = MISNAMED_FFN_NORM},
     {.name = "smallthinker", .activation = REGLU, .traits = EARLY_ROUTER, .keys = KEY_GATING, .gating = GATING_FROM_KEY,
         .sliding = {.period = 4, .full_first = true, .rope = SLIDING_SCALED}, .quirk = quirks_of_smallthinker},

@@ -14,7 +14,7 @@ typedef struct Builder Builder;
 typedef enum { ROPE_NEOX, ROPE_NORMAL, ROPE_NONE, ROPE_MROPE, ROPE_IMROPE } RopeKind;
 
 /* Those up to SWIGLU_OAI have a gate. */
-typedef enum { SWIGLU, GEGLU, GEGLU_ERF, REGLU, SWIGLU_OAI, GELU, RELU_SQUARED, XIELU } Activation;
+typedef enum { SWIGLU, GEGLU, GEGLU_ERF, REGLU, SITU, SWIGLU_OAI, GELU, RELU_SQUARED, XIELU } Activation;
 
 /* Above zero these are the values of the key expert_gating_func. */
 typedef enum {
@@ -57,6 +57,8 @@ typedef enum {
     BIASED_LOGITS = 1ULL << 27,     /* they are chosen by their logits plus the bias, and not by their scores plus it */
     AVERAGED_EXPERTS = 1ULL << 28,  /* the shared expert and the routed ones give their mean, and not their sum */
     EMBEDDING_SKIP = 1ULL << 29,    /* each layer adds the embedding again, times its layer_output_scale */
+    NO_ATTENTION = 1ULL << 30,      /* every layer is recurrent, whatever its count of KV heads */
+    NORMED_RESIDUALS = 1ULL << 31,  /* a block's result is added to its normed input, times residual_scale */
 } Trait;
 
 /* llama.cpp acts on each of these keys only in some architectures, and so must we. */
@@ -150,6 +152,7 @@ typedef struct {
 const Arch *arch_at(size_t index); /* NULL past the last */
 
 Mixer mix_short_convolution, mix_mamba, mix_mamba2, mix_delta_net;
+Mixer mix_plamo_mamba, mix_delta_attention, mix_lightning_attention, mix_rwkv6, mix_rwkv7;
 
 Quirk quirks_of_baichuan, quirks_of_bailingmoe, quirks_of_command_r, quirks_of_deepseek2, quirks_of_deepseek2_ocr,
     quirks_of_exaone4, quirks_of_gemma2, quirks_of_gemma3, quirks_of_gemma3n, quirks_of_gemma4, quirks_of_gptneox,
@@ -160,5 +163,6 @@ Quirk quirks_of_afmoe, quirks_of_cohere2moe, quirks_of_domynedge, quirks_of_flin
     quirks_of_laguna, quirks_of_maion_coder, quirks_of_maple, quirks_of_mimo2, quirks_of_nanbeige,
     quirks_of_smallthinker, quirks_of_step35;
 Quirk quirks_of_gemma_embedding2, quirks_of_jina_bert_v2, quirks_of_modern_bert;
+Quirk quirks_of_bailingmoe3, quirks_of_kimi_k3, quirks_of_lfm3, quirks_of_minimax_01, quirks_of_plamo2, quirks_of_rwkv6;
 
 #endif

@@ -18,7 +18,7 @@ bool is_for_npu(const Target *target) {
 /* NULL if there is none. A recurrent state would take in the padding between the chunks of a prompt, and the pipeline
  * has no product in which each row chooses its matrix. */
 static const char *find_obstacle(const Source *source) {
-    if (source_first(source, OP_SSM_CONV)) return "recurrent layers";
+    if (source_first(source, OP_SSM_CONV) || source_first(source, OP_GATED_LINEAR_ATTN)) return "recurrent layers";
     if (!source_first(source, OP_MUL_MAT_ID)) return NULL;
     bool routes = source_first(source, OP_TOP_K) || source_first(source, OP_ARGSORT);
     return routes ? "experts" : "stacked matrices";

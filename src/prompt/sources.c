@@ -7,6 +7,15 @@ static const char chatml[] = "{% for message in messages %}"
                              "{% endfor %}"
                              "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}";
 
+static const char rwkv_world[] = "{% for message in messages %}"
+                                 "{% if message.role == 'system' %}{{ 'System: ' ~ message.content | trim ~ '\\n\\n' }}"
+                                 "{% elif message.role == 'user' %}{{ 'User: ' ~ message.content | trim ~ '\\n\\n' }}"
+                                 "{% elif message.role == 'assistant' %}"
+                                 "{{ 'Assistant: ' ~ message.content | trim ~ '\\n\\n' }}"
+                                 "{% endif %}"
+                                 "{% endfor %}"
+                                 "{% if add_generation_prompt %}Assistant:{% endif %}";
+
 static bool has_token(const Metadata *meta, const char *spelling, Error *err) {
     const MetaEntry *tokens = meta_array(meta, "tokenizer.ggml.tokens", META_STRING, err);
     if (!tokens) return false;
@@ -50,9 +59,10 @@ Str template_resolve(Str source, Error *err) {
         return source;
     Str name = without_white_edges(source);
     if (str_is(name, "chatml")) return str_of(chatml);
+    if (str_is(name, "rwkv-world")) return str_of(rwkv_world);
     fail(err, DECANT_UNSUPPORTED,
-         "'%.*s' is not Jinja, and the only name that can stand for a template is chatml; give the Jinja itself, such "
-         "as the chat_template.jinja of the model's repository",
+         "'%.*s' is not Jinja, and the only names that can stand for a template are chatml and rwkv-world; give the "
+         "Jinja itself, such as the chat_template.jinja of the model's repository",
          STR_ARGS(name));
     return str_of("");
 }

@@ -12,6 +12,7 @@ VOCABULARY = fuzz_seeds.vocabulary("llama", 203) | {"tokenizer.ggml.suppress_tok
 OWN_KEYS = {"deepseek2": recipes.FOLDED_LATENT | {"attention.temperature_scale": None}}
 # cohere2moe's published files list only the model's own layers.
 OWN_KEYS["cohere2moe"] = {"block_count": 5, "attention.sliding_window_pattern": [False, True, True, False]}
+OWN_KEYS["bailingmoe3"] = {"attention.head_count_kv": [0, 1, 0, 0, 1]}
 # An MTP layer slides only if a list says so.
 SLIDING_MTP = {"attention.sliding_window_pattern": [True, True, False, True, True]}
 

@@ -134,6 +134,7 @@ VARIANTS = {
     "softmax over the chosen": ("dots1", {"expert_gating_func": 3}),
     "one group of Mamba heads": ("falcon-h1", {"ssm.group_count": 1}),
     "as many key heads as value heads": ("qwen35", {"ssm.group_count": 6}),
+    "kimi-k3 with one stream": ("kimi-k3", {"attn_res.block_size": 0}),
     "heads that differ over equal caches": ("openelm", {"attention.head_count_kv": 2}),
 }
 
@@ -204,7 +205,14 @@ def split_experts(shapes):
     return without("gate_up_exps")(shapes) | halves
 
 
+def without_rwkv_gate(shapes):
+    fewer_blends = {name: (5, *shape[1:]) for name, shape in shapes.items() if "lerp_fused" in name}
+    return without(r"time_mix_(g[12]|ln)\.")(shapes) | fewer_blends
+
+
 LAYOUTS = {
+    "arwkv7 with no gate": ("arwkv7", without_rwkv_gate),
+    "rwkv6 with fused blends alone": ("rwkv6", without(r"time_mix_lerp_[wkvrg]\.")),
     "old qwen3next": ("qwen3next", without(r"blk\.[012]\.attn_(qkv|gate)\.")),
     "split experts": ("qwen35moe", split_experts),
     "gemma4 with no V": ("gemma4", without(r"blk\.[13]\.attn_v\.|blk\.[45]\.attn_[kv]")),
@@ -276,7 +284,7 @@ def test_smallthinker_past_its_window(tmp_path):
     assert nmse(logits(model, ids, "--exact")[4090:], oracle.logits(model, ids)[4090:]) <= 1e-5
 
 
-@pytest.mark.parametrize("name", ["qwen35moe", "nemotron_h", "jamba", "lfm2"])
+@pytest.mark.parametrize("name", ["qwen35moe", "nemotron_h", "jamba", "lfm2", "rwkv7"])
 def test_states_cross_chunks_and_reset(fixture, name):
     model, ids = fixture(name, False), random_ids(600)
     assert nmse(logits(model, ids, *EXACT, "--prefill", 590), oracle.logits(model, ids)) <= 1e-7
@@ -307,6 +315,8 @@ def test_only_the_chosen_experts_run(tmp_path, fixture):
         ("qwen3vl", {"rope.section_order": "zyxt"}, "key qwen3vl.rope.section_order"),
         ("llama4", {"attention.sliding_window": 0}, "key llama4.attention.sliding_window"),
         ("lfm2", {"decision.block_count": 1}, "key lfm2.decision.block_count"),
+        ("bailingmoe3", {"kda.safe_gate": False}, "key bailingmoe3.kda.safe_gate"),
+        ("lfm3", {"attention.causal": False}, "key lfm3.attention.causal"),
         ("modern-bert", {"decision.block_count": 1}, "key modern-bert.decision.block_count"),
         ("modern-bert", {"hidden_activation": "mish"}, "key modern-bert.hidden_activation"),
         ("mamba", {"attention.causal": False}, "key mamba.attention.causal"),

@@ -83,7 +83,11 @@ def test_a_packed_export_takes_the_second_format_for_the_steps_that_need_it(tmp_
     assert nmse(exported.feed(core.read_model(xml), ids, [(0, 14)]), expected) <= 1e-5
 
 
-@pytest.mark.parametrize("name", ["qwen3", "gemma2", "gpt2", "gpt-oss", "olmoe", "qwen35moe", "falcon-h1", "mamba"])
+CHAINED = ["qwen3", "gemma2", "gpt2", "gpt-oss", "olmoe", "qwen35moe", "falcon-h1", "mamba"]
+CHAINED += ["lfm3", "minimax-01", "plamo2", "rwkv6", "rwkv7"]
+
+
+@pytest.mark.parametrize("name", CHAINED)
 def test_a_context_runs_all_layers_as_one_node(tmp_path, fixture, name):
     dump = decant("logits", fixture(name, False), "--ids", 1, "-o", tmp_path / "o", "--dump-after", "chain").stderr
     assert dump.count("= DecantChain") == 1
@@ -114,7 +118,7 @@ def check_short_steps(context):
         context.release(sequence)
 
 
-KINDS = ["llama", "gemma3", "gpt-oss", "deepseek2", "qwen35moe", "mamba", "falcon-h1", "lfm2"]
+KINDS = ["llama", "gemma3", "gpt-oss", "deepseek2", "qwen35moe", "mamba", "falcon-h1", "lfm2", "kimi-linear", "rwkv7"]
 
 
 @pytest.mark.parametrize("name", slow_except(DECODERS, KINDS))

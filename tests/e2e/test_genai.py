@@ -61,7 +61,9 @@ def test_greedy_tokens(tmp_path, fixture, name):
     assert head_of(tmp_path) in TRIMMED_HEADS
 
 
-@pytest.mark.parametrize("name", slow_except([*TYPICAL, "lfm2", "jamba", "llama4", "gemma4", "deepseek2"], ["qwen35"]))
+@pytest.mark.parametrize(
+    "name", slow_except([*TYPICAL, "lfm2", "jamba", "rwkv7", "llama4", "gemma4", "deepseek2"], ["qwen35"])
+)
 def test_a_chat_goes_on_from_its_cache(tmp_path, name):
     keys = vocabularies.keys_of("llama", ["▁", *map(chr, range(97, 300))], with_bytes=True)
     keys["tokenizer.chat_template"] = "{% for message in messages %}{{ message.content }}<|im_end|>{% endfor %}"
@@ -86,7 +88,9 @@ def test_suppressed_tokens_are_never_picked(tmp_path, name):
     assert head_of(folder) == ["Add", "MatMul"]
 
 
-@pytest.mark.parametrize("name", slow_except(["qwen35", "qwen35moe", "qwen3next", "lfm2", "lfm2moe"], ["qwen35"]))
+@pytest.mark.parametrize(
+    "name", slow_except(["qwen35", "qwen35moe", "qwen3next", "lfm2", "lfm2moe", "lfm3"], ["qwen35"])
+)
 def test_recurrent_layers_page_on_request(tmp_path, name):
     model = with_vocabulary(tmp_path, name, vocabularies.keys_of("llama", "abc", with_bytes=True))
     folder = tmp_path / "out"

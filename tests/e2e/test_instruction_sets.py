@@ -58,6 +58,6 @@ def test_float_weights(tmp_path, preset):
         assert nmse(rows, reference) <= bound, name
 
 
-@pytest.mark.parametrize("name", ["qwen35", "mamba", "falcon-h1"])
+@pytest.mark.parametrize("name", ["qwen35", "mamba", "falcon-h1", "kimi-linear", "rwkv6", "rwkv7"])
 def test_recurrent_layers(fixture, name):
     assert_exact(fixture(name), oracle.logits(fixture(name), IDS))

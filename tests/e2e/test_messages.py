@@ -130,6 +130,11 @@ FITTED = {
         'user:Q;assistant:M\n<tool_call>\n{"name": "f", "arguments": {"a": 1}}\n</tool_call>;',
     ),
     "chatml": ("chatml\n", [ASK], "<|im_start|>user\nQ<|im_end|>\n<|im_start|>assistant\n"),
+    "rwkv-world": (
+        "rwkv-world",
+        [say("system", " S\n"), ASK, ANSWER, ASK],
+        "System: S\n\nUser: Q\n\nAssistant: A\n\nUser: Q\n\nAssistant:",
+    ),
 }
 
 

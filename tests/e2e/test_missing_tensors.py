@@ -30,7 +30,7 @@ FAMILIES = [
 # These only say how llama.cpp may round. There is one for each matrix, so they count as one kind.
 ROUNDING = r"\.(input|k|v)_scale$"
 # llama.cpp loads these without any matrix of an FFN, and computes something else in its place. We must refuse that.
-UNCHECKED_FFNS = {"hy_v3", "mimo2", "step35"}
+UNCHECKED_FFNS = {"hy_v3", "kimi-k3", "kimi-linear", "mimo2", "step35"}
 MISSING = re.compile(r"tensor (\S+) is missing; download or make the GGUF file again$")
 
 

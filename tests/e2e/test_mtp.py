@@ -21,6 +21,7 @@ from support import ROOT, decant, keys_and_tensors, nmse, random_ids, refusal, s
 from tools import fixtures, llama_file, mtp_oracle, oracle
 
 NAMES = ["qwen35", "qwen35moe", "qwen3next", "glm4moe", "deepseek2", "mellum", "cohere2moe", "hy_v3", "mimo2", "step35"]
+NAMES += ["bailingmoe3"]
 DRAFT = 3
 WATCHER = ctypes.CFUNCTYPE(None, POINTER(c_int32), c_size_t, POINTER(c_int32), c_size_t, POINTER(c_float), c_size_t)
 

@@ -66,9 +66,17 @@ def test_a_large_bias_does_not_blunt_the_router(tmp_path, bf16, fixture):
     assert median_error(narrow, wide) < 1e-3
 
 
-@pytest.mark.parametrize("name", slow_except(["mamba", "mamba2"], ["mamba2"]))
+SLOWED = {
+    "mamba": ("ssm_a", lambda x: x / 100),
+    "mamba2": ("ssm_a", lambda x: x / 100),
+    "rwkv6": ("time_mix_decay.weight", lambda x: x - 5),
+    "rwkv7": ("time_mix_w0.weight", lambda x: x - 5),
+}
+
+
+@pytest.mark.parametrize("name", slow_except(SLOWED, ["mamba2"]))
 def test_a_slow_state_does_not_drift_from_token_to_token(tmp_path, bf16, fixture, name):
-    model = export(with_changed(fixture(name, False), tmp_path, "ssm_a", lambda x: x / 100), tmp_path)
+    model = export(with_changed(fixture(name, False), tmp_path, *SLOWED[name]), tmp_path)
     ids = np.array([random_ids(600)])
     narrow, wide = run(compile_in(model, "bf16"), ids, step=1), run(compile_in(model, "f32"), ids)
     assert median_error(narrow[-48:], wide[-48:]) <= 3 * median_error(narrow[:48], wide[:48])

@@ -15,7 +15,7 @@ from talkers import TOKENS, write_scripted
 from tools import fixtures, fuzz_seeds, llama_file, oracle, recipes, smollm2
 
 DECODERS = [name for name in decant("list", "architectures").stdout.split() if "pooling_type" not in recipes.LEAN[name]]
-ONE_OF_EACH_KIND = ["llama", "gemma3", "qwen3moe", "qwen35", "falcon-h1"]
+ONE_OF_EACH_KIND = ["llama", "gemma3", "qwen3moe", "qwen35", "falcon-h1", "rwkv7"]
 VOCABULARY = fuzz_seeds.vocabulary("llama", 203)
 GREEDY = {}
 SAMPLED = {"temperature": 0.3, "top_k": 3, "seed": 7, "repeat_last_n": 6, "frequency_penalty": 0.05}
