@@ -105,6 +105,14 @@ def test_an_image_may_be_longer_than_a_step(module, files, tmp_path, family):
         assert_agrees(ask(chat, [user(image, "Well?")]), answer)
 
 
+@pytest.mark.slow
+def test_a_gemma4_as_wide_as_e2b_reads_images_causally(module, tmp_path):
+    model = projectors.write_model(tmp_path / "model.gguf", "gemma4", False, {"embedding_length": 1536})
+    mmproj = projectors.write_projector(tmp_path / "mmproj.gguf", "gemma4", True, {"projection_dim": 1536})
+    with module.Chat(model, mmproj=mmproj, exact=True) as chat:
+        assert_agrees(ask(chat, [user(SQUARE, "Well?")]), in_llama_cpp(model, mmproj, f"{MARKER}Well?", [SQUARE]))
+
+
 def test_text_is_the_same_beside_a_projector(module, files):
     model, mmproj = files("qwen3vl")
     with module.Chat(model, exact=True) as plain, module.Chat(model, mmproj=mmproj, exact=True) as seeing:

@@ -93,7 +93,9 @@ def test_narrow_weights(module, tmp_path, model_of, family, matrix_type):
     assert worst(in_decant(module, *files), reference) <= default_bound(files, reference)
 
 
-@pytest.mark.parametrize(("family", "head", "inner"), [("qwen35", 72, 4304), ("qwen2.5vl", 80, 3420)])
+@pytest.mark.parametrize(
+    ("family", "head", "inner"), [("qwen35", 72, 4304), pytest.param("qwen2.5vl", 80, 3420, marks=pytest.mark.slow)]
+)
 def test_published_heads_and_widths_that_are_no_whole_blocks(module, tmp_path, model_of, family, head, inner):
     sizes = {"embedding_length": 4 * head, "feed_forward_length": inner, "block_count": 2}
     files = model_of(family), projectors.write_projector(tmp_path / "mmproj.gguf", family, True, sizes, "F16")
