@@ -149,7 +149,8 @@ def image(matrix_type: str, name: str, plan: Plan) -> Result:
         mmproj = in_page_cache(partial(smolvlm.mmproj, matrix_type, smolvlm.ONE_TILE))
         work = trial.model, mmproj, photo, plan.threads
         peer = Path(sys.executable), "-m", "bench.mtmd_peer", *work
-        commands = {"Decant": ("images", *work), "llama.cpp -fa 1": (*peer, 1), "llama.cpp -fa 0": (*peer, 0)}
+        commands: dict[str, tuple[Any, ...]] = {"Decant": ("images", *work)}
+        commands |= {f"llama.cpp -fa {flash}": (*peer, flash) for flash in (1, 0)}
         for index in range(plan.rounds):
             print(f"round {index + 1} of {plan.rounds}", file=sys.stderr)
             for runner, command in plan.chosen(commands).items():
