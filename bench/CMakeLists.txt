@@ -5,7 +5,7 @@ target_link_libraries(limits PRIVATE pthread)
 add_library(measure OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cli/measure.c)
 target_include_directories(measure PUBLIC ${PROJECT_SOURCE_DIR}/cli)
 
-foreach(program caches embedder growth images steps)
+foreach(program adapter caches embedder growth images steps)
   add_executable(${program} EXCLUDE_FROM_ALL ${program}.c)
   target_link_libraries(${program} PRIVATE decant measure)
 endforeach()

@@ -88,12 +88,11 @@ def cache_gain(runs: Runs) -> str:
     return f"Decant's q8_0 cache has {prefill} times the prefill of its f16 one, and {decode} times the decode.\n"
 
 
-def adapter_cost(name: str, runs: Runs) -> str:
+def adapter_cost(name: str, plain: list[Figures], adapted: list[Figures]) -> str:
     """The two took turns, so each round has a ratio of its own."""
-    plain, adapted = (each.get("", []) for each in runs.values())
     rows = [[name, "tok/s without", "tok/s with", "with / without"]]
     for label, test in ("prefill", PREFILL), ("decode", DECODE):
-        ratios = [b / a for a, b in zip(values(plain, test), values(adapted, test), strict=False)]
+        ratios = [after[test] / before[test] for before, after in zip(plain, adapted, strict=True)]
         rows.append([label, spread(values(plain, test)), spread(values(adapted, test)), spread(ratios, 2)])
     return markdown(rows)
 

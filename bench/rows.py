@@ -180,12 +180,10 @@ def at_depth(name: str, plan: Plan) -> Result:
 
 
 def with_adapter(name: str, plan: Plan) -> Result:
-    adapted = partial(runners.run_decant, more_flags=["--lora", in_page_cache(adapter)])
-    candidates: dict[str, Runner] = {"Decant": runners.decant, "Decant --lora": lambda _: {"": adapted}}
-    with trial_of(MODELS[HEADLINE], plan) as trial:
-        runs, failures = take_turns(candidates, trial, plan.rounds)
-    figures = {"runs": runs, "failures": failures}
-    return figures, report.adapter_cost(name, runs) + report.notes(figures)
+    files = in_page_cache(MODELS[HEADLINE]), in_page_cache(adapter)
+    turns = runners.printed_lines("adapter", *files, plan.threads, plan.prompt, plan.generate, plan.rounds)
+    plain, adapted = turns[0::2], turns[1::2]
+    return {"plain": plain, "adapted": adapted}, report.adapter_cost(name, plain, adapted)
 
 
 def step_costs(name: str, plan: Plan) -> Result:

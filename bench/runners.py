@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -100,10 +100,10 @@ def printed_lines(program: str, *arguments: object) -> list[Figures]:
     return [json.loads(line) for line in output(program, *arguments).splitlines()]
 
 
-def run_decant(trial: Trial, more_flags: Sequence[object] = ()) -> Any:
+def run_decant(trial: Trial) -> Any:
     if trial.texts:
         return printed("embedder", trial.model, trial.threads, trial.prompt, TEXT_LENGTH, trial.texts)
-    flags = "-t", trial.threads, "-p", trial.prompt, "-n", trial.generate, "-d", trial.depth, "-r", 1, *more_flags
+    flags = "-t", trial.threads, "-p", trial.prompt, "-n", trial.generate, "-d", trial.depth, "-r", 1
     if trial.avx2:  # OpenVINO's own ops too
         return printed("decant", "bench", trial.model, "--json", *flags, "--cpu", "avx2", ONEDNN_MAX_CPU_ISA="AVX2")
     return printed("decant", "bench", trial.model, "--json", *flags)

@@ -70,7 +70,9 @@ def adapter_seeds(scratch: Path) -> Iterator[bytes]:
         "blk.0.attn_qkv": ((32, 32), (96, 32)),
         "blk.0.ffn_up_exps": ((4, 2, 32), (4, 32, 2)),
     }
-    shapes = {f"{stem}.weight.lora_{half}": shape for stem in pairs for half, shape in zip("ab", pairs[stem], strict=True)}
+    shapes = {
+        f"{stem}.weight.lora_{half}": shape for stem in pairs for half, shape in zip("ab", pairs[stem], strict=True)
+    }
     keys = {"general.architecture": "qwen3moe", "general.type": "adapter", "adapter.type": "lora"}
     for matrix_type, options in ("F16", b"\0"), ("Q8_0", b"\4"):
         llama_file.write_sparse(scratch, keys | {"adapter.lora.alpha": 8.0}, shapes, matrix_type)

@@ -114,7 +114,8 @@ def attention_settings(export: Export, device: str, properties: dict[str, Any]) 
         return {}
     scheduler = import_genai().SchedulerConfig()
     scheduler.max_num_batched_tokens = STEP_TOKENS
-    scheduler.enable_prefix_caching = not export.is_recurrent and "adapters" not in properties  # whose scales may change
+    may_change_scales = "adapters" in properties
+    scheduler.enable_prefix_caching = not export.is_recurrent and not may_change_scales
     return {"scheduler_config": scheduler}
 
 

@@ -106,7 +106,8 @@ static bool check_tensor(const ModelFile *adapter, const FileTensor *tensor, con
     if (tensor != pair.a && tensor != pair.b)
         return fail(err, DECANT_BAD_INPUT, "tensor %.*s lacks the other of its pair; " DAMAGED, STR_ARGS(tensor->name));
     const FileTensor *base = base_tensor(model, name);
-    if (!base) return fail(err, DECANT_BAD_INPUT, "it adapts tensor %s, which the model lacks; " OTHER_MODEL, name.text);
+    if (!base)
+        return fail(err, DECANT_BAD_INPUT, "it adapts tensor %s, which the model lacks; " OTHER_MODEL, name.text);
     return check_shapes(pair, base, name, err);
 }
 

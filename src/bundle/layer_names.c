@@ -14,8 +14,7 @@ static const char unchanged_architectures[] =
 static const char interleaved_architectures[] = "arcee deci granite granitemoe llama minicpm mistral3 olmo smollm3";
 
 /* Those whose layers may be part of a model that also takes images. */
-static const char nested_architectures[] =
-    "gemma3 gemma3n gemma4 mistral3 qwen2vl qwen35 qwen35moe qwen3vl qwen3vlmoe";
+static const char nested_architectures[] = "gemma3 gemma3n gemma4 mistral3 qwen2vl qwen35 qwen35moe qwen3vl qwen3vlmoe";
 
 static const struct {
     const char *tensor, *module;

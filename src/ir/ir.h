@@ -71,8 +71,8 @@ typedef struct Blob {
     const void *bytes;
     Matrix source;
     void (*make)(const Kernels *kernels, const struct Blob *blob, size_t row, void *out);
-    size_t row_count; /* of the rows that `make` makes; 0 for one from each row of the source */
-    size_t recipe;    /* for `make` */
+    size_t row_count;        /* of the rows that `make` makes; 0 for one from each row of the source */
+    size_t recipe;           /* for `make` */
     size_t interleaved_head; /* likewise: that of the source's node */
 } Blob;
 

@@ -71,6 +71,73 @@ INLINE void float_pass(const FloatFormat *f, const DotJob *job, const RowGroup *
         add_columns(f, job, group, at, 1, MIN(width - at, LANES));
 }
 
+/* ---- Short rows, as in an adapter's second matrix. Adding up a row's lanes is most of its work, so four neighbours
+ * share that. A row's last vector reaches into the next row, and a mask drops those lanes. ---- */
+
+enum { SHORT_ROW = 64, SHORT_GROUP = 4 };
+
+/* A vector's bytes after the group's last row must be readable. Only `count` of the rows have results. */
+INLINE void dot_short_group(const FloatFormat *f, const DotJob *job, const char *rows, size_t first, size_t count,
+                            Words last_lanes) {
+    size_t width = job->weights.width;
+    size_t whole_vectors = width / LANES;
+    for (size_t t = 0; t < job->tokens; t++) {
+        const float *x = job->x + t * job->x_stride;
+        Floats sums[SHORT_GROUP] = {0};
+        for (size_t v = 0; v < whole_vectors; v++) {
+            Floats values = load_lanes(x + v * LANES, LANES);
+            UNROLLED
+            for (size_t r = 0; r < SHORT_GROUP; r++) {
+                sums[r] = multiply_add(f->load(rows + r * width * f->bytes, v), values, sums[r]);
+            }
+        }
+        if (width % LANES) {
+            Floats values = load_partial(x + whole_vectors * LANES, width % LANES);
+            UNROLLED
+            for (size_t r = 0; r < SHORT_GROUP; r++) {
+                Words weights = (Words)f->load(rows + r * width * f->bytes, whole_vectors) & last_lanes;
+                sums[r] = multiply_add((Floats)weights, values, sums[r]);
+            }
+        }
+        Four results = sum_each(sums);
+        memcpy(job->out + t * job->out_stride + first, &results, count * sizeof(float));
+    }
+}
+
+/* The last few rows are copied to where there is room after them. */
+INLINE void dot_short_rows(const FloatFormat *f, DotJob job) {
+    Words last_lanes;
+    for (size_t i = 0; i < LANES; i++)
+        last_lanes[i] = i < job.weights.width % LANES ? -1 : 0;
+    size_t row_bytes = job.weights.width * f->bytes;
+    size_t group_bytes = SHORT_GROUP * row_bytes;
+    size_t overrun = job.weights.width % LANES ? LANES * f->bytes : 0;
+    size_t height = job.weights.height;
+    const char *rows = (const char *)job.weights.data;
+    size_t first = 0;
+    for (; (height - first) * row_bytes >= group_bytes + overrun; first += SHORT_GROUP, rows += group_bytes) {
+        for (size_t at = 0; at < group_bytes; at += CACHE_LINE)
+            __builtin_prefetch(rows + BYTES_IN_FLIGHT + at);
+        dot_short_group(f, &job, rows, first, SHORT_GROUP, last_lanes);
+    }
+    for (; first < height; first += SHORT_GROUP) {
+        size_t count = MIN(height - first, SHORT_GROUP);
+        char copy[(SHORT_GROUP * SHORT_ROW + LANES) * sizeof(float)];
+        memset(copy, 0, group_bytes + overrun);
+        memcpy(copy, job.weights.data + first * row_bytes, count * row_bytes);
+        dot_short_group(f, &job, copy, first, count, last_lanes);
+    }
+}
+
+/* ---- The kernels of each type ---- */
+
+INLINE void float_dots(const FloatFormat *f, GroupPass *pass, const DotJob *job) {
+    if (job->weights.width <= SHORT_ROW)
+        dot_short_rows(f, *job);
+    else
+        for_each_group(pass, *job);
+}
+
 #define QUANT(...)
 #define OTHER(...)
 #define FLOAT(name, number, weight_bytes, stem)                                                                   \
@@ -79,7 +146,7 @@ INLINE void float_pass(const FloatFormat *f, const DotJob *job, const RowGroup *
         widen(&format_##stem, weights, count, out);                                                               \
     }                                                                                                             \
     INLINE void pass_##stem(const DotJob *job, const RowGroup *group) { float_pass(&format_##stem, job, group); } \
-    static void dots_##stem(const DotJob *job) { for_each_group(pass_##stem, *job); }
+    static void dots_##stem(const DotJob *job) { float_dots(&format_##stem, pass_##stem, job); }
 #include "kernels/types.def"
 
 static void install_float_loops(Kernels *kernels) {

@@ -4,6 +4,7 @@ import json
 import subprocess
 from functools import cache
 
+import adapters
 import checked
 import mtp_models
 import numpy as np
@@ -62,6 +63,14 @@ def test_the_build_has_the_checks(file):
 def test_logits(tmp_path, model_of, kind, attention):
     model = model_of(kind)
     assert nmse(logits(tmp_path, model, "--exact", "--attention", attention), oracle.logits(model, IDS)) <= BOUND
+
+
+def test_logits_with_an_adapter(tmp_path, model_of):
+    """Its rows are no whole number of vectors."""
+    model = model_of("experts")
+    adapter = adapters.write(tmp_path / "adapter.gguf", model, only=r"\.weight$", rank=5)
+    expected = oracle.logits(model, IDS, adapters=[(adapter, 1)])
+    assert nmse(logits(tmp_path, model, "--exact", "--lora", adapter), expected) <= BOUND
 
 
 @pytest.mark.parametrize(

@@ -196,6 +196,8 @@ static const Case cases[] = {
     {"dequantize", QUANT_TYPES, SPAN, 1, 0, run_dequantize},
     {"dots", ALL_TYPES, (size_t)MOST_CHUNKS *CHUNK, (size_t)DOT_ROWS *TOKENS, 2e-5, run_dots},
     {"dots_alone", ALL_TYPES, (size_t)2 * CHUNK, (size_t)2 * DOT_ROWS *TOKENS, 1e-9, run_dots_alone},
+    {"dots_short", FLOAT_TYPES, RUN * 2, (size_t)DOT_ROWS *TOKENS, 2e-5, run_dots},
+    {"short_alone", FLOAT_TYPES, RUN * 2, (size_t)2 * DOT_ROWS *TOKENS, 1e-9, run_dots_alone},
     {"tile", QUANT_TYPES, SPAN, TILE_REUSE, 1e-5, run_tile},
     {"tile_wide", CHUNK_TYPES, SPAN, TILE_REUSE, 1e-5, run_tile_wide},
     {"quantize_wide", ANY_TYPE, SPAN, 1, 0, run_quantize_wide},
