@@ -14,6 +14,7 @@ import pytest
 import stock_genai
 from contexts import Request, c_ids, context_for
 from library import BAD_ARGUMENT, Generation, Outcome, Refusal, Sampling, api, checked
+from mock_hub import MockHub
 from serving import COMPLETIONS, served
 from support import (
     EXTENSION,
@@ -145,6 +146,15 @@ def test_llama_cpps_spellings(tmp_path, tiny):
         assert nmse(logits(tiny, IDS, *flags, *EXACT), weighted) <= 1e-9
     for value in b, f"{b}:x", f"{b}:inf":
         assert "takes FILE:SCALE" in refusal("run", tiny, "--lora-scaled", value, status=2)
+
+
+def test_an_adapter_may_be_on_the_hub(tmp_path, talker, adapter):
+    with MockHub(tmp_path / "hf") as hub:
+        hub.repositories["me/style"] = {"style-f32.gguf": adapter.read_bytes()}
+        flags = "--ids", ",".join(map(str, IDS)), "-o", tmp_path / "out", *EXACT
+        decant("logits", talker, *flags, "--lora-scaled", "hf:me/style:F32:0.5", env=hub.environment)
+    ours = np.fromfile(tmp_path / "out", np.float32).reshape(len(IDS), -1)
+    assert nmse(ours, oracle.logits(talker, IDS, adapters=[(adapter, 0.5)])) <= 1e-9
 
 
 # ---- Scales for each request ----

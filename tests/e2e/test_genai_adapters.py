@@ -106,7 +106,7 @@ def test_the_pipeline_follows_a_change_of_scale(module, tmp_path):
     model = write_tiny(tmp_path / "model.gguf", mtp_models.VOCABULARY)
     theirs, ours = write_both(tmp_path, model, head_size=24)
     adapter, prompt = genai.Adapter(theirs), random_ids(70)
-    pipeline = module.pipeline(model, exact=True, adapters=genai.AdapterConfig(adapter))
+    pipeline = module.pipeline(model, exact=True, threads=1, adapters=genai.AdapterConfig(adapter))
     for scale in 1, -1:
         settings = {"adapters": genai.AdapterConfig(adapter, scale), "do_sample": False, "logprobs": 1}
         output = pipeline.generate(ov.Tensor(np.array([prompt])), max_new_tokens=1, ignore_eos=True, **settings)
