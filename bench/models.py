@@ -36,7 +36,7 @@ def adapter(rank: int = 16) -> Path:
     """For Llama-3.2-1B: in F16, on all seven matrices of each layer."""
 
     def make(path: Path) -> None:
-        shapes = {}
+        shapes: fixtures.Shapes = {}
         for tensor in gguf.GGUFReader(random("Llama-3.2-1B", "Q4_K_M", tied=True)).tensors:
             if tensor.name.startswith("blk.") and len(tensor.shape) == 2:
                 width, height = map(int, tensor.shape)
