@@ -78,7 +78,7 @@ def test_so_they_are_under_each_attention(talker, adapter, flags):
     assert nmse(logits(talker, IDS, *EXACT, "--prefill", 17, "--lora", adapter, *flags), expected) <= 1e-9
 
 
-@pytest.mark.parametrize("adapter_type", ["F16", "Q8_0"])
+@pytest.mark.parametrize("adapter_type", slow_except(["F16", "Q8_0"], ["F16"]))
 def test_quantized_weights(tmp_path, blocky, adapter_type):
     """By default we stay as close to the expanded files as llama.cpp does."""
     model, expanded = tmp_path / "model.gguf", tmp_path / "expanded.gguf"
@@ -94,12 +94,17 @@ def test_quantized_weights(tmp_path, blocky, adapter_type):
         assert nmse(logits(model, IDS, *flags), expected) <= 1.25 * theirs
 
 
-@pytest.mark.parametrize("name", slow_except(NAMES, ["deepseek2", "gemma3n", "qwen35moe", "falcon-h1", "bert"]))
+@pytest.mark.parametrize("name", slow_except(NAMES, ["deepseek2", "qwen35moe", "bert"]))
 def test_every_product_of_an_architecture_is_adapted(tmp_path, fixture, name):
     """llama.cpp forgets the adapter in some products, so here it runs the merged model. That has no scales after its
     products, which a merged adapter would get too."""
     model = fixture(name, False)
-    adapter = adapters.write(tmp_path / "adapter.gguf", model, only=PRODUCTS, rank=4)
+    only = PRODUCTS
+    if name.startswith("rwkv6"):  # which has five matrices in one tensor, and llama.cpp adapts none of them
+        stacked = adapters.write(tmp_path / "stacked.gguf", model, only="time_mix_w2")
+        assert "no adapter can change" in refusal("convert", model, "-o", tmp_path / "out", "--lora", stacked, status=3)
+        only = "^(?!.*time_mix_w2)" + PRODUCTS
+    adapter = adapters.write(tmp_path / "adapter.gguf", model, only=only, rank=4)
     merged = adapters.write_merged(tmp_path / "merged.gguf", model, adapter, 0.125)
     flags = *EXACT, *scaled((adapter, 0.125))
     if "pooling_type" in recipes.LEAN[name]:

@@ -66,7 +66,7 @@ def in_genai(folders, backends, adapter):
     ("name", "is_interleaved", "layers"),
     [
         ("llama", True, "model.layers"),
-        ("qwen3", False, "model.layers"),
+        pytest.param("qwen3", False, "model.layers", marks=pytest.mark.slow),
         pytest.param("smollm3", True, "model.layers", marks=pytest.mark.slow),
         pytest.param("mistral3", True, "language_model.model.layers", marks=pytest.mark.slow),
         pytest.param("command-r", False, "model.layers", marks=pytest.mark.slow),
