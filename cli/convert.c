@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "cli.h"
+#include "decant_images.h"
 
 static volatile sig_atomic_t interruption;
 
@@ -12,7 +13,7 @@ static bool keep_going(void *user, uint64_t done, uint64_t total) {
     return !interruption;
 }
 
-int command_convert(const decant_model *model, const Arguments *args) {
+static int convert(const decant_model *model, const decant_model *mmproj, const Arguments *args) {
     /* A signal cancels the work, so that it can clean up, and only then ends the process. */
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT(signals); i++) {
@@ -24,7 +25,11 @@ int command_convert(const decant_model *model, const Arguments *args) {
     decant_options options = args->options;
     options.progress = keep_going;
     decant_error error;
-    if (decant_model_convert(model, args->output, &options, &error) == DECANT_OK) {
+    if (mmproj)
+        decant_model_convert_vlm(model, mmproj, args->output, &options, &error);
+    else
+        decant_model_convert(model, args->output, &options, &error);
+    if (error.status == DECANT_OK) {
         if (!options.dump_after) print_usage_lines(args->output, &options); /* a dump has standard output to itself */
         return EXIT_DONE;
     }
@@ -33,5 +38,13 @@ int command_convert(const decant_model *model, const Arguments *args) {
         signal(interruption, SIG_DFL);
         raise(interruption);
     }
+    return status;
+}
+
+int command_convert(const decant_model *model, const Arguments *args) {
+    decant_model *mmproj = NULL;
+    int status = args->mmproj ? open_mmproj(model, args, &mmproj) : EXIT_DONE;
+    if (!status) status = convert(model, mmproj, args);
+    decant_model_close(mmproj);
     return status;
 }

@@ -44,6 +44,7 @@ static const Flag flags[] = {
      "a PNG, JPEG or WebP for the first message; may be given several times"},
     {TALKING, 0, "mmproj", "FILE", TEXT, AT(mmproj), 0,
      "the model's projector, for images (default: that of an hf: model)"},
+    {CONVERT, 0, "mmproj", "FILE", TEXT, AT(mmproj), 0, "the model's projector, to export both for VLMPipeline"},
     {SERVE, 0, "mmproj", "FILE", TEXT, AT(serve.app.mmproj), 0,
      "the model's projector, for images (default: that of an hf: model)"},
     {SERVE, 0, "no-mmproj", NULL, SWITCH, AT(serve.app.no_mmproj), 0, "take no images, and fetch no projector"},

@@ -36,12 +36,13 @@ static bool config_has(const char *folder, const char *key) {
     return is_there;
 }
 
-typedef enum { GENERATOR, EMBEDDER, RERANKER } ExportKind;
+typedef enum { GENERATOR, VLM, EMBEDDER, RERANKER } ExportKind;
 
 static ExportKind kind_of_export(const char *folder) {
     json_t *config = json_load_file(path_in(folder, "config.json").text, 0, NULL);
     const char *pooling = json_string_value(json_object_get(config, "pooling"));
     ExportKind kind = GENERATOR;
+    if (json_object_get(config, "vision_config")) kind = VLM;
     if (pooling) kind = strcmp(pooling, "RANK") == 0 ? RERANKER : EMBEDDER;
     json_decref(config);
     return kind;
@@ -96,14 +97,14 @@ static void print_for_openvino(const char *folder, const char *device, bool is_p
     }
 }
 
-static void print_generator(const char *folder, const char *device, bool is_packed) {
+static void print_generator(const char *folder, const char *device, bool is_packed, ExportKind kind) {
     puts("import openvino_genai as genai");
+    printf("pipeline = genai.%s", kind == VLM ? "VLMPipeline" : "LLMPipeline");
     PathText extension = extension_path();
     if (is_packed)
-        PRINT_PYTHON("pipeline = genai.LLMPipeline(@, \"CPU\", extensions=[@], INFERENCE_PRECISION_HINT=\"f32\")",
-                     folder, extension.text);
+        PRINT_PYTHON("(@, \"CPU\", extensions=[@], INFERENCE_PRECISION_HINT=\"f32\")", folder, extension.text);
     else
-        PRINT_PYTHON("pipeline = genai.LLMPipeline(@, @)", folder, device);
+        PRINT_PYTHON("(@, @)", folder, device);
 }
 
 static void print_encoder(const char *folder, const char *device, ExportKind kind) {
@@ -116,11 +117,12 @@ static void print_encoder(const char *folder, const char *device, ExportKind kin
 
 /* Only GenAI's pipelines for text take extensions, and paged states need a scheduler of their own. */
 static void print_loading(const char *folder, const char *device, bool is_packed, ExportKind kind) {
-    if ((kind != GENERATOR && is_packed) || config_has(folder, "prefix_caching")) {
+    bool generates = kind == GENERATOR || kind == VLM;
+    if ((!generates && is_packed) || config_has(folder, "prefix_caching")) {
         puts("import decant");
         PRINT_PYTHON("pipeline = decant.pipeline(@, @)", folder, device);
-    } else if (kind == GENERATOR) {
-        print_generator(folder, device, is_packed);
+    } else if (generates) {
+        print_generator(folder, device, is_packed, kind);
     } else {
         print_encoder(folder, device, kind);
     }
@@ -131,6 +133,9 @@ static bool has_file(const char *folder, const char *name) { return access(path_
 static void print_for_genai(const char *folder, const char *device, bool is_packed) {
     static const char *const calls[] = {
         [GENERATOR] = "print(pipeline.generate(\"Why is the sky blue?\", max_new_tokens=100))",
+        [VLM] = "import numpy, openvino\n"
+                "image = openvino.Tensor(numpy.full((448, 448, 3), (255, 0, 0), numpy.uint8))\n"
+                "print(pipeline.generate(\"What colour is this?\", image=image, max_new_tokens=100))",
         [EMBEDDER] = "print(pipeline.embed_query(\"Why is the sky blue?\"))",
         [RERANKER] =
             "print(pipeline.rerank(\"Why is the sky blue?\", [\"Cats purr.\", \"Air scatters blue light.\"]))"};

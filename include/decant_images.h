@@ -44,6 +44,14 @@ DECANT_API int32_t *decant_template_encode_images(const decant_template *chat_te
                                                   const decant_image *const *images, size_t image_count, size_t *count,
                                                   decant_error *error);
 
+/* As decant_model_convert and decant_model_link, for OpenVINO GenAI's VLMPipeline: see docs/export.md. `mmproj` is as
+ * for decant_projector_create. A kind of model that GenAI does not know is DECANT_UNSUPPORTED. */
+DECANT_API decant_status decant_model_convert_vlm(const decant_model *model, const decant_model *mmproj,
+                                                  const char *folder, const decant_options *options,
+                                                  decant_error *error);
+DECANT_API decant_status decant_model_link_vlm(const decant_model *model, const decant_model *mmproj,
+                                               const char *folder, const decant_options *options, decant_error *error);
+
 #ifdef __cplusplus
 }
 #endif

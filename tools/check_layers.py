@@ -28,6 +28,7 @@ LAYERS = [
     "translate",
     "passes",
     "serialize",
+    "vlm",
     "bundle",
     "openvino",
     "runtime",

@@ -55,7 +55,7 @@ def grid_of(marker: str, side: int) -> list[str]:
 
 GELU: Keys = {"clip.use_gelu": True}
 SILU: Keys = {"clip.use_silu": True}
-QWEN_MARKERS = ["<|vision_start|>", "<|vision_end|>", "<|image_pad|>"]
+QWEN_MARKERS = ["<|vision_start|>", "<|vision_end|>", "<|image_pad|>", "<|video_pad|>"]
 QWEN_LIMITS: Keys = {"spatial_merge_size": 2, "image_min_pixels": 3000, "image_max_pixels": 60000}
 
 FAMILIES = {
@@ -85,7 +85,7 @@ FAMILIES = {
     "gemma4": Family(
         "gemma4v",
         "gemma4",
-        ["<|image>", "<image|>", "<|image|>"],
+        ["<|image>", "<image|>", "<|image|>", "<|video|>"],
         lean={"image_mean": [0.0] * 3, "image_std": [1.0] * 3},
         full={"projector.scale_factor": 2, "attention.head_count_kv": 2, "attention.head_dim": 32},
     ),
@@ -264,13 +264,15 @@ def vocabulary(markers: list[str]) -> Keys:
     return keys | {"tokenizer.ggml.tokens": plain + markers + random_vocabulary.CONTROL, "vocab_size": size}
 
 
-def write_model(path: Path, family: str, full: bool = False, changes: Keys | None = None) -> Path:
-    """`full` and `changes` are those of tools.fixtures."""
+def write_model(
+    path: Path, family: str, full: bool = False, changes: Keys | None = None, architecture: str | None = None
+) -> Path:
+    """`full` and `changes` are those of tools.fixtures. `architecture` is another one that takes such a projector."""
     own = FAMILIES[family]
     keys = vocabulary(own.markers) | {"context_length": 4096}
     if own.deepstack:
         keys["n_deepstack_layers"] = len(own.deepstack)
-    return fixtures.write(path, own.architecture, full, keys | (changes or {}))
+    return fixtures.write(path, architecture or own.architecture, full, keys | (changes or {}))
 
 
 class Pair(NamedTuple):

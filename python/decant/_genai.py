@@ -25,15 +25,18 @@ class Export:
     is_packed: bool
     embeds: bool
     reranks: bool
+    takes_images: bool
     is_recurrent: bool
     takes_adapters: bool  # GenAI's own
     obstacle_to_paging: str
+    needs_paging: bool
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        xml = folder / "openvino_model.xml"
-        model = xml.read_bytes() if xml.is_file() else b""
-        if b'<net name="decant"' not in model or b'names="input_ids"' not in model:
+        files = folder / "openvino_model.xml", folder / "openvino_language_model.xml"
+        model = next((xml.read_bytes() for xml in files if xml.is_file()), b"")
+        takes_images = b'names="inputs_embeds"' in model
+        if b'<net name="decant"' not in model or not (takes_images or b'names="input_ids"' in model):
             raise DecantError(
                 f"{folder}: this folder holds no export of Decant's in the genai form; name a .gguf file", "bad_input"
             )
@@ -48,9 +51,11 @@ class Export:
             is_packed=b'version="decant"' in model,
             embeds=b'names="last_hidden_state"' in model,
             reranks=b'names="logits"' in model and b'names="beam_idx"' not in model,
+            takes_images=takes_images,
             is_recurrent=is_recurrent,
             takes_adapters=b".self_attn.q_proj/MatMul" in model,
             obstacle_to_paging=obstacle,
+            needs_paging=b'element_type="i64" shape="3,?,?"' in model,  # the position_ids of M-RoPE
         )
 
 
@@ -84,6 +89,12 @@ def refuse_wrong_answers(export: Export, properties: dict[str, Any]) -> None:
         raise DecantError(
             "GenAI's LoRA adapters would not act on this model, as they need portable weights and an architecture "
             "that docs/adapters.md lists; convert the adapter to GGUF, and give it with the keyword lora",
+            "unsupported",
+        )
+    if export.needs_paging and properties.get("ATTENTION_BACKEND") == "SDPA":
+        raise DecantError(
+            "under SDPA, GenAI gives this model wrong positions after a conversation's first image; leave the choice "
+            "of attention out",
             "unsupported",
         )
     scheduler = properties.get("scheduler_config")
@@ -125,7 +136,8 @@ def load_generator(export: Export, device: str, extensions: list[Any], propertie
     settings = attention_settings(export, device, properties)
     if extensions:
         settings["extensions"] = extensions
-    return genai.LLMPipeline(export.folder, device, **(settings | properties))
+    kind = genai.VLMPipeline if export.takes_images else genai.LLMPipeline
+    return kind(export.folder, device, **(settings | properties))
 
 
 def encoder_properties(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 from decant import _genai, _native
 from decant._native import DecantError, checked, checked_text, reword
 from decant._opening import collect_notices, native_options, open_model, override_text, warn
-from decant.hub import resolve
+from decant.hub import resolve, resolve_projector
 from decant.options import Form, Name, Options, Overrides, Pooling, Rope, Weights
 
 if TYPE_CHECKING:
@@ -67,7 +67,12 @@ def _run_interruptibly(work: Callable[[], None], unwanted: threading.Event, mean
 
 
 def _write_folder(
-    function: str, model: Name, folder: Name, options: Options, meanwhile: Callable[[], object] = lambda: None
+    function: str,
+    model: Name,
+    mmproj: Name | None,
+    folder: Name,
+    options: Options,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> list[str]:
     """Gives the notices."""
     native, unwanted = native_options(options), threading.Event()
@@ -75,19 +80,25 @@ def _write_folder(
     if function == "model_convert":  # linking is brief, and each callback would wait for the interpreter's lock
         native.progress = _native.Progress(lambda user, done, total: not unwanted.is_set())
     path = resolve(model)  # on this thread, where Ctrl-C stops a download
+    projector = None if mmproj is None else resolve_projector(mmproj)
 
     def write() -> None:
-        checked(function, open_model(path, native), os.fsencode(os.path.expanduser(folder)), native)
+        opened, target = open_model(path, native), os.fsencode(os.path.expanduser(folder))
+        if projector is None:
+            checked(function, opened, target, native)
+        else:
+            checked(f"{function}_vlm", opened, open_model(projector, _native.Options()), target, native)
 
     _run_interruptibly(write, unwanted, meanwhile)
     return notices
 
 
-def convert(model: Name, folder: Name, **options: Unpack[Options]) -> None:
+def convert(model: Name, folder: Name, *, mmproj: Name | None = None, **options: Unpack[Options]) -> None:
     """Writes the folder that `decant convert` does. A flaw of the file or a limit of the export is a warning.
 
-    An error or Ctrl-C leaves the folder as it was."""
-    warn(_write_folder("model_convert", model, folder, options))
+    With `mmproj`, the model's projector, the folder is for VLMPipeline. An error or Ctrl-C leaves the folder as it
+    was."""
+    warn(_write_folder("model_convert", model, mmproj, folder, options))
 
 
 _CHAT_OPTIONS = {"spec_type", "spec_draft_n_max", "parallel", "cache_limit"}
@@ -95,9 +106,10 @@ _PIPELINE_OPTIONS = Options.__optional_keys__ - {"overwrite", "form", "keep_cach
 _PIPELINE_OPTIONS -= _CHAT_OPTIONS
 
 
-def pipeline(model: Name, device: str | None = None, **properties: Any) -> Any:
-    """Stock GenAI's LLMPipeline, or as the model needs its TextEmbeddingPipeline or TextRerankPipeline. On the CPU
-    it runs Decant's kernels on the mapped file. `model` may also be a folder that `convert` wrote.
+def pipeline(model: Name, device: str | None = None, *, mmproj: Name | None = None, **properties: Any) -> Any:
+    """Stock GenAI's LLMPipeline, or as the model needs its TextEmbeddingPipeline or TextRerankPipeline. With
+    `mmproj`, the model's projector, it is a VLMPipeline. On the CPU it runs Decant's kernels on the mapped files.
+    `model` may also be a folder that `convert` wrote.
 
     A keyword is one of `Options`, or else a property for GenAI, which replaces Decant's choice of it."""
     _genai.check_installed()
@@ -113,8 +125,8 @@ def pipeline(model: Name, device: str | None = None, **properties: Any) -> Any:
 
     model = resolve(model)
     if os.path.isdir(model):
-        if options:
-            raise TypeError(f"{model} is converted already, so it takes no {', '.join(sorted(options))}")
+        if given := sorted(options) + ([] if mmproj is None else ["mmproj"]):
+            raise TypeError(f"{model} is converted already, so it takes no {', '.join(given)}")
         return _genai.load(Path(model), device, extension_path(), properties)
     if properties.pop("CACHE_DIR", ""):  # each call would add a copy of the model, and none would be found again
         warn(["CACHE_DIR is left out, as it serves only a folder; convert the model once, and name that folder"])
@@ -125,7 +137,7 @@ def pipeline(model: Name, device: str | None = None, **properties: Any) -> Any:
         options.setdefault("attention", "paged")  # where the model allows it, this is safe with our scheduler
     with tempfile.TemporaryDirectory(prefix="decant-") as folder:
         function = "model_link" if is_packed else "model_convert"
-        warn(_write_folder(function, model, folder, options, meanwhile=_genai.import_genai))
+        warn(_write_folder(function, model, mmproj, folder, options, meanwhile=_genai.import_genai))
         return _genai.load(Path(folder), device, extension_path(), properties)
 
 

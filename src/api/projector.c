@@ -17,10 +17,11 @@ struct decant_projector {
 
 bool decant_model_has_projector(const decant_model *model) { return has_known_encoder(&model->file); }
 
-/* Gives the file of the encoder alone. Ollama names a blob as its own projector, so `mmproj` may be one too. */
-static const ModelFile *encoder_file(decant_projector *projector, const decant_model *mmproj, Error *err) {
-    const ModelFile *file = &projector->source->file;
-    if (has_bundled_encoder(file)) return unbundle_encoder(&projector->bundled, file, err) ? &projector->bundled : NULL;
+/* Ollama names a blob as its own projector, so `mmproj` may be one too. */
+const ModelFile *model_encoder_file(const decant_model *model, const decant_model *mmproj, ModelFile *bundled,
+                                    Error *err) {
+    const ModelFile *file = mmproj ? &mmproj->file : &model->file;
+    if (has_bundled_encoder(file)) return unbundle_encoder(bundled, file, err) ? bundled : NULL;
     if (mmproj) return file;
     fail(err, DECANT_BAD_INPUT, "this file has no vision encoder; name the model's mmproj file too");
     return NULL;
@@ -28,7 +29,7 @@ static const ModelFile *encoder_file(decant_projector *projector, const decant_m
 
 static bool start(decant_projector *projector, const decant_model *model, const decant_model *mmproj,
                   const Options *options, Error *err) {
-    const ModelFile *file = encoder_file(projector, mmproj, err);
+    const ModelFile *file = model_encoder_file(model, mmproj, &projector->bundled, err);
     if (!file || !vision_build(&projector->vision, file, err)) return false;
     if (!encoder_check_model(&projector->vision.encoder, &model->file.meta, err)) return false;
     if (!vision_convert(&projector->vision, options, err)) return false;

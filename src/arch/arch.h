@@ -13,6 +13,9 @@ typedef enum {
     FOR_EMBEDDINGS, /* "embeddings", from a graph that takes whole texts and keeps nothing */
     FOR_EXPORT,     /* embeddings if the model makes no text, or if the file or the options name a pooling; else logits.
                      * Its sequences may have padding */
+    FOR_VLM,        /* logits as for an export, from embeddings that other models have looked up: see below */
+    FOR_CAUSAL_VLM, /* the same, where no token of an image sees those after it */
+    FOR_LOOKUPS,    /* those embeddings */
     FOR_HIDDEN_STATES, /* the very same logits as the first, and the hidden states that the MTP layer needs */
     FOR_MTP            /* the MTP layer alone: logits and a hidden state, as the model might give after that token */
 } Purpose;
@@ -29,6 +32,13 @@ typedef enum {
  * added to the result of layer N. */
 #define IS_TEXT_INPUT "is_text"               /* f32: 1, or 0 for an image's row */
 #define ROPE_POSITIONS_INPUT "rope_positions" /* i32 [tokens, sequences, 4], in a model with M-RoPE */
+
+/* A graph for a VLM has those inputs but the first, and part 0 holds the embeddings of text too. If the model has an
+ * input for each layer, it also takes what is looked up for that. A graph of lookups gives both. */
+#define TOKENS_INPUT "tokens"
+#define LAYER_ROWS_INPUT "given_layer_rows" /* f32 [size, layers, tokens, sequences] */
+#define TOKEN_ROWS_OUTPUT "token_rows"      /* f32 [width, rows] */
+#define LAYER_ROWS_OUTPUT "layer_rows"      /* f32 [size, layers, rows] */
 
 typedef struct {
     char text[32];
@@ -66,6 +76,7 @@ typedef struct {
     bool has_rope, has_yarn;
     int32_t image_parts; /* of an image's row; 0 if the graph takes no images */
     bool sees_images_both_ways;
+    int32_t layer_input_width; /* the size of LAYER_ROWS_INPUT, or 0 */
 } ModelFacts;
 
 const char *arch_name(size_t index); /* NULL past the last */

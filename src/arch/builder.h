@@ -52,6 +52,7 @@ struct Builder {
     Tensor ids, positions, presence, cache_rows, output_rows;
     Tensor masks[ATTENTION_SPANS];
     KeysAndValues shared[ATTENTION_SPANS]; /* for the layers that compute none */
+    bool takes_lookups, gives_lookups;     /* in the two graphs of a VLM */
     Tensor rope_positions;                 /* [rows, 4], where images make M-RoPE's differ */
     Tensor embedding, layer_inputs;
     Tensor first_values; /* those of RWKV-7's first layer */
@@ -226,11 +227,13 @@ Tensor altup_spread(Builder *b, Tensor x);
 Tensor altup_layer(Builder *b, Tensor streams);
 Tensor altup_merge(Builder *b, Tensor streams);
 
-/* ---- images.c. All but the first change nothing in a graph that takes no images. ---- */
+/* ---- images.c. All but the first two change nothing in a graph that takes no images. ---- */
 
 void add_image_inputs(Builder *b);
+void add_vlm_inputs(Builder *b, Purpose purpose);
 bool mask_sees_images_both_ways(const Builder *b, int64_t window);
 Tensor with_image_rows(Builder *b, Tensor embedding);
+Tensor given_layer_rows(Builder *b, Tensor looked_up);
 Tensor with_deepstack(Builder *b, Tensor x); /* for the result of a layer */
 
 /* ---- layer.c ---- */

@@ -14,7 +14,7 @@ Tensor embed_layer_inputs(Builder *b, Tensor embedding) {
     x = sg_reshape(g, x, width, b->rows, 1, 1);
     if (layer_omits(b, "per_layer_token_embd")) return x;
     Tensor looked_up = sg_get_rows(g, weight(b, "per_layer_token_embd", width, b->hp.vocabulary_size, 1), b->ids);
-    looked_up = sg_scale(g, looked_up, sqrtf((float)size));
+    looked_up = given_layer_rows(b, sg_scale(g, looked_up, sqrtf((float)size)));
     return sg_scale(g, sg_add(g, x, looked_up), (float)M_SQRT1_2);
 }
 

@@ -26,13 +26,33 @@ void add_image_inputs(Builder *b) {
     b->rope_positions = sg_reshape(b->g, positions, b->rows, 4, 1, 1);
 }
 
+void add_vlm_inputs(Builder *b, Purpose purpose) {
+    add_image_inputs(b);
+    assert(b->arch->traits & SCALED_EMBEDDING || b->hp.embedding_scale == 1); /* or images would need the scale */
+    b->takes_lookups = true;
+    b->facts.layer_input_width = (int32_t)b->hp.layer_input_width;
+    if (purpose == FOR_CAUSAL_VLM) b->facts.sees_images_both_ways = false;
+}
+
 bool mask_sees_images_both_ways(const Builder *b, int64_t window) {
     if (!b->facts.sees_images_both_ways) return false;
     return b->arch->both_ways_in_images == IN_ALL_LAYERS || window > 0;
 }
 
+Tensor given_layer_rows(Builder *b, Tensor looked_up) {
+    int64_t size = b->hp.layer_input_width;
+    if (b->gives_lookups)
+        decant_graph_output(b->g, LAYER_ROWS_OUTPUT, sg_reshape(b->g, looked_up, size, b->hp.layers, b->rows, 1));
+    if (!b->takes_lookups) return looked_up;
+    Tensor given = sg_input(b->g, LAYER_ROWS_INPUT, DECANT_ROLE_DATA, DECANT_TYPE_F32,
+                            (decant_size[]){size, b->hp.layers, b->tokens, b->sequences});
+    return sg_reshape(b->g, given, size * b->hp.layers, b->rows, 1, 1);
+}
+
 /* A Gemma scales only its tokens' embeddings, and any other model an image's rows too. */
 Tensor with_image_rows(Builder *b, Tensor embedding) {
+    if (b->gives_lookups) decant_graph_output(b->g, TOKEN_ROWS_OUTPUT, embedding);
+    if (b->takes_lookups) return image_part(b, 0);
     if (!b->facts.image_parts) return embedding;
     Tensor of_text = sg_mul(b->g, embedding, add_token_input(b, IS_TEXT_INPUT, DECANT_TYPE_F32, 1));
     Tensor of_images = image_part(b, 0);

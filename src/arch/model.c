@@ -32,9 +32,11 @@ static void check_generates(Builder *b) {
 
 static bool involves_mtp(Purpose purpose) { return purpose == FOR_HIDDEN_STATES || purpose == FOR_MTP; }
 
+static bool is_for_vlm(Purpose purpose) { return purpose == FOR_VLM || purpose == FOR_CAUSAL_VLM; }
+
 /* Gives the pooling for a graph of embeddings, and the default for one of logits. */
 static decant_pooling choose_pooling(Builder *b, Purpose purpose, decant_pooling asked) {
-    if (purpose == FOR_LOGITS || involves_mtp(purpose)) {
+    if (purpose == FOR_LOGITS || involves_mtp(purpose) || is_for_vlm(purpose) || purpose == FOR_LOOKUPS) {
         check_generates(b);
         return DECANT_POOLING_DEFAULT;
     }
@@ -78,14 +80,16 @@ static void add_inputs(Builder *b, Purpose purpose) {
     b->rows = decant_graph_product(g, b->tokens, b->sequences);
 
     const decant_size per_token[] = {b->tokens, b->sequences, 1, 1};
-    b->ids = sg_reshape(g, sg_input(g, "tokens", DECANT_ROLE_TOKENS, DECANT_TYPE_I32, per_token), b->rows, 1, 1, 1);
+    b->ids = sg_reshape(g, sg_input(g, TOKENS_INPUT, DECANT_ROLE_TOKENS, DECANT_TYPE_I32, per_token), b->rows, 1, 1, 1);
     b->positions = sg_input(g, "positions", DECANT_ROLE_POSITIONS, DECANT_TYPE_I32, per_token);
     b->positions = sg_reshape(g, b->positions, b->rows, 1, 1, 1);
     bool is_for_context = purpose == FOR_LOGITS || purpose == FOR_HIDDEN_STATES;
     if (is_for_context && b->loader->options->takes_images) add_image_inputs(b);
+    if (is_for_vlm(purpose)) add_vlm_inputs(b, purpose);
+    b->gives_lookups = purpose == FOR_LOOKUPS;
     b->masks[FULL_ATTENTION] = add_mask(b, "mask", 0);
     if (b->hp.window) b->masks[SLIDING_ATTENTION] = add_mask(b, "window_mask", b->hp.window);
-    if (b->arch->recurrent && purpose == FOR_EXPORT)
+    if (b->arch->recurrent && (purpose == FOR_EXPORT || is_for_vlm(purpose)))
         b->presence = sg_input(g, "presence", DECANT_ROLE_PRESENCE, DECANT_TYPE_F32,
                                (decant_size[]){1, b->tokens, b->sequences, 1});
     if (!b->cache_type) return;

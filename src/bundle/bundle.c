@@ -15,6 +15,7 @@ static const struct {
 } settings[] = {
     {CONFIG_JSON, write_config},
     {GENERATION_CONFIG_JSON, write_generation_config},
+    {PREPROCESSOR_CONFIG_JSON, write_preprocessor_config},
     {TOKENIZER_CONFIG_JSON, write_tokenizer_config},
     {CHAT_TEMPLATE_JINJA, write_template},
     {TOOL_TEMPLATE_JINJA, write_tool_template},
@@ -24,7 +25,7 @@ static const struct {
 static void write_files(const BundleInfo *info, const Ir *model, const Ir *encoder, const Ir *decoder,
                         const char *folder, const decant_options *options) {
     Text texts[COUNT(settings)];
-    ExportFile files[COUNT(settings) + 3]; /* and the three IRs */
+    ExportFile files[COUNT(settings) + 3 + MOST_VLM_PARTS]; /* and the IRs */
     for (size_t i = 0; i < COUNT(settings); i++) {
         texts[i] = (Text){.err = model->err};
         settings[i].write(info, &texts[i]);
@@ -33,7 +34,13 @@ static void write_files(const BundleInfo *info, const Ir *model, const Ir *encod
     size_t count = COUNT(settings);
     files[count++] = (ExportFile){.name = TOKENIZER_XML, .weights_name = TOKENIZER_BIN, .ir = encoder};
     files[count++] = (ExportFile){.name = DETOKENIZER_XML, .weights_name = DETOKENIZER_BIN, .ir = decoder};
-    files[count++] = model_file(model);
+    if (info->vlm) {
+        for (size_t i = 0; i < info->vlm->part_count; i++)
+            files[count++] = info->vlm->parts[i];
+        files[count++] = (ExportFile){.name = LANGUAGE_XML, .weights_name = LANGUAGE_BIN, .ir = model};
+    } else {
+        files[count++] = model_file(model);
+    }
     if (!failed(model->err)) export_files(files, count, folder, options, model->err);
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i].at);
@@ -85,7 +92,7 @@ static Tokenizer *read_tokenizer(const Metadata *meta, const decant_options *opt
     return NULL;
 }
 
-bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, const char *folder,
+bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, const Vlm *vlm, const char *folder,
                    const decant_options *options) {
     Error *err = model->err;
     Tokenizer *tokenizer = read_tokenizer(meta, options, err);
@@ -98,7 +105,7 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
     ChatTemplate chat = {.source = str_of("")};
     if (tokenizer && !facts->embedding_size) {
         suppress_tokens(model, &tokenizer->vocabulary);
-        export_chat_template(&chat, meta, tokenizer, err);
+        export_chat_template(&chat, meta, tokenizer, vlm ? vlm->family->markers : NULL, err);
     }
     PairFormat pairs = {0};
     if (encoder && decoder) {
@@ -113,6 +120,7 @@ bool bundle_export(Ir *model, const Metadata *meta, const ModelFacts *facts, con
                        .tokenizer = tokenizer,
                        .chat = &chat,
                        .pairs = &pairs,
+                       .vlm = vlm,
                        .is_pageable = !model->not_pageable && !names_an_npu(options),
                        .has_paged_states = model->has_paged_states && !facts->embedding_size,
                        .exact = options->exact && !names_an_npu(options), /* an NPU has no f32 */

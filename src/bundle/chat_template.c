@@ -26,18 +26,22 @@ static bool is_utf8(Str text, Error *err) {
     return same;
 }
 
+static bool is_guarded(const Token *token, const char *markers) {
+    return is_escaped_in_data(token) && !str_is_among(token->text, markers);
+}
+
 /* A stem will not do if it also starts a token that a message may spell. */
-static Spellings starts_of_controls(const Vocabulary *vocabulary, Error *err) {
+static Spellings starts_of_controls(const Vocabulary *vocabulary, const char *markers, Error *err) {
     Map of_words = {0};
     for (size_t i = 0; i < vocabulary->specials.count; i++) {
         const Token *token = vocabulary->specials.at[i];
-        if (!is_escaped_in_data(token)) map_put(&of_words, stem_of(token->text), 0, err);
+        if (!is_guarded(token, markers)) map_put(&of_words, stem_of(token->text), 0, err);
     }
     Map seen = {0};
     Spellings starts = {0};
     for (size_t i = 0; i < vocabulary->specials.count; i++) {
         const Token *token = vocabulary->specials.at[i];
-        if (!is_escaped_in_data(token)) continue;
+        if (!is_guarded(token, markers)) continue;
         Str start = stem_of(token->text);
         if (map_get(&of_words, start) != MAP_ABSENT) start = token->text;
         if (map_get(&seen, start) != MAP_ABSENT) continue;
@@ -58,9 +62,10 @@ static const char *loss_of(const ProbedTemplate *template, Error *err) {
     return NULL;
 }
 
-static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokenizer *tokenizer, Error *problem) {
+static void rewrite(ChatTemplate *chat, Str plain, Str with_tools, const Tokenizer *tokenizer, const char *markers,
+                    Error *problem) {
     const Vocabulary *vocabulary = &tokenizer->vocabulary;
-    Spellings controls = starts_of_controls(vocabulary, problem);
+    Spellings controls = starts_of_controls(vocabulary, markers, problem);
     ProbedTemplate probed_plain = template_probe(plain, problem);
     ProbedTemplate probed_with_tools = template_probe(with_tools, problem);
     MinjaJob job = {.plain = probed_plain,
@@ -84,7 +89,8 @@ static Str resolved(Str source, Error *err) {
     return template_resolve(source, err);
 }
 
-void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err) {
+void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, const char *markers,
+                          Error *err) {
     *chat = (ChatTemplate){.text.err = err};
     TemplateSources sources = template_sources(meta, err);
     Str plain = resolved(sources.plain, &chat->unknown_name);
@@ -92,7 +98,7 @@ void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokeni
     chat->source = with_tools.length ? with_tools : plain;
     if (!chat->source.length) return;
     Error problem = {0};
-    rewrite(chat, plain, with_tools, tokenizer, &problem);
+    rewrite(chat, plain, with_tools, tokenizer, markers, &problem);
     chat->text.err = err;
     chat->has_tool_use = with_tools.length && !failed(&problem);
     chat->marks_controls = !failed(&problem);

@@ -15,6 +15,8 @@ typedef struct {
     bool marks_controls;  /* it puts MINJA_MARK into the control tokens that a message spells */
 } ChatTemplate;
 
-void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, Error *err);
+/* `markers` is NULL, or the control tokens that a message may spell after all, parted by spaces. */
+void export_chat_template(ChatTemplate *chat, const Metadata *meta, const Tokenizer *tokenizer, const char *markers,
+                          Error *err);
 
 #endif

@@ -71,6 +71,14 @@ void write_config(const BundleInfo *info, Text *out) {
     if (info->has_paged_states) json_put(config, "prefix_caching", json_false(), err);
     if (info->tokenizer) set_ids(config, &info->tokenizer->vocabulary, err);
     set_pair_ids(config, info->pairs, err);
+    if (info->vlm) vlm_describe_model(info->vlm, config);
+    dump_file(config, out);
+}
+
+void write_preprocessor_config(const BundleInfo *info, Text *out) {
+    if (!info->vlm) return;
+    json_t *config = json_object();
+    vlm_describe_images(info->vlm, config);
     dump_file(config, out);
 }
 
@@ -215,7 +223,7 @@ static void write_paging(const BundleInfo *info, Text *out) {
     if (info->is_pageable)
         text_format(out, "      enable_prefix_caching: %s\n", info->has_paged_states ? "false" : "true");
     else
-        text_format(out, "      pipeline_type: LM\n");
+        text_format(out, "      pipeline_type: %s\n", info->vlm ? "VLM" : "LM");
 }
 
 /* The server would join a pair without a reranker's template, and give scores that mean nothing. */

@@ -5,6 +5,7 @@
 #include "arch/arch.h"
 #include "bundle/chat_template.h"
 #include "tokenizer/pairs.h"
+#include "vlm/vlm.h"
 
 /* What the files are written from. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     const Tokenizer *tokenizer; /* NULL if the file has no vocabulary */
     const ChatTemplate *chat;
     const PairFormat *pairs; /* a reranker's; else zeroed */
+    const Vlm *vlm;          /* NULL unless the folder is for VLMPipeline */
     bool is_pageable;        /* GenAI can run it with paged attention */
     bool exact;
     bool has_paged_states;
@@ -21,6 +23,7 @@ typedef struct {
 
 void write_config(const BundleInfo *info, Text *out);
 void write_generation_config(const BundleInfo *info, Text *out);
+void write_preprocessor_config(const BundleInfo *info, Text *out);
 void write_tokenizer_config(const BundleInfo *info, Text *out);
 void write_template(const BundleInfo *info, Text *out);
 void write_tool_template(const BundleInfo *info, Text *out);

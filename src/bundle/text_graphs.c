@@ -255,6 +255,21 @@ Ragged encoded_texts(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, Ra
     return tokens;
 }
 
+static Value has_at(Ir *g, Ragged lists, int32_t place, int32_t id) {
+    Value at = ir_add(g, lists.begins, i32_scalar(g, place));
+    Value padded = appended(g, lists.items, i32_vector(g, 2, (int32_t[]){NO_TOKEN, NO_TOKEN}));
+    Value is_id = ir_binary(g, IR_EQUAL, ir_gather(g, padded, at, 0, 0), i32_scalar(g, id));
+    return ir_binary(g, IR_LOGICAL_AND, is_id, ir_binary(g, IR_GREATER, lists.ends, at));
+}
+
+/* Under paged attention, VLMPipeline asks for a BOS before a conversation whose template has written one. */
+static Ragged without_second_bos(Ir *g, Ragged tokens, int32_t bos) {
+    Value first_is_bos = has_at(g, tokens, 0, bos);
+    Value has_two = ir_binary(g, IR_LOGICAL_AND, first_is_bos, has_at(g, tokens, 1, bos));
+    tokens.begins = ir_add(g, tokens.begins, ir_convert(g, has_two, I32));
+    return tokens;
+}
+
 void build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, const ModelFacts *facts, bool drops_marks) {
     ControlTokens controls = drops_marks ? CONTROLS_FOUND_UNLESS_MARKED : CONTROLS_FOUND;
     Ragged texts = unpacked(g, string_input(g, "string_input"));
@@ -263,7 +278,9 @@ void build_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta, cons
     /* A prompt is never cut short. A text to embed is, if GenAI asks for that. */
     bool embeds = facts->embedding_size;
     int32_t limit = embeds ? facts->context_length : 1 << 30;
-    add_token_results(g, &tokenizer->vocabulary, framed(g, tokenizer, tokens, limit), embeds);
+    tokens = framed(g, tokenizer, tokens, limit);
+    if (facts->image_parts && tokenizer->first != MAP_ABSENT) tokens = without_second_bos(g, tokens, tokenizer->first);
+    add_token_results(g, &tokenizer->vocabulary, tokens, embeds);
 }
 
 /* ---- Decoding ---- */

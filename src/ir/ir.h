@@ -169,7 +169,8 @@ typedef struct decant_ir {
     VEC(IrTask) tasks;
     VEC(const PagedOp *) paged_ops; /* by their numbers; they are the source graph's */
     const char *origin;             /* for new nodes */
-    Value trimmed; /* if GenAI drops rows of a value, so that its shape has symbols that no input has; or poison */
+    Value trimmed;  /* if GenAI drops rows of a value, so that its shape has symbols that no input has; or poison */
+    Value measured; /* another value whose shape has such symbols, which follow from the inputs; or poison */
 
     /* An export names the place of each constant that lies in one of these files, and does not copy it. */
     const MappedFile *linked_files;

@@ -7,6 +7,7 @@
 #include "cache/batch.h"
 #include "passes/passes.h"
 #include "passes/sampled_rows.h"
+#include "passes/vlm_inputs.h"
 
 typedef struct {
     Value ids, attention_mask, positions;
@@ -266,6 +267,14 @@ static Value replacement(Ir *g, const GenaiInputs *in, Value input, const Target
     }
 }
 
+static TextInputs text_inputs(Ir *g, const GenaiInputs *in, bool exports_window) {
+    Value numbers = counted_positions(g, in->attention_mask);
+    Size past = size_subtract(&g->sizes, in->cells, in->tokens);
+    TextInputs text = {.positions = in->positions, .token_numbers = ir_slice(g, numbers, 1, past, in->tokens)};
+    if (exports_window) text.factor = padding_factor(g, in, F32); /* as in ids_that_old_paging_refuses */
+    return text;
+}
+
 void pass_adapt_to_genai(Ir *g, const Target *target) {
     Value tokens = find_role(g, DECANT_ROLE_TOKENS, "tokens");
     Value mask = find_role(g, DECANT_ROLE_MASK, "a mask");
@@ -299,5 +308,6 @@ void pass_adapt_to_genai(Ir *g, const Target *target) {
             ir_replace(g, input, adapted);
     }
     free(old.at);
+    if (target->vlm) take_vlm_inputs(g, text_inputs(g, &in, exports_window), target->vlm);
     if (!target->keep_output_rows && !failed(g->err)) shape_output(g, &in, encodes ? "last_hidden_state" : "logits");
 }

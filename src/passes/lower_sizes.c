@@ -14,7 +14,7 @@ static Value length_in(Ir *g, Value x, Size symbol) {
     return (Value){0};
 }
 
-/* From the first input that has the symbol as an axis, from what GenAI trims, or else from an input of its own. */
+/* From the first input that has the symbol as an axis, from a value that has it, or else from an input of its own. */
 static Value symbol_value(Ir *g, Size symbol) {
     const char *name = size_name(&g->sizes, symbol);
     if (!name) return (Value){0};
@@ -25,6 +25,7 @@ static Value symbol_value(Ir *g, Size symbol) {
         if (length.node) return length;
     }
     Value length = length_in(g, g->trimmed, symbol);
+    if (!length.node) length = length_in(g, g->measured, symbol);
     if (length.node) return length;
     return ir_parameter(g, name, (TensorType){I64, SHAPE(1)}, (decant_input_params){0});
 }

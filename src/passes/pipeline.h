@@ -4,6 +4,15 @@
 
 #include "ir/ir.h"
 
+/* What GenAI's VLMPipeline gives a decoder as position_ids. */
+typedef enum {
+    NOT_FOR_VLM,
+    VLM_POSITIONS_PLAIN,
+    VLM_POSITIONS_UNRELIABLE, /* a prompt's count from 1, and the answer's go on as if they had counted from 0 */
+    VLM_POSITIONS_MROPE,      /* [3, sequences, tokens] */
+    VLM_POSITIONS_PLAIN_AND_MROPE
+} VlmPositions;
+
 typedef struct {
     const decant_options *options; /* for `exact`, `no_fusion`, `keep_caches`, the pass and dumps */
     decant_form form;
@@ -15,6 +24,7 @@ typedef struct {
     bool is_folder_for_genai; /* which may load it with any settings */
     decant_pooling pooling;   /* inside a model of the genai form; by default there is none */
     bool reranks;             /* what that pooling gives is a pair's logit */
+    VlmPositions vlm;         /* of a graph that was built for VLMPipeline */
     const char *architecture; /* for messages; NULL for a graph that no file made */
     Str tokenizer_keys;       /* for rt_info, unless it is empty */
     bool tasks;               /* if it is packed, the model may have task ops, and then needs a task table */

@@ -113,14 +113,27 @@ static void add_tokenizer_settings(ExportSearch *search) {
     if (head_holds(search, GRAPH_PBTXT, ":output\"\nnode {\n  name: ")) add(search, GRAPH_PBTXT);
 }
 
+/* Whether there is such an export. */
+static bool add_vlm(ExportSearch *search) {
+    bool has_decoder = add_ir(search, LANGUAGE_XML, LANGUAGE_BIN);
+    add_ir(search, TEXT_EMBEDDINGS_XML, TEXT_EMBEDDINGS_BIN);
+    add_ir(search, LAYER_EMBEDDINGS_XML, LAYER_EMBEDDINGS_BIN);
+    bool has_encoder = add_ir(search, VISION_EMBEDDINGS_XML, VISION_EMBEDDINGS_BIN);
+    add_ir(search, VISION_POSITIONS_XML, VISION_POSITIONS_BIN);
+    add_ir(search, VISION_MERGER_XML, VISION_MERGER_BIN);
+    if (has_decoder || has_encoder) add_json(search, PREPROCESSOR_CONFIG_JSON, "patch_size", "image_mean image_std");
+    return has_decoder;
+}
+
 bool find_earlier_export(const char *folder, FileNames *names, Error *err) {
     *names = (FileNames){0};
     ExportSearch search = {.folder = folder, .names = names, .err = err};
     bool has_model = add_ir(&search, MODEL_XML, MODEL_BIN);
     bool has_genai_model = has_model && head_holds(&search, MODEL_XML, "name=\"input_ids\"");
+    bool has_vlm = add_vlm(&search);
     bool has_tokenizer = add_ir(&search, TOKENIZER_XML, TOKENIZER_BIN);
     add_ir(&search, DETOKENIZER_XML, DETOKENIZER_BIN);
-    if (has_genai_model || has_tokenizer) {
+    if (has_genai_model || has_vlm || has_tokenizer) {
         add_json(&search, CONFIG_JSON, "model_type", "vocab_size max_position_embeddings");
         add_json(&search, GENERATION_CONFIG_JSON, "max_length", "eos_token_id");
         add_tokenizer_settings(&search);

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-enum { MAX_FOLDER_FILES = 12 };
+enum { MAX_FOLDER_FILES = 25 };
 
 /* Names of files in a folder. A name may start with one subfolder. */
 typedef struct {

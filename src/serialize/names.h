@@ -15,6 +15,21 @@
 #define TOOL_TEMPLATE_JINJA "additional_chat_templates/tool_use.jinja"
 #define GRAPH_PBTXT "graph.pbtxt"
 
+/* An export for VLMPipeline has the first of these in place of MODEL_XML, and those of the others that it needs. */
+#define LANGUAGE_XML "openvino_language_model.xml"
+#define LANGUAGE_BIN "openvino_language_model.bin"
+#define TEXT_EMBEDDINGS_XML "openvino_text_embeddings_model.xml"
+#define TEXT_EMBEDDINGS_BIN "openvino_text_embeddings_model.bin"
+#define LAYER_EMBEDDINGS_XML "openvino_text_embeddings_per_layer_model.xml"
+#define LAYER_EMBEDDINGS_BIN "openvino_text_embeddings_per_layer_model.bin"
+#define VISION_EMBEDDINGS_XML "openvino_vision_embeddings_model.xml"
+#define VISION_EMBEDDINGS_BIN "openvino_vision_embeddings_model.bin"
+#define VISION_POSITIONS_XML "openvino_vision_embeddings_pos_model.xml"
+#define VISION_POSITIONS_BIN "openvino_vision_embeddings_pos_model.bin"
+#define VISION_MERGER_XML "openvino_vision_embeddings_merger_model.xml"
+#define VISION_MERGER_BIN "openvino_vision_embeddings_merger_model.bin"
+#define PREPROCESSOR_CONFIG_JSON "preprocessor_config.json"
+
 /* How each template that we write starts. */
 #define TEMPLATE_START "{#- Written by Decant"
 

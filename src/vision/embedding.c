@@ -12,12 +12,16 @@ static Tensor convolve_patches(EncoderBuilder *b, const char *name, Tensor pixel
     return decant_graph_name(b->g, sg_mul_mat(b->g, kernels, pixels), name);
 }
 
+Tensor embed_frames(EncoderBuilder *b, Tensor first, Tensor second) {
+    Tensor x = convolve_patches(b, "v.patch_embd.weight", first);
+    return encoder_add_bias(b, "v.patch_embd", sg_add(b->g, x, convolve_patches(b, "v.patch_embd.weight.1", second)));
+}
+
 Tensor embed_patches(EncoderBuilder *b, Tensor pixels) {
     unsigned traits = b->encoder->kind->traits;
+    if (traits & HAS_TWO_FRAMES) return embed_frames(b, pixels, pixels);
     if (traits & HAS_RAW_PIXELS) pixels = sg_affine(b->g, pixels, 2, -1);
-    Tensor x = convolve_patches(b, "v.patch_embd.weight", pixels);
-    if (traits & HAS_TWO_FRAMES) x = sg_add(b->g, x, convolve_patches(b, "v.patch_embd.weight.1", pixels));
-    return encoder_add_bias(b, "v.patch_embd", x);
+    return encoder_add_bias(b, "v.patch_embd", convolve_patches(b, "v.patch_embd.weight", pixels));
 }
 
 Tensor square_position_table(EncoderBuilder *b) {

@@ -142,13 +142,17 @@ static void account_for_tensors(EncoderBuilder *b) {
     refuse_unused_tensors(loader);
 }
 
-static void all_stages(EncoderBuilder *b) {
-    Tensor x = add_positions(b, embed_patches(b, add_inputs(b)));
-    x = b->encoder->kind->project(b, run_encoder_layers(b, x));
+void add_encoder_outputs(EncoderBuilder *b, Tensor x) {
+    x = b->encoder->kind->project(b, x);
     decant_graph_output_as(b->g, encoder_output_name(0).text, x, DECANT_OUTPUT_HIDDEN);
     for (size_t i = 0; i < b->deepstack.count; i++)
         decant_graph_output(b->g, encoder_output_name(1 + i).text, b->deepstack.at[i]);
     b->encoder->deepstack_count = b->deepstack.count;
+}
+
+static void all_stages(EncoderBuilder *b) {
+    Tensor x = add_positions(b, embed_patches(b, add_inputs(b)));
+    add_encoder_outputs(b, run_encoder_layers(b, x));
     account_for_tensors(b);
 }
 

@@ -30,6 +30,9 @@ typedef void EncoderStages(EncoderBuilder *b);
 decant_graph *encoder_build_stages(const ModelFile *file, EncoderStages *stages, Encoder *encoder,
                                    const ProblemSink *sink, Error *err);
 
+/* Projects what the layers gave, and adds the outputs that encoder.h describes. */
+void add_encoder_outputs(EncoderBuilder *b, Tensor x);
+
 /* ---- pieces.c. Inside a layer, a stem such as "attn_q" stands for that layer's tensors of that name. ---- */
 
 Name encoder_tensor_name(const EncoderBuilder *b, const char *stem, const char *suffix);
@@ -53,6 +56,7 @@ static inline Part all_of(int64_t length) { return (Part){.count = length, .tota
 
 /* `pixels` is [RGB * patch * patch, patches], normalised, with each patch as [RGB][patch][patch]. */
 Tensor embed_patches(EncoderBuilder *b, Tensor pixels);
+Tensor embed_frames(EncoderBuilder *b, Tensor first, Tensor second); /* for a kind that HAS_TWO_FRAMES */
 
 /* A square table as [width, side * side]. */
 Tensor square_position_table(EncoderBuilder *b);

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import openvino as ov
 import openvino_genai as genai
+from PIL import Image
 
 PLAIN = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
 NPU_ON_CPU = {"NPUW_DEVICES": "CPU", "MAX_PROMPT_LEN": 64, "MIN_RESPONSE_LEN": 32}
@@ -168,6 +169,47 @@ def embed(folder, texts, configs):
             config["pooling_type"] = getattr(genai.TextEmbeddingPipeline.PoolingType, config["pooling_type"])
         pipeline = genai.TextEmbeddingPipeline(folder, "CPU", genai.TextEmbeddingPipeline.Config(**config), **PLAIN)
         results.append(pipeline.embed_documents(texts))
+    return results
+
+
+class TokenList(genai.StreamerBase):
+    def __init__(self):
+        super().__init__()
+        self.tokens = []
+
+    def write(self, tokens):
+        self.tokens += tokens if isinstance(tokens, list) else [tokens]
+        return genai.StreamingStatus.RUNNING
+
+    def end(self):
+        pass
+
+
+def answer_about(pipeline, prompt, files, count):
+    """A VLMPipeline's tokens, and the sum of their log-probabilities."""
+    images, streamer = [ov.Tensor(np.array(Image.open(file))) for file in files], TokenList()
+    config = {"max_new_tokens": count, "ignore_eos": True, "logprobs": 1}
+    output = pipeline.generate(prompt, images=images, streamer=streamer, **config)
+    return {"tokens": streamer.tokens, "score": output.scores[0]}
+
+
+def last_answer(pipeline, turns, count):
+    """Each turn is a message and its images' files. The history has "No." for each earlier answer."""
+    if len(turns) == 1:
+        return answer_about(pipeline, *turns[0], count)
+    history = genai.ChatHistory()
+    for message, files in turns:
+        history.append({"role": "user", "content": message})
+        answer = answer_about(pipeline, history, files, count)
+        history.append({"role": "assistant", "content": "No."})
+    return answer
+
+
+def see(folder, backends, conversations, count, settings):
+    results = {}
+    for backend in backends:
+        pipeline = genai.VLMPipeline(folder, "CPU", **(PLAIN | settings), **backend_settings(backend))
+        results[backend] = [last_answer(pipeline, turns, count) for turns in conversations]
     return results
 
 

@@ -81,7 +81,7 @@ static void build_graphs(const Tokenizer *tokenizer, const Metadata *meta, Error
         build_encoder(encoder, tokenizer, meta, &(ModelFacts){0}, true);
         build_decoder(decoder, tokenizer);
         ChatTemplate chat;
-        export_chat_template(&chat, meta, tokenizer, err);
+        export_chat_template(&chat, meta, tokenizer, NULL, err);
         free(chat.text.at);
     }
     ir_destroy(encoder);
