@@ -57,6 +57,10 @@ def tokenizer_seeds(scratch: Path) -> Iterator[bytes]:
             keys["tokenizer.ggml.precompiled_charsmap"] = character_map()
         llama_file.write(scratch, keys, {})
         yield scratch.read_bytes() + b"\4"
+    for model, template in ("t5", ""), ("gpt2", "<s>a {query}\n{document}</s>b"), ("llama", "{query}</s>{document}"):
+        keys = vocabulary(model, 22 + 256) | {"fuzz.text": TEXT, "fuzz.pairs": True}
+        llama_file.write(scratch, keys | ({"tokenizer.chat_template.rerank": template} if template else {}), {})
+        yield scratch.read_bytes() + b"\4"
 
 
 def header(path: Path) -> bytes:
@@ -87,6 +91,9 @@ def model_seeds(scratch: Path, architectures: list[str]) -> Iterator[bytes]:
         yield header(scratch) + bytes([options.integers(128)])
     for architecture in "qwen35", "glm4moe":
         yield header(fixtures.write_with_mtp(scratch, architecture, True)) + bytes([64])  # which is described
+    for architecture in "modern-bert", "qwen3":
+        reranker = {"pooling_type": 4, "classifier.output_labels": ["yes", "no"]}
+        yield header(fixtures.write(scratch, architecture, True, reranker)) + bytes([64])
     sizes = llama_file.Sizes(1, 256, 256, 4, 2, 64, 24, 64)
     models = itertools.cycle(["gpt2", "llama", "bert", "t5"])
     for matrix_type in "F16", "Q4_0", "Q8_0", "Q2_K", "Q4_K", "Q6_K", "IQ2_XS", "MXFP4":

@@ -83,7 +83,7 @@ def write_minilm(path: Path) -> None:
 def write_ms_marco(path: Path) -> None:
     """As llama.cpp's converter does it, which names no pooling and leaves out the pooler."""
     repository = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    keys = bert_keys(repository) | {
+    keys: dict[str, Any] = bert_keys(repository) | {
         "bert.classifier.output_labels": list(read_json(repository, "config.json")["id2label"].values()),
         "tokenizer.ggml.bos_token_id": 101,
         "tokenizer.ggml.eos_token_id": 102,

@@ -22,7 +22,8 @@ class Reranker:
         notices = collect_notices(native)
         opened = open_model(model, native)
         load_openvino()
-        self._lock = threading.Lock()
+        self._encoding = threading.Lock()  # apart, so that one thread's texts do not wait for another's scores
+        self._scoring = threading.Lock()
         self._handle = create("reranker", opened, native)
         self.context_length = number("reranker_capacity", c_int32, self._handle)
         warn(notices)
@@ -45,7 +46,7 @@ class Reranker:
         return ranking(self.score(query, documents, truncate=truncate))[:top_n]
 
     def _open_handle(self) -> c_void_p:
-        """For one who holds the lock."""
+        """For one who holds either lock."""
         if not self._handle:
             raise ValueError("the reranker is closed")
         return self._handle
@@ -55,7 +56,7 @@ class Reranker:
         pairs: Batch = []
         for index, document in enumerate(documents):
             texts = *query_arguments, *_text_arguments(document)
-            with self._lock:
+            with self._encoding:
                 tokens = checked_tokens("reranker_encode", self._open_handle(), *texts, c_bool(truncate))
             if len(tokens) > self.context_length:
                 what = f"the query with the document at index {index}"
@@ -66,14 +67,14 @@ class Reranker:
     def _run(self, batch: Batch) -> list[float]:
         pairs = (c_void_p * len(batch))(*map(address, batch))
         counts = (c_size_t * len(batch))(*map(len, batch))
-        with self._lock:
+        with self._scoring:
             floats = checked("reranker_score", self._open_handle(), pairs, counts, c_size_t(len(batch)))
         scores: list[float] = ctypes.cast(floats, ctypes.POINTER(c_float))[: len(batch)]
         call("free", floats)
         return scores
 
     def close(self) -> None:
-        with self._lock:
+        with self._encoding, self._scoring:
             self._handle.close()
 
     def __enter__(self) -> Self:

@@ -9,6 +9,7 @@ import checked
 import mtp_models
 import numpy as np
 import pytest
+import rerankers
 from support import decant, nmse, random_ids, slow_except
 
 from tools import fixtures, fuzz_seeds, oracle, projectors, random_model
@@ -96,6 +97,15 @@ def test_embeddings(model_of, kind, attention):
     flags = "--exact", "--attention", attention, "--pooling", "mean", "--embd-normalize", -1
     vector = np.array(json.loads(command("embed", model, "--ids", ",".join(map(str, IDS)), *flags)))
     assert nmse(vector, oracle.embeddings(model, IDS, "MEAN")) <= BOUND
+
+
+@pytest.mark.parametrize("name", slow_except(["ModernBERT", "Qwen3"], ["ModernBERT"]))
+def test_a_ranking(tmp_path, name):
+    model, documents = rerankers.write(tmp_path / "model.gguf", rerankers.FAMILIES[name]), ["the x", "", "12 " * 300]
+    (tmp_path / "lines").write_text("\n".join(documents))
+    printed = command("rerank", model, "-p", "x", "-f", tmp_path / "lines", "--truncate")
+    scores = {line["index"]: line["score"] for line in map(json.loads, printed.splitlines())}
+    assert [scores[0], scores[1]] == pytest.approx(oracle.scores(model, "x", documents[:2]), abs=1e-4)
 
 
 def test_quantized_weights_and_cache(tmp_path):

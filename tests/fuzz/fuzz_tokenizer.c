@@ -1,7 +1,9 @@
 /* A tokenizer's tables. An input is a GGUF file, whose key fuzz.text holds a text to encode. Its last byte
- * gives the flags for that, and says whether to build the graphs of an export too. */
+ * gives the flags for that, and says whether to build the graphs of an export too. With the key fuzz.pairs, the text
+ * is also a reranker's query and document. */
 #include "api/model.h"
 #include "bundle/cutters.h"
+#include "bundle/pair_graph.h"
 #include "bundle/text_graphs.h"
 #include "support.h"
 
@@ -31,6 +33,21 @@ static void build_for_export(const decant_tokenizer *tokenizer, const Metadata *
     ir_destroy(g);
 }
 
+static void try_pairs(const decant_tokenizer *tokenizer, const Metadata *meta, Str text, bool exports) {
+    Error err = {0};
+    PairFormat format;
+    Ids ids = {0};
+    if (pair_format_init(&format, tokenizer, meta, &err)) pair_encode(&format, tokenizer, text, text, 16, &ids, &err);
+    if (exports && !failed(&err)) {
+        Ir *g = ir_create(&(SizeTable){0}, &err);
+        build_pair_encoder(g, tokenizer, meta, &format, 16);
+        ir_destroy(g);
+    }
+    check_refusal(&err);
+    free(ids.at);
+    pair_format_free(&format);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error err;
     decant_model *model = open_bytes((Str){(const char *)data, size}, 32, &err);
@@ -40,8 +57,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (tokenizer) {
         const Metadata *meta = &model->file.meta;
         uint8_t choices = data[size - 1];
-        encode(tokenizer, meta_string(meta, "fuzz.text", "", &err), choices & ENCODE_FLAGS);
-        if ((choices & EXPORTED) && cutter_for(tokenizer)) build_for_export(tokenizer, meta);
+        Str text = meta_string(meta, "fuzz.text", "", &err);
+        bool exports = (choices & EXPORTED) && cutter_for(tokenizer);
+        encode(tokenizer, text, choices & ENCODE_FLAGS);
+        if (exports) build_for_export(tokenizer, meta);
+        if (meta_find(meta, "fuzz.pairs")) try_pairs(tokenizer, meta, text, exports);
     }
     decant_tokenizer_destroy(tokenizer);
     decant_model_close(model);

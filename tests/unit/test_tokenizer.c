@@ -1,6 +1,7 @@
 /* Every kind of tokenizer and its graphs, under the sanitizers: on bytes that are no text, and with no memory. */
 #include "bundle/chat_template.h"
 #include "bundle/cutters.h"
+#include "bundle/pair_graph.h"
 #include "bundle/text_graphs.h"
 #include "support.h"
 
@@ -11,7 +12,7 @@ static const char hostile[] =
     "\x80 ab<dna>ACGTAC\xe2\x82</dna>  <s>\xed\xa0\x80\0\xff\n\n<|plamo:aaaaa\xee\xb8\x80 AC AC AC AC AC AC\xf0\x9f";
 
 enum { GGUF_U32 = 4, GGUF_BOOL = 7, GGUF_STRING = 8, GGUF_ARRAY = 9 };
-enum { KEY_COUNT = 9 }; /* that put_keys writes */
+enum { KEY_COUNT = 10 }; /* that put_keys writes */
 
 static void put(Text *out, uint64_t value, size_t bytes) { text_append(out, (Str){(const char *)&value, bytes}); }
 
@@ -50,6 +51,9 @@ static void put_keys(Text *out, const char *model) {
     put_string(out, str_of("tokenizer.chat_template"));
     put(out, GGUF_STRING, 4);
     put_string(out, str_of("<s>{{ messages[0].content }}"));
+    put_string(out, str_of("tokenizer.chat_template.rerank"));
+    put(out, GGUF_STRING, 4);
+    put_string(out, str_of("</s>a{query}b</s>a{document}b</s>a"));
     static const char *const roles[] = {"unknown_token_id", "bos_token_id", "seperator_token_id"};
     for (size_t id = 0; id < COUNT(roles); id++) {
         put_key(out, roles[id], GGUF_U32);
@@ -74,6 +78,25 @@ static void encode(const Tokenizer *tokenizer, Str text, Error *err) {
     free(copy);
 }
 
+static void encode_pair(const Tokenizer *tokenizer, const Metadata *meta, Str text, Error *err) {
+    enum { LIMIT = 12 };
+    PairFormat format;
+    Ids ids = {0};
+    if (pair_format_init(&format, tokenizer, meta, err)) pair_encode(&format, tokenizer, text, text, LIMIT, &ids, err);
+    if (!failed(err)) assert_int_equal(ids.count, LIMIT);
+    free(ids.at);
+    pair_format_free(&format);
+}
+
+static void build_pair_graph(const Tokenizer *tokenizer, const Metadata *meta, Error *err) {
+    PairFormat format;
+    pair_format_init(&format, tokenizer, meta, err);
+    Ir *g = ir_create(&(SizeTable){0}, err);
+    if (!failed(err)) build_pair_encoder(g, tokenizer, meta, &format, 64);
+    ir_destroy(g);
+    pair_format_free(&format);
+}
+
 static void build_graphs(const Tokenizer *tokenizer, const Metadata *meta, Error *err) {
     Ir *encoder = ir_create(&(SizeTable){0}, err);
     Ir *decoder = ir_create(&(SizeTable){0}, err);
@@ -86,6 +109,7 @@ static void build_graphs(const Tokenizer *tokenizer, const Metadata *meta, Error
     }
     ir_destroy(encoder);
     ir_destroy(decoder);
+    if (!failed(err)) build_pair_graph(tokenizer, meta, err);
 }
 
 static void with_each_model(void (*test)(const Metadata *meta)) {
@@ -125,6 +149,7 @@ static bool reaches_failing_allocation(const Metadata *meta, long nth) {
     fail_allocation(nth);
     Tokenizer *tokenizer = tokenizer_create(meta, NULL, &err);
     if (tokenizer) encode(tokenizer, (Str){hostile, sizeof hostile - 1}, &err);
+    if (!failed(&err)) encode_pair(tokenizer, meta, (Str){hostile, sizeof hostile - 1}, &err);
     if (!failed(&err) && has_quick_graphs(tokenizer)) build_graphs(tokenizer, meta, &err);
     decant_tokenizer_destroy(tokenizer);
     bool hit = allocation_failed();
