@@ -70,7 +70,10 @@ static bool put_text(Export *e, const char *name, Str text) {
 static bool put_file(Export *e, const ExportFile *file, const Document *document) {
     if (!is_written(file)) return true;
     if (!file->ir) return put_text(e, file->name, file->text);
-    if (!put_weights(e, file->weights_name, document)) return false;
+    if (!put_weights(e, file->weights_name, document)) {
+        if (file->source && e->err->status == DECANT_BAD_INPUT) error_wrap(e->err, "%s", file->source);
+        return false;
+    }
     return put_text(e, file->name, text_str(&document->xml));
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const char *name, *weights_name;
     const Ir *ir;
     Str text;
+    const char *source; /* for a message about damaged weights, if they are not the model's; or NULL */
 } ExportFile;
 
 static inline ExportFile model_file(const Ir *g) {

@@ -55,7 +55,10 @@ void add_part(Vlm *vlm, VlmPart part) {
         ir->linked_file_count = part.file->shards.count;
     }
     assert(vlm->part_count < COUNT(vlm->parts));
-    vlm->parts[vlm->part_count++] = (ExportFile){.name = part.xml, .weights_name = part.bin, .ir = ir};
+    vlm->parts[vlm->part_count++] = (ExportFile){.name = part.xml,
+                                                 .weights_name = part.bin,
+                                                 .ir = ir,
+                                                 .source = part.file == vlm->model ? NULL : "its projector"};
 }
 
 decant_graph *keep_graph(Vlm *vlm, decant_graph *graph) {

@@ -297,6 +297,15 @@ def test_another_models_projector_is_refused(module, tmp_path):
         module.convert(model, tmp_path / "out", mmproj=mmproj)
 
 
+def test_damaged_weights_are_traced_to_the_projector(tmp_path):
+    model, mmproj = projectors.write(tmp_path, "qwen3vl", False)
+    keys, tensors = keys_and_tensors(mmproj)
+    tensors["mm.0.weight"][0, 0] = np.nan
+    llama_file.write(mmproj, keys, tensors)
+    message = refusal("convert", model, "--mmproj", mmproj, "-o", tmp_path / "out", status=1)
+    assert "its projector: tensor mm.0.weight is damaged" in message
+
+
 def test_what_decant_pipeline_refuses(module, tmp_path):
     pair = write_pair(tmp_path, CASES["qwen2.5vl"])
     module.convert(pair.model, tmp_path / "out", mmproj=pair.mmproj)
