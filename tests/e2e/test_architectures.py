@@ -146,6 +146,13 @@ def test_variant(tmp_path, variant):
     assert nmse(logits(model, IDS, *EXACT, "--prefill", 9), oracle.logits(model, IDS)) <= max(bound(name), 1e-8)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["afmoe", "cohere2moe", "glm4moe", "hy_v3", "k2-horizon", "laguna", "step35"])
+def test_a_softmax_where_the_default_is_a_sigmoid(tmp_path, name):
+    model = fixtures.write(tmp_path / "model.gguf", name, True, {"expert_gating_func": 1})
+    assert nmse(logits(model, IDS, *EXACT), oracle.logits(model, IDS)) <= bound(name)
+
+
 @pytest.mark.parametrize("name", slow_except(["qwen3", "gemma2", "bloom", "llama4", "gpt-oss", "bert"], ["gemma2"]))
 def test_heads_as_wide_as_published_ones_under_openvinos_attention(tmp_path, name):
     """With AVX-512, OpenVINO cuts such heads in parts, and then misreads an operand that it fuses behind them."""
