@@ -48,6 +48,18 @@ GRANITE_4_H_1B: Keys = {
     "ssm.group_count": 1,
 }
 
+RWKV_7_3B: Keys = {
+    "block_count": 32,
+    "context_length": 1048576,
+    "vocab_size": 65536,
+    "embedding_length": 2560,
+    "feed_forward_length": 10240,
+    "attention.decay_lora_rank": 96,
+    "attention.iclr_lora_rank": 96,
+    "attention.value_residual_mix_lora_rank": 64,
+    "attention.gate_lora_rank": 320,
+}
+
 MODELS: dict[str, tuple[str, Keys]] = {
     "Llama-3.3-70B": ("llama", sizes(80, 8192, 28672, 64, 8, 128, 128256)),
     "Llama-3.2-1B": ("llama", sizes(16, 2048, 8192, 32, 8, 64, 128256)),
@@ -61,6 +73,7 @@ MODELS: dict[str, tuple[str, Keys]] = {
     "Gemma-3-27B": ("gemma3", sizes(62, 5376, 21504, 32, 16, 128, 262208)),
     "Gemma-3-1B": ("gemma3", sizes(26, 1152, 6912, 4, 1, 256, 262144) | GEMMA_3_1B),
     "Granite-4.0-H-1B": ("granitehybrid", sizes(40, 1536, 4096, 12, 4, 128, 100352) | GRANITE_4_H_1B),
+    "RWKV-7-2.9B": ("rwkv7", RWKV_7_3B),
     "gpt-oss-120b": ("gpt-oss", sizes(36, 2880, 2880, 64, 8, 64, 201088) | experts(128, 4, 2880)),
     "Phi-4": ("phi3", sizes(40, 5120, 17920, 40, 10, 128, 100352) | {"rope.dimension_count": 128}),
     "DeepSeek-V3": ("deepseek2", sizes(61, 7168, 18432, 128, 1, 576, 129280) | experts(256, 8, 2048) | DEEPSEEK_V3),

@@ -298,14 +298,18 @@ static Value recur(Ir *g, const Translation *t, const SourceNode *n, TaskKind ki
 
 /* ---- The other kinds ---- */
 
-/* That is a part of each row, such as the queries of a joint product. OpenVINO's Slice can keep two indices for each
- * element: four times the view's own memory, for as long as the model lives. A view of one token has no gaps. */
+/* That is a part of each row, such as the queries of a joint product; or a stretch that grows with the tokens, such as
+ * one of RWKV's blends. OpenVINO's Slice can keep two indices for each element: four times the view's own memory, for
+ * as long as the model lives. A view of one token has no gaps, and a part of a recurrence needs no Slice. */
 bool is_cut_by_task(Ir *g, const Translation *t, const SourceNode *n) {
     enum { SHORTEST_ROW = 4 };
     if (!t->aims.tasks || !n->is_view || n->type->id != TYPE_F32) return false;
     if (n->layout.strides[0] != sizeof(float) || n->shape[0] < SHORTEST_ROW) return false;
-    bool is_whole = ir_count(g, shape_of(n)) == ir_count(g, shape_of(source_input(t->source, n, 0)));
-    return !is_whole && !source_is_dense(&g->sizes, n);
+    const SourceNode *whole = source_input(t->source, n, 0);
+    Size count = ir_count(g, shape_of(n));
+    if (count == ir_count(g, shape_of(whole))) return false;
+    if (!source_is_dense(&g->sizes, n)) return true;
+    return !size_is_constant(count) && !whole->part_count;
 }
 
 Value load_view(Ir *g, const Translation *t, const SourceNode *n) {

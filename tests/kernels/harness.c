@@ -135,6 +135,35 @@ static void run_rope(const Kernels *k, const Trial *t, Output *out) {
     k->rows.rope_halves(last_row(t), angles, out->floats);
     k->rows.rope_neighbours(last_row(t), angles, out->floats + t->count);
 }
+/* Five rows are a pass of four and one more. The count picks one of the three forms. */
+static void run_delta_step(const Kernels *k, const Trial *t, Output *out) {
+    enum { ROWS = 5 };
+    StateStrip strip = {.rows = ROWS, .size = t->count, .from = t->x, .to = out->floats + ROWS + ROWS};
+    DeltaStep step = {.q = t->float_rows[0].words,
+                      .k = t->float_rows[1].words,
+                      .next_k = t->float_rows[2].words,
+                      .decay = 0.9F,
+                      .changes = {1, -2, 3, -4, 5}};
+    if (t->count % 3 > 0) step.decays = t->float_rows[3].words;
+    if (t->count % 3 > 1) step.b = t->float_rows[4].words;
+    k->recurrent.recall(&strip, step.k, step.recalled);
+    k->recurrent.delta_step(&strip, &step);
+    memcpy(out->floats, step.out, ROWS * sizeof(float));
+    memcpy(out->floats + ROWS, step.recalled, ROWS * sizeof(float));
+}
+static void run_linear_attention(const Kernels *k, const Trial *t, Output *out) {
+    LinearAttentionStep step = {.size = (size_t)sqrt((double)t->count),
+                                .from = last_row(t),
+                                .q = t->float_rows[0].words,
+                                .k = t->float_rows[1].words,
+                                .v = t->x,
+                                .decays = t->float_rows[2].words,
+                                .bonus = t->count % 2 ? t->float_rows[3].words : NULL,
+                                .scale = 0.5F,
+                                .to = out->floats,
+                                .out = out->floats + t->count};
+    k->recurrent.linear_attention_step(&step);
+}
 static void run_weighted_sum(const Kernels *k, const Trial *t, Output *out) {
     k->rows.weighted_sum(t->x, t->float_rows->words, TOKENS, t->count, out->floats);
     out->floats[t->count] = 10;
@@ -211,6 +240,8 @@ static const Case cases[] = {
     {"exp", ANY_TYPE, (size_t)3 * SPAN, 1, 1e-6, run_exp},
     {"norms", ANY_TYPE, SPAN, 3, 1e-5, run_norms},
     {"rope", ANY_TYPE, SPAN, 2, 0, run_rope},
+    {"delta_step", ANY_TYPE, SPAN / 2, 5, 1e-5, run_delta_step},
+    {"linear", ANY_TYPE, (size_t)2 * SPAN, 1, 1e-5, run_linear_attention},
     {"mix", ANY_TYPE, SPAN, TOKENS, 1e-5, run_weighted_sum},
 };
 

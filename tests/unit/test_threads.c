@@ -217,7 +217,7 @@ static size_t delta_net(const Kernels *kernels, const Team *team, float *out) {
 }
 
 static size_t wkv7(const Kernels *kernels, const Team *team, float *out) {
-    Wkv7 wkv = {.tokens = 4, .heads = 8, .size = 55};
+    Wkv7 wkv = {.tokens = 6, .heads = 8, .size = 55};
     size_t states = wkv.heads * wkv.size * wkv.size;
     wkv.r = noise;
     wkv.decays = noise + 1;
