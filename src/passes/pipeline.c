@@ -80,7 +80,8 @@ static Aims aims_for(const Source *source, const Target *target) {
 static Fusion fusion_for(const Target *target) {
     if (!target->packed) return FUSE_NOTHING;
     if (target->options->no_fusion) return FUSE_PRODUCTS;
-    return target->is_paged ? FUSE_EVERYTHING : FUSE_NEIGHBOURS;
+    if (target->is_paged) return FUSE_EVERYTHING;
+    return target->tasks ? FUSE_FUNCTIONS : FUSE_NEIGHBOURS;
 }
 
 static void run_pass(Ir *g, const PipelineStep *step, const Target *target) {

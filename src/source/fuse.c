@@ -105,6 +105,18 @@ static bool is_usual_step(const Candidate *c) {
     }
 }
 
+static bool is_function_step(const Candidate *c) {
+    switch (c->node->op) {
+    case OP_SIGMOID:
+    case OP_TANH:
+    case OP_EXP:
+    case OP_RELU:
+    case OP_SQR: return true;
+    case OP_SUB: return has_plain_operand(c);
+    default: return false;
+    }
+}
+
 static bool is_slice(const Candidate *c) {
     const SourceNode *whole = input_of(c, 0);
     if (whole->op == OP_INPUT || source_is_reshape(c->f->source, c->f->sizes, c->node)) return false;
@@ -137,12 +149,7 @@ static bool is_further_step(const Candidate *c) {
     if (node->is_view) return is_slice(c);
     switch (node->op) {
     case OP_SILU:
-    case OP_SIGMOID:
     case OP_SOFTPLUS:
-    case OP_TANH:
-    case OP_EXP:
-    case OP_RELU:
-    case OP_SQR:
     case OP_CLAMP: return true;
     case OP_CONT: return is_from_group(c, 0);
     case OP_ADD:
@@ -154,7 +161,7 @@ static bool is_further_step(const Candidate *c) {
     case OP_SUM_ROWS: return width_of(c, input_of(c, 0)) != 0;
     case OP_GET_ROWS: return picks_by_top_k(c);
     case OP_OUT_PROD: return mixes_rows(c);
-    default: return false;
+    default: return is_function_step(c);
     }
 }
 
@@ -172,6 +179,7 @@ static bool is_step(const Candidate *c) {
     if (node->type->id != TYPE_F32)
         return fusion == FUSE_EVERYTHING && !size_is_constant(c->tokens) && is_top_k_step(c);
     if (uses_weight_matrix(c->f->source, node)) return is_step_with_weights(c);
+    if (fusion == FUSE_FUNCTIONS) return is_usual_step(c) || is_function_step(c);
     if (fusion != FUSE_EVERYTHING) return fusion == FUSE_NEIGHBOURS && is_usual_step(c);
     return !size_is_constant(c->tokens) && (is_usual_step(c) || is_further_step(c));
 }

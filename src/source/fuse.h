@@ -8,6 +8,7 @@ typedef enum {
     FUSE_NOTHING,    /* no weight ops at all */
     FUSE_PRODUCTS,   /* one for each use of a weight matrix */
     FUSE_NEIGHBOURS, /* as few as can be, with the usual steps between products */
+    FUSE_FUNCTIONS,  /* also differences and functions of one value, which no export has as steps */
     FUSE_EVERYTHING  /* also routing, slices and more functions, and groups with no weights. It breaks the patterns that
                         OpenVINO and the tasks look for, so it is for a paged graph */
 } Fusion;
