@@ -115,7 +115,8 @@ def write_sparse(
     writer, total = start(path, keys), 0
     for name, shape in shapes.items():
         kind = gguf.GGMLQuantizationType[matrix_type]
-        if len(shape) == 1 or shape[-2] == 1 or "norm" in name or "bias" in name or shape[-1] % gguf.GGML_QUANT_SIZES[kind][0]:
+        has_single_rows = len(shape) == 1 or shape[-2] == 1
+        if has_single_rows or "norm" in name or "bias" in name or shape[-1] % gguf.GGML_QUANT_SIZES[kind][0]:
             kind = gguf.GGMLQuantizationType.F32
         weights, size = gguf.GGML_QUANT_SIZES[kind]
         size *= math.prod(shape) // weights
