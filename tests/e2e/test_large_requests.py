@@ -77,10 +77,11 @@ def places_in(value):
 def test_a_bad_conversation_is_the_callers_fault(test_data, name):
     conversation = copy.deepcopy(FRAME | HISTORIES["call"])
     statuses = set()
+    parts = {"type": "image"}, {"type": "input_audio"}
     with made("template", None, published(test_data, name).encode()) as template:
         for owner, key in places_in(conversation):
             original = owner[key]
-            for odd in (None, True, 2**70, "", "é\0\ud800" * 4, "{", [], [1], {}, {"\0": 1}, {"type": "image"}):
+            for odd in (None, True, 2**70, "", "é\0\ud800" * 4, "{", [], [1], {}, {"\0": 1}, *parts):
                 owner[key] = odd
                 try:
                     parse(template, conversation, [])

@@ -179,7 +179,7 @@ def test_shards(module, quantized, tmp_path, llama_programs):
 
 @pytest.mark.parametrize(("change", "words"), [(b"GGUF", "the file has changed"), (b"text", "not a GGUF file")])
 def test_a_linked_folder_reads_only_its_own_file(module, quantized, tmp_path, change, words):
-    module.export._write_folder("model_link", quantized, tmp_path / "linked", {})
+    module.export._write_folder("model_link", quantized, None, tmp_path / "linked", {})
     quantized.write_bytes(change + quantized.read_bytes()[4:] + bytes(32))
     with pytest.raises(RuntimeError, match=words):
         module.pipeline(tmp_path / "linked")

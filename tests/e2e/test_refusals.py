@@ -67,7 +67,7 @@ UNUSABLE = {
     "uneven heads": (with_keys({"llama.attention.head_count_kv": 3}), 1, "does not divide the 4 heads"),
     "rotated weights": (with_keys({"prism.hadamard.version": 1}), 3, "key prism.hadamard.version"),
     "rope scaling": (with_keys({"llama.rope.scaling.type": "novel"}), 3, "llama.rope.scaling.type is 'novel'"),
-    "adapter": (with_keys({"general.type": "adapter", "adapter.type": "lora"}), 3, "this file with --lora"),
+    "adapter": (with_keys({"general.type": "adapter", "adapter.type": "lora"}), 3, "this is a LoRA adapter"),
 }
 
 
