@@ -12,7 +12,13 @@ typedef struct {
     VEC(Ragged) segments;
 } PairRows;
 
-static Ragged rows_between(Ir *g, Ragged lists, Value first, Value end) {
+/* The groups of texts that are encoded, each with one for every row. Only a format of one text has the last. */
+typedef enum { QUERIES, DOCUMENTS, JOINED_PAIRS } TextGroup;
+
+static Ragged lists_of_group(const PairRows *rows, Ragged lists, TextGroup group) {
+    Ir *g = rows->g;
+    Value first = ir_mul(g, rows->count, i32_scalar(g, (int32_t)group));
+    Value end = ir_add(g, first, rows->count);
     Value step = i32_vector(g, 1, &(int32_t){1});
     lists.begins = vector_op(g, IR_SLICE, I32, NULL, INPUTS(lists.begins, first, end, step));
     lists.ends = vector_op(g, IR_SLICE, I32, NULL, INPUTS(lists.ends, first, end, step));
@@ -72,29 +78,27 @@ static void add_surrounded(PairRows *rows, Surround surround, Ragged texts) {
     add_words(rows, surround.after);
 }
 
-static void add_empty_text(PairRows *rows) {
-    Ir *g = rows->g;
-    Value zeroes = repeated(g, i32_scalar(g, 0), rows->count);
-    add_segment(rows, (Ragged){.begins = zeroes, .ends = zeroes, .items = i32_vector(g, 1, &(int32_t){0})});
+static Ragged followed_by(Ir *g, Ragged lists, Ragged more) {
+    Value offset = length_of(g, lists.items);
+    lists.begins = appended(g, lists.begins, ir_add(g, more.begins, offset));
+    lists.ends = appended(g, lists.ends, ir_add(g, more.ends, offset));
+    lists.items = appended(g, lists.items, more.items);
+    return lists;
 }
 
-/* The first text of every pair, and then the second of every pair. */
-static Ragged both_texts(PairRows *rows, const PairFormat *format, Ragged queries, Ragged documents) {
+static Ragged all_groups(PairRows *rows, const PairFormat *format, Ragged queries, Ragged documents) {
     Ir *g = rows->g;
     add_surrounded(rows, format->query, queries);
-    if (is_one_text(format)) add_surrounded(rows, format->document, documents);
-    Ragged first = join_segments(rows);
-    if (is_one_text(format))
-        add_empty_text(rows);
-    else
+    Ragged texts = join_segments(rows);
+    add_surrounded(rows, format->document, documents);
+    texts = followed_by(g, texts, join_segments(rows));
+    if (is_one_text(format)) {
+        add_surrounded(rows, format->query, queries);
         add_surrounded(rows, format->document, documents);
-    Ragged second = join_segments(rows);
-
-    Value offset = length_of(g, first.items);
-    Ragged both = {.begins = appended(g, first.begins, ir_add(g, second.begins, offset))};
-    both.ends = appended(g, first.ends, ir_add(g, second.ends, offset));
-    both.items = ir_convert(g, appended(g, first.items, second.items), U8);
-    return both;
+        texts = followed_by(g, texts, join_segments(rows));
+    }
+    texts.items = ir_convert(g, texts.items, U8);
+    return texts;
 }
 
 /* ---- Tokens ---- */
@@ -102,6 +106,19 @@ static Ragged both_texts(PairRows *rows, const PairFormat *format, Ragged querie
 typedef struct {
     Ragged first, second;
 } TokenPairs;
+
+static Value is_longer(Ir *g, Ragged lists, int32_t length) {
+    return ir_binary(g, IR_GREATER, ir_sub(g, lists.ends, lists.begins), i32_scalar(g, length));
+}
+
+/* As in pair_encode, a pair stays apart only where its query must be cut. */
+static TokenPairs joined_where_possible(Ir *g, TokenPairs pairs, Ragged joined, int32_t room) {
+    Value stays_apart = ir_binary(g, IR_BITWISE_AND, is_longer(g, joined, room), is_longer(g, pairs.first, room / 2));
+    pairs.first.begins = ir_select(g, stays_apart, pairs.first.begins, joined.begins);
+    pairs.first.ends = ir_select(g, stays_apart, pairs.first.ends, joined.ends);
+    pairs.second.ends = ir_select(g, stays_apart, pairs.second.ends, pairs.second.begins);
+    return pairs;
+}
 
 static TokenPairs truncated(Ir *g, TokenPairs pairs, Value room) {
     Value op = string_op(g, IR_TRUNCATE, "iiiiii", NULL,
@@ -138,13 +155,14 @@ void build_pair_encoder(Ir *g, const Tokenizer *tokenizer, const Metadata *meta,
     Ragged given = with_spare_text(g, unpacked(g, appended(g, first_input, second_input)));
     Ragged queries = text_of_each_row(&rows, given, i32_scalar(g, 0), query_count);
     Ragged documents = text_of_each_row(&rows, given, query_count, document_count);
-    Ragged texts = both_texts(&rows, format, queries, documents);
+    Ragged texts = all_groups(&rows, format, queries, documents);
 
     Ragged tokens = encoded_texts(g, tokenizer, meta, texts, CONTROLS_STAY_TEXT);
-    TokenPairs pairs = {.first = rows_between(g, tokens, i32_vector(g, 1, &(int32_t){0}), rows.count)};
-    pairs.second = rows_between(g, tokens, rows.count, ir_add(g, rows.count, rows.count));
+    TokenPairs pairs = {.first = lists_of_group(&rows, tokens, QUERIES)};
+    pairs.second = lists_of_group(&rows, tokens, DOCUMENTS);
 
     int32_t room = (int32_t)MAX(limit - (int64_t)frame_length(format), 0);
+    if (is_one_text(format)) pairs = joined_where_possible(g, pairs, lists_of_group(&rows, tokens, JOINED_PAIRS), room);
     pairs = truncated(g, pairs, truncation_limit(g, room));
     add_token_results(g, tokenizer_vocabulary(tokenizer), framed_pairs(&rows, format, pairs), true);
     free(rows.segments.at);

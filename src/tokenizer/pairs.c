@@ -88,8 +88,10 @@ static void read_template(PairFormat *format, const Tokenizer *tokenizer, Str te
     Stretch opening = cut_at_specials(tokenizer, start, err);
     Stretch middle = cut_at_specials(tokenizer, gap, err);
     Stretch closing = cut_at_specials(tokenizer, template, err);
-    format->query = (Surround){.before = opening.tokens.length ? opening.tail : start, .after = middle.head};
-    format->document = (Surround){.before = middle.tail, .after = closing.head};
+    format->query.before = opening.tokens.length ? opening.tail : start;
+    format->query.after = middle.tokens.length ? middle.head : str_of("");
+    format->document.before = middle.tokens.length ? middle.tail : gap;
+    format->document.after = closing.head;
     tokenizer_encode_trusted(tokenizer, str_take(&start, start.length - format->query.before.length), &format->opening,
                              err);
     tokenizer_encode_trusted(tokenizer, middle.tokens, &format->middle, err);
@@ -127,6 +129,43 @@ static void append_ids(Ids *ids, const Ids *more, Error *err) {
     ids->count += more->count;
 }
 
+/* The two texts of a pair, with their surroundings, end to end. */
+typedef struct {
+    Str both;
+    size_t query_length;
+} PairText;
+
+typedef struct {
+    Ids first, second;
+} PairTokens;
+
+static PairTokens encode_apart(const Tokenizer *tokenizer, PairText text, Error *err) {
+    PairTokens tokens = {0};
+    Str query = str_take(&text.both, text.query_length);
+    tokenizer_encode_data(tokenizer, query, &tokens.first, err);
+    tokenizer_encode_data(tokenizer, text.both, &tokens.second, err);
+    return tokens;
+}
+
+static void free_tokens(PairTokens *tokens) {
+    free(tokens->first.at);
+    free(tokens->second.at);
+}
+
+/* A cut takes only the end of one text. So where the query must be cut too, the two stay apart. */
+static PairTokens encode_as_one(const Tokenizer *tokenizer, PairText text, size_t room, Error *err) {
+    PairTokens joined = {0};
+    tokenizer_encode_data(tokenizer, text.both, &joined.first, err);
+    if (joined.first.count <= room) return joined;
+    PairTokens apart = encode_apart(tokenizer, text, err);
+    if (apart.first.count <= room / 2) {
+        free_tokens(&apart);
+        return joined;
+    }
+    free_tokens(&joined);
+    return apart;
+}
+
 /* Hugging Face's "longest first", which exports use too: a text keeps half of the room, or what the other leaves. */
 static void share_room(Ids *first, Ids *second, size_t room) {
     if (first->count + second->count <= room) return;
@@ -138,23 +177,25 @@ static void share_room(Ids *first, Ids *second, size_t room) {
 
 void pair_encode(const PairFormat *format, const Tokenizer *tokenizer, Str query, Str document, size_t limit, Ids *ids,
                  Error *err) {
-    Text first_text = {.err = err};
-    Text second_text = {.err = err};
-    append_surrounded(&first_text, format->query, query);
-    append_surrounded(is_one_text(format) ? &first_text : &second_text, format->document, document);
-    Ids first = {0};
-    Ids second = {0};
-    tokenizer_encode_data(tokenizer, text_str(&first_text), &first, err);
-    tokenizer_encode_data(tokenizer, text_str(&second_text), &second, err);
-    if (limit > frame_length(format)) share_room(&first, &second, limit - frame_length(format));
+    Text both = {.err = err};
+    append_surrounded(&both, format->query, query);
+    PairText text = {.query_length = text_str(&both).length};
+    append_surrounded(&both, format->document, document);
+    text.both = text_str(&both);
+
+    size_t room = limit > frame_length(format) ? limit - frame_length(format) : SIZE_MAX;
+    PairTokens tokens;
+    if (is_one_text(format))
+        tokens = encode_as_one(tokenizer, text, room, err);
+    else
+        tokens = encode_apart(tokenizer, text, err);
+    share_room(&tokens.first, &tokens.second, room);
 
     append_ids(ids, &format->opening, err);
-    append_ids(ids, &first, err);
+    append_ids(ids, &tokens.first, err);
     append_ids(ids, &format->middle, err);
-    append_ids(ids, &second, err);
+    append_ids(ids, &tokens.second, err);
     append_ids(ids, &format->closing, err);
-    free(first.at);
-    free(second.at);
-    free(first_text.at);
-    free(second_text.at);
+    free_tokens(&tokens);
+    free(both.at);
 }

@@ -20,7 +20,7 @@ typedef struct {
 bool pair_format_init(PairFormat *format, const Tokenizer *tokenizer, const Metadata *meta, Error *err);
 void pair_format_free(PairFormat *format);
 
-/* With no token between them, the two are encoded as one text. */
+/* With no token between them, the two are encoded as one text, unless the query has to be cut. */
 static inline bool is_one_text(const PairFormat *format) { return !format->middle.count; }
 
 static inline size_t frame_length(const PairFormat *format) {

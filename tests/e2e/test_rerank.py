@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from functools import cache
 
+import adapters
 import llama_server
 import numpy as np
 import pytest
@@ -145,6 +146,28 @@ def test_the_longer_text_of_a_long_pair_is_cut_on_request(reranker):
         for (query, document), (first, second) in (cuts | {(long, long): (many[:10], many[:10])}).items():
             ours = scores(model, "-c", 24, "--truncate", query=query, documents=[document])[0]
             assert ours == pytest.approx(oracle.score(loaded, [1, *first, 2, 2, *second, 2]), abs=1e-3)
+
+
+def test_so_it_is_in_a_template_with_no_token_between_them(reranker):
+    """A long query must not push the document out, or all documents would score alike."""
+    model, long = reranker("Qwen3"), "the x 12 " * 40
+    with oracle.load(model) as loaded:
+
+        def tokens(text):
+            return oracle.tokenize(loaded, text.encode(), False)
+
+        opening, closing = tokens("<|im_start|>the\nx<|im_end|>\n<|im_start|>"), tokens("<|im_end|>\n<think>\n\n")
+        room = 40
+        query, short = tokens(f"it's: {long}"), tokens("\nThe: x")
+        cuts = {
+            ("x?", long): tokens(f"it's: x?\nThe: {long}")[:room],
+            (long, "x"): query[: room - len(short)] + short,
+            (long, long): query[: room // 2] + tokens(f"\nThe: {long}")[: room // 2],
+        }
+        flags = "-c", len(opening) + room + len(closing), "--truncate", "--exact"
+        for (first, second), kept in cuts.items():
+            (ours,) = scores(model, *flags, query=first, documents=[second])
+            assert ours == pytest.approx(oracle.score(loaded, opening + kept + closing), abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["XLM-RoBERTa", "Qwen3", "two turns"])
@@ -290,6 +313,18 @@ def test_a_bad_request(server, path, body, cause):
     status, reply = server.ask(path, body)
     assert status == 400
     assert cause in reply["error"]["message"]
+
+
+def test_a_reranker_takes_an_adapter(tmp_path, reranker):
+    """llama.cpp would ignore it in the classifier, and so runs the merged model."""
+    model = reranker("ModernBERT")
+    adapter = adapters.write(tmp_path / "adapter.gguf", model, rank=4)
+    expected = oracle.scores(adapters.write_merged(tmp_path / "merged.gguf", model, adapter, 0.5), QUERY, DOCUMENTS)
+    with served(model, "--lora-scaled", adapter, 0.5) as running:
+        assert running.ask("/lora-adapters") == (200, [{"id": 0, "path": "adapter.gguf", "scale": 0.5}])
+        _, reply = running.ask(RERANK, {"query": QUERY, "documents": DOCUMENTS})
+    by_index = {result["index"]: result["relevance_score"] for result in reply["results"]}
+    assert_close([by_index[index] for index in range(len(DOCUMENTS))], expected)
 
 
 @pytest.mark.slow

@@ -210,6 +210,7 @@ def create_app(
     if rerank or _reranks(path, options):
         scorer = RerankEndpoint(Reranker(path, **options), name, max_queue, metrics, truncate=bool(truncate))
         routers = [_rerank_routes(scorer), _status_routes(name, scorer.reranker.context_length, metrics)]
+        routers.append(adapter_routes(adapters))
         return _assemble(routers, access, metrics, private_paths, scorer.close)
 
     if embeddings or _embeds(path, options):

@@ -12,7 +12,7 @@ from decant.server.wire import json_response
 
 HTTP_STATUSES = {"bad_input": 400, "bad_argument": 400, "unsupported": 400, "no_memory": 503}
 KINDS = {401: "authentication_error", 403: "permission_error", 500: "server_error", 503: "server_error"}
-ENDPOINTS = "chat/completions, completions, embeddings and models"
+ENDPOINTS = "chat/completions, completions, embeddings, rerank and models"
 MOST_MESSAGE_CHARACTERS = 2000  # since one may quote the request
 
 # OpenAI's fields that we lack, and what to do about them.
