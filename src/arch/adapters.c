@@ -156,6 +156,27 @@ Tensor embedding_delta(Builder *b, Tensor ids) {
     return sum_of_deltas(b, name_of("token_embd.weight"), use);
 }
 
+static Tensor first_rows(Builder *b, const FileTensor *tensor, int64_t count) {
+    Tensor ids = sg_cast(b->g, sg_arange(b->g, count, 1), DECANT_TYPE_I32);
+    return sg_get_rows(b->g, rows_of_matrix(b, tensor, whole(count)), ids);
+}
+
+/* This table's pair is laid out as a product's. So a row gains the rows of A, weighted by its own row of B. */
+Tensor first_type_delta(Builder *b) {
+    decant_graph *g = b->g;
+    Tensor sum = {0};
+    if (b->adapters.scales_vary) return sum;
+    for (size_t i = 0; i < b->adapters.count && !failed(&b->loader->first_tensor); i++) {
+        LoraPair pair = pair_for(b, i, name_of("token_types.weight"));
+        if (!pair.a) continue;
+        int64_t rank = pair.a->shape[1];
+        Tensor weights = sg_scale(g, first_rows(b, pair.b, 1), adapter_at(b, i)->scale * pair.factor);
+        Tensor delta = sg_binary(g, "OUT_PROD", first_rows(b, pair.a, rank), sg_reshape(g, weights, 1, rank, 1, 1));
+        sum = with_delta(b, delta, sum);
+    }
+    return sum;
+}
+
 Tensor with_delta(Builder *b, Tensor y, Tensor delta) { return exists(delta) ? sg_add(b->g, y, delta) : y; }
 
 /* ---- What is left ---- */

@@ -76,6 +76,7 @@ void refuse_unapplied_adapters(Builder *b);
 Tensor product_delta(Builder *b, Name matrix, Tensor x, Part rows);
 Tensor experts_delta(Builder *b, Name matrices, Tensor x, Tensor ids, int64_t out);
 Tensor embedding_delta(Builder *b, Tensor ids);
+Tensor first_type_delta(Builder *b); /* one row, for token_types */
 Tensor with_delta(Builder *b, Tensor y, Tensor delta);
 
 /* ---- builder.c. A stem such as "attn_q" stands for this layer's tensors of that name. ---- */

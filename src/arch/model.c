@@ -113,6 +113,7 @@ static Tensor embed(Builder *b) {
     if (layer_uses(b, "token_types")) { /* every token is of the first */
         Part first = {.first = 0, .count = 1, .total = stored_length(b, "token_types", 1)};
         x = sg_add(g, x, load_rows(b->loader, name_of("token_types.weight"), hp->width, first));
+        x = with_delta(b, x, first_type_delta(b));
     }
     if (layer_uses(b, "position_embd")) {
         Tensor by_position = weight(b, "position_embd", hp->width, hp->trained_context, 1);

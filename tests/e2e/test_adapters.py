@@ -114,6 +114,19 @@ def test_every_product_of_an_architecture_is_adapted(tmp_path, fixture, name):
         assert nmse(logits(model, IDS, *flags, "--prefill", 17), oracle.logits(merged, IDS)) <= 1e-5
 
 
+@pytest.mark.parametrize("weights", ["packed", "portable"])
+def test_jinas_task_adapters(tmp_path, weights):
+    """llama.cpp's converter writes these beside jina-embeddings-v3. They adapt the table of token types too."""
+    model, keys = tmp_path / "model.gguf", recipes.keys_of("jina-bert-v3", True, {"tokenizer.ggml.token_type_count": 1})
+    fixtures.write_random(model, keys, fixtures.all_shapes(model, keys) | {"token_types.weight": (1, 64)})
+    adapter = adapters.write(tmp_path / "adapter.gguf", model, "F16", only="^token_types", rank=4)
+    plain = adapters.write_matrices(tmp_path / "plain.gguf", "jina-bert-v3", adapters.expanded_matrices(adapter))
+    expected = oracle.embeddings(adapters.write_merged(tmp_path / "merged.gguf", model, plain, 0.5), IDS)
+    assert nmse(oracle.embeddings(model, IDS), expected) > 1e-2
+    flags = "--weights", weights, "--embd-normalize", -1, *scaled((adapter, 0.5))
+    assert nmse(embed(model, IDS, *EXACT, *flags), expected) <= 1e-5
+
+
 def test_tied_embeddings_and_head_are_adapted_each_by_itself(tmp_path, tiny):
     """As in training. llama.cpp takes such an adapter only for a model with both matrices."""
     embeddings = keys_and_tensors(tiny)[1]["token_embd.weight"]
@@ -200,6 +213,26 @@ def test_requests_with_different_scales_share_steps_and_no_tokens(module, tmp_pa
     for request, scales in zip([*requests, again], [*settings, settings[2]], strict=True):
         own = zip([path for path, _ in pairs], scales, strict=True) if scales else pairs
         assert_answers_as_llama_cpp(request, model, list(own))
+
+
+def test_a_request_that_loses_its_cache_keeps_its_scales(module, tmp_path):
+    """All start at once, and the cache cannot hold their ends."""
+    model = write_talking(tmp_path / "model.gguf", "qwen3")
+    adapter = adapters.write(tmp_path / "adapter.gguf", model, only=PRODUCTS)
+    options = {"exact": True, "lora": adapter, "threads": 1}
+    scales, prompt = [0.5, 1, -1], random_ids(20)
+
+    def run(**limit):
+        with context_for(module, model, **options, **limit) as context:
+            requests = [Request(context, prompt, 200, adapter_scales=[scale]) for scale in scales]
+            context.step()
+            assert all(request.outcome().read_tokens for request in requests)
+            return requests, context.finish()
+
+    _, most = run()
+    requests, _ = run(cache_limit=most * 2 // 3)
+    for request, scale in zip(requests, scales, strict=True):
+        assert_answers_as_llama_cpp(request, model, [(adapter, scale)])
 
 
 def generate(context, prompt, scales):
