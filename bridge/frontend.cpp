@@ -76,7 +76,8 @@ void set_option(GgufInputModel &input, const std::string &key, const ov::Any &va
     else if (key == "weights")
         input.options.weights = static_cast<decant_weights>(choose(key, value, {"packed", "portable"}));
     else if (key == "pooling")
-        input.options.pooling = static_cast<decant_pooling>(choose(key, value, {"none", "mean", "cls", "last"}));
+        input.options.pooling =
+            static_cast<decant_pooling>(choose(key, value, {"none", "mean", "cls", "last", "rank"}));
     else if (key == "exact")
         input.options.exact = value.as<bool>();
     else if (key == "context_length")

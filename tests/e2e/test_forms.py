@@ -9,6 +9,7 @@ import numpy as np
 import openvino as ov
 import openvino_tokenizers  # noqa: F401, as it gives its extension to every frontend
 import pytest
+import rerankers
 from openvino.frontend import FrontEndManager
 from support import EXTENSION, ROOT, TINY, decant, nmse, random_ids, refusal
 
@@ -111,6 +112,15 @@ def test_the_frontend_pools(fixture, options, pooling):
     results = exported.two_encoded(convert(model, form="genai", **options), *texts)
     for ids, rows in zip(texts, results, strict=True):
         assert nmse(rows, np.broadcast_to(oracle.embeddings(model, ids, pooling), rows.shape)) <= BOUND
+
+
+def test_the_frontend_ranks(tmp_path):
+    model = rerankers.write(tmp_path / "model.gguf", rerankers.FAMILIES["XLM-RoBERTa"], {"pooling_type": 2})
+    ids = [1, 7, 8, 2, 2, 9, 2]
+    _, infer = exported.request_for(convert(model, form="genai", pooling="rank"))
+    scores = infer({"input_ids": [ids], "attention_mask": [[1] * len(ids)]})["logits"]
+    with oracle.load(model) as loaded:
+        assert scores.tolist() == [[pytest.approx(oracle.score(loaded, ids), abs=1e-3)]]
 
 
 def test_a_text_of_no_tokens_pools_to_zeroes(fixture):
