@@ -74,8 +74,7 @@ Tensor mix_delta_attention(Builder *b, Tensor x) {
     return mixer_output(b, "attn_output", y);
 }
 
-/* ---- Attention over depth. The stream starts anew every few layers, and a block reads a mix of all its stages. ----
- */
+/* ---- Attention over depth. The stream starts anew every few layers, and a block reads a mix of its stages. ---- */
 
 static Tensor with_stage(Builder *b, Tensor x) {
     x = sg_reshape(b->g, x, b->hp.width, 1, b->rows, 1);

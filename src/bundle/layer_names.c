@@ -90,7 +90,7 @@ static bool trace_heads(const Source *source, uint32_t index, Size head_size, Si
     head_sizes[index] = head_size;
     if (node->is_view) return trace_heads(source, node->inputs[0], head_size, head_sizes);
     switch (node->op) {
-    case OP_WEIGHT: return !node->type->bits || node->shape[1] > 1;
+    case OP_WEIGHT: return !node->type->bits || node->shape[1] > 1; /* a bias is reordered value by value */
     case OP_ADD:
         if (!trace_heads(source, node->inputs[1], head_size, head_sizes)) return false;
         break;

@@ -128,6 +128,7 @@ VARIANTS = {
     "granite with layers for images": ("granite", {"deepstack_mapping": [0, -1, 1, 2], "embedding_scale": 5.0}),
     "granite with no RoPE": ("granite", {"rope.scaling.finetuned": False}),
     "laguna with no window": ("laguna", NO_WINDOW),
+    "mimo2 with its windows listed as integers": ("mimo2", {"attention.sliding_window_pattern": [0, 1, 1, 0]}),
     "nanbeige with no norm between loops": ("nanbeige", {"num_loops": 3, "skip_loop_final_norm": True}),
     "smallthinker with no window": ("smallthinker", NO_WINDOW),
     "smallthinker with one period": ("smallthinker", {"block_count": 4}),
@@ -258,6 +259,14 @@ def test_an_encoders_variant(tmp_path, fixture, variant):
     model = rewritten(tmp_path / "model.gguf", fixture(name), change, keys)
     limit = 1e-9 if "exact" in variant else bound(name)  # which the other GELU would miss
     assert nmse(ours(name, model), expected(name, model, IDS)) <= limit
+
+
+def test_plamo2_with_no_heads_in_its_recurrent_layers(tmp_path, fixture):
+    """So its converter lists them. llama.cpp crashes on that, and so runs the file with one count."""
+    model = fixture("plamo2", False)
+    heads = [4 if count else 0 for count in recipes.LEAN["plamo2"]["attention.head_count_kv"]]
+    listed = rewritten(tmp_path / "model.gguf", model, dict, {"plamo2.attention.head_count": heads})
+    assert nmse(ours("plamo2", listed), expected("plamo2", model, IDS)) <= bound("plamo2")
 
 
 def test_layers_that_only_draft_do_not_run(tmp_path, fixture):
