@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "api/model.h"
+#include "base/encoded_image.h"
 #include "base/options.h"
 #include "decant_images.h"
 #include "gguf/ollama_vision.h"
@@ -77,7 +78,7 @@ static int32_t new_image_token(Error *err) {
 static bool lay_out(OwnedImage *owned, const Vision *vision, const Slicing *slicing, Error *err) {
     decant_image *image = &owned->image;
     image->token = new_image_token(err);
-    image->attention = image_attention(vision->encoder.kind, vision->encoder.model_width);
+    image->sees_both_ways = image_sees_both_ways(vision->encoder.kind, vision->encoder.model_width);
     image->text_after = arena_format(&owned->memory, err, "%s", slicing->text_after);
     image->slices = arena_array(&owned->memory, slicing->slices.count, sizeof *image->slices, err);
     if (failed(err)) return false;

@@ -15,7 +15,7 @@ static bool check_image(const ModelFacts *facts, const decant_image *image, Erro
     if (!facts->image_parts)
         return fail(err, DECANT_BAD_ARGUMENT, "the prompt has an image; make the context with the option takes_images");
     bool fits_rows = image->width == (size_t)facts->image_parts * (size_t)facts->width;
-    bool fits_masks = image->attention == IMAGE_CAUSAL || facts->sees_images_both_ways;
+    bool fits_masks = !image->sees_both_ways || facts->sees_images_both_ways;
     if (fits_rows && fits_masks) return true;
     return fail(err, DECANT_BAD_INPUT, "an image comes from the projector of another model; use this model's own");
 }

@@ -12,15 +12,12 @@ typedef struct {
     size_t columns; /* of its grid of tokens, for M-RoPE */
 } ImageSlice;
 
-/* Which layers of the model let a slice's tokens see those after them. */
-typedef enum { IMAGE_CAUSAL, IMAGE_BOTH_WAYS, IMAGE_BOTH_WAYS_IN_WINDOWS } ImageAttention;
-
 struct decant_image {
     int32_t token; /* stands for each of its rows in a prompt. It is negative, and no other image has it */
     ImageSlice *slices;
     size_t slice_count;
     const char *text_after; /* as text_before */
-    ImageAttention attention;
+    bool sees_both_ways;    /* a token sees the rest of its slice, in the layers that the architecture's row names */
 
     float *embeddings; /* [token_count][width], of all slices in order */
     size_t token_count;

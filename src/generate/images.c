@@ -33,7 +33,7 @@ static bool add_spans(const decant_generation *job, const decant_image *image, s
                           .end = cell + slice->token_count,
                           .columns = slice->columns,
                           .rows = rows,
-                          .sees_both_ways = image->attention != IMAGE_CAUSAL};
+                          .sees_both_ways = image->sees_both_ways};
         if (!has_rows(job, &span, image->token))
             return fail(
                 err, DECANT_BAD_ARGUMENT,

@@ -7,10 +7,10 @@
 /* clang-format off */
 static const ProjectorKind kinds[] = {
     {.name = "gemma3", .traits = HAS_LAYER_NORMS | MAY_SWAP_FFN, .table = TABLE_OF_PLACES,
-        .project = project_gemma3, .markers = "<start_of_image> <end_of_image> ", .attention = IMAGE_BOTH_WAYS},
+        .project = project_gemma3, .markers = "<start_of_image> <end_of_image> ", .sees_both_ways = true},
     {.name = "gemma4v", .traits = HAS_CLAMPS | HAS_V_NORM | HAS_RAW_SCORES | HAS_RAW_PIXELS | HAS_ONLY_GELU,
         .table = TABLE_OF_AXES, .rope = PATCH_ROPE_HALVES, .rope_base = 100,
-        .project = project_gemma4, .markers = "<|image> <image|> ", .attention = IMAGE_BOTH_WAYS_IN_WINDOWS},
+        .project = project_gemma4, .markers = "<|image> <image|> ", .sees_both_ways = true},
     {.name = "idefics3", .traits = HAS_LAYER_NORMS | MAY_SWAP_FFN, .table = TABLE_OF_PLACES,
         .project = project_idefics3, .markers = "<fake_token_around_image> "},
     {.name = "lfm2", .traits = HAS_LAYER_NORMS | MAY_KEEP_LAST_LAYER, .table = TABLE_WITH_ANTIALIASING,
@@ -72,7 +72,7 @@ const ProjectorKind *projector_kind_of(const Metadata *meta, Error *err) {
 }
 
 /* No key tells Gemma 4 E2B and E4B, which read images causally, from the larger ones. */
-ImageAttention image_attention(const ProjectorKind *kind, size_t model_width) {
+bool image_sees_both_ways(const ProjectorKind *kind, size_t model_width) {
     bool is_small_gemma4 = str_is(str_of(kind->name), "gemma4v") && (model_width == 1536 || model_width == 2560);
-    return is_small_gemma4 ? IMAGE_CAUSAL : kind->attention;
+    return kind->sees_both_ways && !is_small_gemma4;
 }

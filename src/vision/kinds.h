@@ -3,7 +3,6 @@
 #ifndef VISION_KINDS_H
 #define VISION_KINDS_H
 
-#include "base/encoded_image.h"
 #include "decant_graph.h"
 #include "gguf/metadata.h"
 
@@ -22,8 +21,7 @@ typedef enum {
 typedef enum {
     PATCH_ROPE_NONE,
     PATCH_ROPE_SECTIONS,   /* NEOX pairs: the first half of them by the row, and the others by the column */
-    PATCH_ROPE_NEIGHBOURS, /* the same with neighbours as pairs; the row takes the even frequencies, the column the odd
-                            */
+    PATCH_ROPE_NEIGHBOURS, /* the same with neighbours as pairs; even frequencies for the row, odd for the column */
     PATCH_ROPE_STAGGERED,  /* NEOX pairs with those frequencies */
     PATCH_ROPE_HALVES      /* each half of the head by itself, in NEOX pairs: the first by the column */
 } PatchRope;
@@ -55,7 +53,7 @@ typedef struct {
     Projection *project;
     const char *needs;   /* tensors that are optional in other kinds, each followed by a space */
     const char *markers; /* tokens that the model must have, likewise */
-    ImageAttention attention;
+    bool sees_both_ways; /* in the model, a token sees the rest of its slice */
 } ProjectorKind;
 
 /* Whether the keys are those of a projector's file, of any kind. */
@@ -64,8 +62,8 @@ bool is_projector_file(const Metadata *meta);
 /* That of the file's vision encoder. Refuses any other kind, and a file with only audio. */
 const ProjectorKind *projector_kind_of(const Metadata *meta, Error *err);
 
-/* How a model of that width reads an image. */
-ImageAttention image_attention(const ProjectorKind *kind, size_t model_width);
+/* Whether a model of that width lets a token see the rest of its slice. */
+bool image_sees_both_ways(const ProjectorKind *kind, size_t model_width);
 
 Projection project_idefics3, project_lfm2, project_qwen, project_gemma3, project_gemma4, project_pixtral;
 

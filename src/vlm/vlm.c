@@ -53,8 +53,7 @@ bool vlm_add_vision(Vlm *vlm) {
 
 decant_graph *vlm_add_language(Vlm *vlm) {
     if (!prepare_markers(vlm)) return NULL;
-    bool is_causal = image_attention(vlm->encoder.kind, vlm->encoder.model_width) == IMAGE_CAUSAL;
-    Purpose purpose = is_causal ? FOR_CAUSAL_VLM : FOR_VLM;
+    Purpose purpose = image_sees_both_ways(vlm->encoder.kind, vlm->encoder.model_width) ? FOR_VLM : FOR_CAUSAL_VLM;
     decant_graph *decoder = keep_graph(vlm, arch_build(vlm->model, purpose, vlm->options, &vlm->facts, NULL, vlm->err));
     if (decoder) add_lookups(vlm);
     return failed(vlm->err) ? NULL : decoder;
