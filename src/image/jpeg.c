@@ -9,6 +9,7 @@
 
 enum { CMYK = 4, EXIF_MARKER = JPEG_APP0 + 1 };
 enum { MOST_SCANS = 100 }; /* encoders write about ten. Each is a pass over the image, and may take only a few bytes */
+enum { MOST_STRAY_BYTES = 1024 }; /* after coded pixels. More are pixels too, which damage has kept from being read */
 
 /* libjpeg reports an error to a function that must not return, which jumps to `escape`. */
 typedef struct {
@@ -37,12 +38,21 @@ static void on_error(j_common_ptr jpeg) {
     longjmp(decoder->escape, 1);
 }
 
-/* After a warning libjpeg would make up the pixels that it lacks. Two are only about fields that it has no use for,
- * which some cameras fill in wrongly. */
+/* Some cameras fill in unused fields wrongly, or leave stray bytes before a marker. After any other warning, libjpeg
+ * would make up the pixels that it lacks. */
+static bool is_harmless_warning(const struct jpeg_decompress_struct *jpeg) {
+    switch (jpeg->err->msg_code) {
+    case JWRN_JFIF_MAJOR:
+    case JWRN_NOT_SEQUENTIAL: return true;
+    case JWRN_EXTRANEOUS_DATA: return jpeg->input_scan_number == 0 || jpeg->err->msg_parm.i[0] <= MOST_STRAY_BYTES;
+    default: return false;
+    }
+}
+
 static void on_message(j_common_ptr jpeg, int level) {
+    const Decoder *decoder = jpeg->client_data;
     bool is_warning = level < 0;
-    bool is_harmless = jpeg->err->msg_code == JWRN_JFIF_MAJOR || jpeg->err->msg_code == JWRN_NOT_SEQUENTIAL;
-    if (is_warning && !is_harmless) on_error(jpeg);
+    if (is_warning && !is_harmless_warning(&decoder->jpeg)) on_error(jpeg);
 }
 
 static void on_progress(j_common_ptr jpeg) {

@@ -30,7 +30,7 @@ bool read_png(Str file, Picture *picture, Orientation *orientation, Error *err) 
     spng_ctx *png = spng_ctx_new(0);
     if (!png) return refuse(SPNG_EMEM, err);
     spng_set_png_buffer(png, file.data, file.length);
-    spng_set_crc_action(png, SPNG_CRC_ERROR, SPNG_CRC_ERROR);
+    spng_set_crc_action(png, SPNG_CRC_ERROR, SPNG_CRC_DISCARD); /* as viewers do with a bad ancillary chunk */
     spng_set_chunk_limits(png, DECANT_MOST_IMAGE_BYTES, DECANT_MOST_IMAGE_BYTES); /* of texts, once they are inflated */
     bool is_decoded = decode(png, picture, orientation, err);
     spng_ctx_free(png);

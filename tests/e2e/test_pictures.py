@@ -86,6 +86,39 @@ def test_a_jpeg_with_odd_but_unused_fields_is_read(decode):
     assert np.array_equal(decode(image), decode(KINDS["JPEG RGB"]))
 
 
+@pytest.mark.parametrize(("marker", "count"), [(b"\xff\xdb", 5000), (b"\xff\xd1", 12), (b"\xff\xd9", 300)])
+def test_a_jpeg_with_stray_bytes_before_a_marker_is_read(decode, marker, count):
+    """Before a table, a restart and the end, as webcams leave them."""
+    image = KINDS["JPEG with all its colour"]
+    assert marker in image
+    assert np.array_equal(decode(image.replace(marker, bytes(count) + marker, 1)), in_pillow(image))
+
+
+def test_a_phones_photo_gives_its_first_picture(decode):
+    """A second picture and a video follow it."""
+    photo = saved(drawn(70, 37), "MPO", 6, save_all=True, append_images=[drawn(20, 20)])
+    assert np.array_equal(decode(photo + b"\0\0\0\x18ftypmp42"), in_pillow(photo))
+
+
+@pytest.mark.parametrize("place", [1, 2], ids=["before the pixels", "after them"])
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        (b"tEXt", b"Title\0none"),
+        (b"iCCP", b"sRGB\0\0" + zlib.compress(bytes(200))),
+        (b"eXIf", b"II" + struct.pack("<HIH HHIHH I", 42, 8, 1, ORIENTATION, 3, 1, 6, 0, 0)),
+        (b"prVt", b"an editor's own"),
+    ],
+    ids=["text", "profile", "EXIF", "private"],
+)
+def test_an_ancillary_chunk_with_a_wrong_checksum_is_passed_over(decode, kind, content, place):
+    chunks = [png_header(2, 1), (b"IDAT", zlib.compress(b"\0abcdef"))]
+    chunks.insert(place, (kind, content))
+    image = bytearray(png_of(*chunks))
+    image[image.index(kind) + len(kind + content)] ^= 1
+    assert decode(image).tolist() == [[list(b"abc"), list(b"def")]]
+
+
 # ---- Refusals ----
 
 
@@ -103,9 +136,14 @@ def test_an_image_with_a_hole_is_refused(slicer, kind):
     assert f"the {FORMATS[kind]} image is damaged" in message
 
 
-@pytest.mark.parametrize("chunk", [b"IDAT", b"eXIf"])
+def test_a_jpeg_with_many_coded_pixels_left_over_is_refused(slicer):
+    image = saved(drawn(200, 200), "JPEG")
+    assert "extraneous bytes" in slicer(image[:-2] + image[-3000:], status=BAD_INPUT)
+
+
+@pytest.mark.parametrize("chunk", [b"IDAT", b"PLTE"])
 def test_a_png_with_a_flipped_bit_is_refused(slicer, chunk):
-    image = bytearray(saved(drawn(20, 20), "PNG", 6, compress_level=0))
+    image = bytearray(saved(drawn(20, 20).quantize(99), "PNG", compress_level=0))
     image[image.index(chunk) + 23] ^= 1
     assert "damaged" in slicer(image, status=BAD_INPUT)
 
