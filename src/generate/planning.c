@@ -89,19 +89,32 @@ static size_t reader_nearest_its_end(const Scheduler *scheduler, size_t count) {
     return nearest;
 }
 
-/* Each running request has its shortest segment, even beyond the budget, so that none stalls. The oldest prompt gets
- * half of the rest, so that it cannot starve. What remains goes to the shortest, which then need not wait for a long
- * one. */
-static Batch share_budget(Scheduler *scheduler, size_t budget) {
+/* Lists the running requests, and gives their count. Of those that have come to an image which cannot be parted, only
+ * the oldest takes part, or a step would have no bound. */
+static size_t list_members(Scheduler *scheduler) {
     size_t count = 0;
-    size_t spare = budget;
+    bool has_image = false;
     for (size_t i = 0; i < scheduler->requests.count; i++) {
         Request *request = scheduler->requests.at[i];
         if (request->sequence == NO_SEQUENCE) continue;
-        scheduler->members[count] = request;
-        scheduler->segments[count] = segment_of(scheduler, request, shortest_segment(scheduler, request));
-        spare -= MIN(spare, scheduler->segments[count].count);
-        count++;
+        if (indivisible_tokens(scheduler, request)) {
+            if (has_image) continue;
+            has_image = true;
+        }
+        scheduler->members[count++] = request;
+    }
+    return count;
+}
+
+/* Each member has its shortest segment, even beyond the budget, so that none stalls. The oldest prompt gets half of the
+ * rest, so that it cannot starve. What remains goes to the shortest, which then need not wait for a long one. */
+static Batch share_budget(Scheduler *scheduler, size_t budget) {
+    size_t count = list_members(scheduler);
+    size_t spare = budget;
+    for (size_t member = 0; member < count; member++) {
+        Request *request = scheduler->members[member];
+        scheduler->segments[member] = segment_of(scheduler, request, shortest_segment(scheduler, request));
+        spare -= MIN(spare, scheduler->segments[member].count);
     }
     size_t oldest = oldest_reader(scheduler, count);
     if (oldest < count) spare -= lengthen_segment(scheduler, oldest, spare / 2);
@@ -157,12 +170,22 @@ static bool shrink_to_fit(Scheduler *scheduler, Batch *batch) {
     return false;
 }
 
+/* It holds memory, though it may be no member of this step. */
+static Request *youngest_running(const Scheduler *scheduler) {
+    Request *youngest = NULL;
+    for (size_t i = 0; i < scheduler->requests.count; i++) {
+        if (scheduler->requests.at[i]->sequence != NO_SEQUENCE) youngest = scheduler->requests.at[i];
+    }
+    return youngest;
+}
+
 bool scheduler_plan(Scheduler *scheduler, Batch *batch) {
     for (;;) {
         *batch = plan_timely_batch(scheduler);
         if (runtime_make_room(scheduler->runtime, batch)) return true;
-        if (batch->count == 1) break;
-        scheduler_preempt(scheduler, scheduler->members[batch->count - 1]);
+        Request *youngest = youngest_running(scheduler);
+        if (youngest == scheduler->members[0]) break;
+        scheduler_preempt(scheduler, youngest);
     }
     if (shrink_to_fit(scheduler, batch)) return true;
     cache_drop_checkpoints(scheduler_cache(scheduler), batch->segments[0].sequence);

@@ -1,5 +1,6 @@
 /* Continuous batching. Each step gives every running request its next token, and fills the rest of its budget with
- * prompts. While any request is answering, that budget is what the pace has time for.
+ * prompts. While any request is answering, that budget is what the pace has time for. An image whose tokens see both
+ * ways is read whole, whatever the budget, but only one in a step.
  *
  * A request waits for its turn, for memory, or for another to read the start that their prompts share. It then forks
  * the sequence that has most of its prompt. When the cache is full, the sequences of finished requests go first, and

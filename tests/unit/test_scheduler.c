@@ -1,5 +1,6 @@
 /* The scheduler on a mock model. Every token that any request gets is checked against that request's own history. */
 #include "clients.h"
+#include "runtime/feed.h"
 
 /* ---- Sharing ---- */
 
@@ -256,6 +257,42 @@ static void answers_that_outgrow_the_cache_take_turns(void **state) {
     end_world();
 }
 
+static void submit_with_image(Client *client, size_t before, size_t image_tokens) {
+    write_prompt(client, client, 0, before + image_tokens + 1);
+    submit(client, 5);
+    ImageSpan image = {.first = before, .end = before + image_tokens, .sees_both_ways = true};
+    assert_true(vec_push(&client->request.images, image, &(Error){0}));
+}
+
+/* The mock takes no step of more than CHUNK_TOKENS. */
+static void images_that_cannot_be_parted_take_turns(void **state) {
+    for (size_t mix = 0; mix < COUNT(layer_mixes); mix++) {
+        assert_true(start_world(layer_mixes[mix], 64 * MIB, 8, &(Error){0}));
+        for (size_t i = 0; i < 8; i++)
+            submit_with_image(&world.clients[i], 10, 400);
+        run_to_end();
+        for (size_t i = 0; i < 8; i++)
+            assert_answered(&world.clients[i]);
+        end_world();
+    }
+}
+
+static void an_image_that_waits_gives_way_to_an_older_one(void **state) {
+    assert_true(start_world(MOCK_FULL, bytes_for_one(MOCK_FULL, 1300), 8, &(Error){0}));
+    submit_with_image(&world.clients[0], 200, 400);
+    submit_with_image(&world.clients[1], 200, 400);
+    scheduler_step(&world.scheduler);
+    assert_int_equal(world.mock.tokens_run, 400);
+
+    static const int32_t tokens[600]; /* the caller's own, which leave room for only one of the requests */
+    assert_true(
+        runtime_feed(&world.mock.runtime, &(Segment){.tokens = tokens, .count = COUNT(tokens)}, 1, &(Error){0}));
+    run_to_end();
+    assert_answered(&world.clients[0]);
+    assert_answered(&world.clients[1]);
+    end_world();
+}
+
 static void a_window_is_read_again_in_steps_that_fit(void **state) {
     assert_true(start_world(MOCK_WINDOW, 6 * BLOCK_BYTES, 8, &(Error){0}));
     write_prompt(world.clients, world.clients, 0, 1500);
@@ -367,6 +404,8 @@ int main(void) {
         cmocka_unit_test(short_prompts_overtake_a_long_one_and_do_not_starve_it),
         cmocka_unit_test(every_request_of_a_crowd_gets_its_own_answer),
         cmocka_unit_test(answers_that_outgrow_the_cache_take_turns),
+        cmocka_unit_test(images_that_cannot_be_parted_take_turns),
+        cmocka_unit_test(an_image_that_waits_gives_way_to_an_older_one),
         cmocka_unit_test(a_window_is_read_again_in_steps_that_fit),
         cmocka_unit_test(nobody_waits_for_a_request_that_is_answering),
         cmocka_unit_test(any_allocation_may_fail),
