@@ -235,11 +235,17 @@ def tensors_of(family: str, keys: Keys, full: bool) -> Tensors:
 
 
 def write_tensors(path: Path, keys: Keys, tensors: Tensors, matrix_type: str | None = None) -> Path:
-    """As in published files, tables stay F32, as do Gemma 3's transposed matrix and rows that are not whole blocks."""
+    """As llama.cpp's converter has it, tables stay F32, and so do the patches' kernels in all but an F16 file. Gemma
+    3's transposed matrix is F16 in a narrow file, as are rows that are not whole blocks."""
     block = gguf.GGML_QUANT_SIZES[gguf.GGMLQuantizationType[matrix_type or "F32"]][0]
-    kept = {name for name, tensor in tensors.items() if "position_embd" in name or tensor.shape[-1] % block}
-    if "mm.soft_emb_norm.weight" in tensors:
-        kept.add("mm.input_projection.weight")
+    tables = {name for name in tensors if "position_embd" in name}
+    halved = {name for name, tensor in tensors.items() if tensor.ndim == 2 and tensor.shape[-1] % block} - tables
+    if matrix_type and "mm.soft_emb_norm.weight" in tensors:
+        halved.add("mm.input_projection.weight")
+    if matrix_type == "F16":
+        halved |= {name for name in tensors if "patch_embd.weight" in name}
+    tensors = tensors | {name: tensors[name].astype(np.float16) for name in halved}
+    kept = tables | halved
     llama_file.write(path, as_in_a_file(keys), tensors, matrix_type, kept)
     return path
 

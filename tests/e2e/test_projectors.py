@@ -85,7 +85,7 @@ def test_other_ways_to_run(module, tmp_path, model_of, family, options):
 
 
 @pytest.mark.parametrize("matrix_type", ["Q8_0", "F16", pytest.param("BF16", marks=pytest.mark.slow)])
-@pytest.mark.parametrize("family", slow_except(FAMILIES, quick=["qwen3vl", "pixtral"]))
+@pytest.mark.parametrize("family", slow_except(FAMILIES, quick=["qwen3vl", "gemma3"]))
 def test_narrow_weights(module, tmp_path, model_of, family, matrix_type):
     files = model_of(family), projectors.write_projector(tmp_path / "mmproj.gguf", family, True, None, matrix_type)
     reference = in_libmtmd(files[0], expanded(files[1], tmp_path / "expanded.gguf"))
