@@ -209,28 +209,17 @@ static void encode_image(const Tokenizer *tokenizer, const decant_image *image, 
     tokenizer_encode_chat_part(tokenizer, str_of(image->text_after), ids, err);
 }
 
-static bool has_token(const Ids *ids, int32_t token) {
-    for (size_t i = 0; i < ids->count; i++) {
-        if (ids->at[i] == token) return true;
-    }
-    return false;
-}
-
 static void encode_prompt(const Prompt *prompt, const decant_image *const *images, Ids *ids, Error *err) {
     const Tokenizer *tokenizer = prompt->guard;
     const ImageMarks *marks = &prompt->images;
     Str rest = text_str(&prompt->text);
+    if (!images_check_marks(marks, rest, err)) return;
     size_t number;
     tokenizer_encode_chat(tokenizer, images_take_text(marks, &rest, &number), ids, err);
     while (number < marks->count && !failed(err)) {
         encode_image(tokenizer, images[number], ids, err);
         tokenizer_encode_chat_part(tokenizer, images_take_text(marks, &rest, &number), ids, err);
     }
-    bool has_all = !rest.length;
-    for (size_t i = 0; i < marks->count && has_all; i++)
-        has_all = has_token(ids, images[i]->token);
-    if (!has_all)
-        fail(err, DECANT_BAD_INPUT, "the chat template would lose an image; put the images into a user's message");
 }
 
 int32_t *decant_template_encode_images(const decant_template *chat_template, const decant_tokenizer *tokenizer,

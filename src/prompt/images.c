@@ -97,3 +97,21 @@ Str images_take_text(const ImageMarks *marks, Str *prompt, size_t *number) {
     str_take(prompt, (size_t)(end - mark));
     return text;
 }
+
+bool images_check_marks(const ImageMarks *marks, Str prompt, Error *err) {
+    if (!marks->count) return true;
+    bool *is_kept = heap_array(marks->count, sizeof *is_kept, err);
+    if (!is_kept) return false;
+    size_t kept_count = 0;
+    size_t number;
+    images_take_text(marks, &prompt, &number);
+    while (number < marks->count) {
+        if (!is_kept[number]) kept_count++;
+        is_kept[number] = true;
+        images_take_text(marks, &prompt, &number);
+    }
+    free(is_kept);
+    bool has_broken_mark = prompt.length > 0;
+    if (kept_count == marks->count && !has_broken_mark) return true;
+    return fail(err, DECANT_BAD_INPUT, "the chat template would lose an image; put the images into a user's message");
+}

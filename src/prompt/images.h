@@ -20,4 +20,7 @@ void images_join(json_t *conversation, const ImageMarks *marks, Error *err);
  * it takes all, and the number is that of no image. */
 Str images_take_text(const ImageMarks *marks, Str *prompt, size_t *number);
 
+/* Refuses a prompt from which the template has left out a mark, or a part of one. */
+bool images_check_marks(const ImageMarks *marks, Str prompt, Error *err);
+
 #endif

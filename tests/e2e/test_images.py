@@ -3,11 +3,12 @@
 import base64
 from functools import cache
 
+import adapters
 import numpy as np
 import pytest
 from support import log_softmax, nmse, slow_except
 
-from tools import mtmd_oracle, projectors, smolvlm
+from tools import fixtures, mtmd_oracle, projectors, smolvlm
 from tools.mtmd_oracle import MARKER
 from tools.pictures import drawn, saved
 
@@ -168,6 +169,26 @@ def test_drafts_and_penalties_pass_over_an_image(module, files):
     assert len(text) == 40
 
 
+def test_a_model_that_drafts_with_its_mtp_layer_takes_images(module, files, tmp_path):
+    keys = projectors.vocabulary(projectors.QWEN_MARKERS) | {"context_length": 4096}
+    model = fixtures.write_with_mtp(tmp_path / "model.gguf", "qwen35", False, keys)
+    _, mmproj = files("qwen35")
+    with module.Chat(model, mmproj=mmproj, exact=True, spec_type="mtp") as chat:
+        seen, _ = chat.batch([[user(WIDE, "Well?")], "Well?"], **GREEDY, top_logprobs=1 << 20)
+    assert_agrees(seen, in_llama_cpp(model, mmproj, f"{MARKER}Well?", [WIDE]))
+
+
+@pytest.mark.parametrize("family", slow_except(["qwen3vl", "gemma3"], quick=["gemma3"]))
+def test_an_adapter_acts_on_an_images_rows(module, files, tmp_path, family):
+    model, mmproj = files(family, False)
+    adapter = adapters.write(tmp_path / "adapter.gguf", model, only=r"(attn_\w+|ffn_up|token_embd)\.weight")
+    merged = adapters.write_merged(tmp_path / "merged.gguf", model, adapter, 1)
+    with module.Chat(model, mmproj=mmproj, exact=True, lora=adapter) as chat:
+        for scale, twin in (1, merged), (0, model):
+            result = ask(chat, [user(SQUARE, "Well?")], lora_scales=[scale], ignore_eos=False)
+            assert_agrees(result, in_llama_cpp(twin, mmproj, f"{MARKER}Well?", [SQUARE]))
+
+
 # ---- Parts of a message ----
 
 
@@ -210,6 +231,14 @@ def test_what_cannot_be_seen_is_refused(module, files, tmp_path):
     cutting = "{% for message in messages %}{{ message.content[-20:] }}{% endfor %}"
     with module.Chat(model, cutting, mmproj=mmproj) as chat, pytest.raises(module.DecantError, match="lose an image"):
         ask(chat, [user(SQUARE, "Hi")])
+
+
+def test_an_image_that_comes_twice_must_be_kept_twice(module, files):
+    model, mmproj = files("pixtral")
+    shortening = "{% for m in messages %}{{ m.content[-20:] if m.role == 'assistant' else m.content }}{% endfor %}"
+    messages = [user(SQUARE, "Hi"), user(SQUARE, "This?") | {"role": "assistant"}, user("Yes")]
+    with module.Chat(model, shortening, mmproj=mmproj) as chat, pytest.raises(module.DecantError, match="lose an"):
+        ask(chat, messages)
 
 
 # ---- SmolVLM ----
