@@ -91,6 +91,7 @@ static int answer_again(Chat *chat) {
 
 static int start_again(Chat *chat) {
     conversation_cut(&chat->conversation, chat->opening);
+    conversation_drop_waiting(&chat->conversation);
     return EXIT_DONE;
 }
 

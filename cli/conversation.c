@@ -173,10 +173,15 @@ int conversation_add_message(Conversation *conversation, const Input *text) {
     return insert(conversation, json_array_size(conversation->messages), "user", content_of(text, waiting));
 }
 
+void conversation_drop_waiting(Conversation *conversation) {
+    cut_images(conversation, conversation_image_parts(conversation));
+}
+
 void conversation_cut(Conversation *conversation, size_t length) {
+    size_t sent = conversation_image_parts(conversation);
     while (json_array_size(conversation->messages) > length)
         json_array_remove(conversation->messages, length);
-    cut_images(conversation, conversation_image_parts(conversation));
+    if (conversation_image_parts(conversation) < sent) conversation_drop_waiting(conversation);
 }
 
 static void print_prompt(const Conversation *conversation, const decant_tokenizer *tokenizer, const char *json) {

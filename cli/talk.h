@@ -31,7 +31,10 @@ int conversation_read_flags(Conversation *conversation, const ChatFlags *flags);
 /* Takes over an image for the user's next message. */
 int conversation_attach(Conversation *conversation, decant_image *image);
 int conversation_add_message(Conversation *conversation, const Input *text); /* of the user's */
-void conversation_cut(Conversation *conversation, size_t length);            /* images that wait go too */
+void conversation_drop_waiting(Conversation *conversation);                  /* the images that no message has */
+
+/* Images that wait stay, unless a message with images goes. */
+void conversation_cut(Conversation *conversation, size_t length);
 
 size_t conversation_image_parts(const Conversation *conversation);
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, cast
 
 from decant import _native
 from decant._grammar import Constraint, Grammars
-from decant._images import Message, Projector, take_images
+from decant._images import Message, Projector, has_own_projector, projector_name, take_images
 from decant._job import Job, Plan
 from decant._native import (
     DecantError,
@@ -28,7 +28,6 @@ from decant._native import (
 )
 from decant._opening import collect_notices, native_options, open_model
 from decant._scheduler import Scheduler
-from decant.hub import projector_beside
 from decant.options import Name, Options, Sampling, Settings
 from decant.tokens import Prompt, Tokenizer, grammar_vocabulary
 
@@ -93,8 +92,10 @@ class Engine:
         self._template = None if template is None else create("template", self._model, utf8(template))
         _native.load_openvino()
         self.projector = None
-        if mmproj or (mmproj is None and options.get("attention") != "paged"):  # which Gemma's images would rule out
-            self.projector = Projector.find(self._model, mmproj or projector_beside(model), native)
+        if mmproj is not False:
+            name = projector_name(model, mmproj, options)
+            if name or has_own_projector(self._model, options):
+                self.projector = Projector(self._model, name, native)
         native.takes_images = self.projector is not None
         context = create("context", self._model, native)
         self.scheduler = Scheduler(context, native.parallel or DEFAULT_PARALLEL)

@@ -10,13 +10,13 @@ from collections.abc import Iterable, Mapping
 from ctypes import c_bool, c_float, c_size_t
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import unquote
 
 from decant import _native
 from decant._native import DecantError, Handle, call, create, number, too_long
 from decant._opening import open_model
-from decant.hub import HubError, is_remote, resolve_projector
+from decant.hub import HubError, is_remote, projector_beside, resolve_projector
 from decant.options import Name
 
 PART_TYPES = ("image_url", "input_image", "image")
@@ -82,6 +82,25 @@ def take_images(messages: Iterable[Message]) -> tuple[list[Message], list[Mappin
     return bare_messages, images
 
 
+# ---- Which projector ----
+
+
+def _needs_a_name(options: Mapping[str, Any]) -> bool:
+    """OpenVINO cannot page a Gemma that takes images. So where it pages, only a projector that is named counts."""
+    return options.get("attention") == "paged" or options.get("weights") == "portable"
+
+
+def projector_name(model: Name, mmproj: Name | None, options: Mapping[str, Any]) -> Name | None:
+    """The one that is given, or else that in the repository of an hf: model which has been resolved."""
+    if mmproj or _needs_a_name(options):
+        return mmproj
+    return projector_beside(model)
+
+
+def has_own_projector(model: Handle, options: Mapping[str, Any]) -> bool:
+    return not _needs_a_name(options) and bool(number("model_has_projector", c_bool, model))
+
+
 # ---- Encoding ----
 
 
@@ -107,12 +126,6 @@ class Projector:
         self._encoder_lock = threading.Lock()
         if mmproj is not None and not is_remote(mmproj):
             self._handle = self._load()
-
-    @classmethod
-    def find(cls, model: Handle, mmproj: Name | None, options: _native.Options) -> Self | None:
-        if mmproj is None and not number("model_has_projector", c_bool, model):
-            return None
-        return cls(model, mmproj, options)
 
     def encode(self, parts: Iterable[Mapping[str, Any]], context_length: int) -> list[Handle]:
         """It stops at the first image that the context has no room for."""

@@ -102,6 +102,11 @@ def _words(name: str) -> set[str]:
     return set(re.split(r"[-/]", _stem(name).lower())) - {word.lower() for word in PROJECTOR_TYPES}
 
 
+def _names_a_projector(named: str | None) -> bool:
+    """What follows the repository may be the model's QUANT instead."""
+    return bool(named and PROJECTOR.search(f"{_stem(named)}.gguf"))
+
+
 def _choose_projector(files: list[str], named: str | None, model: str) -> str:
     """The one that is named, or else the best type of those whose names are most like the model's."""
     for file in files:
@@ -115,8 +120,7 @@ def _choose_projector(files: list[str], named: str | None, model: str) -> str:
     for word in PROJECTOR_TYPES:
         fitting = fitting or _having_word(alike, word)
     fitting = fitting or alike
-    is_misnamed = named and PROJECTOR.search(f"{_stem(named)}.gguf")
-    if len(fitting) == 1 and not is_misnamed:
+    if len(fitting) == 1 and not _names_a_projector(named):
         return fitting[0]
     raise HubError(f"give the projector as hf:OWNER/REPO:FILE, where FILE is one of {', '.join(files)}")
 
@@ -293,7 +297,8 @@ def _fetch_projector(repository: str, named: str | None, notice: Notice) -> str:
     from huggingface_hub import list_repo_files
 
     cache = _Cache(repository)
-    if not cache.known_projectors():
+    known = [_stem(file) for file in cache.known_projectors()]
+    if not known or (_names_a_projector(named) and _stem(named or "") not in known):
         try:
             cache.listing = _ask(lambda: list_repo_files(repository), time.monotonic() + LONG_WAIT)
         except Exception as error:

@@ -7,7 +7,7 @@ import runpy
 import pytest
 from mock_hub import MockHub
 from serving import CHAT, ENVIRONMENT, served
-from support import ROOT, decant, refusal
+from support import ROOT, decant, refusal, slow_except
 
 from tools import projectors
 from tools.pictures import drawn, saved
@@ -83,6 +83,15 @@ def test_chat_adds_an_image_to_the_next_message(folder, pair, answer, typed):
     assert done.stdout.split() == [first, second, second]
 
 
+def test_an_image_still_waits_after_another_answer_to_the_last_message(folder, pair, answer):
+    lines = "Hi\n/image wide.png\n/regen\nLook\n"
+    done = decant("chat", pair.model, "--mmproj", pair.mmproj, *FLAGS, input=lines, cwd=folder)
+    first = answer(user("Hi"))
+    opening = user("Hi"), {"role": "assistant", "content": first}
+    assert done.stdout.split() == [first, first, answer(*opening, user("Look", WIDE))]
+    assert answer(*opening, user("Look", WIDE)) != answer(*opening, user("Look"))
+
+
 def test_the_command_refuses_by_name(folder, pair):
     run = ["run", pair.model, "-p", "Hi"]
     seeing = [*run, "--mmproj", pair.mmproj]
@@ -134,13 +143,31 @@ def test_a_chat_fetches_the_projector_for_its_first_image(hub, folder, answer):
     assert hub.downloads == ["m-Q4_K_M.gguf", "mmproj-m-F16.gguf"]
 
 
-def test_so_does_the_server(hub, answer):
+def test_a_projector_that_is_named_need_not_be_the_one_in_the_cache(hub, pair):
+    content = pair.mmproj.read_bytes()
+    hub.repositories["me/other"] = {"mmproj-F16.gguf": content, "mmproj-BF16.gguf": content + bytes(32)}
+    for file in hub.repositories["me/other"]:
+        decant("run", pair.model, "--mmproj", f"hf:me/other:{file}", "-p", "Hi", *FLAGS, env=hub.environment)
+    assert hub.downloads == ["mmproj-F16.gguf", "mmproj-BF16.gguf"]
+
+
+def test_the_server_fetches_the_projector_for_its_first_image(hub, answer):
     body = {"messages": [user("Hi", WIDE)]}
     with served("hf:me/m", "--no-mmproj", env=hub.environment) as server:
         assert server.ask(CHAT, body)[0] == 400
     with served("hf:me/m", *FLAGS, env=hub.environment) as server:
         assert hub.downloads == ["m-Q4_K_M.gguf"]
         assert server.ask(CHAT, body)[1]["choices"][0]["message"]["content"] == answer(user("Hi", WIDE))
+
+
+@pytest.mark.parametrize("flags", slow_except(["--attention paged", "--weights portable"], quick=["--attention paged"]))
+def test_a_projector_that_nobody_named_gives_way_to_paging(hub, folder, flags):
+    """OpenVINO cannot page a Gemma that takes images."""
+    gemma = projectors.write(folder, "gemma3", True)
+    hub.repositories["me/gemma"] = {"g-Q8_0.gguf": gemma.model.read_bytes(), "mmproj.gguf": gemma.mmproj.read_bytes()}
+    with served("hf:me/gemma", *flags.split(), "--cache-limit", 8, *FLAGS, env=hub.environment) as server:
+        assert server.ask(CHAT, {"messages": [user("Hi")]})[0] == 200
+        assert "no projector" in server.ask(CHAT, {"messages": [user("Hi", WIDE)]})[1]["error"]["message"]
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from decant._engine import Engine
+from decant._images import projector_name
 from decant._native import DecantError, number, reword
 from decant._opening import native_options, open_model, scaled_adapters, warn
 from decant.embeddings import Embedder
-from decant.hub import projector_beside, resolve
+from decant.hub import resolve
 from decant.options import Name, Options, Settings
 from decant.reranking import Reranker
 from decant.server import limits
@@ -222,7 +223,7 @@ def create_app(
     if truncate:
         message = "the option truncate is for embeddings and reranking; a prompt is never cut"
         raise DecantError(reword(message), "bad_argument")
-    mmproj = mmproj or projector_beside(model)
+    mmproj = projector_name(model, mmproj, options)
     engine = Engine(path, template, draft_path, False if no_mmproj else mmproj, options)
     _try_defaults(engine, defaults or {})
     _try_template(engine)

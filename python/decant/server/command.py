@@ -14,8 +14,9 @@ from typing import Any
 import uvicorn
 
 from decant import _native
+from decant._images import projector_name
 from decant._native import DecantError
-from decant.hub import HubError, projector_beside, resolve
+from decant.hub import HubError, resolve
 from decant.server import limits
 from decant.server.app import create_app, model_name
 from decant.server.metrics import log
@@ -99,7 +100,7 @@ def _serve(model: str, draft_model: str | None, handover: dict[str, Any]) -> Non
     listener = _listen(handover["host"], handover["port"], is_protected=has_key or handover["no_api_key"])
     keywords["allow_hosts"] += _own_names(handover["host"], listener, has_key)
     path = resolve(model, _say)
-    keywords["mmproj"] = keywords["mmproj"] or projector_beside(model)
+    keywords["mmproj"] = projector_name(model, keywords["mmproj"], keywords)
     keywords["lora"] = [(resolve(name, _say), scale) for name, scale in handover["lora"]]
     app = create_app(path, draft_model=draft_model and resolve(draft_model, _say), **keywords)
 
