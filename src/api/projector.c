@@ -94,15 +94,20 @@ static bool lay_out(OwnedImage *owned, const Vision *vision, const Slicing *slic
     return !failed(err);
 }
 
+static bool encode_slices(decant_image *image, Vision *vision, const Slicing *slicing, Error *err) {
+    float *rows = image->embeddings;
+    for (size_t i = 0; i < image->slice_count; i++) {
+        if (!vision_encode(vision, slicing, &slicing->slices.at[i], rows, err)) return false;
+        rows += image->slices[i].token_count * image->width;
+    }
+    return true;
+}
+
 static decant_image *encode(decant_projector *projector, const Slicing *slicing, Error *err) {
     OwnedImage *owned = heap_array(1, sizeof *owned, err);
     if (!owned) return NULL;
     decant_image *image = &owned->image;
-    lay_out(owned, &projector->vision, slicing, err);
-    for (size_t i = 0, row = 0; i < image->slice_count && !failed(err); i++) {
-        vision_encode(&projector->vision, slicing, &slicing->slices.at[i], image->embeddings + row * image->width, err);
-        row += image->slices[i].token_count;
-    }
+    if (lay_out(owned, &projector->vision, slicing, err)) encode_slices(image, &projector->vision, slicing, err);
     if (!failed(err)) return image;
     model_blame(projector->source, err);
     decant_image_destroy(image);

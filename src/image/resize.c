@@ -41,10 +41,11 @@ typedef struct {
     size_t first, count;
     double *exact;
     int32_t *weights;
-} Taps;
+} FilterTaps;
 
 /* `scale` is the source's length over the result's. When that shrinks, the filter widens to cover all pixels. */
-static bool weigh(Taps *taps, size_t index, double scale, size_t length, FilterShape shape, Arena *arena, Error *err) {
+static bool compute_taps(FilterTaps *taps, size_t index, double scale, size_t length, FilterShape shape, Arena *arena,
+                         Error *err) {
     double widening = fmax(scale, 1);
     double radius = SHAPES[shape].radius * widening;
     double center = ((double)index + 0.5) * scale;
@@ -65,7 +66,7 @@ static bool weigh(Taps *taps, size_t index, double scale, size_t length, FilterS
 }
 
 /* The most bits after the point with which every weight fits an int16_t. */
-static int short_fraction_bits(const Taps *taps, size_t count) {
+static int short_fraction_bits(const FilterTaps *taps, size_t count) {
     double largest = 0;
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < taps[i].count; j++)
@@ -77,11 +78,11 @@ static int short_fraction_bits(const Taps *taps, size_t count) {
 }
 
 /* For each pixel of a line that goes from the length `from` to `to`. */
-static const Taps *taps_of_line(size_t from, size_t to, Filter filter, Arena *arena, Error *err) {
-    Taps *taps = arena_array(arena, to, sizeof *taps, err);
+static const FilterTaps *taps_of_line(size_t from, size_t to, Filter filter, Arena *arena, Error *err) {
+    FilterTaps *taps = arena_array(arena, to, sizeof *taps, err);
     if (!taps) return NULL;
     for (size_t i = 0; i < to; i++)
-        if (!weigh(&taps[i], i, (double)from / (double)to, from, filter.shape, arena, err)) return NULL;
+        if (!compute_taps(&taps[i], i, (double)from / (double)to, from, filter.shape, arena, err)) return NULL;
 
     int bits = filter.has_short_weights ? short_fraction_bits(taps, to) : FRACTION_BITS;
     for (size_t i = 0; i < to; i++) {
@@ -101,8 +102,8 @@ static const Taps *taps_of_line(size_t from, size_t to, Filter filter, Arena *ar
 #define WITH_AVX2_CLONE
 #endif
 
-static inline __attribute__((always_inline)) void blend_lanes(const Taps *taps, const uint8_t *first_line,
-                                                              size_t stride, size_t lanes, uint8_t *out) {
+static inline __attribute__((always_inline)) void convolve_lanes(const FilterTaps *taps, const uint8_t *first_line,
+                                                                 size_t stride, size_t lanes, uint8_t *out) {
     int32_t sums[LANES];
     for (size_t i = 0; i < lanes; i++)
         sums[i] = 1 << (FRACTION_BITS - 1);
@@ -116,18 +117,18 @@ static inline __attribute__((always_inline)) void blend_lanes(const Taps *taps, 
 }
 
 /* The weighted sum of some of `lines`, which are `length` bytes each. */
-WITH_AVX2_CLONE static void blend_lines(const Taps *taps, const uint8_t *lines, size_t length, uint8_t *out) {
+WITH_AVX2_CLONE static void convolve_lines(const FilterTaps *taps, const uint8_t *lines, size_t length, uint8_t *out) {
     const uint8_t *first_line = lines + taps->first * length;
     size_t done = 0;
     for (; done + LANES <= length; done += LANES)
-        blend_lanes(taps, first_line + done, length, LANES, out + done);
-    blend_lanes(taps, first_line + done, length, length - done, out + done);
+        convolve_lanes(taps, first_line + done, length, LANES, out + done);
+    convolve_lanes(taps, first_line + done, length, length - done, out + done);
 }
 
 static bool resize_across(Picture *resized, const Picture *source, Filter filter, Arena *arena, Error *err) {
     size_t from = source->size.width;
     size_t to = resized->size.width;
-    const Taps *taps = taps_of_line(from, to, filter, arena, err);
+    const FilterTaps *taps = taps_of_line(from, to, filter, arena, err);
     uint8_t *columns = arena_array(arena, from * BAND, RGB, err); /* [from][BAND][RGB] */
     if (!taps || !columns) return false;
 
@@ -138,7 +139,7 @@ static bool resize_across(Picture *resized, const Picture *source, Filter filter
                 memcpy(columns + (x * BAND + y) * RGB, source->rgb + ((top + y) * from + x) * RGB, RGB);
         for (size_t x = 0; x < to; x++) {
             uint8_t column[BAND * RGB];
-            blend_lines(&taps[x], columns, sizeof column, column);
+            convolve_lines(&taps[x], columns, sizeof column, column);
             for (size_t y = 0; y < rows; y++)
                 memcpy(resized->rgb + ((top + y) * to + x) * RGB, column + y * RGB, RGB);
         }
@@ -147,11 +148,11 @@ static bool resize_across(Picture *resized, const Picture *source, Filter filter
 }
 
 static bool resize_down(Picture *resized, const Picture *source, Filter filter, Arena *arena, Error *err) {
-    const Taps *taps = taps_of_line(source->size.height, resized->size.height, filter, arena, err);
+    const FilterTaps *taps = taps_of_line(source->size.height, resized->size.height, filter, arena, err);
     if (!taps) return false;
     size_t length = source->size.width * RGB;
     for (size_t y = 0; y < resized->size.height; y++)
-        blend_lines(&taps[y], source->rgb, length, resized->rgb + y * length);
+        convolve_lines(&taps[y], source->rgb, length, resized->rgb + y * length);
     return true;
 }
 

@@ -92,55 +92,56 @@ typedef struct {
     const char *kinds; /* parted by spaces */
     void (*read_keys)(SlicingRule *rule, const Metadata *meta, Error *err);
     SlicingRule defaults;
-} Row;
+} KindRule;
 
-static const Row ROWS[] = {
-    {"qwen2.5vl_merger qwen3vl_merger",
-     read_qwen,
-     {.layout = LAYOUT_BY_AREA,
-      .filter.shape = FILTER_BICUBIC,
-      .rounds_to_even = true,
-      .merge = 2,
-      .markers = {.start = "<|vision_start|>", .end = "<|vision_end|>"}}},
-    {"gemma3",
-     read_gemma3,
-     {.layout = LAYOUT_SQUARE,
-      .filter.shape = FILTER_BILINEAR,
-      .keeps_aspect = true,
-      .merge = 4,
-      .markers = {.start = "<start_of_image>", .end = "<end_of_image>"}}},
-    {"gemma4v",
-     read_gemma4,
-     {.layout = LAYOUT_BY_AREA,
-      .filter.shape = FILTER_BICUBIC,
-      .merge = 3,
-      .markers = {.start = "<|image>", .end = "<image|>"}}},
-    {"pixtral",
-     read_pixtral,
-     {.layout = LAYOUT_BY_EDGE, .filter.shape = FILTER_BICUBIC, .merge = 1, .markers = {.end = "[IMG_END]"}}},
-    {"idefics3",
-     read_idefics3,
-     {.layout = LAYOUT_TILES_BY_EDGE,
-      .filter.shape = FILTER_LANCZOS,
-      .merge = 1,
-      .markers = {.tile_row = "<fake_token_around_image><row_",
-                  .tile_end = ">",
-                  .between_rows = "\n",
-                  .overview = "\n\n<fake_token_around_image><global-img>",
-                  .end = "<fake_token_around_image>"}}},
-    {"lfm2",
-     read_lfm2,
-     {.layout = LAYOUT_TILES_BY_ASPECT,
-      .rounds_to_even = true,
-      .merge = 1,
-      .tile_side = 512,
-      .least_tiles = 2,
-      .most_tiles = 10,
-      .markers = {.start = "<|image_start|>",
-                  .tile_row = "<|img_row_",
-                  .tile_end = "|>",
-                  .overview = "<|img_thumbnail|>",
-                  .end = "<|image_end|>"}}},
+static const KindRule KIND_RULES[] = {
+    {.kinds = "qwen2.5vl_merger qwen3vl_merger",
+     .read_keys = read_qwen,
+     .defaults = {.layout = LAYOUT_BY_AREA,
+                  .filter.shape = FILTER_BICUBIC,
+                  .rounds_to_even = true,
+                  .merge = 2,
+                  .markers = {.start = "<|vision_start|>", .end = "<|vision_end|>"}}},
+    {.kinds = "gemma3",
+     .read_keys = read_gemma3,
+     .defaults = {.layout = LAYOUT_SQUARE,
+                  .filter.shape = FILTER_BILINEAR,
+                  .keeps_aspect = true,
+                  .merge = 4,
+                  .markers = {.start = "<start_of_image>", .end = "<end_of_image>"}}},
+    {.kinds = "gemma4v",
+     .read_keys = read_gemma4,
+     .defaults = {.layout = LAYOUT_BY_AREA,
+                  .filter.shape = FILTER_BICUBIC,
+                  .merge = 3,
+                  .markers = {.start = "<|image>", .end = "<image|>"}}},
+    {.kinds = "pixtral",
+     .read_keys = read_pixtral,
+     .defaults =
+         {.layout = LAYOUT_BY_EDGE, .filter.shape = FILTER_BICUBIC, .merge = 1, .markers = {.end = "[IMG_END]"}}},
+    {.kinds = "idefics3",
+     .read_keys = read_idefics3,
+     .defaults = {.layout = LAYOUT_TILES_BY_EDGE,
+                  .filter.shape = FILTER_LANCZOS,
+                  .merge = 1,
+                  .markers = {.tile_row = "<fake_token_around_image><row_",
+                              .tile_end = ">",
+                              .between_rows = "\n",
+                              .overview = "\n\n<fake_token_around_image><global-img>",
+                              .end = "<fake_token_around_image>"}}},
+    {.kinds = "lfm2",
+     .read_keys = read_lfm2,
+     .defaults = {.layout = LAYOUT_TILES_BY_ASPECT,
+                  .rounds_to_even = true,
+                  .merge = 1,
+                  .tile_side = 512,
+                  .least_tiles = 2,
+                  .most_tiles = 10,
+                  .markers = {.start = "<|image_start|>",
+                              .tile_row = "<|img_row_",
+                              .tile_end = "|>",
+                              .overview = "<|img_thumbnail|>",
+                              .end = "<|image_end|>"}}},
 };
 
 /* ---- What all kinds have ---- */
@@ -174,7 +175,7 @@ static bool check_sizes(const SlicingRule *rule, Error *err) {
 }
 
 bool slicing_rule_read(SlicingRule *rule, Str kind, const Metadata *meta, Error *err) {
-    for (const Row *row = ROWS; row < ROWS + COUNT(ROWS); row++) {
+    for (const KindRule *row = KIND_RULES; row < KIND_RULES + COUNT(KIND_RULES); row++) {
         if (!str_is_among(kind, row->kinds)) continue;
         *rule = row->defaults;
         require_size(meta, KEY("patch_size"), MOST_PATCH, &rule->patch, err);

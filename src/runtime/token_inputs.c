@@ -60,8 +60,8 @@ bool token_inputs_bind(TokenInputs *inputs, const Compiled *compiled, const Batc
         for (size_t t = 0; t < segment->count; t++) {
             size_t cell = (size_t)tables->past_lengths.at[i] + t;
             const ImageSpan *image = image_span_at(segment->images, cell);
-            append(&inputs->tokens,
-                   image ? 0 : (size_t)segment->tokens[t]); /* Gemma 4's layers read that token's rows */
+            int32_t token = image ? 0 : segment->tokens[t]; /* Gemma 4's layers read token 0's rows for an image */
+            append(&inputs->tokens, (size_t)token);
             append(&inputs->token_types, image && image->sees_both_ways);
             append(&inputs->positions, cell);
         }

@@ -32,9 +32,10 @@ Tensor square_position_table(EncoderBuilder *b) {
 Tensor add_axis_positions(EncoderBuilder *b, Tensor x) {
     const Tensor places[] = {b->columns, b->rows};
     int64_t side = (int64_t)b->encoder->table_side;
-    const int64_t stored[] = {b->encoder->width, side, COUNT(places), 1};
-    for (int64_t axis = 0; axis < stored[2]; axis++) {
-        Part rows = {.first = axis * side, .count = side, .total = stored[2] * side};
+    const int64_t axes = COUNT(places);
+    const int64_t stored[] = {b->encoder->width, side, axes, 1};
+    for (int64_t axis = 0; axis < axes; axis++) {
+        Part rows = {.first = axis * side, .count = side, .total = axes * side};
         Tensor table = load_flattened(b->loader, name_of(POSITION_TABLE), stored, b->encoder->width, rows);
         x = sg_add(b->g, x, sg_get_rows(b->g, table, places[axis]));
     }

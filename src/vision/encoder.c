@@ -103,21 +103,22 @@ decant_graph *encoder_build_stages(const ModelFile *file, EncoderStages *stages,
 
 /* ---- The whole ---- */
 
-static Tensor add_input(EncoderBuilder *b, const char *name, decant_type type, decant_size n0, decant_size n1) {
+Tensor encoder_add_input(EncoderBuilder *b, const char *name, decant_type type, decant_size n0, decant_size n1) {
     return sg_input(b->g, name, DECANT_ROLE_DATA, type, (decant_size[]){n0, n1, 1, 1});
 }
 
 /* Gives the pixels. Inputs that no stage reads do not reach the model. */
 static Tensor add_inputs(EncoderBuilder *b) {
     b->tokens = decant_graph_symbol(b->g, "tokens");
-    const decant_size by_token[] = {(int64_t)patch_floats(b->encoder), (int64_t)patches_in_token(b->encoder), b->tokens,
-                                    1};
-    decant_size patches = decant_graph_product(b->g, by_token[1], b->tokens);
+    decant_size floats = (int64_t)patch_floats(b->encoder);
+    decant_size in_token = (int64_t)patches_in_token(b->encoder);
+    decant_size patches = decant_graph_product(b->g, in_token, b->tokens);
+    const decant_size by_token[] = {floats, in_token, b->tokens, 1};
     Tensor pixels = sg_input(b->g, PIXELS_INPUT, DECANT_ROLE_DATA, DECANT_TYPE_F32, by_token);
-    b->columns = add_input(b, COLUMNS_INPUT, DECANT_TYPE_I32, patches, 1);
-    b->rows = add_input(b, ROWS_INPUT, DECANT_TYPE_I32, patches, 1);
-    b->window_mask = add_input(b, WINDOWS_INPUT, DECANT_TYPE_F32, patches, patches);
-    return sg_reshape(b->g, pixels, by_token[0], patches, 1, 1);
+    b->columns = encoder_add_input(b, COLUMNS_INPUT, DECANT_TYPE_I32, patches, 1);
+    b->rows = encoder_add_input(b, ROWS_INPUT, DECANT_TYPE_I32, patches, 1);
+    b->window_mask = encoder_add_input(b, WINDOWS_INPUT, DECANT_TYPE_F32, patches, patches);
+    return sg_reshape(b->g, pixels, floats, patches, 1, 1);
 }
 
 /* A graph can resize only to sizes that it knows, so patches.c does that. */
@@ -127,8 +128,8 @@ static Tensor add_positions(EncoderBuilder *b, Tensor x) {
     decant_size patches = sg_length(b->g, x, 1);
     Tensor table = square_position_table(b);
     if (resizes_table(b->encoder))
-        return sg_add(b->g, x, add_input(b, RESIZED_TABLE_INPUT, DECANT_TYPE_F32, b->encoder->width, patches));
-    Tensor places = add_input(b, PLACES_INPUT, DECANT_TYPE_I32, patches, 1);
+        return sg_add(b->g, x, encoder_add_input(b, RESIZED_TABLE_INPUT, DECANT_TYPE_F32, b->encoder->width, patches));
+    Tensor places = encoder_add_input(b, PLACES_INPUT, DECANT_TYPE_I32, patches, 1);
     return sg_add(b->g, x, sg_get_rows(b->g, table, places));
 }
 

@@ -57,7 +57,7 @@ static bool read_pixels(Patches *patches, const Encoder *encoder, const Slicing 
     for (size_t i = 0; i < patches->rows.count; i++) {
         Window patch = {.left = (size_t)patches->columns.at[i] * side,
                         .top = (size_t)patches->rows.at[i] * side,
-                        .size = {side, side}};
+                        .size = {.width = side, .height = side}};
         slicing_read(slicing, slice, patch, patches->pixels.at + i * patch_floats(encoder));
     }
     return true;
@@ -69,12 +69,13 @@ typedef struct {
     size_t count;
     int32_t *indices;
     float *weights;
-} Taps;
+} TableTaps;
 
-static Taps taps_create(const Encoder *encoder, size_t tokens, Arena *arena, Error *err) {
+static TableTaps taps_create(const Encoder *encoder, size_t tokens, Arena *arena, Error *err) {
     bool is_aligned = encoder->kind->table == TABLE_WITH_ALIGNED_CORNERS;
     int32_t mode = DECANT_RESIZE_BILINEAR | (is_aligned ? DECANT_RESIZE_ALIGN_CORNERS : DECANT_RESIZE_ANTIALIAS);
-    Taps taps = {.axis = resize_axis(mode, (int64_t)encoder->table_side, (int64_t)(tokens * encoder->slicing.merge))};
+    TableTaps taps = {.axis =
+                          resize_axis(mode, (int64_t)encoder->table_side, (int64_t)(tokens * encoder->slicing.merge))};
     taps.count = (size_t)resize_tap_count(&taps.axis);
     taps.indices = arena_array(arena, taps.count, sizeof *taps.indices, err);
     taps.weights = arena_array(arena, taps.count, sizeof *taps.weights, err);
@@ -82,8 +83,8 @@ static Taps taps_create(const Encoder *encoder, size_t tokens, Arena *arena, Err
 }
 
 /* `scratch` has room for a row of the table. */
-static void blend_rows(const Encoder *encoder, const Kernels *kernels, const Taps *across, const Taps *down,
-                       float *scratch, float *out) {
+static void interpolate_position(const Encoder *encoder, const Kernels *kernels, const TableTaps *across,
+                                 const TableTaps *down, float *scratch, float *out) {
     const FileTensor *table = encoder->position_table;
     size_t width = (size_t)encoder->width;
     memset(out, 0, width * sizeof *out);
@@ -100,14 +101,14 @@ static void blend_rows(const Encoder *encoder, const Kernels *kernels, const Tap
 static bool resize_table(Patches *patches, const Encoder *encoder, const Kernels *kernels, Error *err) {
     size_t width = (size_t)encoder->width;
     Arena arena = {0};
-    Taps across = taps_create(encoder, patches->grid.width, &arena, err);
-    Taps down = taps_create(encoder, patches->grid.height, &arena, err);
+    TableTaps across = taps_create(encoder, patches->grid.width, &arena, err);
+    TableTaps down = taps_create(encoder, patches->grid.height, &arena, err);
     float *scratch = arena_array(&arena, width, sizeof *scratch, err);
     make_room(&patches->resized_table, patches->rows.count * width, err);
     for (size_t i = 0; i < patches->rows.count && !failed(err); i++) {
         resize_taps(&across.axis, patches->columns.at[i], across.indices, across.weights);
         resize_taps(&down.axis, patches->rows.at[i], down.indices, down.weights);
-        blend_rows(encoder, kernels, &across, &down, scratch, patches->resized_table.at + i * width);
+        interpolate_position(encoder, kernels, &across, &down, scratch, patches->resized_table.at + i * width);
     }
     arena_free(&arena);
     return !failed(err);
@@ -131,7 +132,8 @@ bool patches_cut(Patches *patches, const Encoder *encoder, const Slicing *slicin
     list_tokens(patches, encoder, err);
     list_patches(patches, encoder, err);
     if (failed(err) || !read_pixels(patches, encoder, slicing, slice, err)) return false;
-    return resizes_table(encoder) ? resize_table(patches, encoder, kernels, err) : true;
+    if (!resizes_table(encoder)) return true;
+    return resize_table(patches, encoder, kernels, err);
 }
 
 void patches_free(Patches *patches) {

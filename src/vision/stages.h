@@ -20,7 +20,7 @@ struct EncoderBuilder {
     Tensor columns, rows;     /* i32 [patches] */
     Tensor mask, window_mask; /* of the layers that see all patches, and of the others; the first may be none */
 
-    VEC(Tensor) deepstack; /* what run_layers has made for DeepStack, each [model_width, tokens] */
+    VEC(Tensor) deepstack; /* what run_encoder_layers has made for DeepStack, each [model_width, tokens] */
 };
 
 /* ---- encoder.c ---- */
@@ -29,6 +29,8 @@ struct EncoderBuilder {
 typedef void EncoderStages(EncoderBuilder *b);
 decant_graph *encoder_build_stages(const ModelFile *file, EncoderStages *stages, Encoder *encoder,
                                    const ProblemSink *sink, Error *err);
+
+Tensor encoder_add_input(EncoderBuilder *b, const char *name, decant_type type, decant_size n0, decant_size n1);
 
 /* Projects what the layers gave, and adds the outputs that encoder.h describes. */
 void add_encoder_outputs(EncoderBuilder *b, Tensor x);

@@ -11,10 +11,6 @@
 
 enum { FRAMES = 2, CORNERS = 4 };
 
-static Tensor add_input(EncoderBuilder *b, const char *name, decant_type type, decant_size n0, decant_size n1) {
-    return sg_input(b->g, name, DECANT_ROLE_DATA, type, (decant_size[]){n0, n1, 1, 1});
-}
-
 static Size own_dim(const Edges *edges, const char *input, int axis) {
     return ir_dim(edges->g, ir_find(edges->g, &edges->own_inputs, input), axis);
 }
@@ -49,8 +45,9 @@ static Value placed_patches(Ir *g, const Encoder *encoder, Value passed) {
 
 static void patch_stages(EncoderBuilder *b) {
     decant_size patches = decant_graph_symbol(b->g, "patches");
-    Tensor first = add_input(b, FIRST_FRAME_INPUT, DECANT_TYPE_F32, (int64_t)patch_floats(b->encoder), patches);
-    Tensor second = add_input(b, SECOND_FRAME_INPUT, DECANT_TYPE_F32, (int64_t)patch_floats(b->encoder), patches);
+    Tensor first = encoder_add_input(b, FIRST_FRAME_INPUT, DECANT_TYPE_F32, (int64_t)patch_floats(b->encoder), patches);
+    Tensor second =
+        encoder_add_input(b, SECOND_FRAME_INPUT, DECANT_TYPE_F32, (int64_t)patch_floats(b->encoder), patches);
     decant_graph_output_as(b->g, OUTPUT, embed_frames(b, first, second), DECANT_OUTPUT_HIDDEN);
 }
 
@@ -69,7 +66,7 @@ static void patch_edges(Edges *edges) {
 
 static void position_stages(EncoderBuilder *b) {
     decant_size count = decant_graph_product(b->g, CORNERS, decant_graph_symbol(b->g, "patches"));
-    Tensor places = add_input(b, PLACES_INPUT, DECANT_TYPE_I32, count, 1);
+    Tensor places = encoder_add_input(b, PLACES_INPUT, DECANT_TYPE_I32, count, 1);
     decant_graph_output_as(b->g, OUTPUT, sg_get_rows(b->g, square_position_table(b), places), DECANT_OUTPUT_HIDDEN);
 }
 
@@ -88,11 +85,11 @@ static void position_edges(Edges *edges) {
 static void merger_stages(EncoderBuilder *b) {
     b->tokens = decant_graph_symbol(b->g, "tokens");
     decant_size patches = decant_graph_product(b->g, (int64_t)patches_in_token(b->encoder), b->tokens);
-    Tensor x = add_input(b, PATCHES_INPUT, DECANT_TYPE_F32, b->encoder->width, patches);
-    b->columns = add_input(b, COLUMNS_INPUT, DECANT_TYPE_I32, patches, 1);
-    b->rows = add_input(b, ROWS_INPUT, DECANT_TYPE_I32, patches, 1);
-    b->mask = add_input(b, IMAGES_INPUT, DECANT_TYPE_F32, patches, patches);
-    b->window_mask = add_input(b, WINDOWS_INPUT, DECANT_TYPE_F32, patches, patches);
+    Tensor x = encoder_add_input(b, PATCHES_INPUT, DECANT_TYPE_F32, b->encoder->width, patches);
+    b->columns = encoder_add_input(b, COLUMNS_INPUT, DECANT_TYPE_I32, patches, 1);
+    b->rows = encoder_add_input(b, ROWS_INPUT, DECANT_TYPE_I32, patches, 1);
+    b->mask = encoder_add_input(b, IMAGES_INPUT, DECANT_TYPE_F32, patches, patches);
+    b->window_mask = encoder_add_input(b, WINDOWS_INPUT, DECANT_TYPE_F32, patches, patches);
     add_encoder_outputs(b, run_encoder_layers(b, x));
 }
 

@@ -46,8 +46,8 @@ struct Vlm {
     VEC(decant_graph *) graphs; /* which the parts borrow from */
 };
 
-/* The caller sets the fields from `model` to `err`, and zeroes the rest. Then it calls these
- * in order, the last one even after a failure. */
+/* The caller sets the fields from `model` to `err`, and zeroes the rest. Then it calls these in order, the last one
+ * even after a failure. */
 bool vlm_add_vision(Vlm *vlm);            /* its errors are about the projector */
 decant_graph *vlm_add_language(Vlm *vlm); /* gives the decoder's graph, which stays the Vlm's */
 void vlm_free(Vlm *vlm);
