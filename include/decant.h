@@ -271,8 +271,8 @@ DECANT_API const char *decant_tokenizer_piece(const decant_tokenizer *tokenizer,
 /* A parsed Jinja template. It never changes once made, so threads may share it. */
 typedef struct decant_template decant_template;
 
-/* Parses `source`, which is Jinja or the name "chatml"; or if that is NULL, the model's own template. With a source,
- * `model` may be NULL. */
+/* Parses `source`, which is Jinja or a name such as "chatml"; or if that is NULL, the model's own template. With a
+ * source, `model` may be NULL. */
 DECANT_API decant_template *decant_template_create(const decant_model *model, const char *source, decant_error *error);
 DECANT_API void decant_template_destroy(decant_template *chat_template);
 

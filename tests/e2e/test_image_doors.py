@@ -3,6 +3,7 @@
 import base64
 import json
 import runpy
+import socket
 
 import pytest
 from mock_hub import MockHub
@@ -122,11 +123,29 @@ def test_the_server_takes_data_urls(pair, answer):
 
         status, reply = server.ask(CHAT, {"messages": [user("Hi", WIDE, WIDE[:100])]})
         assert (status, reply["error"]["message"][:9]) == (400, "image 2: ")
-        for url in str(pair.mmproj), pair.mmproj.as_uri(), server.url, None, {}:
+
+
+def test_it_fetches_and_opens_no_image(folder, pair):
+    image = folder / "wide.png"
+    with served(pair.model, "--mmproj", pair.mmproj) as server, socket.create_server(("127.0.0.1", 0)) as trap:
+        trap.setblocking(False)
+        for url in str(image), image.as_uri(), f"http://127.0.0.1:{trap.getsockname()[1]}/x.png", None, {}:
             part = {"type": "image_url", "image_url": {"url": url}}
             status, reply = server.ask(CHAT, {"messages": [{"role": "user", "content": [part]}]})
             assert status == 400
             assert "fetches no URL and opens no file" in reply["error"]["message"]
+        with pytest.raises(BlockingIOError):
+            trap.accept()
+
+
+def test_bodies_share_a_limit_while_they_are_held(module, pair, monkeypatch):
+    from decant.server import create_app, limits
+    from fastapi.testclient import TestClient
+
+    monkeypatch.setattr(limits, "ALL_BODIES_BYTES", 3 * len(WIDE))
+    with TestClient(create_app(pair.model, mmproj=pair.mmproj), base_url="http://localhost") as client:
+        bodies = [{"messages": [user("Hi", *[WIDE] * count)], "max_tokens": 1} for count in (2, 3, 2, 2)]
+        assert [client.post(CHAT, json=body).status_code for body in bodies] == [200, 503, 200, 200]
 
 
 # ---- The hub ----

@@ -173,8 +173,6 @@ def test_it_fetches_and_opens_nothing_that_a_request_names(server, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as trap:
         trap.setblocking(False)
         for url in f"http://127.0.0.1:{trap.getsockname()[1]}/x", (tmp_path / "schema.json").as_uri():
-            image = user([{"type": "image_url", "image_url": {"url": url}}])
-            assert "no projector" in error_of(server.ask(CHAT, {"messages": image}), 400)["message"]
             assert "$ref" in error_of(server.ask(CHAT, HI | {"json_schema": {"$ref": url}}), 400)["message"]
         with pytest.raises(BlockingIOError):
             trap.accept()

@@ -36,7 +36,7 @@ from decant.server.errors import ApiError, api_error
 from decant.server.guard import Access, Guard
 from decant.server.metrics import Metrics, RequestCounter
 from decant.server.rerank import RERANK_PATHS, RerankEndpoint
-from decant.server.route import JsonRoute
+from decant.server.route import BodyBudget, JsonRoute
 
 
 def _text_routes(answerer: Answerer, defaults: Settings, system_prompt: str | None) -> APIRouter:
@@ -136,7 +136,7 @@ def _assemble(
         middleware=middleware,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError, DecantError, Exception], refuse),
     )
-    app.state.body_bytes = limits.BODY_BYTES
+    app.state.body_budget = BodyBudget()
     for router in routers:
         app.include_router(router)
     return app
@@ -238,5 +238,5 @@ def create_app(
     ]
     app = _assemble(routers, access, metrics, private_paths, answerer.close)
     if engine.projector:
-        app.state.body_bytes = limits.BODY_BYTES_WITH_IMAGES
+        app.state.body_budget.most_each = limits.BODY_BYTES_WITH_IMAGES
     return app

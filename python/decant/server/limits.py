@@ -2,6 +2,7 @@
 
 BODY_BYTES = 8 << 20
 BODY_BYTES_WITH_IMAGES = 48 << 20  # for a model that takes them
+ALL_BODIES_BYTES = 1 << 30  # of the requests that are being read or answered
 BODY_DEPTH = 64  # of arrays and objects within each other
 BODY_VALUES = 500_000  # as all other requests wait while a body is parsed and checked
 BODY_NODES = 100_000  # arrays, objects and keys, which take far longer than numbers and texts

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from fastapi.routing import APIRoute
@@ -11,11 +11,19 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from decant.server import limits
-from decant.server.errors import ApiError
+from decant.server.errors import ApiError, queue_is_full
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 CLIENT_LEFT = 499  # nginx's status for that. Only the metrics see it
+
+
+@dataclass
+class BodyBudget:
+    """An application's. A request keeps its body while it waits, and with images a full queue would not fit in memory."""
+
+    most_each: int = limits.BODY_BYTES
+    held: int = 0
 
 
 def _too_large(most: int) -> ApiError:
@@ -75,18 +83,29 @@ class JsonRequest(Request):
             {**request.scope, "headers": [*headers, (b"content-type", b"application/json")]}, request.receive
         )
         self._content = b""
+        self._budget: BodyBudget = self.app.state.body_budget
+        self._held = 0
+
+    def _hold(self, size: int) -> None:
+        if self._held + size > self._budget.most_each:
+            raise _too_large(self._budget.most_each)
+        if self._budget.held + size > limits.ALL_BODIES_BYTES:
+            raise queue_is_full()
+        self._held += size
+        self._budget.held += size
+
+    def release(self) -> None:
+        self._budget.held -= self._held
 
     async def read(self) -> None:
-        most = self.app.state.body_bytes
-        if int(self.headers.get("content-length", 0)) > most:
-            raise _too_large(most)
+        if int(self.headers.get("content-length", 0)) > self._budget.most_each:
+            raise _too_large(self._budget.most_each)
         content = bytearray()
         try:
             async with asyncio.timeout(limits.BODY_SECONDS):
                 async for chunk in self.stream():
+                    self._hold(len(chunk))
                     content += chunk
-                    if len(content) > most:
-                        raise _too_large(most)
         except TimeoutError:
             raise ApiError(408, f"the body did not arrive within {limits.BODY_SECONDS} seconds") from None
         self._content = bytes(content)
@@ -122,9 +141,12 @@ class JsonRoute(APIRoute):
 
         async def read_and_handle(plain: Request) -> Response:
             request = JsonRequest(plain)
-            with suppress(ClientDisconnect):
+            try:
                 await request.read()
                 return await _unless_client_leaves(handle, request)
-            return Response(status_code=CLIENT_LEFT)
+            except ClientDisconnect:
+                return Response(status_code=CLIENT_LEFT)
+            finally:
+                request.release()
 
         return read_and_handle
