@@ -20,7 +20,7 @@ CLIENT_LEFT = 499  # nginx's status for that. Only the metrics see it
 
 @dataclass
 class BodyBudget:
-    """An application's. A request keeps its body while it waits, and with images a full queue would not fit in memory."""
+    """A request keeps its body while it waits, and with images a full queue of them might not fit in memory."""
 
     most_each: int = limits.BODY_BYTES
     held: int = 0
