@@ -77,6 +77,7 @@ static int take_text(EmbedItem *item, const json_t *record, const char *field) {
 }
 
 static int decode_record(EmbedItem *item, const char *field) {
+    item->is_record = true;
     if (is_blank(&item->content))
         return complain(EXIT_FAILED, "%s: line %zu is blank, which JSON Lines does not allow; remove it", item->source,
                         item->line);

@@ -8,6 +8,7 @@ typedef struct {
     Input content;
     const char *source; /* for a message: a file's name, or the like */
     size_t line;        /* where it starts there, from 1 */
+    bool is_record;     /* of JSON Lines */
 } EmbedItem;
 
 /* It starts out zeroed, and always needs freeing. */

@@ -14,7 +14,8 @@ typedef struct {
     const Arguments *args;
     Input query;
     EmbedItems documents;
-    Pair *pairs; /* one for each */
+    Pair *pairs; /* one for each that is no blank line */
+    size_t pair_count;
     decant_reranker *reranker;
 } RerankJob;
 
@@ -61,7 +62,7 @@ static int score_batch(const RerankJob *job, Pair *pairs, size_t count) {
 }
 
 static int score_pairs(const RerankJob *job) {
-    size_t count = job->documents.count;
+    size_t count = job->pair_count;
     int status = EXIT_DONE;
     for (size_t first = 0; first < count && !status; first += BATCH_PAIRS) {
         show_progress(first, count);
@@ -86,9 +87,8 @@ static int encode(const RerankJob *job, Pair *pair, bool truncate) {
 static int encode_pairs(const RerankJob *job) {
     const EmbedItem *first_cut = NULL;
     size_t cut_count = 0;
-    for (size_t i = 0; i < job->documents.count; i++) {
+    for (size_t i = 0; i < job->pair_count; i++) {
         Pair *pair = &job->pairs[i];
-        pair->index = i;
         int status = encode(job, pair, false);
         if (!status && job->args->embed.truncate && pair->tokens.count > capacity_of(job)) {
             if (!first_cut) first_cut = document_of(job, pair);
@@ -100,7 +100,7 @@ static int encode_pairs(const RerankJob *job) {
     }
     if (!first_cut) return EXIT_DONE;
     return complain(EXIT_DONE, "cut %zu of %zu pairs to %zu tokens; the first is line %zu of %s", cut_count,
-                    job->documents.count, capacity_of(job), first_cut->line, first_cut->source);
+                    job->pair_count, capacity_of(job), first_cut->line, first_cut->source);
 }
 
 /* ---- Printing ---- */
@@ -123,7 +123,7 @@ static int print_pair(const RerankJob *job, const Pair *pair) {
 }
 
 static int print_ranking(const RerankJob *job) {
-    size_t count = job->documents.count;
+    size_t count = job->pair_count;
     qsort(job->pairs, count, sizeof *job->pairs, best_first);
     size_t top_n = (size_t)job->args->embed.top_n;
     if (top_n && top_n < count) count = top_n;
@@ -135,14 +135,23 @@ static int print_ranking(const RerankJob *job) {
 
 /* ---- The command ---- */
 
+/* A model would score a blank line all the same, and perhaps above a document. */
+static void list_pairs(RerankJob *job) {
+    for (size_t i = 0; i < job->documents.count; i++) {
+        const EmbedItem *document = &job->documents.at[i];
+        if (document->is_record || !is_blank(&document->content)) job->pairs[job->pair_count++].index = i;
+    }
+}
+
 static int rerank(RerankJob *job) {
     if (!job->documents.count) return EXIT_DONE;
     job->pairs = calloc(job->documents.count, sizeof *job->pairs);
     if (!job->pairs) return out_of_memory();
+    list_pairs(job);
     int status = encode_pairs(job);
     if (!status) status = score_pairs(job);
     if (!status) status = print_ranking(job);
-    for (size_t i = 0; i < job->documents.count; i++)
+    for (size_t i = 0; i < job->pair_count; i++)
         decant_free(job->pairs[i].tokens.ids);
     free(job->pairs);
     return status;

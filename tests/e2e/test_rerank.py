@@ -170,6 +170,11 @@ def test_so_it_is_in_a_template_with_no_token_between_them(reranker):
             assert ours == pytest.approx(oracle.score(loaded, opening + kept + closing), abs=1e-5)
 
 
+def test_a_blank_line_is_no_document_but_keeps_its_index(reranker):
+    ranked = decant("rerank", reranker("XLM-RoBERTa"), "-p", "x", input="a\n\n \t\nb\n\n").stdout.splitlines()
+    assert {each["index"]: each["text"] for each in map(json.loads, ranked)} == {0: "a", 3: "b"}
+
+
 @pytest.mark.parametrize("name", ["XLM-RoBERTa", "Qwen3", "two turns"])
 def test_a_reranker_points_to_rerank(reranker, name):
     model = reranker(name)
