@@ -93,7 +93,7 @@ install_python() {
     # pip takes any build of llama.cpp that is installed or in its cache, even one without the oracle for images.
     for libraries in "$1"/lib/python*/site-packages/llama_cpp/lib; do
         [ ! -d "$libraries" ] || [ -e "$libraries/libmtmd.so" ] ||
-            "$1/bin/pip" install -q --force-reinstall --no-deps --no-cache-dir -c "$here/requirements/oracle.txt" llama-cpp-python
+            "$1/bin/pip" install -q --force-reinstall --no-deps --no-cache-dir -r "$here/requirements/oracle.txt"
     done
     touch "$stamp"
 }
