@@ -27,7 +27,7 @@ EXAMPLE = ROOT / "examples/chat.c"
 QUESTION = "What is the capital of France?"
 OLDEST = dict(re.findall(r'"(\w+)>=([\d.]+)', (ROOT / "pyproject.toml").read_text()))  # of each dependency
 NO_TELEMETRY = {"CI": "true"}  # of OpenVINO's Python package
-OF_EVERY_SYSTEM = {"libc", "libm", "libdl", "libpthread", "librt", "libgcc_s", "libstdc++"}
+OF_EVERY_SYSTEM = {"libc", "libm", "libdl", "libpthread", "librt", "libgcc_s", "libstdc++", "libz"}
 
 
 def run(*command, **options):
