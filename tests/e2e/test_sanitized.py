@@ -102,8 +102,8 @@ def test_embeddings(model_of, kind, attention):
 @pytest.mark.parametrize("name", slow_except(["ModernBERT", "Qwen3"], ["ModernBERT"]))
 def test_a_ranking(tmp_path, name):
     model, documents = rerankers.write(tmp_path / "model.gguf", rerankers.FAMILIES[name]), ["the x", "", "12 " * 300]
-    (tmp_path / "lines").write_text("\n".join(documents))
-    printed = command("rerank", model, "-p", "x", "-f", tmp_path / "lines", "--truncate")
+    (tmp_path / "lines.jsonl").write_text("\n".join(map(json.dumps, documents)))
+    printed = command("rerank", model, "-p", "x", "-f", tmp_path / "lines.jsonl", "--truncate")
     scores = {line["index"]: line["score"] for line in map(json.loads, printed.splitlines())}
     assert [scores[0], scores[1]] == pytest.approx(oracle.scores(model, "x", documents[:2]), abs=1e-4)
 
